@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+// Past one of these, a statement or row is refused with an error of class 54.
+namespace weir::limits {
+
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
+inline constexpr size_t kMessageBytes = 256 * kMiB;
+inline constexpr size_t kValueBytes = 64 * kMiB;  // also one row of a file
+inline constexpr size_t kNesting = 1000;
+inline constexpr size_t kColumns = 1600;
+inline constexpr size_t kConnections = 2000;
+inline constexpr size_t kTransactionBytes = 1024 * kMiB;
+inline constexpr size_t kSubscriberBytes = 32 * kMiB;
+inline constexpr size_t kRejectedRows = 100'000;
+inline constexpr size_t kRejectedRawBytes = 4 * kKiB;
+
+}  // namespace weir::limits

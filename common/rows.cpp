@@ -1,0 +1,103 @@
+#include "common/rows.h"
+
+#include <numeric>
+
+namespace weir {
+namespace {
+
+Column detached_text(const Column& from) {
+  const std::span texts(from.values<Text>(), from.size());
+  size_t total = 0;
+  for (const Text& text : texts) total += text.is_inline() ? 0 : text.size();
+  Column result(from.type(), from.size());
+  char* next = result.allocate_text(total);
+  for (size_t row = 0; row < texts.size(); ++row) {
+    Text text = texts[row];
+    if (!text.is_inline()) {
+      std::memcpy(next, text.view().data(), text.size());
+      text = Text({next, text.size()});
+      next += text.size();
+    }
+    result.values<Text>()[row] = text;
+    if (from.is_null(row)) result.set_null(row);
+  }
+  return result;
+}
+
+}  // namespace
+
+Rows Rows::empty(std::span<const Type> types) { return from_values(types, {}); }
+
+Rows Rows::from_values(std::span<const Type> types, const std::vector<std::vector<Value>>& rows) {
+  Rows result{.count = rows.size()};
+  for (size_t c = 0; c < types.size(); ++c) {
+    Column column(types[c], rows.size());
+    for (size_t row = 0; row < rows.size(); ++row) column.set(row, rows[row][c]);
+    result.columns.push_back(share(std::move(column)));
+  }
+  return result;
+}
+
+Rows Rows::gather(std::span<const RowIndex> rows) const {
+  Rows result{.count = rows.size()};
+  for (const ColumnPtr& column : columns) result.columns.push_back(share(weir::gather(*column, rows)));
+  return result;
+}
+
+Rows Rows::slice(size_t first, size_t size) const {
+  if (first == 0 && size == count) return *this;
+  Rows result{.count = size};
+  for (const ColumnPtr& column : columns) {
+    Column part(column->type(), 0);
+    append(*column, first, size, part);
+    result.columns.push_back(share(std::move(part)));
+  }
+  return result;
+}
+
+Rows Rows::pick_columns(std::span<const size_t> indexes) const {
+  Rows result{.count = count};
+  for (const size_t index : indexes) result.columns.push_back(columns[index]);
+  return result;
+}
+
+Rows Rows::detached() const {
+  Rows result = *this;
+  for (ColumnPtr& column : result.columns) {
+    if (column->type().layout() == Layout::Text) column = share(detached_text(*column));
+  }
+  return result;
+}
+
+size_t Rows::bytes() const {
+  size_t total = 0;
+  for (const ColumnPtr& column : columns) total += column->bytes();
+  return total;
+}
+
+Rows concatenate(std::span<const Rows> parts) {
+  if (parts.size() == 1) return parts[0];
+  Rows result;
+  for (const Rows& part : parts) result.count += part.count;
+  for (size_t c = 0; c < parts[0].columns.size(); ++c) {
+    Column column(parts[0].columns[c]->type(), result.count);
+    column.resize(0);
+    for (const Rows& part : parts) append(*part.columns[c], 0, part.count, column);
+    result.columns.push_back(share(std::move(column)));
+  }
+  return result;
+}
+
+Rows side_by_side(Rows left, const Rows& right) {
+  WEIR_ASSERT(left.count == right.count);
+  left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());
+  return left;
+}
+
+Selection row_range(size_t first, size_t count) {
+  Selection rows(count);
+  std::iota(rows.begin(), rows.end(), first);
+  return rows;
+}
+
+}  // namespace weir

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/column.h"
+#include "common/error.h"
+
+namespace weir {
+
+// Some rows, as columns of `count` values each. There may be rows and no columns.
+struct Rows {
+  static Rows empty(std::span<const Type> types);
+  static Rows from_values(std::span<const Type> types, const std::vector<std::vector<Value>>& rows);
+
+  Rows gather(std::span<const RowIndex> rows) const;
+  Rows slice(size_t first, size_t size) const;
+  Rows pick_columns(std::span<const size_t> indexes) const;
+  // The same rows in memory of their own, so that keeping them keeps no larger buffer alive.
+  Rows detached() const;
+  size_t bytes() const;
+
+  std::vector<ColumnPtr> columns;
+  size_t count = 0;
+};
+
+// `parts` is not empty, and all have the same types.
+Rows concatenate(std::span<const Rows> parts);
+Rows side_by_side(Rows left, const Rows& right);
+
+// first, first + 1, ...
+Selection row_range(size_t first, size_t count);
+
+// A row for which a value could not be computed. The value is left NULL.
+struct RowError {
+  RowIndex row;
+  SqlError error;
+};
+
+using RowErrors = std::vector<RowError>;
+
+}  // namespace weir

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/types.h"
+
+namespace weir {
+
+// What the planner knows of one overload of a function, operator or aggregate.
+// It casts each argument to the parameter's type first, so VARCHAR never needs an overload of its own.
+struct Signature {
+  std::string name;  // lower case, or an operator's symbol
+  // TypeId::Unknown takes an argument of any type as it is, and an untyped literal as TEXT.
+  std::vector<TypeId> parameters;
+  TypeId result = TypeId::Unknown;
+  bool variadic = false;     // the last parameter stands for any number of arguments, or none
+  bool can_fail = true;      // some arguments raise an error
+  bool is_volatile = false;  // equal arguments may give different results
+};
+
+}  // namespace weir

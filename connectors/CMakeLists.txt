@@ -1,0 +1,1 @@
+weir_library(connectors FOLDERS formats USES weir_common)

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/options.h"
+#include "common/rows.h"
+#include "common/time_zone.h"
+
+namespace weir {
+
+// A column of the input.
+struct InputColumn {
+  std::string name;
+  Type type;
+  bool needed = true;     // if not, it is never converted, and is left out of the decoded rows
+  bool not_null = false;  // if so, and it is needed, a NULL makes a bad row
+};
+
+struct BadRow {
+  SqlError error;          // its message names the line and the column
+  std::string raw;         // as it came, cut at limits::kRejectedRawBytes
+  size_t rows_before = 0;  // how many of the good rows decoded with it came first
+};
+
+struct Decoded {
+  Rows rows;                    // the needed columns of the good rows
+  std::vector<uint64_t> lines;  // where each good row starts, counted from 1
+  std::vector<BadRow> bad_rows;
+};
+
+// Turns bytes, cut anywhere, into rows.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  virtual void feed(std::string_view bytes) = 0;
+  // No more bytes will come.
+  virtual void finish() = 0;
+  // Up to `max_rows` rows, good and bad; nothing if the bytes so far hold no further whole row.
+  // Throws for a fault that it cannot read past, such as a wrong header, once the rows before it are out.
+  virtual std::optional<Decoded> next(size_t max_rows) = 0;
+};
+
+// Turns rows into bytes, a row at a time because COPY sends a message for each. All append to `out`.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  virtual void header(std::string& out) = 0;
+  virtual void row(const Rows& rows, size_t index, std::string& out) = 0;
+  virtual void trailer(std::string& out) = 0;
+};
+
+// CSV, or PostgreSQL's text or binary COPY format, with its options.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  virtual bool is_binary() const = 0;
+  virtual std::unique_ptr<Decoder> decoder(std::vector<InputColumn> columns, TimeZone zone) const = 0;
+  virtual std::unique_ptr<Encoder> encoder(Schema schema, TimeZone zone) const = 0;
+};
+
+// Takes COPY's options for the format, with PostgreSQL's defaults. Columns are matched by position.
+std::unique_ptr<Format> copy_format(OptionReader& options);
+
+}  // namespace weir

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/formats/format.h"
+
+namespace weir {
+
+// Which files SQL may read.
+class FileAccess {
+ public:
+  // No file at all.
+  FileAccess() = default;
+  // Any that the user can read; a relative path starts at the working directory.
+  static FileAccess unrestricted();
+  // Those below `root`, with links resolved; a relative path starts there. Throws if it is no folder.
+  static FileAccess below(const std::filesystem::path& root);
+
+  // The real path of an existing file. Throws 42501 if it is out of reach, whether or not it exists.
+  std::filesystem::path resolve(const std::string& path) const;
+
+ private:
+  std::optional<std::filesystem::path> root_;
+  bool unrestricted_ = false;
+};
+
+// One pass over a source's rows.
+class SourceReader {
+ public:
+  virtual ~SourceReader() = default;
+
+  // Up to `max_rows` rows, or nothing at the end. `now` is the clock, in microseconds since 1970.
+  // A live source gives the rows that are due by then, which may be none.
+  virtual std::optional<Decoded> read(size_t max_rows, int64_t now) = 0;
+  // When a live source that gave no rows will have some.
+  virtual int64_t next_due() const { return 0; }
+};
+
+// The `connector` of a stream or table.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // A live source is read once, into its stream. Any other is finite, gives the same rows at each
+  // reading, and is itself the stream's history.
+  virtual bool is_live() const = 0;
+  // Whether the rows ever end.
+  virtual bool is_finite() const = 0;
+  // `needed` has an entry for each column.
+  virtual std::unique_ptr<SourceReader> open(const std::vector<bool>& needed) const = 0;
+};
+
+struct SourceContext {
+  std::vector<InputColumn> columns;
+  std::optional<size_t> time_column;
+  FileAccess files;
+  TimeZone zone;
+  int64_t now = 0;
+};
+
+// Takes `connector` and that connector's options; nullptr if none is named.
+// Throws for what can be known at once, such as a missing file or a header that lacks a column.
+std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context);
+
+// For COPY ... FROM 'path'.
+std::unique_ptr<SourceReader> open_file(const std::string& path, const Format& format,
+                                        const SourceContext& context);
+
+}  // namespace weir

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/session.h"
+
+namespace weir {
+
+class Database;
+
+struct EngineOptions {
+  // SQL reads files below this folder; with `any_file`, wherever the user can; with neither, none.
+  std::optional<std::filesystem::path> file_root;
+  bool any_file = false;
+  // Server settings, and defaults for sessions' settings.
+  std::vector<std::pair<std::string, std::string>> settings;
+  // Microseconds since 1970, and the seed of random(). The system's are used unless these are given.
+  std::function<int64_t()> clock;
+  std::optional<uint64_t> seed;
+};
+
+// The embeddable database. It has no thread of its own and never blocks: its host calls it, and its
+// sessions, from one thread, and calls `work` whenever `idle_time` says so.
+class Engine {
+ public:
+  // Throws SqlError for a bad option.
+  explicit Engine(const EngineOptions& options);
+  ~Engine();
+
+  // A session must not outlive its engine. `id` is what pg_backend_pid() gives.
+  std::unique_ptr<Session> connect(int32_t id, std::string user);
+
+  // Runs queries and sources for a few quanta. Never throws.
+  void work();
+  // How long `work` has nothing to do unless a session is called: zero if it has now, nothing if for ever.
+  std::optional<std::chrono::microseconds> idle_time() const;
+  // Whether a sink has yet to finish an input that will end. A script waits for that before it exits.
+  bool has_unfinished_sinks() const;
+
+ private:
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace weir

@@ -1,0 +1,1 @@
+weir_library(aggregates USES weir_synopses PRIVATE Boost::headers)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/rows.h"
+#include "common/signature.h"
+#include "executor/synopses/synopsis.h"
+
+namespace weir {
+
+using GroupId = uint32_t;
+
+// Rows to fold into their groups, in order, and the moments at which to read a group's value.
+// The spans have an entry for each row.
+struct Fold {
+  std::span<const Column* const> args;
+  std::span<const GroupId> groups;
+  // 1 adds the row, -1 takes back one added before, and 0 skips it, as FILTER and DISTINCT ask.
+  std::span<const int8_t> weights;
+  // The row of `result` that gets the group's value just before, or just after, this row; or kNoRow.
+  // These hold for skipped rows too.
+  std::span<const RowIndex> read_before;
+  std::span<const RowIndex> read_after;
+  Column& result;
+  RowErrors& errors;  // by row of `result`, for a value that cannot be given, such as an overflowed sum
+};
+
+// One aggregate call's state for all groups. Adding and removing never fail; only reading can.
+// Reading does not change the state, so a retraction repeats the value that was emitted.
+class Accumulator : public Synopsis {
+ public:
+  // Groups below `count` may be used from now on. A new group is empty.
+  virtual void grow(size_t count) = 0;
+  virtual void fold(const Fold& fold) = 0;
+  // Row i of `result` gets the value of groups[i].
+  virtual void read(std::span<const GroupId> groups, Column& result, RowErrors& errors) = 0;
+  // Makes these groups empty, whatever they hold, and frees their memory.
+  virtual void clear(std::span<const GroupId> groups) = 0;
+};
+
+struct AggregateFunction {
+  Signature signature;  // count(*) is "count" with no parameters
+  // If `retracts` is false no weight is ever -1, so that min, for one, need keep only its answer.
+  std::function<std::unique_ptr<Accumulator>(bool retracts)> make_accumulator;
+};
+
+// Every overload of every aggregate.
+const std::vector<AggregateFunction>& aggregate_functions();
+
+}  // namespace weir

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "common/column.h"
+#include "common/rows.h"
+#include "common/time_zone.h"
+
+namespace weir {
+
+// One call of a scalar function on `count` rows.
+struct KernelCall {
+  // An argument may be longer than `count`: a constant's column is made once and used for every batch.
+  std::span<const Column* const> args;
+  size_t count;
+  Column& result;     // has `count` undefined values
+  RowErrors& errors;  // a failing row is added here, in row order, and its result made NULL
+};
+
+// Belongs to one expression of one query, so it may cache, for example a compiled pattern.
+using Kernel = std::function<void(const KernelCall&)>;
+
+// What a query's functions take from outside, fixed when the query starts.
+struct FunctionContext {
+  TimeZone zone;
+  uint64_t random_seed = 0;
+};
+
+}  // namespace weir

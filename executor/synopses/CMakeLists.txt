@@ -1,0 +1,1 @@
+weir_library(synopses USES weir_common PRIVATE PkgConfig::xxhash)

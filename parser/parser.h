@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "parser/statement.h"
+
+namespace weir {
+
+// The statements of a script, less the empty ones. Offsets count bytes from the start of `sql`.
+// Throws SqlError, with a position and a hint. Safe to call from any thread.
+std::vector<ast::Statement> parse_sql(std::string_view sql);
+
+}  // namespace weir

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/options.h"
+#include "parser/ast.h"
+
+namespace weir::ast {
+
+enum class ObjectKind : uint8_t { Stream, Table, View, MaterializedView, Sink };
+
+struct ColumnDefinition {
+  Name name;
+  Type type;
+  bool not_null = false;
+  ExprPtr default_value;
+};
+
+// WATERMARK FOR column AS expr
+struct Watermark {
+  Name column;
+  ExprPtr expr;
+};
+
+// A stream or table has columns; a derived stream, view or sink has a query.
+struct Create {
+  ObjectKind kind = ObjectKind::Stream;
+  ObjectName name;
+  bool or_replace = false;
+  bool if_not_exists = false;
+  std::vector<ColumnDefinition> columns;
+  std::vector<Name> primary_key;  // from a column's constraint or the table's
+  std::optional<Watermark> watermark;
+  std::vector<Name> column_aliases;  // CREATE VIEW v (a, b) AS ...
+  std::vector<Option> options;
+  QueryPtr query;
+};
+
+struct Drop {
+  ObjectKind kind = ObjectKind::Stream;
+  std::vector<ObjectName> names;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct Assignment {
+  Name column;
+  ExprPtr value;
+};
+
+struct OnConflict {
+  std::vector<Name> columns;
+  std::vector<Assignment> assignments;  // none for DO NOTHING
+  ExprPtr where;
+  SourceOffset offset = 0;
+};
+
+struct Insert {
+  ObjectName target;
+  Name alias;
+  std::vector<Name> columns;
+  QueryPtr source;  // DEFAULT VALUES is a Values with one empty row
+  std::optional<OnConflict> on_conflict;
+  std::vector<SelectItem> returning;
+};
+
+struct Update {
+  ObjectName target;
+  Name alias;
+  std::vector<Assignment> assignments;
+  ExprPtr where;
+  std::vector<SelectItem> returning;
+};
+
+struct Delete {
+  ObjectName target;
+  Name alias;
+  ExprPtr where;
+  std::vector<SelectItem> returning;
+};
+
+struct Truncate {
+  std::vector<ObjectName> targets;
+};
+
+// ADVANCE STREAM s TO time
+struct Advance {
+  ObjectName stream;
+  ExprPtr time;
+};
+
+struct Subscribe {
+  std::variant<ObjectName, QueryPtr> source;
+  bool from_start = false;
+  ExprPtr after;
+  bool until_now = false;
+};
+
+// In both directions the old option syntax (CSV HEADER, DELIMITER AS ...) becomes the new.
+struct CopyFrom {
+  ObjectName target;
+  std::vector<Name> columns;
+  std::optional<Name> path;  // or else STDIN
+  std::vector<Option> options;
+};
+
+// Always to STDOUT. COPY name (columns) TO becomes the query that selects them.
+struct CopyTo {
+  std::variant<QueryPtr, Subscribe> source;
+  std::vector<Option> options;
+};
+
+struct Explain {
+  std::variant<ObjectName, QueryPtr> subject;
+};
+
+// SHOW STREAMS | TABLES | VIEWS | SINKS; View also stands for materialized views.
+struct ShowObjects {
+  ObjectKind kind = ObjectKind::Stream;
+};
+
+struct ShowCreate {
+  ObjectName name;
+};
+
+struct Describe {
+  ObjectName name;
+};
+
+// Settings are named in lower case: TIME ZONE is "timezone", TRANSACTION ISOLATION LEVEL is
+// "transaction_isolation", and ALL is "all".
+struct ShowSetting {
+  Name name;
+};
+
+// SET and RESET. A list of values is joined by ", ".
+struct Set {
+  Name name;
+  std::optional<std::string> value;  // none for RESET and DEFAULT
+  bool local = false;
+};
+
+struct Transaction {
+  // SetMode is SET TRANSACTION, and SetDefaultMode is SET SESSION CHARACTERISTICS AS TRANSACTION.
+  enum class Kind : uint8_t {
+    Begin,
+    Commit,
+    Rollback,
+    Savepoint,
+    Release,
+    RollbackTo,
+    SetMode,
+    SetDefaultMode
+  };
+
+  Kind kind = Kind::Begin;
+  Name savepoint;
+  std::optional<bool> read_only;
+  Name isolation;  // such as "read committed"
+};
+
+struct Declare {
+  Name cursor;
+  bool with_hold = false;
+  std::variant<QueryPtr, Subscribe> source;
+};
+
+struct Fetch {
+  Name cursor;
+  std::optional<int64_t> count;  // none for ALL
+  bool discard = false;          // MOVE
+  std::vector<Option> options;
+};
+
+// CLOSE, DEALLOCATE, DISCARD and UNLISTEN: a session lets go of something.
+struct Release {
+  // Nothing is what Weir never holds: DISCARD PLANS | SEQUENCES | TEMP, and UNLISTEN.
+  enum class Kind : uint8_t { Cursor, PreparedStatement, Everything, Nothing };
+
+  Kind kind = Kind::Nothing;
+  Name name;        // empty for ALL
+  std::string tag;  // PostgreSQL's command tag, such as "CLOSE CURSOR ALL"
+};
+
+struct Statement {
+  std::variant<QueryPtr, Create, Drop, Insert, Update, Delete, Truncate, Advance, Subscribe, CopyFrom, CopyTo,
+               Explain, ShowObjects, ShowCreate, Describe, ShowSetting, Set, Transaction, Declare, Fetch,
+               Release>
+      body;
+  std::string text;  // of a Create only: as written, without the semicolon
+};
+
+}  // namespace weir::ast

@@ -1,0 +1,1 @@
+weir_library(planner USES weir_parser)

@@ -1,0 +1,1 @@
+weir_library(server FOLDERS pgwire USES weir_engine)

@@ -1,0 +1,1 @@
+weir_library(sqlshell USES weir_common)

@@ -1,0 +1,1 @@
+weir_library(storage USES weir_common)

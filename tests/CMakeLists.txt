@@ -1,0 +1,11 @@
+# Each folder of unit/ is one GoogleTest program, linked with the library of the same name.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(folder ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_test ${sources})
+    target_compile_options(${folder}_test PRIVATE ${WEIR_WARNINGS} -O0)
+    target_link_libraries(${folder}_test PRIVATE weir_${folder} GTest::gtest_main GTest::gmock)
+    add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+  endif()
+endforeach()
