@@ -1,0 +1,62 @@
+#include "executor/functions/registry.h"
+
+namespace weir {
+namespace {
+
+using namespace type_ids;
+
+// Integers and text have quicker tests than a three-way comparison.
+template <class T>
+bool equal(const T& a, const T& b) {
+  if constexpr (std::is_integral_v<T> || std::is_same_v<T, Text>) {
+    return a == b;
+  } else {
+    return compare(a, b) == 0;
+  }
+}
+
+template <class T>
+bool less(const T& a, const T& b) {
+  if constexpr (std::is_integral_v<T>) {
+    return a < b;
+  } else {
+    return compare(a, b) < 0;
+  }
+}
+
+template <class T>
+bool is_distinct(RawRow row) noexcept {
+  const Column& a = *row.args[0];
+  const Column& b = *row.args[1];
+  // Two NULLs are equal here, since their slots hold zeros.
+  return a.is_null(row.index) != b.is_null(row.index) ||
+         !equal(a.values<T>()[row.index], b.values<T>()[row.index]);
+}
+
+template <class T>
+void add_comparisons_of(Registry& registry, TypeId type) {
+  const auto add = [&](std::string_view name, RowLoop loop) {
+    registry.add(name, {type, type}, kBoolean, std::move(loop));
+  };
+  add("=", loop_over([](const T& a, const T& b) noexcept { return equal(a, b); }));
+  add("<>", loop_over([](const T& a, const T& b) noexcept { return !equal(a, b); }));
+  add("<", loop_over([](const T& a, const T& b) noexcept { return less(a, b); }));
+  add("<=", loop_over([](const T& a, const T& b) noexcept { return !less(b, a); }));
+  add(">", loop_over([](const T& a, const T& b) noexcept { return less(b, a); }));
+  add(">=", loop_over([](const T& a, const T& b) noexcept { return !less(a, b); }));
+  add("is_distinct_from", loop_over(is_distinct<T>));
+}
+
+}  // namespace
+
+void add_comparisons(Registry& registry) {
+  for (const TypeId type : {kBoolean, kSmallInt, kInteger, kBigInt, kNumeric, kReal, kDouble, kText, kBytea,
+                            kDate, kTimestamp, kTimestampTz, kInterval, kJsonb}) {
+    dispatch(Type(type).layout(), [&]<class T>() { add_comparisons_of<T>(registry, type); });
+  }
+  registry.add("not", {kBoolean}, kBoolean, [](bool value) noexcept { return !value; });
+  registry.add("is_null", {kAny}, kBoolean,
+               [](RawRow row) noexcept { return row.args[0]->is_null(row.index); });
+}
+
+}  // namespace weir

@@ -1,0 +1,56 @@
+#include "executor/functions/step.h"
+
+#include "common/limits.h"
+
+namespace weir {
+namespace {
+
+void pass_on_nulls(const KernelCall& call) {
+  for (const Column* arg : call.args) {
+    const uint8_t* nulls = arg->nulls();
+    if (!nulls) continue;
+    for (size_t row = 0; row < call.count; ++row) {
+      if (nulls[row]) call.result.set_null(row);
+    }
+  }
+}
+
+void run_capturing_errors(const RowLoop& loop, const KernelCall& call, StepContext& context) {
+  for (RowIndex row = 0; row < call.count; ++row) {
+    try {
+      loop.run(call, context, row);
+      return;
+    } catch (SqlError& error) {
+      call.errors.push_back({row, std::move(error)});
+      call.result.set_null(row);
+    }
+  }
+}
+
+}  // namespace
+
+void check_value_size(size_t bytes) {
+  if (bytes <= limits::kValueBytes) return;
+  throw SqlError(sqlstate::kLimitExceeded,
+                 "the result would be larger than the {} MiB that one value may hold",
+                 limits::kValueBytes / limits::kMiB);
+}
+
+void step_detail::Output::set(RowIndex row, std::string_view text) const {
+  check_value_size(text.size());
+  static_cast<Text*>(values)[row] = column.copy_text(text);
+}
+
+Kernel kernel_of(RowLoop loop, const FunctionContext& context) {
+  return [loop = std::move(loop), step_context = StepContext{context}](const KernelCall& call) mutable {
+    if (loop.skips_nulls) pass_on_nulls(call);
+    if (loop.returns_slices) {
+      for (const Column* arg : call.args) call.result.keep_text_of(*arg);
+    }
+    run_capturing_errors(loop, call, step_context);
+    // One huge value must not pin its memory for the life of the query.
+    if (step_context.scratch.capacity() > limits::kMiB) std::string().swap(step_context.scratch);
+  };
+}
+
+}  // namespace weir

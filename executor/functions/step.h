@@ -1,0 +1,169 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "executor/functions/kernel.h"
+
+// Turns a *step*, which computes one row, into a kernel. A step is a function, or a lambda without `auto`
+// parameters.
+//
+// Takes:   optionally a StepContext&, then each argument as its layout's type (text also as string_view).
+//          It is not called for a row with a NULL argument, whose result is NULL.
+//          A step that takes a RawRow in place of its arguments is called for every row.
+// Returns: the result's layout type, or a std::optional of it to give NULL. Text is returned as a string or
+//          string_view, which is copied, or as a Slice. A step that returns void has set RawRow::result.
+// Fails:   by throwing SqlError, which fails that row alone. One that cannot fail is declared noexcept.
+// Caches:  in the captures of a mutable lambda. Each kernel has its own copy.
+namespace weir {
+
+struct StepContext : FunctionContext {
+  // An empty string in which to build a result. Its memory is reused from row to row.
+  std::string& buffer() {
+    scratch.clear();
+    return scratch;
+  }
+
+  std::string scratch;
+};
+
+// For steps that look at NULLs, or take any type or number of arguments.
+struct RawRow {
+  std::span<const Column* const> args;
+  Column& result;
+  RowIndex index;
+};
+
+// A result that is part of an argument, and so needs no copy.
+struct Slice {
+  std::string_view bytes;
+};
+
+// Throws past limits::kValueBytes. Every result is checked; a step whose result may be many times the size
+// of its arguments also checks before it grows.
+void check_value_size(size_t bytes);
+
+// A step with the loop around it, which runs from `row` on and leaves `row` at the one that throws.
+struct RowLoop {
+  std::function<void(const KernelCall& call, StepContext& context, RowIndex& row)> run;
+  bool skips_nulls;
+  bool returns_slices;
+  bool can_fail;
+};
+
+Kernel kernel_of(RowLoop loop, const FunctionContext& context);
+
+namespace step_detail {
+
+template <class T>
+struct Input {
+  Input(const KernelCall& call, size_t index) : values(call.args[index]->values<T>()) {}
+  const T& operator[](RowIndex row) const { return values[row]; }
+  const T* values;
+};
+
+template <>
+struct Input<std::string_view> : Input<Text> {
+  using Input<Text>::Input;
+  std::string_view operator[](RowIndex row) const { return values[row].view(); }
+};
+
+template <>
+struct Input<RawRow> {
+  Input(const KernelCall& kernel_call, size_t /*index*/) : call(kernel_call) {}
+  RawRow operator[](RowIndex row) const { return {call.args, call.result, row}; }
+  const KernelCall& call;
+};
+
+struct Output {
+  template <class T>
+  void set(RowIndex row, const T& value) const {
+    static_assert(std::is_same_v<T, bool> || std::is_same_v<T, int64_t> || std::is_same_v<T, double> ||
+                  std::is_same_v<T, Decimal> || std::is_same_v<T, Interval>);
+    static_cast<T*>(values)[row] = value;
+  }
+  template <class T>
+  void set(RowIndex row, const std::optional<T>& value) const {
+    value ? set(row, *value) : column.set_null(row);
+  }
+  void set(RowIndex row, std::string_view text) const;
+  void set(RowIndex row, const std::string& text) const { set(row, std::string_view(text)); }
+  void set(RowIndex row, Slice slice) const { static_cast<Text*>(values)[row] = Text(slice.bytes); }
+
+  Column& column;
+  void* values;
+};
+
+template <bool kTakesContext, bool kCanFail, class Result, class... Args>
+struct Shape {
+  template <class Step>
+  static RowLoop loop(Step step) {
+    return {.run =
+                [step](const KernelCall& call, StepContext& context, RowIndex& row) mutable {
+                  run(step, call, context, row, std::index_sequence_for<Args...>());
+                },
+            .skips_nulls = !(std::is_same_v<Args, RawRow> || ...),
+            .returns_slices = std::is_convertible_v<Result, std::optional<Slice>>,
+            .can_fail = kCanFail};
+  }
+
+  template <class Step, size_t... kIndexes>
+  static void run(Step& step, const KernelCall& call, StepContext& context, RowIndex& row,
+                  std::index_sequence<kIndexes...> /*indexes*/) {
+    if constexpr (kTakesContext) {
+      const auto bound = [&](const Args&... args) -> Result { return step(context, args...); };
+      run_rows(bound, call, row, Input<Args>(call, kIndexes)...);
+    } else {
+      run_rows(step, call, row, Input<Args>(call, kIndexes)...);
+    }
+  }
+
+  template <class Step>
+  static void run_rows(Step& step, const KernelCall& call, RowIndex& current, const Input<Args>... inputs) {
+    const Output output{call.result, call.result.values<std::byte>()};
+    const uint8_t* nulls = call.result.nulls();
+    const auto count = static_cast<RowIndex>(call.count);
+    for (RowIndex row = current; row < count; ++row) {
+      if (nulls && nulls[row]) continue;
+      // Without this store, a loop over plain numbers can be vectorised.
+      if constexpr (kCanFail || !std::is_arithmetic_v<Result>) current = row;
+      if constexpr (std::is_void_v<Result>) {
+        step(inputs[row]...);
+      } else {
+        output.set(row, step(inputs[row]...));
+      }
+    }
+  }
+};
+
+template <bool kCanFail, class Result, class... Args>
+struct ShapeOf : Shape<false, kCanFail, Result, std::remove_cvref_t<Args>...> {};
+template <bool kCanFail, class Result, class... Args>
+struct ShapeOf<kCanFail, Result, StepContext&, Args...>
+    : Shape<true, kCanFail, Result, std::remove_cvref_t<Args>...> {};
+
+template <class Result, class... Args, bool kNoexcept>
+ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (*)(Args...) noexcept(kNoexcept));
+template <class Step, class Result, class... Args, bool kNoexcept>
+ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (Step::*)(Args...) noexcept(kNoexcept));
+template <class Step, class Result, class... Args, bool kNoexcept>
+ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (Step::*)(Args...) const noexcept(kNoexcept));
+
+}  // namespace step_detail
+
+// A lambda is inlined into its loop. Functions of one type share a loop, which calls through a pointer.
+template <class Step>
+RowLoop loop_over(Step step) {
+  if constexpr (std::is_pointer_v<Step>) {
+    return decltype(step_detail::shape_of(step))::loop(step);
+  } else {
+    return decltype(step_detail::shape_of(&Step::operator()))::loop(std::move(step));
+  }
+}
+
+}  // namespace weir
