@@ -17,6 +17,8 @@ inline constexpr std::array<Int128, Decimal::kMaxDigits + 1> kPowersOfTen = [] {
   return powers;
 }();
 
+[[noreturn]] void throw_numeric_overflow();
+
 inline bool fits_int64(Int128 value) { return static_cast<int64_t>(value) == value; }
 // The digits of a value, less its sign. Zero has none.
 int digit_count(Int128 value);

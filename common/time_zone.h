@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ class TimeZone {
   TimeZone() = default;
   // Takes what PostgreSQL's SET TimeZone takes, in any letter case; throws for an unknown name.
   static TimeZone named(std::string_view name);
+  // Takes what a timestamp's text or AT TIME ZONE takes: also an abbreviation such as PST.
+  static TimeZone named_or_abbreviated(std::string_view name);
 
   std::string name() const;
   int64_t to_local(int64_t utc) const { return rules_ ? utc + offset_micros(utc) : utc; }
@@ -23,9 +26,17 @@ class TimeZone {
  private:
   struct Rules;
 
+  explicit TimeZone(Rules rules);
+  static TimeZone from_specification(std::string_view name);
+
   int64_t offset_micros(int64_t utc) const;
 
   std::shared_ptr<const Rules> rules_;
 };
+
+// The microseconds in +HH, -HHMM, +HH:MM or +HH:MM:SS, or nothing if that is not all of `text`.
+std::optional<int64_t> parse_utc_offset(std::string_view text);
+// Appends +HH, with minutes and seconds only where they are needed.
+void format_utc_offset(int64_t micros, std::string& out);
 
 }  // namespace weir

@@ -1,0 +1,190 @@
+#include "connectors/formats/pg_binary.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "common/constrain.h"
+#include "common/datetime.h"
+#include "common/jsonb.h"
+#include "common/strings.h"
+#include "common/text_scanner.h"
+
+namespace weir {
+namespace {
+
+// PostgreSQL counts from 2000-01-01.
+constexpr int64_t kEpochDays = days_from_civil({2000, 1, 1});
+constexpr int64_t kEpochMicros = kEpochDays * kMicrosPerDay;
+
+constexpr uint8_t kJsonbVersion = 1;
+
+// A numeric is a header and groups of four digits, the first of which counts 10000^weight.
+constexpr int kGroupDigits = 4;
+constexpr uint16_t kGroupBase = 10'000;
+constexpr uint16_t kPositive = 0;
+constexpr uint16_t kNegative = 0x4000;
+constexpr uint16_t kNotANumber = 0xC000;
+constexpr uint16_t kInfinity = 0xD000;
+constexpr uint16_t kMinusInfinity = 0xF000;
+
+template <class T>
+void put(T value, std::string& out) {
+  auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  if constexpr (std::endian::native == std::endian::little) std::ranges::reverse(bytes);
+  out.append(bytes.data(), bytes.size());
+}
+
+// Takes big-endian fields from one value.
+class FieldReader {
+ public:
+  FieldReader(std::string_view bytes, Type type) : rest_(bytes), type_(type) {}
+
+  template <class T>
+  T get() {
+    require(rest_.size() >= sizeof(T));
+    std::array<char, sizeof(T)> bytes;
+    rest_.remove_prefix(rest_.copy(bytes.data(), bytes.size()));
+    if constexpr (std::endian::native == std::endian::little) std::ranges::reverse(bytes);
+    return std::bit_cast<T>(bytes);
+  }
+
+  template <class T>
+  T last() {
+    require(rest_.size() == sizeof(T));
+    return get<T>();
+  }
+
+  std::string_view rest() const { return rest_; }
+
+  void require(bool well_formed) const {
+    if (well_formed) return;
+    throw SqlError(sqlstate::kInvalidBinary, "incorrect binary data format for type {}", type_.name());
+  }
+
+ private:
+  std::string_view rest_;
+  Type type_;
+};
+
+std::string_view checked_text(std::string_view bytes) {
+  if (is_valid_utf8(bytes) && bytes.find('\0') == std::string_view::npos) return bytes;
+  throw SqlError(sqlstate::kInvalidEncoding, "invalid byte sequence for encoding \"UTF8\": {}",
+                 quote_input(bytes));
+}
+
+// Goes by way of text, so that rounding and errors are those of the text form.
+Decimal decode_numeric(FieldReader& in) {
+  const auto groups = in.get<uint16_t>();
+  const auto weight = in.get<int16_t>();
+  const auto sign = in.get<uint16_t>();
+  const auto scale = in.get<uint16_t>();
+  if (sign == kNotANumber) return parse_decimal("NaN");
+  if (sign == kInfinity || sign == kMinusInfinity) return parse_decimal("Infinity");
+  in.require(sign == kPositive || sign == kNegative);
+
+  std::string text = sign == kNegative ? "-0" : "0";
+  for (int i = 0; i < groups; ++i) {
+    const auto group = in.get<uint16_t>();
+    in.require(group < kGroupBase);
+    append_number(group, text, kGroupDigits);
+  }
+  in.require(in.rest().empty());
+  append_number(int64_t{kGroupDigits} * (weight + 1 - groups), text += 'e');
+  return rescale(parse_decimal(text), scale, Rounding::TowardZero);
+}
+
+void encode_numeric(const Decimal& value, std::string& out) {
+  // Least significant first. The last fractional group is filled up with zeros.
+  std::array<uint16_t, Decimal::kMaxDigits / kGroupDigits + 2> groups{};
+  const int fraction_groups = (value.scale() + kGroupDigits - 1) / kGroupDigits;
+  int padding = fraction_groups * kGroupDigits - value.scale();
+  int end = 0;
+  for (Int128 rest = value.unscaled() < 0 ? -value.unscaled() : value.unscaled(); rest != 0; padding = 0) {
+    const Int128 base = kPowersOfTen[kGroupDigits - padding];
+    groups[end++] = static_cast<uint16_t>(rest % base * kPowersOfTen[padding]);
+    rest /= base;
+  }
+  int begin = 0;
+  while (begin < end && groups[begin] == 0) ++begin;
+
+  put(static_cast<uint16_t>(end - begin), out);
+  put(static_cast<int16_t>(end == 0 ? 0 : end - 1 - fraction_groups), out);
+  put(value.unscaled() < 0 ? kNegative : kPositive, out);
+  put(static_cast<uint16_t>(value.scale()), out);
+  for (int i = end - 1; i >= begin; --i) put(groups[i], out);
+}
+
+Interval decode_interval(FieldReader& in) {
+  const auto micros = in.get<int64_t>();
+  const auto days = in.get<int32_t>();
+  return {in.last<int32_t>(), days, micros};
+}
+
+void encode_interval(const Interval& value, std::string& out) {
+  put(value.micros, out);
+  put(value.days, out);
+  put(value.months, out);
+}
+
+std::string decode_jsonb(FieldReader& in) {
+  in.require(in.get<uint8_t>() == kJsonbVersion);
+  return parse_jsonb(checked_text(in.rest()));
+}
+
+}  // namespace
+
+void decode_binary_into(std::string_view bytes, Column& column, size_t row) {
+  const Type type = column.type();
+  FieldReader in(bytes, type);
+  const auto set = [&]<class T>(T value) { column.values<T>()[row] = value; };
+  const auto set_bytes = [&](std::string_view value) { set(column.copy_text(constrain(value, type))); };
+  switch (type.id) {
+    case TypeId::Boolean: return set(in.last<uint8_t>() != 0);
+    case TypeId::SmallInt: return set(int64_t{in.last<int16_t>()});
+    case TypeId::Integer: return set(int64_t{in.last<int32_t>()});
+    case TypeId::BigInt: return set(in.last<int64_t>());
+    case TypeId::Numeric: return set(constrain(decode_numeric(in), type));
+    case TypeId::Real: return set(double{in.last<float>()});
+    case TypeId::Double: return set(in.last<double>());
+    case TypeId::Date: return set(checked_date(in.last<int32_t>() + kEpochDays));
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return set(checked_timestamp(Int128{in.last<int64_t>()} + kEpochMicros));
+    case TypeId::Interval: return set(decode_interval(in));
+    case TypeId::Bytea: return set_bytes(bytes);
+    case TypeId::Jsonb: return set_bytes(decode_jsonb(in));
+    case TypeId::Unknown:
+    case TypeId::Text:
+    case TypeId::Varchar: return set_bytes(checked_text(bytes));
+  }
+}
+
+Value decode_binary(std::string_view bytes, Type type) {
+  Column column(type, 1);
+  decode_binary_into(bytes, column, 0);
+  return column.get(0);
+}
+
+void encode_binary(const Column& column, size_t row, std::string& out) {
+  const auto integer = [&] { return column.values<int64_t>()[row]; };
+  switch (column.type().id) {
+    case TypeId::Boolean: return put(column.values<bool>()[row], out);
+    case TypeId::SmallInt: return put(static_cast<int16_t>(integer()), out);
+    case TypeId::Integer: return put(static_cast<int32_t>(integer()), out);
+    case TypeId::BigInt: return put(integer(), out);
+    case TypeId::Numeric: return encode_numeric(column.values<Decimal>()[row], out);
+    case TypeId::Real: return put(static_cast<float>(column.values<double>()[row]), out);
+    case TypeId::Double: return put(column.values<double>()[row], out);
+    case TypeId::Date: return put(static_cast<int32_t>(integer() - kEpochDays), out);
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return put(checked_timestamp(integer()) - kEpochMicros, out);
+    case TypeId::Interval: return encode_interval(column.values<Interval>()[row], out);
+    case TypeId::Jsonb: put(kJsonbVersion, out); [[fallthrough]];
+    case TypeId::Unknown:
+    case TypeId::Text:
+    case TypeId::Varchar:
+    case TypeId::Bytea: out += column.values<Text>()[row].view(); return;
+  }
+}
+
+}  // namespace weir
