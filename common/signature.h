@@ -19,4 +19,10 @@ struct Signature {
   bool is_volatile = false;  // equal arguments may give different results
 };
 
+// The types that need an overload, where a function takes every type.
+inline constexpr TypeId kArgumentTypes[] = {
+    TypeId::Boolean,   TypeId::SmallInt,    TypeId::Integer,  TypeId::BigInt, TypeId::Numeric,
+    TypeId::Real,      TypeId::Double,      TypeId::Text,     TypeId::Bytea,  TypeId::Date,
+    TypeId::Timestamp, TypeId::TimestampTz, TypeId::Interval, TypeId::Jsonb};
+
 }  // namespace weir

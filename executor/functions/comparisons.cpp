@@ -50,8 +50,7 @@ void add_comparisons_of(Registry& registry, TypeId type) {
 }  // namespace
 
 void add_comparisons(Registry& registry) {
-  for (const TypeId type : {kBoolean, kSmallInt, kInteger, kBigInt, kNumeric, kReal, kDouble, kText, kBytea,
-                            kDate, kTimestamp, kTimestampTz, kInterval, kJsonb}) {
+  for (const TypeId type : kArgumentTypes) {
     dispatch(Type(type).layout(), [&]<class T>() { add_comparisons_of<T>(registry, type); });
   }
   registry.add("not", {kBoolean}, kBoolean, [](bool value) noexcept { return !value; });

@@ -12,6 +12,13 @@ Signature& Registry::add(std::string_view name, Parameters parameters, TypeId re
   return functions_.back().signature;
 }
 
+void Registry::add_with_optional(std::string_view name, Parameters parameters, size_t required, TypeId result,
+                                 const RowLoop& loop) {
+  for (size_t count = required; count <= parameters.size(); ++count) {
+    add(name, parameters, result, skipping_nulls(loop)).parameters.resize(count);
+  }
+}
+
 void Registry::alias(std::string_view alias, std::string_view name) {
   const size_t count = functions_.size();
   for (size_t i = 0; i < count; ++i) {

@@ -21,6 +21,9 @@ class Registry {
     return add(name, parameters, result, loop_over(std::move(step)));
   }
   Signature& add(std::string_view name, Parameters parameters, TypeId result, RowLoop loop);
+  // An overload for each prefix of `parameters` that is at least `required` long. The step takes a RawRow.
+  void add_with_optional(std::string_view name, Parameters parameters, size_t required, TypeId result,
+                         const RowLoop& loop);
   // Gives every overload that `name` has so far a second name.
   void alias(std::string_view alias, std::string_view name);
 
@@ -52,6 +55,7 @@ inline constexpr TypeId kJsonb = TypeId::Jsonb;
 void add_comparisons(Registry& registry);
 void add_arithmetic(Registry& registry);
 void add_math_functions(Registry& registry);
+void add_numeric_functions(Registry& registry);
 void add_text_functions(Registry& registry);
 void add_encoding_functions(Registry& registry);
 void add_like_operators(Registry& registry);

@@ -34,6 +34,14 @@ struct StepContext : FunctionContext {
 
 // For steps that look at NULLs, or take any type or number of arguments.
 struct RawRow {
+  // An argument, or `absent` if the call has fewer.
+  std::string_view text(size_t arg, std::string_view absent = {}) const {
+    return arg < args.size() ? args[arg]->values<Text>()[index].view() : absent;
+  }
+  int64_t integer(size_t arg, int64_t absent = 0) const {
+    return arg < args.size() ? args[arg]->values<int64_t>()[index] : absent;
+  }
+
   std::span<const Column* const> args;
   Column& result;
   RowIndex index;
@@ -55,6 +63,12 @@ struct RowLoop {
   bool returns_slices;
   bool can_fail;
 };
+
+// For a step that takes a RawRow, but has no use for rows with a NULL argument.
+inline RowLoop skipping_nulls(RowLoop loop) {
+  loop.skips_nulls = true;
+  return loop;
+}
 
 Kernel kernel_of(RowLoop loop, const FunctionContext& context);
 

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+#include <vector>
+
+#include "common/bytes.h"
+#include "common/scalars.h"
+
+namespace weir {
+
+// significand * 2^exponent: a double whose range has no practical bound.
+struct ScaledDouble {
+  double significand;
+  int exponent;
+};
+
+// A sum of finite doubles, or of their squares, that is never rounded: subtracting a value undoes adding
+// it, and order does not matter. It is a binary fixed-point number that spans only the magnitudes it has
+// met: four or five words for ordinary data, and under 70 for any.
+class ExactSum {
+ public:
+  explicit ExactSum(std::pmr::memory_resource& memory) : words_(&memory) {}
+
+  // `sign` is 1 or -1.
+  void add(double value, int sign);
+  void add_square(double value, int sign);
+
+  // Correctly rounded. A significand other than 0 has a magnitude from 2^62 to 2^63.
+  ScaledDouble rounded() const;
+  // count * squares - sum^2, rounded once: the population variance times count^2.
+  static ScaledDouble spread(int64_t count, const ExactSum& sum, const ExactSum& squares);
+
+  void save(ByteWriter& out) const;
+  void restore(ByteReader& in);
+
+ private:
+  class Magnitude;
+
+  void add_bits(UInt128 bits, int exponent, bool negative);
+  void cover(int first, int end);
+  int end() const { return first_ + static_cast<int>(words_.size()); }
+
+  // Two's complement, least significant first. Word i counts units of 2^(64 * (first_ + i)).
+  std::pmr::vector<uint64_t> words_;
+  int first_ = 0;
+};
+
+}  // namespace weir

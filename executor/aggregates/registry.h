@@ -1,0 +1,34 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "executor/aggregates/accumulator.h"
+
+namespace weir {
+
+// Collects the overloads that aggregate_functions() returns.
+class AggregateRegistry {
+ public:
+  using Factory = std::unique_ptr<Accumulator> (*)();
+
+  struct Method {
+    Factory retracting;
+    Factory adding = retracting;  // for when no row is ever taken back
+    bool can_fail = false;
+  };
+
+  void add(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result, Method method);
+
+  std::vector<AggregateFunction> take() && { return std::move(functions_); }
+
+ private:
+  std::vector<AggregateFunction> functions_;
+};
+
+void add_counts_and_sums(AggregateRegistry& registry);
+void add_numeric_sums(AggregateRegistry& registry);
+void add_float_moments(AggregateRegistry& registry);
+void add_extremes(AggregateRegistry& registry);
+
+}  // namespace weir

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include "executor/aggregates/accumulator.h"
+#include "executor/synopses/arena.h"
+
+// An aggregate supplies the *state* of one group, and the column loops here do the rest. A state has:
+//
+//   using Input = T;                     a layout's type, with string_view for text; void to count rows
+//   void update(const T&, int weight);   weight is 1 or -1; NULLs are skipped, unless it has update_null
+//   std::optional<R> result() const;     under any name, since aggregates may share a state; may throw
+//
+// A state that is not plain bytes is made from an Arena&, from which it allocates, and has save and restore.
+namespace weir {
+
+template <class State, auto kResult>
+class StateAccumulator final : public Accumulator {
+ public:
+  void grow(size_t count) override {
+    while (states_.size() < count) states_.push_back(empty_state());
+  }
+
+  void fold(const Fold& fold) override {
+    const Argument argument(fold.args);
+    // Copied, so that the compiler need not load them again after each store.
+    State* const states = states_.data();
+    const auto groups = fold.groups;
+    const auto weights = fold.weights;
+    const auto read_before = fold.read_before;
+    const auto read_after = fold.read_after;
+    for (size_t row = 0; row < groups.size(); ++row) {
+      State& state = states[groups[row]];
+      if (read_before[row] != kNoRow) read_one(state, read_before[row], fold.result, fold.errors);
+      argument.apply(row, weights[row], state);
+      if (read_after[row] != kNoRow) read_one(state, read_after[row], fold.result, fold.errors);
+    }
+  }
+
+  void read(std::span<const GroupId> groups, Column& result, RowErrors& errors) override {
+    for (RowIndex row = 0; row < groups.size(); ++row) read_one(states_[groups[row]], row, result, errors);
+  }
+
+  void clear(std::span<const GroupId> groups) override {
+    // An assignment would let a container keep its memory.
+    for (const GroupId group : groups) {
+      std::destroy_at(&states_[group]);
+      std::construct_at(&states_[group], empty_state());
+    }
+  }
+
+  size_t bytes() const override { return states_.capacity() * sizeof(State) + arena_.bytes(); }
+
+  void save(ByteWriter& out) const override {
+    if constexpr (kIsPlain) {
+      out.put_vector(states_);
+    } else {
+      out.put<uint64_t>(states_.size());
+      for (const State& state : states_) state.save(out);
+    }
+  }
+
+  void restore(ByteReader& in) override {
+    if constexpr (kIsPlain) {
+      states_ = in.get_vector<State>();
+    } else {
+      grow(in.get<uint64_t>());
+      for (State& state : states_) state.restore(in);
+    }
+  }
+
+ private:
+  using Input = typename State::Input;
+  static constexpr bool kIsPlain = std::is_trivially_copyable_v<State>;
+
+  struct Argument {
+    explicit Argument(std::span<const Column* const> args)
+        : values(args.empty() ? nullptr : args[0]->values<std::byte>()),
+          nulls(args.empty() ? nullptr : args[0]->nulls()) {}
+
+    void apply(size_t row, int weight, State& state) const {
+      const bool is_null = nulls && nulls[row];
+      if constexpr (std::is_void_v<Input>) {
+        // No branch on the weight, which a FILTER makes hard to predict.
+        state.update(is_null ? 0 : weight);
+      } else if (weight == 0) {
+        return;
+      } else if (is_null) {
+        if constexpr (requires { state.update_null(weight); }) state.update_null(weight);
+      } else if constexpr (std::is_same_v<Input, std::string_view>) {
+        state.update(static_cast<const Text*>(values)[row].view(), weight);
+      } else {
+        state.update(static_cast<const Input*>(values)[row], weight);
+      }
+    }
+
+    const void* values;
+    const uint8_t* nulls;
+  };
+
+  State empty_state() {
+    if constexpr (kIsPlain) {
+      return State{};
+    } else {
+      return State(arena_);
+    }
+  }
+
+  [[gnu::always_inline]] static void read_one(const State& state, RowIndex row, Column& result,
+                                              RowErrors& errors) {
+    try {
+      const auto value = (state.*kResult)();
+      using Result = typename decltype(value)::value_type;
+      if (!value) {
+        result.set_null(row);
+      } else if constexpr (std::is_same_v<Result, std::string_view>) {
+        result.values<Text>()[row] = result.copy_text(*value);
+      } else {
+        result.values<Result>()[row] = *value;
+      }
+    } catch (SqlError& error) {
+      errors.push_back({row, std::move(error)});
+      result.set_null(row);
+    }
+  }
+
+  Arena arena_;  // outlives the states
+  std::vector<State> states_;
+};
+
+template <class State, auto kResult>
+std::unique_ptr<Accumulator> make_accumulator() {
+  return std::make_unique<StateAccumulator<State, kResult>>();
+}
+
+}  // namespace weir
