@@ -19,7 +19,7 @@ size_t prefix_bytes(std::string_view text, size_t characters) {
 
 void throw_out_of_range(Type type) { throw SqlError(sqlstate::kOutOfRange, "{} out of range", type.name()); }
 
-void check_value_size(size_t bytes) {
+void constrain_size(size_t bytes) {
   if (bytes <= limits::kValueBytes) return;
   throw SqlError(sqlstate::kLimitExceeded, "value is larger than the limit of {} MiB",
                  limits::kValueBytes / limits::kMiB);
@@ -36,7 +36,7 @@ double constrain(double value, Type type) {
 }
 
 std::string_view constrain(std::string_view text, Type type, bool may_cut) {
-  check_value_size(text.size());
+  constrain_size(text.size());
   const auto length = static_cast<size_t>(type.length);
   if (length == 0 || text.size() <= length) return text;
   const size_t kept = prefix_bytes(text, length);

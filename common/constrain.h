@@ -33,7 +33,7 @@ inline Decimal constrain(const Decimal& value, Type type) {
 }
 
 // Any text, BYTEA or JSONB: the limit on one value.
-void check_value_size(size_t bytes);
+void constrain_size(size_t bytes);
 
 // VARCHAR(n): a prefix of the text. Only spaces are cut off, unless `may_cut`, as in an explicit cast.
 std::string_view constrain(std::string_view text, Type type, bool may_cut = false);

@@ -35,7 +35,7 @@ class CanonicalWriter {
       case ondemand::json_type::number: write_number(value.raw_json_token()); break;
       default: write_word(trim_space(value.raw_json_token()));
     }
-    check_value_size(out_.size());
+    constrain_size(out_.size());
   }
 
   std::string take() { return std::move(out_); }
@@ -135,7 +135,7 @@ class CanonicalWriter {
 }  // namespace
 
 std::string parse_jsonb(std::string_view text) {
-  check_value_size(text.size());
+  constrain_size(text.size());
   // As an array's only element, a scalar is read in the same way as any other value.
   std::string wrapped;
   wrapped.reserve(text.size() + 2 + simdjson::SIMDJSON_PADDING);
