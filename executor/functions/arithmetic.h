@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
-// The errors that operators, functions and casts on numbers share.
+// The errors that operators and functions on numbers share.
 namespace weir {
 
 [[noreturn]] void throw_zero_divisor();
@@ -15,5 +16,11 @@ inline double checked_float(double result, bool may_be_infinite, bool may_be_zer
   if (result == 0 && !may_be_zero) throw_float_underflow();
   return result;
 }
+
+// Each throws if the function is not defined there.
+void check_root(double x);
+void check_logarithm(double x);
+void check_power(double base, double exponent, bool exponent_is_whole);
+void check_buckets(int64_t count, bool bounds_are_equal);
 
 }  // namespace weir

@@ -9,6 +9,11 @@ const std::vector<ScalarFunction>& scalar_functions() {
     Registry registry;
     add_comparisons(registry);
     add_arithmetic(registry);
+    add_math_functions(registry);
+    add_text_functions(registry);
+    add_encoding_functions(registry);
+    add_like_operators(registry);
+    add_regex_functions(registry);
     return std::move(registry).take();
   }();
   return functions;

@@ -1,0 +1,96 @@
+#include "executor/functions/regex.h"
+
+#include "common/error.h"
+#include "executor/functions/characters.h"
+
+namespace weir {
+namespace {
+
+// RE2's spelling of the escapes in which it differs from PostgreSQL; empty for the others.
+std::string_view respelt_escape(char letter) {
+  switch (letter) {
+    case 'y': return "\\b";
+    case 'Y': return "\\B";
+    case 'Z': return "\\z";
+    case 'b': return "\\x08";
+    case 'B': return "\\\\";
+    default: return {};
+  }
+}
+
+struct Respelt {
+  explicit Respelt(std::string_view source) {
+    for (size_t at = 0; at < source.size(); ++at) {
+      const char next = at + 1 < source.size() ? source[at + 1] : '\0';
+      if (source[at] == '\\') {
+        const std::string_view escape = respelt_escape(next);
+        pattern += escape.empty() ? source.substr(at, 2) : escape;
+        ++at;
+        continue;
+      }
+      if (next == '?' && std::string_view("*+?}").find(source[at]) != std::string_view::npos) is_lazy = true;
+      pattern += source[at];
+    }
+  }
+
+  std::string pattern;
+  bool is_lazy = false;  // has a quantifier such as *?
+};
+
+std::shared_ptr<const RE2> make_re2(std::string_view pattern, std::string_view flags) {
+  RE2::Options options(RE2::Quiet);
+  bool by_line = false;
+  for (size_t at = 0; at < flags.size(); ++at) {
+    switch (flags[at]) {
+      case 'c':
+      case 'i': options.set_case_sensitive(flags[at] == 'c'); break;
+      case 'm':
+      case 'n':
+      case 's': by_line = flags[at] != 's'; break;
+      case 'q': options.set_literal(true); break;
+      case 'g': break;
+      default:
+        throw SqlError(sqlstate::kInvalidParameter, "invalid regular expression option: \"{}\"",
+                       first_characters(flags.substr(at), 1))
+            .with_hint("The options are c, g, i, m, n, q and s.");
+    }
+  }
+  if (options.literal()) return std::make_shared<const RE2>(pattern, options);
+  const Respelt respelt(pattern);
+  options.set_longest_match(!respelt.is_lazy);
+  return std::make_shared<const RE2>((by_line ? "(?m)" : "(?s)") + respelt.pattern, options);
+}
+
+}  // namespace
+
+void Regex::compile(std::string_view pattern, std::string_view flags) {
+  if (!compiled_ || pattern != pattern_ || flags != flags_) {
+    compiled_ = make_re2(pattern, flags);
+    pattern_ = pattern;
+    flags_ = flags;
+  }
+  if (compiled_->ok()) return;
+  // The rest of RE2's message quotes the respelt pattern.
+  const std::string_view reason = compiled_->error();
+  throw SqlError(sqlstate::kInvalidRegex, "invalid regular expression: {}",
+                 reason.substr(0, reason.find(':')))
+      .with_hint("Back-references, look-ahead and look-behind are not supported.");
+}
+
+bool Regex::find_next(std::string_view text, size_t& offset, size_t last_group) {
+  groups_.resize(std::min(last_group, group_count()) + 1);
+  if (offset > text.size() || !compiled_->Match(text, offset, text.size(), RE2::UNANCHORED, groups_.data(),
+                                                static_cast<int>(groups_.size()))) {
+    return false;
+  }
+  offset = groups_[0].end() - text.data();
+  if (groups_[0].empty()) offset = next_character(text, offset);
+  return true;
+}
+
+std::optional<std::string_view> Regex::group(size_t number) const {
+  if (number >= groups_.size() || !groups_[number].data()) return std::nullopt;
+  return std::string_view(groups_[number].data(), groups_[number].size());
+}
+
+}  // namespace weir
