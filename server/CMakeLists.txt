@@ -1,1 +1,3 @@
-weir_library(server FOLDERS pgwire USES weir_engine)
+weir_library(server FOLDERS pgwire USES weir_engine spdlog::spdlog PRIVATE weir_connectors Boost::headers Threads::Threads)
+target_compile_definitions(weir_server INTERFACE WEIR_VERSION="${PROJECT_VERSION}")
+weir_program(weir-server weir_server CLI11::CLI11)

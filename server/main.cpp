@@ -1,0 +1,98 @@
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "common/strings.h"
+#include "server/log.h"
+#include "server/server.h"
+
+namespace weir {
+namespace {
+
+constexpr int kUsageStatus = 2;
+
+struct Flags {
+  std::string host = "127.0.0.1";
+  uint16_t port = kDefaultPort;
+  std::vector<std::string> settings;
+  std::optional<std::string> file_root;
+  std::optional<std::string> data;
+};
+
+void declare(CLI::App& app, Flags& flags) {
+  app.set_version_flag("--version", "weir-server " WEIR_VERSION);
+  app.add_flag("--in-memory", "Hold all data in memory, which is the only way there is");
+  app.add_option("--host", flags.host, "The loopback address to listen on")->capture_default_str();
+  app.add_option("--port", flags.port, "The port to listen on; 0 picks a free one")->capture_default_str();
+  app.add_option("--set", flags.settings, "Give a setting its value")->type_name("NAME=VALUE");
+  app.add_option("--file-root", flags.file_root, "Let SQL read the files below this folder")
+      ->type_name("DIR");
+  app.add_option("--data", flags.data)->group("");
+}
+
+EngineOptions engine_options(const Flags& flags) {
+  if (flags.data) {
+    throw SqlError(sqlstate::kNotSupported, "--data is not supported: Weir holds its data in memory only")
+        .with_hint("Start it with --in-memory.");
+  }
+  EngineOptions options;
+  options.file_root = flags.file_root;
+  for (const std::string& setting : flags.settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) {
+      throw SqlError(sqlstate::kSyntaxError, "--set takes name=value, not \"{}\"", setting);
+    }
+    options.settings.emplace_back(ascii_lower(setting.substr(0, equals)), setting.substr(equals + 1));
+  }
+  return options;
+}
+
+// The usual soft limit of 1,024 is below the number of connections that Weir takes.
+void raise_open_file_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void serve(const Flags& flags) {
+  std::signal(SIGPIPE, SIG_IGN);  // whoever reads the log may go away
+  log_to_standard_error();
+  raise_open_file_limit();
+
+  Server server(engine_options(flags));
+  server.stop_on_signal(SIGTERM);
+  server.stop_on_signal(SIGINT);
+  const std::string address = server.listen(flags.host, flags.port);
+  spdlog::warn("data is held in memory only, and is lost when the server stops");
+  fmt::print("weir listening on {}\n", address);
+  std::fflush(stdout);
+  server.run();
+  spdlog::info("stopped");
+}
+
+}  // namespace
+}  // namespace weir
+
+int main(int argc, char** argv) try {
+  CLI::App app("Weir's server: continuous SQL over the PostgreSQL protocol.", "weir-server");
+  weir::Flags flags;
+  weir::declare(app, flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : weir::kUsageStatus;
+  }
+  weir::serve(flags);
+  return 0;
+} catch (const weir::SqlError& error) {
+  fmt::print(stderr, "weir-server: {}\n", error.message);
+  if (!error.hint.empty()) fmt::print(stderr, "  hint: {}\n", error.hint);
+  return 1;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "weir-server: {}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,82 @@
+#include "server/pgwire/execution.h"
+
+#include <algorithm>
+
+namespace weir::pgwire {
+namespace {
+
+constexpr size_t kRowsAtOnce = 1024;
+
+void send_copy_rows(const event::CopyRows& rows, Outbox& outbox) {
+  size_t start = 0;
+  for (const size_t end : rows.ends) {
+    outbox.copy_data(std::string_view(rows.bytes).substr(start, end - start));
+    start = end;
+  }
+}
+
+}  // namespace
+
+Execution::Execution(std::shared_ptr<Portal> portal, size_t row_limit)
+    : portal_(std::move(portal)), rows_allowed_(row_limit == 0 ? SIZE_MAX : row_limit) {}
+
+Execution::State Execution::step(Outbox& outbox, const TimeZone& zone, std::string_view sql) {
+  if (rows_sent_ < rows_.count) {
+    send_rows(outbox, zone);
+    return State::Running;
+  }
+  return rows_allowed_ == 0 ? State::Suspended : take_event(outbox, sql);
+}
+
+Execution::State Execution::take_event(Outbox& outbox, std::string_view sql) {
+  Event next = portal_->next(std::min(rows_allowed_, kRowsAtOnce));
+  if (std::holds_alternative<event::Pending>(next)) return State::WaitsForEngine;
+  if (std::holds_alternative<event::CopyWantsData>(next)) return State::WaitsForCopyData;
+  if (auto* done = std::get_if<event::Done>(&next)) {
+    if (copies_to_client_) outbox.signal(Signal::CopyDone);
+    tag_ = std::move(done->tag);
+    return State::Done;
+  }
+
+  if (auto* rows = std::get_if<Rows>(&next)) {
+    WEIR_ASSERT(rows->count <= rows_allowed_);
+    rows_allowed_ -= rows->count;
+    rows_ = std::move(*rows);
+  } else if (const auto* notice = std::get_if<Notice>(&next)) {
+    outbox.report(Severity::Notice, *notice, sql);
+  } else if (const auto* copy = std::get_if<event::CopyStart>(&next)) {
+    outbox.start_copy(*copy);
+    copies_to_client_ = !copy->from_client;
+    rows_allowed_ = SIZE_MAX;  // COPY cannot be suspended
+  } else {
+    send_copy_rows(std::get<event::CopyRows>(next), outbox);
+  }
+  return State::Running;
+}
+
+void Execution::send_rows(Outbox& outbox, const TimeZone& zone) {
+  while (rows_sent_ < rows_.count && !outbox.is_full()) {
+    outbox.row(rows_, rows_sent_++, portal_->result_formats, zone);
+  }
+  if (rows_sent_ == rows_.count) {
+    rows_ = {};
+    rows_sent_ = 0;
+  }
+}
+
+void Execution::take_copy_message(const Message& message) {
+  switch (message.type) {
+    case 'd': portal_->copy_data(message.body); break;
+    case 'c': portal_->copy_done(); break;
+    case 'f':
+      throw SqlError(sqlstate::kCanceled, "COPY from stdin failed: {}", FieldReader(message.body).text());
+    // A client may send Flush and Sync behind an Execute before it knows that the statement is a COPY.
+    case 'H':
+    case 'S': break;
+    default:
+      throw SqlError(sqlstate::kProtocolViolation, "unexpected message type '{}' during COPY from stdin",
+                     message.type);
+  }
+}
+
+}  // namespace weir::pgwire

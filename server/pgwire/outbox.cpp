@@ -1,0 +1,156 @@
+#include "server/pgwire/outbox.h"
+
+#include "common/strings.h"
+#include "common/text_form.h"
+#include "connectors/formats/pg_binary.h"
+#include "server/pgwire/message.h"
+
+namespace weir::pgwire {
+namespace {
+
+constexpr size_t kErrorFieldBytes = 16 * limits::kKiB;
+constexpr int32_t kProtocolVersion = 3 << 16;
+
+int16_t format_of(std::span<const int16_t> formats, size_t column) {
+  return column < formats.size() ? formats[column] : kTextFormat;
+}
+
+std::string_view name_of(Severity severity, sqlstate::Code code) {
+  if (severity == Severity::Notice) return code == sqlstate::kNotice ? "NOTICE" : "WARNING";
+  return severity == Severity::Error ? "ERROR" : "FATAL";
+}
+
+// Clients count characters, from 1.
+std::string position_of(const SqlError& error, std::string_view sql) {
+  if (!error.offset || sql.empty() || *error.offset > sql.size()) return "";
+  return std::to_string(utf8_length(sql.substr(0, *error.offset)) + 1);
+}
+
+}  // namespace
+
+void Outbox::take(std::string& buffer) {
+  buffer.clear();
+  if (buffer.capacity() > 4 * kFullBytes) buffer.shrink_to_fit();
+  bytes_.swap(buffer);
+}
+
+void Outbox::refuse_encryption() { bytes_.push_back('N'); }
+
+void Outbox::negotiate_version(const std::vector<std::string>& unknown_options) {
+  put_message(bytes_, 'v', [&] {
+    put_integer(bytes_, kProtocolVersion);
+    put_integer(bytes_, static_cast<int32_t>(unknown_options.size()));
+    for (const std::string& option : unknown_options) put_text(bytes_, option);
+  });
+}
+
+void Outbox::accept(CancelKey key) {
+  put_message(bytes_, 'R', [&] { put_integer<int32_t>(bytes_, 0); });
+  put_message(bytes_, 'K', [&] {
+    put_integer(bytes_, key.id);
+    put_integer(bytes_, key.secret);
+  });
+}
+
+void Outbox::setting(std::string_view name, std::string_view value) {
+  put_message(bytes_, 'S', [&] {
+    put_text(bytes_, name);
+    put_text(bytes_, value);
+  });
+}
+
+void Outbox::ready(TransactionStatus status) {
+  put_message(bytes_, 'Z', [&] { bytes_.push_back(static_cast<char>(status)); });
+}
+
+void Outbox::signal(Signal signal) {
+  put_message(bytes_, static_cast<char>(signal), [] {});
+}
+
+void Outbox::report(Severity severity, const SqlError& error, std::string_view sql) {
+  const auto put_field = [&](char field, std::string_view text) {
+    if (text.empty()) return;
+    bytes_.push_back(field);
+    put_text(bytes_, printable(text, kErrorFieldBytes));
+  };
+  put_message(bytes_, severity == Severity::Notice ? 'N' : 'E', [&] {
+    put_field('S', name_of(severity, error.code));
+    put_field('V', name_of(severity, error.code));
+    put_field('C', error.code);
+    put_field('M', error.message);
+    put_field('D', error.detail);
+    put_field('H', error.hint);
+    put_field('W', error.context);
+    put_field('P', position_of(error, sql));
+    bytes_.push_back('\0');
+  });
+}
+
+void Outbox::complete(std::string_view tag) {
+  if (tag.empty()) {
+    signal(Signal::EmptyQuery);
+  } else {
+    put_message(bytes_, 'C', [&] { put_text(bytes_, tag); });
+  }
+}
+
+void Outbox::describe_parameters(std::span<const Oid> types) {
+  put_message(bytes_, 't', [&] {
+    put_integer(bytes_, static_cast<uint16_t>(types.size()));
+    for (const Oid type : types) put_integer(bytes_, type);
+  });
+}
+
+void Outbox::describe_rows(const std::optional<Schema>& columns, std::span<const int16_t> formats) {
+  if (!columns) {
+    signal(Signal::NoData);
+    return;
+  }
+  put_message(bytes_, 'T', [&] {
+    put_integer(bytes_, static_cast<int16_t>(columns->size()));
+    for (size_t i = 0; i < columns->size(); ++i) {
+      const WireType type = wire_type((*columns)[i].type);
+      put_text(bytes_, (*columns)[i].name);
+      // No table and no column of one: given those, JDBC would look them up in pg_catalog.
+      put_integer<Oid>(bytes_, 0);
+      put_integer<int16_t>(bytes_, 0);
+      put_integer(bytes_, type.oid);
+      put_integer(bytes_, type.bytes);
+      put_integer(bytes_, type.modifier);
+      put_integer(bytes_, format_of(formats, i));
+    }
+  });
+}
+
+void Outbox::row(const Rows& rows, size_t row, std::span<const int16_t> formats, const TimeZone& zone) {
+  put_message(bytes_, 'D', [&] {
+    put_integer(bytes_, static_cast<int16_t>(rows.columns.size()));
+    for (size_t i = 0; i < rows.columns.size(); ++i) {
+      const Column& column = *rows.columns[i];
+      put_integer<int32_t>(bytes_, -1);
+      if (column.is_null(row)) continue;
+      const size_t start = bytes_.size();
+      if (format_of(formats, i) == kBinaryFormat) {
+        encode_binary(column, row, bytes_);
+      } else {
+        format_into(column, row, zone, bytes_);
+      }
+      patch_length(bytes_, start - sizeof(int32_t), bytes_.size() - start);
+    }
+  });
+}
+
+void Outbox::start_copy(const event::CopyStart& copy) {
+  const int16_t format = copy.binary ? kBinaryFormat : kTextFormat;
+  put_message(bytes_, copy.from_client ? 'G' : 'H', [&] {
+    put_integer(bytes_, static_cast<int8_t>(format));
+    put_integer(bytes_, static_cast<int16_t>(copy.columns));
+    for (size_t i = 0; i < copy.columns; ++i) put_integer(bytes_, format);
+  });
+}
+
+void Outbox::copy_data(std::string_view bytes) {
+  put_message(bytes_, 'd', [&] { bytes_.append(bytes); });
+}
+
+}  // namespace weir::pgwire

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "server/pgwire/outbox.h"
+
+namespace weir::pgwire {
+
+// A request for TLS or for GSS encryption.
+struct EncryptionRequest {};
+
+struct StartupRequest {
+  std::string user;
+  // In the order in which they apply: those of `options` first.
+  std::vector<std::pair<std::string, std::string>> settings;
+  std::vector<std::string> protocol_options;
+  bool wants_newer_protocol = false;
+};
+
+// What the first packet of a connection asks for; a CancelKey is a request to cancel.
+using Opening = std::variant<EncryptionRequest, CancelKey, StartupRequest>;
+
+// Throws if the packet is malformed or is of another major version.
+Opening parse_opening(std::string_view body);
+
+}  // namespace weir::pgwire

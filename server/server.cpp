@@ -1,0 +1,405 @@
+#include "server/server.h"
+
+#include <poll.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <array>
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <chrono>
+#include <unordered_map>
+#include <utility>
+
+#include "common/limits.h"
+#include "server/pgwire/connection.h"
+
+// Everything here is a short handler on one queue. A client, or the engine, that has more to do after its
+// turn goes to the back of that queue, so that none can starve another.
+namespace weir {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using ErrorCode = boost::system::error_code;
+using Protocol = asio::generic::stream_protocol;
+using pgwire::Need;
+
+constexpr auto kTurn = 1ms;
+constexpr auto kHandshakeTime = 60s;
+constexpr auto kHangUpCheckInterval = 250ms;
+constexpr auto kAcceptRetryDelay = 100ms;
+constexpr auto kLongestSleep = 1h;  // keeps a far deadline within the clock's range
+constexpr size_t kReadBytes = 64 * limits::kKiB;
+
+uint32_t unguessable_number() {
+  uint32_t number = 0;
+  if (getentropy(&number, sizeof number) != 0) throw std::system_error(errno, std::generic_category());
+  return number;
+}
+
+asio::ip::address loopback_address(const std::string& host) {
+  ErrorCode error;
+  const asio::ip::address address = asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host, error);
+  if (error || !address.is_loopback()) {
+    throw SqlError(sqlstate::kInvalidParameter,
+                   "cannot listen on \"{}\": Weir has no passwords, so it listens on loopback addresses only",
+                   host);
+  }
+  return address;
+}
+
+// Gives the engine a turn whenever it has work.
+class EngineDriver {
+ public:
+  EngineDriver(Engine& engine, asio::io_context& io) : engine_(engine), io_(io), timer_(io) {}
+
+  // To be called after anything that may have given the engine work.
+  void schedule() {
+    if (stops_after_sinks_ && !engine_.has_unfinished_sinks()) io_.stop();
+    if (is_queued_) return;
+    const std::optional<std::chrono::microseconds> idle = engine_.idle_time();
+    if (!idle) return;
+    if (*idle <= 0us) {
+      queue_turn();
+    } else {
+      set_alarm(Clock::now() + std::min<std::chrono::microseconds>(*idle, kLongestSleep));
+    }
+  }
+
+  void stop_after_sinks() {
+    stops_after_sinks_ = true;
+    schedule();
+  }
+
+ private:
+  void queue_turn() {
+    is_queued_ = true;
+    asio::post(io_, [this] {
+      is_queued_ = false;
+      engine_.work();
+      schedule();
+    });
+  }
+
+  void set_alarm(Clock::time_point when) {
+    if (alarm_ && *alarm_ <= when) return;
+    alarm_ = when;
+    timer_.expires_at(when);
+    timer_.async_wait([this](ErrorCode canceled) {
+      if (canceled) return;
+      alarm_.reset();
+      if (!is_queued_) queue_turn();
+    });
+  }
+
+  Engine& engine_;
+  asio::io_context& io_;
+  asio::steady_timer timer_;
+  std::optional<Clock::time_point> alarm_;
+  bool is_queued_ = false;
+  bool stops_after_sinks_ = false;
+};
+
+class Client;
+
+// What clients share. A client is listed from its accept to its close.
+struct Shared {
+  Engine& engine;
+  EngineDriver driver;
+  std::unordered_map<int32_t, std::shared_ptr<Client>> clients;
+  size_t sessions = 0;
+};
+
+// Moves bytes between a socket and its connection.
+class Client final : public pgwire::Host, public std::enable_shared_from_this<Client> {
+ public:
+  Client(Shared& shared, Protocol::socket socket, int32_t id)
+      : shared_(shared), id_(id), socket_(std::move(socket)), timer_(socket_.get_executor()) {
+    connection_.emplace(*this, pgwire::CancelKey{id, unguessable_number()});
+  }
+
+  void start() {
+    timer_.expires_after(kHandshakeTime);
+    timer_.async_wait(handler([this] {
+      if (!is_counted_) close();
+    }));
+    read();
+  }
+
+  // Says why, if the socket takes it at once.
+  void shut_down() {
+    connection_->end(
+        SqlError(sqlstate::kAdminShutdown, "terminating connection: the server is shutting down"));
+    if (!is_writing_) {
+      connection_->take_output(output_);
+      ErrorCode ignored;
+      socket_.write_some(asio::buffer(output_), ignored);
+    }
+    close();
+  }
+
+  std::unique_ptr<Session> open_session(std::string user) override {
+    if (shared_.sessions >= limits::kConnections) {
+      throw SqlError(sqlstate::kTooManyConnections, "too many connections: the limit is {}",
+                     limits::kConnections);
+    }
+    std::unique_ptr<Session> session = shared_.engine.connect(id_, std::move(user));
+    session->on_wake([this] { queue_turn(); });
+    ++shared_.sessions;
+    is_counted_ = true;
+    timer_.cancel();
+    return session;
+  }
+
+  void cancel(pgwire::CancelKey key) override {
+    const auto found = shared_.clients.find(key.id);
+    if (found != shared_.clients.end()) found->second->connection_->cancel(key);
+  }
+
+ private:
+  using Handler = std::function<void(ErrorCode)>;
+
+  // Runs an action unless the client has been closed. Whatever goes wrong in it closes this client alone.
+  template <class Action>
+  void guarded(const Action& action) {
+    if (!socket_.is_open()) return;
+    try {
+      action();
+    } catch (const std::exception& error) {
+      spdlog::error("closing connection {}: {}", id_, error.what());
+      close();
+    }
+    shared_.driver.schedule();
+  }
+
+  // For a timer: it keeps the client alive, and does nothing if the wait is canceled.
+  Handler handler(std::function<void()> action) {
+    return [self = shared_from_this(), action = std::move(action)](ErrorCode canceled) {
+      if (!canceled) self->guarded(action);
+    };
+  }
+
+  void queue_turn() {
+    if (!socket_.is_open() || std::exchange(is_queued_, true)) return;
+    asio::post(socket_.get_executor(), [this, self = shared_from_this()] {
+      is_queued_ = false;
+      guarded([&] { take_turn(); });
+    });
+  }
+
+  void take_turn() {
+    const Clock::time_point end = Clock::now() + kTurn;
+    do {
+      need_ = connection_->step();
+    } while (need_ == Need::Nothing && Clock::now() < end);
+
+    if (need_ == Need::Nothing) queue_turn();
+    write();
+    if (need_ != Need::Close) {
+      read();
+    } else if (!is_writing_) {
+      close();
+    }
+  }
+
+  // Reading a little ahead of the connection is how a disconnect is noticed while a statement is quiet.
+  void read() {
+    if (is_reading_) return;
+    if (need_ != Need::Input && connection_->unhandled_bytes() >= kReadBytes) {
+      watch_for_hang_up();
+      return;
+    }
+    is_reading_ = true;
+    socket_.async_read_some(asio::buffer(input_),
+                            [this, self = shared_from_this()](ErrorCode error, size_t bytes) {
+                              is_reading_ = false;
+                              guarded([&] {
+                                if (error) return close();
+                                connection_->receive({input_.data(), bytes});
+                                take_turn();
+                              });
+                            });
+  }
+
+  // Asio has no way to wait for the end of a socket's input without reading up to it.
+  void watch_for_hang_up() {
+    if (!is_counted_ || std::exchange(is_watching_, true)) return;
+    timer_.expires_after(kHangUpCheckInterval);
+    timer_.async_wait(handler([this] {
+      is_watching_ = false;
+      pollfd hang_up{socket_.native_handle(), POLLRDHUP, 0};
+      poll(&hang_up, 1, 0) > 0 ? close() : read();
+    }));
+  }
+
+  void write() {
+    if (is_writing_) return;
+    if (unsent_.empty()) {
+      connection_->take_output(output_);
+      unsent_ = output_;
+      if (unsent_.empty()) return;
+    }
+    is_writing_ = true;
+    socket_.async_write_some(asio::buffer(unsent_),
+                             [this, self = shared_from_this()](ErrorCode error, size_t bytes) {
+                               is_writing_ = false;
+                               guarded([&] {
+                                 if (error) return close();
+                                 unsent_.remove_prefix(bytes);
+                                 write();
+                                 if (need_ == Need::Room || need_ == Need::Close) queue_turn();
+                               });
+                             });
+  }
+
+  // The caller holds a reference to the client, which the list no longer does.
+  void close() {
+    ErrorCode ignored;
+    socket_.close(ignored);
+    timer_.cancel();
+    connection_.reset();
+    if (std::exchange(is_counted_, false)) --shared_.sessions;
+    shared_.clients.erase(id_);
+  }
+
+  Shared& shared_;
+  int32_t id_;
+  Protocol::socket socket_;
+  asio::steady_timer timer_;  // for the handshake, and later for watch_for_hang_up
+  std::optional<pgwire::Connection> connection_;
+  Need need_ = Need::Input;
+  bool is_counted_ = false;  // among the sessions
+  bool is_queued_ = false;
+  bool is_reading_ = false;
+  bool is_writing_ = false;
+  bool is_watching_ = false;
+  std::string output_;
+  std::string_view unsent_;  // the end of output_
+  std::array<char, kReadBytes> input_;
+};
+
+}  // namespace
+
+class Server::Loop {
+ public:
+  explicit Loop(const EngineOptions& options) : engine_(options) {}
+
+  std::string listen(const asio::ip::tcp::endpoint& endpoint) {
+    asio::ip::tcp::acceptor acceptor(io_, endpoint);
+    // Accepted sockets inherit these.
+    acceptor.set_option(asio::ip::tcp::no_delay(true));
+    acceptor.set_option(asio::socket_base::keep_alive(true));
+    const uint16_t port = acceptor.local_endpoint().port();
+    acceptor_ = std::move(acceptor);
+    const std::string host = endpoint.address().to_string();
+    return endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+  }
+
+  void listen(const asio::local::stream_protocol::endpoint& endpoint) {
+    acceptor_ = asio::local::stream_protocol::acceptor(io_, endpoint);
+  }
+
+  void stop_on_signal(int signal) { signals_.add(signal); }
+
+  std::optional<int> run() {
+    signals_.async_wait([this](ErrorCode, int signal) {
+      stopped_by_ = signal;
+      stop();
+    });
+    accept();
+    shared_.driver.schedule();
+    io_.run();
+    acceptor_.close();
+    while (!shared_.clients.empty()) {
+      const std::shared_ptr<Client> client = shared_.clients.begin()->second;
+      client->shut_down();
+    }
+    return stopped_by_;
+  }
+
+  void stop() { io_.stop(); }
+  void stop_when_sinks_finish() {
+    asio::post(io_, [this] { shared_.driver.stop_after_sinks(); });
+  }
+
+ private:
+  void accept() {
+    acceptor_.async_accept([this](ErrorCode error, Protocol::socket socket) {
+      if (error) return accept_later(error.message());
+      try {
+        add_client(std::move(socket));
+      } catch (const std::exception& failure) {
+        return accept_later(failure.what());
+      }
+      is_refusing_ = false;
+      accept();
+    });
+  }
+
+  // Out of file descriptors or memory, trying again at once would only spin.
+  void accept_later(std::string_view reason) {
+    if (!std::exchange(is_refusing_, true)) spdlog::warn("cannot accept connections for now: {}", reason);
+    retry_timer_.expires_after(kAcceptRetryDelay);
+    retry_timer_.async_wait([this](ErrorCode) { accept(); });
+  }
+
+  void add_client(Protocol::socket socket) {
+    do {
+      last_id_ = last_id_ % INT32_MAX + 1;
+    } while (shared_.clients.contains(last_id_));
+    socket.non_blocking(true);
+    const auto client = std::make_shared<Client>(shared_, std::move(socket), last_id_);
+    shared_.clients.emplace(last_id_, client);
+    client->start();
+  }
+
+  Engine engine_;  // first, since every session must go before it
+  asio::io_context io_{1};
+  asio::basic_socket_acceptor<Protocol> acceptor_{io_};
+  asio::steady_timer retry_timer_{io_};
+  asio::signal_set signals_{io_};
+  Shared shared_{engine_, EngineDriver(engine_, io_)};
+  std::optional<int> stopped_by_;
+  int32_t last_id_ = 0;
+  bool is_refusing_ = false;
+};
+
+Server::Server(const EngineOptions& options) : loop_(std::make_unique<Loop>(options)) {}
+
+Server::~Server() = default;
+
+std::string Server::listen(const std::string& host, uint16_t port) {
+  try {
+    return loop_->listen(asio::ip::tcp::endpoint(loopback_address(host), port));
+  } catch (const boost::system::system_error& error) {
+    throw SqlError(sqlstate::kIoError, "cannot listen on {}:{}: {}", host, port, error.code().message())
+        .with_hint("Choose another port with --port; 0 picks a free one.");
+  }
+}
+
+void Server::listen(const std::filesystem::path& unix_socket) {
+  try {
+    loop_->listen(asio::local::stream_protocol::endpoint(unix_socket.string()));
+  } catch (const boost::system::system_error& error) {
+    throw SqlError(sqlstate::kIoError, "cannot listen on {}: {}", unix_socket.string(),
+                   error.code().message());
+  }
+}
+
+void Server::stop_on_signal(int signal) { loop_->stop_on_signal(signal); }
+
+std::optional<int> Server::run() { return loop_->run(); }
+
+void Server::stop() { loop_->stop(); }
+
+void Server::stop_when_sinks_finish() { loop_->stop_when_sinks_finish(); }
+
+}  // namespace weir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/engine.h"
+
+namespace weir {
+
+inline constexpr uint16_t kDefaultPort = 5488;
+
+// An engine and the sockets of its clients, all served by the thread that calls `run`.
+class Server {
+ public:
+  // Throws SqlError for a bad option.
+  explicit Server(const EngineOptions& options);
+  ~Server();
+
+  // Each throws if it cannot listen there. `host` must be a loopback address or "localhost", and port 0
+  // picks a free one. Returns the address as host:port.
+  std::string listen(const std::string& host, uint16_t port);
+  void listen(const std::filesystem::path& unix_socket);
+
+  void stop_on_signal(int signal);
+  // Serves until it is stopped. Returns the signal that stopped it, if one did.
+  std::optional<int> run();
+
+  // These two may be called from any thread.
+  void stop();
+  void stop_when_sinks_finish();
+
+ private:
+  class Loop;
+
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace weir

@@ -1,0 +1,85 @@
+#include "sqlshell/editor.h"
+
+#include <histedit.h>
+
+#include <cerrno>
+#include <clocale>
+#include <cstdio>
+#include <cstdlib>
+
+#include "common/strings.h"
+
+namespace weir::shell {
+namespace {
+
+constexpr int kHistoryEntries = 2000;
+
+class Editor final : public Input {
+ public:
+  Editor() {
+    if (const char* home = std::getenv("HOME")) history_file_ = std::string(home) + "/.weir_history";
+    history(history_.get(), &event_, H_SETSIZE, kHistoryEntries);
+    history(history_.get(), &event_, H_SETUNIQUE, 1);
+    history(history_.get(), &event_, H_LOAD, history_file_.c_str());
+    el_set(line_.get(), EL_CLIENTDATA, this);
+    el_set(line_.get(), EL_PROMPT, &Editor::prompt_of);
+    el_set(line_.get(), EL_EDITOR, "emacs");
+    el_set(line_.get(), EL_SIGNAL, 1);
+    el_set(line_.get(), EL_HIST, history, history_.get());
+    el_set(line_.get(), EL_BIND, "^R", "em-inc-search-prev", nullptr);
+    el_source(line_.get(), nullptr);
+  }
+
+  ~Editor() override { remember_entry(); }
+
+  bool is_interactive() const override { return true; }
+
+ private:
+  static char* prompt_of(EditLine* line) {
+    void* editor = nullptr;
+    el_get(line, EL_CLIENTDATA, &editor);
+    return static_cast<Editor*>(editor)->prompt_.data();
+  }
+
+  std::string fetch(Prompt prompt) override {
+    if (prompt == Prompt::NewCommand) remember_entry();
+    prompt_ = prompt == Prompt::NewCommand ? "weir> " : prompt == Prompt::Continuation ? "  ... " : "data> ";
+
+    const Interrupts::AsErrors interruptible;
+    int count = 0;
+    const char* line = el_gets(line_.get(), &count);
+    if (line == nullptr) {
+      const bool was_interrupted = count < 0 && errno == EINTR;
+      std::fputc('\n', stderr);
+      if (was_interrupted) throw Interrupted();
+      return "";
+    }
+    if (prompt != Prompt::CopyData) entry_ += line;
+    return line;
+  }
+
+  void remember_entry() {
+    const std::string entry(trim_space(entry_));
+    entry_.clear();
+    if (entry.empty()) return;
+    history(history_.get(), &event_, H_ENTER, entry.c_str());
+    history(history_.get(), &event_, H_SAVE, history_file_.c_str());
+  }
+
+  std::unique_ptr<History, decltype(&history_end)> history_{history_init(), history_end};
+  std::unique_ptr<EditLine, decltype(&el_end)> line_{el_init("weir", stdin, stderr, stderr), el_end};
+  HistEvent event_{};
+  std::string history_file_;
+  std::string prompt_;
+  std::string entry_;  // the lines of the command that is being typed
+};
+
+}  // namespace
+
+std::unique_ptr<Input> make_editor() {
+  // SQL is UTF-8 whatever the user's locale, and libedit decodes keys by the locale.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  return std::make_unique<Editor>();
+}
+
+}  // namespace weir::shell

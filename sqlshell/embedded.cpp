@@ -1,0 +1,49 @@
+#include "sqlshell/embedded.h"
+
+#include <sys/eventfd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "server/log.h"
+
+namespace weir::shell {
+
+EmbeddedServer::PrivateFolder::PrivateFolder() {
+  std::string name = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "weir-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error(with_system_reason("cannot make " + name));
+  path_ = name;
+}
+
+void EmbeddedServer::PrivateFolder::remove() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+EmbeddedServer::EmbeddedServer()
+    : server_(EngineOptions{.any_file = true}),
+      has_stopped_(eventfd(0, EFD_CLOEXEC), "cannot start the server") {
+  log_to_standard_error();
+  for (const int signal : {SIGTERM, SIGHUP, SIGQUIT}) server_.stop_on_signal(signal);
+  server_.listen(folder_.path() / fmt::format(".s.PGSQL.{}", kDefaultPort));  // the name that libpq looks for
+  thread_ = std::jthread([this] { serve(); });
+}
+
+EmbeddedServer::~EmbeddedServer() { server_.stop(); }
+
+void EmbeddedServer::serve() {
+  if (const std::optional<int> signal = server_.run()) {
+    // The shell may be blocked anywhere, so the signal is left to end the process as it would have.
+    folder_.remove();
+    std::signal(*signal, SIG_DFL);
+    std::raise(*signal);
+  }
+  eventfd_write(has_stopped_.number(), 1);
+}
+
+void EmbeddedServer::finish_sinks(const Interrupts& interrupts) {
+  server_.stop_when_sinks_finish();
+  interrupts.wait({{has_stopped_.number(), POLLIN, 0}});
+}
+
+}  // namespace weir::shell

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <thread>
+
+#include "server/server.h"
+#include "sqlshell/system.h"
+
+namespace weir::shell {
+
+// A server on a thread of this process, with the user's own access to files. Its socket is in a temporary
+// folder that only the user can enter, and that is removed when the server stops, also by a signal.
+class EmbeddedServer {
+ public:
+  EmbeddedServer();
+  ~EmbeddedServer();
+
+  const std::filesystem::path& socket_folder() const { return folder_.path(); }
+  // Returns once every sink whose input ends has finished. Throws Interrupted.
+  void finish_sinks(const Interrupts& interrupts);
+
+ private:
+  class PrivateFolder {
+   public:
+    PrivateFolder();
+    PrivateFolder(const PrivateFolder&) = delete;
+    PrivateFolder& operator=(const PrivateFolder&) = delete;
+    ~PrivateFolder() { remove(); }
+
+    const std::filesystem::path& path() const { return path_; }
+    void remove() const;
+
+   private:
+    std::filesystem::path path_;
+  };
+
+  void serve();
+
+  Server server_;
+  Descriptor has_stopped_;  // readable once it has
+  PrivateFolder folder_;
+  std::jthread thread_;
+};
+
+}  // namespace weir::shell

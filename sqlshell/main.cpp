@@ -1,0 +1,97 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "sqlshell/embedded.h"
+#include "sqlshell/shell.h"
+
+namespace weir::shell {
+namespace {
+
+constexpr int kUsageStatus = 2;
+
+// One -c or -f.
+struct Script {
+  bool is_file;
+  std::string value;
+};
+
+struct Flags {
+  std::string address;
+  std::vector<Script> scripts;
+  std::string format = "table";
+  std::optional<std::string> data;
+};
+
+void declare(CLI::App& app, Flags& flags) {
+  const auto add_scripts = [&](const std::string& names, bool is_file, const std::string& description) {
+    const auto add = [&flags, is_file](const std::string& value) {
+      flags.scripts.push_back({is_file, value});
+    };
+    return app.add_option_function<std::string>(names, add, description)->trigger_on_parse();
+  };
+  app.set_version_flag("--version", "weir " WEIR_VERSION);
+  app.add_option("address", flags.address,
+                 "A server, as postgres://HOST:PORT; with none, Weir runs in this process");
+  add_scripts("-c,--command", false, "Run SQL or a backslash command")->type_name("SQL");
+  add_scripts("-f,--file", true, "Run a script; - is standard input")->type_name("FILE");
+  app.add_option("--format", flags.format, "How to print results")
+      ->check(CLI::IsMember({"table", "csv", "json"}))
+      ->capture_default_str();
+  app.add_option("--data", flags.data)->group("");
+}
+
+void check(const Flags& flags) {
+  if (flags.data) throw std::runtime_error("--data is not supported: Weir holds its data in memory only");
+  if (!flags.address.empty() && !flags.address.starts_with("postgres://") &&
+      !flags.address.starts_with("postgresql://")) {
+    throw std::runtime_error("the address must start with postgres://; to run a script, give it with -f");
+  }
+}
+
+OutputFormat format_named(const std::string& name) {
+  if (name == "csv") return OutputFormat::Csv;
+  return name == "json" ? OutputFormat::Json : OutputFormat::Table;
+}
+
+bool run(Flags flags) {
+  std::signal(SIGPIPE, SIG_IGN);  // a closed output is an error like any other, after which we clean up
+  std::ios::sync_with_stdio(false);
+  const Interrupts interrupts;
+  std::optional<EmbeddedServer> embedded;
+  if (flags.address.empty()) flags.address = embedded.emplace().socket_folder();
+  Client client(flags.address, embedded.has_value(), interrupts);
+  Shell shell(client, interrupts, format_named(flags.format));
+
+  if (flags.scripts.empty()) {
+    if (isatty(STDIN_FILENO) != 0) return shell.run_terminal();
+    flags.scripts.push_back({true, "-"});
+  }
+  for (const Script& script : flags.scripts) {
+    if (!(script.is_file ? shell.run_file(script.value) : shell.run_text(script.value))) return false;
+    if (shell.has_quit()) break;
+  }
+  if (embedded) embedded->finish_sinks(interrupts);
+  return true;
+}
+
+}  // namespace
+}  // namespace weir::shell
+
+int main(int argc, char** argv) try {
+  CLI::App app("Weir's shell: continuous SQL, in this process or on a server.", "weir");
+  weir::shell::Flags flags;
+  weir::shell::declare(app, flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : weir::shell::kUsageStatus;
+  }
+  weir::shell::check(flags);
+  return weir::shell::run(std::move(flags)) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << "weir: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir::shell {
+
+// A SQL statement, or a backslash command with the rest of its line.
+struct Command {
+  bool is_backslash() const { return text.starts_with('\\'); }
+
+  std::string text;
+  size_t line = 1;  // on which it starts
+};
+
+// Cuts a script into commands at the semicolons that the lexer would see, looking at each byte once.
+// Comments between statements are dropped.
+class Splitter {
+ public:
+  // Takes one whole line, with its line break, and returns the commands that it completes.
+  std::vector<Command> feed(std::string_view line, size_t line_number);
+  // At the end of the script: what is left, if that is more than space and finished comments.
+  std::optional<Command> finish();
+  bool is_between_commands() const { return !in_statement_ && state_ == State::Plain; }
+
+ private:
+  enum class State : uint8_t { Plain, Quoted, EscapeString, Comment };
+
+  // Each returns the length of what it has passed over at the start of `rest`.
+  size_t scan_plain(std::string_view rest);
+  size_t scan_enclosed(std::string_view rest);
+  size_t enter(State state, std::string_view closer, size_t length);
+
+  Command pending_;
+  State state_ = State::Plain;
+  std::string closer_;  // of the open quote
+  size_t comment_depth_ = 0;
+  bool in_statement_ = false;
+};
+
+}  // namespace weir::shell
