@@ -49,6 +49,10 @@ const std::map<std::string, std::string>& database_names() {
   return names;
 }
 
+auto instant_of(int64_t utc) {
+  return cctz::time_point<cctz::seconds>(cctz::seconds(floor_div(utc, kMicrosPerSecond)));
+}
+
 [[noreturn]] void throw_unknown_zone(std::string_view name) {
   throw SqlError(sqlstate::kInvalidParameter, "time zone {} not recognized", quote_input(name))
       .with_hint("Use a name from the tz database, such as 'Europe/Berlin'.");
@@ -100,10 +104,17 @@ TimeZone TimeZone::from_specification(std::string_view name) {
 
 std::string TimeZone::name() const { return rules_ ? rules_->name : "UTC"; }
 
+std::string TimeZone::abbreviation(int64_t utc) const {
+  if (!rules_) return "UTC";
+  if (rules_->database_zone) return rules_->database_zone->lookup(instant_of(utc)).abbr;
+  std::string label(TextScanner(rules_->name).letters());
+  if (label.empty()) format_utc_offset(rules_->fixed_offset_micros, label);
+  return label;
+}
+
 int64_t TimeZone::offset_micros(int64_t utc) const {
   if (!rules_->database_zone) return rules_->fixed_offset_micros;
-  const cctz::time_point<cctz::seconds> instant{cctz::seconds(floor_div(utc, kMicrosPerSecond))};
-  return rules_->database_zone->lookup(instant).offset * kMicrosPerSecond;
+  return rules_->database_zone->lookup(instant_of(utc)).offset * kMicrosPerSecond;
 }
 
 int64_t TimeZone::to_utc(int64_t local) const {

@@ -19,6 +19,8 @@ class TimeZone {
   static TimeZone named_or_abbreviated(std::string_view name);
 
   std::string name() const;
+  // Such as "CEST".
+  std::string abbreviation(int64_t utc) const;
   int64_t to_local(int64_t utc) const { return rules_ ? utc + offset_micros(utc) : utc; }
   // A local time that is skipped or repeated is settled as PostgreSQL settles it.
   int64_t to_utc(int64_t local) const;

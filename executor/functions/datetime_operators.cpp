@@ -1,0 +1,58 @@
+#include "executor/functions/datetime_fields.h"
+
+namespace weir {
+namespace {
+
+using namespace type_ids;
+
+void add_date_operators(Registry& registry) {
+  const RowLoop sum = loop_over([](int64_t a, int64_t b) { return checked_date(Int128{a} + b); });
+  registry.add("+", {kDate, kInteger}, kDate, sum);
+  registry.add("+", {kInteger, kDate}, kDate, sum);
+  registry.add("-", {kDate, kInteger}, kDate,
+               [](int64_t date, int64_t days) { return checked_date(Int128{date} - days); });
+  registry.add("-", {kDate, kDate}, kInteger, [](int64_t a, int64_t b) noexcept { return a - b; });
+}
+
+void add_shifts(Registry& registry, TypeId type) {
+  const TypeId result = type == kDate ? kTimestamp : type;
+  const auto shift = [type](StepContext& context, int64_t time, const Interval& by) {
+    if (type == kTimestampTz) return add_interval(time, by, context.zone);
+    return add_interval(type == kDate ? time * kMicrosPerDay : time, by);
+  };
+  registry.add("+", {type, kInterval}, result, shift);
+  registry.add(
+      "+", {kInterval, type}, result,
+      [shift](StepContext& context, const Interval& by, int64_t time) { return shift(context, time, by); });
+  registry.add("-", {type, kInterval}, result,
+               [shift](StepContext& context, int64_t time, const Interval& by) {
+                 return shift(context, time, negate(by));
+               });
+}
+
+void add_interval_operators(Registry& registry) {
+  registry.add("-", {kInterval}, kInterval, [](const Interval& a) { return negate(a); });
+  registry.add("+", {kInterval, kInterval}, kInterval,
+               [](const Interval& a, const Interval& b) { return add(a, b); });
+  registry.add("-", {kInterval, kInterval}, kInterval,
+               [](const Interval& a, const Interval& b) { return subtract(a, b); });
+  registry.add("*", {kInterval, kDouble}, kInterval,
+               [](const Interval& a, double b) { return multiply(a, b); });
+  registry.add("*", {kDouble, kInterval}, kInterval,
+               [](double a, const Interval& b) { return multiply(b, a); });
+  registry.add("/", {kInterval, kDouble}, kInterval,
+               [](const Interval& a, double b) { return divide(a, b); });
+}
+
+}  // namespace
+
+void add_datetime_operators(Registry& registry) {
+  add_date_operators(registry);
+  for (const TypeId type : {kDate, kTimestamp, kTimestampTz}) add_shifts(registry, type);
+  for (const TypeId type : {kTimestamp, kTimestampTz}) {
+    registry.add("-", {type, type}, kInterval, timestamp_difference);
+  }
+  add_interval_operators(registry);
+}
+
+}  // namespace weir

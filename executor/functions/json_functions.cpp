@@ -1,0 +1,129 @@
+#include "common/constrain.h"
+#include "common/jsonb.h"
+#include "common/text_form.h"
+#include "executor/functions/registry.h"
+
+namespace weir {
+namespace {
+
+using namespace type_ids;
+
+using Part = std::optional<std::string_view>;
+
+std::optional<Slice> as_jsonb(Part part) { return part ? std::optional(Slice{*part}) : std::nullopt; }
+
+// What ->> gives: a string without its quotes, and SQL's NULL for JSON's.
+Part as_text(Part part, StepContext& context) {
+  if (!part || json_kind(*part) == JsonKind::Null) return std::nullopt;
+  if (json_kind(*part) != JsonKind::String) return part;
+  if (part->find('\\') == std::string_view::npos) return part->substr(1, part->size() - 2);
+  return context.buffer() = json_unquote(*part);
+}
+
+// From "2025-01-02 03:04:05+06" to "2025-01-02T03:04:05+06:00".
+void make_iso_8601(std::string& text, TypeId type) {
+  text[text.find(' ')] = 'T';
+  if (type != kTimestampTz) return;
+  const size_t after_hours = text.find_last_of("+-") + 3;
+  if (text[after_hours] != ':') text.insert(after_hours, ":00");
+}
+
+void append_as_json(const Column& column, size_t row, const TimeZone& zone, std::string& out) {
+  const Type type = column.type();
+  if (column.is_null(row)) {
+    out += "null";
+  } else if (type.id == kBoolean) {
+    out += column.values<bool>()[row] ? "true" : "false";
+  } else if (type.id == kJsonb || type.id == kNumeric || type.is_integer()) {
+    format_into(column, row, zone, out);
+  } else {
+    std::string text;
+    format_into(column, row, zone, text);
+    if (type.is_timestamp()) make_iso_8601(text, type.id);
+    if (type.is_number() && std::isfinite(column.values<double>()[row])) {
+      // An exponent and a negative zero are not canonical.
+      out += text == "-0" || text.find('e') != std::string::npos ? parse_jsonb(text) : text;
+    } else {
+      append_json_string(text, out);
+    }
+  }
+  check_value_size(out.size());
+}
+
+void append_as_key(const Column& column, size_t row, const TimeZone& zone, std::string& out) {
+  if (column.is_null(row)) throw SqlError(sqlstate::kInvalidParameter, "an object's key must not be null");
+  if (column.type().id == kJsonb) {
+    throw SqlError(sqlstate::kInvalidParameter, "key value must be scalar, not json")
+        .with_hint("Use ->> to get text.");
+  }
+  const size_t start = out.size();
+  append_as_json(column, row, zone, out);
+  if (out[start] != '"') out.insert(start, 1, '"') += '"';
+}
+
+Part to_jsonb(StepContext& context, RawRow row) {
+  if (row.args[0]->is_null(row.index)) return std::nullopt;
+  std::string& json = context.buffer();
+  append_as_json(*row.args[0], row.index, context.zone, json);
+  return json;
+}
+
+std::string_view build_array(StepContext& context, RawRow row) {
+  std::string& json = context.buffer() += '[';
+  for (const Column* element : row.args) {
+    if (json.size() > 1) json += ", ";
+    append_as_json(*element, row.index, context.zone, json);
+  }
+  return json += ']';
+}
+
+std::string build_object(StepContext& context, RawRow row) {
+  if (row.args.size() % 2 != 0) {
+    throw SqlError(sqlstate::kInvalidParameter, "argument list must have even number of elements")
+        .with_hint("The arguments of jsonb_build_object() are keys and values in turn.");
+  }
+  std::string& json = context.buffer() += '{';
+  for (size_t i = 0; i < row.args.size(); i += 2) {
+    if (i > 0) json += ',';
+    append_as_key(*row.args[i], row.index, context.zone, json);
+    append_as_json(*row.args[i + 1], row.index, context.zone, json += ':');
+  }
+  // Parsing puts the keys in order.
+  return parse_jsonb(json += '}');
+}
+
+int64_t array_length(std::string_view json) {
+  const JsonKind kind = json_kind(json);
+  if (kind == JsonKind::Array) return static_cast<int64_t>(json_array_length(json));
+  throw SqlError(sqlstate::kInvalidParameter, "cannot get array length of a {}",
+                 kind == JsonKind::Object ? "non-array" : "scalar");
+}
+
+template <class Key>
+void add_access_operators(Registry& registry, TypeId key_type, Part (*find)(std::string_view, Key)) {
+  registry
+      .add("->", {kJsonb, key_type}, kJsonb,
+           [find](std::string_view json, Key key) { return as_jsonb(find(json, key)); })
+      .can_fail = false;
+  registry
+      .add("->>", {kJsonb, key_type}, kText,
+           [find](StepContext& context, std::string_view json, Key key) {
+             return as_text(find(json, key), context);
+           })
+      .can_fail = false;
+}
+
+}  // namespace
+
+void add_json_functions(Registry& registry) {
+  add_access_operators(registry, kText, json_member);
+  add_access_operators(registry, kInteger, json_element);
+  registry.add("to_jsonb", {kAny}, kJsonb, to_jsonb);
+  registry.add("jsonb_build_array", {kAny}, kJsonb, build_array).variadic = true;
+  registry.add("jsonb_build_object", {kAny}, kJsonb, build_object).variadic = true;
+  registry.add("jsonb_array_length", {kJsonb}, kInteger, array_length);
+  registry.add("jsonb_typeof", {kJsonb}, kText,
+               [](std::string_view json) noexcept { return json_kind_name(json_kind(json)); });
+}
+
+}  // namespace weir
