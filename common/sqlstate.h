@@ -57,6 +57,7 @@ inline constexpr Code kInvalidEscape = "22025";
 inline constexpr Code kInvalidText = "22P02";
 inline constexpr Code kInvalidBinary = "22P03";
 inline constexpr Code kBadCopyFormat = "22P04";
+inline constexpr Code kUntranslatableCharacter = "22P05";
 inline constexpr Code kNotNullViolation = "23502";
 inline constexpr Code kUniqueViolation = "23505";
 

@@ -1,1 +1,2 @@
-weir_library(connectors FOLDERS formats USES weir_common)
+weir_library(connectors FOLDERS formats USES weir_common
+             PRIVATE Boost::headers ${CCTZ_LIBRARY} simdjson::simdjson ZLIB::ZLIB PkgConfig::zstd)

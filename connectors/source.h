@@ -22,8 +22,14 @@ class FileAccess {
 
   // The real path of an existing file. Throws 42501 if it is out of reach, whether or not it exists.
   std::filesystem::path resolve(const std::string& path) const;
+  // The paths, sorted and spelled as `pattern` is, that match a glob; or the one path that is no glob.
+  // Throws if there is none, or if one is out of reach.
+  std::vector<std::string> expand(const std::string& pattern) const;
 
  private:
+  std::filesystem::path locate(const std::string& path) const;
+  void check_reach(const std::string& path, const std::string& shown_as) const;
+
   std::optional<std::filesystem::path> root_;
   bool unrestricted_ = false;
 };
@@ -38,6 +44,8 @@ class SourceReader {
   virtual std::optional<Decoded> read(size_t max_rows, int64_t now) = 0;
   // When a live source that gave no rows will have some.
   virtual int64_t next_due() const { return 0; }
+  // What the user should know, once the rows have ended: a column that no line of a JSON file names.
+  virtual std::vector<Notice> notices() const { return {}; }
 };
 
 // The `connector` of a stream or table.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,12 @@ class Decoder {
   // Up to `max_rows` rows, good and bad; nothing if the bytes so far hold no further whole row.
   // Throws for a fault that it cannot read past, such as a wrong header, once the rows before it are out.
   virtual std::optional<Decoded> next(size_t max_rows) = 0;
+
+  // Feeding without a copy: write to the start of space(), which is never empty, and say how much.
+  virtual std::span<char> space() = 0;
+  virtual void filled(size_t bytes) = 0;
+  // What the user should know, once all the rows are out.
+  virtual std::vector<Notice> notices() const { return {}; }
 };
 
 // Turns rows into bytes, a row at a time because COPY sends a message for each. All append to `out`.

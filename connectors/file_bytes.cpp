@@ -1,0 +1,157 @@
+#include "connectors/file_bytes.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "common/error.h"
+#include "common/limits.h"
+#include "common/strings.h"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kGzip = ".gz";
+constexpr std::string_view kZstd = ".zst";
+
+SqlError system_error(std::string_view action) {
+  const int number = errno;
+  return {number == EACCES ? sqlstate::kInsufficientPrivilege : sqlstate::kIoError, "could not {}: {}",
+          action, std::generic_category().message(number)};
+}
+
+class PlainFile final : public FileBytes {
+ public:
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  explicit PlainFile(const std::filesystem::path& path)
+      : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)) {
+    if (descriptor_ < 0) throw system_error("open it");
+  }
+  PlainFile(const PlainFile&) = delete;
+  PlainFile& operator=(const PlainFile&) = delete;
+  ~PlainFile() override { close(descriptor_); }
+
+  bool is_regular() const {
+    struct stat status{};
+    return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+  }
+
+  size_t read(std::span<char> out) override {
+    const ssize_t count = ::read(descriptor_, out.data(), out.size());
+    if (count < 0) throw system_error("read it");
+    return count;
+  }
+
+ private:
+  int descriptor_;
+};
+
+// A file of one or more compressed frames.
+class Archive : public FileBytes {
+ public:
+  explicit Archive(std::unique_ptr<FileBytes> file) : file_(std::move(file)), buffer_(64 * limits::kKiB) {}
+
+  size_t read(std::span<char> out) final {
+    while (true) {
+      if (packed_.empty()) packed_ = std::span(buffer_).first(file_->read(buffer_));
+      const bool file_ended = packed_.empty();
+      if (file_ended && frame_ended_) return 0;
+      const Progress progress = unpack(packed_, out);
+      packed_ = packed_.subspan(progress.taken);
+      frame_ended_ = progress.frame_ended;
+      if (progress.written > 0) return progress.written;
+      if (file_ended && !frame_ended_) throw damaged("it ends too soon");
+    }
+  }
+
+ protected:
+  struct Progress {
+    size_t taken;
+    size_t written;
+    bool frame_ended;
+  };
+
+  static SqlError damaged(std::string_view why) {
+    return {sqlstate::kDataException, "could not unpack it: {}", why};
+  }
+
+ private:
+  virtual Progress unpack(std::span<char> in, std::span<char> out) = 0;
+
+  std::unique_ptr<FileBytes> file_;
+  std::vector<char> buffer_;
+  std::span<char> packed_;
+  bool frame_ended_ = false;
+};
+
+class GzipArchive final : public Archive {
+ public:
+  explicit GzipArchive(std::unique_ptr<FileBytes> file) : Archive(std::move(file)) {
+    constexpr int kWithGzipHeader = 16;
+    if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
+  }
+  ~GzipArchive() override { inflateEnd(&stream_); }
+
+ private:
+  Progress unpack(std::span<char> in, std::span<char> out) override {
+    stream_.next_in = reinterpret_cast<Bytef*>(in.data());
+    stream_.avail_in = in.size();
+    stream_.next_out = reinterpret_cast<Bytef*>(out.data());
+    stream_.avail_out = out.size();
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      throw damaged(stream_.msg ? stream_.msg : zError(status));
+    }
+    const Progress progress{in.size() - stream_.avail_in, out.size() - stream_.avail_out,
+                            status == Z_STREAM_END};
+    if (progress.frame_ended) inflateReset(&stream_);
+    return progress;
+  }
+
+  z_stream stream_{};
+};
+
+class ZstdArchive final : public Archive {
+ public:
+  explicit ZstdArchive(std::unique_ptr<FileBytes> file) : Archive(std::move(file)) {
+    if (!context_) throw std::bad_alloc();
+  }
+
+ private:
+  Progress unpack(std::span<char> in, std::span<char> out) override {
+    ZSTD_inBuffer input{in.data(), in.size(), 0};
+    ZSTD_outBuffer output{out.data(), out.size(), 0};
+    const size_t status = ZSTD_decompressStream(context_.get(), &output, &input);
+    if (ZSTD_isError(status) != 0) throw damaged(ZSTD_getErrorName(status));
+    return {input.pos, output.pos, status == 0};
+  }
+
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+}  // namespace
+
+std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, std::string_view name) {
+  auto file = std::make_unique<PlainFile>(real_path);
+  if (!file->is_regular()) {
+    throw SqlError(sqlstate::kWrongObjectType, "it is not a regular file")
+        .with_hint("To read a folder's files, use a pattern such as 'folder/*.csv'.");
+  }
+  const std::string lower_name = ascii_lower(name);
+  if (lower_name.ends_with(kGzip)) return std::make_unique<GzipArchive>(std::move(file));
+  if (lower_name.ends_with(kZstd)) return std::make_unique<ZstdArchive>(std::move(file));
+  return file;
+}
+
+std::string format_extension(std::string_view name) {
+  const std::filesystem::path path = ascii_lower(name);
+  const bool is_packed = path.extension() == kGzip || path.extension() == kZstd;
+  return (is_packed ? path.stem() : path).extension();
+}
+
+}  // namespace weir

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace weir {
+
+// The content of a file, from start to end. Errors do not name the file.
+class FileBytes {
+ public:
+  virtual ~FileBytes() = default;
+
+  // Fills the start of `out`, and returns how much: 0 only at the end.
+  virtual size_t read(std::span<char> out) = 0;
+};
+
+// Opens a regular file by its real path, and unpacks it if `name` ends in .gz or .zst.
+std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, std::string_view name);
+
+// The extension that tells the format, in lower case: ".csv" for "a.CSV.gz".
+std::string format_extension(std::string_view name);
+
+}  // namespace weir

@@ -1,0 +1,160 @@
+#include "connectors/file_source.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "connectors/file_bytes.h"
+#include "connectors/formats/delimited_decoder.h"
+#include "connectors/formats/encoding.h"
+#include "connectors/formats/json_decoder.h"
+#include "connectors/merging_reader.h"
+
+namespace weir {
+namespace {
+
+// Reads a file straight into a decoder, and puts the file's name on all that it reports.
+class FileReader final : public SourceReader {
+ public:
+  FileReader(std::string name, const FileAccess& access, std::unique_ptr<Decoder> decoder)
+      : name_(std::move(name)), decoder_(std::move(decoder)) {
+    const std::filesystem::path path = access.resolve(name_);
+    try {
+      bytes_ = open_bytes(path, name_);
+    } catch (SqlError& error) {
+      name_file_in(error);
+      throw;
+    }
+  }
+
+  std::optional<Decoded> read(size_t max_rows, int64_t /*now*/) override {
+    try {
+      std::optional<Decoded> decoded;
+      while (!(decoded = decoder_->next(max_rows)) && bytes_) read_block();
+      if (!decoded) return std::nullopt;
+      for (BadRow& bad_row : decoded->bad_rows) name_file_in(bad_row.error);
+      return decoded;
+    } catch (SqlError& error) {
+      name_file_in(error);
+      throw;
+    }
+  }
+
+  std::vector<Notice> notices() const override {
+    std::vector<Notice> notices = decoder_->notices();
+    for (Notice& notice : notices) name_file_in(notice);
+    return notices;
+  }
+
+ private:
+  void read_block() {
+    const size_t count = bytes_->read(decoder_->space());
+    decoder_->filled(count);
+    if (count > 0) return;
+    decoder_->finish();
+    bytes_.reset();
+  }
+
+  void name_file_in(SqlError& error) const {
+    const char* separator = error.message.starts_with("line ") ? "," : ":";
+    error.message = fmt::format("file \"{}\"{} {}", name_, separator, error.message);
+  }
+
+  std::string name_;
+  std::unique_ptr<Decoder> decoder_;
+  std::unique_ptr<FileBytes> bytes_;  // until the end
+};
+
+// How a source's files are spelled.
+class FileFormat {
+ public:
+  FileFormat(OptionReader& options, const std::string& path) : encoding_(options) {
+    const std::string extension = format_extension(path);
+    const bool looks_like_json = extension == ".json" || extension == ".ndjson" || extension == ".jsonl";
+    const std::string format =
+        options.choice("format", {"csv", "json"}).value_or(looks_like_json ? "json" : "csv");
+    rules_.timestamp_format = TimeFormat::from_option(options, "timestamp_format");
+    rules_.date_format = TimeFormat::from_option(options, "date_format");
+    if (format == "json") return;
+    rules_.decimal_comma = options.choice("decimal_separator", {".", ","}) == ",";
+    csv_ = read_dialect(options, true, extension == ".tsv" ? '\t' : ',', Origin::File);
+    csv_->header = options.boolean("header").value_or(true) ? Header::ByName : Header::None;
+    csv_->skip_rows = options.integer("skip_rows", 0).value_or(0);
+    csv_->values = rules_;
+  }
+
+  std::unique_ptr<Decoder> decoder(const std::vector<InputColumn>& columns, const TimeZone& zone) const {
+    return encoding_.wrap(csv_ ? delimited_decoder(*csv_, columns, zone)
+                               : json_decoder(rules_, columns, zone));
+  }
+
+ private:
+  Encoding encoding_;
+  ValueRules rules_{.origin = Origin::File};
+  std::optional<Dialect> csv_;
+};
+
+class FileSource final : public Source {
+ public:
+  FileSource(std::string path, FileFormat format, SourceContext context)
+      : path_(std::move(path)), format_(std::move(format)), context_(std::move(context)) {}
+
+  bool is_live() const override { return false; }
+  bool is_finite() const override { return true; }
+
+  std::unique_ptr<SourceReader> open(const std::vector<bool>& needed) const override {
+    const std::vector<std::string> names = context_.files.expand(path_);
+    if (names.size() == 1) return opener(names[0], needed)();
+
+    std::vector<bool> read = needed;
+    std::optional<MergeKey> key;
+    if (const auto time = context_.time_column) {
+      read[*time] = true;
+      key = {.column = static_cast<size_t>(std::count(needed.begin(), needed.begin() + *time, true)),
+             .is_output = needed[*time]};
+    }
+    std::vector<ReaderOpener> openers;
+    for (const std::string& name : names) openers.push_back(opener(name, read));
+    return merging_reader(std::move(openers), key);
+  }
+
+  // Meets a missing file or a wrong header now. Bad rows are left to the queries that read them.
+  void check() const {
+    const std::vector<bool> nothing(context_.columns.size());
+    for (const std::string& name : context_.files.expand(path_)) opener(name, nothing)()->read(1, 0);
+  }
+
+ private:
+  // It shares nothing with the source, which a reader may outlive.
+  ReaderOpener opener(const std::string& name, const std::vector<bool>& needed) const {
+    SourceContext context = context_;
+    for (size_t i = 0; i < needed.size(); ++i) context.columns[i].needed = needed[i];
+    return [name, format = format_, context = std::move(context)] {
+      return std::make_unique<FileReader>(name, context.files, format.decoder(context.columns, context.zone));
+    };
+  }
+
+  std::string path_;
+  FileFormat format_;
+  SourceContext context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> file_source(OptionReader& options, const SourceContext& context) {
+  const std::string path = options.text("path").value_or("");
+  if (path.empty()) throw options.invalid("path", "It names the file to read, such as 'events.csv'.");
+  if (options.boolean("follow").value_or(false)) {
+    throw SqlError(sqlstate::kNotSupported, "following a file as it grows is not supported")
+        .with_hint("Pipe it into COPY ... FROM STDIN.");
+  }
+  auto source = std::make_unique<FileSource>(path, FileFormat(options, path), context);
+  source->check();
+  return source;
+}
+
+std::unique_ptr<SourceReader> open_file(const std::string& path, const Format& format,
+                                        const SourceContext& context) {
+  return std::make_unique<FileReader>(path, context.files, format.decoder(context.columns, context.zone));
+}
+
+}  // namespace weir

@@ -1,0 +1,172 @@
+#include "connectors/formats/column_parser.h"
+
+#include <algorithm>
+
+#include "common/constrain.h"
+#include "common/strings.h"
+#include "common/text_form.h"
+#include "connectors/formats/fast_values.h"
+#include "connectors/formats/record.h"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+
+bool is_time(Type type) { return type.is_timestamp() || type.id == TypeId::Date; }
+bool has_fraction(Type type) { return type.is_number() && !type.is_integer(); }
+
+std::optional<TimeFormat> time_format_for(Type type, const ValueRules& rules) {
+  if (type.is_timestamp()) return rules.timestamp_format;
+  if (type.id != TypeId::Date) return std::nullopt;
+  const bool shared =
+      !rules.date_format && rules.timestamp_format && rules.timestamp_format->is_date_pattern();
+  return shared ? rules.timestamp_format : rules.date_format;
+}
+
+// PostgreSQL would take 03/04/2025 as March, and 250304 as a date.
+void refuse_ambiguous_time(std::string_view text, Type type) {
+  const char* option = type.id == TypeId::Date ? "date_format" : "timestamp_format";
+  const size_t digits = std::min(text.find_first_not_of(kDigits), text.size());
+  const bool is_number = text.find_first_not_of("0123456789.", text.starts_with('-') ? 1 : 0) == text.npos &&
+                         std::ranges::count(text, '.') <= 1;
+  if (is_number && !(digits == 8 && text.size() == 8 && (text.starts_with("19") || text.starts_with("20")))) {
+    throw SqlError(sqlstate::kInvalidDatetime, "a number is no time until its unit is declared")
+        .with_hint(fmt::format("Set {} to 'epoch_s', 'epoch_ms', 'epoch_us' or a strptime pattern.", option));
+  }
+  if (digits >= 1 && digits <= 2 && digits + 1 < text.size() && kDigits.find(text[digits + 1]) != text.npos) {
+    throw SqlError(sqlstate::kInvalidDatetime, "the order of day, month and year is not declared")
+        .with_hint(
+            fmt::format("Set {0} to a strptime pattern, such as '%d{1}%m{1}%Y{2}' or '%m{1}%d{1}%Y{2}'.",
+                        option, text[digits], type.id == TypeId::Date ? "" : " %H:%M:%S"));
+  }
+}
+
+std::string with_decimal_point(std::string_view text) {
+  if (text.find('.') != std::string_view::npos) {
+    throw SqlError(sqlstate::kInvalidText, "a number has a point, but decimal_separator is ','")
+        .with_hint("Thousands separators are not read.");
+  }
+  std::string number(text);
+  std::ranges::replace(number, ',', '.');
+  return number;
+}
+
+}  // namespace
+
+FieldText hold_field(std::string_view text, Column& holder) {
+  char* copy = holder.allocate_text(text.size() + sizeof(uint64_t) * 2);
+  std::fill_n(std::ranges::copy(text, copy).out, sizeof(uint64_t) * 2, '\0');
+  return {copy, text.size()};
+}
+
+ColumnParser::ColumnParser(InputColumn column, const ValueRules& rules, TimeZone zone)
+    : column_(std::move(column)),
+      origin_(rules.origin),
+      decimal_comma_(rules.decimal_comma && has_fraction(column_.type)),
+      time_format_(time_format_for(column_.type, rules)),
+      zone_(std::move(zone)) {}
+
+Column ColumnParser::parse(std::span<const FieldText> fields, RowErrors& errors) const {
+  Column values(column_.type, fields.size());
+  parse_by_type(fields, values, errors);
+  refuse_nulls(values, column_, errors);
+  return values;
+}
+
+template <class T, class Reader>
+[[gnu::flatten]] void ColumnParser::parse_all(std::span<const FieldText> fields, Reader read, Column& values,
+                                              RowErrors& errors) const {
+  T* out = values.values<T>();
+  for (RowIndex row = 0; row < fields.size(); ++row) {
+    const FieldText field = fields[row];
+    if (field.data() == nullptr || !read(field, out[row])) [[unlikely]] {
+      parse_unusual(field, row, values, errors);
+    }
+  }
+}
+
+void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) const {
+  const Type type = column_.type;
+  const auto integer = [type](FieldText text, int64_t& value) {
+    return read_integer(text, value) && in_range(value, type.id);
+  };
+  const auto date = [](FieldText text, int64_t& value) { return read_date(text, value); };
+  const auto real = [](FieldText text, double& value) { return read_float<float>(text, value); };
+  const auto double_precision = [](FieldText text, double& value) { return read_float<double>(text, value); };
+  const auto string = [longest = type.length > 0 ? type.length : SIZE_MAX](FieldText text, Text& value) {
+    value = Text(text);
+    return text.size() <= longest;
+  };
+  const TimestampReader timestamp(type.id == TypeId::TimestampTz ? &zone_ : nullptr);
+
+  switch (decimal_comma_ || time_format_ ? TypeId::Unknown : type.id) {
+    case TypeId::SmallInt:
+    case TypeId::Integer:
+    case TypeId::BigInt: return parse_all<int64_t>(fields, integer, values, errors);
+    case TypeId::Real: return parse_all<double>(fields, real, values, errors);
+    case TypeId::Double: return parse_all<double>(fields, double_precision, values, errors);
+    case TypeId::Text:
+    case TypeId::Varchar: return parse_all<Text>(fields, string, values, errors);
+    case TypeId::Date: return parse_all<int64_t>(fields, date, values, errors);
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return parse_all<int64_t>(fields, timestamp, values, errors);
+    default:
+      for (RowIndex row = 0; row < fields.size(); ++row) parse_unusual(fields[row], row, values, errors);
+  }
+}
+
+[[gnu::noinline]] void ColumnParser::parse_unusual(FieldText field, RowIndex row, Column& values,
+                                                   RowErrors& errors) const {
+  try {
+    if (field.data() == nullptr) {
+      values.set_null(row);
+    } else if (origin_ == Origin::File && !column_.type.is_string()) {
+      parse_from_file(field, row, values);
+    } else {
+      parse_into(field, zone_, values, row);
+    }
+  } catch (SqlError& error) {
+    values.set_null(row);
+    if (error.hint.empty()) error.hint = advice(trim_space(field));
+    errors.push_back({row, value_error(std::move(error), column_, field)});
+  }
+}
+
+void ColumnParser::parse_from_file(FieldText field, RowIndex row, Column& values) const {
+  const std::string_view text = trim_space(field);
+  if (column_.type.id == TypeId::Bytea) {
+    parse_into(field, zone_, values, row);
+  } else if (text.empty()) {
+    values.set_null(row);
+  } else if (time_format_) {
+    values.values<int64_t>()[row] = time_format_->parse(text, column_.type.id, zone_);
+  } else if (decimal_comma_) {
+    parse_into(with_decimal_point(text), zone_, values, row);
+  } else {
+    if (is_time(column_.type)) refuse_ambiguous_time(text, column_.type);
+    parse_into(text, zone_, values, row);
+  }
+}
+
+// The option that would make a bad value good, if there is a likely one.
+std::string ColumnParser::advice(std::string_view text) const {
+  if (equals_ignoring_case(text, column_.name))
+    return "If this line is a header, set the option header to true.";
+  for (const std::string_view marker : {"na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "?"}) {
+    if (equals_ignoring_case(text, marker)) {
+      return fmt::format("If this stands for no value, set the option null to {}.", quote_literal(text));
+    }
+  }
+  if (origin_ == Origin::Copy) return "";
+  if (column_.type.is_number() && !decimal_comma_ && text.find(',') != std::string_view::npos) {
+    return "For a decimal comma, set decimal_separator = ','. Thousands separators are not read.";
+  }
+  if (is_time(column_.type) && !time_format_) {
+    return fmt::format("For other spellings than ISO 8601, set {} to a strptime pattern.",
+                       column_.type.id == TypeId::Date ? "date_format" : "timestamp_format");
+  }
+  return "";
+}
+
+}  // namespace weir

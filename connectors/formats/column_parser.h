@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "connectors/formats/format.h"
+#include "connectors/formats/time_format.h"
+
+namespace weir {
+
+// Whose conventions the input follows.
+enum class Origin : uint8_t {
+  Copy,  // PostgreSQL's, exactly
+  File,  // those of people and spreadsheets: untidy input is taken, and ambiguous input is not
+};
+
+struct ValueRules {
+  Origin origin = Origin::Copy;
+  bool decimal_comma = false;
+  std::optional<TimeFormat> timestamp_format;
+  std::optional<TimeFormat> date_format;
+};
+
+// The text of a value, followed by padding. A NULL has no data() at all.
+using FieldText = std::string_view;
+
+// Room, with padding, for the text of a field that cannot be read where it lies. `holder` keeps it.
+FieldText hold_field(std::string_view text, Column& holder);
+
+// Converts one column of a batch from text.
+class ColumnParser {
+ public:
+  ColumnParser(InputColumn column, const ValueRules& rules, TimeZone zone);
+
+  const InputColumn& column() const { return column_; }
+
+  // Long text is not copied: the caller has the result keep the fields' memory.
+  Column parse(std::span<const FieldText> fields, RowErrors& errors) const;
+
+ private:
+  template <class T, class Reader>
+  void parse_all(std::span<const FieldText> fields, Reader read, Column& values, RowErrors& errors) const;
+  void parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) const;
+  void parse_unusual(FieldText field, RowIndex row, Column& values, RowErrors& errors) const;
+  void parse_from_file(FieldText field, RowIndex row, Column& values) const;
+  std::string advice(std::string_view text) const;
+
+  InputColumn column_;
+  Origin origin_;
+  bool decimal_comma_;
+  std::optional<TimeFormat> time_format_;
+  TimeZone zone_;
+};
+
+}  // namespace weir

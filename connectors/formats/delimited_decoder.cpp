@@ -1,0 +1,230 @@
+#include "connectors/formats/delimited_decoder.h"
+
+#include <algorithm>
+
+#include "common/strings.h"
+#include "connectors/formats/header.h"
+#include "connectors/formats/line_decoder.h"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kEndMarker = "\\.";
+
+// The scanner has found every field of a block, so each needed column is converted in a loop of its own.
+class DelimitedDecoder final : public LineDecoder {
+ public:
+  DelimitedDecoder(Dialect dialect, std::vector<InputColumn> columns, const TimeZone& zone)
+      : LineDecoder(dialect.syntax, dialect.skip_rows),
+        dialect_(std::move(dialect)),
+        columns_(std::move(columns)),
+        field_of_column_(row_range(0, columns_.size())),
+        width_(columns_.size()),
+        awaits_header_(dialect_.header != Header::None) {
+    for (const InputColumn& column : columns_) parsers_.emplace_back(column, dialect_.values, zone);
+  }
+
+  std::optional<Decoded> next(size_t max_rows) override {
+    while (!ended_) {
+      std::vector<Record>& records = next_records(awaits_header_ ? 1 : max_rows);
+      if (records.empty()) return at_end_of_bytes();
+      drop_non_rows(records);
+      if (records.empty()) continue;
+      if (!awaits_header_) return decode(records);
+      read_header(records[0]);
+    }
+    consume(unread().size());
+    return std::nullopt;
+  }
+
+ private:
+  bool from_file() const { return dialect_.values.origin == Origin::File; }
+
+  std::nullopt_t at_end_of_bytes() const {
+    if (finished() && awaits_header_ && dialect_.skip_rows > 0) {
+      throw SqlError(sqlstate::kBadCopyFormat, "no header follows the {} skipped lines", dialect_.skip_rows)
+          .with_hint("Lower skip_rows.");
+    }
+    return std::nullopt;
+  }
+
+  std::string_view raw_field(const Record& record, size_t field) const {
+    const uint32_t* ends = scanner().field_ends().data() + record.first_field + field;
+    const uint32_t start = ends[0] + 1;
+    return {unread().data() + start, ends[1] - start};
+  }
+
+  // A spreadsheet saves an empty row as delimiters alone. To COPY, an empty line can be one NULL.
+  bool is_blank(std::string_view raw) const {
+    if (!from_file()) return raw.empty() && columns_.size() > 1 && !awaits_header_;
+    for (const char c : raw) {
+      if (c != dialect_.syntax.delimiter && c != ' ' && c != '\t') return false;
+    }
+    return true;
+  }
+
+  void drop_non_rows(std::vector<Record>& records) {
+    if (!from_file()) {
+      const auto marker = std::ranges::find(records, kEndMarker, &Record::raw);
+      ended_ = marker != records.end();
+      records.erase(marker, records.end());
+    }
+    std::erase_if(records, [&](const Record& record) { return is_blank(record.raw); });
+  }
+
+  void read_header(const Record& record) {
+    if (dialect_.header == Header::Match) check_exact_match(split_header(record), columns_);
+    if (dialect_.header == Header::ByName) {
+      field_of_column_ = match_by_name(split_header(record), columns_, dialect_.syntax.delimiter);
+      width_ = record.fields;
+      named_width_ = width_;
+      while (named_width_ > 0 && trim_space(raw_field(record, named_width_ - 1)).empty()) --named_width_;
+    }
+    awaits_header_ = false;
+  }
+
+  HeaderLine split_header(const Record& record) const {
+    constexpr size_t kFollowingBytes = 16 * limits::kKiB;
+    const size_t end = record.raw.data() + record.raw.size() - unread().data();
+    HeaderLine header{.record = record, .following = unread().substr(end, kFollowingBytes)};
+    Column holder(TypeId::Text, 0);
+    try {
+      check_text(record.raw);
+      for (size_t field = 0; field < record.fields; ++field) {
+        const FieldText name = dialect_.read_field(raw_field(record, field), holder);
+        header.names.emplace_back(name.data() ? name : dialect_.null);
+      }
+    } catch (SqlError& error) {
+      error.message = fmt::format("line {}: {}", record.line, error.message);
+      const std::string advice = delimiter_advice(record.raw, dialect_.syntax.delimiter);
+      if (error.code == sqlstate::kBadCopyFormat && !advice.empty()) error.hint = advice;
+      throw;
+    }
+    return header;
+  }
+
+  Decoded decode(std::span<Record> records) {
+    RowErrors errors;
+    check_encoding(records, errors);
+    if (from_file() && scanner().may_have_text_after_quote()) check_quotes(records, errors);
+    check_widths(records, errors);
+    std::vector<ColumnPtr> columns;
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (columns_[column].needed) columns.push_back(decode_column(records, column, errors));
+    }
+    return assemble(records, std::move(columns), std::move(errors));
+  }
+
+  // Also in fields that are not needed: a quote that is left open there swallows the rows after it.
+  void check_quotes(std::span<Record> records, RowErrors& errors) const {
+    Column holder(TypeId::Text, 0);
+    for (RowIndex row = 0; row < records.size(); ++row) {
+      try {
+        for (size_t field = 0; field < records[row].fields; ++field) {
+          dialect_.read_field(raw_field(records[row], field), holder);
+        }
+      } catch (const SqlError& error) {
+        errors.push_back({row, error});
+        records[row].fields = 0;
+      }
+    }
+  }
+
+  void check_widths(std::span<Record> records, RowErrors& errors) {
+    if (!first_row_width_) first_row_width_ = sets_width(records[0]) ? records[0].fields : width_;
+    for (RowIndex row = 0; row < records.size(); ++row) {
+      Record& record = records[row];
+      if (record.fields == width_ || record.fields == *first_row_width_ || record.fields == 0) continue;
+      if (columns_.empty() && record.raw.empty()) continue;
+      errors.push_back({row, wrong_width(record)});
+      record.fields = 0;
+    }
+  }
+
+  // A file's rows may all have undeclared fields, or differ from the header by trailing delimiters.
+  // The first row shows that; a later one that differs has more likely lost its quotes.
+  bool sets_width(const Record& record) const {
+    if (!from_file()) return false;
+    if (dialect_.header == Header::None) return record.fields > width_;
+    for (size_t field = width_; field < record.fields; ++field) {
+      if (!trim_space(raw_field(record, field)).empty()) return false;
+    }
+    return record.fields >= named_width_;
+  }
+
+  SqlError wrong_width(const Record& record) const {
+    const auto missing =
+        std::ranges::find_if(field_of_column_, [&](uint32_t field) { return field >= record.fields; });
+    std::string cause = record.fields > width_ ? "extra data after last expected column" : "missing data";
+    if (missing != field_of_column_.end()) {
+      cause += " for column " + quote_name(columns_[missing - field_of_column_.begin()].name);
+    }
+    std::string hint = delimiter_advice(record.raw, dialect_.syntax.delimiter);
+    if (hint.empty() && record.fields > width_ && dialect_.is_csv()) {
+      hint = "A value that holds the delimiter must be quoted.";
+    }
+    return SqlError(sqlstate::kBadCopyFormat, "{}: expected {} fields, found {} in \"{}\"", cause, width_,
+                    record.fields, printable(record.raw, 100))
+        .with_hint(std::move(hint));
+  }
+
+  ColumnPtr decode_column(std::span<const Record> records, size_t column, RowErrors& errors) {
+    Column holder(TypeId::Text, 0);
+    collect_fields(records, field_of_column_[column]);
+    if (scanner().may_have_quoting() || !dialect_.null.empty()) {
+      interpret_fields(columns_[column], holder, errors);
+    }
+    return parse_column(parsers_[column], fields_, holder, errors);
+  }
+
+  void collect_fields(std::span<const Record> records, size_t field) {
+    fields_.resize(records.size());
+    const char* text = unread().data();
+    const uint32_t* ends = scanner().field_ends().data() + field;
+    const bool empty_is_null = dialect_.null.empty();
+    FieldText* out = fields_.data();
+    for (const Record& record : records) {
+      if (record.fields == 0) [[unlikely]] {
+        *out++ = {};
+        continue;
+      }
+      const uint32_t start = ends[record.first_field] + 1;
+      const uint32_t size = ends[record.first_field + 1] - start;
+      *out++ = {size == 0 && empty_is_null ? nullptr : text + start, size};
+    }
+  }
+
+  void interpret_fields(const InputColumn& column, Column& holder, RowErrors& errors) {
+    const bool may_have_quoting = scanner().may_have_quoting();
+    for (RowIndex row = 0; row < fields_.size(); ++row) {
+      FieldText& field = fields_[row];
+      if (field.data() == nullptr || (!may_have_quoting && field != dialect_.null)) continue;
+      try {
+        field = dialect_.read_field(field, holder);
+      } catch (const SqlError& error) {
+        errors.push_back({row, value_error(error, column, "")});
+        field = {};
+      }
+    }
+  }
+
+  Dialect dialect_;
+  std::vector<InputColumn> columns_;
+  std::vector<ColumnParser> parsers_;
+  std::vector<uint32_t> field_of_column_;
+  std::vector<FieldText> fields_;  // of the column in hand
+  size_t width_;                   // the number of fields in a row
+  size_t named_width_ = 0;         // the same, less any that end the header and have no name
+  std::optional<size_t> first_row_width_;
+  bool awaits_header_;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> delimited_decoder(Dialect dialect, std::vector<InputColumn> columns,
+                                           const TimeZone& zone) {
+  return std::make_unique<DelimitedDecoder>(std::move(dialect), std::move(columns), zone);
+}
+
+}  // namespace weir

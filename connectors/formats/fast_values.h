@@ -1,0 +1,149 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <string_view>
+
+#include "common/datetime.h"
+
+// Quick readers for the usual spellings of values. Each returns false for any other text, valid or not,
+// and leaves it to parse_into. They load whole words, so the text must be followed by padding.
+namespace weir {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline uint64_t load_word(const char* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// One to eight digits at once.
+inline bool read_digits(const char* text, size_t count, uint64_t& value) {
+  // The shift drops what follows the digits, and brings in leading zeros.
+  uint64_t digits = (load_word(text) ^ 0x3030303030303030) << (64 - 8 * count);
+  const bool valid = ((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) == 0;
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+  value = (digits * 10'000 + (digits >> 32)) & 0xFFFFFFFF;
+  return valid;
+}
+
+inline bool read_integer(std::string_view text, int64_t& value) {
+  constexpr size_t kMaxDigits = 18;
+  if (text.empty()) return false;
+  const auto negative = static_cast<size_t>(text[0] == '-');
+  const char* next = text.data() + negative;
+  const size_t count = text.size() - negative;
+  if (count == 0 || count > kMaxDigits) return false;
+  const size_t leading = (count - 1) % 8 + 1;
+  uint64_t total = 0;
+  if (!read_digits(next, leading, total)) return false;
+  for (size_t done = leading; done < count; done += 8) {
+    uint64_t part = 0;
+    if (!read_digits(next + done, 8, part)) return false;
+    total = total * 100'000'000 + part;
+  }
+  value = static_cast<int64_t>(negative != 0 ? -total : total);
+  return true;
+}
+
+template <class Float>
+bool read_float(std::string_view text, double& value) {
+  Float number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  value = number;
+  return error == std::errc() && end == text.data() + text.size() && std::isfinite(number);
+}
+
+// 2026-01-31
+inline bool read_date(std::string_view text, int64_t& days) {
+  uint64_t year = 0;
+  uint64_t month = 0;
+  uint64_t day = 0;
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-' || !read_digits(&text[0], 4, year) ||
+      !read_digits(&text[5], 2, month) || !read_digits(&text[8], 2, day)) {
+    return false;
+  }
+  const CivilDate date{static_cast<int64_t>(year), static_cast<int>(month), static_cast<int>(day)};
+  days = days_from_civil(date);
+  return year > 0 && is_valid(date);
+}
+
+// 2026-01-31 23:59:59, perhaps with a T, up to six decimals, and Z, +01 or +01:00.
+// Neighbouring rows mostly share their first 16 bytes, so it keeps the last minute that it read.
+class TimestampReader {
+ public:
+  // With a zone it reads a TIMESTAMPTZ; with none a TIMESTAMP, which ignores an offset.
+  explicit TimestampReader(const TimeZone* zone) : zone_(zone) {}
+
+  bool operator()(std::string_view text, int64_t& micros) {
+    if (text.size() < kSecondBytes || text[kMinuteBytes] != ':') return false;
+    const bool same_minute = load_word(&text[0]) == minute_text_[0] && load_word(&text[8]) == minute_text_[1];
+    if (!same_minute && !read_minute(text)) return false;
+    const unsigned tens = text[17] - '0';
+    const unsigned ones = text[18] - '0';
+    if (tens > 5 || ones > 9) return false;
+    micros = minute_ + (tens * 10 + ones) * kMicrosPerSecond;
+    text.remove_prefix(kSecondBytes);
+    if (text.starts_with('.')) micros += take_fraction(text);
+    if (!text.empty()) return apply_offset(text, micros);
+    if (zone_) micros = zone_->to_utc(micros);
+    return true;
+  }
+
+ private:
+  static constexpr size_t kMinuteBytes = 16;
+  static constexpr size_t kSecondBytes = 19;
+
+  // Takes nothing unless a digit follows the point.
+  static int64_t take_fraction(std::string_view& text) {
+    static constexpr std::array<int64_t, 7> kScales{0, 100'000, 10'000, 1000, 100, 10, 1};
+    const uint64_t bytes = load_word(text.data() + 1) ^ 0x3030303030303030;
+    const uint64_t others = (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
+    const size_t count =
+        std::min({static_cast<size_t>(std::countr_zero(others)) / 8, text.size() - 1, size_t{6}});
+    if (count == 0) return 0;
+    uint64_t fraction = 0;
+    read_digits(text.data() + 1, count, fraction);
+    text.remove_prefix(count + 1);
+    return static_cast<int64_t>(fraction) * kScales[count];
+  }
+
+  bool read_minute(std::string_view text) {
+    int64_t days = 0;
+    uint64_t hour = 0;
+    uint64_t minute = 0;
+    if (!read_date(text.substr(0, 10), days) || (text[10] != ' ' && text[10] != 'T') || text[13] != ':' ||
+        !read_digits(&text[11], 2, hour) || !read_digits(&text[14], 2, minute) || hour > 23 || minute > 59) {
+      return false;
+    }
+    minute_ = days * kMicrosPerDay + static_cast<int64_t>(hour * 60 + minute) * kMicrosPerMinute;
+    minute_text_ = {load_word(&text[0]), load_word(&text[8])};
+    return true;
+  }
+
+  bool apply_offset(std::string_view text, int64_t& micros) const {
+    if (text == "Z") return true;
+    uint64_t hours = 0;
+    uint64_t minutes = 0;
+    const bool whole =
+        text.size() == 3 || (text.size() == 6 && text[3] == ':' && read_digits(&text[4], 2, minutes));
+    if (!whole || (text[0] != '+' && text[0] != '-') || !read_digits(&text[1], 2, hours) || hours > 15 ||
+        minutes > 59) {
+      return false;
+    }
+    const int64_t offset = static_cast<int64_t>(hours * 60 + minutes) * kMicrosPerMinute;
+    if (zone_) micros += text[0] == '+' ? -offset : offset;
+    return true;
+  }
+
+  const TimeZone* zone_;
+  std::array<uint64_t, 2> minute_text_{load_word("1970-01-"), load_word("01 00:00")};
+  int64_t minute_ = 0;
+};
+
+}  // namespace weir

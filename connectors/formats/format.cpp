@@ -1,0 +1,130 @@
+#include "connectors/formats/format.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "common/strings.h"
+#include "common/text_form.h"
+#include "connectors/formats/binary_format.h"
+#include "connectors/formats/delimited_decoder.h"
+#include "connectors/formats/encoding.h"
+
+namespace weir {
+namespace {
+
+class DelimitedEncoder final : public Encoder {
+ public:
+  DelimitedEncoder(Dialect dialect, Schema schema, std::vector<bool> force_quotes, TimeZone zone)
+      : dialect_(std::move(dialect)),
+        schema_(std::move(schema)),
+        force_quotes_(std::move(force_quotes)),
+        zone_(std::move(zone)) {}
+
+  void header(std::string& out) override {
+    if (dialect_.header == Header::None) return;
+    for (size_t i = 0; i < schema_.size(); ++i) {
+      if (i > 0) out += dialect_.syntax.delimiter;
+      write(schema_[i].name, false, out);
+    }
+    out += '\n';
+  }
+
+  void row(const Rows& rows, size_t index, std::string& out) override {
+    for (size_t i = 0; i < rows.columns.size(); ++i) {
+      if (i > 0) out += dialect_.syntax.delimiter;
+      if (rows.columns[i]->is_null(index)) {
+        out += dialect_.null;
+        continue;
+      }
+      value_.clear();
+      format_into(*rows.columns[i], index, zone_, value_);
+      write(value_, force_quotes_[i], out);
+    }
+    out += '\n';
+  }
+
+  void trailer(std::string&) override {}
+
+ private:
+  void write(std::string_view value, bool force_quotes, std::string& out) const {
+    const bool looks_like_end_marker = schema_.size() == 1 && value == "\\.";
+    dialect_.write_field(value, force_quotes || looks_like_end_marker, out);
+  }
+
+  Dialect dialect_;
+  Schema schema_;
+  std::vector<bool> force_quotes_;
+  TimeZone zone_;
+  std::string value_;
+};
+
+Header read_header_option(OptionReader& options) {
+  if (equals_ignoring_case(options.text("header").value_or(""), "match")) return Header::Match;
+  return options.boolean("header").value_or(false) ? Header::Skip : Header::None;
+}
+
+class DelimitedFormat final : public Format {
+ public:
+  DelimitedFormat(OptionReader& options, bool is_csv)
+      : dialect_(read_dialect(options, is_csv, is_csv ? ',' : '\t', Origin::Copy)),
+        encoding_(options),
+        force_quote_(options.text("force_quote")) {
+    dialect_.header = read_header_option(options);
+  }
+
+  bool is_binary() const override { return false; }
+
+  std::unique_ptr<Decoder> decoder(std::vector<InputColumn> columns, TimeZone zone) const override {
+    if (force_quote_) throw SqlError(sqlstate::kNotSupported, "FORCE_QUOTE cannot be used with COPY FROM");
+    return encoding_.wrap(delimited_decoder(dialect_, std::move(columns), zone));
+  }
+
+  std::unique_ptr<Encoder> encoder(Schema schema, TimeZone zone) const override {
+    if (dialect_.header == Header::Match) {
+      throw SqlError(sqlstate::kNotSupported, "HEADER MATCH cannot be used with COPY TO");
+    }
+    return encoding_.wrap(std::make_unique<DelimitedEncoder>(dialect_, schema, forced_columns(schema), zone));
+  }
+
+ private:
+  // FORCE_QUOTE is "*", or names with commas between them.
+  std::vector<bool> forced_columns(const Schema& schema) const {
+    std::vector<bool> forced(schema.size(), force_quote_ == "*");
+    if (!force_quote_ || force_quote_ == "*") return forced;
+    for (const auto part : std::views::split(*force_quote_, ',')) {
+      const std::string_view name = trim_space({part.begin(), part.end()});
+      const auto found = std::ranges::find(schema, name, &Field::name);
+      if (found == schema.end()) {
+        throw SqlError(sqlstate::kInvalidColumnReference, "FORCE_QUOTE column {} not referenced by COPY",
+                       quote_name(name));
+      }
+      forced[found - schema.begin()] = true;
+    }
+    return forced;
+  }
+
+  Dialect dialect_;
+  Encoding encoding_;
+  std::optional<std::string> force_quote_;
+};
+
+void refuse_options(OptionReader& options, std::initializer_list<std::string_view> names,
+                    std::string_view format) {
+  for (const std::string_view name : names) {
+    if (!options.text(name)) continue;
+    throw SqlError(sqlstate::kNotSupported, "COPY's {} cannot be used with FORMAT {}", ascii_upper(name),
+                   format);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Format> copy_format(OptionReader& options) {
+  const std::string format = options.choice("format", {"text", "csv", "binary"}).value_or("text");
+  if (format != "csv") refuse_options(options, {"quote", "escape", "force_quote"}, format);
+  if (format != "binary") return std::make_unique<DelimitedFormat>(options, format == "csv");
+  refuse_options(options, {"delimiter", "null", "header", "encoding"}, format);
+  return binary_format();
+}
+
+}  // namespace weir

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/formats/dialect.h"
+#include "connectors/formats/record.h"
+
+namespace weir {
+
+struct HeaderLine {
+  Record record;
+  std::vector<std::string> names;
+  std::string_view following;  // some of the text after it, in which a truer header may be found
+};
+
+// The field that holds each column. If a column has none, the error says which option would help.
+std::vector<uint32_t> match_by_name(const HeaderLine& header, std::span<const InputColumn> columns,
+                                    char delimiter);
+// COPY's HEADER MATCH.
+void check_exact_match(const HeaderLine& header, std::span<const InputColumn> columns);
+
+// A hint, if `line` has more of another usual delimiter than of the declared one.
+std::string delimiter_advice(std::string_view line, char delimiter);
+
+}  // namespace weir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "connectors/formats/buffered_decoder.h"
+#include "connectors/formats/column_parser.h"
+#include "connectors/formats/record.h"
+#include "connectors/formats/scanner.h"
+
+namespace weir {
+
+// Cuts text into records for the formats that have lines. It passes over a byte-order mark and the
+// lines to skip, takes LF, CRLF and CR alike, and counts lines as an editor shows them.
+class LineDecoder : public BufferedDecoder {
+ protected:
+  LineDecoder(Syntax syntax, uint64_t lines_to_skip);
+
+  // Up to `max_records` whole records, blank ones too, all from one block. They last until the next call.
+  std::vector<Record>& next_records(size_t max_records);
+  const Scanner& scanner() const { return scanner_; }
+
+  // Reports the records that are not valid text, and marks them as malformed.
+  void check_encoding(std::span<Record> records, RowErrors& errors) const;
+  // Converts fields that lie in the block or in `holder`. A column of text shares both.
+  ColumnPtr parse_column(const ColumnParser& parser, std::span<const FieldText> fields, const Column& holder,
+                         RowErrors& errors) const;
+
+ private:
+  bool skip_preamble();
+  bool scan_more();
+  void collect_records(size_t max_records);
+  bool completes_crlf(std::string_view line, char line_break);
+
+  Scanner scanner_;
+  std::vector<Record> records_;
+  uint64_t lines_to_skip_;
+  uint64_t line_ = 1;
+  size_t lines_taken_ = 0;  // of the scanner's
+  bool at_start_ = true;
+  bool after_cr_ = false;
+  bool last_line_ended_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "connectors/formats/format.h"
+
+// What all decoders share: a row as it came, the errors that make it bad, and parting good from bad.
+namespace weir {
+
+struct Record {
+  std::string_view raw;  // without its line break
+  uint64_t line = 0;
+  uint32_t first_field = 0;  // the index, in the scanner's field_ends(), of the entry before its first field
+  uint32_t fields = 0;       // 0 once it is found to be malformed
+};
+
+// Each starts its message with the column's name; assemble() puts the line before that.
+SqlError value_error(SqlError cause, const InputColumn& column, std::string_view value);
+void refuse_nulls(const Column& values, const InputColumn& column, RowErrors& errors);
+
+SqlError row_too_long(uint64_t line);
+// Throws 22021 unless the bytes are UTF-8 with no NUL.
+void check_text(std::string_view bytes);
+
+// `columns` have a value for each record. A record with errors is a bad row, which reports the first.
+Decoded assemble(std::span<const Record> records, std::vector<ColumnPtr> columns, RowErrors errors);
+
+}  // namespace weir

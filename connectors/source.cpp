@@ -1,0 +1,29 @@
+#include "connectors/source.h"
+
+#include <algorithm>
+
+#include "common/strings.h"
+#include "connectors/datagen.h"
+#include "connectors/file_source.h"
+
+namespace weir {
+
+std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context) {
+  const auto given = options.text("connector");
+  if (!given) return nullptr;
+  const std::string name = ascii_lower(*given);
+  if (name == "file") return file_source(options, context);
+  if (name == "datagen") return datagen_source(options, context);
+
+  const std::vector<std::string> connectors{"file",    "datagen",  "stdin",   "stdout",   "kafka",
+                                            "webhook", "postgres", "nexmark", "blackhole"};
+  const std::string sources = "The sources are 'file' and 'datagen'.";
+  if (std::ranges::find(connectors, name) != connectors.end()) {
+    throw SqlError(sqlstate::kNotSupported, "connector '{}' is not supported as a source", name)
+        .with_hint(sources);
+  }
+  const std::string nearest = suggest(name, connectors);
+  throw options.invalid("connector", nearest.empty() ? sources : nearest);
+}
+
+}  // namespace weir
