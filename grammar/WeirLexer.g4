@@ -1,0 +1,248 @@
+// Weir's tokens, by PostgreSQL's lexical rules.
+//
+// The lexer is given UTF-8 byte by byte, with ASCII letters in lower case. So keywords match in any case, and
+// token positions are byte offsets. parser/tokenizer.cpp does what a regular language cannot.
+lexer grammar WeirLexer;
+
+// The tokenizer makes these out of other tokens.
+tokens {
+  QUERY_OPEN,   // a "(" around a query
+  POSITION_IN,  // the IN of POSITION(a IN b)
+  TIME_UNIT,    // a word such as "minutes" after a number or a string
+  LITERAL_ROWS  // a run of VALUES rows that hold only literals, already read
+}
+
+// Each keyword is also in one of the four classes of words that end WeirParser.g4.
+ABORT: 'abort';
+ADVANCE: 'advance';
+AFTER: 'after';
+ALL: 'all';
+AND: 'and';
+ANY: 'any';
+ARRAY: 'array';
+AS: 'as';
+ASC: 'asc';
+ASENSITIVE: 'asensitive';
+AT: 'at';
+BEGIN: 'begin';
+BETWEEN: 'between';
+BOTH: 'both';
+BY: 'by';
+CASCADE: 'cascade';
+CASE: 'case';
+CAST: 'cast';
+CHARACTER: 'character';
+CHARACTERISTICS: 'characteristics';
+CHECK: 'check';
+CLOSE: 'close';
+COMMIT: 'commit';
+COMMITTED: 'committed';
+CONFLICT: 'conflict';
+CONSTRAINT: 'constraint';
+COPY: 'copy';
+CREATE: 'create';
+CROSS: 'cross';
+CURRENT_DATE: 'current_date';
+CURRENT_SCHEMA: 'current_schema';
+CURRENT_TIMESTAMP: 'current_timestamp';
+CURRENT_USER: 'current_user';
+CURSOR: 'cursor';
+DEALLOCATE: 'deallocate';
+DECLARE: 'declare';
+DEFAULT: 'default';
+DEFERRABLE: 'deferrable';
+DELETE: 'delete';
+DESC: 'desc';
+DESCRIBE: 'describe';
+DISCARD: 'discard';
+DISTINCT: 'distinct';
+DO: 'do';
+DOUBLE: 'double';
+DROP: 'drop';
+DSTREAM: 'dstream';
+ELSE: 'else';
+EMIT: 'emit';
+END: 'end';
+ESCAPE: 'escape';
+EXCEPT: 'except';
+EXISTS: 'exists';
+EXPLAIN: 'explain';
+EXTRACT: 'extract';
+FALSE_: 'false';
+FETCH: 'fetch';
+FILTER: 'filter';
+FIRST: 'first';
+FOR: 'for';
+FORCE: 'force';
+FOREIGN: 'foreign';
+FORWARD: 'forward';
+FROM: 'from';
+FULL: 'full';
+GROUP: 'group';
+HAVING: 'having';
+HOLD: 'hold';
+IF: 'if';
+ILIKE: 'ilike';
+IN: 'in';
+INNER: 'inner';
+INSENSITIVE: 'insensitive';
+INSERT: 'insert';
+INTERSECT: 'intersect';
+INTERVAL: 'interval';
+INTO: 'into';
+IS: 'is';
+ISNULL: 'isnull';
+ISOLATION: 'isolation';
+ISTREAM: 'istream';
+JOIN: 'join';
+KEY: 'key';
+LAST: 'last';
+LATERAL: 'lateral';
+LEADING: 'leading';
+LEFT: 'left';
+LEVEL: 'level';
+LIKE: 'like';
+LIMIT: 'limit';
+LOCAL: 'local';
+LOCALTIMESTAMP: 'localtimestamp';
+MATERIALIZED: 'materialized';
+MOVE: 'move';
+NAMES: 'names';
+NATURAL: 'natural';
+NEXT: 'next';
+NO: 'no';
+NOT: 'not';
+NOTHING: 'nothing';
+NOTNULL: 'notnull';
+NOW: 'now';
+NULLS: 'nulls';
+NULL_: 'null';
+OFFSET: 'offset';
+ON: 'on';
+ONLY: 'only';
+OR: 'or';
+ORDER: 'order';
+OUTER: 'outer';
+OVER: 'over';
+PARTITION: 'partition';
+PLANS: 'plans';
+POSITION: 'position';
+PRECEDING: 'preceding';
+PRECISION: 'precision';
+PREPARE: 'prepare';
+PRIMARY: 'primary';
+QUALIFY: 'qualify';
+RANGE: 'range';
+READ: 'read';
+RECENT: 'recent';
+REFERENCES: 'references';
+RELEASE: 'release';
+REPEATABLE: 'repeatable';
+REPLACE: 'replace';
+RESET: 'reset';
+RESTRICT: 'restrict';
+RETURNING: 'returning';
+RIGHT: 'right';
+ROLLBACK: 'rollback';
+ROW: 'row';
+ROWS: 'rows';
+RSTREAM: 'rstream';
+SAVEPOINT: 'savepoint';
+SCROLL: 'scroll';
+SELECT: 'select';
+SEQUENCES: 'sequences';
+SERIALIZABLE: 'serializable';
+SESSION: 'session';
+SESSION_USER: 'session_user';
+SET: 'set';
+SHOW: 'show';
+SINK: 'sink';
+SINKS: 'sinks';
+SOME: 'some';
+START: 'start';
+STDIN: 'stdin';
+STDOUT: 'stdout';
+STREAM: 'stream';
+STREAMS: 'streams';
+SUBSCRIBE: 'subscribe';
+SUBSTRING: 'substring';
+SYMMETRIC: 'symmetric';
+TABLE: 'table';
+TABLES: 'tables';
+TABLESAMPLE: 'tablesample';
+TEMP: 'temp';
+TEMPORARY: 'temporary';
+THEN: 'then';
+TIME: 'time';
+TO: 'to';
+TRAILING: 'trailing';
+TRANSACTION: 'transaction';
+TRIM: 'trim';
+TRUE_: 'true';
+TRUNCATE: 'truncate';
+TRY_CAST: 'try_cast';
+UNBOUNDED: 'unbounded';
+UNCOMMITTED: 'uncommitted';
+UNION: 'union';
+UNIQUE: 'unique';
+UNKNOWN: 'unknown';
+UNLISTEN: 'unlisten';
+UNTIL: 'until';
+UPDATE: 'update';
+USING: 'using';
+VALUES: 'values';
+VARYING: 'varying';
+VIEW: 'view';
+VIEWS: 'views';
+WATERMARK: 'watermark';
+WHEN: 'when';
+WHERE: 'where';
+WINDOW: 'window';
+WITH: 'with';
+WITHOUT: 'without';
+WORK: 'work';
+WRITE: 'write';
+ZONE: 'zone';
+
+OPEN: '(';
+CLOSING: ')';
+OPEN_BRACKET: '[';
+CLOSING_BRACKET: ']';
+COMMA: ',';
+DOT: '.';
+SEMICOLON: ';';
+DOUBLE_COLON: '::';
+
+PLUS: '+';
+MINUS: '-';
+STAR: '*';
+SLASH: '/';
+PERCENT: '%';
+CARET: '^';
+TILDE: '~';
+EQUALS: '=';
+INEQUALITY: '<>' | '!=' | '<' | '<=' | '>' | '>=';
+OPERATOR: '||' | '->' | '->>' | '&' | '|' | '#' | '<<' | '>>' | '~*' | '~~' | '~~*';
+NEGATED_MATCH: '!~' '~'? '*'?;
+
+NUMBER: Number;
+PARAMETER: '$' Digit+;
+STRING: '\'' (~'\'' | '\'\'')* '\'' | 'e\'' (~['\\] | '\'\'' | '\\' .)* '\'';
+IDENTIFIER: Letter (Letter | Digit | '$')*;
+QUOTED_IDENTIFIER: '"' (~'"' | '""')* '"';
+
+// The tokenizer finds where these end.
+DOLLAR_QUOTE: '$' (Letter (Letter | Digit)*)? '$';
+BLOCK_COMMENT: '/*';
+SLASH_COMMENT: '//';
+
+SPACE: ([ \t\r\n\f]+ | '--' ~[\r\n]*) -> skip;
+
+// Mistakes. Without JUNK, 0x1F would be a zero with an alias.
+JUNK: (Number | '$' Digit+) Letter;
+UNTERMINATED: '\'' (~'\'' | '\'\'')* | 'e\'' (~['\\] | '\'\'' | '\\' .)* | '"' (~'"' | '""')*;
+STRAY: .;
+
+fragment Number: (Digit+ ('.' Digit*)? | '.' Digit+) ('e' [+\-]? Digit+)?;
+fragment Digit: [0-9];
+fragment Letter: [a-z_\u0080-\u00FF];

@@ -1,0 +1,247 @@
+// Weir's statements.
+//
+// A few tokens of look-ahead settle every choice, so SLL prediction is enough and time is linear. To keep it so:
+//  - no two alternatives begin with the same nested construct (QUERY_OPEN tells a subquery from other brackets);
+//  - rules recurse only inside brackets or CASE, whose depth the tokenizer limits. Chains are loops.
+parser grammar WeirParser;
+
+options { tokenVocab = WeirLexer; }
+
+statement
+  : ( query | create | drop | insert | update | deleteFrom | truncate | advance | subscribe | copy | explain
+    | show | describe | set | resetSetting | transaction | declare | fetch | letGo
+    ) (';' | EOF)
+  ;
+
+// Definitions
+
+create
+  : CREATE (OR REPLACE)? objectKind (IF NOT EXISTS)? objectName ('(' element (',' element)* ')')?
+    (WITH optionList)? (AS query)?
+  ;
+objectKind: STREAM | TABLE | MATERIALIZED? VIEW | SINK;
+element: watermark | (CONSTRAINT identifier)? PRIMARY KEY nameList | identifier (typeName columnConstraint*)?;
+columnConstraint: (CONSTRAINT identifier)? (NOT? NULL_ | PRIMARY KEY | (DEFAULT | AS) expression);
+watermark: WATERMARK FOR identifier AS expression TIME_UNIT?;
+
+drop: DROP objectKind (IF EXISTS)? objectName (',' objectName)* (CASCADE | RESTRICT)?;
+
+optionList: '(' option (',' option)* ')';
+option: (label ('.' label)* | STRING) ('='? (optionValue | '*' | nameList))?;
+optionValue: STRING | ('+' | '-')? NUMBER | label;
+
+// Writes
+
+insert: INSERT INTO objectName (AS label)? (DEFAULT VALUES | nameList? query) onConflict? returning?;
+onConflict: ON CONFLICT nameList? DO (NOTHING | UPDATE assignments where?);
+update: UPDATE objectName alias? assignments where? returning?;
+deleteFrom: DELETE FROM objectName alias? where? returning?;
+assignments: SET assignment (',' assignment)*;
+assignment: identifier '=' cell;
+returning: RETURNING selectList;
+truncate: TRUNCATE TABLE? objectName (',' objectName)*;
+advance: ADVANCE STREAM objectName TO expression;
+
+copy
+  : COPY ( objectName nameList? (FROM (STDIN | STRING) | TO (STDOUT | STRING))
+         | open (query | subscribe) ')' TO (STDOUT | STRING)
+         ) WITH? (optionList | oldCopyOption*)
+  ;
+oldCopyOption
+  : FORCE NOT? label ('*' | identifier (',' identifier)*)
+  | (identifier | NULL_) (AS? STRING)?
+  ;
+
+// Subscriptions and cursors
+
+subscribe: SUBSCRIBE TO? (query | objectName) (FROM START | AFTER expression)? (UNTIL NOW)?;
+declare
+  : DECLARE identifier (ASENSITIVE | INSENSITIVE)? (NO SCROLL)? CURSOR ((WITH | WITHOUT) HOLD)?
+    FOR (query | subscribe)
+  ;
+fetch: (FETCH | MOVE) (NEXT | FORWARD | FORWARD? (NUMBER | ALL))? (FROM | IN)? identifier (WITH optionList)?;
+
+// Sessions
+
+explain: EXPLAIN (query | objectName);
+describe: (DESCRIBE | DESC) objectName;
+show: SHOW (STREAMS | TABLES | MATERIALIZED? VIEWS | SINKS | CREATE objectKind? objectName | ALL | settingName);
+
+set
+  : SET (SESSION | LOCAL)?
+    ( TIME ZONE optionValue
+    | NAMES optionValue
+    | settingName (TO | '=') optionValue (',' optionValue)*
+    )
+  ;
+resetSetting: RESET (ALL | settingName);
+settingName: TIME ZONE | TRANSACTION ISOLATION LEVEL | identifier ('.' identifier)*;
+
+transaction
+  : (BEGIN (WORK | TRANSACTION)? | START TRANSACTION) transactionModes?
+  | (COMMIT | END | ABORT) (WORK | TRANSACTION)?
+  | ROLLBACK (WORK | TRANSACTION)? (TO SAVEPOINT? identifier)?
+  | SAVEPOINT identifier
+  | RELEASE SAVEPOINT? identifier
+  | SET (SESSION CHARACTERISTICS AS | SESSION | LOCAL)? TRANSACTION transactionModes
+  ;
+transactionModes: transactionMode (','? transactionMode)*;
+transactionMode: ISOLATION LEVEL isolationLevel | READ (ONLY | WRITE) | NOT? DEFERRABLE;
+isolationLevel: SERIALIZABLE | REPEATABLE READ | READ (COMMITTED | UNCOMMITTED);
+
+letGo
+  : CLOSE (ALL | identifier)
+  | DEALLOCATE PREPARE? (ALL | identifier)
+  | DISCARD (ALL | PLANS | SEQUENCES | TEMP | TEMPORARY)
+  | UNLISTEN ('*' | identifier)
+  ;
+
+// Queries
+
+query: (WITH commonTable (',' commonTable)*)? queryTerm unionOrExcept* orderBy? (limit offset? | offset limit?)?;
+commonTable: identifier nameList? AS (NOT? MATERIALIZED)? open query ')';
+unionOrExcept: (UNION | EXCEPT) (ALL | DISTINCT)? queryTerm;
+queryTerm: queryPrimary intersect*;
+intersect: INTERSECT (ALL | DISTINCT)? queryPrimary;
+queryPrimary: select | values | toStream | TABLE objectName | open query ')';
+toStream: (ISTREAM | DSTREAM) open query ')';
+subquery: QUERY_OPEN query ')';
+
+orderBy: ORDER BY orderItem (',' orderItem)*;
+orderItem: expression (ASC | DESC)? (NULLS (FIRST | LAST))?;
+limit: LIMIT (ALL | expression) | FETCH (FIRST | NEXT) expression? (ROW | ROWS) ONLY;
+offset: OFFSET expression (ROW | ROWS)?;
+
+values: VALUES valuesRow (',' valuesRow)*;
+valuesRow: LITERAL_ROWS | open cell (',' cell)* ')';
+cell: DEFAULT | expression;
+
+select
+  : SELECT (ALL | DISTINCT (ON open distinctOn=expressionList ')')?)?
+    (selectList | (ISTREAM | DSTREAM) open DISTINCT? selectList ')')
+    (FROM joined (',' joined)*)? where? (GROUP BY groupItem (',' groupItem)*)? (HAVING having=expression)?
+  ;
+selectList: selectItem (',' selectItem)*;
+selectItem: star | expression alias?;
+star: ((identifier '.')? qualifier=identifier '.')? '*';
+groupItem: expression (AS label)?;
+where: WHERE expression;
+
+joined: fromItem join*;
+join
+  : CROSS JOIN fromItem
+  | NATURAL joinKind fromItem
+  | joinKind fromItem (ON expression | USING nameList)
+  ;
+joinKind: (INNER | (LEFT | RIGHT | FULL) OUTER?)? JOIN;
+fromItem
+  : (objectName | subquery | toStream) (alias nameList? window? | window (alias nameList?)?)?
+  | '(' joined ')' (alias nameList?)?
+  ;
+
+window: '[' (PARTITION BY expressionList)? windowSize where? ']';
+windowSize
+  : NOW
+  | (ROWS | RANGE) UNBOUNDED PRECEDING?
+  | ROWS expression (PRECEDING | RECENT)?
+  | RANGE expression TIME_UNIT? (PRECEDING | RECENT)?  // RECENT, to explain why not
+  ;
+
+// Expressions. Operators are listed flat, and parser/operators.cpp groups them by PostgreSQL's precedence.
+// That includes pairing BETWEEN with its AND, and LIKE with its ESCAPE.
+
+expression: operand operation*;
+expressionList: expression (',' expression)*;
+operand: prefixes+=(NOT | '+' | '-' | '~')* primary ('::' typeName)*;
+operation
+  : (AND | OR | ESCAPE | AT TIME ZONE | NOT? (LIKE | ILIKE | BETWEEN)) operand
+  | symbol (operand | (ANY | SOME | ALL) subquery)
+  | IS NOT? (NULL_ | TRUE_ | FALSE_ | UNKNOWN | DISTINCT FROM operand)
+  | ISNULL
+  | NOTNULL
+  | NOT? IN (subquery | '(' expressionList ')')
+  ;
+symbol: '+' | '-' | '*' | '/' | '%' | '^' | '~' | '=' | INEQUALITY | OPERATOR | NEGATED_MATCH;
+
+primary
+  : literal
+  | '(' expressionList ')'
+  | subquery
+  | EXISTS open query ')'
+  | caseExpression
+  | cast
+  | specialCall
+  | typedLiteral
+  | call
+  | column
+  ;
+literal: NUMBER | STRING | PARAMETER | NULL_ | TRUE_ | FALSE_;
+typedLiteral: INTERVAL (STRING | NUMBER) TIME_UNIT | typeName STRING;
+column: identifier ('.' identifier ('.' identifier)?)?;
+caseExpression: CASE subject=expression? when+ (ELSE otherwise=expression)? END;
+when: WHEN condition=expression THEN result=expression;
+cast: (CAST | TRY_CAST) open expression AS typeName ')';
+call
+  : (identifier '.')? functionName open (star | (ALL | DISTINCT)? expressionList orderBy?)? ')'
+    (FILTER '(' where ')')?
+  ;
+specialCall
+  : EXTRACT '(' (identifier | STRING) FROM subject=expression ')'
+  | POSITION open part=expression POSITION_IN subject=expression ')'
+  | SUBSTRING open subject=expression
+    (FROM first=expression (FOR count=expression)? | FOR count=expression (FROM first=expression)? | ',' expressionList) ')'
+  | TRIM open (BOTH | LEADING | TRAILING)? (FROM expressionList | part=expression ((FROM | ',') expressionList)?) ')'
+  | CURRENT_SCHEMA ('(' ')')?
+  | (CURRENT_DATE | CURRENT_TIMESTAMP | LOCALTIMESTAMP | CURRENT_USER | SESSION_USER)
+  ;
+
+typeName
+  : (DOUBLE PRECISION | CHARACTER VARYING | (schema=identifier '.')? name=identifier)
+    ('(' NUMBER (',' NUMBER)? ')')? ((WITH | WITHOUT) TIME ZONE)? arrayBounds*
+  ;
+arrayBounds: '[' NUMBER? ']';
+
+// Names
+
+open: '(' | QUERY_OPEN;
+objectName: (schema=identifier '.')? name=identifier;
+nameList: '(' identifier (',' identifier)* ')';
+alias: AS label | plainWord | specialFunctionWord;
+functionName: plainWord | LEFT | RIGHT;
+identifier: plainWord | specialFunctionWord | clauseWord;
+label: identifier | reservedWord;
+
+// A name anywhere.
+plainWord
+  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ADVANCE | AFTER | ASENSITIVE | AT | BEGIN | BY
+  | CASCADE | CHARACTER | CHARACTERISTICS | CLOSE | COMMIT | COMMITTED | CONFLICT | COPY | CURSOR
+  | DEALLOCATE | DECLARE | DEFERRABLE | DELETE | DESCRIBE | DISCARD | DO | DOUBLE | DROP | EXPLAIN
+  | FILTER | FIRST | FORCE | FORWARD | HOLD | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY
+  | LAST | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS | ONLY
+  | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE | REPEATABLE
+  | REPLACE | RESET | RESTRICT | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE
+  | SESSION | SET | SHOW | SINK | SINKS | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | TABLES
+  | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | UNBOUNDED | UNCOMMITTED | UNKNOWN | UNLISTEN
+  | UNTIL | UPDATE | VALUES | VARYING | VIEW | VIEWS | WATERMARK | WITHOUT | WORK | WRITE | ZONE
+  ;
+
+// A name, but a call of it has a syntax of its own.
+specialFunctionWord
+  : EXISTS | EXTRACT | POSITION | SUBSTRING | TRIM | TRY_CAST
+  ;
+
+// A name, but an alias only after AS.
+clauseWord
+  : CROSS | EMIT | ESCAPE | FULL | INNER | JOIN | LEFT | NATURAL | OFFSET | OUTER | OVER | QUALIFY | RIGHT
+  | TABLESAMPLE | WINDOW
+  ;
+
+// A name only after AS or a dot.
+reservedWord
+  : ALL | AND | ANY | ARRAY | AS | ASC | BETWEEN | BOTH | CASE | CAST | CHECK | CONSTRAINT | CREATE
+  | CURRENT_DATE | CURRENT_SCHEMA | CURRENT_TIMESTAMP | CURRENT_USER | DEFAULT | DESC | DISTINCT | DSTREAM
+  | ELSE | END | EXCEPT | FALSE_ | FETCH | FOR | FOREIGN | FROM | GROUP | HAVING | ILIKE | IN | INTERSECT
+  | INTO | IS | ISNULL | ISTREAM | LATERAL | LEADING | LIKE | LIMIT | LOCALTIMESTAMP | NOT | NOTNULL
+  | NULL_ | ON | OR | ORDER | PRIMARY | REFERENCES | RETURNING | RSTREAM | SELECT | SESSION_USER | SOME
+  | SYMMETRIC | TABLE | THEN | TO | TRAILING | TRUE_ | UNION | UNIQUE | USING | WHEN | WHERE | WITH
+  ;

@@ -1,0 +1,122 @@
+// CREATE and DROP.
+
+#include "parser/nodes.h"
+#include "parser/tree.h"
+#include "parser/unsupported.h"
+
+namespace weir::parsing {
+namespace {
+
+using ast::ObjectKind;
+
+ObjectKind build_object_kind(Grammar::ObjectKindContext* context) {
+  switch (first_token(context)) {
+    case Lexer::STREAM: return ObjectKind::Stream;
+    case Lexer::TABLE: return ObjectKind::Table;
+    case Lexer::VIEW: return ObjectKind::View;
+    case Lexer::MATERIALIZED: return ObjectKind::MaterializedView;
+    default: return ObjectKind::Sink;
+  }
+}
+
+SqlError misshapen(std::string_view problem, SourceOffset offset, std::string hint) {
+  return SqlError(sqlstate::kSyntaxError, "{}", problem).at(offset).with_hint(std::move(hint));
+}
+
+SqlError given_twice(std::string_view what, const ast::Create& create, SourceOffset offset) {
+  return SqlError(sqlstate::kInvalidTableDefinition, "multiple {} for \"{}\" are not allowed", what,
+                  create.name.name)
+      .at(offset);
+}
+
+void set_primary_key(ast::Create& create, std::vector<ast::Name> columns, SourceOffset offset) {
+  if (!create.primary_key.empty()) {
+    throw given_twice("primary keys", create, offset)
+        .with_hint("A key of several columns is PRIMARY KEY (a, b).");
+  }
+  create.primary_key = std::move(columns);
+}
+
+void set_watermark(ast::Create& create, Grammar::WatermarkContext* context) {
+  if (create.watermark) throw given_twice("watermarks", create, offset_of(context));
+  ast::ExprPtr expr = build_expression(context->expression());
+  if (auto* unit = context->TIME_UNIT()) {
+    const bool has_delay = expr->kind == ast::ExprKind::Call && expr->text == "-" && expr->args.size() == 2;
+    if (!has_delay)
+      throw misshapen("invalid watermark", expr->offset, "Write WATERMARK FOR ts AS ts - 5 SECONDS.");
+    expr = make_call("-", {expr->args[0], build_duration(expr->args[1], unit)}, expr->offset);
+  }
+  create.watermark = {build_name(context->identifier()), std::move(expr)};
+}
+
+void add_column(ast::Create& create, Grammar::ElementContext* context) {
+  ast::ColumnDefinition column{build_name(context->identifier()), build_type(context->typeName())};
+  for (auto* constraint : context->columnConstraint()) {
+    const SourceOffset offset = offset_of(constraint);
+    if (constraint->AS()) throw unsupported("a computed column", offset, "Compute it in a view.");
+    if (constraint->PRIMARY()) set_primary_key(create, {column.name}, offset);
+    if (constraint->NOT()) column.not_null = true;
+    if (constraint->DEFAULT()) {
+      if (column.default_value)
+        throw misshapen("multiple default values specified", offset, "Keep one DEFAULT.");
+      column.default_value = build_expression(constraint->expression());
+    }
+  }
+  create.columns.push_back(std::move(column));
+}
+
+void add_element(ast::Create& create, Grammar::ElementContext* context) {
+  const SourceOffset offset = offset_of(context);
+  const bool is_bare_name = !context->PRIMARY() && !context->typeName();
+  if (context->watermark()) {
+    set_watermark(create, context->watermark());
+  } else if (create.query && is_bare_name) {
+    create.column_aliases.push_back(build_name(context->identifier()));
+  } else if (create.query) {
+    throw misshapen("a query's columns cannot be declared", offset,
+                    "List only their names; the query gives their types.");
+  } else if (is_bare_name) {
+    throw misshapen(fmt::format("column \"{}\" has no type", build_name(context->identifier()).text), offset,
+                    "Write a type, such as TEXT or BIGINT, after its name.");
+  } else if (context->PRIMARY()) {
+    set_primary_key(create, build_names(context->nameList()), offset);
+  } else {
+    add_column(create, context);
+  }
+}
+
+void check_shape(const ast::Create& create) {
+  const SourceOffset offset = create.name.offset;
+  if (create.query && create.kind == ObjectKind::Table) {
+    throw unsupported("CREATE TABLE AS", offset,
+                      "Use CREATE MATERIALIZED VIEW, or INSERT INTO a table from the query.");
+  }
+  if (!create.query && create.kind != ObjectKind::Table && create.kind != ObjectKind::Stream) {
+    throw misshapen(fmt::format("\"{}\" needs a query", create.name.name), offset, "Add AS SELECT ...");
+  }
+}
+
+}  // namespace
+
+ast::Create build_create(Grammar::CreateContext* context) {
+  ast::Create create{.kind = build_object_kind(context->objectKind()),
+                     .name = build_object_name(context->objectName()),
+                     .or_replace = context->REPLACE() != nullptr,
+                     .if_not_exists = context->EXISTS() != nullptr,
+                     .options = build_options(context->optionList()),
+                     .query = build_query(context->query())};
+  check_shape(create);
+  for (auto* element : context->element()) add_element(create, element);
+  if (!create.query && create.columns.empty()) {
+    throw misshapen(fmt::format("\"{}\" needs columns", create.name.name), create.name.offset,
+                    "List them after its name, as in (id BIGINT, note TEXT).");
+  }
+  return create;
+}
+
+ast::Drop build_drop(Grammar::DropContext* context) {
+  return {build_object_kind(context->objectKind()), build_each(context->objectName(), build_object_name),
+          context->EXISTS() != nullptr, context->CASCADE() != nullptr};
+}
+
+}  // namespace weir::parsing

@@ -1,0 +1,37 @@
+#include "common/strings.h"
+#include "parser/literals.h"
+#include "parser/tree.h"
+
+namespace weir::parsing {
+
+ast::Name build_name(const antlr4::ParserRuleContext* context) {
+  if (!context) return {};
+  const SourceOffset offset = offset_of(context->stop);
+  return {name_value(context->stop->getText(), offset), offset};
+}
+
+std::vector<ast::Name> build_names(Grammar::NameListContext* context) {
+  std::vector<ast::Name> names;
+  if (!context) return names;
+  for (auto* identifier : context->identifier()) names.push_back(build_name(identifier));
+  return names;
+}
+
+ast::ObjectName build_object_name(Grammar::ObjectNameContext* context) {
+  return {build_name(context->schema).text, build_name(context->name).text, offset_of(context)};
+}
+
+std::string build_string(const antlr4::Token* token) {
+  return string_value(token->getText(), offset_of(token));
+}
+
+std::string build_words(antlr4::tree::ParseTree* context, std::string_view separator) {
+  if (auto* word = dynamic_cast<antlr4::tree::TerminalNode*>(context)) {
+    return name_value(word->getText(), offset_of(word));
+  }
+  std::vector<std::string> words;
+  for (auto* child : context->children) words.push_back(build_words(child, separator));
+  return join(words, separator);
+}
+
+}  // namespace weir::parsing

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "parser/ast.h"
+
+// Makes the nodes of the AST, and refuses a tree that is too deep or too large for the code that walks it.
+// It is measured as it grows, since even freeing a finished tree that is too deep would overflow the stack.
+// The children of a node must have been made here too.
+namespace weir::parsing {
+
+ast::ExprPtr make_expr(ast::Expr expr);
+ast::QueryPtr make_query(ast::Query query);
+ast::FromPtr make_from(ast::FromItem item);
+
+// For a node in which `shared`, though written once, occurs `uses` times.
+ast::ExprPtr make_sharing(ast::Expr expr, const ast::ExprPtr& shared, size_t uses);
+
+ast::ExprPtr make_leaf(ast::ExprKind kind, std::string text, SourceOffset offset);
+ast::ExprPtr make_call(std::string name, std::vector<ast::ExprPtr> args, SourceOffset offset);
+ast::ExprPtr make_cast(ast::ExprPtr value, Type type, SourceOffset offset);
+
+// Throws if `depth` is past the limit on nesting.
+void check_depth(size_t depth, SourceOffset offset);
+
+}  // namespace weir::parsing

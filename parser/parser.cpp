@@ -1,0 +1,41 @@
+#include "parser/parser.h"
+
+#include <mutex>
+
+#include "parser/literals.h"
+#include "parser/syntax_error.h"
+#include "parser/tree.h"
+
+namespace weir {
+namespace {
+
+using namespace parsing;
+
+std::optional<ast::Statement> parse_next(Tokenizer& tokenizer, std::string_view sql) {
+  // All lexers and parsers share ANTLR's prediction caches, which older runtimes do not guard well.
+  static std::mutex antlr_mutex;
+  const std::scoped_lock lock(antlr_mutex);
+
+  Tokens statement_tokens = tokenizer.next_statement();
+  if (statement_tokens.empty()) return std::nullopt;
+  antlr4::ListTokenSource source(std::move(statement_tokens));
+  WatchedTokens tokens(&source);
+  Grammar parser(&tokens);
+  parser.removeErrorListeners();
+  parser.setErrorHandler(std::make_shared<ThrowOnError>(tokens));
+  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
+      antlr4::atn::PredictionMode::SLL);
+  return build_statement(parser.statement(), sql);
+}
+
+}  // namespace
+
+std::vector<ast::Statement> parse_sql(std::string_view sql) {
+  check_encoding(sql, 0);
+  Tokenizer tokenizer(sql);
+  std::vector<ast::Statement> statements;
+  while (auto statement = parse_next(tokenizer, sql)) statements.push_back(std::move(*statement));
+  return statements;
+}
+
+}  // namespace weir

@@ -1,0 +1,128 @@
+// Tells statements apart, and builds those that write or read rows.
+
+#include "parser/nodes.h"
+#include "parser/tree.h"
+#include "parser/unsupported.h"
+
+namespace weir::parsing {
+namespace {
+
+ast::Assignment build_assignment(Grammar::AssignmentContext* context) {
+  return {build_name(context->identifier()), build_cell(context->cell())};
+}
+
+std::vector<ast::Assignment> build_assignments(Grammar::AssignmentsContext* context) {
+  return context ? build_each(context->assignment(), build_assignment) : std::vector<ast::Assignment>();
+}
+
+std::vector<ast::SelectItem> build_returning(Grammar::ReturningContext* context) {
+  return context ? build_select_list(context->selectList()) : std::vector<ast::SelectItem>();
+}
+
+std::optional<ast::OnConflict> build_on_conflict(Grammar::OnConflictContext* context) {
+  if (!context) return std::nullopt;
+  return ast::OnConflict{build_names(context->nameList()), build_assignments(context->assignments()),
+                         build_where(context->where()), offset_of(context)};
+}
+
+ast::QueryPtr default_row(SourceOffset offset) {
+  ast::Values values;
+  values.rows.emplace_back();
+  return make_query({.body = std::move(values), .offset = offset});
+}
+
+ast::Insert build_insert(Grammar::InsertContext* context) {
+  return {.target = build_object_name(context->objectName()),
+          .alias = build_name(context->label()),
+          .columns = build_names(context->nameList()),
+          .source =
+              context->DEFAULT() ? default_row(offset_of(context->DEFAULT())) : build_query(context->query()),
+          .on_conflict = build_on_conflict(context->onConflict()),
+          .returning = build_returning(context->returning())};
+}
+
+ast::Update build_update(Grammar::UpdateContext* context) {
+  return {build_object_name(context->objectName()), build_name(context->alias()),
+          build_assignments(context->assignments()), build_where(context->where()),
+          build_returning(context->returning())};
+}
+
+ast::Delete build_delete(Grammar::DeleteFromContext* context) {
+  return {build_object_name(context->objectName()), build_name(context->alias()),
+          build_where(context->where()), build_returning(context->returning())};
+}
+
+template <class Context>
+std::variant<ast::ObjectName, ast::QueryPtr> build_name_or_query(Context* context) {
+  if (context->query()) return build_query(context->query());
+  return build_object_name(context->objectName());
+}
+
+ast::Subscribe build_subscribe(Grammar::SubscribeContext* context) {
+  return {build_name_or_query(context), context->START() != nullptr, build_expression(context->expression()),
+          context->UNTIL() != nullptr};
+}
+
+template <class Context>
+std::variant<ast::QueryPtr, ast::Subscribe> build_query_or_subscribe(Context* context) {
+  if (context->query()) return build_query(context->query());
+  return build_subscribe(context->subscribe());
+}
+
+ast::Statement build_copy(Grammar::CopyContext* context) {
+  const std::vector<Option> options = context->optionList()
+                                          ? build_options(context->optionList())
+                                          : build_each(context->oldCopyOption(), build_old_copy_option);
+  auto* path = context->STRING();
+  if (context->TO() && path) {
+    throw unsupported("COPY TO a file", offset_of(path),
+                      "Use COPY ... TO STDOUT, or \\copy in the shell or psql.");
+  }
+  if (!context->objectName()) return {ast::CopyTo{build_query_or_subscribe(context), options}};
+  const ast::ObjectName name = build_object_name(context->objectName());
+  const std::vector<ast::Name> columns = build_names(context->nameList());
+  if (context->TO()) return {ast::CopyTo{select_from(name, columns), options}};
+  ast::CopyFrom copy{.target = name, .columns = columns, .options = options};
+  if (path) copy.path = {build_string(path->getSymbol()), offset_of(path)};
+  return {std::move(copy)};
+}
+
+ast::Declare build_declare(Grammar::DeclareContext* context) {
+  return {build_name(context->identifier()), context->WITH() != nullptr, build_query_or_subscribe(context)};
+}
+
+// A comment after the last token is left out, so that more text can safely follow.
+std::string text_of(const antlr4::ParserRuleContext* context, std::string_view sql) {
+  const auto* rows = dynamic_cast<const LiteralRowsToken*>(context->stop);
+  const size_t end = rows ? rows->content.end : context->stop->getStopIndex() + 1;
+  return std::string(sql.substr(offset_of(context), end - offset_of(context)));
+}
+
+}  // namespace
+
+ast::Statement build_statement(Grammar::StatementContext* context, std::string_view sql) {
+  if (auto* query = context->query()) return {build_query(query)};
+  if (auto* insert = context->insert()) return {build_insert(insert)};
+  if (auto* update = context->update()) return {build_update(update)};
+  if (auto* removal = context->deleteFrom()) return {build_delete(removal)};
+  if (auto* create = context->create()) return {build_create(create), text_of(create, sql)};
+  if (auto* drop = context->drop()) return {build_drop(drop)};
+  if (auto* truncate = context->truncate())
+    return {ast::Truncate{build_each(truncate->objectName(), build_object_name)}};
+  if (auto* advance = context->advance()) {
+    return {ast::Advance{build_object_name(advance->objectName()), build_expression(advance->expression())}};
+  }
+  if (auto* subscribe = context->subscribe()) return {build_subscribe(subscribe)};
+  if (auto* copy = context->copy()) return build_copy(copy);
+  if (auto* explain = context->explain()) return {ast::Explain{build_name_or_query(explain)}};
+  if (auto* describe = context->describe()) return {ast::Describe{build_object_name(describe->objectName())}};
+  if (auto* show = context->show()) return build_show(show);
+  if (auto* set = context->set()) return {build_set(set)};
+  if (auto* reset = context->resetSetting()) return {build_reset(reset)};
+  if (auto* transaction = context->transaction()) return {build_transaction(transaction)};
+  if (auto* declare = context->declare()) return {build_declare(declare)};
+  if (auto* fetch = context->fetch()) return {build_fetch(fetch)};
+  return {build_release(context->letGo())};
+}
+
+}  // namespace weir::parsing

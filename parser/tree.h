@@ -1,0 +1,79 @@
+#pragma once
+
+#include "grammar/WeirParser.h"
+#include "parser/statement.h"
+#include "parser/tokenizer.h"
+
+// From ANTLR's parse tree to the AST. Where the grammar makes a part optional, its function takes a null
+// context and returns the empty value.
+namespace weir::parsing {
+
+using Grammar = weir_grammar::WeirParser;
+
+inline SourceOffset offset_of(const antlr4::ParserRuleContext* context) { return offset_of(context->start); }
+inline SourceOffset offset_of(antlr4::tree::TerminalNode* node) { return offset_of(node->getSymbol()); }
+inline size_t first_token(const antlr4::ParserRuleContext* context) { return context->start->getType(); }
+
+template <class Context, class Result>
+std::vector<Result> build_each(const std::vector<Context*>& contexts, Result (*build)(Context*)) {
+  std::vector<Result> results;
+  results.reserve(contexts.size());
+  for (Context* context : contexts) results.push_back(build(context));
+  return results;
+}
+
+// names.cpp
+// The name that is a context's last token: for an identifier, a label or an alias.
+ast::Name build_name(const antlr4::ParserRuleContext* context);
+std::vector<ast::Name> build_names(Grammar::NameListContext* context);
+ast::ObjectName build_object_name(Grammar::ObjectNameContext* context);
+std::string build_string(const antlr4::Token* token);
+// A context's tokens as names, with `separator` between them.
+std::string build_words(antlr4::tree::ParseTree* context, std::string_view separator);
+
+// options.cpp
+std::string build_option_value(Grammar::OptionValueContext* context);
+std::vector<Option> build_options(Grammar::OptionListContext* context);
+Option build_old_copy_option(Grammar::OldCopyOptionContext* context);
+
+// types.cpp
+Type build_type(Grammar::TypeNameContext* context);
+// A number or quoted number, and the TIME_UNIT after it, as an interval.
+ast::ExprPtr build_duration(const ast::ExprPtr& amount, antlr4::tree::TerminalNode* unit);
+
+// operators.cpp
+ast::ExprPtr build_expression(Grammar::ExpressionContext* context);
+std::vector<ast::ExprPtr> build_expressions(Grammar::ExpressionListContext* context);
+ast::ExprPtr build_where(Grammar::WhereContext* context);
+
+// expressions.cpp
+ast::ExprPtr build_primary(Grammar::PrimaryContext* context);
+ast::ExprPtr build_star(Grammar::StarContext* context);
+ast::ExprPtr build_cell(Grammar::CellContext* context);
+
+// queries.cpp
+ast::QueryPtr build_query(Grammar::QueryContext* context);
+ast::QueryPtr build_to_stream(Grammar::ToStreamContext* context);
+std::vector<ast::SelectItem> build_select_list(Grammar::SelectListContext* context);
+// SELECT columns FROM name, or SELECT * if there are no columns.
+ast::QueryPtr select_from(const ast::ObjectName& name, const std::vector<ast::Name>& columns);
+
+// from.cpp
+ast::FromPtr build_from(const std::vector<Grammar::JoinedContext*>& contexts);
+
+// definitions.cpp
+ast::Create build_create(Grammar::CreateContext* context);
+ast::Drop build_drop(Grammar::DropContext* context);
+
+// sessions.cpp
+ast::Statement build_show(Grammar::ShowContext* context);
+ast::Set build_set(Grammar::SetContext* context);
+ast::Set build_reset(Grammar::ResetSettingContext* context);
+ast::Transaction build_transaction(Grammar::TransactionContext* context);
+ast::Fetch build_fetch(Grammar::FetchContext* context);
+ast::Release build_release(Grammar::LetGoContext* context);
+
+// statements.cpp
+ast::Statement build_statement(Grammar::StatementContext* context, std::string_view sql);
+
+}  // namespace weir::parsing
