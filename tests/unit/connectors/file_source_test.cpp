@@ -1,0 +1,250 @@
+#include <sys/stat.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <fstream>
+
+#include "reading.h"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Columns kIdAndName{{"id", TypeId::Integer}, {"name", TypeId::Text}};
+
+class FileSource : public testing::Test {
+ protected:
+  FileSource() {
+    std::string name = testing::TempDir() + "weir-files-XXXXXX";
+    folder_ = mkdtemp(name.data());
+    fs::create_directory(root());
+  }
+  ~FileSource() override { fs::remove_all(folder_); }
+
+  fs::path root() const { return folder_ / "root"; }
+  void write(const std::string& name, std::string_view bytes) const { std::ofstream(root() / name) << bytes; }
+
+  Lines read_path(const std::string& path, Options options = {}, size_t max_rows = 1000) const {
+    options.insert(options.end(), {{"connector", "file"}, {"path", path}});
+    return read_source(options, {columns_, time_column_, FileAccess::below(root()), zone_}, max_rows);
+  }
+
+  Lines read(std::string_view bytes, const Options& options = {}, const std::string& name = "a.csv") const {
+    write(name, bytes);
+    Lines lines = read_path(name, options);
+    EXPECT_EQ(read_path(name, options, 1), lines);
+    return lines;
+  }
+
+  Lines read_json(std::string_view bytes) const { return read(bytes, {}, "a.ndjson"); }
+
+  Lines read_values(Type type, const std::string& values, Options options = {}) {
+    columns_ = {{"x", type}};
+    options.push_back({"delimiter", ";"});
+    return read("x\n" + values, options);
+  }
+
+  fs::path folder_;
+  Columns columns_ = kIdAndName;
+  std::optional<size_t> time_column_;
+  TimeZone zone_;
+};
+
+TEST_F(FileSource, UntidyFileReadsAsACleanOne) {
+  for (const char* bytes : {"id,name\n1,a\n2,b\n", "\uFEFF\"Name\" , ID ,more\r\na,1,x\r\n\r\n,,\r\nb, 2 ,y",
+                            "\nid,name\n1,a,\n2, \"b\",\n", "id,name,\n1,a\n2,b\n"}) {
+    EXPECT_THAT(read(bytes), ElementsAre("1|a", "2|b"));
+  }
+  EXPECT_THAT(read("1,a,x\n2,b,y\n", {{"header", "false"}}), ElementsAre("1|a", "2|b"));
+  EXPECT_THAT(read("id\tname\n1\ta\n", {}, "a.TSV"), ElementsAre("1|a"));
+  EXPECT_THAT(read(""), ElementsAre());
+}
+
+TEST_F(FileSource, QuotedEmptyIsNullOnlyWhereItCannotBeText) {
+  EXPECT_THAT(read("id,name\n\"\",\"\"\n2,\n"), ElementsAre("NULL|", "2|NULL"));
+}
+
+TEST_F(FileSource, StrayQuotesSwallowNoRowsInSilence) {
+  EXPECT_THAT(read("id,name\n1,5\" disk\n2,8\" disk\n"), ElementsAre("1|5\" disk", "2|8\" disk"));
+  columns_[1].needed = false;
+  EXPECT_THAT(read("id,name\n1,\"a\n2,\"b\"\n3,c\n"),
+              ElementsAre(StartsWith("22P04 file \"a.csv\", line 2: text follows the closing quote"), "3"));
+}
+
+TEST_F(FileSource, LaterRowWithAnotherWidthIsBad) {
+  EXPECT_THAT(read("id,name\n1,a\n2,b,\n3\n"),
+              ElementsAre("1|a", HasSubstr("line 3: extra data"), HasSubstr("line 4: missing data")));
+}
+
+TEST_F(FileSource, WrongHeaderNamesWhatWouldSettleIt) {
+  const auto stops_with = [](const char* hint) {
+    return ElementsAre(AllOf(StartsWith("stop: "), HasSubstr("file \"a.csv\", line 1"), HasSubstr(hint)));
+  };
+  EXPECT_THAT(read("id,nmae\n"), stops_with("column \"name\" [Did you mean \"nmae\"?]"));
+  EXPECT_THAT(read("id;name\n1;a\n"), stops_with("delimiter to ';'"));
+  EXPECT_THAT(read("\"id\";\"name\"\n"), stops_with("delimiter to ';'"));
+  EXPECT_THAT(read("Report\r\n\r\nid,name\r\n"), stops_with("skip_rows = 2"));
+  EXPECT_THAT(read("1,a\n"), stops_with("header = false"));
+  EXPECT_THAT(read("id,Name,NAME\n"), stops_with("both name column"));
+  EXPECT_THAT(read("\xFF\xFEi"), stops_with("option encoding"));
+}
+
+TEST_F(FileSource, OptionsSettleAnotherDialect) {
+  const Options options{
+      {"skip_rows", "2"}, {"delimiter", ";"}, {"quote", "'"}, {"null", "NA"}, {"encoding", "windows-1252"}};
+  EXPECT_THAT(read("'90s report\r\n\r\nid;name\r\nNA;'Zo\xEB;'\r\nx;NA\r\n", options),
+              ElementsAre("NULL|Zoë;", HasSubstr("line 5, column \"id\"")));
+}
+
+TEST_F(FileSource, DecimalCommaIsDeclaredNotGuessed) {
+  EXPECT_THAT(read_values(TypeId::Double, "1,5"), ElementsAre(HasSubstr("decimal_separator = ','")));
+  EXPECT_THAT(read_values(TypeId::Numeric, "1,50\n1.234", {{"decimal_separator", ","}}),
+              ElementsAre("1.50", HasSubstr("has a point")));
+}
+
+TEST_F(FileSource, AmbiguousTimeIsRefused) {
+  EXPECT_THAT(read_values(TypeId::Timestamp, "03/04/2025 10:00\n86400000\n2025-04-03"),
+              ElementsAre(AllOf(HasSubstr("\"03/04/2025 10:00\""), HasSubstr("timestamp_format")),
+                          HasSubstr("epoch_ms"), "2025-04-03 00:00:00"));
+  EXPECT_THAT(read_values(TypeId::Date, "3.4.25"), ElementsAre(HasSubstr("date_format")));
+}
+
+TEST_F(FileSource, TimeIsReadAsDeclared) {
+  const auto format = [](const char* value) { return Options{{"timestamp_format", value}}; };
+  zone_ = TimeZone::named("Europe/Berlin");
+  EXPECT_THAT(read_values(TypeId::Timestamp, "86400000\n-1000\n999999999999999999", format("epoch_ms")),
+              ElementsAre("1970-01-02 00:00:00", "1969-12-31 23:59:59", StartsWith("22008")));
+  EXPECT_THAT(read_values(TypeId::TimestampTz, "1.5", format("epoch_s")),
+              ElementsAre("1970-01-01 00:00:01.5+00"));
+  EXPECT_THAT(
+      read_values(TypeId::TimestampTz, "03/04/2025 10:00:01.25\n31/04/2025 10:00:00\n03/04/25 10:00:00",
+                  format("%d/%m/%Y %H:%M:%S.%f")),
+      ElementsAre("2025-04-03 08:00:01.25+00", HasSubstr("does not fit"), HasSubstr("%y")));
+  EXPECT_THAT(read_values(TypeId::TimestampTz, "2025-04-03 10 +0100", format("%Y-%m-%d %H %z")),
+              ElementsAre("2025-04-03 09:00:00+00"));
+  EXPECT_THAT(read_values(TypeId::Date, "03/04/2025", format("%m/%d/%Y")), ElementsAre("2025-03-04"));
+  EXPECT_THAT(read_values(TypeId::Date, "", format("YYYY-MM-DD")), ElementsAre(HasSubstr("strptime")));
+}
+
+TEST_F(FileSource, ArchivesAreUnpackedAndATruncatedOneIsAnError) {
+  std::string text = "id,name\n";
+  for (int i = 0; i < 20'000; ++i) text += fmt::format("{},the name of row {}\n", i, i);
+  for (const std::string_view part :
+       {std::string_view(text).substr(0, 100), std::string_view(text).substr(100)}) {
+    gzFile gzip = gzopen((root() / "a.csv.gz").c_str(), "ab");
+    gzwrite(gzip, part.data(), part.size());
+    gzclose(gzip);
+    std::string packed(ZSTD_compressBound(part.size()), '\0');
+    packed.resize(ZSTD_compress(packed.data(), packed.size(), part.data(), part.size(), 1));
+    std::ofstream(root() / "a.csv.zst", std::ios::app) << packed;
+  }
+  for (const std::string name : {"a.csv.gz", "a.csv.zst"}) {
+    const Lines lines = read_path(name);
+    EXPECT_EQ(lines.size(), 20'000);
+    EXPECT_EQ(lines.back(), "19999|the name of row 19999");
+    fs::resize_file(root() / name, fs::file_size(root() / name) - 1);
+    EXPECT_THAT(read_path(name).back(), AllOf(HasSubstr(name), HasSubstr("ends too soon")));
+    EXPECT_THAT(read("id,name\n", {}, name), ElementsAre(HasSubstr("could not unpack")));
+  }
+}
+
+TEST_F(FileSource, JsonKeysMatchExactlyOrElseIgnoringCase) {
+  EXPECT_THAT(read_json(R"({"NAME": "a\n\u00e9", "id": 1, "more": {"id": [9]}}
+
+{"id": "2", "ID": 7, "name": null}
+{"name": 1.50}
+{})"),
+              ElementsAre("1|a\né", "2|NULL", "NULL|1.50", "NULL|NULL"));
+}
+
+TEST_F(FileSource, JsonKeepsNestedValuesAndExactNumbers) {
+  columns_ = {{"doc", TypeId::Jsonb}, {"n", TypeId::Numeric}};
+  EXPECT_THAT(
+      read_json(R"({"doc": {"b":[1, 2.50],"a":"}"} , "n": 12345678901234567890123.10 }
+{"n": 1, "doc": "text"}
+{"doc":[]})"),
+      ElementsAre(R"({"a": "}", "b": [1, 2.50]}|12345678901234567890123.10)", "\"text\"|1", "[]|NULL"));
+}
+
+TEST_F(FileSource, EachMalformedJsonLineIsOneBadRow) {
+  const std::string deep = R"({"x":)" + std::string(2000, '[') + std::string(2000, ']') + "}";
+  for (const std::string line :
+       {R"({"id":"oops"})", R"({"id":)", R"({"id":1}{"id":2})", R"({"id":1,})", "[1]", "7", R"({"x":tru})",
+        R"({"name":nope})", R"({"x":{"y":1})", R"({"x":[}})", R"({"name":"\u0000"})", R"({"name":"a})",
+        R"({"x":01})", "{\"name\":\"\xFF\"}", deep.c_str()}) {
+    EXPECT_THAT(read_json("{\"id\":2,\"name\":\"a\"}\n" + line + "\n{\"id\":5}\n"),
+                ElementsAre("2|a", HasSubstr("file \"a.ndjson\", line 2"), "5|NULL"))
+        << line.substr(0, 30);
+  }
+}
+
+TEST_F(FileSource, JsonColumnThatNoLineNamesIsReported) {
+  EXPECT_THAT(
+      read_json(R"({"id": 1, "nmae": "a"})"),
+      ElementsAre("1|NULL", AllOf(HasSubstr("no line has a key for column \"name\""), HasSubstr("nmae"))));
+}
+
+TEST_F(FileSource, GlobIsMergedByTimeAndEachFileKeepsItsOrder) {
+  write("b.csv", "name,id\nb1,1\nb4,4\nb2,2\n");
+  write("a.csv", "id,name\n1,a1\nx,a\n3,a3\n5,a5\n");
+  write("c.csv", "id,name\n");
+  const auto bad = HasSubstr("file \"a.csv\", line 3");
+  EXPECT_THAT(read_path("*.csv"), ElementsAre("1|a1", bad, "3|a3", "5|a5", "1|b1", "4|b4", "2|b2"));
+  time_column_ = 0;
+  columns_[0].needed = false;
+  for (const size_t max_rows : {1, 2, 3, 100}) {
+    EXPECT_THAT(read_path("*.csv", {}, max_rows), ElementsAre("a1", bad, "b1", "a3", "b4", "b2", "a5"));
+  }
+  EXPECT_THAT(read_path("*.txt"), ElementsAre(StartsWith("stop: 58P01 no file matches")));
+}
+
+TEST_F(FileSource, FilesWhoseTimesDoNotOverlapAreOpenOneAtATime) {
+  const auto open_files = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+  for (int i = 0; i < 50; ++i) write(fmt::format("{}.csv", i), fmt::format("id,name\n{0}0,a\n{0}1,b\n", i));
+  OptionReader options({{"connector", "file"}, {"path", "*.csv"}});
+  const auto reader = make_source(options, {kIdAndName, 0, FileAccess::below(root())})->open({true, false});
+  const auto before = open_files();
+  std::vector<int64_t> times;
+  while (const auto decoded = reader->read(1, 0)) {
+    times.push_back(decoded->rows.columns[0]->get(0).as<int64_t>());
+    ASSERT_LE(open_files(), before + 1);
+  }
+  EXPECT_EQ(times.size(), 100);
+  EXPECT_TRUE(std::ranges::is_sorted(times));
+}
+
+TEST_F(FileSource, NothingOutsideTheRootIsReadOrRevealed) {
+  write("../rooted.csv", "id,name\n");
+  fs::create_symlink(folder_ / "rooted.csv", root() / "link.csv");
+  fs::create_symlink(folder_ / "absent.csv", root() / "dangling.csv");
+  for (const char* path :
+       {"../rooted.csv", "../absent.csv", "link.csv", "dangling.csv", "../*.csv", "../*.none", "l*"}) {
+    EXPECT_THAT(read_path(path), ElementsAre(StartsWith("stop: 42501"))) << path;
+  }
+  EXPECT_THAT(read_path("absent.csv"), ElementsAre(StartsWith("stop: 58P01")));
+  EXPECT_THROW(FileAccess().resolve(folder_ / "rooted.csv"), SqlError);
+}
+
+TEST_F(FileSource, AccessIsCheckedAtEachOpening) {
+  write("a.csv", "id,name\n");
+  OptionReader options({{"connector", "file"}, {"path", "a.csv"}});
+  const auto source = make_source(options, {kIdAndName, {}, FileAccess::below(root())});
+  fs::rename(root() / "a.csv", folder_ / "a.csv");
+  fs::create_symlink(folder_ / "a.csv", root() / "a.csv");
+  EXPECT_THAT(lines_of([&](Lines&) { source->open({true, true}); }), ElementsAre(StartsWith("stop: 42501")));
+}
+
+TEST_F(FileSource, OnlyRegularFilesAreRead) {
+  ASSERT_EQ(mkfifo((root() / "pipe").c_str(), S_IRWXU), 0);
+  EXPECT_THAT(read_path("pipe"), ElementsAre(HasSubstr("not a regular file")));
+  EXPECT_THAT(read_path("."), ElementsAre(HasSubstr("not a regular file")));
+}
+
+TEST(MakeSource, TellsAnUnsupportedConnectorFromAMisspeltOne) {
+  EXPECT_THAT(read_source({{"connector", "kafka"}}, {}), ElementsAre(StartsWith("stop: 0A000")));
+  EXPECT_THAT(read_source({{"connector", "fiel"}}, {}), ElementsAre(HasSubstr("Did you mean \"file\"?")));
+}
+
+}  // namespace
+}  // namespace weir
