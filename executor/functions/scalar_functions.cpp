@@ -14,6 +14,8 @@ const std::vector<ScalarFunction>& scalar_functions() {
     add_encoding_functions(registry);
     add_like_operators(registry);
     add_regex_functions(registry);
+    add_datetime_functions(registry);
+    add_json_functions(registry);
     return std::move(registry).take();
   }();
   return functions;

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/batch.h"
+#include "executor/aggregates/accumulator.h"
+#include "executor/synopses/counted_rows.h"
+
+namespace weir {
+
+// The groups of a GROUP BY: for each its key, its number of rows, and the state of every aggregate call.
+class GroupTable final : public Synopsis {
+ public:
+  // Columns are given by their place in the input.
+  struct Call {
+    const AggregateFunction* function = nullptr;
+    Type result;
+    std::vector<size_t> args;
+    std::optional<size_t> filter;
+    bool distinct = false;
+  };
+
+  struct Shape {
+    std::vector<size_t> keys;
+    std::vector<Type> key_types;
+    std::vector<Call> calls;
+    bool retracts = false;
+  };
+
+  // When to read a group while folding, as in Fold; `groups` has the group of each row so read.
+  struct Readings {
+    std::span<const RowIndex> before;
+    std::span<const RowIndex> after;
+    std::span<const GroupId> groups;
+  };
+
+  explicit GroupTable(Shape shape);
+
+  // The group of each row. A new one is empty.
+  std::vector<GroupId> find_or_add(const Rows& rows);
+  // Rows of the result are the keys and then the calls' values.
+  Rows fold(const Batch& batch, std::span<const GroupId> groups, const Readings& readings, RowErrors& errors);
+  Rows read(std::span<const GroupId> groups, RowErrors& errors);
+  // Frees those of the groups that have no rows.
+  void free_empty(std::span<const GroupId> groups);
+
+  // Its owner keeps this up, since it decides the readings by it.
+  int64_t& row_count(GroupId group) { return groups_.count(group); }
+  size_t slot_end() const { return groups_.slot_end(); }
+
+  size_t bytes() const override;
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  // For a call with DISTINCT: how often each group has each value.
+  struct SeenValues {
+    KeyTable keys;
+    std::vector<int64_t> counts;
+  };
+
+  struct CallState {
+    std::unique_ptr<Accumulator> accumulator;
+    std::unique_ptr<SeenValues> seen;
+  };
+
+  static void keep_first_and_last(SeenValues& seen, Rows args, std::span<const GroupId> groups,
+                                  std::span<int8_t> weights);
+
+  Shape shape_;
+  CountedRows groups_;
+  std::vector<CallState> calls_;
+};
+
+}  // namespace weir

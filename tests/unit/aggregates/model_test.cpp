@@ -1,0 +1,211 @@
+// Every aggregate, fed random additions and removals, against recomputing it from the values present.
+
+#include <gtest/gtest.h>
+
+#include <boost/multiprecision/cpp_bin_float.hpp>
+#include <random>
+
+#include "common/datetime.h"
+#include "common/decimal.h"
+#include "tests/unit/aggregates/harness.h"
+
+namespace weir::test {
+namespace {
+
+// Holds any sum of the doubles below exactly.
+using Exact =
+    boost::multiprecision::number<boost::multiprecision::cpp_bin_float<250>, boost::multiprecision::et_off>;
+using Bag = std::vector<Value>;
+
+std::vector<std::string> samples(TypeId type) {
+  switch (type) {
+    case TypeId::Boolean: return {"t", "f"};
+    case TypeId::SmallInt:
+    case TypeId::Integer: return {"0", "1", "-7", "32767", "-32768"};
+    case TypeId::BigInt: return {"0", "3", "-1", "9223372036854775807", "-9223372036854775808"};
+    case TypeId::Numeric: return {"0.00", "1", "-1.5", "1.001", "123456789012345678901.25", "-0.0000001"};
+    case TypeId::Real: return {"0", "0.1", "-0.1", "1e20", "-1e20", "2.5"};
+    case TypeId::Double:
+      return {"0",     "0.1",   "-0.1", "0.3", "1e17", "-1e17", "100000000000000016",
+              "3e-40", "-7e60", "7e60", "-1"};
+    case TypeId::Date:
+    case TypeId::Timestamp:
+    case TypeId::TimestampTz: return {"1969-12-31", "1970-01-01", "2025-06-01"};
+    case TypeId::Interval: return {"1 month", "31 days", "-1 day 2 hours", "1 second"};
+    default:
+      return {"1", "\"\"", "\"é\"", "\"a text too long to be inline\"", "\"a text too long to be short\""};
+  }
+}
+
+bool value_less(const Value& a, const Value& b) {
+  return dispatch(a.type.layout(), [&]<class T>() {
+    if constexpr (std::is_same_v<T, Text>) {
+      return a.as<std::string>() < b.as<std::string>();
+    } else {
+      return compare(a.as<T>(), b.as<T>()) < 0;
+    }
+  });
+}
+
+template <class T, class Divisor>
+T sum_or_average(std::string_view name, const Bag& bag, Divisor count) {
+  T sum{};
+  for (const Value& value : bag) sum = add(sum, value.as<T>());
+  return name == "sum" ? sum : divide(sum, count);
+}
+
+Exact exact(const Value& value) {
+  return value.type.is_integer() ? Exact(value.as<int64_t>()) : Exact(value.as<double>());
+}
+
+Value moment(std::string_view name, const Bag& bag, TypeId result) {
+  Exact sum = 0;
+  for (const Value& value : bag) sum += exact(value);
+  if (result == TypeId::Real) return {result, double{static_cast<float>(sum)}};
+  if (result != TypeId::Double) return value_of(sum.str(), result);
+  if (name == "sum") return {result, static_cast<double>(sum)};
+  if (name == "avg") return {result, static_cast<double>(sum / bag.size())};
+  const size_t freedom = name.ends_with("_pop") ? bag.size() : bag.size() - 1;
+  if (freedom == 0) return Value::null(result);
+  Exact variance = 0;
+  for (const Value& value : bag) variance += pow(exact(value) - sum / bag.size(), 2) / freedom;
+  return {result, static_cast<double>(name.starts_with("var") ? variance : sqrt(variance))};
+}
+
+// Nothing stands for an error.
+std::optional<Value> recompute(const Signature& signature, Bag bag) {
+  const std::string& name = signature.name;
+  const TypeId result = signature.result;
+  if (name == "single_value" && bag.size() > 1) return std::nullopt;
+  std::erase_if(bag, std::mem_fn(&Value::is_null));
+  const int64_t count = std::ssize(bag);
+  if (name == "count") return Value::bigint(count);
+  if (bag.empty()) return Value::null(result);
+  if (name == "max" || name == "bool_or") return std::ranges::max(bag, value_less);
+  if (name == "min" || name == "bool_and" || name == "every" || name.ends_with("_value")) {
+    return std::ranges::min(bag, value_less);
+  }
+  if (bag[0].type == TypeId::Numeric)
+    return Value{result, sum_or_average<Decimal>(name, bag, Decimal(count, 0))};
+  if (bag[0].type == TypeId::Interval) return Value{result, sum_or_average<Interval>(name, bag, count)};
+  return moment(name, bag, result);
+}
+
+class RandomRun {
+ public:
+  RandomRun(const AggregateFunction& function, bool retracts, uint32_t seed)
+      : function_(function),
+        retracts_(retracts),
+        random_(seed),
+        accumulator_(function.make_accumulator(retracts)) {
+    accumulator_->grow(kGroups);
+  }
+
+  // Reads each row's group before and after it.
+  void fold_batch() {
+    const size_t count = 1 + random_() % 12;
+    Column argument(type(), count);
+    std::vector<GroupId> groups;
+    std::vector<int8_t> weights;
+    Selection before;
+    Selection after;
+    std::vector<Bag> expected;
+    for (RowIndex row = 0; row < count; ++row) {
+      Bag& bag = bags_[groups.emplace_back(random_() % kGroups)];
+      before.push_back(expected.size());
+      expected.push_back(bag);
+      const auto [value, weight] = change(bag);
+      argument.set(row, value);
+      weights.push_back(weight);
+      after.push_back(expected.size());
+      expected.push_back(bag);
+    }
+    const Column* args[] = {&argument};
+    Column result(function_.signature.result, expected.size());
+    RowErrors errors;
+    accumulator_->fold({args, groups, weights, before, after, result, errors});
+    check(result, errors, expected);
+  }
+
+  void read_all() {
+    Column result(function_.signature.result, kGroups);
+    RowErrors errors;
+    accumulator_->read(row_range(0, kGroups), result, errors);
+    check(result, errors, bags_);
+  }
+
+  void clear_a_group() {
+    const GroupId group = random_() % kGroups;
+    accumulator_->clear({&group, 1});
+    bags_[group].clear();
+  }
+
+  void save_and_restore() {
+    ByteWriter out;
+    accumulator_->save(out);
+    accumulator_ = function_.make_accumulator(retracts_);
+    ByteReader in(out.bytes());
+    accumulator_->restore(in);
+    EXPECT_TRUE(in.at_end());
+  }
+
+ private:
+  static constexpr size_t kGroups = 3;
+
+  TypeId type() const { return function_.signature.parameters[0]; }
+
+  std::pair<Value, int8_t> change(Bag& bag) {
+    if (retracts_ && !bag.empty() && random_() % 5 < 2) {
+      std::swap(bag[random_() % bag.size()], bag.back());
+      Value value = std::move(bag.back());
+      bag.pop_back();
+      return {value, -1};
+    }
+    const std::vector<std::string> texts = samples(type());
+    const TypeId concrete = type() == TypeId::Unknown ? TypeId::Text : type();
+    const Value value = value_of(random_() % 8 == 0 ? "NULL" : texts[random_() % texts.size()], concrete);
+    if (random_() % 8 == 0) return {value, 0};
+    return {bag.emplace_back(value), 1};
+  }
+
+  void check(const Column& result, const RowErrors& errors, const std::vector<Bag>& bags) const {
+    // Only what is divided is rounded twice.
+    const bool is_rounded = result.type() == TypeId::Double && function_.signature.name != "sum";
+    for (RowIndex row = 0; row < bags.size(); ++row) {
+      const std::optional<Value> expected = recompute(function_.signature, bags[row]);
+      const std::string actual = text_of(result, errors, row);
+      if (is_rounded && expected && !expected->is_null()) {
+        EXPECT_DOUBLE_EQ(std::stod(actual), expected->as<double>());
+      } else {
+        EXPECT_EQ(actual, expected ? format_value(*expected, {}) : "21000");
+      }
+    }
+  }
+
+  const AggregateFunction& function_;
+  bool retracts_;
+  std::mt19937 random_;
+  std::unique_ptr<Accumulator> accumulator_;
+  std::vector<Bag> bags_{kGroups};
+};
+
+TEST(Aggregates, MatchSlowModelThroughRemovalsAndRestores) {
+  uint32_t seed = 0;
+  for (const AggregateFunction& function : aggregate_functions()) {
+    if (function.signature.parameters.empty()) continue;
+    for (const bool retracts : {false, true}) {
+      SCOPED_TRACE(fmt::format("{}({}), retracts {}, seed {}", function.signature.name,
+                               Type(function.signature.parameters[0]).name(), retracts, ++seed));
+      RandomRun run(function, retracts, seed);
+      for (int batch = 1; batch <= 20 && !HasFailure(); ++batch) {
+        run.fold_batch();
+        if (batch % 3 == 0) run.clear_a_group();
+        if (batch % 7 == 0) run.save_and_restore();
+        run.read_all();
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weir::test
