@@ -94,9 +94,13 @@ TimeZone TimeZone::from_specification(std::string_view name) {
   if (in.accept('<')) {
     in.take_while([](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '-' || c == ':'; });
     if (!in.accept('>')) throw_unknown_zone(name);
-  } else {
-    in.letters();
+  } else if (const size_t label = in.letters().size(); label == 1 || label == 2) {
+    throw_unknown_zone(name);
   }
+  // An offset such as GMT+0200 is not POSIX's, and was surely meant as east.
+  TextScanner hours = in;
+  hours.sign();
+  if (hours.digits().size() > 2) throw_unknown_zone(name);
   const std::optional<int64_t> west = parse_utc_offset(in.rest());
   if (!west) throw_unknown_zone(name);
   return TimeZone({ascii_upper(name), -*west});

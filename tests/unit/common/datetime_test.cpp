@@ -96,8 +96,8 @@ TEST(TimeZone, NumbersCountEastAndPosixNamesWest) {
 }
 
 TEST(TimeZone, OnlyNamesOfTheDatabaseAreKnown) {
-  for (const std::string name :
-       {"", "Mars/Base", "Europe", "Europe/../UTC", "/usr/share/zoneinfo/UTC", "localtime"}) {
+  for (const std::string name : {"", "Mars/Base", "Europe", "Europe/../UTC", "/usr/share/zoneinfo/UTC",
+                                 "localtime", "GMT+0200", "T+02"}) {
     EXPECT_EQ(instant("epoch", name), "22023: time zone \"" + name + "\" not recognized");
   }
 }
