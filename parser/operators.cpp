@@ -147,7 +147,7 @@ class Grouper {
 
   // `first`, with all the operations after it that bind tighter than `floor`.
   ExprPtr group(const Operand& first, Level floor) {
-    check_depth(++depth_, first.value->offset);
+    check_depth(depth_++, first.value->offset);
     ExprPtr left = with_prefixes(first);
     while (next_level() > floor) {
       const Operation& operation = operations_[next_++];

@@ -37,7 +37,9 @@ class Surroundings {
   void take(Token& token) {
     retype(token, type_here(token));
     const size_t type = token.getType();
-    if (!is_one_of(type, {Lexer::OPEN, Lexer::COMMA, Lexer::LITERAL_ROWS})) {
+    const bool continues_rows = is_one_of(type, {Lexer::OPEN, Lexer::LITERAL_ROWS}) ||
+                                (type == Lexer::COMMA && previous_ != Lexer::VALUES);
+    if (!continues_rows) {
       levels_.back().in_values = type == Lexer::VALUES;
     }
     if (is_one_of(type, {Lexer::OPEN, Lexer::OPEN_BRACKET}) ||
