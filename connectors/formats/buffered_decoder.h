@@ -11,7 +11,7 @@ namespace weir {
 
 // The input is handled a block at a time, and a block is small enough to stay in cache meanwhile.
 inline constexpr size_t kBlockBytes = 256 * limits::kKiB;
-// So many bytes may be loaded past the end of the input, or of a field, by code that works in words.
+// So many bytes may be loaded past the end of the input by code that works in words.
 inline constexpr size_t kPaddingBytes = 64;
 
 // Holds the bytes that are not yet decoded, side by side, in a block that columns of text may share.

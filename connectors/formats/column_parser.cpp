@@ -55,8 +55,8 @@ std::string with_decimal_point(std::string_view text) {
 }  // namespace
 
 FieldText hold_field(std::string_view text, Column& holder) {
-  char* copy = holder.allocate_text(text.size() + sizeof(uint64_t) * 2);
-  std::fill_n(std::ranges::copy(text, copy).out, sizeof(uint64_t) * 2, '\0');
+  char* copy = holder.allocate_text(text.size() + kFieldPaddingBytes);
+  std::fill_n(std::ranges::copy(text, copy).out, kFieldPaddingBytes, '\0');
   return {copy, text.size()};
 }
 
@@ -75,8 +75,8 @@ Column ColumnParser::parse(std::span<const FieldText> fields, RowErrors& errors)
 }
 
 template <class T, class Reader>
-[[gnu::flatten]] void ColumnParser::parse_all(std::span<const FieldText> fields, Reader read, Column& values,
-                                              RowErrors& errors) const {
+[[gnu::flatten, gnu::noinline]] void ColumnParser::parse_all(std::span<const FieldText> fields, Reader read,
+                                                             Column& values, RowErrors& errors) const {
   T* out = values.values<T>();
   for (RowIndex row = 0; row < fields.size(); ++row) {
     const FieldText field = fields[row];
@@ -88,6 +88,7 @@ template <class T, class Reader>
 
 void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) const {
   const Type type = column_.type;
+  const auto bigint = [](FieldText text, int64_t& value) { return read_integer(text, value); };
   const auto integer = [type](FieldText text, int64_t& value) {
     return read_integer(text, value) && in_range(value, type.id);
   };
@@ -95,15 +96,15 @@ void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& valu
   const auto real = [](FieldText text, double& value) { return read_float<float>(text, value); };
   const auto double_precision = [](FieldText text, double& value) { return read_float<double>(text, value); };
   const auto string = [longest = type.length > 0 ? type.length : SIZE_MAX](FieldText text, Text& value) {
-    value = Text(text);
+    read_text(text, value);
     return text.size() <= longest;
   };
   const TimestampReader timestamp(type.id == TypeId::TimestampTz ? &zone_ : nullptr);
 
   switch (decimal_comma_ || time_format_ ? TypeId::Unknown : type.id) {
     case TypeId::SmallInt:
-    case TypeId::Integer:
-    case TypeId::BigInt: return parse_all<int64_t>(fields, integer, values, errors);
+    case TypeId::Integer: return parse_all<int64_t>(fields, integer, values, errors);
+    case TypeId::BigInt: return parse_all<int64_t>(fields, bigint, values, errors);
     case TypeId::Real: return parse_all<double>(fields, real, values, errors);
     case TypeId::Double: return parse_all<double>(fields, double_precision, values, errors);
     case TypeId::Text:
@@ -141,6 +142,9 @@ void ColumnParser::parse_from_file(FieldText field, RowIndex row, Column& values
     values.set_null(row);
   } else if (time_format_) {
     values.values<int64_t>()[row] = time_format_->parse(text, column_.type.id, zone_);
+  } else if (column_.type.is_integer() && text.ends_with(".0")) {
+    // As data frames write a column of integers that has gaps.
+    parse_into(text.substr(0, text.size() - 2), zone_, values, row);
   } else if (decimal_comma_) {
     parse_into(with_decimal_point(text), zone_, values, row);
   } else {

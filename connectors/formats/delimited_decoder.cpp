@@ -79,8 +79,16 @@ class DelimitedDecoder final : public LineDecoder {
       width_ = record.fields;
       named_width_ = width_;
       while (named_width_ > 0 && trim_space(raw_field(record, named_width_ - 1)).empty()) --named_width_;
+      dialect_.skips_leading_spaces = has_space_after_each_delimiter(record);
     }
     awaits_header_ = false;
+  }
+
+  bool has_space_after_each_delimiter(const Record& record) const {
+    for (size_t field = 1; field < named_width_; ++field) {
+      if (!raw_field(record, field).starts_with(' ')) return false;
+    }
+    return named_width_ > 1;
   }
 
   HeaderLine split_header(const Record& record) const {
@@ -171,11 +179,13 @@ class DelimitedDecoder final : public LineDecoder {
   ColumnPtr decode_column(std::span<const Record> records, size_t column, RowErrors& errors) {
     Column holder(TypeId::Text, 0);
     collect_fields(records, field_of_column_[column]);
-    if (scanner().may_have_quoting() || !dialect_.null.empty()) {
+    if (!fields_are_literal() || !dialect_.null.empty()) {
       interpret_fields(columns_[column], holder, errors);
     }
     return parse_column(parsers_[column], fields_, holder, errors);
   }
+
+  bool fields_are_literal() const { return !scanner().may_have_quoting() && !dialect_.skips_leading_spaces; }
 
   void collect_fields(std::span<const Record> records, size_t field) {
     fields_.resize(records.size());
@@ -188,17 +198,18 @@ class DelimitedDecoder final : public LineDecoder {
         *out++ = {};
         continue;
       }
-      const uint32_t start = ends[record.first_field] + 1;
-      const uint32_t size = ends[record.first_field + 1] - start;
+      const uint32_t* bounds = ends + record.first_field;
+      const uint32_t start = bounds[0] + 1;
+      const uint32_t size = bounds[1] - start;
       *out++ = {size == 0 && empty_is_null ? nullptr : text + start, size};
     }
   }
 
   void interpret_fields(const InputColumn& column, Column& holder, RowErrors& errors) {
-    const bool may_have_quoting = scanner().may_have_quoting();
+    const bool are_literal = fields_are_literal();
     for (RowIndex row = 0; row < fields_.size(); ++row) {
       FieldText& field = fields_[row];
-      if (field.data() == nullptr || (!may_have_quoting && field != dialect_.null)) continue;
+      if (field.data() == nullptr || (are_literal && field != dialect_.null)) continue;
       try {
         field = dialect_.read_field(field, holder);
       } catch (const SqlError& error) {

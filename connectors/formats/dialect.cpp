@@ -94,6 +94,7 @@ char read_character(OptionReader& options, std::string_view name, char otherwise
 }  // namespace
 
 FieldText Dialect::read_field(std::string_view raw, Column& holder) const {
+  if (skips_leading_spaces) raw.remove_prefix(std::min(raw.find_first_not_of(' '), raw.size()));
   if (raw == null) return {};
   if (!is_csv()) return contains(raw, '\\') ? hold_field(without_backslashes(raw), holder) : raw;
   const std::string_view text = syntax.quotes_open_anywhere ? raw : trim_blanks(raw);

@@ -31,6 +31,7 @@ struct Dialect {
   std::string null;
   Header header = Header::None;
   uint64_t skip_rows = 0;
+  bool skips_leading_spaces = false;
   ValueRules values;
 };
 

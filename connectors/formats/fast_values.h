@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -15,10 +16,32 @@ namespace weir {
 
 static_assert(std::endian::native == std::endian::little);
 
+inline constexpr size_t kFieldPaddingBytes = 16;
+
 inline uint64_t load_word(const char* bytes) {
   uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
   return word;
+}
+
+// The same bytes as Text(text), with no branch on the length, which is as good as random.
+inline void read_text(std::string_view text, Text& value) {
+  static constexpr auto kKept = [] {
+    std::array<std::array<uint64_t, 2>, Text::kInlineBytes + 1> masks{};
+    for (size_t size = 0; size < masks.size(); ++size) {
+      const UInt128 kept = ~UInt128{0} >> 8 * (Text::kInlineBytes - size);
+      masks[size] = {static_cast<uint64_t>(kept), static_cast<uint64_t>(kept >> 64)};
+    }
+    return masks;
+  }();
+  const auto& kept = kKept[std::min(text.size(), Text::kInlineBytes)];
+  const uint64_t head = (text.size() | load_word(text.data()) << 32) & kept[0];
+  const uint64_t rest = load_word(text.data() + sizeof(uint32_t)) & kept[1];
+  const uint64_t if_long = -static_cast<uint64_t>(text.size() > Text::kInlineBytes);
+  const uint64_t tail = (reinterpret_cast<uintptr_t>(text.data()) & if_long) | (rest & ~if_long);
+  // A word at a time: copying both from a temporary would stall on the stores that made it.
+  std::memcpy(reinterpret_cast<char*>(&value), &head, sizeof head);
+  std::memcpy(reinterpret_cast<char*>(&value) + sizeof head, &tail, sizeof tail);
 }
 
 // One to eight digits at once.
@@ -34,13 +57,16 @@ inline bool read_digits(const char* text, size_t count, uint64_t& value) {
 
 inline bool read_integer(std::string_view text, int64_t& value) {
   constexpr size_t kMaxDigits = 18;
-  if (text.empty()) return false;
-  const auto negative = static_cast<size_t>(text[0] == '-');
+  uint64_t total = 0;
+  if (!text.empty() && text.size() <= 8 && read_digits(text.data(), text.size(), total)) [[likely]] {
+    value = static_cast<int64_t>(total);
+    return true;
+  }
+  const auto negative = static_cast<size_t>(text.starts_with('-'));
   const char* next = text.data() + negative;
   const size_t count = text.size() - negative;
   if (count == 0 || count > kMaxDigits) return false;
   const size_t leading = (count - 1) % 8 + 1;
-  uint64_t total = 0;
   if (!read_digits(next, leading, total)) return false;
   for (size_t done = leading; done < count; done += 8) {
     uint64_t part = 0;

@@ -1,7 +1,9 @@
 #include "connectors/formats/scanner.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <numeric>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -36,16 +38,17 @@ struct PortableKernel {
 
   // Writes base + i for each set bit i, and perhaps rubbish after them: a fixed count predicts well.
   static void list_bits(uint64_t bits, uint32_t base, uint32_t* out) {
+    constexpr uint64_t kLastBit = uint64_t{1} << 63;  // spares the compiler a branch for zero
     do {
 #pragma GCC unroll 8
-      for (int i = 0; i < 8; ++i, bits &= bits - 1) *out++ = base + std::countr_zero(bits);
+      for (int i = 0; i < 8; ++i, bits &= bits - 1) *out++ = base + std::countr_zero(bits | kLastBit);
     } while (bits != 0);
   }
 };
 
 #ifdef __x86_64__
 #define WEIR_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
-#define WEIR_AVX512 gnu::target("avx512f,avx512bw,bmi,bmi2,popcnt")
+#define WEIR_AVX512 gnu::target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt")
 
 struct Avx2Kernel : PortableKernel {
   [[WEIR_AVX2]] static uint64_t bits_of(__m256i matches) {
@@ -69,7 +72,7 @@ struct Avx2Kernel : PortableKernel {
   }
 };
 
-struct Avx512Kernel : PortableKernel {
+struct Avx512Kernel {
   [[WEIR_AVX512]] static uint64_t equal(__m512i bytes, char c) {
     return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(c));
   }
@@ -81,6 +84,19 @@ struct Avx512Kernel : PortableKernel {
             .quoting = equal(bytes, syntax.quote) | equal(bytes, syntax.escape),
             .non_ascii = _mm512_cmplt_epi8_mask(bytes, _mm512_set1_epi8(1))};
   }
+
+  [[WEIR_AVX512]] static void list_bits(uint64_t bits, uint32_t base, uint32_t* out) {
+    static constexpr auto kOffsets = [] {
+      std::array<char, kWordBytes> offsets{};
+      std::iota(offsets.begin(), offsets.end(), 0);
+      return offsets;
+    }();
+    constexpr int kLanes = 16;
+    if (std::popcount(bits) > kLanes) return PortableKernel::list_bits(bits, base, out);
+    const __m512i offsets = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(kOffsets.data()));
+    const __m512i widened = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(offsets));
+    _mm512_storeu_si512(out, _mm512_add_epi32(widened, _mm512_set1_epi32(static_cast<int>(base))));
+  }
 };
 #endif
 
@@ -90,7 +106,7 @@ std::vector<InstructionSet> instruction_sets() {
   std::vector sets{InstructionSet::Portable};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) sets.push_back(InstructionSet::Avx2);
-  if (__builtin_cpu_supports("avx512bw")) sets.push_back(InstructionSet::Avx512);
+  if (__builtin_cpu_supports("avx512vbmi2")) sets.push_back(InstructionSet::Avx512);
 #endif
   return sets;
 }

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "common/limits.h"
+#include "connectors/formats/fast_values.h"
 #include "reading.h"
 
 namespace weir {
@@ -180,6 +181,16 @@ TEST(CopyFormat, RefusesOptionsThatConflict) {
   EXPECT_THAT(decode("", {{"delimiter", "::"}}), ElementsAre(HasSubstr("single one-byte")));
   EXPECT_THAT(decode("", {{"format", "csv"}, {"null", "a,b"}}), ElementsAre(HasSubstr("must not hold")));
   EXPECT_THAT(decode("", {{"encoding", "klingon"}}), ElementsAre(HasSubstr("must name an encoding")));
+}
+
+TEST(CopyFormat, QuickTextEqualsOrdinaryTextAtEveryLength) {
+  const std::string_view bytes = "abcdefghijklmnopqrstuvwxyz";
+  for (size_t size = 0; size < 20; ++size) {
+    Text quick;
+    read_text(bytes.substr(0, size), quick);
+    const Text ordinary(bytes.substr(0, size));
+    EXPECT_EQ(std::memcmp(&quick, &ordinary, sizeof quick), 0) << size;
+  }
 }
 
 TEST(CopyFormat, QuickReadersAgreeWithTheGeneralParser) {

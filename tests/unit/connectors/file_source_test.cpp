@@ -3,7 +3,9 @@
 #include <zstd.h>
 
 #include <fstream>
+#include <random>
 
+#include "common/strings.h"
 #include "reading.h"
 
 namespace weir {
@@ -52,8 +54,9 @@ class FileSource : public testing::Test {
 };
 
 TEST_F(FileSource, UntidyFileReadsAsACleanOne) {
-  for (const char* bytes : {"id,name\n1,a\n2,b\n", "\uFEFF\"Name\" , ID ,more\r\na,1,x\r\n\r\n,,\r\nb, 2 ,y",
-                            "\nid,name\n1,a,\n2, \"b\",\n", "id,name,\n1,a\n2,b\n"}) {
+  for (const char* bytes :
+       {"id,name\n1,a\n2,b\n", "\uFEFF\"Name\" , ID ,more\r\na,1,x\r\n\r\n,,\r\nb, 2 ,y",
+        "\nid,name\n1,a,\n2, \"b\",\n", "id,name,\n1,a\n2,b\n", "id, name\n1.0, a\n2, b\n"}) {
     EXPECT_THAT(read(bytes), ElementsAre("1|a", "2|b"));
   }
   EXPECT_THAT(read("1,a,x\n2,b,y\n", {{"header", "false"}}), ElementsAre("1|a", "2|b"));
@@ -176,6 +179,25 @@ TEST_F(FileSource, EachMalformedJsonLineIsOneBadRow) {
     EXPECT_THAT(read_json("{\"id\":2,\"name\":\"a\"}\n" + line + "\n{\"id\":5}\n"),
                 ElementsAre("2|a", HasSubstr("file \"a.ndjson\", line 2"), "5|NULL"))
         << line.substr(0, 30);
+  }
+}
+
+TEST_F(FileSource, DamagedJsonLineIsBadExactlyWhenItIsNoJson) {
+  const std::string sample = R"({"a":[1,{"b":null}],"doc":{"c":[true,-2.5,"x\ty"]},"name":"z","d":false})";
+  const std::string_view damage = R"({}[]",:\ 0n.-)";
+  std::mt19937 random(3);
+  Lines lines(3000, sample);
+  for (std::string& line : lines) {
+    for (size_t edits = 1 + random() % 2; edits > 0; --edits) {
+      line.replace(random() % line.size(), random() % 3, random() % 2, damage[random() % damage.size()]);
+    }
+  }
+  columns_ = {{"doc", TypeId::Jsonb}, {"name", TypeId::Text}};
+  const Lines results = read_json(join(lines, "\n") + "\n");
+  ASSERT_EQ(results.size(), lines.size());
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const bool is_json = lines_of([&](Lines&) { parse_value(lines[i], TypeId::Jsonb, {}); }).empty();
+    EXPECT_NE(results[i].starts_with("22P02"), is_json) << lines[i];
   }
 }
 
