@@ -111,7 +111,8 @@ class StateAccumulator final : public Accumulator {
   [[gnu::always_inline]] static void read_one(const State& state, RowIndex row, Column& result,
                                               RowErrors& errors) {
     try {
-      const auto value = (state.*kResult)();
+      // Not const: g++ would build a const value on the stack, and stall in copying it from there.
+      auto value = (state.*kResult)();
       using Result = typename decltype(value)::value_type;
       if (!value) {
         result.set_null(row);
