@@ -24,7 +24,7 @@ struct Flags {
 
 void declare(CLI::App& app, Flags& flags) {
   app.set_version_flag("--version", "weir-server " WEIR_VERSION);
-  app.add_flag("--in-memory", "Hold all data in memory, which is the only way there is");
+  app.add_flag("--in-memory")->description("Hold all data in memory, which is the only way there is");
   app.add_option("--host", flags.host, "The loopback address to listen on")->capture_default_str();
   app.add_option("--port", flags.port, "The port to listen on; 0 picks a free one")->capture_default_str();
   app.add_option("--set", flags.settings, "Give a setting its value")->type_name("NAME=VALUE");

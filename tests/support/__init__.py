@@ -1,0 +1,1 @@
+"""What the SQL and client tests share."""

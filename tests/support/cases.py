@@ -1,0 +1,98 @@
+"""The cases of a .test file.
+
+Records are separated by blank lines, and `#` starts a comment line. A record's statements end with `;` at the
+end of a line and are sent one by one; each must give the expected result.
+
+    case NAME                       starts a case, on an empty database
+    statement                       must succeed
+    error WORD ...                  must fail, with each word in its SQLSTATE, message, detail or hint
+    query [rowsort], ----, rows     values in text form joined by ` | `; NULL; (empty); fractions within 1e-9
+    changes, ----, steps            runs SUBSCRIBE <text> FROM START UNTIL NOW; a line a step, in any order
+                                    within it: `@7 -(a, 1) +(a, 2)`. @* is any time, and @NULL marks the
+                                    initial contents.
+    copy FILE                       a COPY ... FROM STDIN that is fed with the file
+
+$DATA stands for the data folder, which is also the server's --file-root.
+"""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from support.programs import Server
+from support.results import Mismatch, check_changes, check_rows
+from support.wire import Connection, SqlError
+
+KINDS = ("statement", "error", "query", "changes", "copy")
+
+
+@dataclass
+class Record:
+    line: int
+    kind: str
+    argument: str
+    body: list[str]
+    expected: list[str]
+
+    def statements(self) -> list[str]:
+        parts = re.split(r";[ \t]*$", "\n".join(self.body), flags=re.MULTILINE)
+        return [sql.strip() for sql in parts if sql.strip()]
+
+    def check(self, sql: str, connection: Connection) -> None:
+        if self.kind == "error":
+            check_error(self.argument.split(), sql, connection)
+        elif self.kind == "changes":
+            check_changes(self.expected, connection.query(f"SUBSCRIBE {sql} FROM START UNTIL NOW"))
+        elif self.kind == "query":
+            check_rows(self.expected, connection.query(sql), any_order=self.argument == "rowsort")
+        else:
+            connection.query(sql, Path(self.argument).read_bytes() if self.kind == "copy" else b"")
+
+
+def check_error(words: list[str], sql: str, connection: Connection) -> None:
+    try:
+        connection.query(sql)
+    except SqlError as error:
+        missing = [word for word in words if word.lower() not in str(error).lower()]
+        if missing or error.code.startswith("XX"):
+            raise Mismatch(f"the error should mention {missing} and not be internal: {error}") from None
+    else:
+        raise Mismatch("expected an error")
+
+
+@dataclass
+class Case:
+    name: str
+    records: list[Record] = field(default_factory=list)
+
+    def run(self, server: Server) -> None:
+        with server.connect() as connection:
+            for record in self.records:
+                for sql in record.statements():
+                    try:
+                        record.check(sql, connection)
+                    except (Mismatch, SqlError, OSError, ValueError) as error:
+                        shown = " ".join(sql.split())[:160]
+                        raise Mismatch(f"line {record.line}: {shown}\n    {error}") from None
+
+
+def read_cases(path: Path, data: Path) -> list[Case]:
+    cases: list[Case] = []
+    block: list[tuple[int, str]] = []
+    lines = path.read_text(encoding="utf-8").replace("$DATA", str(data)).split("\n")
+    for number, line in enumerate([*lines, ""], 1):
+        if line.strip() and not line.startswith("#"):
+            block.append((number, line))
+        elif block and not line.strip():
+            first_line, heading = block[0]
+            kind, _, argument = heading.partition(" ")
+            rest = [text for _, text in block[1:]]
+            cut = rest.index("----") if "----" in rest else len(rest)
+            if kind == "case" and not rest:
+                cases.append(Case(f"{path.name}: {argument}"))
+            elif kind in KINDS and cases and cut > 0:
+                cases[-1].records.append(Record(first_line, kind, argument, rest[:cut], rest[cut + 1 :]))
+            else:
+                raise SystemExit(f"{path}:{first_line}: not a record: {heading}")
+            block = []
+    return cases

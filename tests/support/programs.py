@@ -1,0 +1,67 @@
+"""Runs weir-server and weir: those in $WEIR_BIN, or else those of the release build."""
+
+import os
+import re
+import select
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from support.wire import Connection
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve()
+TIMEOUT_S = 60
+
+
+class Server:
+    """A server with an empty database, on a free loopback port.
+
+    Leaving its `with` block stops it, and raises unless it exits with 0: a sanitizer's report fails a test.
+    """
+
+    def __init__(self, *flags: str, launcher: Sequence[str] = ()) -> None:
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by __exit__)
+        command = [*launcher, str(BIN / "weir-server"), "--in-memory", "--port", "0", *flags]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log)
+        assert self.process.stdout
+        with self.process.stdout as output:
+            line = output.readline() if select.select([output], [], [], TIMEOUT_S)[0] else b""
+        found = re.fullmatch(rb"weir listening on 127\.0\.0\.1:(\d+)\n", line)
+        if not found:
+            self.stop()
+            raise ConnectionError(f"the server's first line is {line!r}")
+        self.port = int(found[1])
+        self.url = f"postgres://weir@127.0.0.1:{self.port}/weir"
+
+    def connect(self, **settings: str) -> Connection:
+        return Connection(self.port, TIMEOUT_S).start(**settings)
+
+    def log(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
+    def stop(self) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(TIMEOUT_S)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+        if status := self.process.wait():
+            raise ConnectionError(f"the server ended with status {status}:\n{self.log()[:4000]}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._log:
+            self.stop()
+
+
+def run_shell(*arguments: str, stdin: str = "", cwd: Path = ROOT) -> subprocess.CompletedProcess[str]:
+    command = [str(BIN / "weir"), *arguments]
+    return subprocess.run(
+        command, input=stdin, cwd=cwd, capture_output=True, encoding="utf-8", timeout=TIMEOUT_S
+    )
