@@ -12,7 +12,7 @@ struct Spelling {
   TypeId id;
 };
 
-// A type's first spelling is the one that Weir prints.
+// A type's first spelling is the one that Weir prints, and its last is PostgreSQL's internal name.
 constexpr Spelling kSpellings[] = {
     {"boolean", TypeId::Boolean},
     {"bool", TypeId::Boolean},
@@ -25,12 +25,13 @@ constexpr Spelling kSpellings[] = {
     {"int8", TypeId::BigInt},
     {"numeric", TypeId::Numeric},
     {"decimal", TypeId::Numeric},
+    {"numeric", TypeId::Numeric},
     {"real", TypeId::Real},
     {"float4", TypeId::Real},
     {"double precision", TypeId::Double},
     {"double", TypeId::Double},
-    {"float8", TypeId::Double},
     {"float", TypeId::Double},
+    {"float8", TypeId::Double},
     {"text", TypeId::Text},
     {"character varying", TypeId::Varchar},
     {"varchar", TypeId::Varchar},
@@ -63,6 +64,14 @@ std::vector<std::string> type_names() {
   std::vector<std::string> names;
   for (const Spelling& spelling : kSpellings) names.emplace_back(spelling.name);
   return names;
+}
+
+std::string_view internal_name(TypeId type) {
+  std::string_view last = "unknown";
+  for (const Spelling& spelling : kSpellings) {
+    if (spelling.id == type) last = spelling.name;
+  }
+  return last;
 }
 
 std::vector<Type> types_of(const Schema& schema) {

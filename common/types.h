@@ -74,6 +74,8 @@ struct Type {
 // The type of a lower-case name such as "int8" or "timestamp with time zone".
 std::optional<TypeId> type_named(std::string_view name);
 std::vector<std::string> type_names();
+// The name in PostgreSQL's catalog, such as "int4", which it also gives the column of a cast.
+std::string_view internal_name(TypeId type);
 
 struct Field {
   std::string name;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "executor/aggregates/accumulator.h"
+#include "executor/functions/scalar_functions.h"
+#include "planner/functions.h"
+
+namespace weir {
+
+// The executor's functions, as the planner sees them.
+class FunctionLibrary final : public Functions {
+ public:
+  explicit FunctionLibrary(FunctionContext context) : context_(std::move(context)) {}
+
+  Overloads scalar(const std::string& name) const override;
+  Overloads aggregate(const std::string& name) const override;
+  std::vector<std::string> names() const override;
+  bool can_cast(TypeId from, TypeId to) const override { return cast_exists(from, to); }
+  Value evaluate(const plan::Expr& expr) override;
+
+ private:
+  FunctionContext context_;
+};
+
+// The function that a plan names by a signature from the library.
+const ScalarFunction& scalar_function_of(const Signature& signature);
+const AggregateFunction& aggregate_function_of(const Signature& signature);
+
+}  // namespace weir

@@ -1,0 +1,163 @@
+#include "executor/operators/aggregate.h"
+
+#include <algorithm>
+
+#include "executor/expressions/function_library.h"
+
+namespace weir {
+
+// The rows to emit are decided first, from the groups' row counts. Each aggregate call then runs through
+// the batch once, and fills in its column as it goes.
+struct Aggregate::Script {
+  explicit Script(std::vector<GroupId> row_groups)
+      : groups(std::move(row_groups)), before(groups.size(), kNoRow), after(groups.size(), kNoRow) {
+    output.reserve(2 * groups.size());
+  }
+
+  void remove_before(size_t row, StepIndex step) {
+    before[row] = output.size();
+    output.add(groups[row], -1, step);
+  }
+  void add_after(size_t row, StepIndex step) {
+    after[row] = output.size();
+    output.add(groups[row], 1, step);
+  }
+
+  std::vector<GroupId> groups;
+  std::vector<RowIndex> before;
+  std::vector<RowIndex> after;
+  Changes output;
+};
+
+GroupTable::Shape group_shape(const plan::Node& aggregate) {
+  const plan::Aggregate& spec = *aggregate.as<plan::Aggregate>();
+  const plan::Columns& input = aggregate.input().columns;
+  GroupTable::Shape shape{.keys = plan::indexes_of(input, spec.keys), .retracts = aggregate.input().properties.retracts};
+  for (const size_t key : shape.keys) shape.key_types.push_back(input[key].type);
+  for (const plan::AggregateCall& call : spec.calls) {
+    shape.calls.push_back({.function = &aggregate_function_of(*call.function),
+                           .result = aggregate.columns[spec.keys.size() + shape.calls.size()].type,
+                           .args = plan::indexes_of(input, call.args),
+                           .filter = call.filter ? std::optional(plan::index_of(input, *call.filter)) : std::nullopt,
+                           .distinct = call.distinct});
+  }
+  return shape;
+}
+
+Aggregate::Aggregate(QueryContext& context, const plan::Node& node)
+    : BatchOperator(context),
+      is_grouped_(!node.as<plan::Aggregate>()->keys.empty()),
+      final_only_(node.as<plan::Aggregate>()->final_only),
+      retracts_(node.input().properties.retracts),
+      table_(group_shape(node)) {}
+
+void Aggregate::consume(Batch batch) {
+  if (batch.timeline->front().kind == StepKind::Initial && !open_step_) {
+    open_step_ = 0;
+    if (!is_grouped_) {
+      open_groups_ = table_.find_or_add(Rows{.count = 1});
+      last_touch_ = {0};
+    }
+  }
+  if (final_only_) {
+    fold_open(batch);
+    if (batch.boundary == Boundary::Query) {
+      close_open(batch, batch.timeline->size() - 1, batch.boundary);
+    } else {
+      RowErrors none;
+      emit(final_batch(table_.read({}, none), batch));
+    }
+    return;
+  }
+
+  // The batch is the rest of an open step, then whole steps, then the start of a step that may go on.
+  const std::vector<StepIndex>& steps = *batch.steps;
+  size_t first = 0;
+  if (open_step_) {
+    first = std::ranges::upper_bound(steps, *open_step_) - steps.begin();
+    fold_open(batch.slice(0, first));
+    if (first == batch.size() && !batch.ends_round()) return;
+    close_open(batch, *open_step_, Boundary::None);
+  }
+  const size_t end = batch.ends_round() ? batch.size() : std::ranges::lower_bound(steps, steps.back()) - steps.begin();
+  fold_steps(batch.slice(first, end - first));
+  if (end < batch.size()) {
+    open_step_ = steps.back();
+    fold_open(batch.slice(end, batch.size() - end));
+  }
+}
+
+void Aggregate::fold_steps(const Batch& batch) {
+  Script script(table_.find_or_add(batch.rows));
+  last_touch_.resize(table_.slot_end(), kNoRow);
+  for (size_t first = 0, end = 0; first < batch.size(); first = end) {
+    const StepIndex step = batch.step_of(first);
+    end = first + 1;
+    if (end < batch.size() && batch.step_of(end) == step) {
+      end = batch.end_of_step(first);
+      script_step(batch, first, end, script);
+      continue;
+    }
+    const GroupId group = script.groups[first];
+    if (has_row(group)) script.remove_before(first, step);
+    table_.row_count(group) += batch.diff_of(first);
+    if (has_row(group)) script.add_after(first, step);
+  }
+  run(batch, script);
+  if (is_grouped_ && retracts_) table_.free_empty(script.groups);
+}
+
+void Aggregate::script_step(const Batch& batch, size_t first, size_t end, Script& script) {
+  const StepIndex step = batch.step_of(first);
+  for (size_t row = first; row < end; ++row) {
+    const GroupId group = script.groups[row];
+    if (last_touch_[group] == kNoRow && has_row(group)) script.remove_before(row, step);
+    last_touch_[group] = row;
+    table_.row_count(group) += batch.diff_of(row);
+  }
+  for (size_t row = first; row < end; ++row) {
+    const GroupId group = script.groups[row];
+    if (last_touch_[group] != row) continue;
+    last_touch_[group] = kNoRow;
+    if (has_row(group)) script.add_after(row, step);
+  }
+}
+
+void Aggregate::fold_open(const Batch& batch) {
+  Script script(table_.find_or_add(batch.rows));
+  last_touch_.resize(table_.slot_end(), kNoRow);
+  for (size_t row = 0; row < batch.size(); ++row) {
+    const GroupId group = script.groups[row];
+    if (last_touch_[group] == kNoRow) {
+      if (has_row(group)) script.remove_before(row, batch.step_of(row));
+      last_touch_[group] = row;
+      open_groups_.push_back(group);
+    }
+    table_.row_count(group) += batch.diff_of(row);
+  }
+  Batch unfinished = batch;
+  unfinished.boundary = Boundary::None;
+  run(unfinished, script);
+}
+
+void Aggregate::close_open(const Batch& batch, StepIndex step, Boundary boundary) {
+  Changes output;
+  for (const GroupId group : open_groups_) {
+    last_touch_[group] = kNoRow;
+    if (has_row(group)) output.add(group, 1, step);
+  }
+  RowErrors errors;
+  Rows rows = table_.read(output.rows, errors);
+  emit(without_failed(output.finish(std::move(rows), batch.timeline, boundary), std::move(errors)));
+  if (is_grouped_) table_.free_empty(open_groups_);
+  open_groups_.clear();
+  open_step_.reset();
+}
+
+void Aggregate::run(const Batch& batch, Script& script) {
+  RowErrors errors;
+  Rows rows = table_.fold(batch, script.groups, {script.before, script.after, script.output.rows}, errors);
+  emit(without_failed(script.output.finish(std::move(rows), batch.timeline, batch.boundary), std::move(errors)));
+}
+
+}  // namespace weir

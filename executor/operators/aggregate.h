@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/aggregates/group_table.h"
+#include "executor/operators/operator.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+// GROUP BY, or an aggregate without it, which always has one row.
+//
+// Emits:  for each step and each group that it touches, the group's old row removed and its new row added,
+//         whether or not they differ. If the plan says so, only the rows at the end of input.
+// Keeps:  each group's accumulators, until its last row has been retracted. No input rows.
+// Errors: a group whose value cannot be given, such as an overflowed sum, is reported and has no row meanwhile.
+class Aggregate final : public BatchOperator {
+ public:
+  Aggregate(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override { return {{"groups", &table_}}; }
+
+ private:
+  struct Script;
+
+  void consume(Batch batch) override;
+  // For steps that the batch holds whole.
+  void fold_steps(const Batch& batch);
+  void script_step(const Batch& batch, size_t first, size_t end, Script& script);
+  // For a step that may go on in another batch. Its groups stay open, with no row, until it is closed.
+  void fold_open(const Batch& batch);
+  void close_open(const Batch& batch, StepIndex step, Boundary boundary);
+  void run(const Batch& batch, Script& script);
+  bool has_row(GroupId group) { return !is_grouped_ || table_.row_count(group) > 0; }
+
+  bool is_grouped_;
+  bool final_only_;
+  bool retracts_;
+  GroupTable table_;
+
+  // Empty between rounds, unless it waits for the end of input.
+  std::optional<StepIndex> open_step_;
+  std::vector<GroupId> open_groups_;
+  std::vector<RowIndex> last_touch_;  // for each group: its last row in the current step, or kNoRow
+};
+
+GroupTable::Shape group_shape(const plan::Node& aggregate);
+
+}  // namespace weir

@@ -1,0 +1,121 @@
+#include "executor/operators/interleaver.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir {
+
+Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
+  for (const plan::Input& input : inputs) {
+    inputs_.push_back({.sets_time = input.sets_time,
+                       .is_stream = input.object->is_stream,
+                       .follows_server_clock = input.object->follows_server_clock});
+  }
+}
+
+void Interleaver::merge(std::vector<Batch>& inputs) {
+  if (passes_through(inputs)) return;
+
+  std::vector<const Timeline*> timelines;
+  timelines.reserve(inputs.size());
+  for (const Batch& input : inputs) timelines.push_back(input.timeline.get());
+  Timeline merged;
+  std::vector<std::vector<StepIndex>> moved_to(inputs.size());
+  size_t cause_start = 0;
+  for (StepMerge merge(std::move(timelines)); merge.next();) {
+    if (cause_start < merged.size() && merge.current().cause != merged[cause_start].cause) {
+      finish_cause(merged, cause_start);
+      cause_start = merged.size();
+    }
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (merge.step_of(i)) moved_to[i].push_back(merged.size());
+    }
+    merged.push_back(merged_step(merge));
+  }
+  finish_cause(merged, cause_start);
+
+  const TimelinePtr timeline = share(std::move(merged));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i] = inputs[i].timeline ? inputs[i].moved(timeline, moved_to[i]) : Batch::in_step(inputs[i].rows, timeline);
+  }
+}
+
+// The timeline of a query's only input is already the query's.
+bool Interleaver::passes_through(const std::vector<Batch>& inputs) {
+  if (inputs.size() != 1 || inputs[0].timeline->back().kind == StepKind::End) return false;
+  if (inputs_[0].has_ended) return false;
+  for (const Step& step : *inputs[0].timeline) {
+    if (step.kind == StepKind::Row) clock_.newest_row = std::max(clock_.newest_row, step.time);
+  }
+  inputs_[0].watermark = std::max(inputs_[0].watermark, inputs[0].timeline->back().watermark);
+  clock_.watermark = clock_.server_clock = inputs_[0].watermark;
+  return true;
+}
+
+Step Interleaver::merged_step(const StepMerge& merge) {
+  Step merged = merge.current();
+  merged.kind = StepKind::Other;
+  std::optional<Time> own_time;
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const Step* step = merge.step_of(i);
+    if (!step) continue;
+    if (step->kind == StepKind::Due && merged.kind == StepKind::Other) merged.kind = StepKind::Due;
+    InputClock& input = inputs_[i];
+    if (!input.sets_time) continue;
+    own_time = std::max(own_time.value_or(kNoTime), step->time);
+    input.watermark = std::max(input.watermark, step->watermark);
+    if (input.follows_server_clock) clock_.server_clock = std::max(clock_.server_clock, step->watermark);
+    if (step->kind == StepKind::End) input.has_ended = saw_end_ = true;
+    if (step->kind == StepKind::Row) {
+      merged.kind = StepKind::Row;
+      clock_.newest_row = std::max(clock_.newest_row, step->time);
+    }
+  }
+  if (merged.changes_tables()) merged.time = own_time.value_or(clock_.watermark);
+  return merged;
+}
+
+void Interleaver::finish_cause(Timeline& timeline, size_t first) {
+  const bool time_stops = std::exchange(saw_end_, false) && all_ended();
+  Time least = kEndOfTime;
+  for (const InputClock& input : inputs_) {
+    if (input.sets_time && (!input.has_ended || time_stops)) least = std::min(least, watermark_of(input));
+  }
+  if (least == kEndOfTime) least = clock_.watermark;
+  const Time before = clock_.watermark;
+  clock_.watermark = std::max({before, least, time_stops ? clock_.newest_row : kNoTime});
+
+  const Arrival cause = timeline[first].cause;
+  spread_watermark(timeline, first, cause, before, clock_.watermark);
+  if (!time_stops) return;
+  // The inputs' own End steps hold no rows, so the last of them can stand for the query's.
+  timeline.back().kind = StepKind::End;
+}
+
+Time Interleaver::watermark_of(const InputClock& input) const {
+  return input.follows_server_clock ? std::max(input.watermark, clock_.server_clock) : input.watermark;
+}
+
+bool Interleaver::all_ended() const {
+  return std::ranges::all_of(inputs_, [](const InputClock& input) { return !input.sets_time || input.has_ended; });
+}
+
+std::optional<size_t> Interleaver::slowest_input() const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const InputClock& input = inputs_[i];
+    if (input.is_stream && !input.has_ended && watermark_of(input) <= clock_.watermark) return i;
+  }
+  return std::nullopt;
+}
+
+void Interleaver::save(ByteWriter& out) const {
+  out.put_vector(inputs_);
+  out.put(clock_);
+}
+
+void Interleaver::restore(ByteReader& in) {
+  inputs_ = in.get_vector<InputClock>();
+  clock_ = in.get<QueryClock>();
+}
+
+}  // namespace weir

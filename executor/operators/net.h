@@ -1,0 +1,33 @@
+#pragma once
+
+#include "executor/operators/operator.h"
+#include "executor/synopses/counted_rows.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+// Emits the net effect of each step, removals first: an identical row added and removed cancels out.
+// Keeps nothing.
+class Net final : public RoundOperator {
+ public:
+  using RoundOperator::RoundOperator;
+
+ private:
+  void consume(Batch round) override;
+};
+
+// Keeps a relation's rows, and emits those that are there at the end of input.
+class FinalContents final : public BatchOperator {
+ public:
+  FinalContents(QueryContext& context, const plan::Node& node)
+      : BatchOperator(context), rows_(plan::types_of(node.columns), true) {}
+
+  std::vector<NamedSynopsis> synopses() override { return {{"rows", &rows_}}; }
+
+ private:
+  void consume(Batch batch) override;
+
+  CountedRows rows_;
+};
+
+}  // namespace weir

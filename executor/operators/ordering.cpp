@@ -1,0 +1,65 @@
+#include "executor/operators/ordering.h"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+KeyLayout total_order(const std::vector<plan::SortKey>& keys, const plan::Columns& columns) {
+  KeyLayout layout;
+  for (const plan::SortKey& key : keys) {
+    layout.push_back({plan::index_of(columns, key.column), key.descending, key.nulls_first});
+  }
+  std::ranges::copy(key_of_all(columns.size(), true), std::back_inserter(layout));
+  return layout;
+}
+
+Ranking::Shape ranking_shape(const plan::Node& node) {
+  const plan::TopN& top = *node.as<plan::TopN>();
+  const auto first = static_cast<size_t>(top.skip);
+  return {.partition = key_of(plan::indexes_of(node.columns, top.partition)),
+          .order = total_order(top.order, node.columns),
+          .first = first,
+          .end = top.limit ? first + static_cast<size_t>(*top.limit) : SIZE_MAX,
+          .retracts = node.input().properties.retracts};
+}
+
+}  // namespace
+
+TopN::TopN(QueryContext& context, const plan::Node& node)
+    : BatchOperator(context), ranking_(plan::types_of(node.columns), ranking_shape(node)) {}
+
+Sort::Sort(QueryContext& context, const plan::Node& node)
+    : BatchOperator(context), order_(total_order(node.as<plan::Sort>()->order, node.columns)) {}
+
+void Sort::consume(Batch batch) {
+  if (batch.size() > 0 || parts_.empty()) parts_.push_back(batch.rows.detached());
+  if (batch.boundary != Boundary::Query) {
+    emit(batch.gather({}));
+    return;
+  }
+  const Rows all = concatenate(parts_);
+  parts_.clear();
+  Selection order = row_range(0, all.count);
+  sort_by_key(order, Keys(all, order_));
+  emit(final_batch(all.gather(order), batch));
+}
+
+Limit::Limit(QueryContext& context, const plan::Node& node)
+    : BatchOperator(context),
+      to_skip_(node.as<plan::Limit>()->skip),
+      to_take_(node.as<plan::Limit>()->limit.value_or(INT64_MAX)) {}
+
+void Limit::consume(Batch batch) {
+  if (has_ended_) return;
+  const size_t skipped = std::min(to_skip_, batch.size());
+  const size_t taken = std::min(to_take_, batch.size() - skipped);
+  to_skip_ -= skipped;
+  to_take_ -= taken;
+  has_ended_ = to_take_ == 0;
+  Batch part = batch.slice(skipped, taken);
+  part.boundary = has_ended_ ? Boundary::Query : batch.boundary;
+  emit(std::move(part));
+}
+
+}  // namespace weir

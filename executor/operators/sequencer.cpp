@@ -1,0 +1,133 @@
+#include "executor/operators/sequencer.h"
+
+#include <algorithm>
+
+#include "executor/operators/step_merge.h"
+
+namespace weir {
+namespace {
+
+std::vector<std::vector<Type>> needed_types(const std::vector<plan::Input>& inputs) {
+  std::vector<std::vector<Type>> types;
+  types.reserve(inputs.size());
+  for (const plan::Input& input : inputs) types.push_back(input.types());
+  return types;
+}
+
+}  // namespace
+
+// One round's work. The vectors that say so have an entry for each input.
+struct Sequencer::Round {
+  explicit Round(const std::vector<Batch>& batches)
+      : inputs(batches),
+        arrived(*batches[0].timeline),
+        stored(batches.size()),
+        next_row(batches.size()),
+        released(batches.size()),
+        moved_to(arrived.size()) {}
+
+  const std::vector<Batch>& inputs;
+  const Timeline& arrived;
+  std::vector<std::vector<Slot>> stored;  // for each input
+  std::vector<size_t> next_row;           // for each input
+  std::vector<Changes> released;          // for each input
+  std::vector<bool> changes_relation;     // for each step that arrived
+  std::vector<StepIndex> moved_to;        // for each step that arrived
+  Timeline ordered;
+  Time watermark = kNoTime;
+};
+
+Sequencer::Sequencer(const std::vector<plan::Input>& inputs) : waiting_(needed_types(inputs)) {
+  for (size_t i = 0; i < inputs.size(); ++i) (inputs[i].object->is_stream ? streams_ : relations_).push_back(i);
+}
+
+bool Sequencer::needs_no_waiting(const Timeline& timeline) const {
+  return waiting_.empty() && std::ranges::all_of(timeline, [](const Step& step) {
+           return step.kind != StepKind::Row || step.time == step.watermark;
+         });
+}
+
+void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
+  if (needs_no_waiting(*inputs[0].timeline)) return;
+
+  Round round(inputs);
+  round.watermark = watermark;
+  round.ordered.reserve(round.arrived.size());
+  for (const size_t i : streams_) {
+    round.stored[i] = waiting_.rows_of(i).insert(inputs[i].rows, row_range(0, inputs[i].size()));
+    round.released[i].reserve(inputs[i].size());
+  }
+  round.changes_relation.resize(round.arrived.size());
+  for (const size_t i : relations_) {
+    for (const StepIndex step : *inputs[i].steps) round.changes_relation[step] = true;
+  }
+
+  for (StepIndex first = 0, end = 0; first < round.arrived.size(); first = end) {
+    while (end < round.arrived.size() && round.arrived[end].cause == round.arrived[first].cause) ++end;
+    order_cause(round, first, end);
+  }
+  // A round has at least one step.
+  if (round.ordered.empty()) round.ordered.push_back(Step::progress(round.arrived.back().cause, round.watermark));
+
+  const TimelinePtr timeline = share(std::move(round.ordered));
+  for (const size_t i : relations_) inputs[i] = inputs[i].moved(timeline, round.moved_to);
+  for (const size_t i : streams_) {
+    RowPool& pool = waiting_.rows_of(i);
+    Rows rows = pool.store().read(round.released[i].rows);
+    for (const Slot slot : round.released[i].rows) pool.erase(slot);
+    inputs[i] = round.released[i].finish(std::move(rows), timeline, Boundary::Round);
+  }
+}
+
+void Sequencer::hold_rows_of(Round& round, StepIndex step) {
+  const Step& arrived = round.arrived[step];
+  const Position position = arrived.changes_tables() ? arrived.cause.position : Position{arrived.row};
+  for (const size_t i : streams_) {
+    const Batch& input = round.inputs[i];
+    for (size_t& row = round.next_row[i]; row < input.size() && input.step_of(row) == step; ++row) {
+      waiting_.push({arrived.time, position, static_cast<uint32_t>(i), round.stored[i][row]});
+    }
+  }
+}
+
+// Steps [first, end) have one cause. They hold rows, and their last watermark releases some.
+void Sequencer::order_cause(Round& round, StepIndex first, StepIndex end) {
+  const Step& last = round.arrived[end - 1];
+  for (StepIndex step = first; step < end; ++step) hold_rows_of(round, step);
+
+  Timeline& ordered = round.ordered;
+  const size_t start = ordered.size();
+  const auto is_released = [&] { return !waiting_.empty() && waiting_.earliest().time <= last.watermark; };
+  for (StepIndex step = first; step < end; ++step) {
+    if (!round.changes_relation[step]) continue;
+    Step passing = round.arrived[step];
+    const Position row = passing.row;
+    while (is_released() && waiting_.earliest().order() <= std::tie(passing.time, row)) release_step(round, last.cause);
+    // A view over one of the streams may have changed in the very step that was just released.
+    if (ordered.size() == start || step_order(ordered.back(), passing) != 0) {
+      if (passing.kind != StepKind::Due) passing.kind = StepKind::Other;
+      ordered.push_back(passing);
+    }
+    round.moved_to[step] = ordered.size() - 1;
+  }
+  while (is_released()) release_step(round, last.cause);
+
+  spread_watermark(ordered, start, last.cause, round.watermark, last.watermark);
+  round.watermark = last.watermark;
+  if (last.kind == StepKind::End) {
+    if (ordered.size() > start && ordered.back().row == Step::kProgressRow) ordered.pop_back();
+    ordered.push_back(Step::progress(last.cause, last.watermark, StepKind::End));
+  }
+}
+
+void Sequencer::release_step(Round& round, Arrival cause) {
+  const WaitingRows::Entry first = waiting_.earliest();
+  const auto step = static_cast<StepIndex>(round.ordered.size());
+  round.ordered.push_back({cause, first.time, first.time, first.row, StepKind::Row});
+  while (!waiting_.empty() && waiting_.earliest().order() == first.order()) {
+    round.released[waiting_.earliest().input].add(waiting_.earliest().slot, 1, step);
+    waiting_.pop();
+  }
+}
+
+}  // namespace weir

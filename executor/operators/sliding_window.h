@@ -1,0 +1,37 @@
+#pragma once
+
+#include "executor/operators/operator.h"
+#include "executor/synopses/window_store.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+// Holds the last n rows of each partition, or the rows with now - d < time <= now.
+//
+// Emits: each row in its step, and its removal when it leaves: in the step of the row that pushes it out, or
+//        when its time + d falls due. That is in the step of the first row at that time, if there is one,
+//        and else in a step of its own once the watermark has passed it.
+// Keeps: the rows in the window.
+// Order: several rows of one step enter sorted by their columns.
+class SlidingWindow final : public RoundOperator {
+ public:
+  SlidingWindow(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override { return {{"window store", &store_}}; }
+  Time next_due() const override { return saturating_add(store_.next_due(0), 1); }
+
+ private:
+  void consume(Batch round) override;
+  void slide_by_rows(const Batch& round, Changes& changes);
+  TimelinePtr slide_by_time(const Batch& round, Changes& changes);
+  void expire(Time due, StepIndex step, Changes& changes);
+
+  plan::Window window_;
+  bool one_row_a_step_;
+  WindowStore store_;
+};
+
+// The batch with the rows of each step sorted by their columns.
+Batch sorted_within_steps(Batch batch);
+
+}  // namespace weir

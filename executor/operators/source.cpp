@@ -1,0 +1,88 @@
+#include "executor/operators/source.h"
+
+#include <algorithm>
+
+namespace weir {
+
+Source::Source(QueryContext& context, const plan::Plan& plan)
+    : Operator(context), plan_inputs_(plan.inputs), interleaver_(plan.inputs) {
+  const auto is_stream = [](const plan::Input& input) { return input.object->is_stream; };
+  if (plan.is_ordered && std::ranges::any_of(plan.inputs, is_stream)) sequencer_.emplace(plan.inputs);
+}
+
+void Source::add_leaf(const plan::Node& node) {
+  Leaf& leaf = leaves_.emplace_back();
+  if (const auto* values = node.as<plan::Values>()) {
+    leaf.values = values->rows;
+    return;
+  }
+  const plan::Scan& scan = *node.as<plan::Scan>();
+  leaf.input = scan.input;
+  const std::vector<size_t>& needed = plan_inputs_[scan.input].ordinals;
+  for (const size_t ordinal : scan.ordinals) leaf.columns.push_back(std::ranges::find(needed, ordinal) - needed.begin());
+}
+
+std::vector<NamedSynopsis> Source::synopses() {
+  std::vector<NamedSynopsis> all = {{"watermarks", &interleaver_}};
+  if (sequencer_) all.push_back({"rows waiting for the watermark", &sequencer_->synopsis()});
+  return all;
+}
+
+size_t Source::advance() {
+  std::optional<InputRound> round = context_.host.next_round();
+  if (!round) return 0;
+  std::vector<Batch> inputs;
+  for (size_t i = 0; i < plan_inputs_.size(); ++i) inputs.push_back(admit(i, std::move(round->inputs[i])));
+
+  TimelinePtr timeline;
+  if (round->is_initial) {
+    timeline = share(Timeline{Step::initial()});
+    for (Batch& input : inputs) input = Batch::in_step(input.rows, timeline);
+  } else {
+    const Time watermark = interleaver_.watermark();
+    interleaver_.merge(inputs);
+    if (sequencer_) sequencer_->order(inputs, watermark);
+    timeline = inputs[0].timeline;
+  }
+
+  size_t cost = 0;
+  for (size_t i = 0; i < leaves_.size(); ++i) {
+    const Leaf& leaf = leaves_[i];
+    Batch batch = leaf.input ? inputs[*leaf.input].with_rows(inputs[*leaf.input].rows.pick_columns(leaf.columns))
+                             : Batch::in_step(leaf.values.slice(0, round->is_initial ? leaf.values.count : 0), timeline);
+    batch.boundary = round->is_last ? Boundary::Query : Boundary::Round;
+    cost += Queue::load_of(batch);
+    emit(std::move(batch), i);
+  }
+  return cost;
+}
+
+Batch Source::admit(size_t input, std::optional<Batch> batch) {
+  const plan::Input& wanted = plan_inputs_[input];
+  if (!batch) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
+  if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, *batch);
+  if (batch->rows.columns.size() != wanted.ordinals.size()) batch->rows = batch->rows.pick_columns(wanted.ordinals);
+  return std::move(*batch);
+}
+
+Batch Source::without_late_rows(size_t input, const Batch& batch) {
+  const auto is_late_row = [](const Step& step) { return step.kind == StepKind::Row && step.is_late(); };
+  if (std::ranges::none_of(*batch.timeline, is_late_row)) return batch;
+  Selection on_time;
+  for (RowIndex row = 0; row < batch.size(); ++row) {
+    if ((*batch.timeline)[batch.step_of(row)].is_late()) {
+      context_.host.on_late_row(input, batch, row);
+    } else {
+      on_time.push_back(row);
+    }
+  }
+  Timeline steps = *batch.timeline;
+  for (Step& step : steps) {
+    if (is_late_row(step)) step.kind = StepKind::Other;
+  }
+  Batch kept = batch.gather(on_time);
+  kept.timeline = share(std::move(steps));
+  return kept;
+}
+
+}  // namespace weir

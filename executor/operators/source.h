@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/operators/interleaver.h"
+#include "executor/operators/operator.h"
+#include "executor/operators/sequencer.h"
+
+namespace weir {
+
+// Where a query's steps are made. It has an output for each leaf of the plan.
+//
+// Emits: to every leaf, each round's whole timeline, with the rows of that leaf's input. So every operator
+//        sees every step, also those whose rows are for another branch or are filtered out.
+// Keeps: its inputs' watermarks and, in an ordered query, the rows that wait for them.
+// Late:  an ordered query leaves late rows out and reports them. Any other takes them at once.
+class Source final : public Operator {
+ public:
+  Source(QueryContext& context, const plan::Plan& plan);
+
+  // Says what the next output is for: a Scan or Values node.
+  void add_leaf(const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override;
+  Time next_due() const override { return sequencer_ ? sequencer_->next_due() : kEndOfTime; }
+  std::optional<size_t> slowest_input() const { return interleaver_.slowest_input(); }
+
+ private:
+  struct Leaf {
+    std::optional<size_t> input;
+    std::vector<size_t> columns;  // of the input's needed ones
+    Rows values;                  // if it has no input
+  };
+
+  size_t advance() override;
+  Batch admit(size_t input, std::optional<Batch> batch);
+  Batch without_late_rows(size_t input, const Batch& batch);
+
+  std::vector<plan::Input> plan_inputs_;
+  std::vector<Leaf> leaves_;
+  Interleaver interleaver_;
+  std::optional<Sequencer> sequencer_;
+};
+
+}  // namespace weir

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/batch.h"
+
+namespace weir {
+
+// Walks several timelines together, in the order of steps.
+class StepMerge {
+ public:
+  // A timeline may be null.
+  explicit StepMerge(std::vector<const Timeline*> timelines);
+
+  // Moves to the next step of any timeline; false at the end.
+  bool next();
+  const Step& current() const { return *current_; }
+  // The current step as this timeline has it, or null if it does not.
+  const Step* step_of(size_t timeline) const { return present_[timeline]; }
+
+ private:
+  std::vector<std::span<const Step>> rest_;
+  std::vector<const Step*> present_;
+  const Step* current_ = nullptr;
+};
+
+// Puts one round of each of an operator's inputs on one timeline, which has the steps of them all.
+void align(std::span<Batch> rounds);
+
+// Ends the steps of one cause, timeline[first] on, after which the watermark went from `before` to `after`.
+// Each step gets the watermark up to its own time, so that what falls due can be placed between them.
+void spread_watermark(Timeline& timeline, size_t first, Arrival cause, Time before, Time after);
+
+}  // namespace weir

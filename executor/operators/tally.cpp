@@ -1,0 +1,38 @@
+#include "executor/operators/tally.h"
+
+#include <algorithm>
+
+namespace weir {
+
+using Kind = plan::Tally::Kind;
+
+Tally::Tally(QueryContext& context, const plan::Node& node)
+    : BatchOperator(context), tally_(*node.as<plan::Tally>()), tallies_(plan::types_of(node.columns)) {}
+
+void Tally::consume(Batch batch) {
+  ColumnPtr is_right;
+  if (tally_.kind != Kind::Distinct) {
+    is_right = batch.rows.columns.back();
+    batch.rows.columns.pop_back();
+  }
+  const std::vector<Slot> slots = tallies_.find_or_add(batch.rows);
+  Changes changes;
+  for (size_t row = 0; row < batch.size(); ++row) {
+    const Slot slot = slots[row];
+    const int64_t before = copies(slot);
+    (is_right && is_right->values<bool>()[row] ? tallies_.right(slot) : tallies_.left(slot)) += batch.diff_of(row);
+    const auto change = static_cast<int8_t>(copies(slot) - before);
+    if (change != 0) changes.add(slot, change, batch.step_of(row));
+  }
+  emit(changes.finish(tallies_.store().read(changes.rows), batch.timeline, batch.boundary));
+  for (const Slot slot : slots) tallies_.free_if_unused(slot);
+}
+
+int64_t Tally::copies(Slot slot) {
+  const int64_t most = tally_.all ? INT64_MAX : 1;
+  const int64_t left = std::min(tallies_.left(slot), most);
+  const int64_t right = std::min(tallies_.right(slot), most);
+  return tally_.kind == Kind::Intersect ? std::min(left, right) : std::max<int64_t>(left - right, 0);
+}
+
+}  // namespace weir

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "executor/operators/operator.h"
+#include "executor/synopses/tallies.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+// DISTINCT, INTERSECT and EXCEPT.
+//
+// Emits: a row added or removed whenever the number of its copies in the result changes.
+// Keeps: each distinct row with its counts, until both are zero.
+class Tally final : public BatchOperator {
+ public:
+  Tally(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override { return {{"row counts", &tallies_}}; }
+
+ private:
+  void consume(Batch batch) override;
+  int64_t copies(Slot slot);
+
+  plan::Tally tally_;
+  Tallies tallies_;
+};
+
+}  // namespace weir

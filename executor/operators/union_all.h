@@ -1,0 +1,20 @@
+#pragma once
+
+#include <deque>
+
+#include "executor/operators/operator.h"
+
+namespace weir {
+
+// Emits the rows of all its inputs, merged by step. Keeps nothing.
+class UnionAll final : public Operator {
+ public:
+  using Operator::Operator;
+
+ private:
+  size_t advance() override;
+
+  std::deque<RoundBuffer> buffers_;
+};
+
+}  // namespace weir

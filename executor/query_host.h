@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/batch.h"
+
+namespace weir {
+
+// What a query's inputs did in one round.
+struct InputRound {
+  // For each of the plan's inputs: its steps, with all its columns or just those needed; or nothing.
+  std::vector<std::optional<Batch>> inputs;
+  bool is_initial = false;  // the first round: just the rows that relations hold, with no timeline
+  bool is_last = false;     // the end of input of a one-shot query
+};
+
+// The world as a running query sees it. The executor itself has no I/O and no clock.
+class QueryHost {
+ public:
+  virtual ~QueryHost() = default;
+
+  // After giving nothing, the host calls Dataflow::wake when there is more.
+  virtual std::optional<InputRound> next_round() = 0;
+
+  // After saying no, the host calls Dataflow::wake when it has room.
+  virtual bool has_room() const = 0;
+  // The result: a batch that ends a round for each round of input. Its steps are net, removals first.
+  virtual void take(Batch batch) = 0;
+
+  // A row is left out. The host may throw to fail the query.
+  virtual void on_late_row(size_t input, const Batch& batch, RowIndex row) = 0;
+  virtual void on_row_error(const SqlError& error, const Rows& rows, RowIndex row) = 0;
+
+  // The query has stopped for good.
+  virtual void on_failure(const SqlError& error) = 0;
+};
+
+}  // namespace weir

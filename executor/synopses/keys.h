@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/rows.h"
+
+namespace weir {
+
+struct KeyColumn {
+  size_t index = 0;
+  bool descending = false;
+  bool nulls_first = false;
+  // Tells apart values that are equal but not identical, such as 1.0 and 1.00.
+  bool exact = false;
+};
+
+using KeyLayout = std::vector<KeyColumn>;
+
+KeyLayout key_of(std::span<const size_t> indexes);
+KeyLayout key_of_all(size_t columns, bool exact);
+
+// A key for each row, as bytes that compare as the values do. It serves hashing and sorting alike.
+class Keys {
+ public:
+  Keys(const Rows& rows, const KeyLayout& layout);
+
+  size_t size() const { return starts_.size(); }
+  std::string_view operator[](size_t row) const { return {starts_[row], ends_[row]}; }
+
+ private:
+  void write_column(const Column& column, const KeyColumn& key);
+
+  std::unique_ptr<char[]> bytes_;
+  std::vector<char*> starts_;
+  std::vector<char*> ends_;
+};
+
+// Sorts row indexes by their keys.
+void sort_by_key(std::span<RowIndex> rows, const Keys& keys);
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+#include "executor/synopses/waiting_rows.h"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+bool is_later(const WaitingRows::Entry& a, const WaitingRows::Entry& b) { return a.order() > b.order(); }
+
+}  // namespace
+
+WaitingRows::WaitingRows(const std::vector<std::vector<Type>>& input_types) {
+  for (const std::vector<Type>& types : input_types) rows_.push_back(std::make_unique<RowPool>(types));
+}
+
+void WaitingRows::push(const Entry& entry) {
+  if (in_order_.empty() || !is_later(in_order_.back(), entry)) {
+    in_order_.push_back(entry);
+  } else {
+    stragglers_.push_back(entry);
+    std::ranges::push_heap(stragglers_, is_later);
+  }
+}
+
+void WaitingRows::pop() {
+  if (straggler_is_next()) {
+    std::ranges::pop_heap(stragglers_, is_later);
+    stragglers_.pop_back();
+  } else {
+    in_order_.pop_front();
+  }
+}
+
+size_t WaitingRows::bytes() const {
+  size_t total = in_order_.size() * sizeof(Entry) + bytes_of(stragglers_);
+  for (const auto& rows : rows_) total += rows->bytes();
+  return total;
+}
+
+void WaitingRows::save(ByteWriter& out) const {
+  for (const auto& rows : rows_) rows->save(out);
+  out.put_vector(std::vector<Entry>(in_order_.begin(), in_order_.end()));
+  out.put_vector(stragglers_);
+}
+
+void WaitingRows::restore(ByteReader& in) {
+  for (const auto& rows : rows_) rows->restore(in);
+  const auto entries = in.get_vector<Entry>();
+  in_order_.assign(entries.begin(), entries.end());
+  stragglers_ = in.get_vector<Entry>();
+}
+
+}  // namespace weir

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "common/timeline.h"
+#include "executor/synopses/row_store.h"
+
+namespace weir {
+
+// The rows of an ordered query's streams that the watermark has not reached, in (time, arrival) order.
+class WaitingRows final : public Synopsis {
+ public:
+  struct Entry {
+    auto order() const { return std::tie(time, row); }
+
+    Time time;
+    Position row;
+    uint32_t input;
+    Slot slot;
+  };
+
+  explicit WaitingRows(const std::vector<std::vector<Type>>& input_types);
+
+  RowPool& rows_of(size_t input) { return *rows_[input]; }
+  void push(const Entry& entry);
+  bool empty() const { return in_order_.empty() && stragglers_.empty(); }
+  const Entry& earliest() const { return straggler_is_next() ? stragglers_.front() : in_order_.front(); }
+  void pop();
+
+  size_t bytes() const override;
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  bool straggler_is_next() const {
+    return !stragglers_.empty() && (in_order_.empty() || stragglers_.front().order() < in_order_.front().order());
+  }
+
+  std::vector<std::unique_ptr<RowPool>> rows_;
+  // Most rows come in order, and pass through a queue; only the others pay for a heap.
+  std::deque<Entry> in_order_;
+  std::vector<Entry> stragglers_;
+};
+
+}  // namespace weir

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "common/limits.h"
+#include "planner/binder/expression_binder.h"
+
+// CREATE STREAM and CREATE TABLE with columns.
+namespace weir {
+namespace {
+
+void bind_columns(PlanContext& context, const ast::Create& create, ObjectInfo& object) {
+  if (create.columns.size() > limits::kColumns) {
+    throw SqlError(sqlstate::kTooManyColumns, "a {} can have at most {} columns", kind_name(create.kind), limits::kColumns)
+        .at(create.columns[limits::kColumns].name.offset);
+  }
+  for (const ast::ColumnDefinition& column : create.columns) {
+    const ast::Name& name = column.name;
+    if (std::ranges::find(object.columns, name.text, &ColumnInfo::name) != object.columns.end()) {
+      throw SqlError(sqlstate::kDuplicateColumn, "column \"{}\" specified more than once", name.text)
+          .at(name.offset)
+          .with_hint("Give each column a name of its own.");
+    }
+    if (column.default_value) plan_constant(context, *column.default_value, column.type);
+    object.columns.push_back({name.text, column.type, false, column.not_null, column.default_value});
+  }
+}
+
+void bind_primary_key(const ast::Create& create, ObjectInfo& object) {
+  if (object.is_stream) {
+    throw SqlError(sqlstate::kInvalidTableDefinition, "a stream cannot have a primary key")
+        .at(create.primary_key[0].offset)
+        .with_hint("Use a table, or read the latest row of each key with [PARTITION BY key ROWS 1].");
+  }
+  object.primary_key = target_ordinals(object, create.primary_key);
+  for (const size_t ordinal : object.primary_key) object.columns[ordinal].not_null = true;
+}
+
+void bind_watermark(PlanContext& context, const ast::Watermark& watermark, ObjectInfo& object) {
+  const ast::Name& name = watermark.column;
+  if (!object.is_stream) {
+    throw SqlError(sqlstate::kInvalidTableDefinition, "a table cannot have a watermark").at(name.offset).with_hint("Use CREATE STREAM.");
+  }
+  object.time_column = object.ordinal_of(name);
+  ColumnInfo& column = object.columns[*object.time_column];
+  if (!column.type.is_timestamp() && column.type.id != TypeId::BigInt) {
+    throw SqlError(sqlstate::kDatatypeMismatch, "column \"{}\" is of type {}, which cannot be event time", name.text, column.type.name())
+        .at(name.offset)
+        .with_hint("Declare it TIMESTAMP, TIMESTAMPTZ or BIGINT.");
+  }
+  column.not_null = true;
+  object.time = {TimeDomain::Origin::Event, column.type};
+  object.follows_server_clock = false;
+
+  const ast::Expr& expr = *watermark.expr;
+  const bool has_delay = expr.kind == ast::ExprKind::Call && expr.text == "-" && expr.args.size() == 2;
+  const ast::Expr& time = has_delay ? *expr.args[0] : expr;
+  if (time.kind != ast::ExprKind::Column || time.text != name.text) {
+    throw SqlError(sqlstate::kInvalidTableDefinition, "a watermark must be its column, less a delay if there is one")
+        .at(expr.offset)
+        .with_hint(fmt::format("Write WATERMARK FOR {0} AS {0} - {1}.", name.text, column.type.is_timestamp() ? "INTERVAL '5' SECOND" : "5"));
+  }
+  if (has_delay) {
+    object.watermark_delay = Binder(context, QueryMode::Continuous).bind_duration(*expr.args[1], column.type, "a watermark's delay", 0);
+  }
+}
+
+}  // namespace
+
+ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create) {
+  ObjectInfo object{.name = catalog_name(create.name), .kind = create.kind};
+  object.is_stream = create.kind == ObjectKind::Stream;
+  object.follows_server_clock = true;
+  bind_columns(context, create, object);
+  if (object.is_stream) object.time.origin = TimeDomain::Origin::Arrival;
+  if (!create.primary_key.empty()) bind_primary_key(create, object);
+  if (create.watermark) bind_watermark(context, *create.watermark, object);
+  if (object.is_stream) object.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
+  return object;
+}
+
+}  // namespace weir

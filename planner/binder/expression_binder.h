@@ -1,0 +1,85 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/binder/binder.h"
+
+namespace weir {
+
+// A subquery in an expression, as a relation to be left-joined to the rows that the expression reads.
+// It matches each of them once at most.
+struct Subquery {
+  plan::Node relation;
+  std::vector<plan::Expr> conditions;
+};
+
+// The aggregate calls of one query block.
+struct AggregateCalls {
+  struct Call {
+    const Signature* function;
+    std::vector<plan::Expr> args;
+    std::optional<plan::Expr> filter;
+    bool distinct;
+    plan::Column result;
+  };
+
+  std::vector<Call> calls;
+  std::vector<Subquery> subqueries;  // in their arguments
+};
+
+// Binds the expressions of one clause. An aggregate call or a subquery becomes a column, which the owner
+// then makes available: by an Aggregate node, or by `attach_subqueries`.
+class ExpressionBinder {
+ public:
+  // `clause` is for messages. Aggregates are allowed if there is somewhere to put them.
+  ExpressionBinder(Binder& binder, const Scope& scope, std::string_view clause, AggregateCalls* aggregates = nullptr)
+      : binder_(binder), build_(binder.build), scope_(scope), clause_(clause), aggregates_(aggregates) {}
+
+  plan::Expr bind(const ast::Expr& expr);
+  plan::Expr bind_predicate(const ast::Expr& expr);
+  // The same as `bind`, where no subquery may stand.
+  plan::Expr bind_plain(const ast::Expr& expr);
+  void refuse_subqueries(SourceOffset offset) const;
+
+  // Joins the subqueries met so far to the rows that their expressions read.
+  plan::Node attach_subqueries(plan::Node rows);
+
+  std::vector<Subquery> subqueries;
+  // Names that are tried after those of the scope: the select list's, for HAVING and ORDER BY.
+  const Scope* aliases = nullptr;
+
+ private:
+  plan::Expr bind_kind(const ast::Expr& expr);
+  std::vector<plan::Expr> bind_all(const std::vector<ast::ExprPtr>& exprs);
+  plan::Expr bind_column(const ast::Expr& expr);
+  plan::Expr bind_call(const ast::Expr& expr);
+  plan::Expr bind_logic(const ast::Expr& expr);
+  plan::Expr bind_in_list(const ast::Expr& expr);
+  plan::Expr bind_aggregate(const ast::Expr& expr);
+  // Functions that are a rule of the binder's rather than a kernel.
+  std::optional<plan::Expr> bind_special(const ast::Expr& expr, std::vector<plan::Expr>& args);
+  std::optional<Value> session_value(const ast::Expr& expr, const std::vector<plan::Expr>& args);
+  void refuse_if_continuous(const ast::Expr& call) const;
+
+  // In subquery_binder.cpp.
+  plan::Node bind_subquery(const ast::Expr& expr);
+  plan::Expr bind_scalar_subquery(const ast::Expr& expr);
+  plan::Expr bind_exists(const ast::Expr& expr);
+  plan::Expr bind_in_subquery(const ast::Expr& expr);
+  plan::Node aggregate_all(plan::Node rows, const std::string& function, std::vector<plan::Expr> args);
+  plan::Expr has_rows(plan::Node rows);
+
+  Binder& binder_;
+  ExpressionBuilder& build_;
+  const Scope& scope_;
+  std::string_view clause_;
+  AggregateCalls* aggregates_;
+};
+
+plan::Node attach(plan::Node rows, std::vector<Subquery> subqueries);
+
+// The name that PostgreSQL gives the column of an expression with no alias.
+std::string output_name(const ast::Expr& expr);
+
+}  // namespace weir

@@ -1,0 +1,223 @@
+#include "planner/binder/expression_builder.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "common/strings.h"
+#include "common/text_form.h"
+
+namespace weir {
+
+using plan::Expr;
+using plan::ExprKind;
+
+namespace {
+
+bool is_operator(const std::string& name) { return name.find_first_not_of("+-*/%^|&#<>=~!") == std::string::npos; }
+
+std::string signature_text(const std::string& name, const std::vector<Type>& types) {
+  std::vector<std::string> names;
+  std::ranges::transform(types, std::back_inserter(names), [](Type type) { return Type(type.id).name(); });
+  if (!is_operator(name)) return fmt::format("{}({})", name, join(names, ", "));
+  return names.size() == 1 ? fmt::format("{} {}", name, names[0]) : join(names, " " + name + " ");
+}
+
+Expr wrap(ExprKind kind, Type type, Expr arg) {
+  std::vector<Expr> args;
+  args.push_back(std::move(arg));
+  return Expr::make(kind, type, std::move(args));
+}
+
+}  // namespace
+
+Value number_literal(const std::string& text) {
+  int64_t integer = 0;
+  const char* end = text.data() + text.size();
+  if (const auto read = std::from_chars(text.data(), end, integer); read.ptr == end && read.ec == std::errc()) {
+    return {integer >= INT32_MIN && integer <= INT32_MAX ? TypeId::Integer : TypeId::BigInt, integer};
+  }
+  const size_t exponent_at = std::min(text.find_first_of("eE"), text.size());
+  const size_t point_at = std::min(text.find('.'), exponent_at);
+  const size_t first_digit = std::min(text.find_first_not_of("-0"), point_at);
+  const double exponent = exponent_at < text.size() ? std::strtod(text.c_str() + exponent_at + 1, nullptr) : 0;
+  const double whole_digits = static_cast<double>(point_at - first_digit) + exponent;
+  const double fraction_digits = std::max(static_cast<double>(exponent_at - point_at) - 1, 0.0) - exponent;
+  const bool fits = std::max(whole_digits, 0.0) + std::max(fraction_digits, 0.0) <= Decimal::kMaxDigits;
+  return parse_value(text, fits ? TypeId::Numeric : TypeId::Double, TimeZone());
+}
+
+Type common_type_or_throw(Type a, Type b, std::string_view construct, SourceOffset offset) {
+  if (const std::optional<Type> common = common_type(a, b)) return *common;
+  throw SqlError(sqlstate::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct, a.name(), b.name())
+      .at(offset)
+      .with_hint("Cast one of them to the other's type.");
+}
+
+Expr ExpressionBuilder::parameter(size_t index, SourceOffset offset) {
+  Parameters& parameters = context_.parameters;
+  if (index >= (parameters.values ? parameters.values->size() : UINT16_MAX)) {
+    throw SqlError(sqlstate::kUndefinedParameter, "there is no parameter ${}", index + 1)
+        .at(offset)
+        .with_hint("A driver sends parameters' values beside the statement. They are numbered from $1.");
+  }
+  if (parameters.values) return Expr::constant((*parameters.values)[index]);
+  if (index >= parameters.types.size()) parameters.types.resize(index + 1);
+  return {.kind = ExprKind::Parameter, .type = parameters.types[index], .id = static_cast<uint32_t>(index)};
+}
+
+Expr ExpressionBuilder::call(const std::string& name, std::vector<Expr> args, SourceOffset offset) {
+  const Signature& signature = resolve(name, context_.functions.scalar(name), args, offset);
+  return fold({.kind = ExprKind::Call, .type = signature.result, .offset = offset, .function = &signature, .args = std::move(args)});
+}
+
+Expr ExpressionBuilder::call(const std::string& name, Expr arg) {
+  const SourceOffset offset = arg.offset;
+  std::vector<Expr> args;
+  args.push_back(std::move(arg));
+  return call(name, std::move(args), offset);
+}
+
+Expr ExpressionBuilder::call(const std::string& name, Expr left, Expr right) {
+  const SourceOffset offset = right.offset;
+  std::vector<Expr> args;
+  args.push_back(std::move(left));
+  args.push_back(std::move(right));
+  return call(name, std::move(args), offset);
+}
+
+const Signature& ExpressionBuilder::resolve(const std::string& name, Overloads overloads, std::vector<Expr>& args,
+                                            SourceOffset offset) {
+  std::vector<Type> types;
+  std::ranges::transform(args, std::back_inserter(types), &Expr::type);
+  const Signature* signature = best_overload(overloads, types);
+  if (!signature) throw no_overload(name, overloads, types).at(offset);
+  for (size_t i = 0; i < args.size(); ++i) {
+    const TypeId wanted = parameter_type(*signature, i);
+    args[i] = wanted == TypeId::Unknown ? typed(std::move(args[i])) : coerce(std::move(args[i]), wanted, Coercion::Implicit);
+  }
+  return *signature;
+}
+
+SqlError ExpressionBuilder::no_overload(const std::string& name, Overloads overloads,
+                                        const std::vector<Type>& types) const {
+  if (is_operator(name)) {
+    return SqlError(sqlstate::kUndefinedFunction, "operator does not exist: {}", signature_text(name, types))
+        .with_hint("No operator takes these types. Cast one side, as in x::integer.");
+  }
+  std::vector<std::string> forms;
+  for (const Signature* signature : overloads) {
+    forms.push_back(signature_text(name, {signature->parameters.begin(), signature->parameters.end()}));
+  }
+  std::string hint = forms.empty() ? suggest(name, context_.functions.names()) : fmt::format("There is {}.", join(forms, ", "));
+  return SqlError(sqlstate::kUndefinedFunction, "function {} does not exist", signature_text(name, types))
+      .with_hint(hint.empty() ? "The manual lists the functions that there are." : hint);
+}
+
+Expr ExpressionBuilder::coerce(Expr expr, Type type, Coercion coercion, std::string_view what) {
+  const Type from = expr.type;
+  if (from.id == TypeId::Unknown) return give_type(std::move(expr), type, coercion);
+  if (from == type || (from.id == type.id && type.length == 0)) return expr;
+  if (coercion == Coercion::Explicit && !context_.functions.can_cast(from.id, type.id)) {
+    throw SqlError(sqlstate::kCannotCoerce, "cannot cast type {} to {}", from.name(), type.name())
+        .at(expr.offset)
+        .with_hint("Any value can be cast to text, and text to any type.");
+  }
+  if ((coercion == Coercion::Implicit && !converts_implicitly(from.id, type.id)) ||
+      (coercion == Coercion::Assignment && !converts_on_assignment(from.id, type.id))) {
+    throw SqlError(sqlstate::kDatatypeMismatch, "{} must be of type {}, not {}", what, type.name(), from.name())
+        .at(expr.offset)
+        .with_hint("Rewrite or cast the expression.");
+  }
+  return fold(wrap(coercion == Coercion::Explicit ? ExprKind::Cast : ExprKind::ImplicitCast, type, std::move(expr)));
+}
+
+Expr ExpressionBuilder::give_type(Expr untyped, Type type, Coercion coercion) {
+  if (type.id == TypeId::Unknown) return untyped;
+  untyped.type = type.id;
+  if (untyped.kind == ExprKind::Parameter) {
+    Type& declared = context_.parameters.types[untyped.id];
+    if (declared.id == TypeId::Unknown) declared = type.id;
+  } else if (untyped.value.is_null()) {
+    untyped.value.type = type.id;
+  } else {
+    try {
+      untyped.value = parse_value(untyped.value.as<std::string>(), type.id, context_.zone);
+    } catch (SqlError& error) {
+      throw std::move(error).at(untyped.offset);
+    }
+  }
+  return coerce(std::move(untyped), type, coercion);
+}
+
+Expr ExpressionBuilder::try_cast(Expr expr, Type type) {
+  expr = typed(std::move(expr));
+  // For the error, if no value of that type could be cast.
+  coerce(Expr{.kind = ExprKind::Column, .type = expr.type, .offset = expr.offset}, type, Coercion::Explicit);
+  return expr.type == type ? expr : fold(wrap(ExprKind::TryCast, type, std::move(expr)));
+}
+
+Expr ExpressionBuilder::typed(Expr expr) {
+  return expr.type.id == TypeId::Unknown ? give_type(std::move(expr), TypeId::Text, Coercion::Implicit) : expr;
+}
+
+Type ExpressionBuilder::unify(const std::vector<Expr*>& exprs, std::string_view construct) {
+  Type common;
+  for (const Expr* expr : exprs) common = common_type_or_throw(common, expr->type, construct, expr->offset);
+  common = common.id == TypeId::Unknown ? TypeId::Text : common.id;
+  for (Expr* expr : exprs) *expr = coerce(std::move(*expr), common, Coercion::Assignment);
+  return common;
+}
+
+Expr ExpressionBuilder::choose(std::vector<Expr> args) {
+  std::vector<Expr*> results;
+  for (size_t i = 0; i + 1 < args.size(); i += 2) {
+    args[i] = coerce(std::move(args[i]), TypeId::Boolean, Coercion::Implicit, "argument of CASE WHEN");
+    results.push_back(&args[i + 1]);
+  }
+  results.push_back(&args.back());
+  const Type type = unify(results, "CASE");
+  return fold(Expr::make(ExprKind::Case, type, std::move(args)));
+}
+
+Expr ExpressionBuilder::coalesce(std::vector<Expr> args) {
+  std::vector<Expr*> all;
+  std::ranges::transform(args, std::back_inserter(all), [](Expr& arg) { return &arg; });
+  const Type type = unify(all, "COALESCE");
+  return fold(Expr::make(ExprKind::Coalesce, type, std::move(args)));
+}
+
+Expr ExpressionBuilder::duplicate(const Expr& expr) {
+  constexpr size_t kMostParts = 1'000'000;
+  duplicated_parts_ += expr.size();
+  if (duplicated_parts_ > kMostParts) {
+    throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts", kMostParts)
+        .at(expr.offset)
+        .with_hint("Compute the inner parts in a subquery, or put a long list in a table.");
+  }
+  return expr;
+}
+
+std::optional<Value> ExpressionBuilder::evaluate(const Expr& expr) {
+  if (expr.any([](const Expr& part) { return part.kind == ExprKind::Parameter; })) return std::nullopt;
+  try {
+    return context_.functions.evaluate(expr);
+  } catch (SqlError& error) {
+    throw std::move(error).at(expr.offset);
+  }
+}
+
+Expr ExpressionBuilder::fold(Expr expr) {
+  const auto is_constant = [](const Expr& arg) { return arg.kind == ExprKind::Constant; };
+  if (!std::ranges::all_of(expr.args, is_constant) || !expr.is_pure()) return expr;
+  try {
+    Expr folded = Expr::constant(context_.functions.evaluate(expr));
+    folded.type = folded.value.type = expr.type;
+    folded.offset = expr.offset;
+    return folded;
+  } catch (const SqlError&) {
+    // It may be in a branch that no row takes; if one does, it fails then.
+    return expr;
+  }
+}
+
+}  // namespace weir

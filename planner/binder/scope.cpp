@@ -1,0 +1,94 @@
+#include "planner/binder/scope.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/strings.h"
+
+namespace weir {
+
+void Scope::add_relation(const std::string& relation, const plan::Columns& columns) {
+  for (const plan::Column& column : columns) add({relation, column.name, plan::Expr::of(column)});
+}
+
+void Scope::append(Scope other, SourceOffset offset) {
+  std::set<std::string> relations;
+  for (const Entry& entry : other.entries_) relations.insert(entry.relation);
+  for (const std::string& relation : relations) {
+    if (relation.empty() || !has_relation(relation)) continue;
+    throw SqlError(sqlstate::kDuplicateAlias, "table name \"{}\" specified more than once", relation)
+        .at(offset)
+        .with_hint("Give one of them another name with AS.");
+  }
+  std::ranges::move(other.entries_, std::back_inserter(entries_));
+}
+
+const Scope::Entry* Scope::find(const std::string& qualifier, const std::string& name, SourceOffset offset) const {
+  for (const bool hidden : {false, true}) {
+    const Entry* found = nullptr;
+    for (const Entry& entry : entries_) {
+      if (entry.hidden != hidden || entry.name != name) continue;
+      if (qualifier.empty() ? entry.needs_qualifier : entry.relation != qualifier) continue;
+      if (found && found->value != entry.value) {
+        const bool can_qualify = found->relation != entry.relation && !found->relation.empty() && !entry.relation.empty();
+        throw SqlError(sqlstate::kAmbiguousColumn, "column reference \"{}\" is ambiguous", name)
+            .at(offset)
+            .with_hint(can_qualify ? fmt::format("Write {0}.{2} or {1}.{2}.", found->relation, entry.relation, name)
+                                   : "Give the columns, or their subqueries, different names with AS.");
+      }
+      found = &entry;
+    }
+    if (found) return found;
+  }
+  return nullptr;
+}
+
+Scope::Entry& Scope::get(const ast::Name& name) {
+  const Entry* found = find("", name.text, name.offset);
+  if (!found) throw not_found("", name.text, name.offset);
+  return entries_[found - entries_.data()];
+}
+
+SqlError Scope::not_found(const std::string& qualifier, const std::string& name, SourceOffset offset) const {
+  std::vector<std::string> relations;
+  std::vector<std::string> names;
+  for (const Scope* scope = this; scope; scope = scope->outer) {
+    for (const Entry& entry : scope->entries_) {
+      relations.push_back(entry.relation);
+      if (qualifier.empty() || entry.relation == qualifier) names.push_back(entry.name);
+    }
+  }
+  if (!qualifier.empty() && names.empty()) {
+    std::string hint = suggest(qualifier, relations);
+    return SqlError(sqlstate::kUndefinedTable, "missing FROM-clause entry for table \"{}\"", qualifier)
+        .at(offset)
+        .with_hint(hint.empty() ? "Name it in FROM. If it has an alias there, use the alias." : hint);
+  }
+  std::string hint = suggest(name, names);
+  if (hint.empty()) {
+    constexpr size_t kMostListed = 20;
+    const bool is_cut = names.size() > kMostListed;
+    if (is_cut) names.resize(kMostListed);
+    hint = names.empty() ? "No columns can be read here. Text is written in single quotes."
+                         : fmt::format("The columns here are: {}{}.", join(names, ", "), is_cut ? " and more" : "");
+  }
+  return SqlError(sqlstate::kUndefinedColumn, "column \"{}{}{}\" does not exist", qualifier, qualifier.empty() ? "" : ".", name)
+      .at(offset)
+      .with_hint(hint);
+}
+
+std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffset offset) const {
+  if (!qualifier.empty() && !has_relation(qualifier)) throw not_found(qualifier, "*", offset);
+  std::vector<Entry> columns;
+  std::ranges::copy_if(entries_, std::back_inserter(columns), [&](const Entry& entry) {
+    return !entry.hidden && (qualifier.empty() ? !entry.needs_qualifier : entry.relation == qualifier);
+  });
+  for (Entry& column : columns) column.value.offset = offset;
+  return columns;
+}
+
+bool Scope::has_relation(const std::string& relation) const {
+  return std::ranges::find(entries_, relation, &Entry::relation) != entries_.end();
+}
+
+}  // namespace weir

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/binder/expression_binder.h"
+
+namespace weir {
+
+// Binds one SELECT block with its ORDER BY and LIMIT.
+//
+// All clauses after WHERE are first bound as if nothing were grouped, with a column for each aggregate
+// call. If the block groups, their parts that are keys are then replaced by the keys' columns.
+class SelectBinder {
+ public:
+  SelectBinder(Binder& binder, const ast::Query& query, const Scope* outer);
+
+  plan::Node bind(QueryRole role);
+
+ private:
+  struct Output {
+    std::string name;
+    plan::Expr expr;
+    const ast::Expr* source = nullptr;  // null for a column of *
+  };
+
+  void bind_where();
+  void name_group_keys();
+  void bind_select_list();
+  void bind_group_keys();
+  plan::Expr bind_group_key(const ast::Expr& key, ExpressionBinder& binder);
+  // The output that an item of ORDER BY or DISTINCT ON means. One is added if none does.
+  size_t output_for(const ast::Expr& item, std::string_view clause);
+  std::optional<size_t> output_named(const ast::Expr& item, std::string_view clause) const;
+
+  void aggregate();
+  plan::Expr over_groups(plan::Expr expr) const;
+  plan::Columns project_outputs(bool keep_untyped);
+
+  Binder& binder_;
+  const ast::Query& query_;
+  const ast::Select& select_;
+  Bound from_;
+  AggregateCalls aggregates_;
+  ExpressionBinder after_grouping_;
+
+  std::vector<Output> outputs_;
+  size_t visible_outputs_ = 0;
+  Scope aliases_;
+  std::vector<plan::Expr> having_;
+  std::vector<plan::Expr> keys_;
+  plan::Columns key_columns_;
+  plan::ColumnSet ungrouped_;
+};
+
+// The place in a list of `count` that an integer literal gives, if the item is one.
+std::optional<size_t> position_in_list(const ast::Expr& item, size_t count, std::string_view clause);
+
+}  // namespace weir

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/time_zone.h"
+#include "common/types.h"
+#include "parser/statement.h"
+
+namespace weir {
+
+using ast::ObjectKind;
+
+// "stream", "materialized view" and so on.
+std::string_view kind_name(ObjectKind kind);
+
+// Where the times of an object's steps come from.
+struct TimeDomain {
+  enum class Origin : uint8_t { Commits, Arrival, Event };
+
+  Origin origin = Origin::Commits;
+  Type type = TypeId::TimestampTz;
+};
+
+struct ColumnInfo {
+  std::string name;
+  Type type;
+  bool hidden = false;  // not in *
+  bool not_null = false;
+  ast::ExprPtr default_value;
+};
+
+// What the planner knows of a stream, table, view or sink. It never changes.
+struct ObjectInfo {
+  // The columns that are not hidden, which come first.
+  Schema schema() const;
+  // Throws if there is no such visible column.
+  size_t ordinal_of(const ast::Name& column) const;
+  // Whether clients' rows go straight into it.
+  bool is_base() const { return !query; }
+
+  uint64_t id = 0;  // grows with each CREATE, so an object's is greater than those of its inputs
+  std::string name;
+  ObjectKind kind = ObjectKind::Table;
+  bool is_system = false;
+  bool has_connector = false;  // a stream whose rows come from one
+  std::vector<ColumnInfo> columns;
+  std::vector<size_t> primary_key;
+
+  bool is_stream = false;  // reading it gives a stream; for a plain view, its query says
+  TimeDomain time;
+  bool follows_server_clock = false;  // its watermark is the clock: a table, or a stream on arrival time
+  std::optional<size_t> time_column;
+  int64_t watermark_delay = 0;
+
+  ast::QueryPtr query;
+  std::string definition;  // its CREATE statement
+};
+
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // `name` is as in ObjectInfo: "calls", or "weir.streams".
+  virtual std::shared_ptr<const ObjectInfo> find(const std::string& name) const = 0;
+  virtual std::vector<std::string> names() const = 0;
+
+  // Throws, with the nearest name as a hint.
+  std::shared_ptr<const ObjectInfo> get(const ast::ObjectName& name) const;
+};
+
+// Throws for a schema other than `public` and `weir`.
+std::string catalog_name(const ast::ObjectName& name);
+
+}  // namespace weir

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "common/strings.h"
+#include "common/text_form.h"
+#include "planner/plan.h"
+
+namespace weir::plan {
+namespace {
+
+std::string names_of(const Columns& columns) {
+  std::vector<std::string> names;
+  std::ranges::transform(columns, std::back_inserter(names), &Column::name);
+  return weir::join(names, ", ");
+}
+
+class Describer {
+ public:
+  Describer(const Node& node, const Plan& plan) : node_(node), plan_(plan) {}
+
+  std::string operator()(const Scan& scan) const {
+    const ObjectInfo& object = *plan_.inputs[scan.input].object;
+    return fmt::format("Scan {} {} ({})", kind_name(object.kind), object.name, names_of(node_.columns));
+  }
+
+  std::string operator()(const Values& values) const {
+    return fmt::format("Values: {} row{}", values.rows.count, values.rows.count == 1 ? "" : "s");
+  }
+
+  std::string operator()(const Filter& filter) const { return "Filter " + to_string(filter.predicate); }
+
+  std::string operator()(const Project& project) const {
+    std::vector<std::string> items;
+    for (size_t i = 0; i < project.exprs.size(); ++i) {
+      const std::string text = to_string(project.exprs[i]);
+      const std::string& name = node_.columns[i].name;
+      const bool says_itself = name == text || name == "(" + text + ")";
+      items.push_back(says_itself ? text : fmt::format("{} AS {}", text, name));
+    }
+    return "Project " + (items.empty() ? "no columns" : weir::join(items, ", "));
+  }
+
+  std::string operator()(const Window& window) const {
+    std::string size = "RANGE UNBOUNDED";
+    if (window.kind == Window::Kind::Rows) size = fmt::format("ROWS {}{}", window.size, window.by_arrival ? " RECENT" : "");
+    if (window.kind == Window::Kind::Range) size = "RANGE " + duration(window.size);
+    return fmt::format("Window [{}{}]{}", clause("PARTITION BY ", window.partition, " "), size, when(window.final_only));
+  }
+
+  std::string operator()(const Aggregate& aggregate) const {
+    const Columns calls(node_.columns.begin() + std::ssize(aggregate.keys), node_.columns.end());
+    return fmt::format("Aggregate{}{}{}{}", calls.empty() ? "" : " ", names_of(calls), clause(" GROUP BY ", aggregate.keys),
+                       when(aggregate.final_only));
+  }
+
+  std::string operator()(const Join& join) const {
+    std::vector<std::string> conditions;
+    for (const JoinKey& key : join.keys) {
+      conditions.push_back(fmt::format("{} {} {}", name_of(key.left), key.nulls_match ? "IS NOT DISTINCT FROM" : "=",
+                                       name_of(key.right, 1)));
+    }
+    std::ranges::transform(join.conditions, std::back_inserter(conditions), to_string);
+    constexpr std::string_view kKinds[] = {"Inner", "Left", "Full"};
+    return fmt::format("{} {}{}{}{}", kKinds[static_cast<size_t>(join.kind)],
+                       join.method == Join::Method::Symmetric ? "join" : "look-up", conditions.empty() ? "" : " ON ",
+                       weir::join(conditions, " AND "), when(join.method == Join::Method::FinalLookUp));
+  }
+
+  std::string operator()(const Union& /*all*/) const { return "Union all"; }
+
+  std::string operator()(const Tally& tally) const {
+    constexpr std::string_view kKinds[] = {"Distinct", "Intersect", "Except"};
+    return fmt::format("{}{}", kKinds[static_cast<size_t>(tally.kind)], tally.all ? " all" : "");
+  }
+
+  std::string operator()(const TopN& top) const {
+    return fmt::format("Top{}{}{}", clause(" PARTITION BY ", top.partition), order_by(top.order), range(top.skip, top.limit));
+  }
+
+  std::string operator()(const Sort& sort) const { return "Sort" + order_by(sort.order); }
+  std::string operator()(const Limit& limit) const { return "First rows" + range(limit.skip, limit.limit); }
+  std::string operator()(const ToStream& to_stream) const { return to_stream.deleted ? "DSTREAM" : "ISTREAM"; }
+  std::string operator()(const Net& net) const { return net.final_only ? "Final contents" : "Net effect of each step"; }
+
+ private:
+  static std::string when(bool final_only) { return final_only ? ", at the end of input" : ""; }
+
+  static std::string range(int64_t skip, std::optional<int64_t> limit) {
+    return (limit ? fmt::format(" LIMIT {}", *limit) : "") + (skip > 0 ? fmt::format(" OFFSET {}", skip) : "");
+  }
+
+  std::string duration(int64_t ticks) const {
+    if (!plan_.time.type.is_timestamp()) return std::to_string(ticks);
+    const Interval interval{0, static_cast<int32_t>(ticks / kMicrosPerDay), ticks % kMicrosPerDay};
+    return quote_literal(format_value({TypeId::Interval, interval}, TimeZone()));
+  }
+
+  const std::string& name_of(ColumnId id, size_t input = 0) const {
+    const Columns& columns = node_.inputs[input].columns;
+    return columns[index_of(columns, id)].name;
+  }
+
+  std::string clause(std::string_view before, const std::vector<ColumnId>& ids, std::string_view after = "") const {
+    std::vector<std::string> names;
+    names.reserve(ids.size());
+    for (const ColumnId id : ids) names.push_back(name_of(id));
+    return ids.empty() ? "" : fmt::format("{}{}{}", before, weir::join(names, ", "), after);
+  }
+
+  std::string order_by(const std::vector<SortKey>& keys) const {
+    std::vector<std::string> items;
+    for (const SortKey& key : keys) {
+      const std::string_view nulls = key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+      items.push_back(fmt::format("{}{}{}", name_of(key.column), key.descending ? " DESC" : "",
+                                  key.nulls_first == key.descending ? "" : nulls));
+    }
+    return keys.empty() ? "" : " ORDER BY " + weir::join(items, ", ");
+  }
+
+  const Node& node_;
+  const Plan& plan_;
+};
+
+}  // namespace
+
+std::string describe(const Node& node, const Plan& plan) { return std::visit(Describer(node, plan), node.operation); }
+
+}  // namespace weir::plan

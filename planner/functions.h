@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "planner/expression.h"
+
+namespace weir {
+
+using Overloads = std::span<const Signature* const>;
+
+// What the planner needs of the executor's functions.
+class Functions {
+ public:
+  virtual ~Functions() = default;
+
+  virtual Overloads scalar(const std::string& name) const = 0;
+  virtual Overloads aggregate(const std::string& name) const = 0;
+  virtual std::vector<std::string> names() const = 0;
+  virtual bool can_cast(TypeId from, TypeId to) const = 0;
+  // The value of an expression that reads no column. Throws what a row would raise.
+  virtual Value evaluate(const plan::Expr& expr) = 0;
+};
+
+}  // namespace weir

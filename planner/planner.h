@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/functions.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+struct Parameters {
+  // While a statement is described there are no values, and a use fills in a type that is Unknown.
+  std::vector<Type> types;
+  std::optional<std::vector<Value>> values = std::vector<Value>();
+};
+
+// What planning needs from the session.
+struct PlanContext {
+  const Catalog& catalog;
+  Functions& functions;
+  Parameters& parameters;
+  TimeZone zone;
+  int64_t now = 0;
+  int32_t session_id = 0;
+  std::function<std::string(const std::string&)> setting;
+};
+
+enum class QueryMode : uint8_t { OneShot, Continuous };
+
+plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode mode);
+
+// The value of an expression that reads no column, as for assignment to `type`. NULL while describing.
+Value plan_constant(PlanContext& context, const ast::Expr& expr, Type type);
+
+// A stream or table from its definition, less its id.
+ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create);
+
+// Expressions over the rows that a statement writes.
+struct RowExpressions {
+  plan::Columns input;
+  std::vector<plan::Expr> exprs;
+};
+
+// How to carry out INSERT, UPDATE or DELETE.
+struct WritePlan {
+  std::shared_ptr<const ObjectInfo> target;
+  // Its columns are all the target's visible ones: of the rows to remove, then of the rows to add.
+  plan::Plan rows;
+  bool removes = false;
+  bool adds = false;
+
+  enum class OnConflict : uint8_t { Fail, Skip, Update };
+  OnConflict on_conflict = OnConflict::Fail;
+  // Over the existing row and then the proposed one: whether to update, then each column's new value.
+  RowExpressions conflict_update;
+
+  std::optional<Schema> returned_columns;
+  RowExpressions returning;
+};
+
+WritePlan plan_write(PlanContext& context, const ast::Insert& insert);
+WritePlan plan_write(PlanContext& context, const ast::Update& update);
+WritePlan plan_write(PlanContext& context, const ast::Delete& remove);
+
+// An object that clients may write to; with `changes_rows`, a table. `verb` is for the message.
+std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const ast::ObjectName& name,
+                                                  std::string_view verb, bool changes_rows);
+// The place of each named column, or of every visible one if none is named.
+std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names);
+// Turns rows of the columns at `ordinals` into whole rows, with defaults for the others.
+RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target, const std::vector<size_t>& ordinals);
+
+}  // namespace weir

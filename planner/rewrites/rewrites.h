@@ -1,0 +1,18 @@
+#pragma once
+
+#include "planner/plan.h"
+
+// Rewrites of a bound plan, in the order in which they run. None changes its result.
+namespace weir::plan {
+
+// Moves each predicate as near to its scan as it can go, and makes a join's equalities its keys.
+Node push_filters_down(Node root, ColumnMaker& columns);
+
+// Drops every column that nothing above needs, so that a scan reads, and a synopsis keeps, no more.
+Node prune_columns(Node root);
+
+// Adds Net where the steps must be net. In a one-shot query, makes nodes whose steps nobody sees
+// give their final result only, so that a state in passing can neither cost time nor raise an error.
+Node choose_methods(Node root, bool is_one_shot);
+
+}  // namespace weir::plan
