@@ -7,9 +7,12 @@ parser grammar WeirParser;
 
 options { tokenVocab = WeirLexer; }
 
+@header { namespace weir::parsing { struct NamedWindows; } }
+
 statement
   : ( query | create | drop | insert | update | deleteFrom | truncate | advance | subscribe | copy | explain
-    | show | describe | set | resetSetting | transaction | declare | fetch | letGo
+    | show | describe | set | resetSetting | transaction | declare | fetch | letGo | createFunction
+    | dropFunction
     ) (';' | EOF)
   ;
 
@@ -25,6 +28,14 @@ columnConstraint: (CONSTRAINT identifier)? (NOT? NULL_ | PRIMARY KEY | (DEFAULT 
 watermark: WATERMARK FOR identifier AS expression TIME_UNIT?;
 
 drop: DROP objectKind (IF EXISTS)? objectName (',' objectName)* (CASCADE | RESTRICT)?;
+
+createFunction
+  : CREATE (OR REPLACE)? FUNCTION (IF NOT EXISTS)? objectName '(' (parameter (',' parameter)*)? ')'
+    RETURNS typeName RETURN expression
+  ;
+parameter: identifier typeName;
+dropFunction: DROP FUNCTION (IF EXISTS)? objectName signature? (CASCADE | RESTRICT)?;
+signature: '(' (identifier? typeName (',' identifier? typeName)*)? ')';
 
 optionList: '(' option (',' option)* ')';
 option: (label ('.' label)* | STRING) ('='? (optionValue | '*' | nameList))?;
@@ -98,19 +109,24 @@ letGo
 
 // Queries
 
-query: (WITH commonTable (',' commonTable)*)? queryTerm unionOrExcept* orderBy? (limit offset? | offset limit?)?;
+// `windows` is for the builder of the AST: the WINDOW clause of the SELECT that it is in, or has just left.
+query locals [std::shared_ptr<weir::parsing::NamedWindows> windows]
+  : (WITH commonTable (',' commonTable)*)? queryTerm unionOrExcept* orderBy? (limit offset? | offset limit?)? emit?
+  ;
 commonTable: identifier nameList? AS (NOT? MATERIALIZED)? open query ')';
 unionOrExcept: (UNION | EXCEPT) (ALL | DISTINCT)? queryTerm;
 queryTerm: queryPrimary intersect*;
 intersect: INTERSECT (ALL | DISTINCT)? queryPrimary;
 queryPrimary: select | values | toStream | TABLE objectName | open query ')';
-toStream: (ISTREAM | DSTREAM) open query ')';
+toStream: streamOperator open query ')';
+streamOperator: ISTREAM | DSTREAM | RSTREAM;
 subquery: QUERY_OPEN query ')';
 
 orderBy: ORDER BY orderItem (',' orderItem)*;
 orderItem: expression (ASC | DESC)? (NULLS (FIRST | LAST))?;
 limit: LIMIT (ALL | expression) | FETCH (FIRST | NEXT) expression? (ROW | ROWS) ONLY;
 offset: OFFSET expression (ROW | ROWS)?;
+emit: EMIT (EVERY period)? (ALLOW LATENESS duration)? (DISCARDING | ACCUMULATING | RETRACTING)?;
 
 values: VALUES valuesRow (',' valuesRow)*;
 valuesRow: LITERAL_ROWS | open cell (',' cell)* ')';
@@ -118,14 +134,16 @@ cell: DEFAULT | expression;
 
 select
   : SELECT (ALL | DISTINCT (ON open distinctOn=expressionList ')')?)?
-    (selectList | (ISTREAM | DSTREAM) open DISTINCT? selectList ')')
-    (FROM joined (',' joined)*)? where? (GROUP BY groupItem (',' groupItem)*)? (HAVING having=expression)?
+    (selectList | streamOperator open DISTINCT? selectList ')')
+    (FROM joined (',' joined)* ksqlWindow?)? where? (GROUP BY groupItem (',' groupItem)*)?
+    (HAVING having=expression)? (windowClause qualify? | qualify windowClause?)?
   ;
 selectList: selectItem (',' selectItem)*;
 selectItem: star | expression alias?;
 star: ((identifier '.')? qualifier=identifier '.')? '*';
 groupItem: expression (AS label)?;
 where: WHERE expression;
+qualify: QUALIFY expression;
 
 joined: fromItem join*;
 join
@@ -135,17 +153,40 @@ join
   ;
 joinKind: (INNER | (LEFT | RIGHT | FULL) OUTER?)? JOIN;
 fromItem
-  : (objectName | subquery | toStream) (alias nameList? window? | window (alias nameList?)?)?
+  : (tableCall | objectName | subquery | toStream) (alias nameList? window? | window (alias nameList?)?)?
   | '(' joined ')' (alias nameList?)?
   ;
+tableCall: LATERAL? calledName open expressionList? ')';
 
-window: '[' (PARTITION BY expressionList)? windowSize where? ']';
+// Windows over streams
+
+window: '[' (PARTITION BY expressionList)? windowSize windowOption* where? ']';
 windowSize
   : NOW
   | (ROWS | RANGE) UNBOUNDED PRECEDING?
-  | ROWS expression (PRECEDING | RECENT)?
-  | RANGE expression TIME_UNIT? (PRECEDING | RECENT)?  // RECENT, to explain why not
+  | ROWS count=expression (PRECEDING | RECENT | SLIDE step=expression)?
+  | RANGE length=duration (PRECEDING | RECENT | SLIDE slide=duration)?  // RECENT, to explain why not
+  | TUMBLE period
+  | SESSION length=duration
   ;
+windowOption: OFFSET duration | TIME ZONE STRING | FILL;
+ksqlWindow
+  : WINDOW ( TUMBLING '(' SIZE length=duration ')'
+           | HOPPING '(' SIZE length=duration ',' ADVANCE BY slide=duration ')'
+           | SESSION '(' length=duration ')'
+           )
+  ;
+duration: expression TIME_UNIT?;
+period: expression (TIME_UNIT | ROW | ROWS)?;
+
+// Windows of functions
+
+over: OVER (identifier | windowSpec);
+windowClause: WINDOW namedWindow (',' namedWindow)*;
+namedWindow: identifier AS windowSpec;
+windowSpec: '(' identifier? (PARTITION BY expressionList)? orderBy? frame? ')';
+frame: (ROWS | RANGE | GROUPS) (BETWEEN frameBound AND)? frameBound;
+frameBound: CURRENT ROW | (UNBOUNDED | duration) (PRECEDING | FOLLOWING);
 
 // Expressions. Operators are listed flat, and parser/operators.cpp groups them by PostgreSQL's precedence.
 // That includes pairing BETWEEN with its AND, and LIKE with its ESCAPE.
@@ -182,9 +223,9 @@ caseExpression: CASE subject=expression? when+ (ELSE otherwise=expression)? END;
 when: WHEN condition=expression THEN result=expression;
 cast: (CAST | TRY_CAST) open expression AS typeName ')';
 call
-  : (identifier '.')? functionName open (star | (ALL | DISTINCT)? expressionList orderBy?)? ')'
-    (FILTER '(' where ')')?
+  : calledName open (star | (ALL | DISTINCT)? expressionList orderBy?)? ')' withinGroup? (FILTER '(' where ')')? over?
   ;
+withinGroup: WITHIN GROUP '(' orderBy ')';
 specialCall
   : EXTRACT '(' (identifier | STRING) FROM subject=expression ')'
   | POSITION open part=expression POSITION_IN subject=expression ')'
@@ -207,27 +248,30 @@ open: '(' | QUERY_OPEN;
 objectName: (schema=identifier '.')? name=identifier;
 nameList: '(' identifier (',' identifier)* ')';
 alias: AS label | plainWord | specialFunctionWord;
+calledName: (identifier '.')? functionName;
 functionName: plainWord | LEFT | RIGHT;
 identifier: plainWord | specialFunctionWord | clauseWord;
 label: identifier | reservedWord;
 
 // A name anywhere.
 plainWord
-  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ADVANCE | AFTER | ASENSITIVE | AT | BEGIN | BY
-  | CASCADE | CHARACTER | CHARACTERISTICS | CLOSE | COMMIT | COMMITTED | CONFLICT | COPY | CURSOR
-  | DEALLOCATE | DECLARE | DEFERRABLE | DELETE | DESCRIBE | DISCARD | DO | DOUBLE | DROP | EXPLAIN
-  | FILTER | FIRST | FORCE | FORWARD | HOLD | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY
-  | LAST | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS | ONLY
-  | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE | REPEATABLE
-  | REPLACE | RESET | RESTRICT | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE
-  | SESSION | SET | SHOW | SINK | SINKS | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | TABLES
-  | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | UNBOUNDED | UNCOMMITTED | UNKNOWN | UNLISTEN
-  | UNTIL | UPDATE | VALUES | VARYING | VIEW | VIEWS | WATERMARK | WITHOUT | WORK | WRITE | ZONE
+  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADVANCE | AFTER | ALLOW
+  | ASENSITIVE | AT | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS | CLOSE | COMMIT | COMMITTED
+  | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DELETE | DESCRIBE | DISCARD
+  | DISCARDING | DO | DOUBLE | DROP | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE
+  | FORWARD | FUNCTION | GROUPS | HOLD | HOPPING | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY
+  | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS
+  | ONLY | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE
+  | REPEATABLE | REPLACE | RESET | RESTRICT | RETRACTING | RETURN | RETURNS | ROLLBACK | ROW | ROWS
+  | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE
+  | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION
+  | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED | UNKNOWN | UNLISTEN | UNTIL | UPDATE | VALUES
+  | VARYING | VIEW | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
   ;
 
 // A name, but a call of it has a syntax of its own.
 specialFunctionWord
-  : EXISTS | EXTRACT | POSITION | SUBSTRING | TRIM | TRY_CAST
+  : EXISTS | EXTRACT | PATTERN | POSITION | SUBSTRING | TRIM | TRY_CAST
   ;
 
 // A name, but an alias only after AS.

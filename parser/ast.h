@@ -16,9 +16,11 @@ namespace weir::ast {
 struct Expr;
 struct Query;
 struct FromItem;
+struct Over;
 using ExprPtr = std::shared_ptr<const Expr>;
 using QueryPtr = std::shared_ptr<const Query>;
 using FromPtr = std::shared_ptr<const FromItem>;
+using OverPtr = std::shared_ptr<const Over>;
 
 struct Name {
   std::string text;  // empty where an optional name is left out
@@ -37,6 +39,23 @@ struct OrderItem {
   bool nulls_first = false;  // as written, or the default for the direction
 };
 
+struct FrameBound {
+  enum class Kind : uint8_t { UnboundedPreceding, Preceding, CurrentRow, Following, UnboundedFollowing };
+
+  Kind kind = Kind::CurrentRow;
+  ExprPtr distance;  // of Preceding and Following
+};
+
+// The window of a function, with a named window resolved and the default frame filled in.
+struct Over {
+  std::vector<ExprPtr> partition_by;
+  std::vector<OrderItem> order_by;
+  bool is_range = true;  // or else ROWS
+  FrameBound start{FrameBound::Kind::UnboundedPreceding};
+  FrameBound end{FrameBound::Kind::CurrentRow};
+  SourceOffset offset = 0;
+};
+
 // The fields that each kind uses are named beside it.
 enum class ExprKind : uint8_t {
   Null,
@@ -50,6 +69,7 @@ enum class ExprKind : uint8_t {
   // text(args), with the other call fields. Also: operators by their symbol ("-" may have one argument,
   // != is "<>", LIKE is "~~", ILIKE is "~~*"), "and" and "or" with two or more arguments, "not", "is_null",
   // "is_distinct_from", and SQL's special syntax as the PostgreSQL function that it stands for.
+  // f(q) WITHIN GROUP (ORDER BY x) is f(x, q), and with DESC it is f(x, q, true).
   Call,
   Cast,        // args[0] to `type`; also a typed literal and a duration
   TryCast,     // the same
@@ -69,19 +89,36 @@ struct Expr {
   Type type;
   QueryPtr query;
 
-  // Calls of aggregates.
+  // Calls of aggregates and window functions.
   bool distinct = false;
   ExprPtr filter;
+  OverPtr over;
+  std::vector<OrderItem> order_by;  // inside the parentheses
 };
 
-struct SlidingWindow {
-  enum class Kind : uint8_t { Rows, RecentRows, Range, Now, Unbounded };
+struct Window {
+  enum class Kind : uint8_t {
+    Rows,
+    RecentRows,
+    Range,
+    Now,
+    Unbounded,
+    Hopping,       // RANGE size SLIDE slide, or TUMBLE size
+    Session,       // size is the gap
+    CountHopping,  // ROWS size SLIDE slide, or TUMBLE size ROWS
+  };
 
   Kind kind = Kind::Unbounded;
-  ExprPtr size;  // of Rows, RecentRows and Range
+  ExprPtr size;   // of all but Now and Unbounded
+  ExprPtr slide;  // of Hopping and CountHopping; the same node as `size` if the window tumbles
   std::vector<ExprPtr> partition_by;
   ExprPtr where;
   SourceOffset offset = 0;
+
+  // Of Hopping only.
+  ExprPtr shift;  // OFFSET
+  std::optional<Name> time_zone;
+  bool fill = false;
 };
 
 enum class JoinKind : uint8_t { Inner, Left, Right, Full };
@@ -96,11 +133,17 @@ struct Join {
   bool natural = false;
 };
 
+// A function in FROM.
+struct TableCall {
+  Name name;
+  std::vector<ExprPtr> args;
+};
+
 struct FromItem {
-  std::variant<ObjectName, QueryPtr, Join> source;
+  std::variant<ObjectName, QueryPtr, Join, TableCall> source;
   Name alias;
   std::vector<Name> column_aliases;
-  std::optional<SlidingWindow> window;
+  std::optional<Window> window;
   SourceOffset offset = 0;
 };
 
@@ -117,6 +160,8 @@ struct Select {
   ExprPtr where;
   std::vector<SelectItem> group_by;  // an alias here is STREAM's `expr AS name`
   ExprPtr having;
+  std::optional<Window> window;  // ksqlDB's WINDOW after FROM, where a bare integer SIZE counts rows
+  ExprPtr qualify;
 };
 
 struct SetOperation {
@@ -132,9 +177,9 @@ struct Values {
   std::vector<std::vector<ExprPtr>> rows;
 };
 
-// ISTREAM(q) or DSTREAM(q), also when written SELECT ISTREAM(a, b) FROM ...
+// ISTREAM(q), DSTREAM(q) or RSTREAM(q), also when written SELECT ISTREAM(a, b) FROM ...
 struct ToStream {
-  enum class Kind : uint8_t { Inserted, Deleted };
+  enum class Kind : uint8_t { Inserted, Deleted, Whole };
 
   Kind kind = Kind::Inserted;
   QueryPtr relation;
@@ -146,13 +191,24 @@ struct CommonTable {
   QueryPtr query;
 };
 
+struct Emit {
+  enum class Mode : uint8_t { Retracting, Accumulating, Discarding };
+
+  ExprPtr every;
+  bool every_counts_rows = false;
+  ExprPtr lateness;
+  std::optional<Mode> mode;
+  SourceOffset offset = 0;
+};
+
 struct Query {
   std::vector<CommonTable> with;
-  // A QueryPtr is a query in parentheses that has a WITH, ORDER BY, LIMIT or OFFSET of its own.
+  // A QueryPtr is a query in parentheses that has a WITH, ORDER BY, LIMIT, OFFSET or EMIT of its own.
   std::variant<Select, SetOperation, Values, ToStream, QueryPtr> body;
   std::vector<OrderItem> order_by;
   ExprPtr limit;
   ExprPtr skip;  // OFFSET
+  std::optional<Emit> emit;
   SourceOffset offset = 0;
 };
 

@@ -1,6 +1,7 @@
 // CREATE and DROP.
 
 #include "parser/nodes.h"
+#include "parser/syntax_error.h"
 #include "parser/tree.h"
 #include "parser/unsupported.h"
 
@@ -17,10 +18,6 @@ ObjectKind build_object_kind(Grammar::ObjectKindContext* context) {
     case Lexer::MATERIALIZED: return ObjectKind::MaterializedView;
     default: return ObjectKind::Sink;
   }
-}
-
-SqlError misshapen(std::string_view problem, SourceOffset offset, std::string hint) {
-  return SqlError(sqlstate::kSyntaxError, "{}", problem).at(offset).with_hint(std::move(hint));
 }
 
 SqlError given_twice(std::string_view what, const ast::Create& create, SourceOffset offset) {
@@ -49,18 +46,21 @@ void set_watermark(ast::Create& create, Grammar::WatermarkContext* context) {
   create.watermark = {build_name(context->identifier()), std::move(expr)};
 }
 
+void set_value(ast::ColumnDefinition& column, Grammar::ColumnConstraintContext* context) {
+  if (column.default_value || column.computed) {
+    throw misshapen(fmt::format("multiple values specified for column \"{}\"", column.name.text),
+                    offset_of(context), "Keep one DEFAULT or AS.");
+  }
+  (context->AS() ? column.computed : column.default_value) = build_expression(context->expression());
+}
+
 void add_column(ast::Create& create, Grammar::ElementContext* context) {
   ast::ColumnDefinition column{build_name(context->identifier()), build_type(context->typeName())};
   for (auto* constraint : context->columnConstraint()) {
     const SourceOffset offset = offset_of(constraint);
-    if (constraint->AS()) throw unsupported("a computed column", offset, "Compute it in a view.");
     if (constraint->PRIMARY()) set_primary_key(create, {column.name}, offset);
     if (constraint->NOT()) column.not_null = true;
-    if (constraint->DEFAULT()) {
-      if (column.default_value)
-        throw misshapen("multiple default values specified", offset, "Keep one DEFAULT.");
-      column.default_value = build_expression(constraint->expression());
-    }
+    if (constraint->expression()) set_value(column, constraint);
   }
   create.columns.push_back(std::move(column));
 }
@@ -96,6 +96,10 @@ void check_shape(const ast::Create& create) {
   }
 }
 
+ast::ColumnDefinition build_parameter(Grammar::ParameterContext* context) {
+  return {build_name(context->identifier()), build_type(context->typeName())};
+}
+
 }  // namespace
 
 ast::Create build_create(Grammar::CreateContext* context) {
@@ -117,6 +121,20 @@ ast::Create build_create(Grammar::CreateContext* context) {
 ast::Drop build_drop(Grammar::DropContext* context) {
   return {build_object_kind(context->objectKind()), build_each(context->objectName(), build_object_name),
           context->EXISTS() != nullptr, context->CASCADE() != nullptr};
+}
+
+ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* context) {
+  return {.name = build_object_name(context->objectName()),
+          .or_replace = context->REPLACE() != nullptr,
+          .if_not_exists = context->EXISTS() != nullptr,
+          .parameters = build_each(context->parameter(), build_parameter),
+          .result = build_type(context->typeName()),
+          .body = build_expression(context->expression())};
+}
+
+ast::DropFunction build_drop_function(Grammar::DropFunctionContext* context) {
+  return {build_object_name(context->objectName()), context->EXISTS() != nullptr,
+          context->CASCADE() != nullptr};
 }
 
 }  // namespace weir::parsing

@@ -2,6 +2,7 @@
 
 #include "common/strings.h"
 #include "parser/nodes.h"
+#include "parser/syntax_error.h"
 #include "parser/tree.h"
 #include "parser/unsupported.h"
 
@@ -58,17 +59,35 @@ ExprPtr build_cast(Grammar::CastContext* context) {
                     .type = build_type(context->typeName())});
 }
 
+// The sorted value becomes the first argument, so that a percentile is an aggregate like any other.
+void apply_within_group(ast::Expr& call, Grammar::WithinGroupContext* context) {
+  const SourceOffset offset = offset_of(context);
+  if (call.text != "percentile_cont" && call.text != "percentile_disc") {
+    throw unsupported(fmt::format("WITHIN GROUP after {}", call.text), offset,
+                      "It follows percentile_cont and percentile_disc. Other aggregates take ORDER BY inside "
+                      "their parentheses.");
+  }
+  const std::vector<ast::OrderItem> order = build_order_by(context->orderBy());
+  if (call.args.size() != 1 || order.size() != 1 || call.distinct || !call.order_by.empty()) {
+    throw misshapen("invalid use of WITHIN GROUP", offset,
+                    fmt::format("Write {}(fraction) WITHIN GROUP (ORDER BY value).", call.text));
+  }
+  call.args.insert(call.args.begin(), order.front().expr);
+  if (order.front().descending) call.args.push_back(make_leaf(ExprKind::Boolean, "true", offset));
+}
+
 ExprPtr build_call(Grammar::CallContext* context) {
-  if (context->orderBy()) throw unsupported("ORDER BY inside an aggregate", offset_of(context->orderBy()));
-  const std::string schema = build_name(context->identifier()).text;
-  const std::string name = build_name(context->functionName()).text;
-  return make_expr({.kind = ExprKind::Call,
-                    .offset = offset_of(context),
-                    .text = schema.empty() || schema == "pg_catalog" ? name : schema + "." + name,
-                    .args = context->star() ? std::vector{build_star(context->star())}
-                                            : build_expressions(context->expressionList()),
-                    .distinct = context->DISTINCT() != nullptr,
-                    .filter = build_where(context->where())});
+  ast::Expr call{.kind = ExprKind::Call,
+                 .offset = offset_of(context),
+                 .text = build_called_name(context->calledName()).text,
+                 .args = context->star() ? std::vector{build_star(context->star())}
+                                         : build_expressions(context->expressionList()),
+                 .distinct = context->DISTINCT() != nullptr,
+                 .filter = build_where(context->where()),
+                 .over = build_over(context->over()),
+                 .order_by = build_order_by(context->orderBy())};
+  if (context->withinGroup()) apply_within_group(call, context->withinGroup());
+  return make_expr(std::move(call));
 }
 
 ExprPtr build_extract(Grammar::SpecialCallContext* context) {

@@ -1,4 +1,4 @@
-// The FROM clause: its items, their windows and the joins between them.
+// The FROM clause: its items and the joins between them.
 
 #include "parser/nodes.h"
 #include "parser/syntax_error.h"
@@ -10,29 +10,6 @@ namespace {
 using ast::FromPtr;
 
 FromPtr build_joined(Grammar::JoinedContext* context);
-
-ast::SlidingWindow::Kind window_kind(Grammar::WindowSizeContext* size) {
-  using Kind = ast::SlidingWindow::Kind;
-  if (size->RANGE() && size->RECENT()) {
-    throw syntax_error_at(size->stop)
-        .with_hint("RECENT counts rows as they arrive: write [ROWS n RECENT] or [RANGE d].");
-  }
-  if (size->NOW()) return Kind::Now;
-  if (size->UNBOUNDED()) return Kind::Unbounded;
-  if (size->RANGE()) return Kind::Range;
-  return size->RECENT() ? Kind::RecentRows : Kind::Rows;
-}
-
-std::optional<ast::SlidingWindow> build_window(Grammar::WindowContext* context) {
-  if (!context) return std::nullopt;
-  auto* size = context->windowSize();
-  const ast::ExprPtr amount = build_expression(size->expression());
-  return ast::SlidingWindow{.kind = window_kind(size),
-                            .size = size->TIME_UNIT() ? build_duration(amount, size->TIME_UNIT()) : amount,
-                            .partition_by = build_expressions(context->expressionList()),
-                            .where = build_where(context->where()),
-                            .offset = offset_of(context)};
-}
 
 ast::Join build_bracketed_join(Grammar::FromItemContext* context) {
   const FromPtr inner = build_joined(context->joined());
@@ -47,6 +24,9 @@ decltype(ast::FromItem::source) build_source(Grammar::FromItemContext* context) 
   if (auto* name = context->objectName()) return build_object_name(name);
   if (auto* subquery = context->subquery()) return build_query(subquery->query());
   if (auto* stream = context->toStream()) return build_to_stream(stream);
+  if (auto* call = context->tableCall()) {
+    return ast::TableCall{build_called_name(call->calledName()), build_expressions(call->expressionList())};
+  }
   return build_bracketed_join(context);
 }
 

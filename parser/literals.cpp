@@ -21,6 +21,24 @@ std::string unquote(std::string_view token) {
   return value;
 }
 
+std::optional<size_t> first_bad_byte(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  // Checking the whole text is much quicker than decoding it.
+  if (is_valid_utf8(text) && text.find('\0') == std::string_view::npos) return std::nullopt;
+  for (size_t at = 0;;) {
+    int32_t code = 0;
+    const auto size = utf8proc_iterate(bytes + at, static_cast<utf8proc_ssize_t>(text.size() - at), &code);
+    if (size <= 0 || code == 0) return at;
+    at += static_cast<size_t>(size);
+  }
+}
+
+SqlError bad_encoding(SourceOffset offset) {
+  return SqlError(sqlstate::kInvalidEncoding, "invalid byte sequence for encoding \"UTF8\"")
+      .at(offset)
+      .with_hint("Text must be UTF-8, with no zero byte.");
+}
+
 // Resolves the inside of an E'...' string.
 class EscapeReader {
  public:
@@ -35,7 +53,7 @@ class EscapeReader {
         value_ += next == '\'' ? take() : next;
       }
     }
-    check_encoding(value_, offset_);
+    if (first_bad_byte(value_)) throw bad_encoding(offset_);
     return std::move(value_);
   }
 
@@ -124,11 +142,8 @@ constexpr std::array<std::string_view, 6> kTimeUnits[] = {
 
 }  // namespace
 
-void check_encoding(std::string_view text, SourceOffset offset) {
-  if (is_valid_utf8(text) && text.find('\0') == std::string_view::npos) return;
-  throw SqlError(sqlstate::kInvalidEncoding, "invalid byte sequence for encoding \"UTF8\"")
-      .at(offset)
-      .with_hint("Text must be UTF-8, with no zero byte.");
+void check_encoding(std::string_view sql) {
+  if (const auto at = first_bad_byte(sql)) throw bad_encoding(static_cast<SourceOffset>(*at));
 }
 
 std::string string_value(std::string_view token, SourceOffset offset) {

@@ -9,8 +9,8 @@
 // What the text of a single token means.
 namespace weir::parsing {
 
-// Throws unless `text` is UTF-8 with no zero byte.
-void check_encoding(std::string_view text, SourceOffset offset);
+// Throws, pointing at the first bad byte, unless `sql` is UTF-8 with no zero byte.
+void check_encoding(std::string_view sql);
 
 // The value of a whole '...', E'...' or $tag$...$tag$ token that starts at `offset`.
 std::string string_value(std::string_view token, SourceOffset offset);

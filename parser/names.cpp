@@ -21,6 +21,12 @@ ast::ObjectName build_object_name(Grammar::ObjectNameContext* context) {
   return {build_name(context->schema).text, build_name(context->name).text, offset_of(context)};
 }
 
+ast::Name build_called_name(Grammar::CalledNameContext* context) {
+  const std::string schema = build_name(context->identifier()).text;
+  const std::string name = build_name(context->functionName()).text;
+  return {schema.empty() || schema == "pg_catalog" ? name : schema + "." + name, offset_of(context)};
+}
+
 std::string build_string(const antlr4::Token* token) {
   return string_value(token->getText(), offset_of(token));
 }

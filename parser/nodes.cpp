@@ -7,8 +7,6 @@
 namespace weir::parsing {
 namespace {
 
-constexpr size_t kMaxRepeatedNodes = 250'000;
-
 // The measures of a tree, with shared nodes counted each time that a walk would meet them.
 struct Extent {
   size_t depth = 0;
@@ -47,15 +45,15 @@ class Measure {
 
   void add_repeated(size_t nodes) { extent_.repeated_nodes += nodes; }
 
+  // Repeating a leaf costs no more than writing it out would.
+  void add_uses(const ast::ExprPtr& shared, size_t uses) {
+    add_repeated((extent_of(shared).nodes - 1) * (uses - 1));
+  }
+
   template <class Node>
   std::shared_ptr<const Node> finish(Node node) const {
     check_depth(extent_.depth, node.offset);
-    if (extent_.repeated_nodes > kMaxRepeatedNodes) {
-      throw SqlError(sqlstate::kTooComplex, "statement is too complex")
-          .at(node.offset)
-          .with_hint(
-              "BETWEEN and CASE x WHEN repeat their subject. Compute it in a subquery, and use its name.");
-    }
+    check_repeats(extent_.repeated_nodes, node.offset);
     return std::make_shared<Measured<Node>>(std::move(node), extent_);
   }
 
@@ -63,6 +61,10 @@ class Measure {
   template <class Part>
   void add_clause(const std::vector<Part>& parts) {
     for (const Part& part : parts) add_clause(part);
+  }
+  template <class Part>
+  void add_clause(const std::optional<Part>& part) {
+    if (part) add_clause(*part);
   }
   void add_clause(const ast::ExprPtr& expr) { add(expr, 0); }
   void add_clause(const ast::QueryPtr& query) { add(query); }
@@ -75,7 +77,16 @@ class Measure {
   void add_clause(const ast::SetOperation& operation) { add_clauses(operation.left, operation.right); }
   void add_clause(const ast::Select& select) {
     add(select.from, 0);
-    add_clauses(select.distinct_on, select.items, select.where, select.group_by, select.having);
+    add_clauses(select.distinct_on, select.items, select.where, select.group_by, select.having, select.window,
+                select.qualify);
+  }
+  void add_clause(const ast::Emit& emit) { add_clauses(emit.every, emit.lateness); }
+  void add_clause(const ast::Window& window) {
+    add_clauses(window.size, window.slide, window.shift, window.partition_by, window.where);
+    if (window.slide && window.slide == window.size) add_uses(window.size, 2);
+  }
+  void add_clause(const ast::TableCall& call) {
+    for (const ast::ExprPtr& arg : call.args) add(arg);
   }
   void add_clause(const ast::Join& join) {
     add(join.left);
@@ -91,6 +102,8 @@ Measure measure(const ast::Expr& expr) {
   for (const ast::ExprPtr& arg : expr.args) total.add(arg);
   total.add(expr.query);
   total.add(expr.filter);
+  total.add(expr.over);
+  for (const ast::OrderItem& item : expr.order_by) total.add(item.expr);
   return total;
 }
 
@@ -103,24 +116,32 @@ ast::ExprPtr make_expr(ast::Expr expr) {
 
 ast::ExprPtr make_sharing(ast::Expr expr, const ast::ExprPtr& shared, size_t uses) {
   Measure total = measure(expr);
-  // Repeating a leaf costs no more than writing it out would.
-  total.add_repeated((extent_of(shared).nodes - 1) * (uses - 1));
+  total.add_uses(shared, uses);
   return total.finish(std::move(expr));
 }
 
 ast::QueryPtr make_query(ast::Query query) {
   Measure total;
   std::visit([&](const auto& body) { total.add_clauses(body); }, query.body);
-  total.add_clauses(query.with, query.order_by, query.limit, query.skip);
+  total.add_clauses(query.with, query.order_by, query.limit, query.skip, query.emit);
   return total.finish(std::move(query));
 }
 
 ast::FromPtr make_from(ast::FromItem item) {
   Measure total;
   std::visit([&](const auto& source) { total.add_clauses(source); }, item.source);
-  if (item.window) total.add_clauses(item.window->size, item.window->partition_by, item.window->where);
+  total.add_clauses(item.window);
   return total.finish(std::move(item));
 }
+
+ast::OverPtr make_over(ast::Over over, size_t copied_nodes) {
+  Measure total;
+  total.add_clauses(over.partition_by, over.order_by, over.start.distance, over.end.distance);
+  total.add_repeated(copied_nodes);
+  return total.finish(std::move(over));
+}
+
+size_t count_nodes(const ast::OverPtr& over) { return extent_of(over).nodes; }
 
 ast::ExprPtr make_leaf(ast::ExprKind kind, std::string text, SourceOffset offset) {
   return make_expr({.kind = kind, .offset = offset, .text = std::move(text)});
@@ -140,6 +161,15 @@ void check_depth(size_t depth, SourceOffset offset) {
   throw SqlError(sqlstate::kTooComplex, "statement is nested more than {} levels deep", limits::kNesting)
       .at(offset)
       .with_hint("Each bracket is a level, and so is each operator, join or UNION in a chain of them.");
+}
+
+void check_repeats(size_t nodes, SourceOffset offset) {
+  if (nodes <= limits::kRepeatedNodes) return;
+  throw SqlError(sqlstate::kTooComplex, "statement is too complex")
+      .at(offset)
+      .with_hint(
+          "BETWEEN and CASE x WHEN repeat their subject, and OVER w repeats its window. Compute the large "
+          "part in a subquery, and use its name.");
 }
 
 }  // namespace weir::parsing

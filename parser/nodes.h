@@ -13,6 +13,10 @@ namespace weir::parsing {
 ast::ExprPtr make_expr(ast::Expr expr);
 ast::QueryPtr make_query(ast::Query query);
 ast::FromPtr make_from(ast::FromItem item);
+// `copied_nodes` of it come from a named window.
+ast::OverPtr make_over(ast::Over over, size_t copied_nodes);
+
+size_t count_nodes(const ast::OverPtr& over);
 
 // For a node in which `shared`, though written once, occurs `uses` times.
 ast::ExprPtr make_sharing(ast::Expr expr, const ast::ExprPtr& shared, size_t uses);
@@ -23,5 +27,7 @@ ast::ExprPtr make_cast(ast::ExprPtr value, Type type, SourceOffset offset);
 
 // Throws if `depth` is past the limit on nesting.
 void check_depth(size_t depth, SourceOffset offset);
+// Throws if `nodes` is past the limit on what is written once and occurs again.
+void check_repeats(size_t nodes, SourceOffset offset);
 
 }  // namespace weir::parsing

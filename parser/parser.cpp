@@ -31,7 +31,7 @@ std::optional<ast::Statement> parse_next(Tokenizer& tokenizer, std::string_view 
 }  // namespace
 
 std::vector<ast::Statement> parse_sql(std::string_view sql) {
-  check_encoding(sql, 0);
+  check_encoding(sql);
   Tokenizer tokenizer(sql);
   std::vector<ast::Statement> statements;
   while (auto statement = parse_next(tokenizer, sql)) statements.push_back(std::move(*statement));

@@ -14,9 +14,14 @@ QueryPtr query_of(Body body, SourceOffset offset) {
   return make_query({.body = std::move(body), .offset = offset});
 }
 
-QueryPtr to_stream(bool inserted, QueryPtr relation, SourceOffset offset) {
+ast::ToStream::Kind stream_kind(Grammar::StreamOperatorContext* context) {
   using Kind = ast::ToStream::Kind;
-  return query_of(ast::ToStream{inserted ? Kind::Inserted : Kind::Deleted, std::move(relation)}, offset);
+  if (context->RSTREAM()) return Kind::Whole;
+  return context->ISTREAM() ? Kind::Inserted : Kind::Deleted;
+}
+
+QueryPtr to_stream(Grammar::StreamOperatorContext* context, QueryPtr relation, SourceOffset offset) {
+  return query_of(ast::ToStream{stream_kind(context), std::move(relation)}, offset);
 }
 
 ast::SelectItem build_select_item(Grammar::SelectItemContext* context) {
@@ -30,16 +35,21 @@ ast::SelectItem build_group_item(Grammar::GroupItemContext* context) {
 
 QueryPtr build_select(Grammar::SelectContext* context) {
   const SourceOffset offset = offset_of(context);
-  QueryPtr select = query_of(ast::Select{.distinct = context->DISTINCT(0) && !context->distinctOn,
-                                         .distinct_on = build_expressions(context->distinctOn),
-                                         .items = build_select_list(context->selectList()),
-                                         .from = build_from(context->joined()),
-                                         .where = build_where(context->where()),
-                                         .group_by = build_each(context->groupItem(), build_group_item),
-                                         .having = build_expression(context->having)},
-                             offset);
-  if (!context->ISTREAM() && !context->DSTREAM()) return select;
-  return to_stream(context->ISTREAM() != nullptr, std::move(select), offset);
+  define_windows(context);
+  auto* qualify = context->qualify();
+  QueryPtr select =
+      query_of(ast::Select{.distinct = context->DISTINCT(0) && !context->distinctOn,
+                           .distinct_on = build_expressions(context->distinctOn),
+                           .items = build_select_list(context->selectList()),
+                           .from = build_from(context->joined()),
+                           .where = build_where(context->where()),
+                           .group_by = build_each(context->groupItem(), build_group_item),
+                           .having = build_expression(context->having),
+                           .window = build_ksql_window(context->ksqlWindow()),
+                           .qualify = qualify ? build_expression(qualify->expression()) : nullptr},
+               offset);
+  if (!context->streamOperator()) return select;
+  return to_stream(context->streamOperator(), std::move(select), offset);
 }
 
 QueryPtr build_values(Grammar::ValuesContext* context) {
@@ -103,14 +113,15 @@ ast::ExprPtr build_limit(Grammar::LimitContext* context) {
 QueryPtr with_clauses(const QueryPtr& body, Grammar::QueryContext* context) {
   ast::Query query{.with = build_each(context->commonTable(), build_common_table),
                    .offset = offset_of(context)};
-  if (body->with.empty() && body->order_by.empty() && !body->limit && !body->skip) {
+  if (body->with.empty() && body->order_by.empty() && !body->limit && !body->skip && !body->emit) {
     query.body = body->body;
   } else {
     query.body = body;
   }
-  if (context->orderBy()) query.order_by = build_each(context->orderBy()->orderItem(), build_order_item);
+  query.order_by = build_order_by(context->orderBy());
   if (context->limit()) query.limit = build_limit(context->limit());
   if (context->offset()) query.skip = build_expression(context->offset()->expression());
+  query.emit = build_emit(context->emit());
   return make_query(std::move(query));
 }
 
@@ -119,16 +130,21 @@ QueryPtr with_clauses(const QueryPtr& body, Grammar::QueryContext* context) {
 QueryPtr build_query(Grammar::QueryContext* context) {
   if (!context) return nullptr;
   const QueryPtr body = build_query_body(context);
-  const bool has_clauses = context->WITH() || context->orderBy() || context->limit() || context->offset();
+  const bool has_clauses =
+      context->WITH() || context->orderBy() || context->limit() || context->offset() || context->emit();
   return has_clauses ? with_clauses(body, context) : body;
 }
 
 QueryPtr build_to_stream(Grammar::ToStreamContext* context) {
-  return to_stream(context->ISTREAM() != nullptr, build_query(context->query()), offset_of(context));
+  return to_stream(context->streamOperator(), build_query(context->query()), offset_of(context));
 }
 
 std::vector<ast::SelectItem> build_select_list(Grammar::SelectListContext* context) {
   return build_each(context->selectItem(), build_select_item);
+}
+
+std::vector<ast::OrderItem> build_order_by(Grammar::OrderByContext* context) {
+  return context ? build_each(context->orderItem(), build_order_item) : std::vector<ast::OrderItem>();
 }
 
 QueryPtr select_from(const ast::ObjectName& name, const std::vector<ast::Name>& columns) {

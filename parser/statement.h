@@ -17,6 +17,7 @@ struct ColumnDefinition {
   Type type;
   bool not_null = false;
   ExprPtr default_value;
+  ExprPtr computed;  // name type AS (expr)
 };
 
 // WATERMARK FOR column AS expr
@@ -42,6 +43,22 @@ struct Create {
 struct Drop {
   ObjectKind kind = ObjectKind::Stream;
   std::vector<ObjectName> names;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct CreateFunction {
+  ObjectName name;
+  bool or_replace = false;
+  bool if_not_exists = false;
+  std::vector<ColumnDefinition> parameters;
+  Type result;
+  ExprPtr body;
+};
+
+// An argument list after the name is ignored.
+struct DropFunction {
+  ObjectName name;
   bool if_exists = false;
   bool cascade = false;
 };
@@ -188,9 +205,9 @@ struct Release {
 struct Statement {
   std::variant<QueryPtr, Create, Drop, Insert, Update, Delete, Truncate, Advance, Subscribe, CopyFrom, CopyTo,
                Explain, ShowObjects, ShowCreate, Describe, ShowSetting, Set, Transaction, Declare, Fetch,
-               Release>
+               Release, CreateFunction, DropFunction>
       body;
-  std::string text;  // of a Create only: as written, without the semicolon
+  std::string text;  // of a Create or CreateFunction only: as written, without the semicolon
 };
 
 }  // namespace weir::ast

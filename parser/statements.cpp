@@ -107,6 +107,8 @@ ast::Statement build_statement(Grammar::StatementContext* context, std::string_v
   if (auto* removal = context->deleteFrom()) return {build_delete(removal)};
   if (auto* create = context->create()) return {build_create(create), text_of(create, sql)};
   if (auto* drop = context->drop()) return {build_drop(drop)};
+  if (auto* create = context->createFunction()) return {build_create_function(create), text_of(create, sql)};
+  if (auto* drop = context->dropFunction()) return {build_drop_function(drop)};
   if (auto* truncate = context->truncate())
     return {ast::Truncate{build_each(truncate->objectName(), build_object_name)}};
   if (auto* advance = context->advance()) {

@@ -77,6 +77,10 @@ SqlError syntax_error_at(const Token* token) {
       .at(offset_of(token));
 }
 
+SqlError misshapen(std::string_view problem, SourceOffset offset, std::string hint) {
+  return SqlError(sqlstate::kSyntaxError, "{}", problem).at(offset).with_hint(std::move(hint));
+}
+
 void WatchedTokens::consume() {
   CommonTokenStream::consume();
   furthest_ = std::max(furthest_, index());

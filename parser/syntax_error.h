@@ -9,6 +9,9 @@ namespace weir::parsing {
 // `syntax error at or near "token"`, or `at end of input`.
 SqlError syntax_error_at(const antlr4::Token* token);
 
+// A syntax error that the grammar lets through.
+SqlError misshapen(std::string_view problem, SourceOffset offset, std::string hint);
+
 // Remembers the furthest token that the parser has looked at. When parsing fails, that is the first token
 // which no statement could have there.
 class WatchedTokens final : public antlr4::CommonTokenStream {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/limits.h"
 #include "common/strings.h"
 #include "parser/literals.h"
 #include "parser/nodes.h"
@@ -10,9 +11,6 @@ namespace weir::parsing {
 namespace {
 
 using antlr4::Token;
-
-// The parse tree takes several hundred bytes for each token.
-constexpr size_t kMaxTokens = 2'000'000;
 
 void retype(Token& token, size_t type) { static_cast<antlr4::CommonToken&>(token).setType(type); }
 
@@ -98,10 +96,10 @@ void mark_query_brackets(Tokens& tokens) {
         (first == Lexer::VALUES &&
          is_one_of(type_at(i + 2), {Lexer::OPEN, Lexer::QUERY_OPEN, Lexer::LITERAL_ROWS}));
     const bool continues_query =
-        is_one_of(first, {Lexer::QUERY_OPEN, Lexer::ISTREAM, Lexer::DSTREAM}) &&
+        is_one_of(first, {Lexer::QUERY_OPEN, Lexer::ISTREAM, Lexer::DSTREAM, Lexer::RSTREAM}) &&
         is_one_of(type_at(inner_closer + 1),
                   {Lexer::CLOSING, Lexer::UNION, Lexer::INTERSECT, Lexer::EXCEPT, Lexer::ORDER, Lexer::LIMIT,
-                   Lexer::OFFSET, Lexer::FETCH, Token::EOF});
+                   Lexer::OFFSET, Lexer::FETCH, Lexer::EMIT, Token::EOF});
     if (starts_query || continues_query) retype(*tokens[i], Lexer::QUERY_OPEN);
     inner_closer = closers.empty() ? tokens.size() : closers.back();
     if (!closers.empty()) closers.pop_back();
@@ -129,8 +127,8 @@ Tokens Tokenizer::next_statement() {
   Tokens tokens;
   Surroundings surroundings;
   for (; !is_one_of(token->getType(), {Lexer::SEMICOLON, Token::EOF}); token = next_token(false)) {
-    if (tokens.size() == kMaxTokens) {
-      throw SqlError(sqlstate::kLimitExceeded, "statement has more than {} tokens", kMaxTokens)
+    if (tokens.size() == limits::kStatementTokens) {
+      throw SqlError(sqlstate::kLimitExceeded, "statement has more than {} tokens", limits::kStatementTokens)
           .at(offset_of(token.get()))
           .with_hint("Split it, or load the rows with COPY. Rows of plain literals do not count.");
     }

@@ -27,6 +27,8 @@ std::vector<Result> build_each(const std::vector<Context*>& contexts, Result (*b
 ast::Name build_name(const antlr4::ParserRuleContext* context);
 std::vector<ast::Name> build_names(Grammar::NameListContext* context);
 ast::ObjectName build_object_name(Grammar::ObjectNameContext* context);
+// With its schema in front, unless that is pg_catalog.
+ast::Name build_called_name(Grammar::CalledNameContext* context);
 std::string build_string(const antlr4::Token* token);
 // A context's tokens as names, with `separator` between them.
 std::string build_words(antlr4::tree::ParseTree* context, std::string_view separator);
@@ -46,6 +48,14 @@ ast::ExprPtr build_expression(Grammar::ExpressionContext* context);
 std::vector<ast::ExprPtr> build_expressions(Grammar::ExpressionListContext* context);
 ast::ExprPtr build_where(Grammar::WhereContext* context);
 
+// Of a `duration` or a `period`: an interval if it has a unit of time, or else the expression as it stands.
+template <class Context>
+ast::ExprPtr build_amount(Context* context) {
+  if (!context) return nullptr;
+  const ast::ExprPtr amount = build_expression(context->expression());
+  return context->TIME_UNIT() ? build_duration(amount, context->TIME_UNIT()) : amount;
+}
+
 // expressions.cpp
 ast::ExprPtr build_primary(Grammar::PrimaryContext* context);
 ast::ExprPtr build_star(Grammar::StarContext* context);
@@ -55,15 +65,28 @@ ast::ExprPtr build_cell(Grammar::CellContext* context);
 ast::QueryPtr build_query(Grammar::QueryContext* context);
 ast::QueryPtr build_to_stream(Grammar::ToStreamContext* context);
 std::vector<ast::SelectItem> build_select_list(Grammar::SelectListContext* context);
+std::vector<ast::OrderItem> build_order_by(Grammar::OrderByContext* context);
 // SELECT columns FROM name, or SELECT * if there are no columns.
 ast::QueryPtr select_from(const ast::ObjectName& name, const std::vector<ast::Name>& columns);
 
 // from.cpp
 ast::FromPtr build_from(const std::vector<Grammar::JoinedContext*>& contexts);
 
+// windows.cpp
+std::optional<ast::Window> build_window(Grammar::WindowContext* context);
+std::optional<ast::Window> build_ksql_window(Grammar::KsqlWindowContext* context);
+std::optional<ast::Emit> build_emit(Grammar::EmitContext* context);
+
+// over.cpp
+// Comes before the rest of a SELECT is built, so that its calls, and those in its ORDER BY, find the names.
+void define_windows(Grammar::SelectContext* context);
+ast::OverPtr build_over(Grammar::OverContext* context);
+
 // definitions.cpp
 ast::Create build_create(Grammar::CreateContext* context);
 ast::Drop build_drop(Grammar::DropContext* context);
+ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* context);
+ast::DropFunction build_drop_function(Grammar::DropFunctionContext* context);
 
 // sessions.cpp
 ast::Statement build_show(Grammar::ShowContext* context);

@@ -35,6 +35,13 @@ TEST(SyntaxErrors, PointAtTheTokenAndOfferAWayForward) {
                     {"SELECT a @ESCAPE 'x'", "LIKE"},
                     {"SELECT * FROM s [RANGE 5 MINUTES @RECENT]", "ROWS n RECENT"},
                     {"SELECT * FROM s [RANGE 5 @fortnights]", "fortnights"},
+                    {"SELECT * FROM s [RANGE 5 @FILL]", "follow TUMBLE"},
+                    {"SELECT * FROM s [TUMBLE 5 ROWS @OFFSET 1]", "follow TUMBLE"},
+                    {"SELECT * FROM s [TUMBLE 5 OFFSET 1 @OFFSET 2]", "once"},
+                    {"SELECT * FROM s [@TUMBEL 5]", R"("TUMBLE")"},
+                    {"SELECT * FROM s WINDOW HOPPING (SIZE 1 HOUR, ADVANCE BY @5)", "both"},
+                    {"SELECT percentile_cont(a, 1) @WITHIN GROUP (ORDER BY a)", "(fraction)"},
+                    {"CREATE STREAM s (a INT DEFAULT 1 @AS (2))", "Keep one"},
                     {"SELECT INTERVAL '90 minutes' @HOUR", "plain number"},
                     {"INSERT INTO t VALUES (1), (2) @(3)", R"(near "(")"},
                     {"CREATE TABLE t (@a)", "has no type"},
@@ -58,33 +65,59 @@ TEST(TypeErrors, NameTheNearestTypeOrTheBounds) {
 
 TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
   expect_errors(sqlstate::kNotSupported, {
-                                             {"SELECT * FROM s [RANGE 10 @SLIDE 5]", "SLIDE"},
-                                             {"SELECT * FROM s [@TUMBLE 1 MINUTE]", "TUMBLE"},
-                                             {"SELECT * FROM s [PARTITION BY k @SESSION 5]", "SESSION"},
-                                             {"SELECT * FROM s @WINDOW TUMBLING (SIZE 5)", "WINDOW"},
-                                             {"SELECT * FROM s @EMIT", "EMIT"},
-                                             {"SELECT * FROM s @QUALIFY a", "QUALIFY"},
-                                             {"SELECT sum(a) @OVER ()", "OVER"},
-                                             {"SELECT @RSTREAM(a) FROM s", "RSTREAM"},
                                              {"SELECT * FROM PATTERN @(a=s -> b=s)", "PATTERN"},
-                                             {"SELECT * FROM generate_series@(1, 2)", "function in FROM"},
-                                             {"SELECT string_agg(a, ',' @ORDER BY a)", "ORDER BY"},
                                              {"SELECT a @> ALL (SELECT 1)", "ANY or ALL"},
-                                             {"CREATE @FUNCTION f() RETURNS INT RETURN 1", "FUNCTION"},
                                              {"@ALTER TABLE t ADD COLUMN c INT", "ALTER"},
                                              {"EXPLAIN ANALYZE @SELECT 1", "ANALYZE"},
                                              {"EXPLAIN (@FORMAT json) SELECT 1", "options"},
-                                             {"CREATE STREAM s (a INT, b INT @AS (a + 1))", "computed"},
                                              {"CREATE TABLE t (a INT @UNIQUE)", "UNIQUE"},
+                                             {"SELECT * FROM s [RANGE 10 @APPROXIMATE 0.1]", "APPROXIMATE"},
+                                             {"SELECT * FROM s EMIT @CHANGES", "SUBSCRIBE"},
+                                             {"SELECT * FROM s [TUMBLE 5] EMIT @FINAL", "when it closes"},
+                                             {"SELECT f() OVER (@GROUPS 1 PRECEDING)", "GROUPS"},
+                                             {"SELECT f() OVER (ROWS 1 PRECEDING @EXCLUDE TIES)", "EXCLUDE"},
+                                             {"SELECT lag(a) IGNORE @NULLS OVER ()", "IGNORE NULLS"},
+                                             {"SELECT mode() @WITHIN GROUP (ORDER BY a)", "after mode"},
+                                             {"SELECT * FROM s, LATERAL @(SELECT 1)", "LATERAL"},
                                              {"COPY t TO @'f'", "file"},
                                              {"WITH RECURSIVE @r AS (SELECT 1) TABLE r", "RECURSIVE"},
                                          });
 }
 
-TEST(Encoding, MustBeUtf8AlsoAfterEscapes) {
-  for (const char* sql : {"SELECT '\xff'", "SELECT 1 -- \xc3", R"(SELECT E'\xff')", R"(SELECT E'\0')"}) {
-    EXPECT_EQ(error_of(sql).code, sqlstate::kInvalidEncoding) << sql;
-  }
+TEST(WindowErrors, ImpossibleFramesAndOverridesAreRefused) {
+  expect_errors(
+      sqlstate::kWindowingError,
+      {
+          {"SELECT f() OVER (@ROWS 1 FOLLOWING)", "before it starts"},
+          {"SELECT f() OVER (@ROWS BETWEEN CURRENT ROW AND 1 PRECEDING)", "before it starts"},
+          {"SELECT f() OVER (@ROWS BETWEEN UNBOUNDED FOLLOWING AND UNBOUNDED FOLLOWING)", "before it starts"},
+          {"SELECT f() OVER (@ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED PRECEDING)", "before it starts"},
+          {"SELECT f() OVER (ORDER BY a, b @RANGE 1 PRECEDING)", "exactly one"},
+          {"SELECT f() OVER (w @PARTITION BY a) WINDOW w AS ()", "override PARTITION BY"},
+          {"SELECT f() OVER (w @ORDER BY a) WINDOW w AS (ORDER BY b)", "override ORDER BY"},
+          {"SELECT f() OVER (@w) WINDOW w AS (ROWS 1 PRECEDING)", "frame clause"},
+          {"SELECT 1 WINDOW w AS (), @w AS ()", "already defined"},
+      });
+}
+
+TEST(WindowErrors, NameIsKnownOnlyInItsOwnSelectAndAfterItsDefinition) {
+  expect_errors(sqlstate::kUndefinedObject,
+                {
+                    {"SELECT (SELECT f() OVER @w) WINDOW w AS ()", "does not exist"},
+                    {"SELECT 1 WINDOW w AS () UNION SELECT f() OVER @w", "does not exist"},
+                    {"SELECT 1 WINDOW v AS (@w), w AS ()", "does not exist"},
+                    {"SELECT 1 WINDOW w AS (ORDER BY f() OVER @w)", "does not exist"},
+                    {"UPDATE t SET a = f() OVER @w", "does not exist"},
+                });
+}
+
+TEST(Encoding, ErrorPointsAtTheBadByteOrTheStringWhoseEscapeMadeIt) {
+  expect_errors(sqlstate::kInvalidEncoding, {{"SELECT 'é@\xff'", "UTF-8"},
+                                             {"SELECT 1 -- @\xc3", "UTF-8"},
+                                             {"SELECT '@\xed\xa0\x80'", "UTF-8"},
+                                             {std::string("SELECT @") + '\0', "zero byte"},
+                                             {R"(SELECT @E'a\xff')", "UTF-8"},
+                                             {R"(SELECT @E'\0')", "zero byte"}});
 }
 
 // SELECT, then `before` many times, then `core`, then `after` as many times.
@@ -104,6 +137,11 @@ TEST(Nesting, IsAcceptedUpToTheLimitAndRefusedBeyond) {
                           {"(SELECT ", "1", ")"},
                           {"* FROM (SELECT ", "1", ")"},
                           {"f(", "1", ")"},
+                          {"f(a ORDER BY ", "1", ")"},
+                          {"f() OVER (ORDER BY ", "1", ")"},
+                          {"f() OVER (ROWS ", "1", " PRECEDING)"},
+                          {"1 QUALIFY (SELECT ", "1", ")"},
+                          {"1 EMIT EVERY (SELECT ", "1", ")"},
                           {"a IN (", "1", ")"},
                           {"CASE WHEN a THEN ", "1", " END"},
                           {"", "1", "+1"},
@@ -123,6 +161,28 @@ TEST(Nesting, LongChainsAreRefusedWithoutOverflowingTheStack) {
   EXPECT_EQ(error_of(Shape{"", "1", "+1"}.sql(100'000)).code, sqlstate::kTooComplex);
   EXPECT_EQ(error_of(Shape{"NOT ", "a", ""}.sql(100'000)).code, sqlstate::kTooComplex);
   EXPECT_EQ(error_of(Shape{"(", "1", repeat("+1", 100) + ")"}.sql(100)).code, sqlstate::kTooComplex);
+}
+
+TEST(Nesting, CountsWhatEveryClauseHolds) {
+  const std::string deepest = "1" + repeat("+1", limits::kNesting);
+  for (const char* query :
+       {"f(a ORDER BY {})", "f() OVER (PARTITION BY {})",
+        "f() OVER (ROWS BETWEEN 1 PRECEDING AND {} FOLLOWING)", "f() OVER w WINDOW w AS (ORDER BY {})",
+        "1 QUALIFY {}", "1 EMIT ALLOW LATENESS {}", "1 FROM f({})", "1 FROM s [RANGE 1 SLIDE {}]",
+        "1 FROM s [TUMBLE 1 OFFSET {}]", "1 FROM s WINDOW SESSION ({})"}) {
+    const std::string sql = "SELECT (SELECT " + fmt::format(fmt::runtime(query), deepest) + ")";
+    EXPECT_EQ(error_of(sql).code, sqlstate::kTooComplex) << query;
+  }
+}
+
+TEST(Nesting, SharedWindowsCannotMultiplyAStatement) {
+  for (const Shape& shape : {Shape{"1 FROM s [TUMBLE (SELECT ", "1", ")]"},
+                             Shape{"f() OVER w, g() OVER (w) WINDOW w AS (ORDER BY (SELECT ", "1", "))"}}) {
+    EXPECT_EQ(error_of(shape.sql(3)).message, "parsed");
+    EXPECT_EQ(error_of(shape.sql(40)).code, sqlstate::kTooComplex);
+  }
+  const std::string wide = "1 WINDOW w AS (PARTITION BY " + repeat("a, ", 1000) + "a)";
+  EXPECT_EQ(error_of(Shape{"f() OVER w, ", wide, ""}.sql(1000)).code, sqlstate::kTooComplex);
 }
 
 TEST(Nesting, FlatListsAreNotDeep) {

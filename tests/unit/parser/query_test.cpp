@@ -37,9 +37,12 @@ TEST(Tokens, OffsetsCountBytesFromTheStartOfTheScript) {
 
 TEST(Names, EverydayWordsAreColumnsTablesAndAliases) {
   for (const std::string word :
-       {"time",  "timestamp", "type",     "value",  "temp",   "minutes", "key",   "session", "start",
-        "count", "text",      "date",     "level",  "rows",   "range",   "now",   "first",   "last",
-        "user",  "position",  "interval", "values", "filter", "after",   "until", "stream",  "double"}) {
+       {"time",   "timestamp", "type",     "value",        "temp",     "minutes",  "key",        "session",
+        "start",  "count",     "text",     "date",         "level",    "rows",     "range",      "now",
+        "first",  "last",      "user",     "position",     "interval", "values",   "filter",     "after",
+        "until",  "stream",    "double",   "accumulating", "allow",    "current",  "discarding", "every",
+        "fill",   "following", "function", "groups",       "hopping",  "lateness", "pattern",    "retracting",
+        "return", "returns",   "size",     "slide",        "tumble",   "tumbling", "within"}) {
     EXPECT_EQ(shown_query(fmt::format(
                   "SELECT {0}, 1 {0}, {0} {0} FROM {0} {0} [PARTITION BY {0} ROWS 1] WHERE {0}", word)),
               fmt::format("{{{0}, 1 as {0}, {0} as {0} from {0}[rows of 1 by {0}] as {0} where {0}}}", word));
@@ -143,6 +146,91 @@ TEST(Windows, FollowAnySourceWithTheAliasOnEitherSide) {
       {"SELECT * FROM (TABLE s) [ROWS $1 RECENT]", "{* from {* from s}[recent of $1]}"},
       {"SELECT * FROM ISTREAM(TABLE t) [NOW] i", "{* from {istream{* from t}}[now] as i}"},
       {"SELECT * FROM s [ROWS UNBOUNDED PRECEDING]", "{* from s[unbounded]}"},
+  });
+}
+
+TEST(Names, WordsOfWindowsAreNamesNextToTheirSyntax) {
+  expect_queries({
+      {"SELECT f(a) within GROUP BY every", "{f(a) as within group every}"},
+      {"SELECT * FROM s [PARTITION BY tumble TUMBLE fill FILL] slide",
+       "{* from s[hop of fill slide fill fill by tumble] as slide}"},
+      {"SELECT f() OVER session FROM s WINDOW session AS (ORDER BY groups ROWS current PRECEDING)",
+       "{f() over(rows -current..current order groups) from s}"},
+      {"SELECT emit, qualify, over FROM window EMIT", "{emit, qualify, over from window emit}"},
+  });
+}
+
+TEST(Windows, ClosingOnesHaveASizeASlideAndOptions) {
+  expect_queries({
+      {"SELECT * FROM s [RANGE 1 HOUR SLIDE INTERVAL '5' MINUTE]",
+       "{* from s[hop of '1 hours'::interval slide '5 minutes'::interval]}"},
+      {"SELECT * FROM s [PARTITION BY k TUMBLE 6 OFFSET -2 TIME ZONE 'Europe/Berlin' FILL WHERE p]",
+       "{* from s[hop of 6 slide 6 shift -2 zone Europe/Berlin fill by k where p]}"},
+      {"SELECT * FROM s [PARTITION BY k SESSION 10 s]", "{* from s[session of '10 seconds'::interval by k]}"},
+      {"SELECT * FROM s [ROWS 5 SLIDE 2]", "{* from s[count of 5 slide 2]}"},
+      {"SELECT * FROM s [TUMBLE 5 ROWS]", "{* from s[count of 5 slide 5]}"},
+  });
+}
+
+TEST(Windows, KsqlSpellingCountsRowsWithABareInteger) {
+  expect_queries({
+      {"SELECT k FROM s WINDOW TUMBLING (SIZE 1 DAY) WHERE p GROUP BY k",
+       "{k from s window[hop of '1 days'::interval slide '1 days'::interval] where p group k}"},
+      {"SELECT k FROM s WINDOW HOPPING (SIZE 10, ADVANCE BY 1)", "{k from s window[count of 10 slide 1]}"},
+      {"SELECT k FROM s WINDOW SESSION (5) WINDOW w AS ()", "{k from s window[session of 5]}"},
+  });
+}
+
+TEST(Emit, EndsAWholeQuery) {
+  expect_queries({
+      {"TABLE s ORDER BY a LIMIT 3 EMIT EVERY 2 ROWS DISCARDING",
+       "{* from s order a limit 3 emit rows 2 discarding}"},
+      {"TABLE s EMIT EVERY 1 min ALLOW LATENESS 4 ACCUMULATING",
+       "{* from s emit every '1 minutes'::interval lateness 4 accumulating}"},
+      {"TABLE s UNION TABLE t EMIT RETRACTING", "{{* from s} union {* from t} emit retracting}"},
+      {"(TABLE s EMIT EVERY 1) LIMIT 2", "{{* from s emit every 1} limit 2}"},
+      {"SELECT * FROM ((TABLE s) EMIT EVERY 1)", "{* from {* from s emit every 1}}"},
+  });
+}
+
+TEST(Over, HasAFrameEvenIfNoneIsWritten) {
+  expect_exprs({
+      {"count(*) FILTER (WHERE p) OVER () n", "count(* filter p) over(range first..current) as n"},
+      {"f() OVER (PARTITION BY k ORDER BY t ROWS 9 PRECEDING)", "f() over(rows -9..current by k order t)"},
+      {"f() OVER (ORDER BY t RANGE BETWEEN 1 HOUR PRECEDING AND INTERVAL '1' SECOND FOLLOWING)",
+       "f() over(range -'1 hours'::interval..+'1 seconds'::interval order t)"},
+      {"f() OVER (ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)", "f() over(rows current..last)"},
+      {"f() OVER (RANGE UNBOUNDED PRECEDING)", "f() over(range first..current)"},
+  });
+}
+
+TEST(Over, NamedWindowsAreResolvedInEveryClause) {
+  expect_queries({
+      {"SELECT f() OVER (v ROWS 1 PRECEDING) WINDOW w AS (PARTITION BY k), v AS (w ORDER BY t)",
+       "{f() over(rows -1..current by k order t)}"},
+      {"SELECT 1 WINDOW w AS (ROWS CURRENT ROW) QUALIFY f() OVER w ORDER BY g() OVER w",
+       "{1 qualify f() over(rows current..current) order g() over(rows current..current)}"},
+      {"SELECT (SELECT 1 WINDOW w AS ()) QUALIFY f() OVER w WINDOW w AS (ORDER BY t)",
+       "{{1} qualify f() over(range first..current order t)}"},
+  });
+}
+
+TEST(Calls, AggregatesMayBeOrdered) {
+  expect_exprs({
+      {"string_agg(a, ',' ORDER BY b, c)", "string_agg(a, ',' order b, c)"},
+      {"percentile_cont(0.5) WITHIN GROUP (ORDER BY x)", "percentile_cont(x, 0.5)"},
+      {"percentile_disc(0.9) WITHIN GROUP (ORDER BY x DESC) FILTER (WHERE p)",
+       "percentile_disc(x, 0.9, true filter p)"},
+  });
+}
+
+TEST(Queries, ReadFunctionsAndWholeRelations) {
+  expect_queries({
+      {"SELECT n FROM pg_catalog.generate_series(0, 9) AS g(n)",
+       "{n from generate_series(0, 9) as g naming n}"},
+      {"SELECT * FROM s, LATERAL f(s.a) e", "{* from (s join f(s.a) as e)}"},
+      {"SELECT RSTREAM(a, b) FROM s", "{rstream{a, b from s}}"},
+      {"SELECT * FROM (RSTREAM(TABLE t)) r", "{* from {rstream{* from t}} as r}"},
   });
 }
 

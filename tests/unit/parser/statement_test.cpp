@@ -31,6 +31,36 @@ TEST(Create, KeepsItsOwnTextOnly) {
   EXPECT_EQ(std::get<Create>(statement.body).column_aliases.at(0).text, "a");
 }
 
+TEST(Create, ColumnMayBeComputed) {
+  const auto column = parse_as<Create>("CREATE STREAM s (a INT, b INT AS (a + 1) NOT NULL)").columns.at(1);
+  EXPECT_EQ(show(column.computed), "+(a, 1)");
+  EXPECT_EQ(column.default_value, nullptr);
+  EXPECT_TRUE(column.not_null);
+}
+
+TEST(Create, DerivedStreamMayHaveAWatermark) {
+  const auto create = parse_as<Create>("CREATE STREAM d (WATERMARK FOR c AS c - 5) WITH (a = 1) AS TABLE s");
+  EXPECT_EQ(show(create.watermark.value().expr), "-(c, 5)");
+  EXPECT_EQ(show(create.query), "{* from s}");
+}
+
+TEST(Functions, AreCreatedWithTheirTextAndDroppedByName) {
+  const std::string sql =
+      "CREATE OR REPLACE FUNCTION f(x INT, y DOUBLE PRECISION) RETURNS BIGINT RETURN x / y";
+  EXPECT_EQ(parse_sql(sql + ";").at(0).text, sql);
+  const auto create = parse_as<CreateFunction>(sql);
+  EXPECT_TRUE(create.or_replace);
+  EXPECT_EQ(create.parameters.at(1).name.text, "y");
+  EXPECT_EQ(create.result.name(), "bigint");
+  EXPECT_EQ(show(create.body), "/(x, y)");
+  EXPECT_TRUE(
+      parse_as<CreateFunction>("CREATE FUNCTION IF NOT EXISTS f() RETURNS TEXT RETURN 'a'").if_not_exists);
+  EXPECT_TRUE(parse_as<DropFunction>("DROP FUNCTION IF EXISTS f").if_exists);
+  EXPECT_TRUE(parse_as<DropFunction>(
+                  "DROP FUNCTION f(INT, y TEXT, DOUBLE PRECISION, TIMESTAMP WITH TIME ZONE) CASCADE")
+                  .cascade);
+}
+
 TEST(Writes, HoldTheirClauses) {
   const auto insert = parse_as<Insert>(
       "INSERT INTO t (a, b) VALUES (1, DEFAULT) ON CONFLICT (a) DO UPDATE SET b = excluded.b WHERE p "

@@ -49,20 +49,46 @@ std::string show(const ast::Join& join) {
                      clause("on", join.on), clause("using", join.using_columns));
 }
 
+std::string show(const ast::TableCall& call) { return call.name.text + "(" + list(call.args) + ")"; }
+
+std::string show(const std::optional<ast::Window>& window) {
+  if (!window) return "";
+  return "[" +
+         word_for(window->kind, {"rows", "recent", "range", "now", "unbounded", "hop", "session", "count"}) +
+         clause("of", window->size) + clause("slide", window->slide) + clause("shift", window->shift) +
+         (window->time_zone ? " zone " + window->time_zone->text : "") + (window->fill ? " fill" : "") +
+         clause("by", window->partition_by) + clause("where", window->where) + "]";
+}
+
+std::string show(const ast::FrameBound& bound) {
+  return word_for(bound.kind, {"first", "-", "current", "+", "last"}) +
+         (bound.distance ? show(bound.distance) : "");
+}
+
+std::string show(const ast::OverPtr& over) {
+  if (!over) return "";
+  return fmt::format(" over({} {}..{}{}{})", over->is_range ? "range" : "rows", show(over->start),
+                     show(over->end), clause("by", over->partition_by), clause("order", over->order_by));
+}
+
+std::string show(const std::optional<ast::Emit>& emit) {
+  if (!emit) return "";
+  return " emit" + clause(emit->every_counts_rows ? "rows" : "every", emit->every) +
+         clause("lateness", emit->lateness) +
+         (emit->mode ? word_for(*emit->mode, {" retracting", " accumulating", " discarding"}) : "");
+}
+
 std::string show(const ast::FromPtr& item) {
   std::string text = std::visit([](const auto& source) { return show(source); }, item->source);
-  if (const auto& window = item->window) {
-    text += "[" + word_for(window->kind, {"rows", "recent", "range", "now", "unbounded"}) +
-            clause("of", window->size) + clause("by", window->partition_by) + clause("where", window->where) +
-            "]";
-  }
-  return text + show_alias(item->alias) + clause("naming", item->column_aliases);
+  return text + show(item->window) + show_alias(item->alias) + clause("naming", item->column_aliases);
 }
 
 std::string show(const ast::Select& select) {
   return (select.distinct ? "distinct " : "") + list(select.items) +
          clause("distinct on", select.distinct_on) + clause("from", select.from) +
-         clause("where", select.where) + clause("group", select.group_by) + clause("having", select.having);
+         (select.window ? " window" : "") + show(select.window) + clause("where", select.where) +
+         clause("group", select.group_by) + clause("having", select.having) +
+         clause("qualify", select.qualify);
 }
 
 std::string show(const ast::SetOperation& operation) {
@@ -77,7 +103,7 @@ std::string show(const ast::Values& values) {
 }
 
 std::string show(const ast::ToStream& stream) {
-  return word_for(stream.kind, {"istream", "dstream"}) + show(stream.relation);
+  return word_for(stream.kind, {"istream", "dstream", "rstream"}) + show(stream.relation);
 }
 
 }  // namespace
@@ -93,7 +119,8 @@ std::string show(const ast::ExprPtr& expr) {
     case Parameter: return "$" + expr->text;
     case Star: return qualifier + "*";
     case Call:
-      return expr->text + (expr->distinct ? "(distinct " : "(") + args + clause("filter", expr->filter) + ")";
+      return expr->text + (expr->distinct ? "(distinct " : "(") + args + clause("filter", expr->filter) +
+             clause("order", expr->order_by) + ")" + show(expr->over);
     case Cast: return args + "::" + expr->type.name();
     case TryCast: return args + "::?" + expr->type.name();
     case Case: return "case(" + args + ")";
@@ -108,7 +135,7 @@ std::string show(const ast::ExprPtr& expr) {
 std::string show(const ast::QueryPtr& query) {
   return "{" + std::visit([](const auto& body) { return show(body); }, query->body) +
          clause("with", query->with) + clause("order", query->order_by) + clause("limit", query->limit) +
-         clause("skip", query->skip) + "}";
+         clause("skip", query->skip) + show(query->emit) + "}";
 }
 
 std::string show(const std::vector<Option>& options) { return list(options); }
