@@ -14,9 +14,10 @@ struct Signature {
   // TypeId::Unknown takes an argument of any type as it is, and an untyped literal as TEXT.
   std::vector<TypeId> parameters;
   TypeId result = TypeId::Unknown;
-  bool variadic = false;     // the last parameter stands for any number of arguments, or none
-  bool can_fail = true;      // some arguments raise an error
-  bool is_volatile = false;  // equal arguments may give different results
+  bool variadic = false;       // the last parameter stands for any number of arguments, or none
+  bool can_fail = true;        // some arguments raise an error
+  bool is_volatile = false;    // equal arguments may give different results
+  bool order_matters = false;  // an aggregate whose result depends on the order in which rows are added
 };
 
 // The types that need an overload, where a function takes every type.

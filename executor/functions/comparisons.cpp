@@ -33,6 +33,21 @@ bool is_distinct(RawRow row) noexcept {
          !equal(a.values<T>()[row.index], b.values<T>()[row.index]);
 }
 
+template <class T, bool kGreatest>
+void pick_extreme(RawRow row) noexcept {
+  const T* best = nullptr;
+  for (const Column* arg : row.args) {
+    if (arg->is_null(row.index)) continue;
+    const T& value = arg->values<T>()[row.index];
+    if (!best || (kGreatest ? less(*best, value) : less(value, *best))) best = &value;
+  }
+  if (best) {
+    row.result.values<T>()[row.index] = *best;
+  } else {
+    row.result.set_null(row.index);
+  }
+}
+
 template <class T>
 void add_comparisons_of(Registry& registry, TypeId type) {
   const auto add = [&](std::string_view name, RowLoop loop) {
@@ -45,6 +60,13 @@ void add_comparisons_of(Registry& registry, TypeId type) {
   add(">", loop_over([](const T& a, const T& b) noexcept { return less(b, a); }));
   add(">=", loop_over([](const T& a, const T& b) noexcept { return !less(a, b); }));
   add("is_distinct_from", loop_over(is_distinct<T>));
+
+  const auto add_extreme = [&](std::string_view name, RowLoop loop) {
+    loop.returns_slices = std::is_same_v<T, Text>;
+    registry.add(name, {type, type}, type, std::move(loop)).variadic = true;
+  };
+  add_extreme("greatest", loop_over(pick_extreme<T, true>));
+  add_extreme("least", loop_over(pick_extreme<T, false>));
 }
 
 }  // namespace
