@@ -18,6 +18,9 @@ size_t prefix_bytes(std::string_view text, size_t characters) {
 }  // namespace
 
 void throw_out_of_range(Type type) { throw SqlError(sqlstate::kOutOfRange, "{} out of range", type.name()); }
+void throw_zero_divisor() { throw SqlError(sqlstate::kDivisionByZero, "division by zero"); }
+void throw_float_overflow() { throw SqlError(sqlstate::kOutOfRange, "value out of range: overflow"); }
+void throw_float_underflow() { throw SqlError(sqlstate::kOutOfRange, "value out of range: underflow"); }
 
 void constrain_size(size_t bytes) {
   if (bytes <= limits::kValueBytes) return;
@@ -28,10 +31,8 @@ void constrain_size(size_t bytes) {
 double constrain(double value, Type type) {
   if (type.id != TypeId::Real) return value;
   const auto real = static_cast<float>(value);
-  if (std::isinf(real) && !std::isinf(value)) {
-    throw SqlError(sqlstate::kOutOfRange, "value out of range: overflow");
-  }
-  if (real == 0 && value != 0) throw SqlError(sqlstate::kOutOfRange, "value out of range: underflow");
+  if (std::isinf(real) && !std::isinf(value)) throw_float_overflow();
+  if (real == 0 && value != 0) throw_float_underflow();
   return real;
 }
 

@@ -12,6 +12,9 @@ namespace weir {
 
 // "integer out of range"
 [[noreturn]] void throw_out_of_range(Type type);
+[[noreturn]] void throw_zero_divisor();
+[[noreturn]] void throw_float_overflow();
+[[noreturn]] void throw_float_underflow();
 
 constexpr bool in_range(int64_t value, TypeId type) {
   if (type == TypeId::Integer) return static_cast<int32_t>(value) == value;

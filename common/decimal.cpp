@@ -86,7 +86,7 @@ int quotient_scale(const Decimal& a, const Decimal& b) {
 }
 
 void check_divisor(const Decimal& divisor) {
-  if (divisor.unscaled() == 0) throw SqlError(sqlstate::kDivisionByZero, "division by zero");
+  if (divisor.unscaled() == 0) throw_zero_divisor();
 }
 
 }  // namespace

@@ -57,9 +57,10 @@ void ExactSum::add(double value, int sign) {
   add_bits(x.mantissa, x.exponent, (value < 0) != (sign < 0));
 }
 
-void ExactSum::add_square(double value, int sign) {
-  const Unpacked x(value);
-  add_bits(UInt128{x.mantissa} * x.mantissa, 2 * x.exponent, sign < 0);
+void ExactSum::add_product(double a, double b, int sign) {
+  const Unpacked x(a);
+  const Unpacked y(b);
+  add_bits(UInt128{x.mantissa} * y.mantissa, x.exponent + y.exponent, ((a < 0) != (b < 0)) != (sign < 0));
 }
 
 void ExactSum::add_bits(UInt128 bits, int exponent, bool negative) {
@@ -108,21 +109,21 @@ ScaledDouble ExactSum::rounded() const {
   return {static_cast<double>(magnitude.negative ? -significand : significand), top * kWordBits - zeros + 1};
 }
 
-ScaledDouble ExactSum::spread(int64_t count, const ExactSum& sum, const ExactSum& squares) {
-  const Magnitude s(sum);
-  const Magnitude q(squares);
-  if (q.first == q.end) return {0, 0};
+ScaledDouble ExactSum::spread(int64_t count, const ExactSum& xs, const ExactSum& ys,
+                              const ExactSum& products) {
+  const Magnitude x(xs);
+  const Magnitude y(ys);
+  const Magnitude p(products);
   std::array<uint64_t, 128> stack;
   std::pmr::monotonic_buffer_resource memory(stack.data(), sizeof stack);
   ExactSum result(memory);
-  result.cover(std::min(q.first, 2 * s.first), std::max(q.end, 2 * s.end) + kWordsPerTerm);
-  for (int i = q.first; i < q.end; ++i) {
-    result.add_bits(UInt128{q[i]} * static_cast<uint64_t>(count), i * kWordBits, false);
+  result.cover(std::min(p.first, x.first + y.first), std::max(p.end, x.end + y.end) + kWordsPerTerm);
+  for (int i = p.first; i < p.end; ++i) {
+    result.add_bits(UInt128{p[i]} * static_cast<uint64_t>(count), i * kWordBits, p.negative);
   }
-  for (int i = s.first; i < s.end; ++i) {
-    // The product of two different words occurs twice.
-    for (int j = i; j < s.end; ++j) {
-      result.add_bits(UInt128{s[i]} * s[j], (i + j) * kWordBits + (i == j ? 0 : 1), true);
+  for (int i = x.first; i < x.end; ++i) {
+    for (int j = y.first; j < y.end; ++j) {
+      result.add_bits(UInt128{x[i]} * y[j], (i + j) * kWordBits, x.negative == y.negative);
     }
   }
   return result.rounded();

@@ -15,7 +15,7 @@ struct ScaledDouble {
   int exponent;
 };
 
-// A sum of finite doubles, or of their squares, that is never rounded: subtracting a value undoes adding
+// A sum of finite doubles, or of their products, that is never rounded: subtracting a value undoes adding
 // it, and order does not matter. It is a binary fixed-point number that spans only the magnitudes it has
 // met: four or five words for ordinary data, and under 70 for any.
 class ExactSum {
@@ -24,12 +24,12 @@ class ExactSum {
 
   // `sign` is 1 or -1.
   void add(double value, int sign);
-  void add_square(double value, int sign);
+  void add_product(double a, double b, int sign);
 
   // Correctly rounded. A significand other than 0 has a magnitude from 2^62 to 2^63.
   ScaledDouble rounded() const;
-  // count * squares - sum^2, rounded once: the population variance times count^2.
-  static ScaledDouble spread(int64_t count, const ExactSum& sum, const ExactSum& squares);
+  // count * products - xs * ys, rounded once: the population covariance times count^2.
+  static ScaledDouble spread(int64_t count, const ExactSum& xs, const ExactSum& ys, const ExactSum& products);
 
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);

@@ -1,139 +1,13 @@
 // Aggregates whose result is one of their values: min, max and those built on them.
 
-#include <map>
-#include <string>
-
+#include "executor/aggregates/ordered_values.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
+#include "executor/functions/borrowed_rows.h"
+#include "executor/synopses/keys.h"
 
 namespace weir {
 namespace {
-
-// Below, T is a state's Input, so text is a string_view.
-template <class T>
-constexpr bool kIsText = std::is_same_v<T, std::string_view>;
-
-// SQL's order, with ties between values that print differently (1.0 and 1.00) broken, so that the result
-// does not depend on which came first.
-struct Precedes {
-  using is_transparent = void;
-
-  bool operator()(bool a, bool b) const { return !a && b; }
-  bool operator()(int64_t a, int64_t b) const { return a < b; }
-  bool operator()(std::string_view a, std::string_view b) const { return a < b; }
-  bool operator()(double a, double b) const {
-    return a == b ? std::signbit(a) && !std::signbit(b) : compare(a, b) < 0;
-  }
-  bool operator()(const Decimal& a, const Decimal& b) const {
-    const int order = compare(a, b);
-    return order == 0 ? a.scale() < b.scale() : order < 0;
-  }
-  bool operator()(const Interval& a, const Interval& b) const {
-    return std::tuple(a.span(), a.months, a.days) < std::tuple(b.span(), b.months, b.days);
-  }
-};
-
-// A value as a state keeps it.
-template <class T>
-using Owned = std::conditional_t<kIsText<T>, std::pmr::string, T>;
-
-template <class T>
-void put_value(const T& value, ByteWriter& out) {
-  if constexpr (kIsText<T>) {
-    out.put_string(value);
-  } else {
-    out.put(value);
-  }
-}
-
-template <class T>
-T get_value(ByteReader& in) {
-  if constexpr (kIsText<T>) {
-    return in.get_string();
-  } else {
-    return in.get<T>();
-  }
-}
-
-enum class End : uint8_t { Least, Greatest };
-
-// Without retraction, only the answer is kept.
-template <class T, End kEnd>
-class Best {
- public:
-  using Input = T;
-
-  Best() = default;
-  explicit Best(Arena& arena) : best_(std::make_obj_using_allocator<Owned<T>>(Allocator(&arena))) {}
-
-  void update(const T& value, int /*weight*/) {
-    if (!has_value_ || (kEnd == End::Least ? Precedes()(value, best_) : Precedes()(best_, value)))
-      best_ = value;
-    has_value_ = true;
-  }
-
-  std::optional<T> result() const {
-    if (!has_value_) return std::nullopt;
-    return best_;
-  }
-
-  void save(ByteWriter& out) const {
-    put_value<T>(best_, out);
-    out.put(has_value_);
-  }
-  void restore(ByteReader& in) {
-    best_ = get_value<T>(in);
-    has_value_ = in.get<bool>();
-  }
-
- private:
-  using Allocator = std::pmr::polymorphic_allocator<>;
-
-  Owned<T> best_{};
-  bool has_value_ = false;
-};
-
-// With retraction, every distinct value is kept in order, with its number of rows.
-template <class T>
-class OrderedValues {
- public:
-  using Input = T;
-
-  explicit OrderedValues(Arena& arena) : rows_(&arena) {}
-
-  void update(const T& value, int weight) {
-    auto entry = rows_.lower_bound(value);
-    if (entry == rows_.end() || Precedes()(value, entry->first)) {
-      WEIR_ASSERT(weight > 0);
-      entry = rows_.emplace_hint(entry, value, 0);
-    }
-    entry->second += weight;
-    if (entry->second == 0) rows_.erase(entry);
-  }
-
-  template <End kEnd>
-  std::optional<T> at() const {
-    if (rows_.empty()) return std::nullopt;
-    return kEnd == End::Least ? rows_.begin()->first : rows_.rbegin()->first;
-  }
-
-  void save(ByteWriter& out) const {
-    out.put<uint64_t>(rows_.size());
-    for (const auto& [value, rows] : rows_) {
-      put_value<T>(value, out);
-      out.put(rows);
-    }
-  }
-  void restore(ByteReader& in) {
-    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) {
-      const T value = get_value<T>(in);
-      rows_.emplace_hint(rows_.end(), value, 0)->second = in.get<int64_t>();
-    }
-  }
-
- private:
-  std::pmr::map<Owned<T>, int64_t, Precedes> rows_;
-};
 
 // The value of a scalar subquery. A NULL is a row too.
 template <class Values, auto kValue>
@@ -185,17 +59,56 @@ AggregateRegistry::Method single_value() {
           .can_fail = true};
 }
 
+// A row of arg_min or arg_max is kept as an entry that sorts the best row first, and carries its value.
+template <End kEnd>
+class ValueByKey {
+ public:
+  explicit ValueByKey(const Fold& fold)
+      : value_(*fold.args[0]),
+        key_(*fold.args[1]),
+        keys_(borrow_rows(fold.args, fold.groups.size()),
+              {{.index = 1, .descending = kEnd == End::Greatest}, {.index = 0, .exact = true}}) {}
+
+  template <class State>
+  void apply(size_t row, int weight, State& state) {
+    if (weight == 0 || key_.is_null(row)) return;
+    state.update(make_entry(keys_[row], bytes_at(value_, row), entry_), weight);
+  }
+
+ private:
+  const Column& value_;
+  const Column& key_;
+  Keys keys_;
+  std::string entry_;
+};
+
+template <class State, auto kEntry>
+std::optional<ValueBytes> carried_value(const State& state) {
+  const std::optional<std::string_view> entry = (state.*kEntry)();
+  return entry ? payload_of(*entry) : std::nullopt;
+}
+
+template <End kEnd>
+AggregateRegistry::Method value_by_key() {
+  using All = OrderedValues<std::string_view>;
+  using One = Best<std::string_view, End::Least>;
+  return {.retracting = make_accumulator<All, carried_value<All, &All::at<End::Least>>, ValueByKey<kEnd>>,
+          .adding = make_accumulator<One, carried_value<One, &One::result>, ValueByKey<kEnd>>};
+}
+
 }  // namespace
 
 void add_extremes(AggregateRegistry& registry) {
   for (const TypeId type : kArgumentTypes) {
     dispatch(Type(type).layout(), [&]<class Held>() {
-      using T = std::conditional_t<std::is_same_v<Held, Text>, std::string_view, Held>;
+      using T = InputOf<Held>;
       registry.add("min", {type}, type, extreme<T, End::Least>());
       registry.add("max", {type}, type, extreme<T, End::Greatest>());
       registry.add("any_value", {type}, type, extreme<T, End::Least>());
       registry.add("single_value", {type}, type, single_value<T>());
     });
+    registry.add("arg_min", {type, TypeId::Unknown}, type, value_by_key<End::Least>());
+    registry.add("arg_max", {type, TypeId::Unknown}, type, value_by_key<End::Greatest>());
   }
   registry.add("bool_and", {TypeId::Boolean}, TypeId::Boolean, extreme<bool, End::Least>());
   registry.add("every", {TypeId::Boolean}, TypeId::Boolean, extreme<bool, End::Least>());

@@ -1,6 +1,7 @@
-// sum, avg, variance and deviation of floating-point numbers. They are computed from exact totals, so a
-// result depends only on the values present: not on their order, nor on values that have left.
+// sum, avg, variance, covariance and their kin, of floating-point numbers. They are computed from exact
+// totals, so a result depends only on the values present: not on their order, nor on values that have left.
 
+#include <algorithm>
 #include <limits>
 
 #include "common/constrain.h"
@@ -16,7 +17,7 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 double to_double(ScaledDouble value) {
   const double result = std::ldexp(value.significand, value.exponent);
-  if (std::isinf(result)) throw SqlError(sqlstate::kOutOfRange, "value out of range: overflow");
+  if (std::isinf(result)) throw_float_overflow();
   return result;
 }
 
@@ -84,6 +85,16 @@ class FloatSum {
 enum class Over : uint8_t { Population, Sample };
 enum class Measure : uint8_t { Variance, Deviation };
 
+// A variance, covariance or deviation, from what ExactSum::spread gives.
+std::optional<double> measured(ScaledDouble spread, int64_t rows, bool is_finite, Measure measure,
+                               Over over) {
+  const int64_t freedom = over == Over::Sample ? rows - 1 : rows;
+  if (freedom <= 0) return std::nullopt;
+  if (!is_finite) return kNaN;
+  spread.significand /= static_cast<double>(rows) * static_cast<double>(freedom);
+  return to_double(measure == Measure::Variance ? spread : square_root(spread));
+}
+
 class FloatSpread {
  public:
   using Input = double;
@@ -92,19 +103,16 @@ class FloatSpread {
 
   void update(double value, int weight) {
     sum_.update(value, weight);
-    if (std::isfinite(value)) squares_.add_square(value, weight);
+    if (std::isfinite(value)) squares_.add_product(value, value, weight);
   }
 
   template <Measure kMeasure, Over kOver>
   std::optional<double> result() const {
-    const int64_t rows = sum_.rows();
-    const int64_t freedom = kOver == Over::Sample ? rows - 1 : rows;
-    if (freedom <= 0) return std::nullopt;
-    if (!sum_.is_finite()) return kNaN;
-    ScaledDouble variance = ExactSum::spread(rows, sum_.total(), squares_);
-    variance.significand /= static_cast<double>(rows) * static_cast<double>(freedom);
-    return to_double(kMeasure == Measure::Variance ? variance : square_root(variance));
+    return measured(spread(), sum_.rows(), sum_.is_finite(), kMeasure, kOver);
   }
+
+  const FloatSum& sum() const { return sum_; }
+  ScaledDouble spread() const { return ExactSum::spread(sum_.rows(), sum_.total(), sum_.total(), squares_); }
 
   void save(ByteWriter& out) const {
     sum_.save(out);
@@ -119,6 +127,74 @@ class FloatSpread {
   FloatSum sum_;
   ExactSum squares_;
 };
+
+class JointSpread {
+ public:
+  explicit JointSpread(Arena& arena) : x_(arena), y_(arena), products_(arena) {}
+
+  void update(double x, double y, int weight) {
+    x_.update(x, weight);
+    y_.update(y, weight);
+    if (std::isfinite(x) && std::isfinite(y)) products_.add_product(x, y, weight);
+  }
+
+  template <Over kOver>
+  std::optional<double> covariance() const {
+    return measured(spread(), x_.sum().rows(), is_finite(), Measure::Variance, kOver);
+  }
+
+  std::optional<double> correlation() const {
+    if (!is_finite()) return kNaN;
+    const ScaledDouble x = x_.spread();
+    const ScaledDouble y = y_.spread();
+    if (x.significand == 0 || y.significand == 0) return std::nullopt;
+    const ScaledDouble joint = spread();
+    const ScaledDouble scale = square_root({x.significand * y.significand, x.exponent + y.exponent});
+    // Rounding may step just outside the range.
+    return std::clamp(to_double({joint.significand / scale.significand, joint.exponent - scale.exponent}),
+                      -1.0, 1.0);
+  }
+
+  void save(ByteWriter& out) const {
+    x_.save(out);
+    y_.save(out);
+    products_.save(out);
+  }
+  void restore(ByteReader& in) {
+    x_.restore(in);
+    y_.restore(in);
+    products_.restore(in);
+  }
+
+ private:
+  bool is_finite() const { return x_.sum().is_finite() && y_.sum().is_finite(); }
+  ScaledDouble spread() const {
+    return ExactSum::spread(x_.sum().rows(), x_.sum().total(), y_.sum().total(), products_);
+  }
+
+  FloatSpread x_;
+  FloatSpread y_;
+  ExactSum products_;
+};
+
+// A row counts only if it has both values.
+struct Pairs {
+  explicit Pairs(const Fold& fold) : x(*fold.args[0]), y(*fold.args[1]) {}
+
+  void apply(size_t row, int weight, JointSpread& state) const {
+    if (weight == 0 || x.is_null(row) || y.is_null(row)) return;
+    state.update(x.values<double>()[row], y.values<double>()[row], weight);
+  }
+
+  const Column& x;
+  const Column& y;
+};
+
+template <auto kResult>
+void add_joint_spread(AggregateRegistry& registry, std::string_view name) {
+  registry.add(name, {TypeId::Double, TypeId::Double}, TypeId::Double,
+               {.retracting = make_accumulator<JointSpread, kResult, Pairs>, .can_fail = true});
+}
 
 template <Measure kMeasure, Over kOver>
 void add_spread(AggregateRegistry& registry, std::initializer_list<std::string_view> names) {
@@ -142,6 +218,9 @@ void add_float_moments(AggregateRegistry& registry) {
   add_spread<Measure::Variance, Over::Population>(registry, {"var_pop"});
   add_spread<Measure::Deviation, Over::Sample>(registry, {"stddev", "stddev_samp"});
   add_spread<Measure::Deviation, Over::Population>(registry, {"stddev_pop"});
+  add_joint_spread<&JointSpread::covariance<Over::Sample>>(registry, "covar_samp");
+  add_joint_spread<&JointSpread::covariance<Over::Population>>(registry, "covar_pop");
+  add_joint_spread<&JointSpread::correlation>(registry, "corr");
 }
 
 }  // namespace weir

@@ -24,7 +24,7 @@ Decimal narrowed(const Wide& unscaled, int scale) {
     const Wide rounded = (magnitude + unit / 2) / unit;
     if (rounded < kUnscaledLimit) return {static_cast<Int128>(rounded) * unscaled.sign(), scale - dropped};
   }
-  throw SqlError(sqlstate::kOutOfRange, "value overflows numeric format");
+  throw_numeric_overflow();
 }
 
 class NumericSum {

@@ -5,7 +5,11 @@ namespace weir {
 void AggregateRegistry::add(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result,
                             Method method) {
   functions_.push_back(
-      {{.name = std::string(name), .parameters = parameters, .result = result, .can_fail = method.can_fail},
+      {{.name = std::string(name),
+        .parameters = parameters,
+        .result = result,
+        .can_fail = method.can_fail,
+        .order_matters = method.order_matters},
        [method](bool retracts) { return retracts ? method.retracting() : method.adding(); }});
 }
 
@@ -16,6 +20,8 @@ const std::vector<AggregateFunction>& aggregate_functions() {
     add_numeric_sums(registry);
     add_float_moments(registry);
     add_extremes(registry);
+    add_percentiles(registry);
+    add_sequences(registry);
     return std::move(registry).take();
   }();
   return functions;

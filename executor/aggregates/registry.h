@@ -16,6 +16,7 @@ class AggregateRegistry {
     Factory retracting;
     Factory adding = retracting;  // for when no row is ever taken back
     bool can_fail = false;
+    bool order_matters = false;
   };
 
   void add(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result, Method method);
@@ -30,5 +31,7 @@ void add_counts_and_sums(AggregateRegistry& registry);
 void add_numeric_sums(AggregateRegistry& registry);
 void add_float_moments(AggregateRegistry& registry);
 void add_extremes(AggregateRegistry& registry);
+void add_percentiles(AggregateRegistry& registry);
+void add_sequences(AggregateRegistry& registry);
 
 }  // namespace weir

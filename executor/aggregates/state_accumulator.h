@@ -5,18 +5,48 @@
 #include <type_traits>
 
 #include "executor/aggregates/accumulator.h"
+#include "executor/aggregates/inputs.h"
 #include "executor/synopses/arena.h"
 
 // An aggregate supplies the *state* of one group, and the column loops here do the rest. A state has:
 //
 //   using Input = T;                     a layout's type, with string_view for text; void to count rows
 //   void update(const T&, int weight);   weight is 1 or -1; NULLs are skipped, unless it has update_null
-//   std::optional<R> result() const;     under any name, since aggregates may share a state; may throw
+//   std::optional<R> result() const;     may throw; under any name, or a free function of the state, since
+//                                        aggregates may share a state
 //
 // A state that is not plain bytes is made from an Arena&, from which it allocates, and has save and restore.
+// An aggregate of several arguments also supplies a class like OneArgument, to hand a row to its state.
 namespace weir {
 
-template <class State, auto kResult>
+template <class State>
+class OneArgument {
+ public:
+  explicit OneArgument(const Fold& fold)
+      : values_(fold.args.empty() ? nullptr : fold.args[0]->values<std::byte>()),
+        nulls_(fold.args.empty() ? nullptr : fold.args[0]->nulls()) {}
+
+  void apply(size_t row, int weight, State& state) const {
+    using Input = typename State::Input;
+    const bool is_null = nulls_ && nulls_[row];
+    if constexpr (std::is_void_v<Input>) {
+      // No branch on the weight, which a FILTER makes hard to predict.
+      state.update(is_null ? 0 : weight);
+    } else if (weight == 0) {
+      return;
+    } else if (is_null) {
+      if constexpr (requires { state.update_null(weight); }) state.update_null(weight);
+    } else {
+      state.update(input_at<Input>(values_, row), weight);
+    }
+  }
+
+ private:
+  const void* values_;
+  const uint8_t* nulls_;
+};
+
+template <class State, auto kResult, class Arguments>
 class StateAccumulator final : public Accumulator {
  public:
   void grow(size_t count) override {
@@ -24,7 +54,7 @@ class StateAccumulator final : public Accumulator {
   }
 
   void fold(const Fold& fold) override {
-    const Argument argument(fold.args);
+    Arguments arguments(fold);
     // Copied, so that the compiler need not load them again after each store.
     State* const states = states_.data();
     const auto groups = fold.groups;
@@ -34,7 +64,7 @@ class StateAccumulator final : public Accumulator {
     for (size_t row = 0; row < groups.size(); ++row) {
       State& state = states[groups[row]];
       if (read_before[row] != kNoRow) read_one(state, read_before[row], fold.result, fold.errors);
-      argument.apply(row, weights[row], state);
+      arguments.apply(row, weights[row], state);
       if (read_after[row] != kNoRow) read_one(state, read_after[row], fold.result, fold.errors);
     }
   }
@@ -72,33 +102,7 @@ class StateAccumulator final : public Accumulator {
   }
 
  private:
-  using Input = typename State::Input;
   static constexpr bool kIsPlain = std::is_trivially_copyable_v<State>;
-
-  struct Argument {
-    explicit Argument(std::span<const Column* const> args)
-        : values(args.empty() ? nullptr : args[0]->values<std::byte>()),
-          nulls(args.empty() ? nullptr : args[0]->nulls()) {}
-
-    void apply(size_t row, int weight, State& state) const {
-      const bool is_null = nulls && nulls[row];
-      if constexpr (std::is_void_v<Input>) {
-        // No branch on the weight, which a FILTER makes hard to predict.
-        state.update(is_null ? 0 : weight);
-      } else if (weight == 0) {
-        return;
-      } else if (is_null) {
-        if constexpr (requires { state.update_null(weight); }) state.update_null(weight);
-      } else if constexpr (std::is_same_v<Input, std::string_view>) {
-        state.update(static_cast<const Text*>(values)[row].view(), weight);
-      } else {
-        state.update(static_cast<const Input*>(values)[row], weight);
-      }
-    }
-
-    const void* values;
-    const uint8_t* nulls;
-  };
 
   State empty_state() {
     if constexpr (kIsPlain) {
@@ -112,11 +116,13 @@ class StateAccumulator final : public Accumulator {
                                               RowErrors& errors) {
     try {
       // Not const: g++ would build a const value on the stack, and stall in copying it from there.
-      auto value = (state.*kResult)();
+      auto value = std::invoke(kResult, state);
       using Result = typename decltype(value)::value_type;
       if (!value) {
         result.set_null(row);
-      } else if constexpr (std::is_same_v<Result, std::string_view>) {
+      } else if constexpr (std::is_same_v<Result, ValueBytes>) {
+        value->store(result, row);
+      } else if constexpr (std::is_convertible_v<Result, std::string_view>) {
         result.values<Text>()[row] = result.copy_text(*value);
       } else {
         result.values<Result>()[row] = *value;
@@ -131,9 +137,9 @@ class StateAccumulator final : public Accumulator {
   std::vector<State> states_;
 };
 
-template <class State, auto kResult>
+template <class State, auto kResult, class Arguments = OneArgument<State>>
 std::unique_ptr<Accumulator> make_accumulator() {
-  return std::make_unique<StateAccumulator<State, kResult>>();
+  return std::make_unique<StateAccumulator<State, kResult, Arguments>>();
 }
 
 }  // namespace weir

@@ -108,10 +108,6 @@ void add_integer_operators(Registry& registry) {
 
 }  // namespace
 
-void throw_zero_divisor() { throw SqlError(sqlstate::kDivisionByZero, "division by zero"); }
-void throw_float_overflow() { throw SqlError(sqlstate::kOutOfRange, "value out of range: overflow"); }
-void throw_float_underflow() { throw SqlError(sqlstate::kOutOfRange, "value out of range: underflow"); }
-
 void add_arithmetic(Registry& registry) {
   add_integer_operators<int16_t, kSmallInt>(registry);
   add_integer_operators<int32_t, kInteger>(registry);

@@ -3,12 +3,10 @@
 #include <cmath>
 #include <cstdint>
 
+#include "common/constrain.h"
+
 // The errors that operators and functions on numbers share.
 namespace weir {
-
-[[noreturn]] void throw_zero_divisor();
-[[noreturn]] void throw_float_overflow();
-[[noreturn]] void throw_float_underflow();
 
 // A result may be infinite or zero only where the arguments explain it.
 inline double checked_float(double result, bool may_be_infinite, bool may_be_zero) {

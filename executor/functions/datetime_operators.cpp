@@ -44,6 +44,18 @@ void add_interval_operators(Registry& registry) {
                [](const Interval& a, double b) { return divide(a, b); });
 }
 
+// Subtracts field by field. A borrowed month has the length of the earlier time's month.
+Interval age(const WallTime& later, const WallTime& earlier) {
+  if (later.local < earlier.local) return negate(age(earlier, later));
+  const CivilDate to = later.civil();
+  const CivilDate from = earlier.civil();
+  const int64_t micros = floor_mod(later.local, kMicrosPerDay) - floor_mod(earlier.local, kMicrosPerDay);
+  const int days = to.day - from.day - static_cast<int>(micros < 0);
+  const int64_t months = (to.year - from.year) * 12 + to.month - from.month - static_cast<int>(days < 0);
+  return checked_interval(months, days < 0 ? days + days_in_month(from.year, from.month) : days,
+                          floor_mod(micros, kMicrosPerDay));
+}
+
 }  // namespace
 
 void add_datetime_operators(Registry& registry) {
@@ -51,6 +63,9 @@ void add_datetime_operators(Registry& registry) {
   for (const TypeId type : {kDate, kTimestamp, kTimestampTz}) add_shifts(registry, type);
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     registry.add("-", {type, type}, kInterval, timestamp_difference);
+    registry.add("age", {type, type}, kInterval, [type](StepContext& context, int64_t a, int64_t b) {
+      return age({a, type, context.zone}, {b, type, context.zone});
+    });
   }
   add_interval_operators(registry);
 }

@@ -1,6 +1,7 @@
 #include "common/constrain.h"
 #include "common/jsonb.h"
 #include "common/text_form.h"
+#include "executor/functions/expander.h"
 #include "executor/functions/registry.h"
 
 namespace weir {
@@ -13,11 +14,11 @@ using Part = std::optional<std::string_view>;
 std::optional<Slice> as_jsonb(Part part) { return part ? std::optional(Slice{*part}) : std::nullopt; }
 
 // What ->> gives: a string without its quotes, and SQL's NULL for JSON's.
-Part as_text(Part part, StepContext& context) {
+Part as_text(Part part, std::string& buffer) {
   if (!part || json_kind(*part) == JsonKind::Null) return std::nullopt;
   if (json_kind(*part) != JsonKind::String) return part;
   if (part->find('\\') == std::string_view::npos) return part->substr(1, part->size() - 2);
-  return context.buffer() = json_unquote(*part);
+  return buffer = json_unquote(*part);
 }
 
 // From "2025-01-02 03:04:05+06" to "2025-01-02T03:04:05+06:00".
@@ -47,7 +48,7 @@ void append_as_json(const Column& column, size_t row, const TimeZone& zone, std:
       append_json_string(text, out);
     }
   }
-  check_value_size(out.size());
+  constrain_size(out.size());
 }
 
 void append_as_key(const Column& column, size_t row, const TimeZone& zone, std::string& out) {
@@ -108,12 +109,50 @@ void add_access_operators(Registry& registry, TypeId key_type, Part (*find)(std:
   registry
       .add("->>", {kJsonb, key_type}, kText,
            [find](StepContext& context, std::string_view json, Key key) {
-             return as_text(find(json, key), context);
+             return as_text(find(json, key), context.buffer());
            })
       .can_fail = false;
 }
 
+// An array's elements, or an object's keys.
+class JsonSource {
+ public:
+  JsonSource(JsonKind container, bool gives_text) : container_(container), gives_text_(gives_text) {}
+
+  void start(const ArgumentRow& row, const FunctionContext& /*context*/) {
+    const JsonKind kind = json_kind(row.text(0));
+    if (kind != container_) {
+      throw SqlError(sqlstate::kInvalidParameter, "cannot extract {} from a JSON {}",
+                     container_ == JsonKind::Array ? "elements" : "keys", json_kind_name(kind));
+    }
+    parts_ = JsonParts(row.text(0));
+  }
+
+  bool append_next(Column& out) {
+    const Part part = parts_.next();
+    if (!part) return false;
+    if (container_ == JsonKind::Object) parts_.next();
+    append_text(gives_text_ ? as_text(part, buffer_) : part, out);
+    return true;
+  }
+
+ private:
+  JsonKind container_;
+  bool gives_text_;
+  JsonParts parts_{"[]"};
+  std::string buffer_;
+};
+
 }  // namespace
+
+void add_json_expanders(std::vector<TableFunction>& functions) {
+  functions.push_back(
+      table_function("jsonb_array_elements", {kJsonb}, kJsonb, JsonSource(JsonKind::Array, false)));
+  functions.push_back(
+      table_function("jsonb_array_elements_text", {kJsonb}, kText, JsonSource(JsonKind::Array, true)));
+  functions.push_back(
+      table_function("jsonb_object_keys", {kJsonb}, kText, JsonSource(JsonKind::Object, true)));
+}
 
 void add_json_functions(Registry& registry) {
   add_access_operators(registry, kText, json_member);

@@ -21,10 +21,6 @@ constexpr int kSignificantDigits = 16;
 // A number beyond 10 to this power is far too large to hold, or rounds to zero.
 constexpr double kFarMagnitude = 100;
 
-[[noreturn]] void throw_overflow() {
-  throw SqlError(sqlstate::kOutOfRange, "value overflows numeric format");
-}
-
 Precise precise(const Decimal& x) {
   std::string text;
   format_decimal(x, text);
@@ -37,7 +33,7 @@ Decimal rounded(const Precise& x, int wanted_scale) {
     const Precise unscaled = round(x * Precise(kPowersOfTen[scale]));
     if (abs(unscaled) < limit) return {static_cast<Int128>(unscaled), scale};
   }
-  throw_overflow();
+  throw_numeric_overflow();
 }
 
 // The power of ten of the leading digit.
@@ -58,7 +54,7 @@ Decimal square_root(const Decimal& x) {
 
 Decimal exponential(const Decimal& x) {
   const double result_magnitude = decimal_to_double(x) / std::log(10);
-  if (result_magnitude > kFarMagnitude) throw_overflow();
+  if (result_magnitude > kFarMagnitude) throw_numeric_overflow();
   if (result_magnitude < -kFarMagnitude) return {0, Decimal::kMaxDigits};
   return rounded(exp(precise(x)),
                  std::max(kSignificantDigits - static_cast<int>(result_magnitude), x.scale()));
@@ -89,7 +85,7 @@ Decimal power(const Decimal& base, const Decimal& exponent) {
   const Precise size = abs(precise(base));
   const Precise logarithm = log(size) * precise(exponent);
   const double result_magnitude = static_cast<double>(logarithm) / std::log(10);
-  if (result_magnitude > kFarMagnitude) throw_overflow();
+  if (result_magnitude > kFarMagnitude) throw_numeric_overflow();
   const Precise result = result_magnitude < -kFarMagnitude ? 0 : pow(size, precise(exponent));
   if (is_whole)
     return rounded(base.unscaled() < 0 && trimmed.unscaled() % 2 != 0 ? -result : result, whole_scale);

@@ -63,6 +63,13 @@ std::shared_ptr<const RE2> make_re2(std::string_view pattern, std::string_view f
 
 }  // namespace
 
+bool is_global(std::string_view flags) { return flags.find('g') != std::string_view::npos; }
+
+std::string_view without_global(std::string_view flags, std::string_view function) {
+  if (!is_global(flags)) return flags;
+  throw SqlError(sqlstate::kInvalidParameter, "{}() does not support the \"global\" option", function);
+}
+
 void Regex::compile(std::string_view pattern, std::string_view flags) {
   if (!compiled_ || pattern != pattern_ || flags != flags_) {
     compiled_ = make_re2(pattern, flags);

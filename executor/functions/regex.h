@@ -10,6 +10,11 @@
 
 namespace weir {
 
+// Whether the flags ask for every match.
+bool is_global(std::string_view flags);
+// The same flags, or an error in the name of a function that has no use for g.
+std::string_view without_global(std::string_view flags, std::string_view function);
+
 // A regular expression in PostgreSQL's spelling, run by RE2, which finds a match in linear time.
 class Regex {
  public:

@@ -1,3 +1,4 @@
+#include "common/constrain.h"
 #include "common/strings.h"
 #include "executor/functions/characters.h"
 #include "executor/functions/regex.h"
@@ -8,13 +9,6 @@ namespace {
 
 using namespace type_ids;
 using std::string_view;
-
-bool is_global(string_view flags) { return flags.find('g') != string_view::npos; }
-
-string_view without_global(string_view flags, string_view function) {
-  if (!is_global(flags)) return flags;
-  throw SqlError(sqlstate::kInvalidParameter, "{}() does not support the \"global\" option", function);
-}
 
 int64_t at_least(int64_t least, int64_t value, string_view parameter) {
   if (value >= least) return value;
@@ -44,7 +38,7 @@ void append_replacement(const Regex& regex, string_view replacement, std::string
       out += replacement[at];
       if (escaped == '\\') ++at;
     }
-    check_value_size(out.size());
+    constrain_size(out.size());
   }
 }
 

@@ -1,5 +1,6 @@
 #include "executor/functions/step.h"
 
+#include "common/constrain.h"
 #include "common/limits.h"
 
 namespace weir {
@@ -29,15 +30,8 @@ void run_capturing_errors(const RowLoop& loop, const KernelCall& call, StepConte
 
 }  // namespace
 
-void check_value_size(size_t bytes) {
-  if (bytes <= limits::kValueBytes) return;
-  throw SqlError(sqlstate::kLimitExceeded,
-                 "the result would be larger than the {} MiB that one value may hold",
-                 limits::kValueBytes / limits::kMiB);
-}
-
 void step_detail::Output::set(RowIndex row, std::string_view text) const {
-  check_value_size(text.size());
+  constrain_size(text.size());
   static_cast<Text*>(values)[row] = column.copy_text(text);
 }
 

@@ -19,6 +19,8 @@
 // Returns: the result's layout type, or a std::optional of it to give NULL. Text is returned as a string or
 //          string_view, which is copied, or as a Slice. A step that returns void has set RawRow::result.
 // Fails:   by throwing SqlError, which fails that row alone. One that cannot fail is declared noexcept.
+//          The size of every result is checked. A step whose result may be many times the size of its
+//          arguments also calls constrain_size before it grows.
 // Caches:  in the captures of a mutable lambda. Each kernel has its own copy.
 namespace weir {
 
@@ -32,29 +34,33 @@ struct StepContext : FunctionContext {
   std::string scratch;
 };
 
-// For steps that look at NULLs, or take any type or number of arguments.
-struct RawRow {
+// One row of any type or number of arguments.
+struct ArgumentRow {
+  template <class T>
+  const T& value(size_t arg) const {
+    return args[arg]->values<T>()[index];
+  }
   // An argument, or `absent` if the call has fewer.
   std::string_view text(size_t arg, std::string_view absent = {}) const {
-    return arg < args.size() ? args[arg]->values<Text>()[index].view() : absent;
+    return arg < args.size() ? value<Text>(arg).view() : absent;
   }
   int64_t integer(size_t arg, int64_t absent = 0) const {
-    return arg < args.size() ? args[arg]->values<int64_t>()[index] : absent;
+    return arg < args.size() ? value<int64_t>(arg) : absent;
   }
 
   std::span<const Column* const> args;
-  Column& result;
   RowIndex index;
+};
+
+// For steps that look at NULLs, or take any type or number of arguments.
+struct RawRow : ArgumentRow {
+  Column& result;
 };
 
 // A result that is part of an argument, and so needs no copy.
 struct Slice {
   std::string_view bytes;
 };
-
-// Throws past limits::kValueBytes. Every result is checked; a step whose result may be many times the size
-// of its arguments also checks before it grows.
-void check_value_size(size_t bytes);
 
 // A step with the loop around it, which runs from `row` on and leaves `row` at the one that throws.
 struct RowLoop {
@@ -90,7 +96,7 @@ struct Input<std::string_view> : Input<Text> {
 template <>
 struct Input<RawRow> {
   Input(const KernelCall& kernel_call, size_t /*index*/) : call(kernel_call) {}
-  RawRow operator[](RowIndex row) const { return {call.args, call.result, row}; }
+  RawRow operator[](RowIndex row) const { return {{call.args, row}, call.result}; }
   const KernelCall& call;
 };
 

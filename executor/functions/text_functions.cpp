@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/constrain.h"
 #include "common/strings.h"
 #include "common/text_form.h"
 #include "executor/functions/characters.h"
@@ -38,7 +39,7 @@ string_view join_arguments(StepContext& context, RawRow row, size_t first, strin
     if (arg->is_null(row.index)) continue;
     out += std::exchange(lead, separator);
     format_into(*arg, row.index, context.zone, out);
-    check_value_size(out.size());
+    constrain_size(out.size());
   }
   return out;
 }
@@ -104,7 +105,7 @@ Slice trim(RawRow row) noexcept {
 
 void append_repeated(string_view text, int64_t times, std::string& out) {
   if (text.empty() || times <= 0) return;
-  check_value_size(text.size() * times);
+  constrain_size(text.size() * times);
   for (; times > 0; --times) out += text;
 }
 
@@ -130,7 +131,7 @@ string_view replace(StepContext& context, string_view text, string_view from, st
   if (from.empty()) return text;
   std::string& out = context.buffer();
   for (size_t at = find_text(text, from); at != kNotFound; at = find_text(text, from)) {
-    check_value_size(out.append(text.substr(0, at)).append(to).size());
+    constrain_size(out.append(text.substr(0, at)).append(to).size());
     text.remove_prefix(at + from.size());
   }
   return out.append(text);

@@ -10,11 +10,13 @@
 
 namespace weir::test {
 
-inline const AggregateFunction& find_aggregate(std::string_view name, TypeId type) {
+inline const AggregateFunction& find_aggregate(std::string_view name, const std::vector<TypeId>& types) {
+  const auto fits = [](TypeId parameter, TypeId type) {
+    return parameter == type || parameter == TypeId::Unknown;
+  };
   for (const AggregateFunction& function : aggregate_functions()) {
-    const std::vector<TypeId>& parameters = function.signature.parameters;
-    if (function.signature.name != name || parameters.empty()) continue;
-    if (parameters[0] == type || parameters[0] == TypeId::Unknown) return function;
+    if (function.signature.name == name && std::ranges::equal(function.signature.parameters, types, fits))
+      return function;
   }
   throw std::logic_error("no such overload of " + std::string(name));
 }
@@ -30,12 +32,26 @@ inline std::string text_of(const Column& result, const RowErrors& errors, RowInd
   return error == errors.end() ? format_value(result.get(row), {}) : std::string(error->error.code);
 }
 
-// One group of one aggregate. Each change returns the value after it.
+struct ArgumentColumns {
+  explicit ArgumentColumns(const std::vector<std::vector<Value>>& values) {
+    std::vector<Type> types;
+    for (const Value& value : values[0]) types.push_back(value.type);
+    rows = Rows::from_values(types, values);
+    for (const ColumnPtr& column : rows.columns) pointers.push_back(column.get());
+  }
+
+  Rows rows;
+  std::vector<const Column*> pointers;
+};
+
+// One group of one aggregate. A row's arguments are written "1|2". Each change returns the value after it.
 class Group {
  public:
   Group(std::string_view name, TypeId type, bool retracts = true)
-      : type_(type),
-        function_(find_aggregate(name, type)),
+      : Group(name, std::vector{type}, retracts) {}
+  Group(std::string_view name, std::vector<TypeId> types, bool retracts = true)
+      : types_(std::move(types)),
+        function_(find_aggregate(name, types_)),
         accumulator_(function_.make_accumulator(retracts)) {
     accumulator_->grow(1);
   }
@@ -51,16 +67,21 @@ class Group {
 
  private:
   std::string change(std::string_view text, int8_t weight) {
-    const Column argument = Column::repeated(value_of(text, type_), 1);
-    const Column* args[] = {&argument};
+    std::vector<Value> values;
+    for (const TypeId type : types_) {
+      const size_t bar = text.find('|');
+      values.push_back(value_of(text.substr(0, bar), type));
+      text = bar == std::string_view::npos ? "NULL" : text.substr(bar + 1);
+    }
+    const ArgumentColumns arguments({values});
     const RowIndex first[] = {0};
     Column result(function_.signature.result, 1);
     RowErrors errors;
-    accumulator_->fold({args, first, {&weight, 1}, {&kNoRow, 1}, first, result, errors});
+    accumulator_->fold({arguments.pointers, first, {&weight, 1}, {&kNoRow, 1}, first, result, errors});
     return text_of(result, errors, 0);
   }
 
-  TypeId type_;
+  std::vector<TypeId> types_;
   const AggregateFunction& function_;
   std::unique_ptr<Accumulator> accumulator_;
 };

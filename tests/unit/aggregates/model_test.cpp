@@ -1,4 +1,4 @@
-// Every aggregate, fed random additions and removals, against recomputing it from the values present.
+// Every aggregate, fed random additions and removals, against recomputing it from the rows present.
 
 #include <gtest/gtest.h>
 
@@ -14,8 +14,10 @@ namespace {
 
 // Holds any sum of the doubles below exactly.
 using Exact =
-    boost::multiprecision::number<boost::multiprecision::cpp_bin_float<250>, boost::multiprecision::et_off>;
+    boost::multiprecision::number<boost::multiprecision::cpp_bin_float<300>, boost::multiprecision::et_off>;
 using Bag = std::vector<Value>;
+using Row = std::vector<Value>;    // the arguments
+using History = std::vector<Row>;  // oldest first
 
 std::vector<std::string> samples(TypeId type) {
   switch (type) {
@@ -72,8 +74,73 @@ Value moment(std::string_view name, const Bag& bag, TypeId result) {
   return {result, static_cast<double>(name.starts_with("var") ? variance : sqrt(variance))};
 }
 
+// By one argument and then by the first, with NULLs last.
+void sort_by(size_t arg, bool descending, History& rows) {
+  const auto less = [](const Value& a, const Value& b) {
+    return !a.is_null() && (b.is_null() || value_less(a, b));
+  };
+  std::ranges::sort(rows, [&](const Row& a, const Row& b) { return less(a[0], b[0]); });
+  std::ranges::stable_sort(rows, [&](const Row& a, const Row& b) {
+    return descending ? less(b[arg], a[arg]) : less(a[arg], b[arg]);
+  });
+}
+
+Value percentile(std::string_view name, History rows) {
+  const double fraction = rows[0][1].as<double>();
+  sort_by(0, rows[0].size() > 2 && rows[0][2].as<bool>(), rows);
+  const auto count = static_cast<double>(rows.size());
+  if (name == "percentile_disc")
+    return rows[static_cast<size_t>(std::max(std::ceil(fraction * count) - 1, 0.0))][0];
+  const double position = fraction * (count - 1);
+  const Value& low = rows[static_cast<size_t>(position)][0];
+  const Value& high = rows[static_cast<size_t>(std::ceil(position))][0];
+  const double part = position - std::floor(position);
+  if (low.type == TypeId::Double)
+    return {low.type, low.as<double>() + (high.as<double>() - low.as<double>()) * part};
+  return {low.type,
+          add(low.as<Interval>(), multiply(subtract(high.as<Interval>(), low.as<Interval>()), part))};
+}
+
+Value joined(History rows) {
+  if (rows[0].size() > 2) sort_by(2, false, rows);
+  std::string text = rows[0][0].as<std::string>();
+  for (const Row& row : std::span(rows).subspan(1))
+    text += row[1].as<std::string>() + row[0].as<std::string>();
+  return Value::text(text);
+}
+
+Value joint_moment(std::string_view name, const History& rows) {
+  // Over all pairs of rows, so that nothing is divided before the end.
+  const auto spread = [&](size_t x, size_t y) {
+    Exact total = 0;
+    for (const Row& a : rows) {
+      for (const Row& b : rows) total += (exact(a[x]) - exact(b[x])) * (exact(a[y]) - exact(b[y]));
+    }
+    return total / 2;
+  };
+  const Exact divisor = name == "corr" ? sqrt(spread(0, 0) * spread(1, 1))
+                                       : Exact(rows.size() * (rows.size() - (name == "covar_samp" ? 1 : 0)));
+  if (divisor == 0) return Value::null(TypeId::Double);
+  return {TypeId::Double, static_cast<double>(spread(0, 1) / divisor)};
+}
+
+Value recompute_from_several(const Signature& signature, History rows) {
+  const std::string& name = signature.name;
+  const bool is_by_key = name.starts_with("arg_");
+  std::erase_if(rows, [&](const Row& row) { return row[1].is_null() || (row[0].is_null() && !is_by_key); });
+  if (rows.empty()) return Value::null(signature.result);
+  if (name.starts_with("percentile")) return percentile(name, rows);
+  if (name == "string_agg") return joined(rows);
+  if (!is_by_key) return joint_moment(name, rows);
+  sort_by(1, name == "arg_max", rows);
+  return rows[0][0];
+}
+
 // Nothing stands for an error.
-std::optional<Value> recompute(const Signature& signature, Bag bag) {
+std::optional<Value> recompute(const Signature& signature, const History& rows) {
+  if (signature.parameters.size() > 1) return recompute_from_several(signature, rows);
+  Bag bag;
+  for (const Row& row : rows) bag.push_back(row[0]);
   const std::string& name = signature.name;
   const TypeId result = signature.result;
   if (name == "single_value" && bag.size() > 1) return std::nullopt;
@@ -81,6 +148,8 @@ std::optional<Value> recompute(const Signature& signature, Bag bag) {
   const int64_t count = std::ssize(bag);
   if (name == "count") return Value::bigint(count);
   if (bag.empty()) return Value::null(result);
+  if (name == "first") return bag.front();
+  if (name == "last") return bag.back();
   if (name == "max" || name == "bool_or") return std::ranges::max(bag, value_less);
   if (name == "min" || name == "bool_and" || name == "every" || name.ends_with("_value")) {
     return std::ranges::min(bag, value_less);
@@ -99,31 +168,36 @@ class RandomRun {
         random_(seed),
         accumulator_(function.make_accumulator(retracts)) {
     accumulator_->grow(kGroups);
+    if (function.signature.name == "string_agg") constants_[1] = Value::text(", ");
+    if (function.signature.name.starts_with("percentile")) {
+      constants_[1] = {TypeId::Double, static_cast<double>(random_() % 11) / 10};
+      constants_[2] = Value::boolean(random_() % 3 != 0);
+    }
   }
 
   // Reads each row's group before and after it.
   void fold_batch() {
     const size_t count = 1 + random_() % 12;
-    Column argument(type(), count);
+    History rows;
     std::vector<GroupId> groups;
     std::vector<int8_t> weights;
     Selection before;
     Selection after;
-    std::vector<Bag> expected;
+    std::vector<History> expected;
     for (RowIndex row = 0; row < count; ++row) {
-      Bag& bag = bags_[groups.emplace_back(random_() % kGroups)];
+      History& history = histories_[groups.emplace_back(random_() % kGroups)];
       before.push_back(expected.size());
-      expected.push_back(bag);
-      const auto [value, weight] = change(bag);
-      argument.set(row, value);
+      expected.push_back(history);
+      const auto [values, weight] = change(history);
+      rows.push_back(values);
       weights.push_back(weight);
       after.push_back(expected.size());
-      expected.push_back(bag);
+      expected.push_back(history);
     }
-    const Column* args[] = {&argument};
+    const ArgumentColumns arguments(rows);
     Column result(function_.signature.result, expected.size());
     RowErrors errors;
-    accumulator_->fold({args, groups, weights, before, after, result, errors});
+    accumulator_->fold({arguments.pointers, groups, weights, before, after, result, errors});
     check(result, errors, expected);
   }
 
@@ -131,13 +205,13 @@ class RandomRun {
     Column result(function_.signature.result, kGroups);
     RowErrors errors;
     accumulator_->read(row_range(0, kGroups), result, errors);
-    check(result, errors, bags_);
+    check(result, errors, histories_);
   }
 
   void clear_a_group() {
     const GroupId group = random_() % kGroups;
     accumulator_->clear({&group, 1});
-    bags_[group].clear();
+    histories_[group].clear();
   }
 
   void save_and_restore() {
@@ -152,27 +226,34 @@ class RandomRun {
  private:
   static constexpr size_t kGroups = 3;
 
-  TypeId type() const { return function_.signature.parameters[0]; }
-
-  std::pair<Value, int8_t> change(Bag& bag) {
-    if (retracts_ && !bag.empty() && random_() % 5 < 2) {
-      std::swap(bag[random_() % bag.size()], bag.back());
-      Value value = std::move(bag.back());
-      bag.pop_back();
-      return {value, -1};
+  Row random_row() {
+    Row row;
+    for (const TypeId parameter : function_.signature.parameters) {
+      const TypeId type = parameter == TypeId::Unknown ? TypeId::Text : parameter;
+      const std::vector<std::string> texts = samples(type);
+      const Value value = value_of(random_() % 8 == 0 ? "NULL" : texts[random_() % texts.size()], type);
+      row.push_back(constants_[row.size()].value_or(value));
     }
-    const std::vector<std::string> texts = samples(type());
-    const TypeId concrete = type() == TypeId::Unknown ? TypeId::Text : type();
-    const Value value = value_of(random_() % 8 == 0 ? "NULL" : texts[random_() % texts.size()], concrete);
-    if (random_() % 8 == 0) return {value, 0};
-    return {bag.emplace_back(value), 1};
+    return row;
   }
 
-  void check(const Column& result, const RowErrors& errors, const std::vector<Bag>& bags) const {
+  std::pair<Row, int8_t> change(History& rows) {
+    if (retracts_ && !rows.empty() && random_() % 5 < 2) {
+      const Row row = rows[random_() % rows.size()];
+      const auto text = [](const Value& value) { return format_value(value, {}); };
+      rows.erase(std::ranges::find_if(
+          rows, [&](const Row& held) { return std::ranges::equal(held, row, {}, text, text); }));
+      return {row, -1};
+    }
+    if (random_() % 8 == 0) return {random_row(), 0};
+    return {rows.emplace_back(random_row()), 1};
+  }
+
+  void check(const Column& result, const RowErrors& errors, const std::vector<History>& histories) const {
     // Only what is divided is rounded twice.
     const bool is_rounded = result.type() == TypeId::Double && function_.signature.name != "sum";
-    for (RowIndex row = 0; row < bags.size(); ++row) {
-      const std::optional<Value> expected = recompute(function_.signature, bags[row]);
+    for (RowIndex row = 0; row < histories.size(); ++row) {
+      const std::optional<Value> expected = recompute(function_.signature, histories[row]);
       const std::string actual = text_of(result, errors, row);
       if (is_rounded && expected && !expected->is_null()) {
         EXPECT_DOUBLE_EQ(std::stod(actual), expected->as<double>());
@@ -186,7 +267,8 @@ class RandomRun {
   bool retracts_;
   std::mt19937 random_;
   std::unique_ptr<Accumulator> accumulator_;
-  std::vector<Bag> bags_{kGroups};
+  std::vector<History> histories_{kGroups};
+  std::array<std::optional<Value>, 3> constants_;  // the arguments that are the same in every row
 };
 
 TEST(Aggregates, MatchSlowModelThroughRemovalsAndRestores) {

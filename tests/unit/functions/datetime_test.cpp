@@ -149,5 +149,13 @@ TEST(ToTimestamp, RefusesTextThatDoesNotFit) {
             "22008: date/time field value out of range: \"2023-02-29\"");
 }
 
+TEST(Age, BorrowsTheDaysOfTheEarlierMonth) {
+  const auto age = [](const char* a, const char* b) {
+    return call("age", {{TypeId::Timestamp, a}, {TypeId::Timestamp, b}});
+  };
+  EXPECT_EQ(age("2001-04-10", "1957-06-13"), "43 years 9 mons 27 days");
+  EXPECT_EQ(age("2025-01-31 12:00", "2025-03-01"), "-1 mons -12:00:00");
+}
+
 }  // namespace
 }  // namespace weir::test

@@ -168,5 +168,24 @@ TEST(Cast, TakesOnlyTheMatchingKindOfJson) {
             "22023: cannot cast jsonb string to type double precision");
 }
 
+TEST(GreatestAndLeast, SkipNulls) {
+  const Arg null = Value::null(TypeId::Integer);
+  EXPECT_EQ(call("greatest", {-3, null, -2}), "-2");
+  EXPECT_EQ(call("least", {null, 3, 2}), "2");
+  EXPECT_EQ(call("least", {null}), "NULL");
+  EXPECT_EQ(call("greatest", {"a", "the text that is not inline"}), "the text that is not inline");
+  EXPECT_EQ(call("greatest", {1.0, {TypeId::Double, "NaN"}}), "NaN");
+}
+
+TEST(SortKey, OrdersAsItsFlagsSay) {
+  const Arg null = Value::null(TypeId::Integer);
+  const auto key = [](const std::vector<Arg>& args) { return call("sort_key", args); };
+  EXPECT_LT(key({"ad", -1, "a"}), key({"ad", 1, "b"}));
+  EXPECT_LT(key({"ad", 1, "b"}), key({"ad", 1, "a"}));
+  for (const char* flag : {"a", "d"}) EXPECT_LT(key({flag, 1}), key({flag, null}));
+  for (const char* flag : {"A", "D"}) EXPECT_LT(key({flag, null}), key({flag, 1}));
+  for (const char* flags : {"x", "aa"}) EXPECT_TRUE(key({flags, 1}).starts_with("22023"));
+}
+
 }  // namespace
 }  // namespace weir::test

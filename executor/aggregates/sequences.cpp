@@ -1,0 +1,226 @@
+// Aggregates that take their rows in some order: first, last and string_agg.
+
+#include <list>
+
+#include "common/constrain.h"
+#include "common/limits.h"
+#include "executor/aggregates/ordered_values.h"
+#include "executor/aggregates/registry.h"
+#include "executor/aggregates/state_accumulator.h"
+#include "executor/functions/borrowed_rows.h"
+#include "executor/synopses/keys.h"
+
+namespace weir {
+namespace {
+
+enum class Side : uint8_t { First, Last };
+
+// Without retraction, only the answer is kept.
+class KeptBytes {
+ public:
+  explicit KeptBytes(Arena& arena) : bytes_(&arena) {}
+
+  std::optional<ValueBytes> result() const {
+    if (!has_value_) return std::nullopt;
+    return ValueBytes{bytes_};
+  }
+
+  void save(ByteWriter& out) const {
+    out.put(has_value_);
+    out.put_string(bytes_);
+  }
+  void restore(ByteReader& in) {
+    has_value_ = in.get<bool>();
+    bytes_ = in.get_string();
+  }
+
+ protected:
+  std::pmr::string bytes_;
+  bool has_value_ = false;
+};
+
+template <Side kSide>
+class Outermost : public KeptBytes {
+ public:
+  using KeptBytes::KeptBytes;
+
+  void update(std::string_view bytes, int /*weight*/) {
+    if (kSide == Side::Last || !has_value_) bytes_ = bytes;
+    has_value_ = true;
+  }
+};
+
+// Values in the order of their arrival. A retraction takes back the oldest that has the same bytes.
+class Arrivals {
+ public:
+  explicit Arrivals(Arena& arena) : in_order_(&arena), places_(&arena) {}
+  // A copy would point into the original.
+  Arrivals(Arrivals&&) noexcept = default;
+
+  void update(std::string_view bytes, int weight) {
+    if (weight > 0) {
+      // A multimap puts a key after its equals.
+      auto& [held, place] = *places_.emplace(bytes, Order::iterator());
+      place = in_order_.insert(in_order_.end(), held);
+      return;
+    }
+    const auto oldest = places_.lower_bound(bytes);
+    WEIR_ASSERT(oldest != places_.end() && oldest->first == bytes);
+    in_order_.erase(oldest->second);
+    places_.erase(oldest);
+  }
+
+  const auto& in_order() const { return in_order_; }
+
+  template <Side kSide>
+  std::optional<ValueBytes> at() const {
+    if (in_order_.empty()) return std::nullopt;
+    return ValueBytes{kSide == Side::First ? in_order_.front() : in_order_.back()};
+  }
+
+  void save(ByteWriter& out) const {
+    out.put<uint64_t>(in_order_.size());
+    for (const std::string_view bytes : in_order_) out.put_string(bytes);
+  }
+  void restore(ByteReader& in) {
+    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) update(in.get_string(), 1);
+  }
+
+ private:
+  using Order = std::pmr::list<std::string_view>;
+
+  Order in_order_;  // views of the keys of places_
+  std::pmr::multimap<std::pmr::string, Order::iterator, Precedes> places_;
+};
+
+struct AnyValue {
+  explicit AnyValue(const Fold& fold) : column(*fold.args[0]) {}
+
+  template <class State>
+  void apply(size_t row, int weight, State& state) const {
+    if (weight != 0 && !column.is_null(row)) state.update(bytes_at(column, row)->bytes, weight);
+  }
+
+  const Column& column;
+};
+
+template <Side kSide>
+AggregateRegistry::Method outermost() {
+  return {.retracting = make_accumulator<Arrivals, &Arrivals::at<kSide>, AnyValue>,
+          .adding = make_accumulator<Outermost<kSide>, &Outermost<kSide>::result, AnyValue>,
+          .order_matters = true};
+}
+
+// A row of string_agg is kept as a *piece*: its text, a NUL, which no text holds, and its separator.
+// Pieces sort as their texts do.
+class Pieces {
+ public:
+  explicit Pieces(const Fold& fold) : text_(*fold.args[0]), separator_(*fold.args[1]) {}
+
+  std::optional<std::string_view> at(size_t row) {
+    if (text_.is_null(row)) return std::nullopt;
+    piece_ = text_.values<Text>()[row].view();
+    return (piece_ += '\0') += separator_.values<Text>()[row].view();
+  }
+
+  template <class State>
+  void apply(size_t row, int weight, State& state) {
+    if (weight == 0) return;
+    if (const auto piece = at(row)) state.update(*piece, weight);
+  }
+
+ private:
+  const Column& text_;
+  const Column& separator_;
+  std::string piece_;
+};
+
+using SortedPieces = OrderedValues<std::string_view>;
+
+// (text, separator, key)
+class KeyedPieces {
+ public:
+  explicit KeyedPieces(const Fold& fold)
+      : pieces_(fold), keys_(borrow_rows(fold.args, fold.groups.size()), {{.index = 2}}) {}
+
+  void apply(size_t row, int weight, SortedPieces& state) {
+    if (weight == 0) return;
+    if (const auto piece = pieces_.at(row))
+      state.update(make_entry(keys_[row], ValueBytes{*piece}, entry_), weight);
+  }
+
+ private:
+  Pieces pieces_;
+  Keys keys_;
+  std::string entry_;
+};
+
+// A separator goes before its text, so the first is left out.
+template <class String>
+void append_piece(std::string_view piece, bool is_first, String& out) {
+  const size_t text_size = piece.find('\0');
+  if (!is_first) out += piece.substr(text_size + 1);
+  out += piece.substr(0, text_size);
+}
+
+class Joiner {
+ public:
+  void add(std::string_view piece) {
+    const bool is_first = !text_;
+    append_piece(piece, is_first, is_first ? text_.emplace() : *text_);
+    constrain_size(text_->size());
+  }
+  std::optional<std::string> take() && { return std::move(text_); }
+
+ private:
+  std::optional<std::string> text_;
+};
+
+std::optional<std::string> join_by_arrival(const Arrivals& pieces) {
+  Joiner joiner;
+  for (const std::string_view piece : pieces.in_order()) joiner.add(piece);
+  return std::move(joiner).take();
+}
+
+std::optional<std::string> join_by_key(const SortedPieces& pieces) {
+  Joiner joiner;
+  for (const auto& [entry, rows] : pieces.rows()) {
+    for (int64_t row = 0; row < rows; ++row) joiner.add(payload_of(entry)->bytes);
+  }
+  return std::move(joiner).take();
+}
+
+// The text stops growing once it is too large to read.
+class Joined : public KeptBytes {
+ public:
+  using KeptBytes::KeptBytes;
+
+  void update(std::string_view piece, int /*weight*/) {
+    if (bytes_.size() <= limits::kValueBytes) append_piece(piece, !has_value_, bytes_);
+    has_value_ = true;
+  }
+
+  std::optional<ValueBytes> text() const {
+    constrain_size(bytes_.size());
+    return result();
+  }
+};
+
+}  // namespace
+
+void add_sequences(AggregateRegistry& registry) {
+  using enum TypeId;
+  for (const TypeId type : kArgumentTypes) {
+    registry.add("first", {type}, type, outermost<Side::First>());
+    registry.add("last", {type}, type, outermost<Side::Last>());
+  }
+  registry.add("string_agg", {Text, Text}, Text,
+               {.retracting = make_accumulator<Arrivals, join_by_arrival, Pieces>,
+                .adding = make_accumulator<Joined, &Joined::text, Pieces>,
+                .can_fail = true,
+                .order_matters = true});
+  registry.add("string_agg", {Text, Text, Bytea}, Text,
+               {.retracting = make_accumulator<SortedPieces, join_by_key, KeyedPieces>, .can_fail = true});
+}
+
+}  // namespace weir

@@ -1,0 +1,87 @@
+// Set-returning functions that cut text into parts.
+
+#include "executor/functions/characters.h"
+#include "executor/functions/expander.h"
+#include "executor/functions/regex.h"
+#include "executor/functions/registry.h"
+
+namespace weir {
+namespace {
+
+using namespace type_ids;
+
+constexpr size_t kEnd = std::string_view::npos;
+
+// string_to_table(text, delimiter [, null_text])
+class DelimiterSplitter {
+ public:
+  void start(const ArgumentRow& row, const FunctionContext& /*context*/) {
+    text_ = row.text(0);
+    delimiter_ = row.text(1);
+    null_text_ = row.args.size() > 2 ? std::optional(row.text(2)) : std::nullopt;
+    part_start_ = text_.empty() ? kEnd : 0;
+  }
+
+  bool append_next(Column& out) {
+    if (part_start_ == kEnd) return false;
+    const size_t found = delimiter_.empty() ? kEnd : find_text(text_, delimiter_, part_start_);
+    const std::string_view part = text_.substr(part_start_, found - part_start_);
+    append_text(part == null_text_ ? std::nullopt : std::optional(part), out);
+    part_start_ = found == kEnd ? kEnd : found + delimiter_.size();
+    return true;
+  }
+
+ private:
+  std::string_view text_;
+  std::string_view delimiter_;
+  std::optional<std::string_view> null_text_;
+  size_t part_start_ = kEnd;
+};
+
+// regexp_split_to_table(text, pattern [, flags])
+class RegexSplitter {
+ public:
+  void start(const ArgumentRow& row, const FunctionContext& /*context*/) {
+    part_start_ = kEnd;
+    regex_.compile(row.text(1), without_global(row.text(2), "regexp_split_to_table"));
+    text_ = row.text(0);
+    part_start_ = search_from_ = 0;
+  }
+
+  bool append_next(Column& out) {
+    if (part_start_ == kEnd) return false;
+    const auto [cut_start, cut_end] = next_cut();
+    append_text(text_.substr(part_start_, cut_start - part_start_), out);
+    part_start_ = cut_end;
+    return true;
+  }
+
+ private:
+  // An empty match cuts neither at the start of a part nor at the end of the text.
+  std::pair<size_t, size_t> next_cut() {
+    while (regex_.find_next(text_, search_from_)) {
+      const std::string_view match = *regex_.group(0);
+      const auto start = static_cast<size_t>(match.data() - text_.data());
+      const size_t end = start + match.size();
+      if (start < text_.size() && end > part_start_) return {start, end};
+    }
+    return {kEnd, kEnd};
+  }
+
+  Regex regex_;
+  std::string_view text_;
+  size_t part_start_ = kEnd;
+  size_t search_from_ = 0;
+};
+
+}  // namespace
+
+void add_splitters(std::vector<TableFunction>& functions) {
+  for (const size_t arguments : {2, 3}) {
+    const std::vector parameters(arguments, kText);
+    functions.push_back(table_function("string_to_table", parameters, kText, DelimiterSplitter()));
+    functions.push_back(table_function("regexp_split_to_table", parameters, kText, RegexSplitter()));
+  }
+}
+
+}  // namespace weir
