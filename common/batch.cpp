@@ -82,7 +82,8 @@ Batch concatenate(std::span<const Batch> parts) {
     for (size_t row = 0; row < part.size(); ++row) {
       changes.add(0, part.diff_of(row), static_cast<StepIndex>(joined.size()) + part.step_of(row));
     }
-    if (!one_round && part.ends_round()) joined.insert(joined.end(), part.timeline->begin(), part.timeline->end());
+    if (!one_round && part.ends_round())
+      joined.insert(joined.end(), part.timeline->begin(), part.timeline->end());
   }
   return changes.finish(concatenate(rows), one_round ? parts[0].timeline : share(std::move(joined)),
                         parts.back().boundary);

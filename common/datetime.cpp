@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/constrain.h"
 #include "common/error.h"
 
 namespace weir {
@@ -84,7 +85,7 @@ Interval multiply(const Interval& a, double factor) {
 }
 
 Interval divide(const Interval& a, double divisor) {
-  if (divisor == 0) throw SqlError(sqlstate::kDivisionByZero, "division by zero");
+  if (divisor == 0) throw_zero_divisor();
   return from_fractional(a.months / divisor, a.days / divisor, static_cast<double>(a.micros) / divisor);
 }
 

@@ -1,1 +1,1 @@
-weir_library(engine FOLDERS statements USES weir_common PRIVATE weir_executor weir_storage weir_connectors)
+weir_library(engine FOLDERS runtime statements USES weir_common PRIVATE weir_executor weir_storage weir_connectors)

@@ -52,7 +52,8 @@ Dataflow::Vertex& Dataflow::build(const plan::Node& node) {
   inputs.reserve(node.inputs.size());
   for (const plan::Node& input : node.inputs) inputs.push_back(&build(input));
 
-  const bool fuses = changes_no_row(node) || (Pipeline::can_run(node) && dynamic_cast<Pipeline*>(inputs[0]->op.get()));
+  const bool fuses =
+      changes_no_row(node) || (Pipeline::can_run(node) && dynamic_cast<Pipeline*>(inputs[0]->op.get()));
   Vertex& vertex = fuses ? *inputs[0] : add(make_operator(context_, node), inputs);
   if (Pipeline::can_run(node)) dynamic_cast<Pipeline&>(*vertex.op).append(node);
   vertex.nodes.push_back(&node);
@@ -103,11 +104,14 @@ void Dataflow::restore(ByteReader& in) {
 }
 
 std::vector<std::string> Dataflow::explain() const {
-  std::vector<std::string> lines = {plan_.root.properties.is_stream ? "Output: a stream" : "Output: a relation"};
+  std::vector<std::string> lines = {plan_.root.properties.is_stream ? "Output: a stream"
+                                                                    : "Output: a relation"};
   explain(*vertices_.back().inputs[0], 0, lines);
-  lines.push_back(fmt::format("Source: {}", plan_.is_ordered ? "rows in time order, as the watermark reaches them"
-                                                             : "rows as they arrive"));
-  for (const NamedSynopsis& named : source_->synopses()) lines.push_back(fmt::format("  synopsis: {}", named.name));
+  lines.push_back(fmt::format("Source: {}", plan_.is_ordered
+                                                ? "rows in time order, as the watermark reaches them"
+                                                : "rows as they arrive"));
+  for (const NamedSynopsis& named : source_->synopses())
+    lines.push_back(fmt::format("  synopsis: {}", named.name));
   lines.push_back(fmt::format("Each <- is a queue of {} rows.", context_.batch_rows));
   return lines;
 }

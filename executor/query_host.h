@@ -12,7 +12,15 @@ struct InputRound {
   // For each of the plan's inputs: its steps, with all its columns or just those needed; or nothing.
   std::vector<std::optional<Batch>> inputs;
   bool is_initial = false;  // the first round: just the rows that relations hold, with no timeline
-  bool is_last = false;     // the end of input of a one-shot query
+  bool is_last = false;  // the end of input of a one-shot query; it has no steps, unless it is also the first
+};
+
+struct LateRow {
+  const Rows& rows;
+  RowIndex row;
+  size_t columns;  // how many of the first ones are worth showing
+  Time time;
+  Time watermark;
 };
 
 // The world as a running query sees it. The executor itself has no I/O and no clock.
@@ -29,7 +37,7 @@ class QueryHost {
   virtual void take(Batch batch) = 0;
 
   // A row is left out. The host may throw to fail the query.
-  virtual void on_late_row(size_t input, const Batch& batch, RowIndex row) = 0;
+  virtual void on_late_row(const LateRow& late) = 0;
   virtual void on_row_error(const SqlError& error, const Rows& rows, RowIndex row) = 0;
 
   // The query has stopped for good.

@@ -21,6 +21,13 @@ Schema ObjectInfo::schema() const {
   return schema;
 }
 
+std::vector<Type> all_types(const ObjectInfo& object) {
+  std::vector<Type> types;
+  types.reserve(object.columns.size());
+  for (const ColumnInfo& column : object.columns) types.push_back(column.type);
+  return types;
+}
+
 size_t ObjectInfo::ordinal_of(const ast::Name& column) const {
   std::vector<std::string> names;
   for (const ColumnInfo& candidate : columns) {
@@ -28,7 +35,8 @@ size_t ObjectInfo::ordinal_of(const ast::Name& column) const {
     if (candidate.name == column.text) return names.size();
     names.push_back(candidate.name);
   }
-  throw SqlError(sqlstate::kUndefinedColumn, "column \"{}\" of {} \"{}\" does not exist", column.text, kind_name(kind), name)
+  throw SqlError(sqlstate::kUndefinedColumn, "column \"{}\" of {} \"{}\" does not exist", column.text,
+                 kind_name(kind), name)
       .at(column.offset)
       .with_hint(suggest(column.text, names));
 }
@@ -38,7 +46,9 @@ std::shared_ptr<const ObjectInfo> Catalog::get(const ast::ObjectName& name) cons
   if (auto object = find(wanted)) return object;
   std::string hint = suggest(wanted, names());
   if (hint.empty()) hint = "SHOW STREAMS, SHOW TABLES and SHOW VIEWS list what there is.";
-  throw SqlError(sqlstate::kUndefinedTable, "relation \"{}\" does not exist", wanted).at(name.offset).with_hint(hint);
+  throw SqlError(sqlstate::kUndefinedTable, "relation \"{}\" does not exist", wanted)
+      .at(name.offset)
+      .with_hint(hint);
 }
 
 std::string catalog_name(const ast::ObjectName& name) {

@@ -59,6 +59,9 @@ struct ObjectInfo {
   std::string definition;  // its CREATE statement
 };
 
+// Those of all its columns, hidden ones too.
+std::vector<Type> all_types(const ObjectInfo& object);
+
 class Catalog {
  public:
   virtual ~Catalog() = default;

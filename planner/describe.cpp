@@ -19,7 +19,8 @@ class Describer {
 
   std::string operator()(const Scan& scan) const {
     const ObjectInfo& object = *plan_.inputs[scan.input].object;
-    return fmt::format("Scan {} {} ({})", kind_name(object.kind), object.name, names_of(node_.columns));
+    return fmt::format("Scan {} {} ({}){}", kind_name(object.kind), object.name, names_of(node_.columns),
+                       plan_.inputs[scan.input].key ? " by primary key" : "");
   }
 
   std::string operator()(const Values& values) const {
@@ -41,28 +42,32 @@ class Describer {
 
   std::string operator()(const Window& window) const {
     std::string size = "RANGE UNBOUNDED";
-    if (window.kind == Window::Kind::Rows) size = fmt::format("ROWS {}{}", window.size, window.by_arrival ? " RECENT" : "");
+    if (window.kind == Window::Kind::Rows)
+      size = fmt::format("ROWS {}{}", window.size, window.by_arrival ? " RECENT" : "");
     if (window.kind == Window::Kind::Range) size = "RANGE " + duration(window.size);
-    return fmt::format("Window [{}{}]{}", clause("PARTITION BY ", window.partition, " "), size, when(window.final_only));
+    return fmt::format("Window [{}{}]{}", clause("PARTITION BY ", window.partition, " "), size,
+                       when(window.final_only));
   }
 
   std::string operator()(const Aggregate& aggregate) const {
     const Columns calls(node_.columns.begin() + std::ssize(aggregate.keys), node_.columns.end());
-    return fmt::format("Aggregate{}{}{}{}", calls.empty() ? "" : " ", names_of(calls), clause(" GROUP BY ", aggregate.keys),
-                       when(aggregate.final_only));
+    return fmt::format("Aggregate{}{}{}{}", calls.empty() ? "" : " ", names_of(calls),
+                       clause(" GROUP BY ", aggregate.keys), when(aggregate.final_only));
   }
 
   std::string operator()(const Join& join) const {
     std::vector<std::string> conditions;
     for (const JoinKey& key : join.keys) {
-      conditions.push_back(fmt::format("{} {} {}", name_of(key.left), key.nulls_match ? "IS NOT DISTINCT FROM" : "=",
+      conditions.push_back(fmt::format("{} {} {}", name_of(key.left),
+                                       key.nulls_match ? "IS NOT DISTINCT FROM" : "=",
                                        name_of(key.right, 1)));
     }
     std::ranges::transform(join.conditions, std::back_inserter(conditions), to_string);
     constexpr std::string_view kKinds[] = {"Inner", "Left", "Full"};
     return fmt::format("{} {}{}{}{}", kKinds[static_cast<size_t>(join.kind)],
-                       join.method == Join::Method::Symmetric ? "join" : "look-up", conditions.empty() ? "" : " ON ",
-                       weir::join(conditions, " AND "), when(join.method == Join::Method::FinalLookUp));
+                       join.method == Join::Method::Symmetric ? "join" : "look-up",
+                       conditions.empty() ? "" : " ON ", weir::join(conditions, " AND "),
+                       when(join.method == Join::Method::FinalLookUp));
   }
 
   std::string operator()(const Union& /*all*/) const { return "Union all"; }
@@ -73,19 +78,25 @@ class Describer {
   }
 
   std::string operator()(const TopN& top) const {
-    return fmt::format("Top{}{}{}", clause(" PARTITION BY ", top.partition), order_by(top.order), range(top.skip, top.limit));
+    return fmt::format("Top{}{}{}", clause(" PARTITION BY ", top.partition), order_by(top.order),
+                       range(top.skip, top.limit));
   }
 
   std::string operator()(const Sort& sort) const { return "Sort" + order_by(sort.order); }
   std::string operator()(const Limit& limit) const { return "First rows" + range(limit.skip, limit.limit); }
-  std::string operator()(const ToStream& to_stream) const { return to_stream.deleted ? "DSTREAM" : "ISTREAM"; }
-  std::string operator()(const Net& net) const { return net.final_only ? "Final contents" : "Net effect of each step"; }
+  std::string operator()(const ToStream& to_stream) const {
+    return to_stream.deleted ? "DSTREAM" : "ISTREAM";
+  }
+  std::string operator()(const Net& net) const {
+    return net.final_only ? "Final contents" : "Net effect of each step";
+  }
 
  private:
   static std::string when(bool final_only) { return final_only ? ", at the end of input" : ""; }
 
   static std::string range(int64_t skip, std::optional<int64_t> limit) {
-    return (limit ? fmt::format(" LIMIT {}", *limit) : "") + (skip > 0 ? fmt::format(" OFFSET {}", skip) : "");
+    return (limit ? fmt::format(" LIMIT {}", *limit) : "") +
+           (skip > 0 ? fmt::format(" OFFSET {}", skip) : "");
   }
 
   std::string duration(int64_t ticks) const {
@@ -99,7 +110,8 @@ class Describer {
     return columns[index_of(columns, id)].name;
   }
 
-  std::string clause(std::string_view before, const std::vector<ColumnId>& ids, std::string_view after = "") const {
+  std::string clause(std::string_view before, const std::vector<ColumnId>& ids,
+                     std::string_view after = "") const {
     std::vector<std::string> names;
     names.reserve(ids.size());
     for (const ColumnId id : ids) names.push_back(name_of(id));
@@ -122,6 +134,8 @@ class Describer {
 
 }  // namespace
 
-std::string describe(const Node& node, const Plan& plan) { return std::visit(Describer(node, plan), node.operation); }
+std::string describe(const Node& node, const Plan& plan) {
+  return std::visit(Describer(node, plan), node.operation);
+}
 
 }  // namespace weir::plan

@@ -37,7 +37,8 @@ std::string operand_of(const Expr& expr) {
   return needs_parentheses ? "(" + to_string(expr) + ")" : to_string(expr);
 }
 
-std::string list_of(const std::vector<Expr>& exprs, std::string_view separator, std::string (*text)(const Expr&)) {
+std::string list_of(const std::vector<Expr>& exprs, std::string_view separator,
+                    std::string (*text)(const Expr&)) {
   std::vector<std::string> parts;
   std::ranges::transform(exprs, std::back_inserter(parts), text);
   return weir::join(parts, separator);
@@ -82,7 +83,9 @@ Expr Expr::of(const Column& column) {
   return {.kind = ExprKind::Column, .type = column.type, .id = column.id, .name = column.name};
 }
 
-Expr Expr::constant(Value value) { return {.kind = ExprKind::Constant, .type = value.type, .value = std::move(value)}; }
+Expr Expr::constant(Value value) {
+  return {.kind = ExprKind::Constant, .type = value.type, .value = std::move(value)};
+}
 
 Expr Expr::make(ExprKind kind, Type type, std::vector<Expr> args) {
   return {.kind = kind, .type = type, .offset = args.empty() ? 0 : args[0].offset, .args = std::move(args)};
@@ -140,7 +143,8 @@ Column ColumnMaker::column_for(const Expr& expr) {
 std::vector<Expr> conjuncts_of(Expr predicate) {
   std::vector<Expr> conjuncts;
   if (predicate.kind == ExprKind::And) {
-    for (Expr& operand : predicate.args) std::ranges::move(conjuncts_of(std::move(operand)), std::back_inserter(conjuncts));
+    for (Expr& operand : predicate.args)
+      std::ranges::move(conjuncts_of(std::move(operand)), std::back_inserter(conjuncts));
   } else if (predicate != Expr::constant(Value::boolean(true))) {
     conjuncts.push_back(std::move(predicate));
   }
@@ -161,7 +165,8 @@ std::string to_string(const Expr& expr) {
     case ExprKind::StepTime: return "step time";
     case ExprKind::ImplicitCast: return to_string(expr.args[0]);
     case ExprKind::Cast: return fmt::format("{}::{}", operand_of(expr.args[0]), expr.type.name());
-    case ExprKind::TryCast: return fmt::format("TRY_CAST({} AS {})", to_string(expr.args[0]), expr.type.name());
+    case ExprKind::TryCast:
+      return fmt::format("TRY_CAST({} AS {})", to_string(expr.args[0]), expr.type.name());
     case ExprKind::And: return list_of(expr.args, " AND ", operand_of);
     case ExprKind::Or: return list_of(expr.args, " OR ", operand_of);
     case ExprKind::Case: return case_text(expr);
@@ -170,7 +175,8 @@ std::string to_string(const Expr& expr) {
   }
   const std::string& name = expr.function->name;
   if (!is_operator(expr)) return fmt::format("{}({})", name, list_of(expr.args, ", ", to_string));
-  return expr.args.size() == 1 ? name + operand_of(expr.args[0]) : list_of(expr.args, " " + name + " ", operand_of);
+  return expr.args.size() == 1 ? name + operand_of(expr.args[0])
+                               : list_of(expr.args, " " + name + " ", operand_of);
 }
 
 }  // namespace weir::plan

@@ -21,12 +21,14 @@ void derive(const Values& /*values*/, const Node& /*node*/, Properties& out) { o
 void derive(const Window& window, const Node& node, Properties& out) {
   const bool slides = window.kind != Window::Kind::Unbounded && !window.final_only;
   out = {.retracts = slides,
-         .has_transients = slides && window.kind == Window::Kind::Rows && !node.input().properties.one_row_a_step};
+         .has_transients =
+             slides && window.kind == Window::Kind::Rows && !node.input().properties.one_row_a_step};
 }
 
 void derive(const Aggregate& aggregate, const Node& /*node*/, Properties& out) {
   out = {.retracts = !aggregate.final_only && !out.is_static,
- .is_static = out.is_static, .at_most_one_row = aggregate.keys.empty()};
+         .is_static = out.is_static,
+         .at_most_one_row = aggregate.keys.empty()};
 }
 
 void derive(const Join& join, const Node& node, Properties& out) {
@@ -41,7 +43,9 @@ void derive(const Join& join, const Node& node, Properties& out) {
 
 void derive(const Sort& /*sort*/, const Node& /*node*/, Properties& out) { out.one_row_a_step = false; }
 
-void derive(const Union& /*all*/, const Node& /*node*/, Properties& out) { out.one_row_a_step = out.at_most_one_row = false; }
+void derive(const Union& /*all*/, const Node& /*node*/, Properties& out) {
+  out.one_row_a_step = out.at_most_one_row = false;
+}
 
 void derive(const Tally& tally, const Node& /*node*/, Properties& out) {
   const bool retracts = out.retracts || tally.kind == Tally::Kind::Except;
@@ -49,10 +53,15 @@ void derive(const Tally& tally, const Node& /*node*/, Properties& out) {
 }
 
 void derive(const TopN& top, const Node& /*node*/, Properties& out) {
-  out = {.retracts = true, .has_transients = true, .is_static = out.is_static, .at_most_one_row = top.partition.empty() && top.limit == 1};
+  out = {.retracts = true,
+         .has_transients = true,
+         .is_static = out.is_static,
+         .at_most_one_row = top.partition.empty() && top.limit == 1};
 }
 
-void derive(const ToStream& /*to_stream*/, const Node& /*node*/, Properties& out) { out = {.is_stream = true}; }
+void derive(const ToStream& /*to_stream*/, const Node& /*node*/, Properties& out) {
+  out = {.is_stream = true};
+}
 
 void derive(const Net& net, const Node& /*node*/, Properties& out) {
   out.retracts &= !net.final_only && !out.is_static;
@@ -95,7 +104,8 @@ void Node::derive_properties() {
     depth = std::max(depth, input.depth + 1);
   }
   if (depth > 2 * limits::kNesting) {
-    throw SqlError(sqlstate::kTooComplex, "the query needs more than {} operators in a row", 2 * limits::kNesting)
+    throw SqlError(sqlstate::kTooComplex, "the query needs more than {} operators in a row",
+                   2 * limits::kNesting)
         .with_hint("Split it into materialized views.");
   }
   std::visit([&](const auto& typed) { derive(typed, *this, properties); }, operation);
@@ -134,7 +144,8 @@ Node as_relation(Node input) {
 Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) {
   Columns columns = left.columns;
   columns.insert(columns.end(), right.columns.begin(), right.columns.end());
-  if (kind == Join::Kind::Inner && right.properties.is_stream && !left.properties.is_stream) std::swap(left, right);
+  if (kind == Join::Kind::Inner && right.properties.is_stream && !left.properties.is_stream)
+    std::swap(left, right);
 
   const bool looks_up = kind != Join::Kind::Full && left.properties.is_stream && !right.properties.is_stream;
   // Without a look-up, an outer join must be able to take a row with NULLs back.
@@ -142,8 +153,9 @@ Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) 
   std::vector<Node> inputs;
   inputs.push_back(is_relation ? as_relation(std::move(left)) : std::move(left));
   inputs.push_back(is_relation ? as_relation(std::move(right)) : std::move(right));
-  return Node::make(Join{kind, looks_up ? Join::Method::LookUp : Join::Method::Symmetric, {}, std::move(conditions)},
-                    std::move(inputs), std::move(columns));
+  return Node::make(
+      Join{kind, looks_up ? Join::Method::LookUp : Join::Method::Symmetric, {}, std::move(conditions)},
+      std::move(inputs), std::move(columns));
 }
 
 std::vector<Type> Input::types() const {

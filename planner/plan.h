@@ -141,8 +141,8 @@ struct Properties {
   bool at_most_one_row = false;
 };
 
-using Operation =
-    std::variant<Scan, Values, Filter, Project, Window, Aggregate, Join, Union, Tally, TopN, Sort, Limit, ToStream, Net>;
+using Operation = std::variant<Scan, Values, Filter, Project, Window, Aggregate, Join, Union, Tally, TopN,
+                               Sort, Limit, ToStream, Net>;
 
 struct Node {
   // Works out the properties from the inputs'.
@@ -189,8 +189,10 @@ struct Input {
 
   std::shared_ptr<const ObjectInfo> object;
   std::vector<size_t> ordinals;  // the columns that it needs, in order
-  bool sets_time = false;        // its watermark counts towards the query's
-  bool drives_output = false;    // false if it is only looked up, so that its changes emit nothing
+  std::optional<Rows>
+      key;                 // a whole row, if a one-shot query needs only the table's row with its primary key
+  bool sets_time = false;  // its watermark counts towards the query's
+  bool drives_output = false;  // false if it is only looked up, so that its changes emit nothing
 };
 
 struct Plan {

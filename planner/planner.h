@@ -34,6 +34,9 @@ plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode m
 // The value of an expression that reads no column, as for assignment to `type`. NULL while describing.
 Value plan_constant(PlanContext& context, const ast::Expr& expr, Type type);
 
+// The columns, the first of them under new names.
+Schema renamed(Schema columns, const std::vector<ast::Name>& names);
+
 // A stream or table from its definition, less its id.
 ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create);
 
@@ -70,6 +73,7 @@ std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const 
 // The place of each named column, or of every visible one if none is named.
 std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names);
 // Turns rows of the columns at `ordinals` into whole rows, with defaults for the others.
-RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target, const std::vector<size_t>& ordinals);
+RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target,
+                             const std::vector<size_t>& ordinals);
 
 }  // namespace weir

@@ -96,7 +96,8 @@ class CallNode final : public Node {
     RowErrors errors;
     kernel_({args, scope.count(), result, errors});
     if (!errors_are_null_) {
-      for (RowError& failed : errors) scope.errors.push_back({scope.batch_row(failed.row), std::move(failed.error)});
+      for (RowError& failed : errors)
+        scope.errors.push_back({scope.batch_row(failed.row), std::move(failed.error)});
     }
     return share(std::move(result));
   }
@@ -177,7 +178,8 @@ class CaseNode final : public Node {
       const ColumnPtr condition = args_[k]->evaluate_part(scope, open);
       Selection taken;
       Selection rest;
-      for (size_t i = 0; i < open.size(); ++i) (condition->values<bool>()[i] ? taken : rest).push_back(open[i]);
+      for (size_t i = 0; i < open.size(); ++i)
+        (condition->values<bool>()[i] ? taken : rest).push_back(open[i]);
       scatter(*args_[k + 1]->evaluate_part(scope, taken), taken, result);
       open = std::move(rest);
     }

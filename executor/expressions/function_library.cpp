@@ -53,7 +53,9 @@ Value FunctionLibrary::evaluate(const plan::Expr& expr) {
   return evaluate_or_throw(expr, {}, Rows{.count = 1}, context_)->get(0);
 }
 
-const ScalarFunction& scalar_function_of(const Signature& signature) { return owner_of(scalar_functions(), signature); }
+const ScalarFunction& scalar_function_of(const Signature& signature) {
+  return owner_of(scalar_functions(), signature);
+}
 
 const AggregateFunction& aggregate_function_of(const Signature& signature) {
   return owner_of(aggregate_functions(), signature);

@@ -17,7 +17,8 @@ class Expander {
 
   // No argument is NULL in that row. They stay alive until the next `start`. Throws SqlError for bad ones.
   virtual void start(std::span<const Column* const> args, size_t row) = 0;
-  // Appends up to `most` values to `out`, and returns how many: fewer than `most` only at the end. Never throws.
+  // Appends up to `most` values to `out`, and returns how many: fewer than `most` only at the end. Never
+  // throws.
   virtual size_t next(size_t most, Column& out) = 0;
 };
 

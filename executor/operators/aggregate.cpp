@@ -32,14 +32,16 @@ struct Aggregate::Script {
 GroupTable::Shape group_shape(const plan::Node& aggregate) {
   const plan::Aggregate& spec = *aggregate.as<plan::Aggregate>();
   const plan::Columns& input = aggregate.input().columns;
-  GroupTable::Shape shape{.keys = plan::indexes_of(input, spec.keys), .retracts = aggregate.input().properties.retracts};
+  GroupTable::Shape shape{.keys = plan::indexes_of(input, spec.keys),
+                          .retracts = aggregate.input().properties.retracts};
   for (const size_t key : shape.keys) shape.key_types.push_back(input[key].type);
   for (const plan::AggregateCall& call : spec.calls) {
-    shape.calls.push_back({.function = &aggregate_function_of(*call.function),
-                           .result = aggregate.columns[spec.keys.size() + shape.calls.size()].type,
-                           .args = plan::indexes_of(input, call.args),
-                           .filter = call.filter ? std::optional(plan::index_of(input, *call.filter)) : std::nullopt,
-                           .distinct = call.distinct});
+    shape.calls.push_back(
+        {.function = &aggregate_function_of(*call.function),
+         .result = aggregate.columns[spec.keys.size() + shape.calls.size()].type,
+         .args = plan::indexes_of(input, call.args),
+         .filter = call.filter ? std::optional(plan::index_of(input, *call.filter)) : std::nullopt,
+         .distinct = call.distinct});
   }
   return shape;
 }
@@ -79,7 +81,8 @@ void Aggregate::consume(Batch batch) {
     if (first == batch.size() && !batch.ends_round()) return;
     close_open(batch, *open_step_, Boundary::None);
   }
-  const size_t end = batch.ends_round() ? batch.size() : std::ranges::lower_bound(steps, steps.back()) - steps.begin();
+  const size_t end =
+      batch.ends_round() ? batch.size() : std::ranges::lower_bound(steps, steps.back()) - steps.begin();
   fold_steps(batch.slice(first, end - first));
   if (end < batch.size()) {
     open_step_ = steps.back();
@@ -157,7 +160,8 @@ void Aggregate::close_open(const Batch& batch, StepIndex step, Boundary boundary
 void Aggregate::run(const Batch& batch, Script& script) {
   RowErrors errors;
   Rows rows = table_.fold(batch, script.groups, {script.before, script.after, script.output.rows}, errors);
-  emit(without_failed(script.output.finish(std::move(rows), batch.timeline, batch.boundary), std::move(errors)));
+  emit(without_failed(script.output.finish(std::move(rows), batch.timeline, batch.boundary),
+                      std::move(errors)));
 }
 
 }  // namespace weir

@@ -14,7 +14,8 @@ namespace weir {
 // Emits:  for each step and each group that it touches, the group's old row removed and its new row added,
 //         whether or not they differ. If the plan says so, only the rows at the end of input.
 // Keeps:  each group's accumulators, until its last row has been retracted. No input rows.
-// Errors: a group whose value cannot be given, such as an overflowed sum, is reported and has no row meanwhile.
+// Errors: a group whose value cannot be given, such as an overflowed sum, is reported and has no row
+// meanwhile.
 class Aggregate final : public BatchOperator {
  public:
   Aggregate(QueryContext& context, const plan::Node& node);

@@ -36,8 +36,16 @@ void Interleaver::merge(std::vector<Batch>& inputs) {
 
   const TimelinePtr timeline = share(std::move(merged));
   for (size_t i = 0; i < inputs.size(); ++i) {
-    inputs[i] = inputs[i].timeline ? inputs[i].moved(timeline, moved_to[i]) : Batch::in_step(inputs[i].rows, timeline);
+    inputs[i] = inputs[i].timeline ? inputs[i].moved(timeline, moved_to[i])
+                                   : Batch::in_step(inputs[i].rows, timeline);
   }
+}
+
+void Interleaver::end_input(std::vector<Batch>& inputs) {
+  clock_.watermark = std::max(clock_.watermark, clock_.newest_row);
+  const TimelinePtr timeline =
+      share(Timeline{Step::progress(Arrival::logged(UINT64_MAX), clock_.watermark, StepKind::End)});
+  for (Batch& input : inputs) input = Batch::in_step(input.rows, timeline);
 }
 
 // The timeline of a query's only input is already the query's.
@@ -97,7 +105,8 @@ Time Interleaver::watermark_of(const InputClock& input) const {
 }
 
 bool Interleaver::all_ended() const {
-  return std::ranges::all_of(inputs_, [](const InputClock& input) { return !input.sets_time || input.has_ended; });
+  return std::ranges::all_of(inputs_,
+                             [](const InputClock& input) { return !input.sets_time || input.has_ended; });
 }
 
 std::optional<size_t> Interleaver::slowest_input() const {

@@ -18,6 +18,8 @@ class Interleaver final : public Synopsis {
 
   // Puts the batches on one timeline. An input with no timeline has no steps.
   void merge(std::vector<Batch>& inputs);
+  // The same for a round with no steps, at which all the inputs end together.
+  void end_input(std::vector<Batch>& inputs);
 
   Time watermark() const { return clock_.watermark; }
   // The stream whose watermark is the least, unless all have ended.

@@ -39,7 +39,8 @@ Join::Join(QueryContext& context, const plan::Node& node)
   condition.collect_columns(read);
   plan::Columns columns;
   for (const plan::Node& input : node.inputs) {
-    std::ranges::copy_if(input.columns, std::back_inserter(columns), [&](const auto& c) { return read.contains(c.id); });
+    std::ranges::copy_if(input.columns, std::back_inserter(columns),
+                         [&](const auto& c) { return read.contains(c.id); });
   }
   condition_columns_ = locate(node, columns);
   condition_.emplace(condition, columns, context.functions);
@@ -47,7 +48,8 @@ Join::Join(QueryContext& context, const plan::Node& node)
 
 Join::PairColumns Join::locate(const plan::Node& join, const plan::Columns& wanted) {
   const plan::ColumnSet left = plan::ids_of(join.inputs[kLeft].columns);
-  const size_t from_left = std::ranges::count_if(wanted, [&](const auto& column) { return left.contains(column.id); });
+  const size_t from_left =
+      std::ranges::count_if(wanted, [&](const auto& column) { return left.contains(column.id); });
   PairColumns located;
   for (const plan::Column& column : wanted) {
     const size_t side = left.contains(column.id) ? kLeft : kRight;
@@ -71,7 +73,8 @@ size_t Join::advance() {
   if (condition_ || sides_[kLeft].is_outer) pairs = settle_outer_rows(pairs, test_conditions(pairs));
 
   const Batch& left = sides_[kLeft].round;
-  Batch batch = pairs.changes.finish(read(pairs, output_columns_), left.timeline, in_round_ ? Boundary::None : left.boundary);
+  Batch batch = pairs.changes.finish(read(pairs, output_columns_), left.timeline,
+                                     in_round_ ? Boundary::None : left.boundary);
   const size_t cost = listed + Queue::load_of(batch);
   emit(std::move(batch));
   if (in_round_) return cost;
@@ -164,12 +167,13 @@ std::vector<bool> Join::test_conditions(const Pairs& pairs) {
     if (pairs.slots[kLeft][i] == kNoSlot || pairs.slots[kRight][i] == kNoSlot) continue;
     joins[i] = !condition_;
     if (!condition_) continue;
-    candidates.add(kLeft, pairs.slots[kLeft][i], pairs.slots[kRight][i], pairs.changes.diffs[i], pairs.changes.steps[i]);
+    candidates.add(kLeft, pairs.slots[kLeft][i], pairs.slots[kRight][i], pairs.changes.diffs[i],
+                   pairs.changes.steps[i]);
     places.push_back(i);
   }
   if (!condition_) return joins;
-  const Batch batch =
-      candidates.changes.finish(read(candidates, condition_columns_), sides_[kLeft].round.timeline, Boundary::None);
+  const Batch batch = candidates.changes.finish(read(candidates, condition_columns_),
+                                                sides_[kLeft].round.timeline, Boundary::None);
   RowErrors errors;
   for (const RowIndex row : condition_->select(batch, errors)) joins[places[row]] = true;
   context_.report(std::move(errors), batch);

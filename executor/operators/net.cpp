@@ -66,7 +66,8 @@ void Net::consume(Batch round) {
   for (const RowIndex row : unchanged) kept[row] = kept[row + 1] = kNoRow;
   if (!mixed_steps.empty()) {
     const Keys keys(round.rows, key_of_all(round.rows.columns.size(), true));
-    for (const auto& [first, count] : mixed_steps) net_step(round, keys, std::span(kept).subspan(first, count));
+    for (const auto& [first, count] : mixed_steps)
+      net_step(round, keys, std::span(kept).subspan(first, count));
   }
   std::erase(kept, kNoRow);
   emit(round.gather(kept));

@@ -10,7 +10,8 @@ void QueryContext::report(RowErrors errors, const Batch& batch) const {
   std::ranges::stable_sort(errors, {}, &RowError::row);
   RowIndex last = kNoRow;
   for (const RowError& failed : errors) {
-    if (failed.row != last && batch.diff_of(failed.row) > 0) host.on_row_error(failed.error, batch.rows, failed.row);
+    if (failed.row != last && batch.diff_of(failed.row) > 0)
+      host.on_row_error(failed.error, batch.rows, failed.row);
     last = failed.row;
   }
 }

@@ -38,7 +38,8 @@ struct Sequencer::Round {
 };
 
 Sequencer::Sequencer(const std::vector<plan::Input>& inputs) : waiting_(needed_types(inputs)) {
-  for (size_t i = 0; i < inputs.size(); ++i) (inputs[i].object->is_stream ? streams_ : relations_).push_back(i);
+  for (size_t i = 0; i < inputs.size(); ++i)
+    (inputs[i].object->is_stream ? streams_ : relations_).push_back(i);
 }
 
 bool Sequencer::needs_no_waiting(const Timeline& timeline) const {
@@ -67,7 +68,8 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
     order_cause(round, first, end);
   }
   // A round has at least one step.
-  if (round.ordered.empty()) round.ordered.push_back(Step::progress(round.arrived.back().cause, round.watermark));
+  if (round.ordered.empty())
+    round.ordered.push_back(Step::progress(round.arrived.back().cause, round.watermark));
 
   const TimelinePtr timeline = share(std::move(round.ordered));
   for (const size_t i : relations_) inputs[i] = inputs[i].moved(timeline, round.moved_to);
@@ -102,7 +104,8 @@ void Sequencer::order_cause(Round& round, StepIndex first, StepIndex end) {
     if (!round.changes_relation[step]) continue;
     Step passing = round.arrived[step];
     const Position row = passing.row;
-    while (is_released() && waiting_.earliest().order() <= std::tie(passing.time, row)) release_step(round, last.cause);
+    while (is_released() && waiting_.earliest().order() <= std::tie(passing.time, row))
+      release_step(round, last.cause);
     // A view over one of the streams may have changed in the very step that was just released.
     if (ordered.size() == start || step_order(ordered.back(), passing) != 0) {
       if (passing.kind != StepKind::Due) passing.kind = StepKind::Other;

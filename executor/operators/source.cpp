@@ -19,7 +19,8 @@ void Source::add_leaf(const plan::Node& node) {
   const plan::Scan& scan = *node.as<plan::Scan>();
   leaf.input = scan.input;
   const std::vector<size_t>& needed = plan_inputs_[scan.input].ordinals;
-  for (const size_t ordinal : scan.ordinals) leaf.columns.push_back(std::ranges::find(needed, ordinal) - needed.begin());
+  for (const size_t ordinal : scan.ordinals)
+    leaf.columns.push_back(std::ranges::find(needed, ordinal) - needed.begin());
 }
 
 std::vector<NamedSynopsis> Source::synopses() {
@@ -40,7 +41,11 @@ size_t Source::advance() {
     for (Batch& input : inputs) input = Batch::in_step(input.rows, timeline);
   } else {
     const Time watermark = interleaver_.watermark();
-    interleaver_.merge(inputs);
+    if (round->is_last) {
+      interleaver_.end_input(inputs);
+    } else {
+      interleaver_.merge(inputs);
+    }
     if (sequencer_) sequencer_->order(inputs, watermark);
     timeline = inputs[0].timeline;
   }
@@ -48,8 +53,10 @@ size_t Source::advance() {
   size_t cost = 0;
   for (size_t i = 0; i < leaves_.size(); ++i) {
     const Leaf& leaf = leaves_[i];
-    Batch batch = leaf.input ? inputs[*leaf.input].with_rows(inputs[*leaf.input].rows.pick_columns(leaf.columns))
-                             : Batch::in_step(leaf.values.slice(0, round->is_initial ? leaf.values.count : 0), timeline);
+    Batch batch =
+        leaf.input
+            ? inputs[*leaf.input].with_rows(inputs[*leaf.input].rows.pick_columns(leaf.columns))
+            : Batch::in_step(leaf.values.slice(0, round->is_initial ? leaf.values.count : 0), timeline);
     batch.boundary = round->is_last ? Boundary::Query : Boundary::Round;
     cost += Queue::load_of(batch);
     emit(std::move(batch), i);
@@ -61,17 +68,19 @@ Batch Source::admit(size_t input, std::optional<Batch> batch) {
   const plan::Input& wanted = plan_inputs_[input];
   if (!batch) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
   if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, *batch);
-  if (batch->rows.columns.size() != wanted.ordinals.size()) batch->rows = batch->rows.pick_columns(wanted.ordinals);
+  if (batch->rows.columns.size() != wanted.ordinals.size())
+    batch->rows = batch->rows.pick_columns(wanted.ordinals);
   return std::move(*batch);
 }
 
 Batch Source::without_late_rows(size_t input, const Batch& batch) {
   const auto is_late_row = [](const Step& step) { return step.kind == StepKind::Row && step.is_late(); };
   if (std::ranges::none_of(*batch.timeline, is_late_row)) return batch;
+  const size_t visible_columns = plan_inputs_[input].object->schema().size();
   Selection on_time;
   for (RowIndex row = 0; row < batch.size(); ++row) {
-    if ((*batch.timeline)[batch.step_of(row)].is_late()) {
-      context_.host.on_late_row(input, batch, row);
+    if (const Step& step = (*batch.timeline)[batch.step_of(row)]; step.is_late()) {
+      context_.host.on_late_row({batch.rows, row, visible_columns, step.time, step.watermark});
     } else {
       on_time.push_back(row);
     }

@@ -23,7 +23,8 @@ bool StepMerge::next() {
 }
 
 void align(std::span<Batch> rounds) {
-  if (std::ranges::all_of(rounds, [&](const Batch& round) { return round.timeline == rounds[0].timeline; })) return;
+  if (std::ranges::all_of(rounds, [&](const Batch& round) { return round.timeline == rounds[0].timeline; }))
+    return;
   std::vector<const Timeline*> timelines;
   for (const Batch& round : rounds) timelines.push_back(round.timeline.get());
 

@@ -20,7 +20,8 @@ void Tally::consume(Batch batch) {
   for (size_t row = 0; row < batch.size(); ++row) {
     const Slot slot = slots[row];
     const int64_t before = copies(slot);
-    (is_right && is_right->values<bool>()[row] ? tallies_.right(slot) : tallies_.left(slot)) += batch.diff_of(row);
+    (is_right && is_right->values<bool>()[row] ? tallies_.right(slot) : tallies_.left(slot)) +=
+        batch.diff_of(row);
     const auto change = static_cast<int8_t>(copies(slot) - before);
     if (change != 0) changes.add(slot, change, batch.step_of(row));
   }

@@ -25,12 +25,13 @@ void CountedRows::erase(Slot slot) {
   counts_[slot] = 0;
 }
 
-void CountedRows::apply(const Batch& batch, int sign) {
-  const std::vector<Slot> slots = find_or_add(batch.rows);
+std::vector<Slot> CountedRows::apply(const Batch& batch, int sign) {
+  std::vector<Slot> slots = find_or_add(batch.rows);
   for (size_t row = 0; row < slots.size(); ++row) counts_[slots[row]] += int64_t{sign} * batch.diff_of(row);
   for (const Slot slot : slots) {
     if (counts_[slot] == 0) erase(slot);
   }
+  return slots;
 }
 
 Rows CountedRows::contents() const {

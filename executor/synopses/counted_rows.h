@@ -28,8 +28,8 @@ class CountedRows final : public Synopsis {
   size_t size() const { return table_.size(); }
   size_t slot_end() const { return table_.slot_end(); }
 
-  // As a bag: applies the batch's changes, or with a `sign` of -1 takes them back.
-  void apply(const Batch& batch, int sign = 1);
+  // As a bag: applies the batch's changes, or with a `sign` of -1 takes them back. Returns the rows' slots.
+  std::vector<Slot> apply(const Batch& batch, int sign = 1);
   // Each row as many times as its count.
   Rows contents() const;
 

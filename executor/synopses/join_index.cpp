@@ -11,7 +11,8 @@ void JoinIndex::stage(const Batch& round) {
   staged_chains_ = keys_.find_or_add(Keys(round.rows, key_.columns));
   chains_.resize(keys_.slot_end());
   if (retracts_) {
-    staged_identities_ = identities_.find_or_add(Keys(round.rows, key_of_all(round.rows.columns.size(), true)));
+    staged_identities_ =
+        identities_.find_or_add(Keys(round.rows, key_of_all(round.rows.columns.size(), true)));
     newest_twin_.resize(identities_.slot_end(), kNoSlot);
   }
 

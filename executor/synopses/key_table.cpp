@@ -101,7 +101,9 @@ void KeyTable::rebuild_buckets() {
   }
 }
 
-size_t KeyTable::bytes() const { return bytes_of(buckets_) + bytes_of(keys_) + slots_.bytes() + long_keys_.bytes(); }
+size_t KeyTable::bytes() const {
+  return bytes_of(buckets_) + bytes_of(keys_) + slots_.bytes() + long_keys_.bytes();
+}
 
 void KeyTable::save(ByteWriter& out) const {
   slots_.save(out);

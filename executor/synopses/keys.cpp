@@ -29,7 +29,9 @@ char* put(char* out, bool value, bool /*exact*/) {
   return out + 1;
 }
 
-char* put(char* out, int64_t value, bool /*exact*/) { return put_word(out, static_cast<uint64_t>(value) ^ kSignBit); }
+char* put(char* out, int64_t value, bool /*exact*/) {
+  return put_word(out, static_cast<uint64_t>(value) ^ kSignBit);
+}
 
 char* put(char* out, double value, bool exact) {
   if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
@@ -52,7 +54,8 @@ char* put(char* out, const Decimal& value, bool exact) {
 char* put(char* out, const Interval& value, bool exact) {
   out = put_wide(out, value.span());
   if (!exact) return out;
-  return put_word(out, uint64_t{static_cast<uint32_t>(value.months)} << 32 | static_cast<uint32_t>(value.days));
+  return put_word(out,
+                  uint64_t{static_cast<uint32_t>(value.months)} << 32 | static_cast<uint32_t>(value.days));
 }
 
 // Text holds no NUL, so one ends it.
@@ -96,7 +99,8 @@ Keys::Keys(const Rows& rows, const KeyLayout& layout) : starts_(rows.count) {
     if (kind != Layout::Text) continue;
     text_bytes.resize(rows.count);
     const size_t growth = column.type().id == TypeId::Bytea ? 2 : 1;
-    for (size_t row = 0; row < rows.count; ++row) text_bytes[row] += growth * column.values<Text>()[row].size();
+    for (size_t row = 0; row < rows.count; ++row)
+      text_bytes[row] += growth * column.values<Text>()[row].size();
   }
 
   size_t total = fixed_bytes * rows.count;

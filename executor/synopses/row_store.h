@@ -40,7 +40,8 @@ class RowStore final : public Synopsis {
   }
   Column read_column(std::span<const std::byte* const> records, size_t column) const;
 
-  // A record is a byte that says it is filled, a byte for each column that says it has a value, and the values.
+  // A record is a byte that says it is filled, a byte for each column that says it has a value, and the
+  // values.
   std::vector<Type> types_;
   std::vector<size_t> offsets_;
   std::vector<size_t> text_offsets_;

@@ -36,7 +36,8 @@ class WaitingRows final : public Synopsis {
 
  private:
   bool straggler_is_next() const {
-    return !stragglers_.empty() && (in_order_.empty() || stragglers_.front().order() < in_order_.front().order());
+    return !stragglers_.empty() &&
+           (in_order_.empty() || stragglers_.front().order() < in_order_.front().order());
   }
 
   std::vector<std::unique_ptr<RowPool>> rows_;

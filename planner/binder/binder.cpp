@@ -53,7 +53,8 @@ TimeDomain Binder::time_of(const Node& node, bool must_agree) const {
     if (const std::optional<Type> common = common_type(time.type, other.time.type)) {
       time.type = *common;
     } else if (must_agree) {
-      throw SqlError(sqlstate::kDatatypeMismatch, "the times of \"{}\" ({}) and \"{}\" ({}) cannot be compared", first.name,
+      throw SqlError(sqlstate::kDatatypeMismatch,
+                     "the times of \"{}\" ({}) and \"{}\" ({}) cannot be compared", first.name,
                      first.time.type.name(), other.name, other.time.type.name())
           .with_hint("Give both a WATERMARK on a timestamp column, or both on a BIGINT column.");
     } else {
@@ -80,13 +81,17 @@ plan::Plan Binder::finish(Node root) {
     needed.insert(scan.ordinals.begin(), scan.ordinals.end());
     input.ordinals.assign(needed.begin(), needed.end());
   });
-  return {std::move(root), std::move(inputs_), is_one_shot, is_ordered_, time, std::move(dependencies_)};
+  plan::Plan plan{std::move(root),         std::move(inputs_), is_one_shot, is_ordered_, time,
+                  std::move(dependencies_)};
+  if (is_one_shot) plan::find_key_lookups(plan);
+  return plan;
 }
 
 plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode mode) {
   Binder binder(context, mode);
   try {
-    return binder.finish(binder.bind_query(query, nullptr, mode == QueryMode::OneShot ? QueryRole::Final : QueryRole::Inner));
+    return binder.finish(
+        binder.bind_query(query, nullptr, mode == QueryMode::OneShot ? QueryRole::Final : QueryRole::Inner));
   } catch (SqlError& error) {
     throw std::move(error).at(query.offset);
   }
@@ -95,7 +100,8 @@ plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode m
 Value plan_constant(PlanContext& context, const ast::Expr& expr, Type type) {
   Binder binder(context, QueryMode::OneShot);
   plan::Expr bound = ExpressionBinder(binder, Scope(), "this statement").bind_plain(expr);
-  return binder.build.evaluate(binder.build.coerce(std::move(bound), type, Coercion::Assignment)).value_or(Value::null(type));
+  return binder.build.evaluate(binder.build.coerce(std::move(bound), type, Coercion::Assignment))
+      .value_or(Value::null(type));
 }
 
 }  // namespace weir

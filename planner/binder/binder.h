@@ -28,14 +28,16 @@ enum class QueryRole : uint8_t {
 // Its parts are in query_binder.cpp and from_binder.cpp; a SELECT block has a SelectBinder.
 class Binder {
  public:
-  Binder(PlanContext& plan_context, QueryMode query_mode) : context(plan_context), mode(query_mode), build(plan_context) {}
+  Binder(PlanContext& plan_context, QueryMode query_mode)
+      : context(plan_context), mode(query_mode), build(plan_context) {}
 
   plan::Node bind_query(const ast::Query& query, const Scope* outer, QueryRole role);
   Bound bind_from(const ast::FromItem& item, const Scope* outer);
   // Casts a query's columns to these types.
   plan::Node convert(plan::Node node, const plan::Columns& to);
   // Adds the query's ORDER BY, LIMIT and OFFSET.
-  plan::Node order_and_limit(plan::Node node, std::vector<plan::SortKey> order, const ast::Query& query, QueryRole role);
+  plan::Node order_and_limit(plan::Node node, std::vector<plan::SortKey> order, const ast::Query& query,
+                             QueryRole role);
   // The node's rows with columns for the expressions, whose ids are appended to `ids`.
   plan::Node compute(plan::Node node, std::vector<plan::Expr> exprs, std::vector<plan::ColumnId>& ids);
 

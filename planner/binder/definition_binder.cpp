@@ -9,7 +9,8 @@ namespace {
 
 void bind_columns(PlanContext& context, const ast::Create& create, ObjectInfo& object) {
   if (create.columns.size() > limits::kColumns) {
-    throw SqlError(sqlstate::kTooManyColumns, "a {} can have at most {} columns", kind_name(create.kind), limits::kColumns)
+    throw SqlError(sqlstate::kTooManyColumns, "a {} can have at most {} columns", kind_name(create.kind),
+                   limits::kColumns)
         .at(create.columns[limits::kColumns].name.offset);
   }
   for (const ast::ColumnDefinition& column : create.columns) {
@@ -37,12 +38,15 @@ void bind_primary_key(const ast::Create& create, ObjectInfo& object) {
 void bind_watermark(PlanContext& context, const ast::Watermark& watermark, ObjectInfo& object) {
   const ast::Name& name = watermark.column;
   if (!object.is_stream) {
-    throw SqlError(sqlstate::kInvalidTableDefinition, "a table cannot have a watermark").at(name.offset).with_hint("Use CREATE STREAM.");
+    throw SqlError(sqlstate::kInvalidTableDefinition, "a table cannot have a watermark")
+        .at(name.offset)
+        .with_hint("Use CREATE STREAM.");
   }
   object.time_column = object.ordinal_of(name);
   ColumnInfo& column = object.columns[*object.time_column];
   if (!column.type.is_timestamp() && column.type.id != TypeId::BigInt) {
-    throw SqlError(sqlstate::kDatatypeMismatch, "column \"{}\" is of type {}, which cannot be event time", name.text, column.type.name())
+    throw SqlError(sqlstate::kDatatypeMismatch, "column \"{}\" is of type {}, which cannot be event time",
+                   name.text, column.type.name())
         .at(name.offset)
         .with_hint("Declare it TIMESTAMP, TIMESTAMPTZ or BIGINT.");
   }
@@ -54,16 +58,27 @@ void bind_watermark(PlanContext& context, const ast::Watermark& watermark, Objec
   const bool has_delay = expr.kind == ast::ExprKind::Call && expr.text == "-" && expr.args.size() == 2;
   const ast::Expr& time = has_delay ? *expr.args[0] : expr;
   if (time.kind != ast::ExprKind::Column || time.text != name.text) {
-    throw SqlError(sqlstate::kInvalidTableDefinition, "a watermark must be its column, less a delay if there is one")
+    throw SqlError(sqlstate::kInvalidTableDefinition,
+                   "a watermark must be its column, less a delay if there is one")
         .at(expr.offset)
-        .with_hint(fmt::format("Write WATERMARK FOR {0} AS {0} - {1}.", name.text, column.type.is_timestamp() ? "INTERVAL '5' SECOND" : "5"));
+        .with_hint(fmt::format("Write WATERMARK FOR {0} AS {0} - {1}.", name.text,
+                               column.type.is_timestamp() ? "INTERVAL '5' SECOND" : "5"));
   }
   if (has_delay) {
-    object.watermark_delay = Binder(context, QueryMode::Continuous).bind_duration(*expr.args[1], column.type, "a watermark's delay", 0);
+    object.watermark_delay = Binder(context, QueryMode::Continuous)
+                                 .bind_duration(*expr.args[1], column.type, "a watermark's delay", 0);
   }
 }
 
 }  // namespace
+
+Schema renamed(Schema columns, const std::vector<ast::Name>& names) {
+  plan::Columns named;
+  for (const Field& field : columns) named.push_back({.name = field.name});
+  rename(named, names);
+  for (size_t c = 0; c < columns.size(); ++c) columns[c].name = named[c].name;
+  return columns;
+}
 
 ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create) {
   ObjectInfo object{.name = catalog_name(create.name), .kind = create.kind};
@@ -73,7 +88,8 @@ ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create) {
   if (object.is_stream) object.time.origin = TimeDomain::Origin::Arrival;
   if (!create.primary_key.empty()) bind_primary_key(create, object);
   if (create.watermark) bind_watermark(context, *create.watermark, object);
-  if (object.is_stream) object.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
+  if (object.is_stream)
+    object.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
   return object;
 }
 

@@ -15,7 +15,8 @@ namespace {
 std::string text_of(const AggregateCalls::Call& call) {
   std::string args;
   for (const Expr& arg : call.args) args += (args.empty() ? "" : ", ") + to_string(arg);
-  return fmt::format("{}({}{}){}", call.function->name, call.distinct ? "DISTINCT " : "", args.empty() ? "*" : args,
+  return fmt::format("{}({}{}){}", call.function->name, call.distinct ? "DISTINCT " : "",
+                     args.empty() ? "*" : args,
                      call.filter ? fmt::format(" FILTER (WHERE {})", to_string(*call.filter)) : "");
 }
 
@@ -33,7 +34,8 @@ Expr ExpressionBinder::bind(const ast::Expr& expr) {
 }
 
 Expr ExpressionBinder::bind_predicate(const ast::Expr& expr) {
-  return build_.coerce(bind(expr), TypeId::Boolean, Coercion::Implicit, fmt::format("argument of {}", clause_));
+  return build_.coerce(bind(expr), TypeId::Boolean, Coercion::Implicit,
+                       fmt::format("argument of {}", clause_));
 }
 
 Expr ExpressionBinder::bind_plain(const ast::Expr& expr) {
@@ -49,7 +51,9 @@ void ExpressionBinder::refuse_subqueries(SourceOffset offset) const {
       .with_hint("Compute the value in a query of its own first.");
 }
 
-plan::Node ExpressionBinder::attach_subqueries(plan::Node rows) { return attach(std::move(rows), std::exchange(subqueries, {})); }
+plan::Node ExpressionBinder::attach_subqueries(plan::Node rows) {
+  return attach(std::move(rows), std::exchange(subqueries, {}));
+}
 
 Expr ExpressionBinder::bind_kind(const ast::Expr& expr) {
   using Kind = ast::ExprKind;
@@ -77,7 +81,8 @@ Expr ExpressionBinder::bind_kind(const ast::Expr& expr) {
           .with_hint("It stands for a whole value in INSERT ... VALUES or in SET.");
     case Kind::Star: break;
   }
-  throw SqlError(sqlstate::kSyntaxError, "* is not allowed here").with_hint("It stands in a select list, or in count(*).");
+  throw SqlError(sqlstate::kSyntaxError, "* is not allowed here")
+      .with_hint("It stands in a select list, or in count(*).");
 }
 
 std::vector<Expr> ExpressionBinder::bind_all(const std::vector<ast::ExprPtr>& exprs) {
@@ -94,7 +99,8 @@ Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
   }
   for (const Scope* scope = scope_.outer; scope; scope = scope->outer) {
     if (!scope->find(expr.qualifier, expr.text, expr.offset)) continue;
-    throw SqlError(sqlstate::kNotSupported, "a subquery cannot read column \"{}\" of the query around it", expr.text)
+    throw SqlError(sqlstate::kNotSupported, "a subquery cannot read column \"{}\" of the query around it",
+                   expr.text)
         .with_hint("Write it as a join.");
   }
   throw scope_.not_found(expr.qualifier, expr.text, expr.offset);
@@ -103,7 +109,9 @@ Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
 Expr ExpressionBinder::bind_call(const ast::Expr& expr) {
   if (!binder_.context.functions.aggregate(expr.text).empty()) return bind_aggregate(expr);
   if (expr.text == "and" || expr.text == "or") return bind_logic(expr);
-  if (expr.text == "not") return build_.call("not", build_.coerce(bind(*expr.args.at(0)), TypeId::Boolean, Coercion::Implicit, "argument of NOT"));
+  if (expr.text == "not")
+    return build_.call(
+        "not", build_.coerce(bind(*expr.args.at(0)), TypeId::Boolean, Coercion::Implicit, "argument of NOT"));
 
   std::vector<Expr> args = bind_all(expr.args);
   std::optional<Expr> call = bind_special(expr, args);
@@ -120,7 +128,8 @@ Expr ExpressionBinder::bind_logic(const ast::Expr& expr) {
   const bool is_and = expr.text == "and";
   std::vector<Expr> operands = bind_all(expr.args);
   for (Expr& operand : operands) {
-    operand = build_.coerce(std::move(operand), TypeId::Boolean, Coercion::Implicit, is_and ? "argument of AND" : "argument of OR");
+    operand = build_.coerce(std::move(operand), TypeId::Boolean, Coercion::Implicit,
+                            is_and ? "argument of AND" : "argument of OR");
   }
   return Expr::make(is_and ? ExprKind::And : ExprKind::Or, TypeId::Boolean, std::move(operands));
 }
@@ -128,21 +137,27 @@ Expr ExpressionBinder::bind_logic(const ast::Expr& expr) {
 Expr ExpressionBinder::bind_in_list(const ast::Expr& expr) {
   std::vector<Expr> items = bind_all(expr.args);
   std::vector<Expr> tests;
-  for (Expr& item : std::span(items).subspan(1)) tests.push_back(build_.call("=", build_.duplicate(items[0]), std::move(item)));
-  return tests.size() == 1 ? std::move(tests[0]) : Expr::make(ExprKind::Or, TypeId::Boolean, std::move(tests));
+  for (Expr& item : std::span(items).subspan(1))
+    tests.push_back(build_.call("=", build_.duplicate(items[0]), std::move(item)));
+  return tests.size() == 1 ? std::move(tests[0])
+                           : Expr::make(ExprKind::Or, TypeId::Boolean, std::move(tests));
 }
 
 Expr ExpressionBinder::bind_aggregate(const ast::Expr& expr) {
   if (!aggregates_) {
     throw SqlError(sqlstate::kGroupingError, "aggregate functions are not allowed in {}", clause_)
-        .with_hint(clause_ == "WHERE" ? "Use HAVING to filter on an aggregate." : "Compute it in a subquery.");
+        .with_hint(clause_ == "WHERE" ? "Use HAVING to filter on an aggregate."
+                                      : "Compute it in a subquery.");
   }
   ExpressionBinder inner(binder_, scope_, "an aggregate's argument");
   AggregateCalls::Call call{.distinct = expr.distinct && expr.text != "min" && expr.text != "max"};
   const bool is_star = expr.args.size() == 1 && expr.args[0]->kind == ast::ExprKind::Star;
   if (!is_star) call.args = inner.bind_all(expr.args);
-  call.function = &build_.resolve(expr.text, binder_.context.functions.aggregate(expr.text), call.args, expr.offset);
-  if (expr.filter) call.filter = build_.coerce(inner.bind(*expr.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
+  call.function =
+      &build_.resolve(expr.text, binder_.context.functions.aggregate(expr.text), call.args, expr.offset);
+  if (expr.filter)
+    call.filter =
+        build_.coerce(inner.bind(*expr.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
   std::ranges::move(inner.subqueries, std::back_inserter(aggregates_->subqueries));
 
   for (const AggregateCalls::Call& known : aggregates_->calls) {
@@ -160,12 +175,17 @@ std::optional<Expr> ExpressionBinder::bind_special(const ast::Expr& expr, std::v
   if (name == "coalesce" && !args.empty()) return build_.coalesce(std::move(args));
   if (name == "nullif" && args.size() == 2) {
     Expr is_equal = build_.call("=", build_.duplicate(args[0]), std::move(args[1]));
-    return build_.choose({std::move(is_equal), Expr::constant(Value::null(TypeId::Unknown)), std::move(args[0])});
+    return build_.choose(
+        {std::move(is_equal), Expr::constant(Value::null(TypeId::Unknown)), std::move(args[0])});
   }
   if (name == "||" && args.size() == 2) {
     // With text on one side, the other may be of any type.
-    const auto is_text = [](const Expr& arg) { return arg.type.is_string() || arg.type.id == TypeId::Unknown; };
-    const auto is_bytes = [](const Expr& arg) { return arg.type.id == TypeId::Bytea || arg.type.id == TypeId::Jsonb; };
+    const auto is_text = [](const Expr& arg) {
+      return arg.type.is_string() || arg.type.id == TypeId::Unknown;
+    };
+    const auto is_bytes = [](const Expr& arg) {
+      return arg.type.id == TypeId::Bytea || arg.type.id == TypeId::Jsonb;
+    };
     if (std::ranges::any_of(args, is_text) && std::ranges::none_of(args, is_bytes)) {
       for (Expr& arg : args) arg = build_.coerce(std::move(arg), TypeId::Text, Coercion::Assignment);
     }
@@ -179,7 +199,8 @@ std::optional<Value> ExpressionBinder::session_value(const ast::Expr& expr, cons
   const std::string& name = expr.text;
   if (args.size() == 1 && name == "pg_typeof") return Value::text(Type(args[0].type.id).name());
   if (args.size() == 1 && name == "current_setting" && args[0].reads_only({})) {
-    const auto setting = build_.evaluate(build_.coerce(args[0], TypeId::Text, Coercion::Implicit, "a setting's name"));
+    const auto setting =
+        build_.evaluate(build_.coerce(args[0], TypeId::Text, Coercion::Implicit, "a setting's name"));
     if (!setting || setting->is_null()) return Value::null(TypeId::Text);
     return Value::text(context.setting(setting->as<std::string>()));
   }
@@ -189,7 +210,8 @@ std::optional<Value> ExpressionBinder::session_value(const ast::Expr& expr, cons
     return Value{TypeId::TimestampTz, context.now};
   }
   if (name == "version") return Value::text("PostgreSQL " + context.setting("server_version"));
-  if (name == "current_user" || name == "session_user") return Value::text(context.setting("session_authorization"));
+  if (name == "current_user" || name == "session_user")
+    return Value::text(context.setting("session_authorization"));
   if (name == "current_schema") return Value::text("public");
   if (name == "current_database") return Value::text("weir");
   if (name == "pg_backend_pid") return Value{TypeId::Integer, int64_t{context.session_id}};
@@ -213,7 +235,8 @@ std::string output_name(const ast::Expr& expr) {
     case Kind::Exists: return "exists";
     case Kind::Call: {
       constexpr std::string_view kOperators[] = {"and", "or", "not", "is_null", "is_distinct_from"};
-      const bool is_function = expr.text[0] >= 'a' && expr.text[0] <= 'z' && std::ranges::count(kOperators, expr.text) == 0;
+      const bool is_function =
+          expr.text[0] >= 'a' && expr.text[0] <= 'z' && std::ranges::count(kOperators, expr.text) == 0;
       return is_function ? expr.text : "?column?";
     }
     case Kind::Cast:
@@ -224,7 +247,8 @@ std::string output_name(const ast::Expr& expr) {
     case Kind::Subquery: {
       const auto* select = std::get_if<ast::Select>(&expr.query->body);
       if (!select || select->items.empty()) return "?column?";
-      return select->items[0].alias.text.empty() ? output_name(*select->items[0].expr) : select->items[0].alias.text;
+      return select->items[0].alias.text.empty() ? output_name(*select->items[0].expr)
+                                                 : select->items[0].alias.text;
     }
     default: return "?column?";
   }

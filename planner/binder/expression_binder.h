@@ -33,7 +33,8 @@ struct AggregateCalls {
 class ExpressionBinder {
  public:
   // `clause` is for messages. Aggregates are allowed if there is somewhere to put them.
-  ExpressionBinder(Binder& binder, const Scope& scope, std::string_view clause, AggregateCalls* aggregates = nullptr)
+  ExpressionBinder(Binder& binder, const Scope& scope, std::string_view clause,
+                   AggregateCalls* aggregates = nullptr)
       : binder_(binder), build_(binder.build), scope_(scope), clause_(clause), aggregates_(aggregates) {}
 
   plan::Expr bind(const ast::Expr& expr);

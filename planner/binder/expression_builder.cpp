@@ -13,7 +13,9 @@ using plan::ExprKind;
 
 namespace {
 
-bool is_operator(const std::string& name) { return name.find_first_not_of("+-*/%^|&#<>=~!") == std::string::npos; }
+bool is_operator(const std::string& name) {
+  return name.find_first_not_of("+-*/%^|&#<>=~!") == std::string::npos;
+}
 
 std::string signature_text(const std::string& name, const std::vector<Type>& types) {
   std::vector<std::string> names;
@@ -33,13 +35,15 @@ Expr wrap(ExprKind kind, Type type, Expr arg) {
 Value number_literal(const std::string& text) {
   int64_t integer = 0;
   const char* end = text.data() + text.size();
-  if (const auto read = std::from_chars(text.data(), end, integer); read.ptr == end && read.ec == std::errc()) {
+  if (const auto read = std::from_chars(text.data(), end, integer);
+      read.ptr == end && read.ec == std::errc()) {
     return {integer >= INT32_MIN && integer <= INT32_MAX ? TypeId::Integer : TypeId::BigInt, integer};
   }
   const size_t exponent_at = std::min(text.find_first_of("eE"), text.size());
   const size_t point_at = std::min(text.find('.'), exponent_at);
   const size_t first_digit = std::min(text.find_first_not_of("-0"), point_at);
-  const double exponent = exponent_at < text.size() ? std::strtod(text.c_str() + exponent_at + 1, nullptr) : 0;
+  const double exponent =
+      exponent_at < text.size() ? std::strtod(text.c_str() + exponent_at + 1, nullptr) : 0;
   const double whole_digits = static_cast<double>(point_at - first_digit) + exponent;
   const double fraction_digits = std::max(static_cast<double>(exponent_at - point_at) - 1, 0.0) - exponent;
   const bool fits = std::max(whole_digits, 0.0) + std::max(fraction_digits, 0.0) <= Decimal::kMaxDigits;
@@ -48,7 +52,8 @@ Value number_literal(const std::string& text) {
 
 Type common_type_or_throw(Type a, Type b, std::string_view construct, SourceOffset offset) {
   if (const std::optional<Type> common = common_type(a, b)) return *common;
-  throw SqlError(sqlstate::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct, a.name(), b.name())
+  throw SqlError(sqlstate::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct, a.name(),
+                 b.name())
       .at(offset)
       .with_hint("Cast one of them to the other's type.");
 }
@@ -67,7 +72,11 @@ Expr ExpressionBuilder::parameter(size_t index, SourceOffset offset) {
 
 Expr ExpressionBuilder::call(const std::string& name, std::vector<Expr> args, SourceOffset offset) {
   const Signature& signature = resolve(name, context_.functions.scalar(name), args, offset);
-  return fold({.kind = ExprKind::Call, .type = signature.result, .offset = offset, .function = &signature, .args = std::move(args)});
+  return fold({.kind = ExprKind::Call,
+               .type = signature.result,
+               .offset = offset,
+               .function = &signature,
+               .args = std::move(args)});
 }
 
 Expr ExpressionBuilder::call(const std::string& name, Expr arg) {
@@ -85,15 +94,16 @@ Expr ExpressionBuilder::call(const std::string& name, Expr left, Expr right) {
   return call(name, std::move(args), offset);
 }
 
-const Signature& ExpressionBuilder::resolve(const std::string& name, Overloads overloads, std::vector<Expr>& args,
-                                            SourceOffset offset) {
+const Signature& ExpressionBuilder::resolve(const std::string& name, Overloads overloads,
+                                            std::vector<Expr>& args, SourceOffset offset) {
   std::vector<Type> types;
   std::ranges::transform(args, std::back_inserter(types), &Expr::type);
   const Signature* signature = best_overload(overloads, types);
   if (!signature) throw no_overload(name, overloads, types).at(offset);
   for (size_t i = 0; i < args.size(); ++i) {
     const TypeId wanted = parameter_type(*signature, i);
-    args[i] = wanted == TypeId::Unknown ? typed(std::move(args[i])) : coerce(std::move(args[i]), wanted, Coercion::Implicit);
+    args[i] = wanted == TypeId::Unknown ? typed(std::move(args[i]))
+                                        : coerce(std::move(args[i]), wanted, Coercion::Implicit);
   }
   return *signature;
 }
@@ -108,7 +118,8 @@ SqlError ExpressionBuilder::no_overload(const std::string& name, Overloads overl
   for (const Signature* signature : overloads) {
     forms.push_back(signature_text(name, {signature->parameters.begin(), signature->parameters.end()}));
   }
-  std::string hint = forms.empty() ? suggest(name, context_.functions.names()) : fmt::format("There is {}.", join(forms, ", "));
+  std::string hint = forms.empty() ? suggest(name, context_.functions.names())
+                                   : fmt::format("There is {}.", join(forms, ", "));
   return SqlError(sqlstate::kUndefinedFunction, "function {} does not exist", signature_text(name, types))
       .with_hint(hint.empty() ? "The manual lists the functions that there are." : hint);
 }
@@ -124,11 +135,13 @@ Expr ExpressionBuilder::coerce(Expr expr, Type type, Coercion coercion, std::str
   }
   if ((coercion == Coercion::Implicit && !converts_implicitly(from.id, type.id)) ||
       (coercion == Coercion::Assignment && !converts_on_assignment(from.id, type.id))) {
-    throw SqlError(sqlstate::kDatatypeMismatch, "{} must be of type {}, not {}", what, type.name(), from.name())
+    throw SqlError(sqlstate::kDatatypeMismatch, "{} must be of type {}, not {}", what, type.name(),
+                   from.name())
         .at(expr.offset)
         .with_hint("Rewrite or cast the expression.");
   }
-  return fold(wrap(coercion == Coercion::Explicit ? ExprKind::Cast : ExprKind::ImplicitCast, type, std::move(expr)));
+  return fold(
+      wrap(coercion == Coercion::Explicit ? ExprKind::Cast : ExprKind::ImplicitCast, type, std::move(expr)));
 }
 
 Expr ExpressionBuilder::give_type(Expr untyped, Type type, Coercion coercion) {
@@ -157,7 +170,8 @@ Expr ExpressionBuilder::try_cast(Expr expr, Type type) {
 }
 
 Expr ExpressionBuilder::typed(Expr expr) {
-  return expr.type.id == TypeId::Unknown ? give_type(std::move(expr), TypeId::Text, Coercion::Implicit) : expr;
+  return expr.type.id == TypeId::Unknown ? give_type(std::move(expr), TypeId::Text, Coercion::Implicit)
+                                         : expr;
 }
 
 Type ExpressionBuilder::unify(const std::vector<Expr*>& exprs, std::string_view construct) {
@@ -190,7 +204,8 @@ Expr ExpressionBuilder::duplicate(const Expr& expr) {
   constexpr size_t kMostParts = 1'000'000;
   duplicated_parts_ += expr.size();
   if (duplicated_parts_ > kMostParts) {
-    throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts", kMostParts)
+    throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts",
+                   kMostParts)
         .at(expr.offset)
         .with_hint("Compute the inner parts in a subquery, or put a long list in a table.");
   }

@@ -14,13 +14,16 @@ Bound Binder::bind_from(const ast::FromItem& item, const Scope* outer) {
     Bound joined = bind_join(*join, outer, item.offset);
     if (item.alias.text.empty()) return joined;
     Scope renamed;
-    for (const Scope::Entry& entry : joined.scope.expand("", item.offset)) renamed.add({item.alias.text, entry.name, entry.value});
+    for (const Scope::Entry& entry : joined.scope.expand("", item.offset))
+      renamed.add({item.alias.text, entry.name, entry.value});
     return {std::move(joined.node), std::move(renamed)};
   }
 
   const auto* name = std::get_if<ast::ObjectName>(&item.source);
   size_t hidden_count = 0;
-  Bound bound{name ? bind_named(*name, hidden_count) : bind_query(*std::get<ast::QueryPtr>(item.source), outer, QueryRole::Inner), {}};
+  Bound bound{name ? bind_named(*name, hidden_count)
+                   : bind_query(*std::get<ast::QueryPtr>(item.source), outer, QueryRole::Inner),
+              {}};
   bound.scope.outer = outer;
   const std::string relation = item.alias.text.empty() && name ? name->name : item.alias.text;
 
@@ -30,13 +33,15 @@ Bound Binder::bind_from(const ast::FromItem& item, const Scope* outer) {
   rename(visible, item.column_aliases);
   if (bound.node.properties.is_stream) {
     const plan::Column rowtime = columns.make(time_of(bound.node, false).type, "rowtime");
-    bound.node = plan::extend(std::move(bound.node), {rowtime}, {Expr::make(plan::ExprKind::StepTime, rowtime.type, {})});
+    bound.node = plan::extend(std::move(bound.node), {rowtime},
+                              {Expr::make(plan::ExprKind::StepTime, rowtime.type, {})});
     hidden.push_back(rowtime);
   }
   bound.scope.add_relation(relation, visible);
   for (const plan::Column& column : hidden) bound.scope.add({relation, column.name, Expr::of(column), true});
 
-  if (item.window) apply_window(*item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery", bound);
+  if (item.window)
+    apply_window(*item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery", bound);
   return bound;
 }
 
@@ -84,7 +89,8 @@ Node Binder::bind_definition(const ast::Query& query, std::shared_ptr<const Comm
 }
 
 Node Binder::scan(std::shared_ptr<const ObjectInfo> object) {
-  plan::Scan scan{.input = static_cast<size_t>(std::ranges::find(inputs_, object, &plan::Input::object) - inputs_.begin()),
+  plan::Scan scan{.input = static_cast<size_t>(std::ranges::find(inputs_, object, &plan::Input::object) -
+                                               inputs_.begin()),
                   .is_stream = object->is_stream,
                   .is_base = object->is_base(),
                   .is_snapshot = !object->is_stream && mode == QueryMode::OneShot};
@@ -119,7 +125,8 @@ Bound Binder::bind_join(const ast::Join& join, const Scope* outer, SourceOffset 
   }
   if (join.kind == ast::JoinKind::Right) std::swap(left.node, right.node);
   const auto kind = join.kind == ast::JoinKind::Full ? plan::Join::Kind::Full : plan::Join::Kind::Left;
-  return {plan::join(std::move(left.node), std::move(right.node), kind, std::move(conditions)), std::move(scope)};
+  return {plan::join(std::move(left.node), std::move(right.node), kind, std::move(conditions)),
+          std::move(scope)};
 }
 
 // USING and NATURAL: each pair of columns must be equal, and is from now on one column.
@@ -140,7 +147,8 @@ std::vector<Expr> Binder::merge_columns(const ast::Join& join, Scope& left, Scop
     pair[0].offset = pair[1].offset = name.offset;
     build.unify({pair.data(), &pair[1]}, "JOIN USING");
     conditions.push_back(build.call("=", pair, name.offset));
-    Expr value = join.kind == ast::JoinKind::Full ? build.coalesce(pair) : pair[join.kind == ast::JoinKind::Right ? 1 : 0];
+    Expr value = join.kind == ast::JoinKind::Full ? build.coalesce(pair)
+                                                  : pair[join.kind == ast::JoinKind::Right ? 1 : 0];
     merged.add({.name = name.text, .value = std::move(value), .hidden = from_left.hidden});
   }
   return conditions;
@@ -165,14 +173,20 @@ void Binder::apply_window(const ast::SlidingWindow& window, const std::string& n
   if (window.kind == Kind::Rows || window.kind == Kind::RecentRows) {
     const std::optional<int64_t> size = bind_count(*window.size, "ROWS", 1);
     if (!size && context.parameters.values) {
-      throw SqlError(sqlstate::kInvalidParameter, "ROWS must not be NULL").at(window.size->offset).with_hint("It counts rows.");
+      throw SqlError(sqlstate::kInvalidParameter, "ROWS must not be NULL")
+          .at(window.size->offset)
+          .with_hint("It counts rows.");
     }
-    planned = {.kind = plan::Window::Kind::Rows, .size = size.value_or(1), .by_arrival = window.kind == Kind::RecentRows};
+    planned = {.kind = plan::Window::Kind::Rows,
+               .size = size.value_or(1),
+               .by_arrival = window.kind == Kind::RecentRows};
     item.node = compute(std::move(item.node), std::move(keys), planned.partition);
   } else if (window.kind != Kind::Unbounded) {
     // Rows leave by their own times, whatever their partitions.
     planned = {.kind = plan::Window::Kind::Range,
-               .size = window.kind == Kind::Now ? 1 : bind_duration(*window.size, time_of(item.node, true).type, "RANGE", 1)};
+               .size = window.kind == Kind::Now
+                           ? 1
+                           : bind_duration(*window.size, time_of(item.node, true).type, "RANGE", 1)};
   }
   is_ordered_ |= window.kind != Kind::RecentRows && window.kind != Kind::Unbounded;
   item.node = Node::over(std::move(item.node), std::move(planned));

@@ -14,7 +14,8 @@ Node single_row() { return Node::make(plan::Values{Rows{.count = 1}}, {}, {}); }
 
 void rename(plan::Columns& columns, const std::vector<ast::Name>& aliases) {
   if (aliases.size() > columns.size()) {
-    throw SqlError(sqlstate::kInvalidColumnReference, "{} column names are given for {} columns", aliases.size(), columns.size())
+    throw SqlError(sqlstate::kInvalidColumnReference, "{} column names are given for {} columns",
+                   aliases.size(), columns.size())
         .at(aliases[columns.size()].offset)
         .with_hint("Leave out the extra names.");
   }
@@ -27,7 +28,8 @@ Node Binder::bind_query(const ast::Query& query, const Scope* outer, QueryRole r
   if (++query_depth_ > limits::kNesting || ++query_count_ > kMostQueries) {
     throw SqlError(sqlstate::kTooComplex, "with its views expanded, the statement has too many queries")
         .at(query.offset)
-        .with_detail(fmt::format("The limits are {} in all and {} inside one another.", kMostQueries, limits::kNesting))
+        .with_detail(fmt::format("The limits are {} in all and {} inside one another.", kMostQueries,
+                                 limits::kNesting))
         .with_hint("Make some of the views materialized.");
   }
   const auto visible_outside = common_tables_;
@@ -85,7 +87,8 @@ Node Binder::bind_values(const ast::Values& rows, const Scope* outer, SourceOffs
   }
   std::vector<std::vector<Value>> values(bound.size());
   for (size_t row = 0; row < bound.size(); ++row) {
-    for (const Expr& expr : bound[row]) values[row].push_back(build.evaluate(expr).value_or(Value::null(expr.type)));
+    for (const Expr& expr : bound[row])
+      values[row].push_back(build.evaluate(expr).value_or(Value::null(expr.type)));
   }
   return Node::make(plan::Values{Rows::from_values(plan::types_of(result), values)}, {}, result);
 }
@@ -100,7 +103,8 @@ Node Binder::bind_set_operation(const ast::SetOperation& operation, const Scope*
   if (sides[0].columns.size() != sides[1].columns.size()) {
     throw SqlError(sqlstate::kSyntaxError, "each {} query must have the same number of columns", name)
         .at(operation.right->offset)
-        .with_hint(fmt::format("The left one has {}, and the right one {}.", sides[0].columns.size(), sides[1].columns.size()));
+        .with_hint(fmt::format("The left one has {}, and the right one {}.", sides[0].columns.size(),
+                               sides[1].columns.size()));
   }
 
   plan::Columns result;
@@ -119,12 +123,15 @@ Node Binder::bind_set_operation(const ast::SetOperation& operation, const Scope*
 
   for (const bool is_right : {false, true}) {
     Node& side = sides[is_right ? 1 : 0];
-    side = plan::extend(std::move(side), {columns.make(TypeId::Boolean, "is_right")}, {Expr::constant(Value::boolean(is_right))});
+    side = plan::extend(std::move(side), {columns.make(TypeId::Boolean, "is_right")},
+                        {Expr::constant(Value::boolean(is_right))});
   }
   plan::Columns tagged = result;
   tagged.push_back(columns.make(TypeId::Boolean, "is_right"));
-  const auto kind = operation.kind == Kind::Intersect ? plan::Tally::Kind::Intersect : plan::Tally::Kind::Except;
-  return Node::over(Node::make(plan::Union{}, std::move(sides), tagged), plan::Tally{kind, operation.all}, result);
+  const auto kind =
+      operation.kind == Kind::Intersect ? plan::Tally::Kind::Intersect : plan::Tally::Kind::Except;
+  return Node::over(Node::make(plan::Union{}, std::move(sides), tagged), plan::Tally{kind, operation.all},
+                    result);
 }
 
 Node Binder::convert(Node node, const plan::Columns& to) {
@@ -135,7 +142,8 @@ Node Binder::convert(Node node, const plan::Columns& to) {
   }
   std::vector<Expr>& exprs = node.as<plan::Project>()->exprs;
   for (size_t c = 0; c < to.size(); ++c) {
-    exprs[c] = build.coerce(std::move(exprs[c]), to[c].type, Coercion::Assignment, fmt::format("column \"{}\"", to[c].name));
+    exprs[c] = build.coerce(std::move(exprs[c]), to[c].type, Coercion::Assignment,
+                            fmt::format("column \"{}\"", to[c].name));
     node.columns[c] = columns.make(to[c].type, to[c].name);
   }
   return node;
@@ -147,7 +155,8 @@ std::vector<plan::SortKey> Binder::order_of_outputs(const Node& node, const ast:
   std::vector<plan::SortKey> order;
   for (const ast::OrderItem& item : query.order_by) {
     const std::optional<size_t> position = position_in_list(*item.expr, node.columns.size(), "ORDER BY");
-    const Expr key = position ? Expr::of(node.columns[*position]) : ExpressionBinder(*this, scope, "ORDER BY").bind(*item.expr);
+    const Expr key = position ? Expr::of(node.columns[*position])
+                              : ExpressionBinder(*this, scope, "ORDER BY").bind(*item.expr);
     if (key.kind != plan::ExprKind::Column || !key.reads_only(plan::ids_of(node.columns))) {
       throw SqlError(sqlstate::kNotSupported, "this ORDER BY can only name columns of the result")
           .at(item.expr->offset)
@@ -158,15 +167,18 @@ std::vector<plan::SortKey> Binder::order_of_outputs(const Node& node, const ast:
   return order;
 }
 
-Node Binder::order_and_limit(Node node, std::vector<plan::SortKey> order, const ast::Query& query, QueryRole role) {
+Node Binder::order_and_limit(Node node, std::vector<plan::SortKey> order, const ast::Query& query,
+                             QueryRole role) {
   const std::optional<int64_t> limit = query.limit ? bind_count(*query.limit, "LIMIT", 0) : std::nullopt;
   const int64_t skip = query.skip ? bind_count(*query.skip, "OFFSET", 0).value_or(0) : 0;
   const bool is_final = role == QueryRole::Final;
   if (limit || skip > 0) {
     // A stream has an order of its own, and so has a final query in parentheses.
     const bool has_order = node.properties.is_stream || std::holds_alternative<ast::QueryPtr>(query.body);
-    if (is_final && (limit == 0 || (order.empty() && has_order))) return Node::over(std::move(node), plan::Limit{skip, limit});
-    if (limit == 0) return plan::filter(plan::as_relation(std::move(node)), {Expr::constant(Value::boolean(false))});
+    if (is_final && (limit == 0 || (order.empty() && has_order)))
+      return Node::over(std::move(node), plan::Limit{skip, limit});
+    if (limit == 0)
+      return plan::filter(plan::as_relation(std::move(node)), {Expr::constant(Value::boolean(false))});
     node = Node::over(std::move(node), plan::TopN{.order = order, .skip = skip, .limit = limit});
   } else if (order.empty()) {
     return node;
@@ -182,11 +194,12 @@ Node Binder::compute(Node node, std::vector<Expr> exprs, std::vector<plan::Colum
 
 std::optional<int64_t> Binder::bind_count(const ast::Expr& expr, std::string_view clause, int64_t least) {
   Expr bound = ExpressionBinder(*this, Scope(), clause).bind_plain(expr);
-  const std::optional<Value> value = build.evaluate(
-      build.coerce(std::move(bound), TypeId::BigInt, Coercion::Assignment, fmt::format("argument of {}", clause)));
+  const std::optional<Value> value = build.evaluate(build.coerce(
+      std::move(bound), TypeId::BigInt, Coercion::Assignment, fmt::format("argument of {}", clause)));
   if (!value || value->is_null()) return std::nullopt;
   if (value->as<int64_t>() >= least) return value->as<int64_t>();
-  throw SqlError(least == 0 ? sqlstate::kInvalidLimit : sqlstate::kInvalidParameter, "{} must be at least {}", clause, least)
+  throw SqlError(least == 0 ? sqlstate::kInvalidLimit : sqlstate::kInvalidParameter, "{} must be at least {}",
+                 clause, least)
       .at(expr.offset)
       .with_hint("It counts rows.");
 }
@@ -198,11 +211,13 @@ int64_t Binder::bind_duration(const ast::Expr& expr, Type time_type, std::string
                                     : "The time column is a BIGINT, so give a bare number of its ticks.";
   const Type wanted = is_clock ? TypeId::Interval : TypeId::BigInt;
   if (!converts_implicitly(bound.type.id, wanted.id)) {
-    throw SqlError(sqlstate::kDatatypeMismatch, "{} must be of type {}, not {}", clause, wanted.name(), bound.type.name())
+    throw SqlError(sqlstate::kDatatypeMismatch, "{} must be of type {}, not {}", clause, wanted.name(),
+                   bound.type.name())
         .at(expr.offset)
         .with_hint(hint);
   }
-  const std::optional<Value> value = build.evaluate(build.coerce(std::move(bound), wanted, Coercion::Implicit));
+  const std::optional<Value> value =
+      build.evaluate(build.coerce(std::move(bound), wanted, Coercion::Implicit));
   if (!value) return std::max<int64_t>(least, 1);
   if (is_clock && !value->is_null() && value->as<Interval>().months != 0) {
     throw SqlError(sqlstate::kInvalidParameter, "{} cannot be in months or years, whose lengths vary", clause)
@@ -212,7 +227,8 @@ int64_t Binder::bind_duration(const ast::Expr& expr, Type time_type, std::string
   Int128 ticks = -1;
   if (!value->is_null()) ticks = is_clock ? value->as<Interval>().span() : value->as<int64_t>();
   if (ticks >= least && ticks <= INT64_MAX) return static_cast<int64_t>(ticks);
-  throw SqlError(sqlstate::kInvalidParameter, "{} is out of range: it must be {}", clause, least > 0 ? "positive" : "zero or more")
+  throw SqlError(sqlstate::kInvalidParameter, "{} is out of range: it must be {}", clause,
+                 least > 0 ? "positive" : "zero or more")
       .at(expr.offset)
       .with_hint(hint);
 }

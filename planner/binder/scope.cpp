@@ -23,18 +23,21 @@ void Scope::append(Scope other, SourceOffset offset) {
   std::ranges::move(other.entries_, std::back_inserter(entries_));
 }
 
-const Scope::Entry* Scope::find(const std::string& qualifier, const std::string& name, SourceOffset offset) const {
+const Scope::Entry* Scope::find(const std::string& qualifier, const std::string& name,
+                                SourceOffset offset) const {
   for (const bool hidden : {false, true}) {
     const Entry* found = nullptr;
     for (const Entry& entry : entries_) {
       if (entry.hidden != hidden || entry.name != name) continue;
       if (qualifier.empty() ? entry.needs_qualifier : entry.relation != qualifier) continue;
       if (found && found->value != entry.value) {
-        const bool can_qualify = found->relation != entry.relation && !found->relation.empty() && !entry.relation.empty();
+        const bool can_qualify =
+            found->relation != entry.relation && !found->relation.empty() && !entry.relation.empty();
         throw SqlError(sqlstate::kAmbiguousColumn, "column reference \"{}\" is ambiguous", name)
             .at(offset)
-            .with_hint(can_qualify ? fmt::format("Write {0}.{2} or {1}.{2}.", found->relation, entry.relation, name)
-                                   : "Give the columns, or their subqueries, different names with AS.");
+            .with_hint(can_qualify
+                           ? fmt::format("Write {0}.{2} or {1}.{2}.", found->relation, entry.relation, name)
+                           : "Give the columns, or their subqueries, different names with AS.");
       }
       found = &entry;
     }
@@ -69,10 +72,12 @@ SqlError Scope::not_found(const std::string& qualifier, const std::string& name,
     constexpr size_t kMostListed = 20;
     const bool is_cut = names.size() > kMostListed;
     if (is_cut) names.resize(kMostListed);
-    hint = names.empty() ? "No columns can be read here. Text is written in single quotes."
-                         : fmt::format("The columns here are: {}{}.", join(names, ", "), is_cut ? " and more" : "");
+    hint = names.empty()
+               ? "No columns can be read here. Text is written in single quotes."
+               : fmt::format("The columns here are: {}{}.", join(names, ", "), is_cut ? " and more" : "");
   }
-  return SqlError(sqlstate::kUndefinedColumn, "column \"{}{}{}\" does not exist", qualifier, qualifier.empty() ? "" : ".", name)
+  return SqlError(sqlstate::kUndefinedColumn, "column \"{}{}{}\" does not exist", qualifier,
+                  qualifier.empty() ? "" : ".", name)
       .at(offset)
       .with_hint(hint);
 }

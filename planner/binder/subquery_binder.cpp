@@ -22,7 +22,8 @@ Expr truth(bool value) { return Expr::constant(Value::boolean(value)); }
 
 Node attach(Node rows, std::vector<Subquery> subqueries) {
   for (Subquery& subquery : subqueries) {
-    rows = plan::join(std::move(rows), std::move(subquery.relation), plan::Join::Kind::Left, std::move(subquery.conditions));
+    rows = plan::join(std::move(rows), std::move(subquery.relation), plan::Join::Kind::Left,
+                      std::move(subquery.conditions));
   }
   return rows;
 }
@@ -65,20 +66,21 @@ Expr ExpressionBinder::bind_in_subquery(const ast::Expr& expr) {
   const Expr sought = bind(*expr.args[0]);
   Node rows = bind_subquery(expr);
   const plan::Column item = only_column(rows);
-  const Expr is_unknown = Expr::make(
-      plan::ExprKind::Or, TypeId::Boolean,
-      {has_rows(plan::filter(rows, {build_.call("is_null", Expr::of(item))})),
-       plan::conjunction({build_.call("is_null", build_.duplicate(sought)), has_rows(rows)})});
+  const Expr is_unknown =
+      Expr::make(plan::ExprKind::Or, TypeId::Boolean,
+                 {has_rows(plan::filter(rows, {build_.call("is_null", Expr::of(item))})),
+                  plan::conjunction({build_.call("is_null", build_.duplicate(sought)), has_rows(rows)})});
 
   // Values are made distinct as the type in which they are compared, so that one row matches at most.
   Expr equality = build_.call("=", sought, Expr::of(item));
   const plan::Column key = binder_.columns.make(equality.args[1].type, item.name);
-  Node keys = Node::over(std::move(rows), plan::Project{{std::exchange(equality.args[1], Expr::of(key))}}, {key});
+  Node keys =
+      Node::over(std::move(rows), plan::Project{{std::exchange(equality.args[1], Expr::of(key))}}, {key});
   subqueries.push_back({Node::over(std::move(keys), plan::Tally{}), {std::move(equality)}});
 
   const Expr is_missing = build_.call("is_null", Expr::of(key));
-  return build_.choose(
-      {build_.call("not", is_missing), truth(true), is_unknown, Expr::constant(Value::null(TypeId::Boolean)), truth(false)});
+  return build_.choose({build_.call("not", is_missing), truth(true), is_unknown,
+                        Expr::constant(Value::null(TypeId::Boolean)), truth(false)});
 }
 
 }  // namespace weir

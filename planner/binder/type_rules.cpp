@@ -56,8 +56,8 @@ bool converts_implicitly(TypeId from, TypeId to) {
 }
 
 bool converts_on_assignment(TypeId from, TypeId to) {
-  return converts_implicitly(from, to) || Type(to).is_string() || (Type(from).is_number() && Type(to).is_number()) ||
-         (is_datetime(from) && is_datetime(to));
+  return converts_implicitly(from, to) || Type(to).is_string() ||
+         (Type(from).is_number() && Type(to).is_number()) || (is_datetime(from) && is_datetime(to));
 }
 
 std::optional<Type> common_type(Type a, Type b) {
@@ -65,7 +65,8 @@ std::optional<Type> common_type(Type a, Type b) {
   if (a.id == TypeId::Unknown) return b;
   if (a.id == b.id) return a.id;
   if (a.is_string() && b.is_string()) return TypeId::Text;
-  if ((a.is_number() && b.is_number()) || (is_datetime(a.id) && is_datetime(b.id))) return std::max(a.id, b.id);
+  if ((a.is_number() && b.is_number()) || (is_datetime(a.id) && is_datetime(b.id)))
+    return std::max(a.id, b.id);
   return std::nullopt;
 }
 

@@ -13,12 +13,15 @@ namespace {
 
 class WriteBinder {
  public:
-  WriteBinder(PlanContext& context, const ObjectInfo& target) : binder_(context, QueryMode::OneShot), target_(target) {}
+  WriteBinder(PlanContext& context, const ObjectInfo& target)
+      : binder_(context, QueryMode::OneShot), target_(target) {}
 
   plan::Plan inserted_rows(const ast::Insert& insert);
-  plan::Plan changed_rows(const ast::FromItem& from, const ast::ExprPtr& where, const std::vector<ast::Assignment>* assignments);
+  plan::Plan changed_rows(const ast::FromItem& from, const ast::ExprPtr& where,
+                          const std::vector<ast::Assignment>* assignments);
   void bind_on_conflict(const ast::OnConflict& clause, const std::string& relation, WritePlan& plan);
-  void bind_returning(const std::vector<ast::SelectItem>& items, const std::string& relation, WritePlan& plan);
+  void bind_returning(const std::vector<ast::SelectItem>& items, const std::string& relation,
+                      WritePlan& plan);
 
   plan::Columns columns_at(const std::vector<size_t>& ordinals);
   std::vector<Expr> whole_row(const std::vector<size_t>& ordinals, const plan::Columns& given);
@@ -28,7 +31,8 @@ class WriteBinder {
   void set_value(const ast::Expr& expr, size_t ordinal, Column& column, size_t row);
   Expr default_of(size_t ordinal);
   Expr assign(const ast::Expr& value, size_t ordinal, ExpressionBinder& binder);
-  std::vector<Expr> assigned_row(const std::vector<ast::Assignment>& assignments, std::vector<Expr> row, ExpressionBinder& binder);
+  std::vector<Expr> assigned_row(const std::vector<ast::Assignment>& assignments, std::vector<Expr> row,
+                                 ExpressionBinder& binder);
   Node project(Node rows, std::vector<Expr> exprs);
 
   Binder binder_;
@@ -36,17 +40,21 @@ class WriteBinder {
 };
 
 // Without a list of columns, values fill the first ones.
-void match_width(std::vector<size_t>& ordinals, size_t values, const ast::Insert& insert, SourceOffset offset) {
+void match_width(std::vector<size_t>& ordinals, size_t values, const ast::Insert& insert,
+                 SourceOffset offset) {
   if (values > ordinals.size() || (values < ordinals.size() && !insert.columns.empty())) {
-    throw SqlError(sqlstate::kSyntaxError, "INSERT has more {}",
-                   values > ordinals.size() ? "expressions than target columns" : "target columns than expressions")
+    throw SqlError(
+        sqlstate::kSyntaxError, "INSERT has more {}",
+        values > ordinals.size() ? "expressions than target columns" : "target columns than expressions")
         .at(offset)
         .with_hint(fmt::format("There are {} columns and {} values.", ordinals.size(), values));
   }
   ordinals.resize(values);
 }
 
-bool has_subquery(const ast::ExprPtr& expr) { return expr->query || std::ranges::any_of(expr->args, has_subquery); }
+bool has_subquery(const ast::ExprPtr& expr) {
+  return expr->query || std::ranges::any_of(expr->args, has_subquery);
+}
 
 plan::Plan WriteBinder::inserted_rows(const ast::Insert& insert) {
   const ast::Query& source = *insert.source;
@@ -57,7 +65,8 @@ plan::Plan WriteBinder::inserted_rows(const ast::Insert& insert) {
     match_width(ordinals, values->rows[0].size(), insert, source.offset);
     rows = bind_values(*values, ordinals);
   } else {
-    rows = binder_.bind_query(source, nullptr, source.order_by.empty() && !source.limit ? QueryRole::Operand : QueryRole::Final);
+    rows = binder_.bind_query(
+        source, nullptr, source.order_by.empty() && !source.limit ? QueryRole::Operand : QueryRole::Final);
     match_width(ordinals, rows.columns.size(), insert, source.offset);
     rows = binder_.convert(std::move(rows), columns_at(ordinals));
   }
@@ -73,7 +82,8 @@ Node WriteBinder::bind_values(const ast::Values& values, const std::vector<size_
         .at(row[0]->offset)
         .with_hint(fmt::format("The first has {} values, and this one {}.", ordinals.size(), row.size()));
   }
-  if (std::ranges::any_of(values.rows, [](const auto& row) { return std::ranges::any_of(row, has_subquery); })) {
+  if (std::ranges::any_of(values.rows,
+                          [](const auto& row) { return std::ranges::any_of(row, has_subquery); })) {
     // Each row is then a query of its own.
     std::vector<Node> rows;
     for (const std::vector<ast::ExprPtr>& row : values.rows) {
@@ -88,9 +98,11 @@ Node WriteBinder::bind_values(const ast::Values& values, const std::vector<size_
 
   std::vector<Column> columns;
   columns.reserve(ordinals.size());
-  for (const size_t ordinal : ordinals) columns.emplace_back(target_.columns[ordinal].type, values.rows.size());
+  for (const size_t ordinal : ordinals)
+    columns.emplace_back(target_.columns[ordinal].type, values.rows.size());
   for (size_t row = 0; row < values.rows.size(); ++row) {
-    for (size_t c = 0; c < ordinals.size(); ++c) set_value(*values.rows[row][c], ordinals[c], columns[c], row);
+    for (size_t c = 0; c < ordinals.size(); ++c)
+      set_value(*values.rows[row][c], ordinals[c], columns[c], row);
   }
   Rows rows{.count = values.rows.size()};
   for (Column& column : columns) rows.columns.push_back(share(std::move(column)));
@@ -111,7 +123,9 @@ void WriteBinder::set_value(const ast::Expr& expr, size_t ordinal, Column& colum
       column.set(row, binder_.build.evaluate(assign(expr, ordinal, binder)).value_or(Value::null(type)));
     }
   } catch (SqlError& error) {
-    throw std::move(error).at(expr.offset).with_context(fmt::format("row {}, column {}", row + 1, target_.columns[ordinal].name));
+    throw std::move(error)
+        .at(expr.offset)
+        .with_context(fmt::format("row {}, column {}", row + 1, target_.columns[ordinal].name));
   }
 }
 
@@ -126,15 +140,17 @@ Expr WriteBinder::default_of(size_t ordinal) {
 Expr WriteBinder::assign(const ast::Expr& value, size_t ordinal, ExpressionBinder& binder) {
   if (value.kind == ast::ExprKind::Default) return default_of(ordinal);
   const ColumnInfo& column = target_.columns[ordinal];
-  return binder_.build.coerce(binder.bind(value), column.type, Coercion::Assignment, "column \"" + column.name + "\"");
+  return binder_.build.coerce(binder.bind(value), column.type, Coercion::Assignment,
+                              "column \"" + column.name + "\"");
 }
 
-std::vector<Expr> WriteBinder::assigned_row(const std::vector<ast::Assignment>& assignments, std::vector<Expr> row,
-                                            ExpressionBinder& binder) {
+std::vector<Expr> WriteBinder::assigned_row(const std::vector<ast::Assignment>& assignments,
+                                            std::vector<Expr> row, ExpressionBinder& binder) {
   std::vector<ast::Name> names;
   std::ranges::transform(assignments, std::back_inserter(names), &ast::Assignment::column);
   const std::vector<size_t> ordinals = target_ordinals(target_, names);
-  for (size_t i = 0; i < assignments.size(); ++i) row[ordinals[i]] = assign(*assignments[i].value, ordinals[i], binder);
+  for (size_t i = 0; i < assignments.size(); ++i)
+    row[ordinals[i]] = assign(*assignments[i].value, ordinals[i], binder);
   return row;
 }
 
@@ -179,12 +195,16 @@ plan::Plan WriteBinder::changed_rows(const ast::FromItem& from, const ast::ExprP
   return binder_.finish(project(std::move(table.node), std::move(exprs)));
 }
 
-void WriteBinder::bind_on_conflict(const ast::OnConflict& clause, const std::string& relation, WritePlan& plan) {
-  const bool names_key = std::ranges::is_permutation(target_ordinals(target_, clause.columns), target_.primary_key);
+void WriteBinder::bind_on_conflict(const ast::OnConflict& clause, const std::string& relation,
+                                   WritePlan& plan) {
+  const bool names_key =
+      std::ranges::is_permutation(target_ordinals(target_, clause.columns), target_.primary_key);
   if (target_.is_stream || (clause.columns.empty() ? !clause.assignments.empty() : !names_key)) {
-    throw SqlError(sqlstate::kInvalidColumnReference, "ON CONFLICT does not name the primary key of \"{}\"", target_.name)
+    throw SqlError(sqlstate::kInvalidColumnReference, "ON CONFLICT does not name the primary key of \"{}\"",
+                   target_.name)
         .at(clause.offset)
-        .with_hint(target_.primary_key.empty() ? "It has none." : "List the key's columns, as in ON CONFLICT (id).");
+        .with_hint(target_.primary_key.empty() ? "It has none."
+                                               : "List the key's columns, as in ON CONFLICT (id).");
   }
   plan.on_conflict = clause.assignments.empty() ? WritePlan::OnConflict::Skip : WritePlan::OnConflict::Update;
   if (clause.assignments.empty()) return;
@@ -197,15 +217,18 @@ void WriteBinder::bind_on_conflict(const ast::OnConflict& clause, const std::str
   std::ranges::transform(update.input, std::back_inserter(row), Expr::of);
   for (const plan::Column& column : columns_at(target_ordinals(target_, {}))) {
     update.input.push_back(column);
-    scope.add({.relation = "excluded", .name = column.name, .value = Expr::of(column), .needs_qualifier = true});
+    scope.add(
+        {.relation = "excluded", .name = column.name, .value = Expr::of(column), .needs_qualifier = true});
   }
   ExpressionBinder binder(binder_, scope, "ON CONFLICT");
   update.exprs.push_back(clause.where ? binder.bind_predicate(*clause.where) : plan::conjunction({}));
-  std::ranges::move(assigned_row(clause.assignments, std::move(row), binder), std::back_inserter(update.exprs));
+  std::ranges::move(assigned_row(clause.assignments, std::move(row), binder),
+                    std::back_inserter(update.exprs));
   binder.refuse_subqueries(clause.offset);
 }
 
-void WriteBinder::bind_returning(const std::vector<ast::SelectItem>& items, const std::string& relation, WritePlan& plan) {
+void WriteBinder::bind_returning(const std::vector<ast::SelectItem>& items, const std::string& relation,
+                                 WritePlan& plan) {
   if (items.empty()) return;
   plan.returning.input = columns_at(target_ordinals(target_, {}));
   Scope scope;
@@ -217,7 +240,8 @@ void WriteBinder::bind_returning(const std::vector<ast::SelectItem>& items, cons
   };
   for (const auto& [expr, alias] : items) {
     if (expr->kind == ast::ExprKind::Star) {
-      for (const Scope::Entry& column : scope.expand(expr->qualifier, expr->offset)) add(column.name, column.value);
+      for (const Scope::Entry& column : scope.expand(expr->qualifier, expr->offset))
+        add(column.name, column.value);
     } else {
       add(alias.text.empty() ? output_name(*expr) : alias.text,
           binder_.build.typed(ExpressionBinder(binder_, scope, "RETURNING").bind_plain(*expr)));
@@ -231,12 +255,15 @@ const std::string& relation_of(const Statement& statement) {
 }
 
 template <class Statement>
-WritePlan plan_change(PlanContext& context, const Statement& statement, const std::vector<ast::Assignment>* assignments) {
-  WritePlan plan{.target = writable_object(context.catalog, statement.target, assignments ? "update" : "delete from", true),
+WritePlan plan_change(PlanContext& context, const Statement& statement,
+                      const std::vector<ast::Assignment>* assignments) {
+  WritePlan plan{.target = writable_object(context.catalog, statement.target,
+                                           assignments ? "update" : "delete from", true),
                  .removes = true,
                  .adds = assignments != nullptr};
   WriteBinder binder(context, *plan.target);
-  plan.rows = binder.changed_rows({.source = statement.target, .alias = statement.alias}, statement.where, assignments);
+  plan.rows = binder.changed_rows({.source = statement.target, .alias = statement.alias}, statement.where,
+                                  assignments);
   binder.bind_returning(statement.returning, relation_of(statement), plan);
   return plan;
 }
@@ -244,7 +271,8 @@ WritePlan plan_change(PlanContext& context, const Statement& statement, const st
 }  // namespace
 
 WritePlan plan_write(PlanContext& context, const ast::Insert& insert) {
-  WritePlan plan{.target = writable_object(context.catalog, insert.target, "insert into", false), .adds = true};
+  WritePlan plan{.target = writable_object(context.catalog, insert.target, "insert into", false),
+                 .adds = true};
   WriteBinder binder(context, *plan.target);
   plan.rows = binder.inserted_rows(insert);
   if (insert.on_conflict) binder.bind_on_conflict(*insert.on_conflict, relation_of(insert), plan);
@@ -252,12 +280,16 @@ WritePlan plan_write(PlanContext& context, const ast::Insert& insert) {
   return plan;
 }
 
-WritePlan plan_write(PlanContext& context, const ast::Update& update) { return plan_change(context, update, &update.assignments); }
+WritePlan plan_write(PlanContext& context, const ast::Update& update) {
+  return plan_change(context, update, &update.assignments);
+}
 
-WritePlan plan_write(PlanContext& context, const ast::Delete& remove) { return plan_change(context, remove, nullptr); }
+WritePlan plan_write(PlanContext& context, const ast::Delete& remove) {
+  return plan_change(context, remove, nullptr);
+}
 
-std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const ast::ObjectName& name, std::string_view verb,
-                                                  bool changes_rows) {
+std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const ast::ObjectName& name,
+                                                  std::string_view verb, bool changes_rows) {
   std::shared_ptr<const ObjectInfo> object = catalog.get(name);
   std::string_view why;
   if (object->is_stream && changes_rows) why = "A stream only grows. Use a table for rows that change.";
@@ -265,7 +297,8 @@ std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const 
   if (!object->is_base()) why = "Its rows come from its query. Write to what that reads.";
   if (object->is_system) why = "The server keeps it.";
   if (why.empty()) return object;
-  throw SqlError(sqlstate::kWrongObjectType, "cannot {} {} \"{}\"", verb, kind_name(object->kind), object->name)
+  throw SqlError(sqlstate::kWrongObjectType, "cannot {} {} \"{}\"", verb, kind_name(object->kind),
+                 object->name)
       .at(name.offset)
       .with_hint(std::string(why));
 }
@@ -287,7 +320,8 @@ std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<
   return ordinals;
 }
 
-RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target, const std::vector<size_t>& ordinals) {
+RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target,
+                             const std::vector<size_t>& ordinals) {
   WriteBinder binder(context, target);
   RowExpressions defaults{.input = binder.columns_at(ordinals)};
   defaults.exprs = binder.whole_row(ordinals, defaults.input);

@@ -35,12 +35,15 @@ Node merge_projects(Node node) {
   }
   ColumnSet used;
   for (const Expr& expr : outer->exprs) {
-    const auto is_computed = [&](const Expr& part) { return part.kind == ExprKind::Column && computed.contains(part.id); };
+    const auto is_computed = [&](const Expr& part) {
+      return part.kind == ExprKind::Column && computed.contains(part.id);
+    };
     if (expr.any(is_computed) && (expr.kind != ExprKind::Column || !used.insert(expr.id).second)) return node;
   }
   for (Expr& expr : outer->exprs) {
     expr = substitute(std::move(expr), [&](const Expr& part) {
-      return part.kind == ExprKind::Column ? std::optional(inner->exprs[index_of(between, part.id)]) : std::nullopt;
+      return part.kind == ExprKind::Column ? std::optional(inner->exprs[index_of(between, part.id)])
+                                           : std::nullopt;
     });
   }
   return Node::over(std::move(node.inputs[0].inputs[0]), std::move(*outer), std::move(node.columns));
@@ -62,9 +65,13 @@ bool reads_whole_rows(const Node& node) {
 
 // Each of these narrows a node to its columns at `places`, or to as few more as it can, and prunes below it.
 
-void narrow(Scan& scan, Node& /*node*/, const std::vector<size_t>& places) { scan.ordinals = pick(scan.ordinals, places); }
+void narrow(Scan& scan, Node& /*node*/, const std::vector<size_t>& places) {
+  scan.ordinals = pick(scan.ordinals, places);
+}
 
-void narrow(Values& values, Node& /*node*/, const std::vector<size_t>& places) { values.rows = values.rows.pick_columns(places); }
+void narrow(Values& values, Node& /*node*/, const std::vector<size_t>& places) {
+  values.rows = values.rows.pick_columns(places);
+}
 
 void narrow(Filter& filter, Node& node, const std::vector<size_t>& /*places*/) {
   ColumnSet needed = ids_of(node.columns);

@@ -107,12 +107,14 @@ class FilterPusher {
         key_columns.push_back(columns_.column_for(key_exprs[side][k]));
         (side == 0 ? join.keys[k].left : join.keys[k].right) = key_columns.back().id;
       }
-      node.inputs[side] = extend(push(std::move(node.inputs[side]), std::move(pushed[side])), key_columns, key_exprs[side]);
+      node.inputs[side] =
+          extend(push(std::move(node.inputs[side]), std::move(pushed[side])), key_columns, key_exprs[side]);
     }
   }
 
   // Turns equalities between the sides into keys, and returns each side's expressions for them.
-  static std::array<std::vector<Expr>, 2> take_keys(Join& join, const ColumnSet& left, const ColumnSet& right) {
+  static std::array<std::vector<Expr>, 2> take_keys(Join& join, const ColumnSet& left,
+                                                    const ColumnSet& right) {
     std::array<std::vector<Expr>, 2> exprs;
     std::erase_if(join.conditions, [&](const Expr& condition) {
       const bool nulls_match = condition.is_call("not") && condition.args[0].is_call("is_distinct_from");
@@ -121,7 +123,9 @@ class FilterPusher {
       for (const size_t first : {0, 1}) {
         const Expr& of_left = operands[first];
         const Expr& of_right = operands[1 - first];
-        if (!of_left.reads_only(left) || !of_right.reads_only(right) || of_left.reads_only({}) || of_right.reads_only({})) continue;
+        if (!of_left.reads_only(left) || !of_right.reads_only(right) || of_left.reads_only({}) ||
+            of_right.reads_only({}))
+          continue;
         exprs[0].push_back(of_left);
         exprs[1].push_back(of_right);
         join.keys.push_back({.nulls_match = nulls_match});
@@ -137,6 +141,8 @@ class FilterPusher {
 
 }  // namespace
 
-Node push_filters_down(Node root, ColumnMaker& columns) { return FilterPusher(columns).push(std::move(root), {}); }
+Node push_filters_down(Node root, ColumnMaker& columns) {
+  return FilterPusher(columns).push(std::move(root), {});
+}
 
 }  // namespace weir::plan

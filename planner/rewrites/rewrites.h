@@ -15,4 +15,7 @@ Node prune_columns(Node root);
 // give their final result only, so that a state in passing can neither cost time nor raise an error.
 Node choose_methods(Node root, bool is_one_shot);
 
+// Finds the tables of which a one-shot query reads one row at most, by a constant primary key.
+void find_key_lookups(Plan& plan);
+
 }  // namespace weir::plan

@@ -1,0 +1,28 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+
+#include "engine/local_session.h"
+#include "engine/runtime/query.h"
+
+namespace weir {
+
+Engine::Engine(const EngineOptions& options) : database_(std::make_unique<Database>(options)) {}
+Engine::~Engine() = default;
+
+std::unique_ptr<Session> Engine::connect(int32_t id, std::string user) {
+  return std::make_unique<LocalSession>(*database_, id, std::move(user));
+}
+
+void Engine::work() { database_->work(); }
+
+std::optional<std::chrono::microseconds> Engine::idle_time() const { return database_->idle_time(); }
+
+bool Engine::has_unfinished_sinks() const {
+  return std::ranges::any_of(database_->objects(), [](const auto& entry) {
+    const Query* query = entry.second->query.get();
+    return entry.second->sink && !query->is_finished() && !query->failure() && query->will_finish();
+  });
+}
+
+}  // namespace weir

@@ -1,0 +1,134 @@
+#include "engine/runtime/intake.h"
+
+#include <algorithm>
+
+#include "common/strings.h"
+#include "common/text_form.h"
+
+namespace weir {
+namespace {
+
+struct Fault {
+  RowIndex row;
+  RejectReason reason;
+  SqlError error;
+};
+
+void find_nulls(const ObjectInfo& target, size_t ordinal, const Column& values, std::vector<Fault>& faults) {
+  const ColumnInfo& column = target.columns[ordinal];
+  for (RowIndex row = 0; column.not_null && values.nulls() && row < values.size(); ++row) {
+    if (!values.is_null(row)) continue;
+    faults.push_back({row, RejectReason::Malformed,
+                      SqlError(sqlstate::kNotNullViolation,
+                               "null value in column \"{}\" of {} \"{}\" violates not-null constraint",
+                               column.name, kind_name(target.kind), target.name)
+                          .with_hint(ordinal == target.time_column
+                                         ? "It is the stream's event time, which every row needs."
+                                         : "Give the column a value.")});
+  }
+}
+
+void find_future_times(const Object& target, const Column& times, int64_t now, std::vector<Fault>& faults) {
+  // The two extremes of BIGINT stand for no time and for never.
+  const Time latest = std::min(target.time->latest_plausible(now), kEndOfTime - 1);
+  const std::span values(times.values<Time>(), times.size());
+  for (RowIndex row = 0; row < values.size(); ++row) {
+    if (values[row] <= latest && values[row] != kNoTime) continue;
+    const std::string& name = target.info->columns[*target.info->time_column].name;
+    const std::string value = format_value(times.get(row), TimeZone());
+    faults.push_back(
+        {row, RejectReason::Future,
+         times.type().is_timestamp()
+             ? SqlError(sqlstate::kDatetimeOverflow, "time {} in column \"{}\" is too far in the future",
+                        value, name)
+                   .with_hint("It would make every row after it late. If it is right, raise the stream's "
+                              "max_future.")
+             : SqlError(sqlstate::kOutOfRange, "time {} in column \"{}\" is out of range", value, name)});
+  }
+}
+
+std::vector<Fault> find_faults(const Object& target, const Rows& rows, const std::vector<size_t>& ordinals,
+                               int64_t now, std::vector<Fault> faults) {
+  for (size_t c = 0; c < ordinals.size(); ++c) {
+    find_nulls(*target.info, ordinals[c], *rows.columns[c], faults);
+    if (ordinals[c] == target.info->time_column) find_future_times(target, *rows.columns[c], now, faults);
+  }
+  std::ranges::stable_sort(faults, {}, &Fault::row);
+  const auto repeats = std::ranges::unique(faults, {}, &Fault::row);
+  faults.erase(repeats.begin(), repeats.end());
+  return faults;
+}
+
+}  // namespace
+
+Rows Screened::all_or_nothing() && {
+  if (!refusals.empty()) throw std::move(refusals.front().error);
+  return std::move(rows);
+}
+
+Rows Screened::divert(const std::string& object, Rejections& rejections) && {
+  for (const Refusal& refusal : refusals)
+    rejections.add(object, refusal.reason, refusal.error.message, refusal.raw);
+  return std::move(rows);
+}
+
+Intake::Intake(const Object& target, const RowExpressions& completion, std::vector<size_t> ordinals,
+               FunctionContext functions)
+    : target_(target), ordinals_(std::move(ordinals)), zone_(functions.zone) {
+  for (const plan::Expr& expr : completion.exprs) columns_.emplace_back(expr, completion.input, functions);
+}
+
+Screened Intake::screen(Decoded decoded, int64_t now) {
+  const Batch given{.rows = std::move(decoded.rows)};
+  Rows rows{.count = given.size()};
+  RowErrors errors;
+  for (Evaluator& column : columns_) rows.columns.push_back(column.evaluate(given, errors));
+  std::vector<Fault> faults;
+  for (RowError& failed : errors)
+    faults.push_back({failed.row, RejectReason::Malformed, std::move(failed.error)});
+  faults = find_faults(target_, rows, ordinals_, now, std::move(faults));
+
+  // The decoder's bad rows and these faults are merged in the order of the input.
+  Screened screened;
+  Selection taken;
+  auto bad = decoded.bad_rows.begin();
+  auto fault = faults.begin();
+  for (RowIndex row = 0; bad != decoded.bad_rows.end() || (!faults.empty() && row < rows.count); ++row) {
+    for (; bad != decoded.bad_rows.end() && bad->rows_before == row; ++bad) {
+      screened.refusals.push_back(
+          {RejectReason::Malformed, std::move(bad->error), std::move(bad->raw), taken.size()});
+    }
+    if (fault != faults.end() && fault->row == row) {
+      fault->error.message = fmt::format("line {}: {}", decoded.lines[row], fault->error.message);
+      screened.refusals.push_back(
+          {fault->reason, std::move(fault->error), row_text(given.rows, row, zone_), taken.size()});
+      ++fault;
+    } else if (row < rows.count) {
+      taken.push_back(row);
+    }
+  }
+  screened.rows = faults.empty() ? std::move(rows) : rows.gather(taken);
+  return screened;
+}
+
+void Intake::check(const Object& target, const Rows& rows, int64_t now) {
+  std::vector<Fault> faults = find_faults(target, rows, target_ordinals(*target.info, {}), now, {});
+  if (faults.empty()) return;
+  throw std::move(faults[0].error)
+      .with_detail(fmt::format("Failing row contains ({}).",
+                               printable(row_text(rows, faults[0].row, TimeZone()), 1000)));
+}
+
+void Intake::check_time(const Object& stream, const Value& time, int64_t now) {
+  std::vector<Fault> faults =
+      find_faults(stream, Rows{{share(Column::repeated(time, 1))}, 1}, {*stream.info->time_column}, now, {});
+  if (!faults.empty()) throw std::move(faults[0].error);
+}
+
+std::vector<InputColumn> input_columns(const RowExpressions& completion) {
+  std::vector<InputColumn> columns;
+  for (const plan::Column& column : completion.input) columns.push_back({column.name, column.type});
+  return columns;
+}
+
+}  // namespace weir

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connectors/formats/format.h"
+#include "engine/runtime/object.h"
+#include "engine/runtime/rejections.h"
+#include "executor/expressions/evaluator.h"
+
+namespace weir {
+
+// A row that a stream or table does not take.
+struct Refusal {
+  RejectReason reason;
+  SqlError error;
+  std::string raw;
+  size_t rows_before;  // of those taken with it
+};
+
+struct Screened {
+  // Throws for the first refusal, if there is one.
+  Rows all_or_nothing() &&;
+  // Sends the refusals to weir.rejected.
+  Rows divert(const std::string& object, Rejections& rejections) &&;
+
+  Rows rows;
+  std::vector<Refusal> refusals;  // in order
+};
+
+// The one check of rows on their way into a stream or table, whether from INSERT, COPY or a connector.
+// It fills in defaults, and refuses a NULL where none may be and a time too far ahead.
+class Intake {
+ public:
+  // `completion` makes the target's columns at `ordinals` from the columns that are given.
+  Intake(const Object& target, const RowExpressions& completion, std::vector<size_t> ordinals,
+         FunctionContext functions);
+
+  Screened screen(Decoded decoded, int64_t now);
+  // For rows that are whole already, and have no lines.
+  static void check(const Object& target, const Rows& rows, int64_t now);
+  static void check_time(const Object& stream, const Value& time, int64_t now);
+
+ private:
+  const Object& target_;
+  std::vector<size_t> ordinals_;
+  std::vector<Evaluator> columns_;
+  TimeZone zone_;
+};
+
+// What a decoder is to read for `completion`.
+std::vector<InputColumn> input_columns(const RowExpressions& completion);
+
+}  // namespace weir

@@ -1,0 +1,161 @@
+#include "engine/runtime/source_readers.h"
+
+#include <algorithm>
+
+#include "engine/runtime/database.h"
+#include "engine/runtime/intake.h"
+
+namespace weir {
+namespace {
+
+// Reads some of a stream's columns from its source, which converts no more than they need.
+class ColumnsReader {
+ public:
+  ColumnsReader(const Object& stream, const std::vector<size_t>& ordinals) {
+    RowExpressions completion;
+    plan::ColumnSet read;
+    for (const size_t ordinal : ordinals) {
+      completion.exprs.push_back(stream.source_to_rows.exprs[ordinal]);
+      completion.exprs.back().collect_columns(read);
+    }
+    std::vector<bool> needed;
+    for (const plan::Column& column : stream.source_to_rows.input) {
+      needed.push_back(read.contains(column.id));
+      if (needed.back()) completion.input.push_back(column);
+    }
+    reader = stream.source->open(needed);
+    intake = std::make_unique<Intake>(stream, completion, ordinals, FunctionContext{stream.zone});
+  }
+
+  std::unique_ptr<SourceReader> reader;
+  std::unique_ptr<Intake> intake;
+};
+
+class FiniteHistory final : public HistoryReader {
+ public:
+  FiniteHistory(Database& database, ObjectPtr stream, std::vector<size_t> ordinals,
+                std::vector<Notice>& notices)
+      : database_(database), stream_(std::move(stream)), notices_(notices), time_(*stream_->time) {
+    const ObjectInfo& info = *stream_->info;
+    needs_arrival_time_ = !ordinals.empty() && info.columns[ordinals.back()].hidden;
+    if (needs_arrival_time_) ordinals.pop_back();
+    wanted_columns_ = ordinals.size();
+    if (info.time_column) {
+      time_index_ = std::ranges::find(ordinals, *info.time_column) - ordinals.begin();
+      if (time_index_ == ordinals.size()) ordinals.push_back(*info.time_column);
+    }
+    source_.emplace(*stream_, ordinals);
+    // Each file's rows have positions of their own, apart from the log's and from other files'.
+    constexpr int kRowBits = 40;
+    constexpr uint64_t kFiles = (uint64_t{1} << 15) - 1;
+    next_position_ = (kFiles + 1 + info.id % kFiles) << kRowBits;
+  }
+
+  std::optional<Batch> next() override {
+    if (!source_) return std::nullopt;
+    std::optional<Decoded> decoded = source_->reader->read(database_.batch_rows(), stream_->created_at);
+    if (!decoded) return end();
+    Screened screened = source_->intake->screen(std::move(*decoded), database_.now());
+    ignored_rows_ += screened.refusals.size();
+    Rows rows = stream_->ignores_bad_rows
+                    ? std::move(screened).divert(stream_->info->name, database_.rejections())
+                    : std::move(screened).all_or_nothing();
+    if (rows.count == 0)
+      return rowless(Step::progress({time_.newest(), next_position_++}, time_.watermark()));
+
+    const ColumnPtr times = time_index_ ? rows.columns[*time_index_] : nullptr;
+    rows.columns.resize(wanted_columns_);
+    if (needs_arrival_time_) rows = with_arrival_time(std::move(rows), stream_->created_at);
+    const Position first = std::exchange(next_position_, next_position_ + rows.count);
+    return time_.stamp(std::move(rows), times.get(), first, stream_->created_at, true);
+  }
+
+ private:
+  Batch end() {
+    std::ranges::move(source_->reader->notices(), std::back_inserter(notices_));
+    if (ignored_rows_ > 0) notices_.push_back(ignored_rows_notice(stream_->info->name, ignored_rows_));
+    source_.reset();
+    return rowless(time_.end({time_.newest(), next_position_}));
+  }
+
+  Batch rowless(const Step& step) const { return rowless_round(*stream_->info, step); }
+
+  Database& database_;
+  ObjectPtr stream_;
+  std::vector<Notice>& notices_;
+  StreamTime time_;
+  std::optional<ColumnsReader> source_;
+  size_t wanted_columns_ = 0;
+  std::optional<size_t> time_index_;
+  bool needs_arrival_time_ = false;
+  Position next_position_ = 0;
+  size_t ignored_rows_ = 0;
+};
+
+class Pump final : public Task {
+ public:
+  Pump(Database& database, Object& stream)
+      : Task(database.scheduler()),
+        database_(database),
+        stream_(stream),
+        source_(stream, target_ordinals(*stream.info, {})),
+        alarm_(database.alarms(), [this] { wake(); }) {
+    wake();
+  }
+
+ private:
+  bool run(size_t /*quantum_rows*/) noexcept override {
+    try {
+      return read_once();
+    } catch (...) {
+      stream_.channel->fail(current_error());
+      return false;
+    }
+  }
+
+  bool read_once() {
+    if (stream_.channel->is_finished() || stream_.channel->failure()) return false;
+    if (stream_.channel->is_congested()) {
+      database_.progress().add(waker_);
+      return false;
+    }
+    std::optional<Decoded> decoded = source_.reader->read(database_.batch_rows(), database_.now());
+    if (!decoded) {
+      database_.end_stream(stream_);
+      return false;
+    }
+    if (decoded->rows.count == 0 && decoded->bad_rows.empty()) {
+      alarm_.set(source_.reader->next_due());
+      return false;
+    }
+    Screened screened = source_.intake->screen(std::move(*decoded), database_.now());
+    database_.append_rows(stream_, std::move(screened).divert(stream_.info->name, database_.rejections()));
+    return true;
+  }
+
+  Database& database_;
+  Object& stream_;
+  ColumnsReader source_;
+  Alarm alarm_;
+  Waker waker_ = make_waker([this] { wake(); });
+};
+
+}  // namespace
+
+std::unique_ptr<HistoryReader> read_finite_source(Database& database, ObjectPtr stream,
+                                                  const std::vector<size_t>& ordinals,
+                                                  std::vector<Notice>& notices) {
+  return std::make_unique<FiniteHistory>(database, std::move(stream), ordinals, notices);
+}
+
+std::unique_ptr<Task> start_pump(Database& database, Object& stream) {
+  return std::make_unique<Pump>(database, stream);
+}
+
+Notice ignored_rows_notice(const std::string& object, size_t count) {
+  return Notice(sqlstate::kNotice, "{} bad {} of \"{}\" {} left out", count, count == 1 ? "row" : "rows",
+                object, count == 1 ? "was" : "were")
+      .with_hint("SELECT * FROM weir.rejected shows each, with its line and the reason.");
+}
+
+}  // namespace weir

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/runtime/object.h"
+
+// The two ways in which a connector's rows become a stream's steps.
+namespace weir {
+
+class Database;
+
+// A finite source, as a private log with the stream's columns at `ordinals`. It ends with an End step.
+// What the user should know is added to `notices`, which must outlive it.
+std::unique_ptr<HistoryReader> read_finite_source(Database& database, ObjectPtr stream,
+                                                  const std::vector<size_t>& ordinals,
+                                                  std::vector<Notice>& notices);
+
+// A task that writes a live source's rows to its stream, no faster than the stream's queries take them.
+std::unique_ptr<Task> start_pump(Database& database, Object& stream);
+
+Notice ignored_rows_notice(const std::string& object, size_t count);
+
+}  // namespace weir

@@ -1,0 +1,61 @@
+#include "engine/runtime/stream_time.h"
+
+#include <algorithm>
+
+namespace weir {
+
+StreamTime::StreamTime(const ObjectInfo& info, Options options)
+    : has_event_time_(info.time_column), delay_(info.watermark_delay), options_(options) {}
+
+Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file) {
+  Timeline timeline;
+  timeline.reserve(rows.count);
+  const Time* event_times = times ? times->values<Time>() : nullptr;
+  Time newest = newest_;
+  Time watermark = watermark_;
+  for (size_t row = 0; row < rows.count; ++row) {
+    const Time time = event_times ? event_times[row] : now;
+    newest = std::max(newest, time);
+    watermark = std::max(watermark, saturating_add(time, -delay_));
+    timeline.push_back(
+        {{in_file ? newest : kEndOfTime, first + row}, time, watermark, first + row, StepKind::Row});
+  }
+  newest_ = newest;
+  watermark_ = watermark;
+  last_arrival_ = now;
+  auto steps = std::make_shared<const std::vector<StepIndex>>(row_range(0, rows.count));
+  return {.rows = std::move(rows), .timeline = share(std::move(timeline)), .steps = std::move(steps)};
+}
+
+Step StreamTime::advance(Time to, Position position) {
+  watermark_ = std::max(watermark_, to);
+  return Step::progress(Arrival::logged(position), watermark_);
+}
+
+Step StreamTime::end(Arrival cause) {
+  watermark_ = std::max(watermark_, newest_);
+  return Step::progress(cause, watermark_, StepKind::End);
+}
+
+Time StreamTime::watermark_by_clock(int64_t now) const {
+  if (!has_event_time_) return now;
+  if (!options_.idle_timeout_micros || newest_ == kNoTime || now < idle_since()) return kNoTime;
+  return saturating_add(newest_, 1 + now - idle_since());
+}
+
+int64_t StreamTime::when_clock_reaches(Time watermark) const {
+  if (!has_event_time_) return watermark;
+  if (!options_.idle_timeout_micros || newest_ == kNoTime) return kEndOfTime;
+  return saturating_add(idle_since(), std::max<int64_t>(saturating_add(watermark, -newest_ - 1), 0));
+}
+
+Batch rowless_round(const ObjectInfo& object, const Step& step) {
+  return Batch::in_step(Rows::empty(all_types(object)), share(Timeline{step}));
+}
+
+Rows with_arrival_time(Rows rows, int64_t now) {
+  rows.columns.push_back(share(Column::repeated({TypeId::TimestampTz, now}, rows.count)));
+  return rows;
+}
+
+}  // namespace weir

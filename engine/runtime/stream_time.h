@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "common/batch.h"
+#include "planner/catalog.h"
+
+namespace weir {
+
+// Makes the steps of a stream that is not derived: gives each row its time, and moves the watermark row by
+// row. It is a value, so a transaction can stamp its own rows on a copy.
+class StreamTime {
+ public:
+  struct Options {
+    int64_t max_future_micros = INT64_MAX;
+    std::optional<int64_t> idle_timeout_micros;
+  };
+
+  StreamTime(const ObjectInfo& info, Options options);
+
+  // A step for each row, from position `first` on. `times` is the event time, if the stream has that.
+  // In a file, steps stand at the greatest time so far.
+  Batch stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file = false);
+  // A heartbeat. The watermark never goes back.
+  Step advance(Time to, Position position);
+  Step end(Arrival cause);
+
+  // Where the server's clock puts the watermark by `now`; kNoTime if it does not move it.
+  Time watermark_by_clock(int64_t now) const;
+  // When the clock will bring the watermark that far, if no row comes; kEndOfTime for never.
+  int64_t when_clock_reaches(Time watermark) const;
+  bool is_moved_by_clock() const { return !has_event_time_ || options_.idle_timeout_micros; }
+
+  Time watermark() const { return watermark_; }
+  Time newest() const { return newest_; }
+  // A later time is bad input.
+  Time latest_plausible(int64_t now) const { return saturating_add(now, options_.max_future_micros); }
+
+ private:
+  int64_t idle_since() const { return saturating_add(last_arrival_, *options_.idle_timeout_micros); }
+
+  bool has_event_time_;
+  int64_t delay_;
+  Options options_;
+  Time watermark_ = kNoTime;
+  Time newest_ = kNoTime;
+  int64_t last_arrival_ = 0;
+};
+
+// A round of one step in which an object gets no rows.
+Batch rowless_round(const ObjectInfo& object, const Step& step);
+
+// Rows with the hidden column `arrival_time` after their own.
+Rows with_arrival_time(Rows rows, int64_t now);
+
+}  // namespace weir

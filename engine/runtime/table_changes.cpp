@@ -1,0 +1,124 @@
+#include "engine/runtime/table_changes.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "common/strings.h"
+#include "engine/runtime/rejections.h"
+
+namespace weir {
+namespace {
+
+// `rows` as those that `bag` holds, each no more often than it does, and the others.
+std::pair<Rows, Rows> split_by(const TableRows& bag, const Rows& rows) {
+  if (bag.empty()) return {rows.slice(0, 0), rows};
+  const std::vector<Slot> slots = bag.find_identical(rows);
+  std::unordered_map<Slot, int64_t> used;
+  Selection held;
+  Selection others;
+  for (RowIndex row = 0; row < rows.count; ++row) {
+    const bool is_held = slots[row] != kNoSlot && ++used[slots[row]] <= bag.copies(slots[row]);
+    (is_held ? held : others).push_back(row);
+  }
+  return {rows.gather(held), rows.gather(others)};
+}
+
+Rows joined(const Rows& first, const Rows& second) {
+  if (second.count == 0) return first;
+  return first.count == 0 ? second : concatenate(std::vector<Rows>{first, second});
+}
+
+SqlError duplicate_key(const ObjectInfo& table, const Rows& rows, RowIndex row) {
+  std::vector<std::string> names;
+  for (const size_t ordinal : table.primary_key) names.push_back(table.columns[ordinal].name);
+  const std::string key = printable(row_text(rows.pick_columns(table.primary_key), row, TimeZone()), 1000);
+  return SqlError(sqlstate::kUniqueViolation, "duplicate key value violates unique constraint \"{}_pkey\"",
+                  table.name)
+      .with_detail(fmt::format("Key ({})=({}) already exists.", join(names, ", "), key))
+      .with_hint("INSERT ... ON CONFLICT can skip or update such a row.");
+}
+
+}  // namespace
+
+TableChanges::TableChanges(Object& table)
+    : info_(*table.info),
+      committed_(table.channel->contents()),
+      removed_(types_of(info_.schema()), {}),
+      added_(types_of(info_.schema()), info_.primary_key) {}
+
+Rows TableChanges::contents() { return joined(split_by(removed_, committed_.all()).second, added_.all()); }
+
+std::vector<Slot> TableChanges::find_committed(const Rows& rows) const {
+  std::vector<Slot> slots = committed_.find_by_key(rows);
+  if (removed_.empty()) return slots;
+  const std::vector<Slot> removed = removed_.find_identical(committed_.read(slots));
+  for (size_t row = 0; row < slots.size(); ++row) {
+    if (removed[row] != kNoSlot) slots[row] = kNoSlot;
+  }
+  return slots;
+}
+
+TableChanges::Found TableChanges::find_by_key(const Rows& rows) const {
+  const std::vector<Slot> own = added_.find_by_key(rows);
+  const std::vector<Slot> committed = find_committed(rows);
+  Found found;
+  std::vector<Slot> own_slots;
+  std::vector<Slot> committed_slots;
+  for (RowIndex row = 0; row < rows.count; ++row) {
+    if (own[row] == kNoSlot) continue;
+    own_slots.push_back(own[row]);
+    found.which.push_back(row);
+  }
+  for (RowIndex row = 0; row < rows.count; ++row) {
+    if (own[row] != kNoSlot || committed[row] == kNoSlot) continue;
+    committed_slots.push_back(committed[row]);
+    found.which.push_back(row);
+  }
+  found.rows = joined(added_.read(own_slots), committed_.read(committed_slots));
+  return found;
+}
+
+bool TableChanges::holds(const Rows& rows) const {
+  const Rows committed = split_by(added_, rows).second;
+  const std::vector<Slot> slots = committed_.find_identical(committed);
+  const std::vector<Slot> removed = removed_.find_identical(committed);
+  std::unordered_map<Slot, int64_t> used;
+  for (size_t row = 0; row < slots.size(); ++row) {
+    if (++used[slots[row]] + removed_.copies(removed[row]) > committed_.copies(slots[row])) return false;
+  }
+  return true;
+}
+
+void TableChanges::remove(const Rows& rows) {
+  auto [own, committed] = split_by(added_, rows);
+  added_.remove(std::move(own));
+  removed_.add(std::move(committed));
+}
+
+void TableChanges::add(const Rows& rows) {
+  if (!info_.primary_key.empty()) {
+    Selection firsts;
+    KeyTable().find_or_add(Keys(rows, key_of(info_.primary_key)), &firsts);
+    RowIndex first_repeat = 0;
+    while (first_repeat < firsts.size() && firsts[first_repeat] == first_repeat) ++first_repeat;
+    Selection taken = find_by_key(rows).which;
+    taken.push_back(first_repeat);
+    if (const RowIndex row = std::ranges::min(taken); row < rows.count) throw duplicate_key(info_, rows, row);
+  }
+  auto [restored, fresh] = split_by(removed_, rows);
+  removed_.remove(std::move(restored));
+  added_.add(std::move(fresh));
+}
+
+void TableChanges::check_for_conflicts() {
+  const auto is_taken = [](Slot slot) { return slot != kNoSlot; };
+  if (split_by(committed_, removed_.all()).second.count == 0 &&
+      (info_.primary_key.empty() || std::ranges::none_of(find_committed(added_.all()), is_taken))) {
+    return;
+  }
+  throw SqlError(sqlstate::kSerializationFailure,
+                 "could not commit: another transaction has changed the same rows of \"{}\"", info_.name)
+      .with_hint("Run the transaction again.");
+}
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/runtime/object.h"
+
+namespace weir {
+
+// One transaction's net changes to a table, and the table as that transaction sees it: the rows that are
+// committed at the moment, less those that it has removed, and those that it has added.
+class TableChanges {
+ public:
+  struct Found {
+    Rows rows;
+    Selection which;  // for each, the given row that has its key
+  };
+
+  explicit TableChanges(Object& table);
+
+  Rows contents();
+  // The rows that have the primary keys of the given whole rows.
+  Found find_by_key(const Rows& rows) const;
+  // Whether all these are there, as often as they are given.
+  bool holds(const Rows& rows) const;
+
+  // The rows must be there.
+  void remove(const Rows& rows);
+  // Throws, and adds none, if a primary key is taken or given twice.
+  void add(const Rows& rows);
+
+  // Throws 40001 if another transaction has removed or added rows in a way that conflicts.
+  void check_for_conflicts();
+  const Rows& removed() { return removed_.all(); }
+  const Rows& added() { return added_.all(); }
+
+ private:
+  // For each of the given whole rows, the slot of the committed row with its key, unless that is removed
+  // here.
+  std::vector<Slot> find_committed(const Rows& rows) const;
+
+  const ObjectInfo& info_;
+  TableRows& committed_;
+  TableRows removed_;
+  TableRows added_;
+};
+
+}  // namespace weir

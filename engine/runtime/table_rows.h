@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/synopses/counted_rows.h"
+
+namespace weir {
+
+// The contents of a table or materialized view, indexed by the primary key if there is one.
+class TableRows {
+ public:
+  TableRows(const std::vector<Type>& types, const std::vector<size_t>& primary_key);
+
+  // In a step, a key's old row is removed before its new one is added.
+  void apply(const Batch& changes);
+  void add(Rows rows);
+  void remove(Rows rows);
+
+  // It is made once between changes, however often it is read.
+  const Rows& all();
+  bool empty() const { return rows_.size() == 0; }
+
+  // For each of the whole rows given, the slot of the row with its key, or of the identical row; or kNoSlot.
+  std::vector<Slot> find_by_key(const Rows& rows) const;
+  std::vector<Slot> find_identical(const Rows& rows) const { return rows_.find(rows); }
+  int64_t copies(Slot slot) const { return slot == kNoSlot ? 0 : rows_.count(slot); }
+  Rows read(std::span<const Slot> slots) const { return rows_.store().read(slots); }
+
+  size_t bytes() const { return rows_.bytes() + keys_.bytes() + bytes_of(row_of_key_); }
+
+ private:
+  CountedRows rows_;
+  KeyLayout key_layout_;
+  KeyTable keys_;
+  std::vector<Slot> row_of_key_;
+  std::optional<Rows> all_;
+};
+
+// All of `rows`, removed in one step.
+Batch removal_of(Rows rows, TimelinePtr timeline);
+
+}  // namespace weir

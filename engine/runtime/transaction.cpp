@@ -1,0 +1,111 @@
+#include "engine/runtime/transaction.h"
+
+#include <utility>
+
+#include "common/limits.h"
+#include "engine/runtime/database.h"
+
+namespace weir {
+
+void check_transaction_size(size_t bytes) {
+  if (bytes <= limits::kTransactionBytes) return;
+  throw SqlError(sqlstate::kLimitExceeded, "a transaction can write at most {} MiB",
+                 limits::kTransactionBytes / limits::kMiB)
+      .with_hint("Commit more often. Outside a transaction block, COPY into a stream has no limit.");
+}
+
+void Transaction::write(const ObjectPtr& target, const std::optional<Rows>& removed,
+                        const std::optional<Rows>& added) {
+  Write write{target, removed, added};
+  for (std::optional<Rows>* rows : {&write.removed, &write.added}) {
+    if (!*rows) continue;
+    *rows = (*rows)->detached();
+    bytes_ += (*rows)->bytes();
+  }
+  check_transaction_size(bytes_);
+  // It is noted first, so that a rollback undoes one that fails half way.
+  writes_.push_back(std::move(write));
+  if (target->info->is_stream) return;
+  if (removed) table(target).remove(*removed);
+  if (added) table(target).add(*added);
+}
+
+TableChanges* Transaction::changes_to(const Object& table) {
+  const auto found = tables_.find(table.info->id);
+  return found == tables_.end() ? nullptr : &found->second.changes;
+}
+
+TableChanges& Transaction::table(const ObjectPtr& table) {
+  return tables_.try_emplace(table->info->id, table).first->second.changes;
+}
+
+void Transaction::stamp_own_rows(const Object& stream, std::deque<Batch>& steps) {
+  if (!stream.time) return;
+  StreamTime time = *stream.time;
+  const std::optional<size_t> time_column = stream.info->time_column;
+  const int64_t now = database_.now();
+  // Positions after the log's last, counted over all its streams so that their order of arrival shows.
+  Position next = database_.last_position() + 1;
+  for (const Write& write : writes_) {
+    const Position first = std::exchange(next, next + (write.added ? write.added->count : 1));
+    if (write.target.get() != &stream || first == next) continue;
+    if (write.watermark) {
+      steps.push_back(rowless_round(*stream.info, time.advance(*write.watermark, first)));
+    } else {
+      const Column* times = time_column ? write.added->columns[*time_column].get() : nullptr;
+      steps.push_back(time.stamp(with_arrival_time(*write.added, now), times, first, now));
+    }
+  }
+}
+
+void Transaction::roll_back_to(size_t write_count) {
+  if (write_count == writes_.size() && write_count > 0) return;
+  std::vector<Write> kept = std::exchange(writes_, {});
+  kept.resize(write_count);
+  tables_.clear();
+  bytes_ = 0;
+  for (const Write& earlier : kept) {
+    write(earlier.target, earlier.removed, earlier.added);
+    writes_.back().watermark = earlier.watermark;
+  }
+}
+
+void Transaction::commit() {
+  std::vector<Write> writes = std::exchange(writes_, {});
+  std::map<uint64_t, Table> tables = std::exchange(tables_, {});
+  bytes_ = 0;
+  for (const uint64_t id : std::exchange(forgotten_, {})) {
+    std::erase_if(writes, [&](const Write& write) { return write.target->info->id == id; });
+    tables.erase(id);
+  }
+  for (const Write& write : writes) database_.object_of(*write.target->info);
+
+  std::vector<TableCommit> commits;
+  for (auto& [id, table] : tables) {
+    table.changes.check_for_conflicts();
+    TableCommit commit{*table.object, table.changes.removed(), table.changes.added()};
+    if (commit.removed.count + commit.added.count > 0) commits.push_back(std::move(commit));
+  }
+  database_.commit_tables(commits);
+  log_stream_rows(writes);
+}
+
+// A run of writes to one stream, as a driver's batch makes, is logged as one.
+void Transaction::log_stream_rows(const std::vector<Write>& writes) {
+  std::vector<Rows> run;
+  size_t run_rows = 0;
+  for (auto write = writes.begin(); write != writes.end(); ++write) {
+    if (write->watermark) database_.advance(*write->target, *write->watermark);
+    if (!write->target->info->is_stream || !write->added) continue;
+    run.push_back(*write->added);
+    run_rows += write->added->count;
+    const auto next = write + 1;
+    if (next != writes.end() && next->target == write->target && next->added &&
+        run_rows < database_.batch_rows())
+      continue;
+    database_.append_rows(*write->target, concatenate(std::exchange(run, {})));
+    run_rows = 0;
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,173 @@
+#include "engine/settings.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "common/error.h"
+#include "common/options.h"
+#include "common/strings.h"
+#include "common/text_form.h"
+
+namespace weir {
+namespace {
+
+// Gives a value as SHOW will, or nothing if it will not do.
+using Check = std::optional<std::string> (*)(const std::string& value);
+
+struct Definition {
+  std::string_view name;
+  std::string_view initial;
+  Check check;  // null if a user cannot change it
+  std::string_view allowed = {};
+  bool is_reported = false;
+};
+
+bool is_among(const std::string& value, std::initializer_list<std::string_view> choices) {
+  return std::ranges::any_of(choices,
+                             [&](std::string_view choice) { return equals_ignoring_case(value, choice); });
+}
+
+std::optional<std::string> only_if(bool is_allowed, std::string shown) {
+  return is_allowed ? std::optional(std::move(shown)) : std::nullopt;
+}
+
+std::optional<std::string> any_text(const std::string& value) { return value; }
+
+std::optional<std::string> on_or_off(const std::string& value) {
+  if (is_among(value, {"on", "true", "yes", "1"})) return "on";
+  return only_if(is_among(value, {"off", "false", "no", "0"}), "off");
+}
+
+std::optional<std::string> isolation(const std::string& value) {
+  return only_if(is_among(value, {"read committed", "read uncommitted"}), ascii_lower(value));
+}
+
+// As in PostgreSQL, a bare number is milliseconds.
+int64_t timeout_micros(const std::string& value) {
+  const bool is_bare = value.find_first_not_of("0123456789") == std::string::npos;
+  return *OptionReader({{"timeout", is_bare ? value + " ms" : value}}).duration_micros("timeout");
+}
+
+std::optional<std::string> timeout(const std::string& value) {
+  const int64_t millis = (timeout_micros(value) + 999) / 1000;
+  if (millis == 0) return "0";
+  return millis % 1000 == 0 ? fmt::format("{}s", millis / 1000) : fmt::format("{}ms", millis);
+}
+
+constexpr std::string_view kIsolationHint =
+    "Each statement reads what is committed when it starts: read committed.";
+
+constexpr Definition kDefinitions[] = {
+    {"application_name", "", any_text, "", true},
+    {"bytea_output", "hex", [](const std::string& v) { return only_if(is_among(v, {"hex"}), "hex"); },
+     "It can only be hex."},
+    {"client_encoding", "UTF8",
+     [](const std::string& v) {
+       return only_if(is_among(v, {"utf8", "utf-8", "unicode", "sql_ascii"}), "UTF8");
+     },
+     "It can only be UTF8.", true},
+    {"client_min_messages", "notice",
+     [](const std::string& v) {
+       return only_if(is_among(v, {"debug", "log", "notice", "warning", "error"}), ascii_lower(v));
+     },
+     "It must be debug, log, notice, warning or error."},
+    {"DateStyle", "ISO, MDY",
+     [](const std::string& v) { return only_if(ascii_lower(v).starts_with("iso"), "ISO, MDY"); },
+     "It can only be ISO.", true},
+    {"default_transaction_isolation", "read committed", isolation, kIsolationHint},
+    {"default_transaction_read_only", "off", on_or_off, "It must be on or off.", true},
+    {"extra_float_digits", "1", [](const std::string& v) { return only_if(is_among(v, {"1", "2", "3"}), v); },
+     "It must be 1, 2 or 3: floats are always printed exactly."},
+    {"integer_datetimes", "on", nullptr, "", true},
+    {"IntervalStyle", "postgres",
+     [](const std::string& v) { return only_if(is_among(v, {"postgres"}), "postgres"); },
+     "It can only be postgres.", true},
+    {"is_superuser", "on", nullptr, "", true},
+    // Weir takes no locks and compiles no code, so any value of these two is honoured.
+    {"jit", "off", on_or_off, "It must be on or off."},
+    {"lock_timeout", "0", timeout},
+    {"search_path", "\"$user\", public", any_text},
+    {"server_encoding", "UTF8", nullptr, "", true},
+    {"server_version", "15.0 (Weir " WEIR_VERSION ")", nullptr, "", true},
+    {"server_version_num", "150000", nullptr},
+    {"session_authorization", "weir", nullptr, "", true},
+    {"standard_conforming_strings", "on",
+     [](const std::string& v) { return only_if(on_or_off(v) == "on", "on"); },
+     "It can only be on. Write E'...' for escapes.", true},
+    {"statement_timeout", "0", timeout},
+    {"TimeZone", "UTC", [](const std::string& v) { return std::optional(TimeZone::named(v).name()); }, "",
+     true},
+    {"transaction_isolation", "read committed", isolation, kIsolationHint},
+    {"transaction_read_only", "off", on_or_off, "It must be on or off."},
+};
+
+}  // namespace
+
+Settings::Settings() {
+  for (const Definition& definition : kDefinitions) {
+    entries_[ascii_lower(definition.name)] = {std::string(definition.name), std::string(definition.initial),
+                                              definition.is_reported};
+  }
+}
+
+const Settings::Entry& Settings::get(std::string_view name) const {
+  const auto found = entries_.find(ascii_lower(name));
+  if (found != entries_.end()) return found->second;
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : entries_) names.push_back(key);
+  const std::string hint = suggest(name, names);
+  throw SqlError(sqlstate::kUndefinedObject, "unrecognized configuration parameter \"{}\"", name)
+      .with_hint(hint.empty() ? "SHOW ALL lists the settings." : hint);
+}
+
+void Settings::set(std::string_view name, std::string_view value) {
+  const std::string& proper_name = get(name).name;
+  const Definition* definition = std::ranges::find(kDefinitions, proper_name, &Definition::name);
+  if (definition == std::end(kDefinitions) || !definition->check) {
+    throw SqlError(sqlstate::kCannotChangeSetting, "parameter \"{}\" cannot be changed", proper_name)
+        .with_hint("It is fixed when the server starts.");
+  }
+  const std::optional<std::string> shown = definition->check(std::string(value));
+  if (!shown) {
+    throw SqlError(sqlstate::kInvalidParameter, "invalid value for parameter \"{}\": \"{}\"", proper_name,
+                   value)
+        .with_hint(std::string(definition->allowed));
+  }
+  fix(name, *shown);
+  if (proper_name == "TimeZone") zone_ = TimeZone::named(value);
+  if (proper_name == "statement_timeout") statement_timeout_micros_ = timeout_micros(*shown);
+  if (proper_name == "client_min_messages") wants_notices_ = !is_among(*shown, {"warning", "error"});
+}
+
+void Settings::fix(std::string_view name, std::string value) {
+  entries_.try_emplace(ascii_lower(name), Entry{std::string(name), "", false}).first->second.value =
+      std::move(value);
+}
+
+ServerSettings read_server_settings(const std::vector<std::pair<std::string, std::string>>& given) {
+  constexpr int64_t kMostRows = 1 << 20;
+  ServerSettings settings;
+  Settings& defaults = settings.session_defaults;
+  for (const char* name : {"batch_rows", "quantum", "scheduler"}) defaults.fix(name, "");
+  for (const auto& [name, value] : given) {
+    const std::string key = ascii_lower(name);
+    const std::string_view count =
+        value.ends_with("rows") ? std::string_view(value).substr(0, value.size() - 4) : value;
+    OptionReader reader({{key, std::string(count)}});
+    if (key == "batch_rows") {
+      settings.batch_rows = *reader.integer(key, 1, kMostRows);
+    } else if (key == "quantum") {
+      settings.quantum_rows = *reader.integer(key, 1, kMostRows);
+    } else if (key == "scheduler") {
+      reader.choice(key, {"round_robin"});
+    } else {
+      defaults.set(name, value);
+    }
+  }
+  defaults.fix("batch_rows", std::to_string(settings.batch_rows));
+  defaults.fix("quantum", fmt::format("{} rows", settings.quantum_rows));
+  defaults.fix("scheduler", "round_robin");
+  return settings;
+}
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "common/time_zone.h"
+
+namespace weir {
+
+// One session's settings, as SET and SHOW see them. It is a value, so that a rollback can restore it.
+class Settings {
+ public:
+  struct Entry {
+    std::string name;  // in PostgreSQL's letter case
+    std::string value;
+    bool is_reported;  // to the client, whenever it changes
+  };
+
+  Settings();
+
+  // Names are in any letter case. Both throw for an unknown one.
+  const Entry& get(std::string_view name) const;
+  // Throws for a value that Weir would not honour.
+  void set(std::string_view name, std::string_view value);
+  // For what the server decides, and a user can only read.
+  void fix(std::string_view name, std::string value);
+
+  const std::map<std::string, Entry>& all() const { return entries_; }
+  bool is_on(std::string_view name) const { return get(name).value == "on"; }
+  const TimeZone& zone() const { return zone_; }
+  int64_t statement_timeout_micros() const { return statement_timeout_micros_; }
+  bool wants_notices() const { return wants_notices_; }
+
+ private:
+  std::map<std::string, Entry> entries_;  // by lower-case name
+  TimeZone zone_;
+  int64_t statement_timeout_micros_ = 0;
+  bool wants_notices_ = true;
+};
+
+struct ServerSettings {
+  size_t batch_rows = 2048;
+  size_t quantum_rows = 4096;
+  Settings session_defaults;
+};
+
+ServerSettings read_server_settings(const std::vector<std::pair<std::string, std::string>>& given);
+
+}  // namespace weir

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <coroutine>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "connectors/formats/format.h"
+#include "engine/job.h"
+#include "engine/session_state.h"
+#include "executor/expressions/function_library.h"
+
+namespace weir {
+
+// One run of one statement: what its job reads, and how it speaks to the client.
+class Execution {
+ public:
+  struct Pause : std::suspend_always {
+    void await_suspend(std::coroutine_handle<> job) { execution.paused = job; }
+
+    Execution& execution;
+  };
+
+  Execution(SessionState& state, Parameters given);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+
+  // Awaiting it lets the client have the events so far. If there are none, the job rests until the session is
+  // woken.
+  Pause pause() { return {{}, *this}; }
+  // The same, until some continuous query has got further.
+  Pause await_progress() {
+    database.progress().add(session.waker);
+    return pause();
+  }
+  // The same, but only so that other sessions and queries get their turn.
+  Pause yield() {
+    (*session.waker)();
+    return pause();
+  }
+  void send(Event event) { events.push_back(std::move(event)); }
+
+  const TimeZone& zone() const { return planning.zone; }
+  FunctionContext function_context() { return {zone(), database.new_seed()}; }
+
+  SessionState& session;
+  Database& database;
+  Parameters parameters;
+  FunctionLibrary functions;
+  PlanContext planning;
+
+  std::deque<Event> events;
+  std::coroutine_handle<> paused;
+  Decoder* copy_input = nullptr;  // while COPY FROM STDIN runs
+  bool copy_has_ended = false;
+};
+
+// A planned statement. Its job has not started, and gives the command tag.
+struct Command {
+  std::optional<Schema> columns;
+  Job<std::string> job;
+};
+
+// Each plans one kind of statement, and throws for a mistake in it. None has an effect until its job runs.
+Command plan_command(Execution& execution, const ast::QueryPtr& query);
+Command plan_command(Execution& execution, const ast::Subscribe& subscribe);
+Command plan_command(Execution& execution, const ast::Declare& declare);
+Command plan_command(Execution& execution, const ast::Fetch& fetch);
+Command plan_command(Execution& execution, const ast::Insert& insert);
+Command plan_command(Execution& execution, const ast::Update& update);
+Command plan_command(Execution& execution, const ast::Delete& remove);
+Command plan_command(Execution& execution, const ast::Truncate& truncate);
+Command plan_command(Execution& execution, const ast::Advance& advance);
+Command plan_command(Execution& execution, const ast::CopyFrom& copy);
+Command plan_command(Execution& execution, const ast::CopyTo& copy);
+Command plan_command(Execution& execution, const ast::Create& create, const std::string& text);
+Command plan_command(Execution& execution, const ast::Drop& drop);
+Command plan_command(Execution& execution, const ast::Explain& explain);
+Command plan_command(Execution& execution, const ast::ShowObjects& show);
+Command plan_command(Execution& execution, const ast::ShowCreate& show);
+Command plan_command(Execution& execution, const ast::Describe& describe);
+Command plan_command(Execution& execution, const ast::ShowSetting& show);
+Command plan_command(Execution& execution, const ast::Set& set);
+Command plan_command(Execution& execution, const ast::Transaction& control);
+Command plan_command(Execution& execution, const ast::Release& release);
+
+// A command for work that never waits. `act` gives the tag.
+Command at_once(std::function<std::string()> act, std::optional<Schema> columns = std::nullopt);
+
+}  // namespace weir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "engine/statements/execution.h"
+
+namespace weir {
+
+// The result of a one-shot query or of a subscription. It wakes its session when it has more.
+class RowStream {
+ public:
+  virtual ~RowStream() = default;
+
+  // At least one row, or nothing for now. Throws if the query has failed.
+  virtual std::optional<Rows> pull() = 0;
+  // For after `pull` has given nothing.
+  virtual bool has_ended() const = 0;
+};
+
+using RowStreamPtr = std::unique_ptr<RowStream>;
+
+// A planned query or subscription. Awaiting `open` starts it, as of that moment.
+struct RowSource {
+  Schema columns;
+  Job<RowStreamPtr> open;
+};
+
+RowSource plan_rows(Execution& execution, const ast::QueryPtr& query);
+RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe);
+RowSource plan_rows(Execution& execution, const std::variant<ast::QueryPtr, ast::Subscribe>& source);
+
+Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan);
+
+// The next rows, or nothing at the end.
+Job<std::optional<Rows>> next_rows(Execution& execution, RowStream& stream);
+// Sends them all to the client, and gives the tag.
+Job<std::string> send_rows(Execution& execution, RowStreamPtr stream);
+Command send_all(Execution& execution, RowSource source);
+
+}  // namespace weir

@@ -1,0 +1,125 @@
+#include <algorithm>
+
+#include "engine/runtime/query.h"
+#include "engine/statements/row_stream.h"
+
+// One-shot queries.
+namespace weir {
+namespace {
+
+// The query runs only a little ahead of its reader.
+class OneShot final : public RowStream, private Outlet {
+ public:
+  OneShot(Execution& execution, plan::Plan plan)
+      : session_(execution.session),
+        query_(execution.database, std::move(plan),
+               {.zone = execution.zone(), .transaction = &session_.transaction}, *this) {}
+
+  std::optional<Rows> pull() override {
+    for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));
+    if (ready_.empty()) {
+      if (query_.failure()) throw SqlError(*query_.failure());
+      return std::nullopt;
+    }
+    if (!has_room()) query_.wake();
+    Rows rows = std::move(ready_.front());
+    ready_.pop_front();
+    return rows;
+  }
+
+  bool has_ended() const override { return query_.is_finished(); }
+
+ private:
+  bool has_room() const override { return ready_.size() < 2; }
+
+  void take(Batch batch, RoundId /*round*/) override {
+    WEIR_ASSERT(!batch.diffs);
+    if (batch.size() == 0) return;
+    ready_.push_back(std::move(batch.rows));
+    (*session_.waker)();
+  }
+
+  void finish() override {
+    if (const int64_t late = query_.counters().late_rows; late > 0) {
+      session_.notify(
+          Notice(sqlstate::kNotice, "{} late {} left out", late, late == 1 ? "row was" : "rows were")
+              .with_hint("They came after the watermark had passed their time. A longer delay in WATERMARK "
+                         "waits for such rows."));
+    }
+    (*session_.waker)();
+  }
+
+  void fail(const SqlError& /*error*/) override { (*session_.waker)(); }
+
+  SessionState& session_;
+  std::deque<Rows> ready_;
+  Query query_;
+};
+
+bool all_queries_have_reached(const Database& database, Position position) {
+  return std::ranges::all_of(database.objects(), [&](const auto& entry) {
+    const Query* query = entry.second->query.get();
+    return !query || !query->has_caught_up() || query->has_reached(position);
+  });
+}
+
+Job<std::string> open_and_send(Execution& execution, Job<RowStreamPtr> open) {
+  RowStreamPtr stream = co_await open;
+  Job<std::string> send = send_rows(execution, std::move(stream));
+  co_return co_await send;
+}
+
+}  // namespace
+
+Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan) {
+  const auto reads = [&](bool (*test)(const ObjectInfo&)) {
+    return std::ranges::any_of(plan.inputs, [&](const plan::Input& input) { return test(*input.object); });
+  };
+  const bool reads_system = reads([](const ObjectInfo& object) { return object.is_system; });
+  if (reads_system || reads([](const ObjectInfo& object) { return !object.is_base(); }))
+    execution.session.commit_implicit_writes();
+  if (reads_system) {
+    const Position position = execution.database.mark();
+    while (!all_queries_have_reached(execution.database, position)) co_await execution.await_progress();
+  }
+  co_return std::make_unique<OneShot>(execution, std::move(plan));
+}
+
+RowSource plan_rows(Execution& execution, const ast::QueryPtr& query) {
+  plan::Plan plan = plan_query(execution.planning, *query, QueryMode::OneShot);
+  Schema columns = plan.schema();
+  return {std::move(columns), open_one_shot(execution, std::move(plan))};
+}
+
+RowSource plan_rows(Execution& execution, const std::variant<ast::QueryPtr, ast::Subscribe>& source) {
+  return std::visit([&](const auto& typed) { return plan_rows(execution, typed); }, source);
+}
+
+Job<std::optional<Rows>> next_rows(Execution& execution, RowStream& stream) {
+  while (true) {
+    std::optional<Rows> rows = stream.pull();
+    if (rows || stream.has_ended()) co_return rows;
+    co_await execution.pause();
+  }
+}
+
+Job<std::string> send_rows(Execution& execution, RowStreamPtr stream) {
+  size_t count = 0;
+  while (true) {
+    std::optional<Rows> rows = co_await next_rows(execution, *stream);
+    if (!rows) co_return fmt::format("SELECT {}", count);
+    count += rows->count;
+    execution.send(std::move(*rows));
+    co_await execution.pause();
+  }
+}
+
+Command send_all(Execution& execution, RowSource source) {
+  return {std::move(source.columns), open_and_send(execution, std::move(source.open))};
+}
+
+Command plan_command(Execution& execution, const ast::QueryPtr& query) {
+  return send_all(execution, plan_rows(execution, query));
+}
+
+}  // namespace weir

@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "engine/runtime/query.h"
+#include "engine/statements/execution.h"
+
+// EXPLAIN, SHOW and DESCRIBE.
+namespace weir {
+namespace {
+
+using TextRows = std::vector<std::vector<std::string>>;
+
+Command show(Execution& execution, const std::vector<std::string>& names, std::string tag,
+             std::function<TextRows()> find) {
+  Schema columns;
+  for (const std::string& name : names) columns.push_back({name, TypeId::Text});
+  const auto send = [&execution, types = types_of(columns), tag = std::move(tag), find = std::move(find)] {
+    std::vector<std::vector<Value>> rows;
+    for (std::vector<std::string>& texts : find())
+      std::ranges::transform(texts, std::back_inserter(rows.emplace_back()), Value::text);
+    if (!rows.empty()) execution.send(Rows::from_values(types, rows));
+    return tag;
+  };
+  return at_once(send, std::move(columns));
+}
+
+// A host for a dataflow that is built only to be looked at.
+class NoInput final : public QueryHost {
+  std::optional<InputRound> next_round() override { return std::nullopt; }
+  bool has_room() const override { return false; }
+  void take(Batch /*batch*/) override {}
+  void on_late_row(const LateRow& /*late*/) override {}
+  void on_row_error(const SqlError& /*error*/, const Rows& /*rows*/, RowIndex /*row*/) override {}
+  void on_failure(const SqlError& /*error*/) override {}
+};
+
+// A query is shown as it would run continuously, unless it can only run once.
+plan::Plan plan_to_explain(Execution& execution, const ast::Query& query) {
+  try {
+    return plan_query(execution.planning, query, QueryMode::Continuous);
+  } catch (const SqlError&) {
+    return plan_query(execution.planning, query, QueryMode::OneShot);
+  }
+}
+
+plan::Plan plan_to_explain(Execution& execution, const ast::ObjectName& name) {
+  const ObjectPtr object = execution.database.object_of(*execution.database.get(name));
+  if (object->query) return object->query->plan();
+  if (object->info->query) return plan_to_explain(execution, *object->info->query);
+  throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" has no query to explain",
+                 kind_name(object->info->kind), name.name)
+      .at(name.offset)
+      .with_hint("DESCRIBE shows its columns.");
+}
+
+std::string notes_on(const ObjectInfo& object, size_t ordinal) {
+  if (ordinal == object.time_column) return "event time";
+  if (std::ranges::count(object.primary_key, ordinal) > 0) return "primary key";
+  return object.columns[ordinal].not_null ? "not null" : "";
+}
+
+}  // namespace
+
+Command plan_command(Execution& execution, const ast::Explain& explain) {
+  const auto* name = std::get_if<ast::ObjectName>(&explain.subject);
+  plan::Plan plan = name ? plan_to_explain(execution, *name)
+                         : plan_to_explain(execution, *std::get<ast::QueryPtr>(explain.subject));
+  return show(execution, {"QUERY PLAN"}, "EXPLAIN", [&execution, plan = std::move(plan)] {
+    NoInput host;
+    const Dataflow dataflow(plan,
+                            {execution.database.scheduler(), host, execution.database.batch_rows(), {}});
+    TextRows rows;
+    for (std::string& line : dataflow.explain()) rows.push_back({std::move(line)});
+    return rows;
+  });
+}
+
+Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
+  return show(execution, {"name", "kind"}, "SHOW", [&] {
+    TextRows rows;
+    for (const auto& [name, object] : execution.database.objects()) {
+      const ObjectKind kind = object->info->kind;
+      const bool is_listed =
+          kind == objects.kind || (kind == ObjectKind::MaterializedView && objects.kind == ObjectKind::View);
+      if (is_listed && !object->info->is_system) rows.push_back({name, std::string(kind_name(kind))});
+    }
+    return rows;
+  });
+}
+
+Command plan_command(Execution& execution, const ast::ShowCreate& create) {
+  return show(execution, {"definition"}, "SHOW", [&] {
+    const auto object = execution.database.get(create.name);
+    if (!object->is_system) return TextRows{{object->definition}};
+    throw SqlError(sqlstate::kWrongObjectType, "{} is built in", object->name)
+        .at(create.name.offset)
+        .with_hint("DESCRIBE shows its columns.");
+  });
+}
+
+Command plan_command(Execution& execution, const ast::Describe& describe) {
+  return show(execution, {"name", "type", "notes"}, "DESCRIBE", [&] {
+    const auto object = execution.database.get(describe.name);
+    TextRows rows;
+    for (const Field& field : object->schema())
+      rows.push_back({field.name, field.type.name(), notes_on(*object, rows.size())});
+    return rows;
+  });
+}
+
+Command plan_command(Execution& execution, const ast::ShowSetting& setting) {
+  const SessionState& session = execution.session;
+  if (setting.name.text == "all") {
+    return show(execution, {"name", "setting"}, "SHOW", [&] {
+      TextRows rows;
+      for (const auto& [key, entry] : session.settings().all()) rows.push_back({entry.name, entry.value});
+      return rows;
+    });
+  }
+  try {
+    return show(execution, {session.settings().get(setting.name.text).name}, "SHOW",
+                [&] { return TextRows{{session.settings().get(setting.name.text).value}}; });
+  } catch (SqlError& error) {
+    throw std::move(error).at(setting.name.offset);
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "engine/statements/subscriptions.h"
+
+// SUBSCRIBE.
+namespace weir {
+namespace {
+
+Job<RowStreamPtr> open_object(Execution& execution, std::shared_ptr<const ObjectInfo> info,
+                              SubscriptionRange range) {
+  execution.session.commit_implicit_writes();
+  const ObjectPtr object = execution.database.object_of(*info);
+  const Position position = execution.database.mark();
+  while (!object->channel->has_reached(position) && !object->channel->failure())
+    co_await execution.await_progress();
+  co_return subscribe_to_object(execution.session, object, range);
+}
+
+Job<RowStreamPtr> open_query(Execution& execution, plan::Plan plan, SubscriptionRange range) {
+  execution.session.commit_implicit_writes();
+  for (const plan::Input& input : plan.inputs) {
+    const bool is_history_only =
+        input.drives_output && execution.database.object_of(*input.object)->is_read_on_demand();
+    if (range.from_start || !plan.root.properties.is_stream || !is_history_only) continue;
+    execution.session.notify(
+        Notice(sqlstate::kNotice, "the rows of \"{}\" are history, and this subscription sends only new rows",
+               input.object->name)
+            .with_hint("Add FROM START to get them."));
+  }
+  co_return subscribe_to_query(execution, std::move(plan), range);
+}
+
+ast::QueryPtr all_of(const ast::ObjectName& name) {
+  ast::Select select;
+  select.items.push_back(
+      {std::make_shared<const ast::Expr>(ast::Expr{.kind = ast::ExprKind::Star, .offset = name.offset}), {}});
+  select.from = std::make_shared<const ast::FromItem>(ast::FromItem{.source = name, .offset = name.offset});
+  return std::make_shared<const ast::Query>(ast::Query{.body = std::move(select), .offset = name.offset});
+}
+
+}  // namespace
+
+RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
+  SubscriptionRange range{.from_start = subscribe.from_start, .until_now = subscribe.until_now};
+  const auto* name = std::get_if<ast::ObjectName>(&subscribe.source);
+  const ObjectPtr object = name ? execution.database.object_of(*execution.database.get(*name)) : nullptr;
+  const bool has_own_steps = object && object->channel && !object->is_read_on_demand();
+  if (subscribe.after) {
+    const Value after = plan_constant(execution.planning, *subscribe.after, TypeId::BigInt);
+    range.after = after.is_null() ? -1 : after.as<int64_t>();
+    if (!has_own_steps) {
+      throw SqlError(sqlstate::kNotSupported,
+                     "AFTER needs a stream, table or materialized view that keeps its own steps")
+          .at(subscribe.after->offset)
+          .with_hint("Make the query a materialized view with a retention, and subscribe to that.");
+    }
+  }
+  if (has_own_steps) {
+    return {subscription_columns(object->info->schema(), object->info->time),
+            open_object(execution, object->info, range)};
+  }
+  const ast::QueryPtr query = name ? all_of(*name) : std::get<ast::QueryPtr>(subscribe.source);
+  plan::Plan plan = plan_query(execution.planning, *query, QueryMode::Continuous);
+  Schema columns = subscription_columns(plan.schema(), plan.time);
+  return {std::move(columns), open_query(execution, std::move(plan), range)};
+}
+
+Command plan_command(Execution& execution, const ast::Subscribe& subscribe) {
+  return send_all(execution, plan_rows(execution, subscribe));
+}
+
+}  // namespace weir

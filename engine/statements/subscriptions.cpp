@@ -1,0 +1,223 @@
+#include "engine/statements/subscriptions.h"
+
+#include <algorithm>
+
+#include "common/limits.h"
+#include "engine/runtime/query.h"
+#include "engine/runtime/snapshots.h"
+
+namespace weir {
+namespace {
+
+// The rows of a segment's steps in (after, until], with weir_position, weir_time and weir_diff in front.
+Rows change_rows(const Segment& segment, StepNumber after, StepNumber until, size_t columns, Type time_type) {
+  const Batch& batch = segment.batch;
+  const bool is_contents = batch.timeline->front().kind == StepKind::Initial;
+  Column positions(TypeId::BigInt, batch.size());
+  Column times(time_type, batch.size());
+  Column diffs(TypeId::Integer, batch.size());
+  size_t first_wanted = 0;
+  size_t row = 0;
+  for (StepNumber number = segment.steps_before + (is_contents ? 0 : 1);
+       row < batch.size() && number <= until; ++number) {
+    const Time time = (*batch.timeline)[batch.step_of(row)].time;
+    for (const size_t end = batch.end_of_step(row); row < end; ++row) {
+      positions.values<int64_t>()[row] = number;
+      times.values<int64_t>()[row] = time;
+      diffs.values<int64_t>()[row] = batch.diff_of(row);
+      if (row + 1 < end) positions.set_null(row);
+      if (time == kNoTime) times.set_null(row);
+    }
+    if (number <= after && !is_contents) first_wanted = row;
+  }
+  Rows values = batch.rows;
+  values.columns.resize(columns);
+  const Rows marks{{share(std::move(positions)), share(std::move(times)), share(std::move(diffs))},
+                   batch.size()};
+  return side_by_side(marks, values).slice(first_wanted, row - first_wanted);
+}
+
+Segment contents_at(Rows rows, StepNumber position) {
+  return {Batch::in_step(std::move(rows), share(Timeline{Step::initial()})), position, position};
+}
+
+// A relation as it was before its oldest retained step: its contents now, with those steps taken back.
+Rows earliest_contents(const ObjectInfo& info, Channel& channel) {
+  const History& history = channel.history();
+  if (history.trimmed_steps() == channel.steps()) return channel.contents().all();
+  CountedRows bag(all_types(info), true);
+  bag.apply(Batch{.rows = channel.contents().all()});
+  const std::unique_ptr<HistoryReader> reader = history.read();
+  while (const std::optional<Batch> steps = reader->next()) bag.apply(*steps, -1);
+  return bag.contents();
+}
+
+class ObjectSubscription final : public RowStream, private Follower {
+ public:
+  ObjectSubscription(SessionState& session, ObjectPtr object, const SubscriptionRange& range)
+      : session_(session),
+        object_(std::move(object)),
+        channel_(*object_->channel),
+        columns_(object_->info->schema().size()) {
+    const ObjectInfo& info = *object_->info;
+    const History& history = channel_.history();
+    sent_ = range.after.value_or(range.from_start ? history.trimmed_steps() : channel_.steps());
+    if (sent_ < 0 || sent_ > channel_.steps()) {
+      throw SqlError(sqlstate::kInvalidParameter, "\"{}\" has no position {}", info.name, sent_)
+          .with_hint(fmt::format("Its latest is {}. Give a weir_position that a subscription to it sent.",
+                                 channel_.steps()));
+    }
+    if (range.from_start && info.is_stream && sent_ > 0)
+      session.notify(trimmed_history_notice(info, history));
+    if (!info.is_stream && !range.after) {
+      contents_ = contents_at(
+          range.from_start ? earliest_contents(info, channel_) : channel_.contents().all(), sent_);
+    }
+    if (range.until_now) until_ = channel_.steps();
+    channel_.join(*this);
+  }
+  ObjectSubscription(const ObjectSubscription&) = delete;
+  ObjectSubscription& operator=(const ObjectSubscription&) = delete;
+  ~ObjectSubscription() override { channel_.leave(*this); }
+
+  std::optional<Rows> pull() override {
+    std::optional<Segment> segment = std::exchange(contents_, std::nullopt);
+    if (!segment || segment->batch.size() == 0) segment = next_segment();
+    if (!segment) {
+      if (channel_.failure() && sent_ < until_) throw SqlError(*channel_.failure());
+      return std::nullopt;
+    }
+    const StepNumber after = std::exchange(sent_, std::min(segment->last_step, until_));
+    return change_rows(*segment, after, until_, columns_, object_->info->time.type);
+  }
+
+  bool has_ended() const override { return sent_ >= until_ || channel_.is_finished(); }
+
+ private:
+  std::optional<Segment> next_segment() {
+    if (sent_ >= std::min(until_, channel_.steps())) return std::nullopt;
+    while (!buffer_.empty() && buffer_.front().steps_before <= sent_) {
+      Segment first = std::move(buffer_.front());
+      buffer_.pop_front();
+      buffered_bytes_ -= first.batch.bytes();
+      if (first.last_step > sent_) return first;
+    }
+    if (std::optional<Segment> retained = channel_.history().segment_with(sent_ + 1)) return retained;
+    throw SqlError(sqlstate::kLimitExceeded, "the steps of \"{}\" after position {} are not retained",
+                   object_->info->name, sent_)
+        .with_detail(fmt::format(
+            "A subscriber that is more than {} MiB behind, or that resumes, reads from retained history.",
+            limits::kSubscriberBytes / limits::kMiB))
+        .with_hint("Subscribe again without AFTER, or give the object a longer retention.");
+  }
+
+  void deliver(const Segment& segment, RoundId /*round*/) override {
+    if (segment.batch.size() == 0) return;
+    if (buffered_bytes_ < limits::kSubscriberBytes && segment.steps_before < until_) {
+      buffer_.push_back(segment);
+      buffered_bytes_ += segment.batch.bytes();
+    }
+    (*session_.waker)();
+  }
+
+  void on_progress() override {
+    if (channel_.failure() || channel_.is_finished()) (*session_.waker)();
+  }
+
+  SessionState& session_;
+  ObjectPtr object_;
+  Channel& channel_;
+  size_t columns_;
+  StepNumber sent_ = 0;
+  StepNumber until_ = INT64_MAX;
+  std::optional<Segment> contents_;
+  std::deque<Segment> buffer_;
+  size_t buffered_bytes_ = 0;
+};
+
+class QuerySubscription final : public RowStream, private Outlet {
+ public:
+  QuerySubscription(Execution& execution, plan::Plan plan, const SubscriptionRange& range)
+      : session_(execution.session),
+        sends_backfill_(range.from_start),
+        contents_(range.from_start || plan.root.properties.is_stream
+                      ? nullptr
+                      : std::make_unique<CountedRows>(plan::types_of(plan.root.columns), true)),
+        query_(execution.database, std::move(plan),
+               {.name = "subscription", .zone = execution.zone(), .follows_log = !range.until_now}, *this) {}
+
+  std::optional<Rows> pull() override {
+    for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));
+    if (buffer_.empty()) {
+      if (!query_.failure()) return std::nullopt;
+      throw SqlError(*query_.failure())
+          .with_context(fmt::format("after position {} of the subscription", steps_));
+    }
+    if (!has_room()) query_.wake();
+    Rows rows = std::move(buffer_.front());
+    buffer_.pop_front();
+    buffered_rows_ -= rows.count;
+    return rows;
+  }
+
+  bool has_ended() const override { return query_.is_finished(); }
+
+ private:
+  bool has_room() const override { return buffered_rows_ < 4 * session_.database.batch_rows(); }
+
+  void take(Batch batch, RoundId round) override {
+    parts_.push_back(std::move(batch));
+    if (!parts_.back().ends_round()) return;
+    const Segment segment = number_steps(concatenate(std::exchange(parts_, {})), steps_);
+    steps_ = segment.last_step;
+    if (round != kBackfill || sends_backfill_) {
+      send(segment);
+    } else if (contents_) {
+      contents_->apply(segment.batch);
+    }
+  }
+
+  void reached(RoundId /*round*/) override {
+    if (contents_) send(contents_at(std::exchange(contents_, nullptr)->contents(), steps_));
+  }
+
+  void send(const Segment& segment) {
+    if (segment.batch.size() == 0) return;
+    const plan::Plan& plan = query_.plan();
+    buffer_.push_back(
+        change_rows(segment, segment.steps_before, INT64_MAX, plan.root.columns.size(), plan.time.type));
+    buffered_rows_ += segment.batch.size();
+    (*session_.waker)();
+  }
+
+  void finish() override { (*session_.waker)(); }
+  void fail(const SqlError& /*error*/) override { (*session_.waker)(); }
+
+  SessionState& session_;
+  bool sends_backfill_;
+  std::unique_ptr<CountedRows> contents_;  // of a relation, until it has caught up
+  std::vector<Batch> parts_;
+  StepNumber steps_ = 0;
+  std::deque<Rows> buffer_;
+  size_t buffered_rows_ = 0;
+  Query query_;
+};
+
+}  // namespace
+
+Schema subscription_columns(const Schema& result, const TimeDomain& time) {
+  Schema columns = {
+      {"weir_position", TypeId::BigInt}, {"weir_time", time.type}, {"weir_diff", TypeId::Integer}};
+  columns.insert(columns.end(), result.begin(), result.end());
+  return columns;
+}
+
+RowStreamPtr subscribe_to_object(SessionState& session, ObjectPtr object, const SubscriptionRange& range) {
+  return std::make_unique<ObjectSubscription>(session, std::move(object), range);
+}
+
+RowStreamPtr subscribe_to_query(Execution& execution, plan::Plan plan, const SubscriptionRange& range) {
+  return std::make_unique<QuerySubscription>(execution, std::move(plan), range);
+}
+
+}  // namespace weir
