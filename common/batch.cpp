@@ -96,7 +96,7 @@ void Changes::reserve(size_t count) {
 }
 
 Batch Changes::finish(Rows values, TimelinePtr timeline, Boundary boundary) {
-  const bool removes = std::ranges::find(diffs, -1) != diffs.end();
+  const bool removes = std::ranges::any_of(diffs, [](int8_t diff) { return diff != 1; });
   Batch batch{std::move(values), std::move(timeline), share_vector(std::move(steps)),
               removes ? share_vector(std::move(diffs)) : nullptr, boundary};
   *this = {};

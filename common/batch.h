@@ -13,6 +13,9 @@ namespace weir {
 // more, which share a timeline. A step may go on in the round's next batch.
 enum class Boundary : uint8_t { None, Round, Query };
 
+// The diff of a row that only names a key, whose state the next operator is to drop.
+inline constexpr int8_t kForget = 0;
+
 // Rows that are added or removed, in step order. It never changes, and is cheap to copy.
 struct Batch {
   // All of `rows` are added in one step.
@@ -38,7 +41,7 @@ struct Batch {
   Rows rows;
   TimelinePtr timeline;
   std::shared_ptr<const std::vector<StepIndex>> steps;  // for each row
-  std::shared_ptr<const std::vector<int8_t>> diffs;     // 1 or -1 for each row; null if all are 1
+  std::shared_ptr<const std::vector<int8_t>> diffs;     // 1, -1 or kForget for each row; null if all are 1
   Boundary boundary = Boundary::Round;
 };
 

@@ -43,15 +43,19 @@ enum class StepKind : uint8_t {
 // One atomic change. Its place in the order of all steps is (cause, time, row), which every query
 // works out alike, so that two results of one input merge step by step.
 struct Step {
-  // Values of `row` for steps that have none. Each sorts where such a step belongs.
-  static constexpr Position kDueRow = 0;
-  static constexpr Position kTableRow = (Position{1} << 56) - 2;
+  // Values of `row` for steps that have none. They sort after the rows of their time.
+  static constexpr Position kTableRow = (Position{1} << 56) - 3;
   static constexpr Position kProgressRow = kTableRow + 1;
+  static constexpr Position kDueRow = kTableRow + 2;
 
-  static Step initial() { return {{kNoTime, 0}, kNoTime, kNoTime, kDueRow, StepKind::Initial}; }
+  static Step initial() { return {{kNoTime, 0}, kNoTime, kNoTime, 0, StepKind::Initial}; }
   static Step due(Arrival cause, Time time) { return {cause, time, time, kDueRow, StepKind::Due}; }
-  static Step progress(Arrival cause, Time watermark, StepKind kind = StepKind::Other) {
-    return {cause, watermark, watermark, kProgressRow, kind};
+  static Step progress(Arrival cause, Time watermark) {
+    return {cause, watermark, watermark, kProgressRow, StepKind::Other};
+  }
+  // It comes after the windows that are still open, which are emitted at their own, later times.
+  static Step end(Arrival cause, Time watermark) {
+    return {cause, kEndOfTime, watermark, kDueRow, StepKind::End};
   }
 
   bool is_late() const { return time < watermark; }

@@ -10,7 +10,7 @@
 
 namespace weir::ast {
 
-enum class ObjectKind : uint8_t { Stream, Table, View, MaterializedView, Sink };
+enum class ObjectKind : uint8_t { Stream, Table, View, MaterializedView, Sink, Function };
 
 struct ColumnDefinition {
   Name name;

@@ -8,6 +8,7 @@ std::string_view kind_name(ObjectKind kind) {
     case ObjectKind::Table: return "table";
     case ObjectKind::View: return "view";
     case ObjectKind::MaterializedView: return "materialized view";
+    case ObjectKind::Function: return "function";
     case ObjectKind::Sink: break;
   }
   return "sink";

@@ -24,15 +24,25 @@ struct TimeDomain {
   Type type = TypeId::TimestampTz;
 };
 
+// From `least` to `most` ticks, both included.
+struct TickRange {
+  bool is_exact() const { return least == most; }
+
+  int64_t least = 0;
+  int64_t most = 0;
+};
+
 struct ColumnInfo {
   std::string name;
   Type type;
   bool hidden = false;  // not in *
   bool not_null = false;
   ast::ExprPtr default_value;
+  ast::ExprPtr computed;
+  std::optional<TickRange> time_offset;  // its value less its row's time, if that is known
 };
 
-// What the planner knows of a stream, table, view or sink. It never changes.
+// What the planner knows of a stream, table, view, sink or function. It never changes.
 struct ObjectInfo {
   // The columns that are not hidden, which come first.
   Schema schema() const;
@@ -57,6 +67,10 @@ struct ObjectInfo {
 
   ast::QueryPtr query;
   std::string definition;  // its CREATE statement
+
+  // Of a function, whose parameters are its columns.
+  ast::ExprPtr body;
+  Type result;
 };
 
 // Those of all its columns, hidden ones too.
@@ -76,5 +90,7 @@ class Catalog {
 
 // Throws for a schema other than `public` and `weir`.
 std::string catalog_name(const ast::ObjectName& name);
+// "f()", which no table or stream is likely to be called.
+inline std::string function_name(const std::string& name) { return name + "()"; }
 
 }  // namespace weir

@@ -40,7 +40,28 @@ class Describer {
     return "Project " + (items.empty() ? "no columns" : weir::join(items, ", "));
   }
 
+  std::string operator()(const Expand& expand) const {
+    return fmt::format("Expand {}({})", expand.function->name, clause("", expand.args));
+  }
+
+  std::string operator()(const ClosingWindow& window) const {
+    std::string text = fmt::format("Window [{}{}]{}", clause("PARTITION BY ", window.partition, " "),
+                                   size_of(window), emit_clause(window.trigger));
+    if (!window.aggregate) return text;
+    const size_t calls = window.aggregate->calls.size();
+    return fmt::format("{}: aggregate{}{}", text, last_names(calls), clause(" GROUP BY ", window.aggregate->keys));
+  }
+
+  std::string operator()(const Over& over) const {
+    const bool has_order = over.method != Over::Method::InTimeOrder;
+    return fmt::format("Over{}{}{}{}{}", last_names(over.calls.size()), clause(" PARTITION BY ", over.partition),
+                       has_order ? order_by(over.order) : " in time order",
+                       over.top ? fmt::format(", to rank {}", over.top->places) : "",
+                       when(over.method == Over::Method::Final));
+  }
+
   std::string operator()(const Window& window) const {
+    if (window.kind == Window::Kind::LastStep) return "Rows of the latest step";
     std::string size = "RANGE UNBOUNDED";
     if (window.kind == Window::Kind::Rows)
       size = fmt::format("ROWS {}{}", window.size, window.by_arrival ? " RECENT" : "");
@@ -50,8 +71,7 @@ class Describer {
   }
 
   std::string operator()(const Aggregate& aggregate) const {
-    const Columns calls(node_.columns.begin() + std::ssize(aggregate.keys), node_.columns.end());
-    return fmt::format("Aggregate{}{}{}{}", calls.empty() ? "" : " ", names_of(calls),
+    return fmt::format("Aggregate{}{}{}", last_names(aggregate.calls.size()),
                        clause(" GROUP BY ", aggregate.keys), when(aggregate.final_only));
   }
 
@@ -64,8 +84,9 @@ class Describer {
     }
     std::ranges::transform(join.conditions, std::back_inserter(conditions), to_string);
     constexpr std::string_view kKinds[] = {"Inner", "Left", "Full"};
+    const std::string_view symmetric = join.interval ? "interval join" : "join";
     return fmt::format("{} {}{}{}{}", kKinds[static_cast<size_t>(join.kind)],
-                       join.method == Join::Method::Symmetric ? "join" : "look-up",
+                       join.method == Join::Method::Symmetric ? symmetric : "look-up",
                        conditions.empty() ? "" : " ON ", weir::join(conditions, " AND "),
                        when(join.method == Join::Method::FinalLookUp));
   }
@@ -85,7 +106,16 @@ class Describer {
   std::string operator()(const Sort& sort) const { return "Sort" + order_by(sort.order); }
   std::string operator()(const Limit& limit) const { return "First rows" + range(limit.skip, limit.limit); }
   std::string operator()(const ToStream& to_stream) const {
+    if (node_.input().properties.in_windows) return "Result of each window";
     return to_stream.deleted ? "DSTREAM" : "ISTREAM";
+  }
+  std::string operator()(const Snapshots& /*snapshots*/) const { return "RSTREAM"; }
+  std::string operator()(const Hold& hold) const {
+    return "Emit every " + (hold.counts_rows ? fmt::format("{} rows", hold.every) : duration(hold.every));
+  }
+  std::string operator()(const Retime& retime) const { return "Take time from " + name_of(retime.column); }
+  std::string operator()(const Expire& expire) const {
+    return fmt::format("Expire{} after {}", clause(" ", expire.keys), duration(expire.ttl));
   }
   std::string operator()(const Net& net) const {
     return net.final_only ? "Final contents" : "Net effect of each step";
@@ -103,6 +133,33 @@ class Describer {
     if (!plan_.time.type.is_timestamp()) return std::to_string(ticks);
     const Interval interval{0, static_cast<int32_t>(ticks / kMicrosPerDay), ticks % kMicrosPerDay};
     return quote_literal(format_value({TypeId::Interval, interval}, TimeZone()));
+  }
+
+  std::string size_of(const ClosingWindow& window) const {
+    if (window.kind == ClosingWindow::Kind::Session) return "SESSION " + duration(window.size);
+    if (window.kind == ClosingWindow::Kind::Count) return fmt::format("ROWS {} SLIDE {}", window.size, window.slide);
+    std::string text = window.size == window.slide
+                           ? "TUMBLE " + duration(window.size)
+                           : fmt::format("RANGE {} SLIDE {}", duration(window.size), duration(window.slide));
+    if (window.shift != 0) text += " OFFSET " + duration(window.shift);
+    if (window.zone) text += " TIME ZONE " + quote_literal(window.zone->name());
+    return window.fill ? text + " FILL" : text;
+  }
+
+  std::string emit_clause(const Trigger& trigger) const {
+    if (!trigger.fires_again() && trigger.mode != Trigger::Mode::Retracting) return "";
+    std::string text = " EMIT ";
+    if (trigger.every_rows) text += fmt::format("EVERY {} ROWS ", *trigger.every_rows);
+    if (trigger.every_ticks) text += fmt::format("EVERY {} ", duration(*trigger.every_ticks));
+    if (trigger.lateness) text += fmt::format("ALLOW LATENESS {} ", duration(*trigger.lateness));
+    constexpr const char* kModes[] = {"DISCARDING", "ACCUMULATING", "RETRACTING"};
+    return text + kModes[static_cast<size_t>(trigger.mode)];
+  }
+
+  // Those of the node's last columns, after a space.
+  std::string last_names(size_t count) const {
+    if (count == 0) return "";
+    return " " + names_of({node_.columns.end() - static_cast<ptrdiff_t>(count), node_.columns.end()});
   }
 
   const std::string& name_of(ColumnId id, size_t input = 0) const {

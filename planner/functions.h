@@ -17,6 +17,7 @@ class Functions {
 
   virtual Overloads scalar(const std::string& name) const = 0;
   virtual Overloads aggregate(const std::string& name) const = 0;
+  virtual Overloads set_returning(const std::string& name) const = 0;
   virtual std::vector<std::string> names() const = 0;
   virtual bool can_cast(TypeId from, TypeId to) const = 0;
   // The value of an expression that reads no column. Throws what a row would raise.

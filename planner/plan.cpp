@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/limits.h"
+#include "planner/time_bounds.h"
 
 namespace weir::plan {
 namespace {
@@ -25,8 +26,17 @@ void derive(const Window& window, const Node& node, Properties& out) {
              slides && window.kind == Window::Kind::Rows && !node.input().properties.one_row_a_step};
 }
 
+void derive(const Expand& /*expand*/, const Node& /*node*/, Properties& out) {
+  out.one_row_a_step = out.at_most_one_row = false;
+}
+
+void derive(const ClosingWindow& window, const Node& /*node*/, Properties& out) {
+  const bool retracts = window.trigger.mode == Trigger::Mode::Retracting;
+  out = {.retracts = retracts, .has_transients = retracts, .in_windows = !retracts};
+}
+
 void derive(const Aggregate& aggregate, const Node& /*node*/, Properties& out) {
-  out = {.retracts = !aggregate.final_only && !out.is_static,
+  out = {.retracts = !aggregate.final_only && !out.is_static && !out.in_windows,
          .is_static = out.is_static,
          .at_most_one_row = aggregate.keys.empty()};
 }
@@ -35,7 +45,7 @@ void derive(const Join& join, const Node& node, Properties& out) {
   if (join.method != Join::Method::Symmetric) {
     out = node.input().properties;
   } else {
-    out.retracts |= join.kind != Join::Kind::Inner;
+    out.retracts |= join.kind != Join::Kind::Inner && !join.interval;
     out.has_transients = out.retracts;
   }
   out.one_row_a_step = out.at_most_one_row = false;
@@ -47,8 +57,8 @@ void derive(const Union& /*all*/, const Node& /*node*/, Properties& out) {
   out.one_row_a_step = out.at_most_one_row = false;
 }
 
-void derive(const Tally& tally, const Node& /*node*/, Properties& out) {
-  const bool retracts = out.retracts || tally.kind == Tally::Kind::Except;
+void derive(const Tally& tally, const Node& node, Properties& out) {
+  const bool retracts = out.retracts || tally.kind == Tally::Kind::Except || node.input().as<Expire>();
   out = {.retracts = retracts, .has_transients = retracts, .is_static = out.is_static};
 }
 
@@ -62,6 +72,21 @@ void derive(const TopN& top, const Node& /*node*/, Properties& out) {
 void derive(const ToStream& /*to_stream*/, const Node& /*node*/, Properties& out) {
   out = {.is_stream = true};
 }
+
+void derive(const Snapshots& /*snapshots*/, const Node& /*node*/, Properties& out) {
+  out = {.is_stream = true};
+}
+
+void derive(const Over& over, const Node& /*node*/, Properties& out) {
+  if (over.method == Over::Method::InTimeOrder) return;
+  out = {.retracts = over.method == Over::Method::Incremental, .is_static = out.is_static};
+}
+
+void derive(const Hold& /*hold*/, const Node& /*node*/, Properties& out) {
+  out.has_transients = out.one_row_a_step = false;
+}
+
+void derive(const Retime& /*retime*/, const Node& /*node*/, Properties& out) { out = {.is_stream = true}; }
 
 void derive(const Net& net, const Node& /*node*/, Properties& out) {
   out.retracts &= !net.final_only && !out.is_static;
@@ -101,6 +126,7 @@ void Node::derive_properties() {
     properties.is_static &= input.properties.is_static;
     properties.one_row_a_step &= input.properties.one_row_a_step;
     properties.at_most_one_row &= input.properties.at_most_one_row;
+    properties.in_windows |= input.properties.in_windows;
     depth = std::max(depth, input.depth + 1);
   }
   if (depth > 2 * limits::kNesting) {
@@ -108,7 +134,15 @@ void Node::derive_properties() {
                    2 * limits::kNesting)
         .with_hint("Split it into materialized views.");
   }
+  const bool stays_in_windows = properties.in_windows && !as<ToStream>();
   std::visit([&](const auto& typed) { derive(typed, *this, properties); }, operation);
+  properties.in_windows |= stays_in_windows;
+  properties.is_stream |= properties.in_windows;
+  properties.time_offsets = properties.is_stream ? derive_time_offsets(*this) : TimeOffsets();
+}
+
+bool Node::any(const std::function<bool(const Node&)>& test) const {
+  return test(*this) || std::ranges::any_of(inputs, [&](const Node& input) { return input.any(test); });
 }
 
 Node filter(Node input, std::vector<Expr> predicates) {
@@ -137,6 +171,38 @@ Node select(Node input, const Columns& columns) {
   return Node::over(std::move(input), std::move(project), columns);
 }
 
+Node project(Node input, std::vector<Expr> exprs, Columns columns) {
+  return Node::over(std::move(input), Project{std::move(exprs)}, std::move(columns));
+}
+
+Node union_all(std::vector<Node> inputs) {
+  if (inputs.size() == 1) return std::move(inputs[0]);
+  Columns columns = inputs[0].columns;
+  return Node::make(Union{}, std::move(inputs), std::move(columns));
+}
+
+// Each key comes once more as a row of NULLs, which every call's filter leaves out.
+Node keep_empty_groups(Node aggregate, Node keys, ColumnMaker& columns) {
+  Aggregate& spec = *aggregate.as<Aggregate>();
+  const Column is_row = columns.make(TypeId::Boolean, "is a row");
+  for (AggregateCall& call : spec.calls) call.filter = call.filter.value_or(is_row.id);
+  std::vector<Node> parts;
+  parts.push_back(extend(std::move(aggregate.inputs[0]), {is_row}, {Expr::constant(Value::boolean(true))}));
+
+  std::vector<Expr> values;
+  Columns names;
+  for (const Column& column : parts[0].columns) {
+    const size_t key = std::ranges::find(spec.keys, column.id) - spec.keys.begin();
+    values.push_back(key < spec.keys.size() ? Expr::of(keys.columns[key])
+                                            : Expr::constant(Value::null(column.type)));
+    names.push_back(columns.make(column.type, column.name));
+  }
+  parts.push_back(project(std::move(keys), std::move(values), std::move(names)));
+  aggregate.inputs[0] = union_all(std::move(parts));
+  aggregate.derive_properties();
+  return aggregate;
+}
+
 Node as_relation(Node input) {
   return input.properties.is_stream ? Node::over(std::move(input), Window{}) : std::move(input);
 }
@@ -148,13 +214,14 @@ Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) 
     std::swap(left, right);
 
   const bool looks_up = kind != Join::Kind::Full && left.properties.is_stream && !right.properties.is_stream;
-  // Without a look-up, an outer join must be able to take a row with NULLs back.
-  const bool is_relation = kind != Join::Kind::Inner && !looks_up;
+  const std::optional<TickRange> interval = find_interval(conditions, left, right);
+  // Unless it knows when a row can have no more partners, an outer join must be able to take its NULLs back.
+  const bool is_relation = kind != Join::Kind::Inner && !looks_up && !interval && !left.properties.in_windows;
   std::vector<Node> inputs;
   inputs.push_back(is_relation ? as_relation(std::move(left)) : std::move(left));
   inputs.push_back(is_relation ? as_relation(std::move(right)) : std::move(right));
   return Node::make(
-      Join{kind, looks_up ? Join::Method::LookUp : Join::Method::Symmetric, {}, std::move(conditions)},
+      Join{kind, looks_up ? Join::Method::LookUp : Join::Method::Symmetric, {}, std::move(conditions), interval},
       std::move(inputs), std::move(columns));
 }
 

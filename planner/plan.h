@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,9 @@
 // expressions; every other node reads columns that a Project below it has computed.
 namespace weir::plan {
 
+// For the columns of a stream that follow its time: each one's value less its row's time.
+using TimeOffsets = std::map<ColumnId, TickRange>;
+
 // A stream, table or materialized view.
 struct Scan {
   size_t input = 0;              // of Plan::inputs
@@ -21,6 +25,7 @@ struct Scan {
   bool is_stream = false;
   bool is_base = false;
   bool is_snapshot = false;  // a relation as it is now, for a one-shot query
+  TimeOffsets time_offsets;
 };
 
 struct Values {
@@ -36,9 +41,21 @@ struct Project {
   std::vector<Expr> exprs;
 };
 
+// Each input row, once with each value that a set-returning function gives for it. The value's column is last.
+struct Expand {
+  const Signature* function = nullptr;
+  std::vector<ColumnId> args;
+  bool keeps_empty = false;  // a row with no values comes out once, with a NULL
+};
+
 // A sliding window, which makes a relation of a stream.
 struct Window {
-  enum class Kind : uint8_t { Rows, Range, Unbounded };
+  enum class Kind : uint8_t {
+    Rows,
+    Range,
+    Unbounded,
+    LastStep,  // the rows of the latest step that had any
+  };
 
   Kind kind = Kind::Unbounded;
   int64_t size = 0;  // in rows or ticks
@@ -63,6 +80,36 @@ struct Aggregate {
   bool final_only = false;
 };
 
+// When a closing window fires besides on closing, and what it then emits.
+struct Trigger {
+  enum class Mode : uint8_t { Discarding, Accumulating, Retracting };
+
+  bool fires_again() const { return every_rows || every_ticks || lateness; }
+
+  Mode mode = Mode::Discarding;
+  std::optional<int64_t> every_rows;
+  std::optional<int64_t> every_ticks;
+  std::optional<int64_t> lateness;
+};
+
+// Gives a window's rows, or its groups, all in one step. Its first columns are a number that tells the
+// window from others, and its start and end; the rest are its input's, or those of its aggregate.
+struct ClosingWindow {
+  enum class Kind : uint8_t { Time, Session, Count };
+  static constexpr size_t kOwnColumns = 3;
+
+  Kind kind = Kind::Time;
+  int64_t size = 0;  // in ticks or rows; a session's gap
+  int64_t slide = 0;
+  int64_t shift = 0;
+  std::optional<TimeZone> zone;
+  bool fill = false;
+  std::vector<ColumnId> partition;
+  Trigger trigger;
+  std::optional<Aggregate> aggregate;  // with one, it keeps no rows
+  std::optional<int64_t> ttl;          // how long a retracting result keeps a window that no row can reach
+};
+
 struct JoinKey {
   ColumnId left = 0;
   ColumnId right = 0;
@@ -82,6 +129,8 @@ struct Join {
   Method method = Method::Symmetric;
   std::vector<JoinKey> keys;
   std::vector<Expr> conditions;  // what a pair must meet besides equal keys
+  // Of two streams: the right row's time less the left row's, in any pair. Rows are kept no longer than that.
+  std::optional<TickRange> interval;
 };
 
 // UNION ALL. Its inputs' columns match its own by place.
@@ -110,6 +159,58 @@ struct TopN {
   std::optional<int64_t> limit;
 };
 
+struct OverCall {
+  enum class Kind : uint8_t {
+    Aggregate,
+    RowNumber,
+    Rank,
+    DenseRank,
+    PercentRank,
+    CumeDist,
+    Ntile,
+    NthValue,  // also first_value; and lag and lead, whose frame is one row
+    LastValue,
+  };
+
+  bool counts_places() const { return kind == Kind::RowNumber || kind == Kind::Rank || kind == Kind::DenseRank; }
+
+  Kind kind = Kind::Aggregate;
+  AggregateCall call;  // only an aggregate has a function
+  int64_t n = 1;       // of Ntile and NthValue
+};
+
+struct FrameBound {
+  // From the current row, negative before it; none if unbounded. In rows, or for RANGE on a stream in ticks.
+  std::optional<int64_t> distance;
+  // For RANGE with a distance, except on a stream: the value at the bound, to compare with Over::range_value.
+  std::optional<ColumnId> limit;
+};
+
+// Window functions that share one window. Its columns are its input's, and then one for each call.
+struct Over {
+  enum class Method : uint8_t {
+    InTimeOrder,  // a stream: each row once, as it comes
+    Incremental,  // follows the changes to a relation
+    EachRound,    // each partition comes whole in one step
+    Final,        // at the end of input
+  };
+  // Only the rows that have at most this rank, or dense rank, are wanted.
+  struct Top {
+    int64_t places = 0;
+    bool dense = false;
+  };
+
+  Method method = Method::Incremental;
+  std::vector<ColumnId> partition;
+  std::vector<SortKey> order;
+  bool is_range = true;
+  FrameBound start;
+  FrameBound end;
+  std::optional<ColumnId> range_value;
+  std::vector<OverCall> calls;
+  std::optional<Top> top;
+};
+
 // A one-shot query's final ORDER BY.
 struct Sort {
   std::vector<SortKey> order;
@@ -121,9 +222,31 @@ struct Limit {
   std::optional<int64_t> limit;
 };
 
-// ISTREAM, or DSTREAM.
+// ISTREAM, or DSTREAM. It also ends the block over a closing window.
 struct ToStream {
   bool deleted = false;
+};
+
+// RSTREAM. The input has one more column, last. A row in which it is true only says that a window changed.
+struct Snapshots {};
+
+// EMIT EVERY on a relation.
+struct Hold {
+  int64_t every = 0;
+  bool counts_rows = false;
+};
+
+// Gives a stream's rows the times in one of their columns.
+struct Retime {
+  ColumnId column = 0;
+  int64_t delay = 0;
+  bool follows_input = false;  // the input's watermark holds for the column too
+};
+
+// Passes its input on, and tells the node above it to forget each key that has had no row for `ttl`.
+struct Expire {
+  std::vector<ColumnId> keys;
+  int64_t ttl = 0;
 };
 
 // Leaves only the net effect of each step, removals first; or only that of the whole input.
@@ -139,10 +262,14 @@ struct Properties {
   bool is_static = false;       // all its rows come in the initial step
   bool one_row_a_step = false;
   bool at_most_one_row = false;
+  // It is in the block over a closing window. Each window comes whole in one step, so nothing need be kept.
+  bool in_windows = false;
+  TimeOffsets time_offsets;
 };
 
-using Operation = std::variant<Scan, Values, Filter, Project, Window, Aggregate, Join, Union, Tally, TopN,
-                               Sort, Limit, ToStream, Net>;
+using Operation = std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join,
+                               Union, Tally, TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire,
+                               Net>;
 
 struct Node {
   // Works out the properties from the inputs'.
@@ -160,6 +287,8 @@ struct Node {
     return std::get_if<T>(&operation);
   }
   const Node& input() const { return inputs[0]; }
+  // Whether it, or any node below it, passes the test.
+  bool any(const std::function<bool(const Node&)>& test) const;
   // To be called after the operation or an input has changed.
   void derive_properties();
 
@@ -176,6 +305,11 @@ Node filter(Node input, std::vector<Expr> predicates);
 Node extend(Node input, const Columns& added, std::vector<Expr> exprs);
 // These of the input's columns, in this order.
 Node select(Node input, const Columns& columns);
+Node project(Node input, std::vector<Expr> exprs, Columns columns);
+// The inputs' columns match those of the first by place, and the result has its ids.
+Node union_all(std::vector<Node> inputs);
+// Makes an Aggregate give a row for each of `keys`, whose columns match its keys, even if no row has it.
+Node keep_empty_groups(Node aggregate, Node keys, ColumnMaker& columns);
 
 // A stream as the relation of all its rows so far. A relation stays as it is.
 Node as_relation(Node input);
@@ -202,6 +336,7 @@ struct Plan {
   std::vector<Input> inputs;
   bool is_one_shot = false;
   bool is_ordered = false;
+  bool uses_time = false;  // something in it can fall due
   TimeDomain time;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies;  // the inputs, and the views that it names
 };

@@ -25,7 +25,7 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
   Snapshot snapshot;
   const auto add_last_step = [&](Position position, Time watermark, bool has_ended) {
     const Step step =
-        Step::progress(Arrival::logged(position), watermark, has_ended ? StepKind::End : StepKind::Other);
+        (has_ended ? Step::end : Step::progress)(Arrival::logged(position), watermark);
     snapshot.tail.push_back(rowless_round(info, step));
   };
 

@@ -34,7 +34,7 @@ Step StreamTime::advance(Time to, Position position) {
 
 Step StreamTime::end(Arrival cause) {
   watermark_ = std::max(watermark_, newest_);
-  return Step::progress(cause, watermark_, StepKind::End);
+  return Step::end(cause, watermark_);
 }
 
 Time StreamTime::watermark_by_clock(int64_t now) const {

@@ -41,10 +41,16 @@ Overloads FunctionLibrary::aggregate(const std::string& name) const {
   return look_up(index, name);
 }
 
+Overloads FunctionLibrary::set_returning(const std::string& name) const {
+  static const Index index = index_by_name(table_functions());
+  return look_up(index, name);
+}
+
 std::vector<std::string> FunctionLibrary::names() const {
   std::vector<std::string> names;
   for (const AggregateFunction& function : aggregate_functions()) names.push_back(function.signature.name);
   for (const ScalarFunction& function : scalar_functions()) names.push_back(function.signature.name);
+  for (const TableFunction& function : table_functions()) names.push_back(function.signature.name);
   return names;
 }
 
@@ -59,6 +65,10 @@ const ScalarFunction& scalar_function_of(const Signature& signature) {
 
 const AggregateFunction& aggregate_function_of(const Signature& signature) {
   return owner_of(aggregate_functions(), signature);
+}
+
+const TableFunction& table_function_of(const Signature& signature) {
+  return owner_of(table_functions(), signature);
 }
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include "executor/aggregates/accumulator.h"
 #include "executor/functions/scalar_functions.h"
+#include "executor/functions/table_functions.h"
 #include "planner/functions.h"
 
 namespace weir {
@@ -13,6 +14,7 @@ class FunctionLibrary final : public Functions {
 
   Overloads scalar(const std::string& name) const override;
   Overloads aggregate(const std::string& name) const override;
+  Overloads set_returning(const std::string& name) const override;
   std::vector<std::string> names() const override;
   bool can_cast(TypeId from, TypeId to) const override { return cast_exists(from, to); }
   Value evaluate(const plan::Expr& expr) override;
@@ -24,5 +26,6 @@ class FunctionLibrary final : public Functions {
 // The function that a plan names by a signature from the library.
 const ScalarFunction& scalar_function_of(const Signature& signature);
 const AggregateFunction& aggregate_function_of(const Signature& signature);
+const TableFunction& table_function_of(const Signature& signature);
 
 }  // namespace weir

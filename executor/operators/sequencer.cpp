@@ -117,10 +117,7 @@ void Sequencer::order_cause(Round& round, StepIndex first, StepIndex end) {
 
   spread_watermark(ordered, start, last.cause, round.watermark, last.watermark);
   round.watermark = last.watermark;
-  if (last.kind == StepKind::End) {
-    if (ordered.size() > start && ordered.back().row == Step::kProgressRow) ordered.pop_back();
-    ordered.push_back(Step::progress(last.cause, last.watermark, StepKind::End));
-  }
+  if (last.kind == StepKind::End) ordered.push_back(Step::end(last.cause, last.watermark));
 }
 
 void Sequencer::release_step(Round& round, Arrival cause) {

@@ -13,20 +13,24 @@ bool can_fail(const Node& node) {
   if (const auto* filter = node.as<Filter>()) return filter->predicate.can_fail();
   if (const auto* project = node.as<Project>()) return std::ranges::any_of(project->exprs, &Expr::can_fail);
   const auto* join = node.as<Join>();
-  return join && std::ranges::any_of(join->conditions, &Expr::can_fail);
+  return node.as<Expand>() || (join && std::ranges::any_of(join->conditions, &Expr::can_fail));
 }
 
 bool needs_net_input(const Node& node, const Node& input) {
   // With no keys, a change that is none would still be paired with the whole other side.
   const auto* join = node.as<Join>();
   const bool pairs_with_all = join && join->keys.empty() && join->method == Join::Method::Symmetric;
-  return node.as<ToStream>() || pairs_with_all || (input.properties.has_transients && can_fail(node));
+  const auto* over = node.as<Over>();
+  const bool cannot_retract = over && over->method == Over::Method::EachRound;
+  return node.as<ToStream>() || pairs_with_all || cannot_retract || (input.properties.has_transients && can_fail(node));
 }
 
 void give_final_result_only(Node& node) {
-  const bool waits = !node.properties.is_static;
+  const bool waits = !node.properties.is_static && !node.properties.in_windows;
   if (auto* window = node.as<Window>()) window->final_only = window->kind != Window::Kind::Unbounded;
   if (auto* aggregate = node.as<Aggregate>()) aggregate->final_only = waits;
+  if (auto* over = node.as<Over>(); over && over->method == Over::Method::Incremental)
+    over->method = Over::Method::Final;
   auto* join = node.as<Join>();
   if (join && join->kind != Join::Kind::Full && !node.inputs[1].properties.is_stream) {
     join->method = node.inputs[1].properties.is_static ? Join::Method::LookUp : Join::Method::FinalLookUp;
@@ -34,15 +38,17 @@ void give_final_result_only(Node& node) {
 }
 
 Node choose(Node node, bool steps_are_seen) {
+  if (node.as<Hold>() && !steps_are_seen) return choose(std::move(node.inputs[0]), false);
   for (Node& input : node.inputs) {
-    input = choose(std::move(input), steps_are_seen || node.as<ToStream>());
+    const bool shows_steps = node.as<Snapshots>() || (node.as<ToStream>() && !input.properties.in_windows);
+    input = choose(std::move(input), steps_are_seen || shows_steps);
     if (needs_net_input(node, input)) input = netted(std::move(input));
   }
   node.derive_properties();
   if (steps_are_seen) return node;
   give_final_result_only(node);
   node.derive_properties();
-  if (!node.properties.retracts) return node;
+  if (!node.properties.retracts || node.properties.in_windows) return node;
   const bool waits = !node.properties.is_static;
   return Node::over(std::move(node), Net{.final_only = waits});
 }

@@ -60,7 +60,13 @@ bool reads_whole_rows(const Node& node) {
   if (const auto* window = node.as<Window>()) {
     return window->kind == Window::Kind::Rows && !node.input().properties.one_row_a_step;
   }
-  return !node.as<Limit>();
+  if (const auto* window = node.as<ClosingWindow>()) {
+    const bool counts = window->kind == ClosingWindow::Kind::Count || window->trigger.every_rows;
+    return counts && !node.input().properties.one_row_a_step;
+  }
+  if (const auto* over = node.as<Over>())
+    return over->method != Over::Method::InTimeOrder || !node.input().properties.one_row_a_step;
+  return !node.as<Limit>() && !node.as<Expand>();
 }
 
 // Each of these narrows a node to its columns at `places`, or to as few more as it can, and prunes below it.
@@ -86,18 +92,58 @@ void narrow(Project& project, Node& node, const std::vector<size_t>& places) {
   node.inputs[0] = prune(std::move(node.inputs[0]), needed);
 }
 
-void narrow(Aggregate& aggregate, Node& node, const std::vector<size_t>& places) {
-  std::vector<size_t> calls;
+// Of the calls, whose columns start at `first`, keeps those at `places`.
+template <class Call>
+void pick_calls(std::vector<Call>& calls, size_t first, const std::vector<size_t>& places) {
+  std::vector<size_t> picked;
   for (const size_t place : places) {
-    if (place >= aggregate.keys.size()) calls.push_back(place - aggregate.keys.size());
+    if (place >= first) picked.push_back(place - first);
   }
-  aggregate.calls = pick(std::move(aggregate.calls), calls);
-  ColumnSet needed(aggregate.keys.begin(), aggregate.keys.end());
-  for (const AggregateCall& call : aggregate.calls) {
-    needed.insert(call.args.begin(), call.args.end());
-    if (call.filter) needed.insert(*call.filter);
+  calls = pick(std::move(calls), picked);
+}
+
+void collect_columns(const AggregateCall& call, ColumnSet& into) {
+  into.insert(call.args.begin(), call.args.end());
+  if (call.filter) into.insert(*call.filter);
+}
+
+ColumnSet columns_read_by(const Aggregate& aggregate) {
+  ColumnSet read(aggregate.keys.begin(), aggregate.keys.end());
+  for (const AggregateCall& call : aggregate.calls) collect_columns(call, read);
+  return read;
+}
+
+void narrow(Aggregate& aggregate, Node& node, const std::vector<size_t>& places) {
+  pick_calls(aggregate.calls, aggregate.keys.size(), places);
+  node.inputs[0] = prune(std::move(node.inputs[0]), columns_read_by(aggregate));
+}
+
+void narrow(ClosingWindow& window, Node& node, const std::vector<size_t>& places) {
+  ColumnSet needed = ids_of(node.columns);
+  if (window.aggregate) {
+    pick_calls(window.aggregate->calls, ClosingWindow::kOwnColumns + window.aggregate->keys.size(), places);
+    needed = columns_read_by(*window.aggregate);
   }
+  needed.insert(window.partition.begin(), window.partition.end());
+  if (reads_whole_rows(node)) needed = ids_of(node.input().columns);
+  node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
+}
+
+void narrow(Expand& expand, Node& node, const std::vector<size_t>& /*places*/) {
+  ColumnSet needed = ids_of(node.columns);
+  needed.insert(expand.args.begin(), expand.args.end());
   node.inputs[0] = prune(std::move(node.inputs[0]), needed);
+}
+
+void narrow(Over& over, Node& node, const std::vector<size_t>& places) {
+  pick_calls(over.calls, node.input().columns.size(), places);
+  ColumnSet needed = ids_of(reads_whole_rows(node) ? node.input().columns : node.columns);
+  if (!over.calls.empty()) needed.insert(over.partition.begin(), over.partition.end());
+  for (const OverCall& call : over.calls) collect_columns(call.call, needed);
+  node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
+  // It passes on all that it reads.
+  node.columns.erase(node.columns.begin(), node.columns.end() - std::ssize(over.calls));
+  node.columns.insert(node.columns.begin(), node.input().columns.begin(), node.input().columns.end());
 }
 
 void narrow(Join& join, Node& node, const std::vector<size_t>& /*places*/) {
@@ -123,6 +169,12 @@ void narrow(Operation& /*operation*/, Node& node, const std::vector<size_t>& /*p
 // The columns that a node must give even if nothing needs them.
 ColumnSet kept_anyway(const Node& node) {
   if (const auto* aggregate = node.as<Aggregate>()) return {aggregate->keys.begin(), aggregate->keys.end()};
+  if (const auto* window = node.as<ClosingWindow>()) {
+    const size_t fixed = ClosingWindow::kOwnColumns + (window->aggregate ? window->aggregate->keys.size() : 0);
+    return ids_of({node.columns.begin(), node.columns.begin() + static_cast<ptrdiff_t>(fixed)});
+  }
+  if (node.as<Expand>()) return {node.columns.back().id};
+  if (node.as<Over>()) return {};
   if (node.inputs.size() != 1 || node.as<Filter>() || node.as<Project>() || node.as<Union>()) return {};
   if (reads_whole_rows(node)) return ids_of(node.columns);
   const auto* window = node.as<Window>();
@@ -130,6 +182,7 @@ ColumnSet kept_anyway(const Node& node) {
 }
 
 bool changes_nothing(const Node& node) {
+  if (const auto* over = node.as<Over>()) return over->calls.empty();
   const auto* project = node.as<Project>();
   return project && std::ranges::equal(node.columns, node.input().columns, {}, &Column::id, &Column::id);
 }

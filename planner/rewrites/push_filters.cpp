@@ -2,6 +2,7 @@
 #include <array>
 
 #include "planner/rewrites/rewrites.h"
+#include "planner/time_bounds.h"
 
 namespace weir::plan {
 namespace {
@@ -35,6 +36,41 @@ Predicates in_terms_of(Predicates predicates, const Columns& columns, const std:
   return predicates;
 }
 
+// The greatest value that a predicate such as `column <= 3` lets the column have.
+std::optional<int64_t> upper_bound_on(ColumnId column, const Expr& predicate) {
+  for (const size_t side : {0, 1}) {
+    const bool is_strict = predicate.is_call(side == 0 ? "<" : ">");
+    if (!is_strict && !predicate.is_call(side == 0 ? "<=" : ">=") && !predicate.is_call("=")) continue;
+    const Expr& operand = predicate.args[side];
+    const Expr& bound = predicate.args[1 - side];
+    if (operand.kind != ExprKind::Column || operand.id != column || bound.kind != ExprKind::Constant) continue;
+    if (bound.type.is_integer() && !bound.value.is_null() && bound.value.as<int64_t>() > (is_strict ? 1 : 0))
+      return bound.value.as<int64_t>() - (is_strict ? 1 : 0);
+  }
+  return std::nullopt;
+}
+
+// A bound on a place lets a ranking leave out the rows after it. One on row_number makes it a top-N.
+void keep_top_places(Node& node, Predicates& predicates) {
+  Over& over = *node.as<Over>();
+  if (over.method == Over::Method::InTimeOrder || !std::ranges::all_of(over.calls, &OverCall::counts_places))
+    return;
+  for (size_t c = 0; c < over.calls.size(); ++c) {
+    const ColumnId place = node.columns[node.input().columns.size() + c].id;
+    for (auto predicate = predicates.begin(); predicate != predicates.end(); ++predicate) {
+      const std::optional<int64_t> most = upper_bound_on(place, *predicate);
+      if (!most) continue;
+      if (over.calls[c].kind == OverCall::Kind::RowNumber) {
+        node.inputs[0] = Node::over(std::move(node.inputs[0]), TopN{over.partition, over.order, 0, most});
+        if (most == 1 || !predicate->is_call("=")) predicates.erase(predicate);
+      } else {
+        over.top = {*most, over.calls[c].kind == OverCall::Kind::DenseRank};
+      }
+      return;
+    }
+  }
+}
+
 class FilterPusher {
  public:
   explicit FilterPusher(ColumnMaker& columns) : columns_(columns) {}
@@ -50,6 +86,7 @@ class FilterPusher {
     } else if (node.as<Union>()) {
       push_into_union(node, take_reading(predicates, ids_of(node.columns)));
     } else if (!node.inputs.empty()) {
+      if (node.as<Over>()) keep_top_places(node, predicates);
       Predicates passing = take_passing(node, predicates);
       node.inputs[0] = push(std::move(node.inputs[0]), std::move(passing));
     }
@@ -70,11 +107,20 @@ class FilterPusher {
     if (const auto* aggregate = node.as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
       return take_reading(predicates, {aggregate->keys.begin(), aggregate->keys.end()});
     }
+    if (const auto* over = node.as<Over>())
+      return take_reading(predicates, {over->partition.begin(), over->partition.end()});
     // Below a ROWS window a predicate would change which rows are the last. Below the others it would see
     // rows that never reach it in a one-shot query, so it must be one that cannot fail.
     const auto* window = node.as<Window>();
-    const bool passes = node.as<ToStream>() || (window && window->kind != Window::Kind::Rows);
-    return take_movable(predicates, [&](const Expr& predicate) { return passes && !predicate.can_fail(); });
+    const auto* closing = node.as<ClosingWindow>();
+    const bool passes = node.as<ToStream>() || node.as<Expand>() ||
+                        (window && window->kind != Window::Kind::Rows) ||
+                        (closing && closing->kind == ClosingWindow::Kind::Time && !closing->aggregate &&
+                         !closing->trigger.fires_again());
+    const ColumnSet below = ids_of(node.input().columns);
+    return take_movable(predicates, [&](const Expr& predicate) {
+      return passes && !predicate.can_fail() && predicate.reads_only(below);
+    });
   }
 
   void push_into_union(Node& node, const Predicates& predicates) {
@@ -92,6 +138,7 @@ class FilterPusher {
     if (join.kind == Join::Kind::Inner) {
       std::ranges::move(take_reading(above, ids_of(node.columns)), std::back_inserter(join.conditions));
     }
+    const Predicates all_conditions = join.conditions;
     const std::array key_exprs = take_keys(join, left, right);
 
     Predicates to_left;
@@ -110,6 +157,8 @@ class FilterPusher {
       node.inputs[side] =
           extend(push(std::move(node.inputs[side]), std::move(pushed[side])), key_columns, key_exprs[side]);
     }
+    if (join.kind == Join::Kind::Inner)
+      join.interval = find_interval(all_conditions, node.inputs[0], node.inputs[1]);
   }
 
   // Turns equalities between the sides into keys, and returns each side's expressions for them.

@@ -2,7 +2,7 @@
 
 #include "planner/plan.h"
 
-// Rewrites of a bound plan, in the order in which they run. None changes its result.
+// Rewrites of a bound plan, in the order in which they run. Only limit_state changes its result.
 namespace weir::plan {
 
 // Moves each predicate as near to its scan as it can go, and makes a join's equalities its keys.
@@ -11,11 +11,17 @@ Node push_filters_down(Node root, ColumnMaker& columns);
 // Drops every column that nothing above needs, so that a scan reads, and a synopsis keeps, no more.
 Node prune_columns(Node root);
 
+// Makes the nodes whose state could grow without bound drop what no row has touched for `ttl` ticks.
+Node limit_state(Node root, int64_t ttl);
+
 // Adds Net where the steps must be net. In a one-shot query, makes nodes whose steps nobody sees
 // give their final result only, so that a state in passing can neither cost time nor raise an error.
 Node choose_methods(Node root, bool is_one_shot);
 
 // Finds the tables of which a one-shot query reads one row at most, by a constant primary key.
 void find_key_lookups(Plan& plan);
+
+// The lowest of the nodes whose state can grow without bound.
+std::vector<const Node*> unbounded_nodes(const Node& root);
 
 }  // namespace weir::plan

@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "planner/rewrites/rewrites.h"
+
+namespace weir::plan {
+namespace {
+
+// Its rows keep coming, and none is ever taken back.
+bool only_grows(const Node& node) {
+  const Properties& properties = node.properties;
+  return !properties.retracts && !properties.is_static && !properties.in_windows;
+}
+
+// The columns by which a node keeps state, if it does so for every key that it has ever seen.
+std::optional<std::vector<ColumnId>> lasting_keys(const Node& node) {
+  if (node.inputs.size() != 1 || !only_grows(node.input())) return std::nullopt;
+  std::vector<ColumnId> keys;
+  if (const auto* aggregate = node.as<Aggregate>()) keys = aggregate->keys;
+  if (const auto* window = node.as<Window>()) keys = window->partition;
+  if (const auto* top = node.as<TopN>()) keys = top->partition;
+  if (node.as<Tally>()) std::ranges::transform(node.columns, std::back_inserter(keys), &Column::id);
+  if (const auto* window = node.as<ClosingWindow>(); window && window->kind == ClosingWindow::Kind::Count)
+    keys = window->partition;
+  if (const auto* over = node.as<Over>()) {
+    const bool frees_by_time = over->method == Over::Method::InTimeOrder && over->is_range &&
+                               over->start.distance && std::ranges::none_of(over->calls, &OverCall::counts_places);
+    if (!frees_by_time) keys = over->partition;
+  }
+  return keys.empty() ? std::nullopt : std::optional(std::move(keys));
+}
+
+bool keeps_closed_windows(const Node& node) {
+  const auto* window = node.as<ClosingWindow>();
+  return window && window->trigger.mode == Trigger::Mode::Retracting && !window->ttl;
+}
+
+// Whether a node keeps every row that this input gives it.
+bool keeps_rows_of(const Node& node, size_t input) {
+  if (!only_grows(node.inputs[input])) return false;
+  if (const auto* join = node.as<Join>())
+    return join->method == Join::Method::Symmetric ? !join->interval : input == 1;
+  if (const auto* top = node.as<TopN>()) return !top->limit;
+  if (const auto* over = node.as<Over>()) return over->method == Over::Method::Incremental && !over->top;
+  if (const auto* aggregate = node.as<Aggregate>()) {
+    return std::ranges::any_of(aggregate->calls, [](const AggregateCall& call) {
+      return call.distinct || call.function->keeps_values;
+    });
+  }
+  return node.as<Snapshots>();
+}
+
+Node sliding_by(Node input, int64_t ttl) {
+  return Node::over(std::move(input), Window{.kind = Window::Kind::Range, .size = ttl});
+}
+
+bool find_unbounded(const Node& node, std::vector<const Node*>& found) {
+  bool is_below = false;
+  bool keeps_rows = false;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    is_below |= find_unbounded(node.inputs[i], found);
+    keeps_rows |= keeps_rows_of(node, i);
+  }
+  if (is_below) return true;
+  if (!keeps_rows && !lasting_keys(node) && !keeps_closed_windows(node)) return false;
+  found.push_back(&node);
+  return true;
+}
+
+}  // namespace
+
+Node limit_state(Node root, int64_t ttl) {
+  for (Node& input : root.inputs) input = limit_state(std::move(input), ttl);
+  if (keeps_closed_windows(root)) root.as<ClosingWindow>()->ttl = ttl;
+  auto* join = root.as<Join>();
+  if (const auto keys = lasting_keys(root)) {
+    root.inputs[0] = Node::over(std::move(root.inputs[0]), Expire{*keys, ttl});
+  } else if (join && root.properties.is_stream && keeps_rows_of(root, 0)) {
+    join->interval = {-ttl, ttl};
+  } else {
+    for (size_t i = 0; i < root.inputs.size(); ++i) {
+      if (keeps_rows_of(root, i) && !root.as<Aggregate>()) root.inputs[i] = sliding_by(std::move(root.inputs[i]), ttl);
+    }
+  }
+  root.derive_properties();
+  return root;
+}
+
+std::vector<const Node*> unbounded_nodes(const Node& root) {
+  std::vector<const Node*> found;
+  find_unbounded(root, found);
+  return found;
+}
+
+}  // namespace weir::plan
