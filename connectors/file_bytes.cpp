@@ -1,6 +1,7 @@
 #include "connectors/file_bytes.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -25,6 +26,28 @@ SqlError system_error(std::string_view action) {
           action, std::generic_category().message(number)};
 }
 
+size_t read_some(int descriptor, std::span<char> out) {
+  const ssize_t count = read(descriptor, out.data(), out.size());
+  if (count < 0) throw system_error("read it");
+  return count;
+}
+
+class Pipe final : public FileBytes {
+ public:
+  explicit Pipe(int descriptor) : descriptor_(descriptor) {}
+
+  size_t read(std::span<char> out) override { return read_some(descriptor_, out); }
+
+  // O_NONBLOCK would also change the descriptor for every other process that shares it.
+  bool is_ready() const override {
+    pollfd readable{descriptor_, POLLIN, 0};
+    return poll(&readable, 1, 0) > 0;
+  }
+
+ private:
+  int descriptor_;
+};
+
 class PlainFile final : public FileBytes {
  public:
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -41,10 +64,12 @@ class PlainFile final : public FileBytes {
     return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
   }
 
-  size_t read(std::span<char> out) override {
-    const ssize_t count = ::read(descriptor_, out.data(), out.size());
-    if (count < 0) throw system_error("read it");
-    return count;
+  size_t read(std::span<char> out) override { return read_some(descriptor_, out); }
+
+  std::optional<double> share_read() const override {
+    struct stat status{};
+    if (fstat(descriptor_, &status) != 0 || status.st_size == 0) return std::nullopt;
+    return static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(status.st_size);
   }
 
  private:
@@ -68,6 +93,8 @@ class Archive : public FileBytes {
       if (file_ended && !frame_ended_) throw damaged("it ends too soon");
     }
   }
+
+  std::optional<double> share_read() const final { return file_->share_read(); }
 
  protected:
   struct Progress {
@@ -147,6 +174,8 @@ std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, st
   if (lower_name.ends_with(kZstd)) return std::make_unique<ZstdArchive>(std::move(file));
   return file;
 }
+
+std::unique_ptr<FileBytes> descriptor_bytes(int descriptor) { return std::make_unique<Pipe>(descriptor); }
 
 std::string format_extension(std::string_view name) {
   const std::filesystem::path path = ascii_lower(name);

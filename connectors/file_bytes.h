@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,10 +15,17 @@ class FileBytes {
 
   // Fills the start of `out`, and returns how much: 0 only at the end.
   virtual size_t read(std::span<char> out) = 0;
+  // Whether `read` would return without waiting.
+  virtual bool is_ready() const { return true; }
+  // From 0 to 1, if the size is known.
+  virtual std::optional<double> share_read() const { return std::nullopt; }
 };
 
 // Opens a regular file by its real path, and unpacks it if `name` ends in .gz or .zst.
 std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, std::string_view name);
+
+// Reads what may be a pipe or a terminal, and leaves it open.
+std::unique_ptr<FileBytes> descriptor_bytes(int descriptor);
 
 // The extension that tells the format, in lower case: ".csv" for "a.CSV.gz".
 std::string format_extension(std::string_view name);

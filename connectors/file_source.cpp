@@ -15,22 +15,29 @@ namespace {
 // Reads a file straight into a decoder, and puts the file's name on all that it reports.
 class FileReader final : public SourceReader {
  public:
-  FileReader(std::string name, const FileAccess& access, std::unique_ptr<Decoder> decoder)
-      : name_(std::move(name)), decoder_(std::move(decoder)) {
-    const std::filesystem::path path = access.resolve(name_);
+  FileReader(const std::string& name, const FileAccess& access, std::unique_ptr<Decoder> decoder)
+      : shown_as_(fmt::format("file \"{}\"", name)), decoder_(std::move(decoder)) {
+    const std::filesystem::path path = access.resolve(name);
     try {
-      bytes_ = open_bytes(path, name_);
+      bytes_ = open_bytes(path, name);
     } catch (SqlError& error) {
       name_file_in(error);
       throw;
     }
   }
 
-  std::optional<Decoded> read(size_t max_rows, int64_t /*now*/) override {
+  FileReader(StandardInput& input, std::unique_ptr<Decoder> decoder)
+      : shown_as_("standard input"), decoder_(std::move(decoder)), bytes_(descriptor_bytes(input.take())) {}
+
+  std::optional<Decoded> read(size_t max_rows, int64_t now) override {
     try {
       std::optional<Decoded> decoded;
-      while (!(decoded = decoder_->next(max_rows)) && bytes_) read_block();
+      while (!(decoded = decoder_->next(max_rows)) && bytes_) {
+        if (!bytes_->is_ready()) return pause(now);
+        read_block();
+      }
       if (!decoded) return std::nullopt;
+      decoded->files = {shown_as_};
       for (BadRow& bad_row : decoded->bad_rows) name_file_in(bad_row.error);
       return decoded;
     } catch (SqlError& error) {
@@ -39,6 +46,9 @@ class FileReader final : public SourceReader {
     }
   }
 
+  int64_t next_due() const override { return next_due_; }
+  std::optional<double> share_read() const override { return bytes_ ? bytes_->share_read() : 1; }
+
   std::vector<Notice> notices() const override {
     std::vector<Notice> notices = decoder_->notices();
     for (Notice& notice : notices) name_file_in(notice);
@@ -46,7 +56,17 @@ class FileReader final : public SourceReader {
   }
 
  private:
+  // A busy pipe is tried again at once, and a quiet one less and less often.
+  Decoded pause(int64_t now) {
+    constexpr int64_t kShortestPauseMicros = 50;
+    constexpr int64_t kLongestPauseMicros = 20'000;
+    pause_micros_ = std::clamp(2 * pause_micros_, kShortestPauseMicros, kLongestPauseMicros);
+    next_due_ = now + pause_micros_;
+    return {};
+  }
+
   void read_block() {
+    pause_micros_ = 0;
     const size_t count = bytes_->read(decoder_->space());
     decoder_->filled(count);
     if (count > 0) return;
@@ -56,12 +76,14 @@ class FileReader final : public SourceReader {
 
   void name_file_in(SqlError& error) const {
     const char* separator = error.message.starts_with("line ") ? "," : ":";
-    error.message = fmt::format("file \"{}\"{} {}", name_, separator, error.message);
+    error.message = fmt::format("{}{} {}", shown_as_, separator, error.message);
   }
 
-  std::string name_;
+  std::string shown_as_;
   std::unique_ptr<Decoder> decoder_;
   std::unique_ptr<FileBytes> bytes_;  // until the end
+  int64_t pause_micros_ = 0;
+  int64_t next_due_ = 0;
 };
 
 // How a source's files are spelled.
@@ -82,9 +104,11 @@ class FileFormat {
     csv_->values = rules_;
   }
 
-  std::unique_ptr<Decoder> decoder(const std::vector<InputColumn>& columns, const TimeZone& zone) const {
-    return encoding_.wrap(csv_ ? delimited_decoder(*csv_, columns, zone)
-                               : json_decoder(rules_, columns, zone));
+  std::unique_ptr<Decoder> decoder(const SourceContext& context, const std::vector<bool>& needed) const {
+    std::vector<InputColumn> columns = context.columns;
+    for (size_t i = 0; i < needed.size(); ++i) columns[i].needed = needed[i];
+    return encoding_.wrap(csv_ ? delimited_decoder(*csv_, columns, context.zone)
+                               : json_decoder(rules_, columns, context.zone));
   }
 
  private:
@@ -126,14 +150,29 @@ class FileSource final : public Source {
  private:
   // It shares nothing with the source, which a reader may outlive.
   ReaderOpener opener(const std::string& name, const std::vector<bool>& needed) const {
-    SourceContext context = context_;
-    for (size_t i = 0; i < needed.size(); ++i) context.columns[i].needed = needed[i];
-    return [name, format = format_, context = std::move(context)] {
-      return std::make_unique<FileReader>(name, context.files, format.decoder(context.columns, context.zone));
+    return [name, needed, format = format_, context = context_] {
+      return std::make_unique<FileReader>(name, context.files, format.decoder(context, needed));
     };
   }
 
   std::string path_;
+  FileFormat format_;
+  SourceContext context_;
+};
+
+class StandardInputSource final : public Source {
+ public:
+  StandardInputSource(FileFormat format, SourceContext context)
+      : format_(std::move(format)), context_(std::move(context)) {}
+
+  bool is_live() const override { return false; }
+  bool is_finite() const override { return true; }
+
+  std::unique_ptr<SourceReader> open(const std::vector<bool>& needed) const override {
+    return std::make_unique<FileReader>(*context_.standard_input, format_.decoder(context_, needed));
+  }
+
+ private:
   FileFormat format_;
   SourceContext context_;
 };
@@ -150,6 +189,15 @@ std::unique_ptr<Source> file_source(OptionReader& options, const SourceContext& 
   auto source = std::make_unique<FileSource>(path, FileFormat(options, path), context);
   source->check();
   return source;
+}
+
+std::unique_ptr<Source> standard_input_source(OptionReader& options, const SourceContext& context) {
+  if (!context.standard_input || !context.standard_input->is_offered()) {
+    throw options.invalid("connector",
+                          "Standard input can be read only by a shell that has no server and takes its SQL "
+                          "from -c or -f FILE. Elsewhere, use COPY ... FROM STDIN.");
+  }
+  return std::make_unique<StandardInputSource>(FileFormat(options, ""), context);
 }
 
 std::unique_ptr<SourceReader> open_file(const std::string& path, const Format& format,

@@ -37,6 +37,13 @@ class MergingReader final : public SourceReader {
     return output.size() == 0 ? std::nullopt : std::optional(finish(std::move(output)));
   }
 
+  // Each input counts alike, whatever its size.
+  std::optional<double> share_read() const override {
+    auto read = static_cast<double>(queued_ - queue_.size());
+    for (const Input& input : inputs_) read += input.reader ? input.reader->share_read().value_or(0) : 0;
+    return read / static_cast<double>(inputs_.size());
+  }
+
   std::vector<Notice> notices() const override { return notices_; }
 
  private:
@@ -52,6 +59,7 @@ class MergingReader final : public SourceReader {
     size_t next_row = 0;
     size_t next_bad = 0;
     size_t taken = 0;  // for the output in hand: so many rows before next_row
+    size_t file = 0;   // and its place among that output's files
   };
 
   struct Output {
@@ -101,13 +109,18 @@ class MergingReader final : public SourceReader {
   void take_run(size_t index, size_t max_rows, Output& output) {
     Input& input = inputs_[index];
     const Place rival = queue_.empty() ? Place(INT64_MAX, SIZE_MAX) : queue_.top();
-    if (input.taken == 0) output.inputs.push_back(index);
+    if (input.taken == 0) {
+      input.file = output.inputs.size();
+      output.inputs.push_back(index);
+      output.decoded.files.push_back(input.batch.files.at(0));
+    }
     do {
       if (input.at_bad_row()) {
         output.decoded.bad_rows.push_back(std::move(input.batch.bad_rows[input.next_bad++]));
         output.decoded.bad_rows.back().rows_before = output.input_of_row.size();
       } else {
         output.decoded.lines.push_back(input.batch.lines[input.next_row++]);
+        output.decoded.file_of_row.push_back(input.file);
         output.input_of_row.push_back(index);
         ++input.taken;
       }

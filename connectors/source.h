@@ -34,16 +34,32 @@ class FileAccess {
   bool unrestricted_ = false;
 };
 
+// The standard input of an embedded shell, which one reader can have.
+class StandardInput {
+ public:
+  explicit StandardInput(std::optional<int> descriptor) : descriptor_(descriptor) {}
+
+  bool is_offered() const { return descriptor_.has_value(); }
+  // Gives the descriptor the first time, and throws after that.
+  int take();
+
+ private:
+  std::optional<int> descriptor_;
+  bool is_taken_ = false;
+};
+
 // One pass over a source's rows.
 class SourceReader {
  public:
   virtual ~SourceReader() = default;
 
   // Up to `max_rows` rows, or nothing at the end. `now` is the clock, in microseconds since 1970.
-  // A live source gives the rows that are due by then, which may be none.
+  // It never waits: a live source or a pipe gives the rows that are there by then, which may be none.
   virtual std::optional<Decoded> read(size_t max_rows, int64_t now) = 0;
-  // When a live source that gave no rows will have some.
+  // When to ask again after it gave no rows.
   virtual int64_t next_due() const { return 0; }
+  // About how much of the input has been read, from 0 to 1, if its size is known.
+  virtual std::optional<double> share_read() const { return std::nullopt; }
   // What the user should know, once the rows have ended: a column that no line of a JSON file names.
   virtual std::vector<Notice> notices() const { return {}; }
 };
@@ -53,8 +69,8 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // A live source is read once, into its stream. Any other is finite, gives the same rows at each
-  // reading, and is itself the stream's history.
+  // A live source is read once, into its stream. Any other is finite, and is itself the stream's
+  // history: each opening gives the same rows, or throws.
   virtual bool is_live() const = 0;
   // Whether the rows ever end.
   virtual bool is_finite() const = 0;
@@ -68,6 +84,7 @@ struct SourceContext {
   FileAccess files;
   TimeZone zone;
   int64_t now = 0;
+  StandardInput* standard_input = nullptr;  // it outlives the source
 };
 
 // Takes `connector` and that connector's options; nullptr if none is named.

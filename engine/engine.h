@@ -16,6 +16,12 @@ namespace weir {
 
 class Database;
 
+// The SQLSTATE of the notices that the setting progress_interval asks for. Each makes the last one stale.
+inline constexpr sqlstate::Code kProgressNotice = "00P01";
+
+// Writes all the bytes, or throws SqlError. The engine waits for it, as the rest of a pipeline would.
+using WriteOutput = std::function<void(std::string_view bytes)>;
+
 struct EngineOptions {
   // SQL reads files below this folder; with `any_file`, wherever the user can; with neither, none.
   std::optional<std::filesystem::path> file_root;
@@ -25,6 +31,9 @@ struct EngineOptions {
   // Microseconds since 1970, and the seed of random(). The system's are used unless these are given.
   std::function<int64_t()> clock;
   std::optional<uint64_t> seed;
+  // For the connectors 'stdin' and 'stdout', which are errors without them. The first is a descriptor.
+  std::optional<int> standard_input;
+  WriteOutput standard_output;
 };
 
 // The embeddable database. It has no thread of its own and never blocks: its host calls it, and its

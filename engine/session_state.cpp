@@ -76,7 +76,15 @@ void SessionState::release_savepoint(const ast::Name& name) {
 
 void SessionState::roll_back_to_savepoint(const ast::Name& name) {
   const auto savepoint = find_savepoint(name);
-  transaction.roll_back_to(savepoint->write_count);
+  try {
+    transaction.roll_back_to(savepoint->write_count);
+  } catch (const SqlError& error) {
+    savepoints_.clear();
+    throw SqlError(sqlstate::kSerializationFailure,
+                   "could not serialize access: another transaction has changed the same rows")
+        .with_detail(error.detail)
+        .with_hint("ROLLBACK, and run the transaction again.");
+  }
   settings_ = savepoint->settings;
   undo_ = savepoint->undo;
   savepoints_.erase(savepoint + 1, savepoints_.end());

@@ -86,6 +86,7 @@ constexpr Definition kDefinitions[] = {
     // Weir takes no locks and compiles no code, so any value of these two is honoured.
     {"jit", "off", on_or_off, "It must be on or off."},
     {"lock_timeout", "0", timeout},
+    {"progress_interval", "0", timeout},
     {"search_path", "\"$user\", public", any_text},
     {"server_encoding", "UTF8", nullptr, "", true},
     {"server_version", "15.0 (Weir " WEIR_VERSION ")", nullptr, "", true},
@@ -136,6 +137,7 @@ void Settings::set(std::string_view name, std::string_view value) {
   fix(name, *shown);
   if (proper_name == "TimeZone") zone_ = TimeZone::named(value);
   if (proper_name == "statement_timeout") statement_timeout_micros_ = timeout_micros(*shown);
+  if (proper_name == "progress_interval") progress_interval_micros_ = timeout_micros(*shown);
   if (proper_name == "client_min_messages") wants_notices_ = !is_among(*shown, {"warning", "error"});
 }
 

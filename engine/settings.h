@@ -33,12 +33,14 @@ class Settings {
   bool is_on(std::string_view name) const { return get(name).value == "on"; }
   const TimeZone& zone() const { return zone_; }
   int64_t statement_timeout_micros() const { return statement_timeout_micros_; }
+  int64_t progress_interval_micros() const { return progress_interval_micros_; }
   bool wants_notices() const { return wants_notices_; }
 
  private:
   std::map<std::string, Entry> entries_;  // by lower-case name
   TimeZone zone_;
   int64_t statement_timeout_micros_ = 0;
+  int64_t progress_interval_micros_ = 0;
   bool wants_notices_ = true;
 };
 

@@ -86,6 +86,7 @@ Client::Client(const std::string& address, bool is_socket_folder, const Interrup
     static_cast<Client*>(client)->report(*notice);
   };
   PQsetNoticeReceiver(connection_.get(), on_notice, this);
+  if (ProgressLine::is_visible()) PQclear(PQexec(connection_.get(), "SET progress_interval = '500 ms'"));
 }
 
 bool Client::run(const Command& statement, const Channels& channels) {
@@ -93,11 +94,13 @@ bool Client::run(const Command& statement, const Channels& channels) {
   if (statement.text.find('\0') != std::string::npos) throw CommandError("the statement holds a zero byte");
   statement_ = statement;
   results_ = 0;
+  progress_ = {};
   if (PQsendQuery(connection_.get(), statement.text.c_str()) == 0) throw_connection_error();
   PQsetSingleRowMode(connection_.get());
 
   bool succeeded = true;
   while (const Owned<PGresult> result = next_result(channels.out)) {
+    if (PQresultStatus(result.get()) != PGRES_SINGLE_TUPLE) progress_.erase();
     switch (PQresultStatus(result.get())) {
       case PGRES_SINGLE_TUPLE:
       case PGRES_TUPLES_OK: print_rows(*result, channels); break;
@@ -115,6 +118,8 @@ bool Client::run(const Command& statement, const Channels& channels) {
   if (PQstatus(connection_.get()) != CONNECTION_OK) throw std::runtime_error("the connection was lost");
   return succeeded;
 }
+
+void Client::await_queries() { PQclear(PQexec(connection_.get(), "SELECT count(*) FROM weir.queries")); }
 
 Client::Owned<PGresult> Client::next_result(std::ostream& out) {
   while (PQstatus(connection_.get()) == CONNECTION_OK && PQisBusy(connection_.get()) != 0) await_server(out);
@@ -143,6 +148,7 @@ void Client::cancel() {
 }
 
 void Client::print_rows(const PGresult& result, const Channels& channels) {
+  progress_.make_way_for_rows();
   if (!printer_) printer_ = make_printer(channels.format, headings_of(result), channels.out);
   std::vector<Cell> cells(PQnfields(&result));
   for (int row = 0; row < PQntuples(&result); ++row) {
@@ -159,7 +165,10 @@ void Client::print_rows(const PGresult& result, const Channels& channels) {
 
 void Client::report(const PGresult& result) {
   ++reports_;
-  std::cerr << render(diagnostic_of(result), statement_);
+  const Diagnostic diagnostic = diagnostic_of(result);
+  if (diagnostic.code == kProgressNotice) return progress_.show(diagnostic.message);
+  progress_.erase();
+  std::cerr << render(diagnostic, statement_);
 }
 
 void Client::copy_out(std::ostream& out) {
@@ -168,6 +177,7 @@ void Client::copy_out(std::ostream& out) {
     const int count = PQgetCopyData(connection_.get(), &bytes, 1);
     const Owned<void> owner(bytes, PQfreemem);
     if (count > 0) {
+      if (&out == &std::cout) progress_.make_way_for_rows();
       out.write(bytes, count);
     } else if (count == -1) {
       return;

@@ -6,6 +6,7 @@
 
 #include "sqlshell/input.h"
 #include "sqlshell/printer.h"
+#include "sqlshell/progress_line.h"
 #include "sqlshell/splitter.h"
 #include "sqlshell/system.h"
 
@@ -34,6 +35,8 @@ class Client {
   // Prints the result as it comes, and returns whether the statement succeeded. Ctrl-C cancels it.
   // Throws if the connection is lost or the output cannot be written.
   bool run(const Command& statement, const Channels& channels);
+  // Returns once every continuous query has taken in what has been written.
+  void await_queries();
 
  private:
   template <class T>
@@ -53,6 +56,7 @@ class Client {
   const Interrupts& interrupts_;
   Command statement_;  // the one that is running
   std::unique_ptr<Printer> printer_;
+  ProgressLine progress_;
   size_t results_ = 0;  // that it has finished
   size_t reports_ = 0;
 };

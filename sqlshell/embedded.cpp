@@ -1,6 +1,7 @@
 #include "sqlshell/embedded.h"
 
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -20,8 +21,11 @@ void EmbeddedServer::PrivateFolder::remove() const {
   std::filesystem::remove_all(path_, ignored);
 }
 
-EmbeddedServer::EmbeddedServer()
-    : server_(EngineOptions{.any_file = true}),
+EmbeddedServer::EmbeddedServer(bool offers_standard_input)
+    : server_(
+          EngineOptions{.any_file = true,
+                        .standard_input = offers_standard_input ? std::optional(STDIN_FILENO) : std::nullopt,
+                        .standard_output = [this](std::string_view bytes) { write_output(bytes); }}),
       has_stopped_(eventfd(0, EFD_CLOEXEC), "cannot start the server") {
   log_to_standard_error();
   for (const int signal : {SIGTERM, SIGHUP, SIGQUIT}) server_.stop_on_signal(signal);
@@ -41,9 +45,21 @@ void EmbeddedServer::serve() {
   eventfd_write(has_stopped_.number(), 1);
 }
 
+void EmbeddedServer::write_output(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (count < 0) {
+      output_failure_ = with_system_reason("cannot write to standard output");
+      throw SqlError(sqlstate::kIoError, "{}", *output_failure_);
+    }
+    bytes.remove_prefix(count);
+  }
+}
+
 void EmbeddedServer::finish_sinks(const Interrupts& interrupts) {
   server_.stop_when_sinks_finish();
   interrupts.wait({{has_stopped_.number(), POLLIN, 0}});
+  if (output_failure_) throw std::runtime_error(*output_failure_);
 }
 
 }  // namespace weir::shell

@@ -12,11 +12,13 @@ namespace weir::shell {
 // folder that only the user can enter, and that is removed when the server stops, also by a signal.
 class EmbeddedServer {
  public:
-  EmbeddedServer();
+  // SQL may read standard input unless the shell takes its commands from there.
+  explicit EmbeddedServer(bool offers_standard_input);
   ~EmbeddedServer();
 
   const std::filesystem::path& socket_folder() const { return folder_.path(); }
-  // Returns once every sink whose input ends has finished. Throws Interrupted.
+  // Returns once every sink whose input ends has finished.
+  // Throws Interrupted, or if a sink could not write to standard output.
   void finish_sinks(const Interrupts& interrupts);
 
  private:
@@ -35,7 +37,9 @@ class EmbeddedServer {
   };
 
   void serve();
+  void write_output(std::string_view bytes);
 
+  std::optional<std::string> output_failure_;  // the server's, until it has stopped
   Server server_;
   Descriptor has_stopped_;  // readable once it has
   PrivateFolder folder_;

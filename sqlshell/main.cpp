@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 
@@ -56,12 +57,18 @@ OutputFormat format_named(const std::string& name) {
   return name == "json" ? OutputFormat::Json : OutputFormat::Table;
 }
 
+bool takes_commands_from_standard_input(const Flags& flags) {
+  const auto is_standard_input = [](const Script& script) { return script.is_file && script.value == "-"; };
+  return flags.scripts.empty() || std::ranges::any_of(flags.scripts, is_standard_input);
+}
+
 bool run(Flags flags) {
   std::signal(SIGPIPE, SIG_IGN);  // a closed output is an error like any other, after which we clean up
   std::ios::sync_with_stdio(false);
   const Interrupts interrupts;
   std::optional<EmbeddedServer> embedded;
-  if (flags.address.empty()) flags.address = embedded.emplace().socket_folder();
+  if (flags.address.empty())
+    flags.address = embedded.emplace(!takes_commands_from_standard_input(flags)).socket_folder();
   Client client(flags.address, embedded.has_value(), interrupts);
   Shell shell(client, interrupts, format_named(flags.format));
 
@@ -73,7 +80,10 @@ bool run(Flags flags) {
     if (!(script.is_file ? shell.run_file(script.value) : shell.run_text(script.value))) return false;
     if (shell.has_quit()) break;
   }
-  if (embedded) embedded->finish_sinks(interrupts);
+  if (embedded) {
+    client.await_queries();
+    embedded->finish_sinks(interrupts);
+  }
   return true;
 }
 

@@ -8,6 +8,7 @@
 #include "connectors/formats/binary_format.h"
 #include "connectors/formats/delimited_decoder.h"
 #include "connectors/formats/encoding.h"
+#include "connectors/formats/json_encoder.h"
 
 namespace weir {
 namespace {
@@ -118,6 +119,23 @@ void refuse_options(OptionReader& options, std::initializer_list<std::string_vie
 }
 
 }  // namespace
+
+std::string Decoded::place_of(size_t row) const {
+  if (files.empty()) return fmt::format("line {}", lines[row]);
+  return fmt::format("{}, line {}", files[files.size() == 1 ? 0 : file_of_row[row]], lines[row]);
+}
+
+std::unique_ptr<Encoder> file_encoder(OptionReader& options, Schema schema, const TimeZone& zone) {
+  const Encoding encoding(options);
+  if (options.choice("format", {"csv", "json"}) == "json") {
+    return encoding.wrap(json_encoder(std::move(schema), zone));
+  }
+  Dialect dialect = read_dialect(options, true, ',', Origin::File);
+  dialect.header = options.boolean("header").value_or(true) ? Header::Skip : Header::None;
+  std::vector<bool> force_quotes(schema.size());
+  return encoding.wrap(std::make_unique<DelimitedEncoder>(std::move(dialect), std::move(schema),
+                                                          std::move(force_quotes), zone));
+}
 
 std::unique_ptr<Format> copy_format(OptionReader& options) {
   const std::string format = options.choice("format", {"text", "csv", "binary"}).value_or("text");

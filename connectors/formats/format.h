@@ -28,9 +28,15 @@ struct BadRow {
 };
 
 struct Decoded {
+  bool is_empty() const { return rows.count == 0 && bad_rows.empty(); }
+  // Where a good row came from, as a message says it: `file "a.csv", line 3`.
+  std::string place_of(size_t row) const;
+
   Rows rows;                    // the needed columns of the good rows
   std::vector<uint64_t> lines;  // where each good row starts, counted from 1
   std::vector<BadRow> bad_rows;
+  std::vector<std::string> files;   // that gave the rows, as messages name them; none for a client's data
+  std::vector<size_t> file_of_row;  // for each good row, if there are several
 };
 
 // Turns bytes, cut anywhere, into rows.
@@ -71,6 +77,9 @@ class Format {
   virtual std::unique_ptr<Decoder> decoder(std::vector<InputColumn> columns, TimeZone zone) const = 0;
   virtual std::unique_ptr<Encoder> encoder(Schema schema, TimeZone zone) const = 0;
 };
+
+// Takes a sink's options for the format: CSV with a header, unless they say otherwise.
+std::unique_ptr<Encoder> file_encoder(OptionReader& options, Schema schema, const TimeZone& zone);
 
 // Takes COPY's options for the format, with PostgreSQL's defaults. Columns are matched by position.
 std::unique_ptr<Format> copy_format(OptionReader& options);

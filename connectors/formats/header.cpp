@@ -96,6 +96,7 @@ void check_exact_match(const HeaderLine& header, std::span<const InputColumn> co
 }
 
 std::string delimiter_advice(std::string_view line, char delimiter) {
+  if (line.starts_with("{\"")) return "If each line is a JSON object, set format = 'json'.";
   char likeliest = delimiter;
   for (const char other : {',', ';', '\t', '|'}) {
     if (std::ranges::count(line, other) > std::ranges::count(line, likeliest)) likeliest = other;

@@ -22,7 +22,7 @@ std::vector<uint32_t> match_by_name(const HeaderLine& header, std::span<const In
 // COPY's HEADER MATCH.
 void check_exact_match(const HeaderLine& header, std::span<const InputColumn> columns);
 
-// A hint, if `line` has more of another usual delimiter than of the declared one.
+// A hint, if `line` has more of another usual delimiter than of the declared one, or looks like JSON.
 std::string delimiter_advice(std::string_view line, char delimiter);
 
 }  // namespace weir

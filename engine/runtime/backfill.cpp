@@ -9,7 +9,8 @@ Backfill::Backfill(std::vector<Snapshot> snapshots, bool ends_input) : ends_inpu
   for (Snapshot& snapshot : snapshots) cursors_.push_back({std::move(snapshot)});
 }
 
-InputRound Backfill::next() {
+std::optional<InputRound> Backfill::next() {
+  if (has_started_ && std::ranges::any_of(cursors_, &Cursor::must_wait)) return std::nullopt;
   InputRound round{.inputs = std::vector<std::optional<Batch>>(cursors_.size())};
   const bool was_exhausted = std::ranges::all_of(cursors_, &Cursor::is_exhausted);
   round.is_last = ends_input_ && was_exhausted;

@@ -42,7 +42,6 @@ Channel::Channel(const ObjectInfo& info, std::unique_ptr<History> history, std::
 }
 
 void Channel::expect(RoundId round) {
-  last_expected_ = round;
   for (Follower* follower : followers_) follower->expect(round);
 }
 
@@ -76,15 +75,6 @@ void Channel::publish(Batch round, RoundId id) {
     history_->append({without_empty_steps(batch), segment.steps_before, segment.last_step}, clock_());
   }
   for (Follower* follower : followers_) follower->deliver(segment, id);
-}
-
-void Channel::reached(RoundId round) {
-  reached_ = round;
-  notify();
-}
-
-bool Channel::has_reached(Position position) const {
-  return info_.is_base() || (reached_ && *reached_ >= std::min(position, last_expected_));
 }
 
 void Channel::finish() {

@@ -40,12 +40,10 @@ class Channel final : public Outlet {
   void expect(RoundId round) override;
   bool is_congested() const override;
   void take(Batch batch, RoundId round) override;
-  void reached(RoundId round) override;
+  void on_progress() override { notify(); }
   void finish() override;
   void fail(const SqlError& error) override;
 
-  // Whether it shows the effect of everything logged up to that position.
-  bool has_reached(Position position) const;
   bool is_finished() const { return is_finished_; }
   const std::optional<SqlError>& failure() const { return failure_; }
 
@@ -71,8 +69,6 @@ class Channel final : public Outlet {
   std::vector<Follower*> followers_;
   std::vector<Batch> parts_;
 
-  RoundId last_expected_ = kBackfill;
-  std::optional<RoundId> reached_;
   StepNumber steps_ = 0;
   int64_t rows_ = 0;
   int64_t late_rows_ = 0;

@@ -24,6 +24,8 @@ FileAccess file_access(const EngineOptions& options) {
 Object::Object(std::shared_ptr<const ObjectInfo> description) : info(std::move(description)) {}
 Object::~Object() = default;
 
+bool Object::has_reached(Position position) const { return !query || query->has_reached(position); }
+
 Database::Database(const EngineOptions& options)
     : clock_(options.clock ? options.clock : system_clock),
       seeds_(options.seed ? *options.seed : std::random_device()()),
@@ -137,6 +139,12 @@ void Database::commit_tables(const std::vector<TableCommit>& commits) {
 }
 
 void Database::advance(Object& stream, Time watermark) {
+  tick(stream);
+  raise_watermark(stream, watermark);
+  stream.time->break_silence(now());
+}
+
+void Database::raise_watermark(Object& stream, Time watermark) {
   if (watermark > stream.time->watermark())
     log_step(stream, stream.time->advance(watermark, take_positions(1)));
 }
@@ -149,7 +157,7 @@ void Database::end_stream(Object& stream) {
 void Database::tick(Object& object) {
   if (object.is_dropped || object.channel->is_finished()) return;
   if (object.time) {
-    advance(object, object.time->watermark_by_clock(now()));
+    raise_watermark(object, object.time->watermark_by_clock(now()));
   } else {
     log_step(object, Step::progress(Arrival::logged(take_positions(1)), now()));
   }

@@ -77,6 +77,7 @@ class Database final : public Catalog {
   void note_failure() { has_failures_ = true; }
 
  private:
+  void raise_watermark(Object& stream, Time watermark);
   void log_step(Object& object, const Step& step);
   void log_rejections();
 

@@ -59,6 +59,17 @@ std::vector<Fault> find_faults(const Object& target, const Rows& rows, const std
   return faults;
 }
 
+// A row that has another fault takes no key.
+void find_duplicates(const ObjectInfo& target, const TableChanges& table, const Rows& rows,
+                     std::vector<Fault>& faults) {
+  Selection sound = row_range(0, rows.count);
+  for (const Fault& fault : faults) sound[fault.row] = kNoRow;
+  std::erase(sound, kNoRow);
+  for (const RowIndex row : table.find_duplicates(faults.empty() ? rows : rows.gather(sound)))
+    faults.push_back({sound[row], RejectReason::Malformed, duplicate_key(target, rows, sound[row])});
+  std::ranges::sort(faults, {}, &Fault::row);
+}
+
 }  // namespace
 
 Rows Screened::all_or_nothing() && {
@@ -78,7 +89,7 @@ Intake::Intake(const Object& target, const RowExpressions& completion, std::vect
   for (const plan::Expr& expr : completion.exprs) columns_.emplace_back(expr, completion.input, functions);
 }
 
-Screened Intake::screen(Decoded decoded, int64_t now) {
+Screened Intake::screen(Decoded decoded, int64_t now, const TableChanges* table) {
   const Batch given{.rows = std::move(decoded.rows)};
   Rows rows{.count = given.size()};
   RowErrors errors;
@@ -87,6 +98,7 @@ Screened Intake::screen(Decoded decoded, int64_t now) {
   for (RowError& failed : errors)
     faults.push_back({failed.row, RejectReason::Malformed, std::move(failed.error)});
   faults = find_faults(target_, rows, ordinals_, now, std::move(faults));
+  if (table) find_duplicates(*target_.info, *table, rows, faults);
 
   // The decoder's bad rows and these faults are merged in the order of the input.
   Screened screened;

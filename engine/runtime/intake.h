@@ -6,6 +6,7 @@
 #include "connectors/formats/format.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/rejections.h"
+#include "engine/runtime/table_changes.h"
 #include "executor/expressions/evaluator.h"
 
 namespace weir {
@@ -29,14 +30,15 @@ struct Screened {
 };
 
 // The one check of rows on their way into a stream or table, whether from INSERT, COPY or a connector.
-// It fills in defaults, and refuses a NULL where none may be and a time too far ahead.
+// It fills in defaults, and refuses a NULL where none may be, a time too far ahead and a key that is taken.
 class Intake {
  public:
   // `completion` makes the target's columns at `ordinals` from the columns that are given.
   Intake(const Object& target, const RowExpressions& completion, std::vector<size_t> ordinals,
          FunctionContext functions);
 
-  Screened screen(Decoded decoded, int64_t now);
+  // `table` is the target as the writer sees it, if that is a table.
+  Screened screen(Decoded decoded, int64_t now, const TableChanges* table = nullptr);
   // For rows that are whole already, and have no lines.
   static void check(const Object& target, const Rows& rows, int64_t now);
   static void check_time(const Object& stream, const Value& time, int64_t now);

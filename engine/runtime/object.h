@@ -24,6 +24,8 @@ struct Object {
 
   // A finite file is its stream's history, and is read by each query for itself.
   bool is_read_on_demand() const { return source && !source->is_live(); }
+  // Whether it shows the effect of everything logged up to that position, or never will.
+  bool has_reached(Position position) const;
 
   std::shared_ptr<const ObjectInfo> info;
   std::vector<std::string> dependencies;

@@ -25,8 +25,8 @@ class Outlet {
   // After saying no, it has the query woken when it has room.
   virtual bool has_room() const { return true; }
   virtual void take(Batch batch, RoundId round) = 0;
-  // The query has worked through every round up to this one, and at least its backfill.
-  virtual void reached(RoundId /*round*/) {}
+  // The query has finished its backfill, or a round after that.
+  virtual void on_progress() {}
   // No more will come: its inputs have ended, or it has failed.
   virtual void finish() {}
   virtual void fail(const SqlError& /*error*/) {}

@@ -32,7 +32,7 @@ class Query::Input final : public Follower {
 
   // A view that is behind is asked again after each of its rounds, so it is caught at just that position.
   void try_snapshot(Transaction* transaction) {
-    if (has_snapshot || (object->channel && !object->channel->has_reached(query_.start_))) return;
+    if (has_snapshot || !object->has_reached(query_.start_)) return;
     snapshot = take_snapshot(query_.database_, object,
                              {query_.plan_.inputs[index_], query_.start_, query_.plan_.is_one_shot,
                               reads_history_, transaction, query_.notices_});
@@ -195,11 +195,7 @@ void Query::finish_round(Boundary boundary) {
     return;
 
   has_caught_up_ = true;
-  if (!in_flight_.empty() || !inbox_.empty()) {
-    outlet_.reached((in_flight_.empty() ? inbox_.front().id : in_flight_.front()) - 1);
-  } else {
-    outlet_.reached(database_.last_position());
-  }
+  outlet_.on_progress();
   finish_if_inputs_have();
   set_alarm();
   database_.progress().notify();
@@ -215,7 +211,7 @@ void Query::finish_if_inputs_have() {
 }
 
 bool Query::has_reached(Position position) const {
-  if (failure_) return true;
+  if (failure_ || is_finished_) return true;
   return has_caught_up_ && (in_flight_.empty() ? inbox_.empty() || inbox_.front().id > position
                                                : in_flight_.front() > position);
 }

@@ -14,6 +14,7 @@
 namespace weir {
 
 class Database;
+class ProgressMeter;
 class Transaction;
 
 // A running query, one-shot or continuous: it feeds a dataflow, and hands the result to an outlet.
@@ -28,6 +29,7 @@ class Query final : private QueryHost {
     bool reads_history = true;
     bool follows_log = true;             // if not, a continuous query finishes where it started
     Transaction* transaction = nullptr;  // whose writes it sees; only the constructor uses it
+    std::weak_ptr<ProgressMeter> meter;  // of the statement that waits for it to read its files
   };
 
   struct Counters {
@@ -104,6 +106,7 @@ class Query final : private QueryHost {
   bool reads_rejections_ = false;
   Outlet& outlet_;
   std::vector<Notice> notices_;
+  std::weak_ptr<ProgressMeter> meter_;
 
   Position start_ = 0;  // 0 until it has started
   std::vector<std::unique_ptr<Input>> inputs_;

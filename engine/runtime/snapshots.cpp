@@ -14,6 +14,8 @@ Rows relation_contents(Database& database, const ObjectPtr& object, const Snapsh
   if (object->info->kind != ObjectKind::Table) return object->channel->contents().all();
   TableChanges none(*object);
   TableChanges* own = request.transaction ? request.transaction->changes_to(*object) : nullptr;
+  // After a conflict the table would show both versions of a row.
+  if (own) own->check_for_conflicts();
   TableChanges& table = own ? *own : none;
   return request.input.key ? table.find_by_key(*request.input.key).rows : table.contents();
 }

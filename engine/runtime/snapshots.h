@@ -8,6 +8,7 @@
 namespace weir {
 
 class Database;
+class ProgressMeter;
 class Transaction;
 
 struct SnapshotRequest {
@@ -17,6 +18,8 @@ struct SnapshotRequest {
   bool reads_history;
   Transaction* transaction;      // may be null
   std::vector<Notice>& notices;  // outlives the snapshot
+  std::function<void()> wake;    // the query
+  std::weak_ptr<ProgressMeter> meter;
 };
 
 // What an object holds, which has reached the position and nothing after it.

@@ -4,6 +4,7 @@
 
 #include "engine/runtime/database.h"
 #include "engine/runtime/intake.h"
+#include "engine/runtime/progress_meter.h"
 
 namespace weir {
 namespace {
@@ -33,9 +34,14 @@ class ColumnsReader {
 
 class FiniteHistory final : public HistoryReader {
  public:
-  FiniteHistory(Database& database, ObjectPtr stream, std::vector<size_t> ordinals,
-                std::vector<Notice>& notices)
-      : database_(database), stream_(std::move(stream)), notices_(notices), time_(*stream_->time) {
+  FiniteHistory(Database& database, ObjectPtr stream, const SnapshotRequest& request)
+      : database_(database),
+        stream_(std::move(stream)),
+        notices_(request.notices),
+        meter_(request.meter),
+        alarm_(database.alarms(), request.wake),
+        time_(*stream_->time) {
+    std::vector<size_t> ordinals = request.input.ordinals;
     const ObjectInfo& info = *stream_->info;
     needs_arrival_time_ = !ordinals.empty() && info.columns[ordinals.back()].hidden;
     if (needs_arrival_time_) ordinals.pop_back();
@@ -51,11 +57,25 @@ class FiniteHistory final : public HistoryReader {
     next_position_ = (kFiles + 1 + info.id % kFiles) << kRowBits;
   }
 
+  // Reads what `next` will give.
+  bool read_ahead() {
+    if (std::exchange(has_read_ahead_, true)) return true;
+    decoded_ = source_->reader->read(database_.batch_rows(), database_.now());
+    if (!decoded_ || !decoded_->is_empty()) return true;
+    has_read_ahead_ = false;
+    alarm_.set(source_->reader->next_due());
+    return false;
+  }
+
   std::optional<Batch> next() override {
     if (!source_) return std::nullopt;
-    std::optional<Decoded> decoded = source_->reader->read(database_.batch_rows(), stream_->created_at);
-    if (!decoded) return end();
-    Screened screened = source_->intake->screen(std::move(*decoded), database_.now());
+    WEIR_ASSERT(has_read_ahead_);
+    has_read_ahead_ = false;
+    if (!decoded_) return end();
+    rows_read_ += decoded_->rows.count;
+    if (const auto meter = meter_.lock())
+      meter->update(stream_->info->name, rows_read_, source_->reader.get(), database_.now());
+    Screened screened = source_->intake->screen(std::move(*decoded_), database_.now());
     ignored_rows_ += screened.refusals.size();
     Rows rows = stream_->ignores_bad_rows
                     ? std::move(screened).divert(stream_->info->name, database_.rejections())
@@ -83,8 +103,13 @@ class FiniteHistory final : public HistoryReader {
   Database& database_;
   ObjectPtr stream_;
   std::vector<Notice>& notices_;
+  std::weak_ptr<ProgressMeter> meter_;
+  Alarm alarm_;
   StreamTime time_;
   std::optional<ColumnsReader> source_;
+  std::optional<Decoded> decoded_;
+  bool has_read_ahead_ = false;
+  size_t rows_read_ = 0;
   size_t wanted_columns_ = 0;
   std::optional<size_t> time_index_;
   bool needs_arrival_time_ = false;
@@ -124,7 +149,7 @@ class Pump final : public Task {
       database_.end_stream(stream_);
       return false;
     }
-    if (decoded->rows.count == 0 && decoded->bad_rows.empty()) {
+    if (decoded->is_empty()) {
       alarm_.set(source_.reader->next_due());
       return false;
     }
@@ -142,10 +167,10 @@ class Pump final : public Task {
 
 }  // namespace
 
-std::unique_ptr<HistoryReader> read_finite_source(Database& database, ObjectPtr stream,
-                                                  const std::vector<size_t>& ordinals,
-                                                  std::vector<Notice>& notices) {
-  return std::make_unique<FiniteHistory>(database, std::move(stream), ordinals, notices);
+Snapshot read_finite_source(Database& database, ObjectPtr stream, const SnapshotRequest& request) {
+  auto history = std::make_unique<FiniteHistory>(database, std::move(stream), request);
+  const auto is_ready = [&reader = *history] { return reader.read_ahead(); };
+  return {.history = std::move(history), .is_history_ready = is_ready};
 }
 
 std::unique_ptr<Task> start_pump(Database& database, Object& stream) {

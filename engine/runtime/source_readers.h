@@ -4,17 +4,15 @@
 #include <vector>
 
 #include "engine/runtime/object.h"
+#include "engine/runtime/snapshots.h"
 
 // The two ways in which a connector's rows become a stream's steps.
 namespace weir {
 
 class Database;
 
-// A finite source, as a private log with the stream's columns at `ordinals`. It ends with an End step.
-// What the user should know is added to `notices`, which must outlive it.
-std::unique_ptr<HistoryReader> read_finite_source(Database& database, ObjectPtr stream,
-                                                  const std::vector<size_t>& ordinals,
-                                                  std::vector<Notice>& notices);
+// A finite source, as a private log with the columns that are asked for. It ends with an End step.
+Snapshot read_finite_source(Database& database, ObjectPtr stream, const SnapshotRequest& request);
 
 // A task that writes a live source's rows to its stream, no faster than the stream's queries take them.
 std::unique_ptr<Task> start_pump(Database& database, Object& stream);

@@ -22,7 +22,7 @@ Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t 
   }
   newest_ = newest;
   watermark_ = watermark;
-  last_arrival_ = now;
+  break_silence(now);
   auto steps = std::make_shared<const std::vector<StepIndex>>(row_range(0, rows.count));
   return {.rows = std::move(rows), .timeline = share(std::move(timeline)), .steps = std::move(steps)};
 }
@@ -37,16 +37,21 @@ Step StreamTime::end(Arrival cause) {
   return Step::progress(cause, watermark_, StepKind::End);
 }
 
+void StreamTime::break_silence(int64_t now) {
+  last_arrival_ = now;
+  idle_watermark_ = newest_ == kNoTime ? watermark_ : std::max(watermark_, saturating_add(newest_, 1));
+}
+
 Time StreamTime::watermark_by_clock(int64_t now) const {
   if (!has_event_time_) return now;
-  if (!options_.idle_timeout_micros || newest_ == kNoTime || now < idle_since()) return kNoTime;
-  return saturating_add(newest_, 1 + now - idle_since());
+  if (!options_.idle_timeout_micros || idle_watermark_ == kNoTime || now < idle_since()) return kNoTime;
+  return saturating_add(idle_watermark_, now - idle_since());
 }
 
 int64_t StreamTime::when_clock_reaches(Time watermark) const {
   if (!has_event_time_) return watermark;
-  if (!options_.idle_timeout_micros || newest_ == kNoTime) return kEndOfTime;
-  return saturating_add(idle_since(), std::max<int64_t>(saturating_add(watermark, -newest_ - 1), 0));
+  if (!options_.idle_timeout_micros || idle_watermark_ == kNoTime) return kEndOfTime;
+  return saturating_add(idle_since(), std::max<int64_t>(saturating_add(watermark, -idle_watermark_), 0));
 }
 
 Batch rowless_round(const ObjectInfo& object, const Step& step) {

@@ -24,6 +24,8 @@ class StreamTime {
   // A heartbeat. The watermark never goes back.
   Step advance(Time to, Position position);
   Step end(Arrival cause);
+  // A row or a heartbeat has come, so `idle_timeout` counts from `now`.
+  void break_silence(int64_t now);
 
   // Where the server's clock puts the watermark by `now`; kNoTime if it does not move it.
   Time watermark_by_clock(int64_t now) const;
@@ -45,6 +47,7 @@ class StreamTime {
   Time watermark_ = kNoTime;
   Time newest_ = kNoTime;
   int64_t last_arrival_ = 0;
+  Time idle_watermark_ = kNoTime;  // where it goes when the stream falls idle
 };
 
 // A round of one step in which an object gets no rows.

@@ -15,7 +15,14 @@ Value text_or_null(std::optional<std::string> text) {
   return text ? Value::text(std::move(*text)) : Value::null(TypeId::Text);
 }
 
-std::optional<Row> stream_row(Object& object) {
+// The clock is logged only when something is due, so it may be ahead of the stream's last step.
+Time watermark_now(Database& database, const Object& stream) {
+  const bool is_open = stream.time && !stream.is_read_on_demand() && !stream.channel->is_finished();
+  return std::max(stream.channel->watermark(),
+                  is_open ? stream.time->watermark_by_clock(database.now()) : kNoTime);
+}
+
+std::optional<Row> stream_row(Database& database, Object& object) {
   const ObjectInfo& info = *object.info;
   if (info.kind != ObjectKind::Stream || info.is_system) return std::nullopt;
   Channel& channel = *object.channel;
@@ -24,8 +31,8 @@ std::optional<Row> stream_row(Object& object) {
     return object.is_read_on_demand() ? Value::null(TypeId::BigInt) : Value::bigint(value);
   };
   std::optional<std::string> watermark;
-  if (channel.watermark() != kNoTime)
-    watermark = format_value({info.time.type, channel.watermark()}, TimeZone());
+  if (const Time time = watermark_now(database, object); time != kNoTime)
+    watermark = format_value({info.time.type, time}, TimeZone());
   return Row{Value::text(info.name), count(channel.rows()), count(channel.late_rows()),
              text_or_null(watermark), Value::bigint(static_cast<int64_t>(channel.history().bytes()))};
 }
@@ -36,7 +43,7 @@ const char* status_of(const Query& query) {
   return query.has_caught_up() ? "running" : "backfilling";
 }
 
-std::optional<Row> query_row(Object& object) {
+std::optional<Row> query_row(Database& /*database*/, Object& object) {
   if (!object.query) return std::nullopt;
   const Query& query = *object.query;
   const size_t contents_bytes =
@@ -55,7 +62,7 @@ std::optional<Row> query_row(Object& object) {
 struct SystemTable {
   std::string name;
   Schema schema;
-  std::optional<Row> (*row_of)(Object& object);
+  std::optional<Row> (*row_of)(Database& database, Object& object);
 };
 
 const std::vector<SystemTable>& all_tables() {
@@ -100,7 +107,7 @@ Rows read_system_table(Database& database, const std::string& name) {
   const SystemTable& table = *std::ranges::find(all_tables(), name, &SystemTable::name);
   std::vector<Row> rows;
   for (const auto& [_, object] : database.objects()) {
-    if (std::optional<Row> row = table.row_of(*object)) rows.push_back(std::move(*row));
+    if (std::optional<Row> row = table.row_of(database, *object)) rows.push_back(std::move(*row));
   }
   return Rows::from_values(types_of(table.schema), rows);
 }

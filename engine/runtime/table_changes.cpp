@@ -28,6 +28,8 @@ Rows joined(const Rows& first, const Rows& second) {
   return first.count == 0 ? second : concatenate(std::vector<Rows>{first, second});
 }
 
+}  // namespace
+
 SqlError duplicate_key(const ObjectInfo& table, const Rows& rows, RowIndex row) {
   std::vector<std::string> names;
   for (const size_t ordinal : table.primary_key) names.push_back(table.columns[ordinal].name);
@@ -38,10 +40,9 @@ SqlError duplicate_key(const ObjectInfo& table, const Rows& rows, RowIndex row) 
       .with_hint("INSERT ... ON CONFLICT can skip or update such a row.");
 }
 
-}  // namespace
-
 TableChanges::TableChanges(Object& table)
     : info_(*table.info),
+      channel_(*table.channel),
       committed_(table.channel->contents()),
       removed_(types_of(info_.schema()), {}),
       added_(types_of(info_.schema()), info_.primary_key) {}
@@ -95,29 +96,37 @@ void TableChanges::remove(const Rows& rows) {
   removed_.add(std::move(committed));
 }
 
+Selection TableChanges::find_duplicates(const Rows& rows) const {
+  if (info_.primary_key.empty()) return {};
+  Selection firsts;
+  KeyTable().find_or_add(Keys(rows, key_of(info_.primary_key)), &firsts);
+  std::vector<bool> is_new(rows.count);
+  for (const RowIndex row : firsts) is_new[row] = true;
+  for (const RowIndex row : find_by_key(rows).which) is_new[row] = false;
+  Selection duplicates = row_range(0, rows.count);
+  std::erase_if(duplicates, [&](RowIndex row) { return is_new[row]; });
+  return duplicates;
+}
+
 void TableChanges::add(const Rows& rows) {
-  if (!info_.primary_key.empty()) {
-    Selection firsts;
-    KeyTable().find_or_add(Keys(rows, key_of(info_.primary_key)), &firsts);
-    RowIndex first_repeat = 0;
-    while (first_repeat < firsts.size() && firsts[first_repeat] == first_repeat) ++first_repeat;
-    Selection taken = find_by_key(rows).which;
-    taken.push_back(first_repeat);
-    if (const RowIndex row = std::ranges::min(taken); row < rows.count) throw duplicate_key(info_, rows, row);
-  }
+  if (const Selection duplicates = find_duplicates(rows); !duplicates.empty())
+    throw duplicate_key(info_, rows, duplicates.front());
   auto [restored, fresh] = split_by(removed_, rows);
   removed_.remove(std::move(restored));
   added_.add(std::move(fresh));
 }
 
 void TableChanges::check_for_conflicts() {
+  if (checked_steps_ == channel_.steps()) return;
   const auto is_taken = [](Slot slot) { return slot != kNoSlot; };
   if (split_by(committed_, removed_.all()).second.count == 0 &&
       (info_.primary_key.empty() || std::ranges::none_of(find_committed(added_.all()), is_taken))) {
+    checked_steps_ = channel_.steps();
     return;
   }
   throw SqlError(sqlstate::kSerializationFailure,
-                 "could not commit: another transaction has changed the same rows of \"{}\"", info_.name)
+                 "could not serialize access: another transaction has changed the same rows of \"{}\"",
+                 info_.name)
       .with_hint("Run the transaction again.");
 }
 

@@ -20,6 +20,8 @@ class TableChanges {
   Found find_by_key(const Rows& rows) const;
   // Whether all these are there, as often as they are given.
   bool holds(const Rows& rows) const;
+  // Those whose primary key is taken, in the table or by an earlier one of them.
+  Selection find_duplicates(const Rows& rows) const;
 
   // The rows must be there.
   void remove(const Rows& rows);
@@ -37,9 +39,13 @@ class TableChanges {
   std::vector<Slot> find_committed(const Rows& rows) const;
 
   const ObjectInfo& info_;
+  const Channel& channel_;
+  std::optional<StepNumber> checked_steps_;  // no commit up to this one conflicts
   TableRows& committed_;
   TableRows removed_;
   TableRows added_;
 };
+
+SqlError duplicate_key(const ObjectInfo& table, const Rows& rows, RowIndex row);
 
 }  // namespace weir

@@ -30,7 +30,7 @@ class Transaction {
   // Its rows for a stream, as the steps that they would be if it committed now.
   void stamp_own_rows(const Object& stream, std::deque<Batch>& steps);
 
-  // For savepoints.
+  // For savepoints. The writes that stay are made again, which throws if another transaction has taken a key.
   size_t write_count() const { return writes_.size(); }
   void roll_back_to(size_t write_count);
 

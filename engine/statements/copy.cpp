@@ -24,7 +24,9 @@ class Loader {
     co_await wait_for_room(execution_, *target_);
     Database& database = execution_.database;
     database.object_of(*target_->info);
-    Screened screened = intake_.screen(std::move(decoded), database.now());
+    const TableChanges* table =
+        target_->info->is_stream ? nullptr : &execution_.session.transaction.table(target_);
+    Screened screened = intake_.screen(std::move(decoded), database.now(), table);
     if (!screened.refusals.empty() && !ignores_bad_rows_) {
       write(screened.rows.slice(0, screened.refusals[0].rows_before));
       throw std::move(screened.refusals[0].error);

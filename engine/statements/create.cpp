@@ -68,7 +68,7 @@ Job<> load_table(Execution& execution, Object& table) {
   TableChanges changes(table);
   size_t ignored = 0;
   while (std::optional<Decoded> decoded = reader->read(database.batch_rows(), database.now())) {
-    Screened screened = intake.screen(std::move(*decoded), database.now());
+    Screened screened = intake.screen(std::move(*decoded), database.now(), &changes);
     ignored += screened.refusals.size();
     changes.add(table.ignores_bad_rows ? std::move(screened).divert(table.info->name, database.rejections())
                                        : std::move(screened).all_or_nothing());

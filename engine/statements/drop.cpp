@@ -31,22 +31,31 @@ std::vector<ObjectPtr> find_objects(Execution& execution, const ast::Drop& drop)
   return objects;
 }
 
+// What reads an object, directly or through others, and is not among `known`, to which it is added.
+void find_readers(const Database& database, const Object& object, std::vector<ObjectPtr>& known,
+                  std::vector<std::string>& readers) {
+  for (const ObjectPtr& dependant : database.dependants_of(object.info->name)) {
+    if (std::ranges::count(known, dependant) > 0) continue;
+    known.push_back(dependant);
+    readers.push_back(fmt::format("{} \"{}\"", kind_name(dependant->info->kind), dependant->info->name));
+    find_readers(database, *dependant, known, readers);
+  }
+}
+
 std::string run_drop(Execution& execution, const ast::Drop& drop) {
   const std::string tag = "DROP " + ascii_upper(kind_name(drop.kind));
   execution.session.check_writable(tag);
   execution.session.commit_implicit_writes();
   const std::vector<ObjectPtr> objects = find_objects(execution, drop);
+  std::vector<ObjectPtr> known = objects;
   for (const ObjectPtr& object : objects) {
     std::vector<std::string> readers;
-    for (const ObjectPtr& dependant : execution.database.dependants_of(object->info->name)) {
-      if (std::ranges::count(objects, dependant) > 0) continue;
-      readers.push_back(fmt::format("{} \"{}\"", kind_name(dependant->info->kind), dependant->info->name));
-    }
+    find_readers(execution.database, *object, known, readers);
     if (readers.empty()) continue;
     if (!drop.cascade) {
       throw SqlError(sqlstate::kDependentObjects, "cannot drop {} \"{}\" because other objects depend on it",
                      kind_name(drop.kind), object->info->name)
-          .at(drop.names[0].offset)
+          .at(std::ranges::find(drop.names, object->info->name, catalog_name)->offset)
           .with_detail(fmt::format("It is read by {}.", join(readers, ", ")))
           .with_hint("Use DROP ... CASCADE to drop them too.");
     }

@@ -8,6 +8,14 @@ int64_t transaction_time(SessionState& session) {
   return session.transaction_time;
 }
 
+std::shared_ptr<ProgressMeter> make_meter(SessionState& session) {
+  return std::make_shared<ProgressMeter>(session.settings().progress_interval_micros(),
+                                         [&session](Notice notice) {
+                                           session.notify(std::move(notice));
+                                           (*session.waker)();
+                                         });
+}
+
 Job<std::string> run(std::function<std::string()> act) { co_return act(); }
 
 }  // namespace
@@ -23,7 +31,8 @@ Execution::Execution(SessionState& state, Parameters given)
                .zone = state.settings().zone(),
                .now = transaction_time(state),
                .session_id = state.id,
-               .setting = [&state](const std::string& name) { return state.settings().get(name).value; }} {}
+               .setting = [&state](const std::string& name) { return state.settings().get(name).value; }},
+      meter(make_meter(state)) {}
 
 Command at_once(std::function<std::string()> act, std::optional<Schema> columns) {
   return {std::move(columns), run(std::move(act))};

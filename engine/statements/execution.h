@@ -7,6 +7,7 @@
 
 #include "connectors/formats/format.h"
 #include "engine/job.h"
+#include "engine/runtime/progress_meter.h"
 #include "engine/session_state.h"
 #include "executor/expressions/function_library.h"
 
@@ -48,6 +49,7 @@ class Execution {
   Parameters parameters;
   FunctionLibrary functions;
   PlanContext planning;
+  std::shared_ptr<ProgressMeter> meter;  // a query that it starts may outlive it
 
   std::deque<Event> events;
   std::coroutine_handle<> paused;

@@ -13,7 +13,8 @@ class OneShot final : public RowStream, private Outlet {
   OneShot(Execution& execution, plan::Plan plan)
       : session_(execution.session),
         query_(execution.database, std::move(plan),
-               {.zone = execution.zone(), .transaction = &session_.transaction}, *this) {}
+               {.zone = execution.zone(), .transaction = &session_.transaction, .meter = execution.meter},
+               *this) {}
 
   std::optional<Rows> pull() override {
     for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));

@@ -11,8 +11,7 @@ Job<RowStreamPtr> open_object(Execution& execution, std::shared_ptr<const Object
   execution.session.commit_implicit_writes();
   const ObjectPtr object = execution.database.object_of(*info);
   const Position position = execution.database.mark();
-  while (!object->channel->has_reached(position) && !object->channel->failure())
-    co_await execution.await_progress();
+  while (!object->has_reached(position)) co_await execution.await_progress();
   co_return subscribe_to_object(execution.session, object, range);
 }
 

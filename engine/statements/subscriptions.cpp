@@ -177,7 +177,7 @@ class QuerySubscription final : public RowStream, private Outlet {
     }
   }
 
-  void reached(RoundId /*round*/) override {
+  void on_progress() override {
     if (contents_) send(contents_at(std::exchange(contents_, nullptr)->contents(), steps_));
   }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/formats/format.h"
+
+namespace weir {
+
+// An object a line. Finite numbers, booleans, JSONB and NULL keep their types, and all else is a string.
+std::unique_ptr<Encoder> json_encoder(Schema schema, TimeZone zone);
+
+}  // namespace weir
