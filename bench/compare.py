@@ -5,68 +5,73 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from engines import duckdb_command, weir_command
+from engines import Failure, duckdb_command, failure_of, weir_command
 from queries import Query
 
 TOLERANCE = 1e-9
-LOAD = "FROM '/dev/stdin' (FORMAT csv, HEADER false, AUTO_DETECT false, ALLOW_QUOTED_NULLS false)"
-
-LOAD_ROWS = f"CREATE TABLE got AS FROM want LIMIT 0; COPY got {LOAD};"
-# A row that is retracted more often than it was inserted is an error of its own.
-LOAD_STEPS = f"""
-    CREATE TABLE steps AS
-        SELECT 0::BIGINT AS weir_position, '' AS weir_time, 0 AS weir_diff, * FROM want LIMIT 0;
-    COPY steps {LOAD};
-    CREATE TABLE got AS
-        SELECT * EXCLUDE (weir_net, weir_copy)
-        FROM (SELECT *, unnest(range(if(weir_net < 0, error('retracted too often'), weir_net))) AS weir_copy
-              FROM (SELECT * EXCLUDE (weir_position, weir_time, weir_diff), sum(weir_diff)::BIGINT AS weir_net
-                    FROM steps GROUP BY ALL HAVING weir_net <> 0));"""
+STEP_COLUMNS = {"weir_position": "BIGINT", "weir_time": "VARCHAR", "weir_diff": "INTEGER"}
 
 
-def count_differences_sql(columns: dict[str, str]) -> str:
-    """Rows without an exact match are sorted and paired, and a pair may differ a little in its floats."""
+def result_columns(query: Query, data: Path) -> dict[str, str]:
+    command = duckdb_command(f"DESCRIBE {query.duckdb_sql}")
+    described = subprocess.run(command, cwd=data, capture_output=True, text=True)
+    if described.returncode != 0:
+        raise failure_of("DuckDB", described.returncode, described.stderr)
+    return {name: kind for name, kind, *_ in csv.reader(described.stdout.splitlines())}
+
+
+def comparison_sql(query: Query, columns: dict[str, str], as_steps: bool) -> str:
+    """Reads Weir's result from standard input. Gives the number of rows that differ, and of DuckDB's rows.
+
+    Rows without an exact match are sorted and paired, and a pair may differ a little in its floats.
+    """
     floats = [f'"{name}"' for name, kind in columns.items() if kind in ("DOUBLE", "FLOAT")]
     exact = [f'"{name}"' for name in columns if f'"{name}"' not in floats]
+    names = ", ".join(exact + floats)
     alike = [f"w.{name} IS NOT DISTINCT FROM g.{name}" for name in exact]
     alike += [
         f"(w.{name} IS NOT DISTINCT FROM g.{name} OR abs(w.{name} - g.{name}) <= {TOLERANCE} * abs(w.{name}))"
         for name in floats
     ]
-    numbered = f"SELECT *, row_number() OVER (ORDER BY {', '.join(exact + floats)}) AS weir_place"
+
+    def surplus(copies: str) -> str:
+        return f"""SELECT {names}, row_number() OVER (ORDER BY {names}) AS weir_place
+                   FROM (SELECT {names}, unnest(range({copies})) FROM tally WHERE {copies} > 0)"""
+
     return f"""
+        SET memory_limit = '2GB';
+        CREATE TABLE want AS {query.duckdb_sql};
+        SET preserve_insertion_order = false;
+        CREATE TABLE tally AS
+            SELECT {names}, sum(weir_got)::BIGINT AS weir_got, sum(weir_want)::BIGINT AS weir_want
+            FROM (SELECT {names}, {"weir_diff" if as_steps else "1"} AS weir_got, 0 AS weir_want
+                  FROM read_csv('/dev/stdin', header = false, auto_detect = false, allow_quoted_nulls = false,
+                                columns = {STEP_COLUMNS | columns if as_steps else columns})
+                  UNION ALL SELECT {names}, 0, 1 FROM want)
+            GROUP BY ALL HAVING sum(weir_got) <> sum(weir_want);
+        SELECT error('Weir retracted a row that it had not inserted') FROM tally WHERE weir_got < 0;
         SELECT count(*), (SELECT count(*) FROM want)
-        FROM ({numbered} FROM (FROM want EXCEPT ALL FROM got)) w
-        FULL JOIN ({numbered} FROM (FROM got EXCEPT ALL FROM want)) g ON w.weir_place = g.weir_place
+        FROM ({surplus("weir_want - weir_got")}) w
+        FULL JOIN ({surplus("weir_got - weir_want")}) g ON w.weir_place = g.weir_place
         WHERE (w.weir_place = g.weir_place AND {" AND ".join(alike)}) IS NOT TRUE"""
 
 
-def compare(query: Query, statement: str, load: str, data: Path) -> int:
-    """Pipes what `statement` gives into DuckDB. Returns the number of rows, or exits if they differ."""
-    described = subprocess.check_output(duckdb_command(f"DESCRIBE {query.duckdb_sql}"), cwd=data, text=True)
-    columns = {name: kind for name, kind, *_ in csv.reader(described.splitlines())}
-    script = f"""SET memory_limit = '2GB'; SET preserve_insertion_order = true;
-                 CREATE TABLE want AS {query.duckdb_sql}; SET preserve_insertion_order = false;
-                 {load} {count_differences_sql(columns)}"""
+def compare(query: Query, data: Path, *, as_steps: bool) -> int:
+    """Compares the net of the continuous query's steps, or else the one-shot result. Returns its size."""
+    statement = f"SUBSCRIBE ({query.sql}) FROM START" if as_steps else query.sql
     copy_out = weir_command(f"COPY ({statement}) TO STDOUT (FORMAT csv)")
-    with (
-        tempfile.TemporaryDirectory(dir=data) as scratch,
-        tempfile.TemporaryFile("w+") as errors,
-        subprocess.Popen(copy_out, cwd=data, stdout=subprocess.PIPE, stderr=errors) as weir,
-    ):
-        command = duckdb_command(script, f"{scratch}/compare.duckdb")
-        answer = subprocess.check_output(command, cwd=data, stdin=weir.stdout, text=True)
-        if weir.wait() != 0:
+    script = comparison_sql(query, result_columns(query, data), as_steps)
+    with tempfile.TemporaryDirectory(dir=data) as scratch, tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(copy_out, cwd=data, stdout=subprocess.PIPE, stderr=errors) as weir:
+            command = duckdb_command(script, f"{scratch}/compare.duckdb")
+            duckdb = subprocess.run(command, cwd=data, stdin=weir.stdout, capture_output=True, text=True)
+        if duckdb.returncode != 0:
+            raise failure_of("The comparison", duckdb.returncode, duckdb.stderr)
+        if weir.returncode != 0:
             errors.seek(0)
-            raise SystemExit(f"Weir failed:\n{errors.read()}")
-    differences, rows = map(int, answer.split(","))
+            raise failure_of("Weir", weir.returncode, errors.read())
+    differences, rows = map(int, duckdb.stdout.split(","))
     if differences:
-        raise SystemExit(f"{differences} rows differ from DuckDB's {rows} for:\n{statement}")
+        kind = "continuous" if as_steps else "one-shot"
+        raise Failure(f"{differences:,} rows of the {kind} result differ from DuckDB's {rows:,}")
     return rows
-
-
-def check_results(query: Query, data: Path) -> int:
-    """Compares the one-shot result and, for a relation, the net of the continuous query's steps."""
-    if query.is_relation:
-        compare(query, f"SUBSCRIBE ({query.sql}) FROM START", LOAD_STEPS, data)
-    return compare(query, query.sql, LOAD_ROWS, data)

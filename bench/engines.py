@@ -1,14 +1,24 @@
 """Command lines for Weir and DuckDB, to be run in the folder of the input files."""
 
+import os
 import sysconfig
 from pathlib import Path
 
 from queries import INPUTS
 
 ROOT = Path(__file__).resolve().parents[1]
-WEIR = ROOT / "build/release/bin/weir"
+WEIR = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve() / "weir"
 # The program itself: the launcher that pip installs beside it would add Python's start-up to DuckDB's cost.
 DUCKDB = Path(sysconfig.get_path("platlib")) / "duckdb_cli/duckdb"
+
+
+class Failure(Exception):
+    """One query has failed or given a wrong answer. The others can still be run."""
+
+
+def failure_of(engine: str, status: int, output: str) -> Failure:
+    errors = [line for line in output.splitlines() if "error" in line.lower()]
+    return Failure(f"{engine} ended with status {status}: {errors[0] if errors else output.strip()}")
 
 
 def weir_command(sql: str) -> list[str]:

@@ -1,6 +1,8 @@
-"""The benchmark's inputs and queries, after Nexmark. To add a query, add an entry to QUERIES."""
+"""The benchmark's inputs, and the queries of queries.sql."""
 
+import re
 from dataclasses import dataclass
+from pathlib import Path
 
 # The columns of the files that generate.sql writes.
 INPUTS = {
@@ -14,30 +16,26 @@ INPUTS = {
 @dataclass(frozen=True)
 class Query:
     sql: str
-    batch_sql: str = ""  # for DuckDB, where it differs
-    reads: tuple[str, ...] = ("bid",)
-    is_relation: bool = False  # its steps retract rows
+    duckdb_sql: str
 
     @property
-    def duckdb_sql(self) -> str:
-        return self.batch_sql or self.sql
+    def reads(self) -> list[str]:
+        return [name for name in INPUTS if re.search(rf"\b(FROM|JOIN) {name}\b", self.sql)]
 
 
-QUERIES = {
-    # Every bid, untouched: the cost of reading alone.
-    "q0": Query("SELECT auction, bidder, price, channel, url, ts FROM bid"),
-    # Every bid, with its price turned from dollars into euros.
-    "q1": Query("SELECT auction, bidder, 0.908 * price AS euros, channel, url, ts FROM bid"),
-    # The bids on one auction in 123.
-    "q2": Query("SELECT auction, price FROM bid WHERE auction % 123 = 0"),
-    # For each auction and day, its bids in all and in three price bands, and a summary of their prices.
-    "q17": Query(
-        """SELECT auction, ts::DATE AS d, count(*) AS n,
-                  count(*) FILTER (WHERE price < 10000) AS cheap,
-                  count(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middling,
-                  count(*) FILTER (WHERE price >= 1000000) AS dear,
-                  min(price) AS lo, max(price) AS hi, avg(price) AS mean, sum(price) AS total
-           FROM bid GROUP BY auction, d""",
-        is_relation=True,
-    ),
-}
+def bare_statement(text: str) -> str:
+    return re.sub(r"^--.*\n", "", text, flags=re.MULTILINE).strip().removesuffix(";")
+
+
+def read_queries(path: Path) -> dict[str, Query]:
+    queries = {}
+    for block in path.read_text().split("\n-- name: ")[1:]:
+        name, _, body = block.partition("\n")
+        sql, _, twin = body.partition("\n-- twin\n")
+        queries[name] = Query(bare_statement(sql), bare_statement(twin or sql))
+    return queries
+
+
+QUERIES = read_queries(Path(__file__).with_name("queries.sql"))
+# Those that are timed unless others are named: one for each kind of operator.
+USUAL = ["q0", "q1", "q2", "q5", "q7", "q8", "q11", "q17", "over"]

@@ -1,29 +1,20 @@
-"""Measures continuous queries in Weir beside the same queries in DuckDB, one thread each, on the same files.
-
-Weir sends every step of its query to a blackhole sink. DuckDB hashes every column of its final result, so
-that neither can skip one. The cost is the CPU time of the whole process, start-up included.
+"""Measures continuous queries in Weir beside the same queries in DuckDB, one thread each, on the same files,
+and compares their answers. A query that fails is reported, and the exit status is then 1.
 """
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
-from compare import check_results
-from engines import DUCKDB, ROOT, duckdb_command, weir_command
-from queries import QUERIES, Query
+from compare import compare
+from engines import DUCKDB, ROOT, Failure
+from measure import measure_weir, race
+from queries import QUERIES, USUAL, Query
 
-COLUMNS = "{:<6} {:>11} {:>16} {:>18} {:>6} {:>9} {:>11}  {}"
-
-
-@dataclass
-class Cost:
-    cpu_s: float
-    peak_mib: float
+FIGURES = "{:>11} {:>16} {:>18} {:>6} {:>9} {:>7} {:>11}  "
+HEADINGS = "rows in", "Weir rows/CPU-s", "DuckDB rows/CPU-s", "ratio", "Weir MiB", "growth", "DuckDB MiB"
 
 
 def generate(events: int) -> Path:
@@ -46,54 +37,74 @@ def count_rows(path: Path) -> int:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
 
 
-def measure(command: list[str], data: Path) -> Cost:
-    with tempfile.TemporaryFile("w+") as output:
-        child = subprocess.Popen(command, cwd=data, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode != 0:
-            output.seek(0)
-            raise SystemExit(f"{command[0]} ended with status {child.returncode}:\n{output.read()}")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+def figures(query: Query, events: int, runs: int) -> str:
+    """The growth is Weir's peak memory over its peak on a tenth of the events."""
+    data = generate(events)
+    rows = sum(count_rows(data / f"{name}.csv") for name in query.reads)
+    weir, duckdb = race(query, data, runs)
+    growth = weir.peak_mib / measure_weir(query, generate(events // 10)).peak_mib
+    return FIGURES.format(
+        f"{rows:,}",
+        f"{rows / weir.cpu_s:,.0f}",
+        f"{rows / duckdb.cpu_s:,.0f}",
+        f"{duckdb.cpu_s / weir.cpu_s:.2f}",
+        f"{weir.peak_mib:.0f}",
+        f"{growth:.2f}",
+        f"{duckdb.peak_mib:.0f}",
+    )
 
 
-def summarise(costs: list[Cost]) -> Cost:
-    return Cost(statistics.median(cost.cpu_s for cost in costs), max(cost.peak_mib for cost in costs))
+def run_query(name: str, args: argparse.Namespace) -> bool:
+    """Prints the query's line, and returns whether it succeeded."""
+    query = QUERIES[name]
+    line = f"{name:<6}"
+    try:
+        if args.check:
+            compare(query, generate(args.events), as_steps=False)
+        else:
+            line += figures(query, args.events, args.runs)
+        if args.no_check:
+            line += "not compared"
+        else:
+            line += f"{compare(query, generate(args.events), as_steps=True):,} rows, the same"
+    except Failure as failure:
+        print(f"{line}FAILED: {failure}", flush=True)
+        return False
+    print(line, flush=True)
+    return True
 
 
-def race(query: Query, data: Path, runs: int) -> tuple[Cost, Cost]:
-    """The runs alternate, so that a change in the machine's load falls on both alike."""
-    weir = weir_command(f"CREATE SINK k WITH (connector = 'blackhole') AS {query.sql}")
-    duckdb = duckdb_command(f"SET threads = 1; SELECT bit_xor(hash(*COLUMNS(*))) FROM ({query.duckdb_sql})")
-    pairs = [(measure(weir, data), measure(duckdb, data)) for _ in range(runs)]
-    return summarise([pair[0] for pair in pairs]), summarise([pair[1] for pair in pairs])
-
-
-def main() -> None:
+def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("queries", nargs="*", metavar="QUERY", help=f"any of {', '.join(QUERIES)}")
-    parser.add_argument("--events", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=5, help="of each engine; the median counts")
-    parser.add_argument("--no-check", action="store_true", help="do not compare the results")
+    parser.add_argument("queries", nargs="*", metavar="QUERY", help=f"all, or any of {', '.join(QUERIES)}")
+    parser.add_argument("--events", type=int, help="10 million; with --check, 1 million")
+    parser.add_argument("--runs", type=int, default=3, help="of each engine; the median counts")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--check", action="store_true", help="only compare the results, also as one-shot queries"
+    )
+    mode.add_argument("--no-check", action="store_true", help="only measure")
     args = parser.parse_args()
+    if "all" in args.queries or (args.check and not args.queries):
+        args.queries = list(QUERIES)
     if unknown := set(args.queries) - set(QUERIES):
         parser.error(f"there is no query {min(unknown)}; there are {', '.join(QUERIES)}")
-    if args.events < 1 or args.runs < 1:
-        parser.error("--events and --runs must be positive")
+    if args.events is None:
+        args.events = 1_000_000 if args.check else 10_000_000
+    if args.events < 100 or args.runs < 1:
+        parser.error("--events must be at least 100, and --runs at least 1")
+    return args
 
-    data = generate(args.events)
-    headings = "query", "rows in", "Weir rows/CPU-s", "DuckDB rows/CPU-s", "ratio", "Weir MiB", "DuckDB MiB"
-    print(COLUMNS.format(*headings, "result"), flush=True)
-    for name in args.queries or QUERIES:
-        query = QUERIES[name]
-        rows = sum(count_rows(data / f"{table}.csv") for table in query.reads)
-        weir, duckdb = race(query, data, args.runs)
-        result = "not compared" if args.no_check else f"{check_results(query, data):,} rows, the same"
-        rates = (f"{rows / cost.cpu_s:,.0f}" for cost in (weir, duckdb))
-        peaks = (f"{cost.peak_mib:.0f}" for cost in (weir, duckdb))
-        ratio = f"{duckdb.cpu_s / weir.cpu_s:.2f}"
-        print(COLUMNS.format(name, f"{rows:,}", *rates, ratio, *peaks, result), flush=True)
+
+def main() -> int:
+    args = read_arguments()
+    generate(args.events)
+    print("query " + ("" if args.check else FIGURES.format(*HEADINGS)) + "result", flush=True)
+    failed = [name for name in args.queries or USUAL if not run_query(name, args)]
+    if failed:
+        print(f"failed: {', '.join(failed)}", file=sys.stderr)
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
