@@ -31,6 +31,8 @@ Database::Database(const EngineOptions& options)
       seeds_(options.seed ? *options.seed : std::random_device()()),
       server_settings_(read_server_settings(options.settings)),
       files_(file_access(options)),
+      standard_input_(options.standard_input),
+      standard_output_(options.standard_output),
       log_(make_memory_log()),
       scheduler_(std::make_unique<RoundRobin>(), server_settings_.quantum_rows) {
   for (ObjectInfo& info : system_tables()) add(make_object(std::move(info), std::nullopt));

@@ -69,6 +69,8 @@ class Database final : public Catalog {
   const Settings& session_defaults() const { return server_settings_.session_defaults; }
   Retention default_retention() const { return log_->default_retention(); }
   const FileAccess& files() const { return files_; }
+  StandardInput& standard_input() { return standard_input_; }
+  const WriteOutput& standard_output() const { return standard_output_; }
   Scheduler& scheduler() { return scheduler_; }
   Alarms& alarms() { return alarms_; }
   Rejections& rejections() { return rejections_; }
@@ -86,6 +88,8 @@ class Database final : public Catalog {
   std::mt19937_64 seeds_;
   ServerSettings server_settings_;
   FileAccess files_;
+  StandardInput standard_input_;
+  WriteOutput standard_output_;
   std::unique_ptr<Log> log_;
   Position last_position_ = 0;
   Scheduler scheduler_;

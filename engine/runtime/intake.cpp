@@ -73,8 +73,10 @@ void find_duplicates(const ObjectInfo& target, const TableChanges& table, const 
 }  // namespace
 
 Rows Screened::all_or_nothing() && {
-  if (!refusals.empty()) throw std::move(refusals.front().error);
-  return std::move(rows);
+  if (refusals.empty()) return std::move(rows);
+  SqlError& error = refusals.front().error;
+  if (error.hint.empty()) error.hint = "With on_error = 'ignore', bad rows go to weir.rejected.";
+  throw std::move(error);
 }
 
 Rows Screened::divert(const std::string& object, Rejections& rejections) && {
@@ -111,7 +113,7 @@ Screened Intake::screen(Decoded decoded, int64_t now, const TableChanges* table)
           {RejectReason::Malformed, std::move(bad->error), std::move(bad->raw), taken.size()});
     }
     if (fault != faults.end() && fault->row == row) {
-      fault->error.message = fmt::format("line {}: {}", decoded.lines[row], fault->error.message);
+      fault->error.message = fmt::format("{}: {}", decoded.place_of(row), fault->error.message);
       screened.refusals.push_back(
           {fault->reason, std::move(fault->error), row_text(given.rows, row, zone_), taken.size()});
       ++fault;

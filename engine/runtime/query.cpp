@@ -33,9 +33,10 @@ class Query::Input final : public Follower {
   // A view that is behind is asked again after each of its rounds, so it is caught at just that position.
   void try_snapshot(Transaction* transaction) {
     if (has_snapshot || !object->has_reached(query_.start_)) return;
-    snapshot = take_snapshot(query_.database_, object,
-                             {query_.plan_.inputs[index_], query_.start_, query_.plan_.is_one_shot,
-                              reads_history_, transaction, query_.notices_});
+    snapshot =
+        take_snapshot(query_.database_, object,
+                      {query_.plan_.inputs[index_], query_.start_, query_.plan_.is_one_shot, reads_history_,
+                       transaction, query_.notices_, [this] { query_.wake(); }, query_.meter_});
     has_snapshot = true;
   }
 
@@ -84,6 +85,7 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       zone_(options.zone),
       follows_log_(options.follows_log && !plan_.is_one_shot),
       outlet_(outlet),
+      meter_(options.meter),
       alarm_(database.alarms(), [this] { tick(); }) {
   for (const plan::Input& input : plan_.inputs) {
     ObjectPtr object = database.object_of(*input.object);

@@ -35,11 +35,8 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
     snapshot.contents = relation_contents(database, object, request);
     if (request.is_one_shot) return snapshot;
   } else if (object->is_read_on_demand()) {
-    if (request.reads_history) {
-      snapshot.history = read_finite_source(database, object, request.input.ordinals, request.notices);
-    } else {
-      add_last_step(request.position, kNoTime, true);
-    }
+    if (request.reads_history) return read_finite_source(database, object, request);
+    add_last_step(request.position, kNoTime, true);
     return snapshot;
   } else if (request.reads_history) {
     const History& history = object->channel->history();

@@ -20,7 +20,7 @@ class Loader {
     if (is_live_) execution.session.commit_implicit_writes();
   }
 
-  Job<> load(Decoded& decoded) {
+  Job<> load(Decoded& decoded, const SourceReader* file = nullptr) {
     co_await wait_for_room(execution_, *target_);
     Database& database = execution_.database;
     database.object_of(*target_->info);
@@ -33,6 +33,7 @@ class Loader {
     }
     ignored_ += screened.refusals.size();
     write(std::move(screened).divert(target_->info->name, database.rejections()));
+    execution_.meter->update(target_->info->name, taken_, file, database.now());
   }
 
   // Says how many rows stay taken.
@@ -84,7 +85,7 @@ Job<> load_from_client(Execution& execution, Decoder& decoder, Loader& loader) {
 Job<> load_from_reader(Execution& execution, SourceReader& reader, Loader& loader) {
   while (std::optional<Decoded> decoded =
              reader.read(execution.database.batch_rows(), execution.database.now())) {
-    co_await loader.load(*decoded);
+    co_await loader.load(*decoded, &reader);
     co_await execution.yield();
   }
 }

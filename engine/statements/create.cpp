@@ -2,6 +2,7 @@
 
 #include "common/strings.h"
 #include "engine/runtime/intake.h"
+#include "engine/runtime/output_sink.h"
 #include "engine/runtime/query.h"
 #include "engine/runtime/source_readers.h"
 #include "engine/statements/execution.h"
@@ -66,8 +67,17 @@ Job<> load_table(Execution& execution, Object& table) {
   Intake intake(table, table.source_to_rows, target_ordinals(*table.info, {}), execution.function_context());
   const auto reader = table.source->open(std::vector<bool>(table.source_to_rows.input.size(), true));
   TableChanges changes(table);
+  size_t rows_read = 0;
   size_t ignored = 0;
+  Alarm retry(database.alarms(), *execution.session.waker);
   while (std::optional<Decoded> decoded = reader->read(database.batch_rows(), database.now())) {
+    if (decoded->is_empty()) {
+      retry.set(reader->next_due());
+      co_await execution.pause();
+      continue;
+    }
+    rows_read += decoded->rows.count;
+    execution.meter->update(table.info->name, rows_read, reader.get(), database.now());
     Screened screened = intake.screen(std::move(*decoded), database.now(), &changes);
     ignored += screened.refusals.size();
     changes.add(table.ignores_bad_rows ? std::move(screened).divert(table.info->name, database.rejections())
@@ -86,8 +96,9 @@ Job<> create_base(Execution& execution, const ast::Create& create, const std::st
   ObjectInfo info = plan_base_object(execution.planning, create);
   info.definition = text;
   RowExpressions completion = plan_defaults(execution.planning, info, target_ordinals(info, {}));
-  std::unique_ptr<Source> source = make_source(options, {input_columns(completion), info.time_column,
-                                                         database.files(), execution.zone(), database.now()});
+  std::unique_ptr<Source> source =
+      make_source(options, {input_columns(completion), info.time_column, database.files(), execution.zone(),
+                            database.now(), &database.standard_input()});
   info.has_connector = source && info.is_stream;
   info.follows_server_clock &= !info.has_connector || source->is_live();
 
@@ -157,12 +168,16 @@ void create_view(Execution& execution, const ast::Create& create, const std::str
   database.add(view);
 }
 
-ObjectPtr make_query_object(Database& database, ObjectInfo info, OptionReader& options) {
+ObjectPtr make_query_object(Execution& execution, ObjectInfo info, OptionReader& options) {
+  Database& database = execution.database;
   if (info.kind == ObjectKind::Sink) {
-    if (!options.choice("connector", {"blackhole"}))
-      throw options.invalid("connector", "Say where the rows go: connector = 'blackhole'.");
+    const std::optional<std::string> connector = options.choice("connector", {"blackhole", "stdout"});
+    if (!connector)
+      throw options.invalid("connector", "Say where the rows go: connector = 'stdout' or 'blackhole'.");
     ObjectPtr sink = database.make_object(std::move(info), std::nullopt);
-    sink->sink = std::make_unique<Blackhole>();
+    sink->sink = connector == "stdout"
+                     ? make_output_sink(*sink->info, options, execution.zone(), database.standard_output())
+                     : std::make_unique<Blackhole>();
     return sink;
   }
   // A materialized view of a stream holds all its rows; one of a relation holds its contents and no steps.
@@ -195,13 +210,16 @@ Job<> create_query(Execution& execution, const ast::Create& create, const std::s
   Database& database = execution.database;
   OptionReader options(create.options);
   plan::Plan plan = plan_query(execution.planning, *create.query, QueryMode::Continuous);
-  const ObjectPtr object = make_query_object(database, describe_result(create, plan, text), options);
+  const ObjectPtr object = make_query_object(execution, describe_result(create, plan, text), options);
   const bool reads_history = options.choice("start", {"beginning", "now"}) != "now";
   options.refuse_unknown();
   object->dependencies = dependencies_of(plan);
   Outlet& outlet = object->sink ? *object->sink : *object->channel;
-  object->query = std::make_unique<Query>(
-      database, std::move(plan), Query::Options{object->info->name, execution.zone(), reads_history}, outlet);
+  Query::Options how{object->info->name, execution.zone(), reads_history};
+  // A line of progress would be mixed up with the rows on the same terminal.
+  if (!object->sink || options.choice("connector", {"blackhole", "stdout"}) != "stdout")
+    how.meter = execution.meter;
+  object->query = std::make_unique<Query>(database, std::move(plan), how, outlet);
 
   Provisional provisional(database, object);
   while (true) {

@@ -144,7 +144,11 @@ class QuerySubscription final : public RowStream, private Outlet {
                       ? nullptr
                       : std::make_unique<CountedRows>(plan::types_of(plan.root.columns), true)),
         query_(execution.database, std::move(plan),
-               {.name = "subscription", .zone = execution.zone(), .follows_log = !range.until_now}, *this) {}
+               {.name = "subscription",
+                .zone = execution.zone(),
+                .follows_log = !range.until_now,
+                .meter = execution.meter},
+               *this) {}
 
   std::optional<Rows> pull() override {
     for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));
