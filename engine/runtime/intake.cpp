@@ -59,11 +59,24 @@ std::vector<Fault> find_faults(const Object& target, const Rows& rows, const std
   return faults;
 }
 
+// A row that has another fault takes no key.
+void find_duplicates(const ObjectInfo& target, const TableChanges& table, const Rows& rows,
+                     std::vector<Fault>& faults) {
+  Selection sound = row_range(0, rows.count);
+  for (const Fault& fault : faults) sound[fault.row] = kNoRow;
+  std::erase(sound, kNoRow);
+  for (const RowIndex row : table.find_duplicates(faults.empty() ? rows : rows.gather(sound)))
+    faults.push_back({sound[row], RejectReason::Malformed, duplicate_key(target, rows, sound[row])});
+  std::ranges::sort(faults, {}, &Fault::row);
+}
+
 }  // namespace
 
 Rows Screened::all_or_nothing() && {
-  if (!refusals.empty()) throw std::move(refusals.front().error);
-  return std::move(rows);
+  if (refusals.empty()) return std::move(rows);
+  SqlError& error = refusals.front().error;
+  if (error.hint.empty()) error.hint = "With on_error = 'ignore', bad rows go to weir.rejected.";
+  throw std::move(error);
 }
 
 Rows Screened::divert(const std::string& object, Rejections& rejections) && {
@@ -78,7 +91,7 @@ Intake::Intake(const Object& target, const RowExpressions& completion, std::vect
   for (const plan::Expr& expr : completion.exprs) columns_.emplace_back(expr, completion.input, functions);
 }
 
-Screened Intake::screen(Decoded decoded, int64_t now) {
+Screened Intake::screen(Decoded decoded, int64_t now, const TableChanges* table) {
   const Batch given{.rows = std::move(decoded.rows)};
   Rows rows{.count = given.size()};
   RowErrors errors;
@@ -87,6 +100,7 @@ Screened Intake::screen(Decoded decoded, int64_t now) {
   for (RowError& failed : errors)
     faults.push_back({failed.row, RejectReason::Malformed, std::move(failed.error)});
   faults = find_faults(target_, rows, ordinals_, now, std::move(faults));
+  if (table) find_duplicates(*target_.info, *table, rows, faults);
 
   // The decoder's bad rows and these faults are merged in the order of the input.
   Screened screened;
@@ -99,7 +113,7 @@ Screened Intake::screen(Decoded decoded, int64_t now) {
           {RejectReason::Malformed, std::move(bad->error), std::move(bad->raw), taken.size()});
     }
     if (fault != faults.end() && fault->row == row) {
-      fault->error.message = fmt::format("line {}: {}", decoded.lines[row], fault->error.message);
+      fault->error.message = fmt::format("{}: {}", decoded.place_of(row), fault->error.message);
       screened.refusals.push_back(
           {fault->reason, std::move(fault->error), row_text(given.rows, row, zone_), taken.size()});
       ++fault;

@@ -14,6 +14,8 @@ Rows relation_contents(Database& database, const ObjectPtr& object, const Snapsh
   if (object->info->kind != ObjectKind::Table) return object->channel->contents().all();
   TableChanges none(*object);
   TableChanges* own = request.transaction ? request.transaction->changes_to(*object) : nullptr;
+  // After a conflict the table would show both versions of a row.
+  if (own) own->check_for_conflicts();
   TableChanges& table = own ? *own : none;
   return request.input.key ? table.find_by_key(*request.input.key).rows : table.contents();
 }
@@ -33,11 +35,8 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
     snapshot.contents = relation_contents(database, object, request);
     if (request.is_one_shot) return snapshot;
   } else if (object->is_read_on_demand()) {
-    if (request.reads_history) {
-      snapshot.history = read_finite_source(database, object, request.input.ordinals, request.notices);
-    } else {
-      add_last_step(request.position, kNoTime, true);
-    }
+    if (request.reads_history) return read_finite_source(database, object, request);
+    add_last_step(request.position, kNoTime, true);
     return snapshot;
   } else if (request.reads_history) {
     const History& history = object->channel->history();
