@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 // Past one of these, a statement or row is refused with an error of class 54.
 namespace weir::limits {
@@ -14,6 +15,8 @@ inline constexpr size_t kNesting = 1000;
 inline constexpr size_t kStatementTokens = 2'000'000;  // the parse tree takes several hundred bytes for each
 inline constexpr size_t kRepeatedNodes = 250'000;  // what shorthands such as BETWEEN may add to a statement
 inline constexpr size_t kColumns = 1600;
+inline constexpr int64_t kOverlappingWindows = 100'000;  // that one row is in
+inline constexpr int64_t kFilledWindows = 1'000'000;     // empty ones that FILL emits when time jumps
 inline constexpr size_t kConnections = 2000;
 inline constexpr size_t kTransactionBytes = 1024 * kMiB;
 inline constexpr size_t kSubscriberBytes = 32 * kMiB;

@@ -18,6 +18,7 @@ struct Signature {
   bool can_fail = true;        // some arguments raise an error
   bool is_volatile = false;    // equal arguments may give different results
   bool order_matters = false;  // an aggregate whose result depends on the order in which rows are added
+  bool keeps_values = false;   // an aggregate whose state grows with its rows
 };
 
 // The types that need an overload, where a function takes every type.

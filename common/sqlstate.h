@@ -26,6 +26,7 @@ inline constexpr Code kGroupingError = "42803";
 inline constexpr Code kDatatypeMismatch = "42804";
 inline constexpr Code kWrongObjectType = "42809";
 inline constexpr Code kCannotCoerce = "42846";
+inline constexpr Code kGeneratedColumn = "428C9";
 inline constexpr Code kUndefinedFunction = "42883";
 inline constexpr Code kUndefinedTable = "42P01";
 inline constexpr Code kUndefinedParameter = "42P02";

@@ -18,6 +18,7 @@ class TimeZone {
   // Takes what a timestamp's text or AT TIME ZONE takes: also an abbreviation such as PST.
   static TimeZone named_or_abbreviated(std::string_view name);
 
+  bool is_utc() const { return !rules_; }
   std::string name() const;
   // Such as "CEST".
   std::string abbreviation(int64_t utc) const;

@@ -95,6 +95,10 @@ bool Expr::any(const std::function<bool(const Expr&)>& test) const {
   return test(*this) || std::ranges::any_of(args, [&](const Expr& arg) { return arg.any(test); });
 }
 
+bool Expr::has(ExprKind wanted) const {
+  return any([&](const Expr& part) { return part.kind == wanted; });
+}
+
 bool Expr::can_fail() const {
   return any([](const Expr& part) {
     const bool is_cast = part.kind == ExprKind::Cast || part.kind == ExprKind::ImplicitCast;
@@ -121,6 +125,10 @@ void Expr::collect_columns(ColumnSet& into) const {
 
 bool Expr::reads_only(const ColumnSet& columns) const {
   return !any([&](const Expr& part) { return part.kind == ExprKind::Column && !columns.contains(part.id); });
+}
+
+bool Expr::reads_any(const ColumnSet& columns) const {
+  return any([&](const Expr& part) { return part.kind == ExprKind::Column && columns.contains(part.id); });
 }
 
 bool Expr::operator==(const Expr& other) const {
@@ -159,7 +167,8 @@ Expr conjunction(std::vector<Expr> operands) {
 
 std::string to_string(const Expr& expr) {
   switch (expr.kind) {
-    case ExprKind::Column: return expr.name;
+    case ExprKind::Column:
+    case ExprKind::Outer: return expr.name;
     case ExprKind::Constant: return literal_of(expr.value);
     case ExprKind::Parameter: return fmt::format("${}", expr.id + 1);
     case ExprKind::StepTime: return "step time";

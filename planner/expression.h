@@ -35,6 +35,7 @@ enum class ExprKind : uint8_t {
   Column,
   Constant,
   Parameter,  // only while a statement is described: it runs with constants in their place
+  Outer,      // only while a subquery is bound: a value of the row for which it is evaluated
   StepTime,   // the time of the row's step, which is what `rowtime` means
   Call,
   Cast,          // one that the user wrote
@@ -55,19 +56,21 @@ struct Expr {
   bool is_call(std::string_view name) const { return kind == ExprKind::Call && function->name == name; }
   // Whether it, or any part of it, passes the test.
   bool any(const std::function<bool(const Expr&)>& test) const;
+  bool has(ExprKind wanted) const;
   bool can_fail() const;
   // Whether its value depends on nothing but the columns that it reads.
   bool is_pure() const;
   size_t size() const;
   void collect_columns(ColumnSet& into) const;
   bool reads_only(const ColumnSet& columns) const;
+  bool reads_any(const ColumnSet& columns) const;
 
   bool operator==(const Expr& other) const;
 
   ExprKind kind = ExprKind::Constant;
   Type type;
   SourceOffset offset = 0;
-  uint32_t id = 0;   // of a Column, or the index of a Parameter
+  uint32_t id = 0;   // of a Column or an Outer, or the index of a Parameter
   std::string name;  // of a Column, for people
   Value value;
   const Signature* function = nullptr;

@@ -145,6 +145,13 @@ bool Node::any(const std::function<bool(const Node&)>& test) const {
   return test(*this) || std::ranges::any_of(inputs, [&](const Node& input) { return input.any(test); });
 }
 
+std::span<Expr> Node::exprs() {
+  if (auto* filter = as<Filter>()) return {&filter->predicate, 1};
+  if (auto* project = as<Project>()) return project->exprs;
+  if (auto* join = as<Join>()) return join->conditions;
+  return {};
+}
+
 Node filter(Node input, std::vector<Expr> predicates) {
   if (predicates.empty()) return input;
   return Node::over(std::move(input), Filter{conjunction(std::move(predicates))});
@@ -216,7 +223,7 @@ Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) 
   const bool looks_up = kind != Join::Kind::Full && left.properties.is_stream && !right.properties.is_stream;
   const std::optional<TickRange> interval = find_interval(conditions, left, right);
   // Unless it knows when a row can have no more partners, an outer join must be able to take its NULLs back.
-  const bool is_relation = kind != Join::Kind::Inner && !looks_up && !interval && !left.properties.in_windows;
+  const bool is_relation = kind != Join::Kind::Inner && !looks_up && !interval;
   std::vector<Node> inputs;
   inputs.push_back(is_relation ? as_relation(std::move(left)) : std::move(left));
   inputs.push_back(is_relation ? as_relation(std::move(right)) : std::move(right));

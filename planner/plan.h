@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -211,7 +212,7 @@ struct Over {
   std::optional<Top> top;
 };
 
-// A one-shot query's final ORDER BY.
+// A one-shot query's final ORDER BY, or one inside each closing window.
 struct Sort {
   std::vector<SortKey> order;
 };
@@ -240,7 +241,6 @@ struct Hold {
 struct Retime {
   ColumnId column = 0;
   int64_t delay = 0;
-  bool follows_input = false;  // the input's watermark holds for the column too
 };
 
 // Passes its input on, and tells the node above it to forget each key that has had no row for `ttl`.
@@ -289,6 +289,9 @@ struct Node {
   const Node& input() const { return inputs[0]; }
   // Whether it, or any node below it, passes the test.
   bool any(const std::function<bool(const Node&)>& test) const;
+  // Its own expressions.
+  std::span<Expr> exprs();
+  std::span<const Expr> exprs() const { return const_cast<Node*>(this)->exprs(); }
   // To be called after the operation or an input has changed.
   void derive_properties();
 

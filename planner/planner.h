@@ -31,6 +31,9 @@ enum class QueryMode : uint8_t { OneShot, Continuous };
 
 plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode mode);
 
+// The query of a derived stream, materialized view or sink, with its WATERMARK and its `state_ttl` option.
+plan::Plan plan_definition(PlanContext& context, const ast::Create& create, OptionReader& options);
+
 // The value of an expression that reads no column, as for assignment to `type`. NULL while describing.
 Value plan_constant(PlanContext& context, const ast::Expr& expr, Type type);
 
@@ -40,10 +43,15 @@ Schema renamed(Schema columns, const std::vector<ast::Name>& names);
 // A stream or table from its definition, less its id.
 ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create);
 
+// A function from its definition, less its id. Adds the functions that it calls to `dependencies`.
+ObjectInfo plan_function(PlanContext& context, const ast::CreateFunction& create,
+                         std::vector<std::string>& dependencies);
+
 // Expressions over the rows that a statement writes.
 struct RowExpressions {
   plan::Columns input;
   std::vector<plan::Expr> exprs;
+  std::vector<std::string> functions;  // the users' own that they call
 };
 
 // How to carry out INSERT, UPDATE or DELETE.
@@ -72,7 +80,9 @@ std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const 
                                                   std::string_view verb, bool changes_rows);
 // The place of each named column, or of every visible one if none is named.
 std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names);
-// Turns rows of the columns at `ordinals` into whole rows, with defaults for the others.
+// The same, for the columns that a writer gives: computed ones are left out, and refused if named.
+std::vector<size_t> given_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names);
+// Turns rows of the columns at `ordinals` into whole rows, with defaults and computed values for the others.
 RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target,
                              const std::vector<size_t>& ordinals);
 

@@ -97,10 +97,10 @@ TimeOffsets of_union(const Node& node) {
 // A pair has the later row's time.
 TimeOffsets of_join(const Join& join, const Node& node) {
   if (join.method != Join::Method::Symmetric) return node.input().properties.time_offsets;
-  if (!join.interval && !node.properties.in_windows) return {};
+  if (!join.interval) return {};
   TimeOffsets offsets;
   for (const size_t side : {0, 1}) {
-    const TickRange to_partner = side == 0 ? join.interval.value_or(TickRange()) : -join.interval.value_or(TickRange());
+    const TickRange to_partner = side == 0 ? *join.interval : -*join.interval;
     const TickRange wait{0, std::max<int64_t>(to_partner.most, 0)};
     for (const auto& [id, offset] : node.inputs[side].properties.time_offsets) offsets[id] = offset + -wait;
   }
@@ -125,7 +125,8 @@ std::optional<TickRange> time_offset_of(const Expr& expr, const Node& node) {
 }
 
 std::optional<TickRange> find_interval(const std::vector<Expr>& conditions, const Node& left, const Node& right) {
-  if (left.properties.in_windows) return std::nullopt;
+  // A window's rows all have its time.
+  if (left.properties.in_windows && right.properties.in_windows) return TickRange();
   const auto form_of = [&](const Expr& expr) {
     return linear_form(expr, left.properties.time_offsets, right.properties.time_offsets);
   };

@@ -9,7 +9,8 @@ void AggregateRegistry::add(std::string_view name, std::initializer_list<TypeId>
         .parameters = parameters,
         .result = result,
         .can_fail = method.can_fail,
-        .order_matters = method.order_matters},
+        .order_matters = method.order_matters,
+ .keeps_values = method.keeps_values},
        [method](bool retracts) { return retracts ? method.retracting() : method.adding(); }});
 }
 

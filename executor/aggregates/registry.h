@@ -17,6 +17,7 @@ class AggregateRegistry {
     Factory adding = retracting;  // for when no row is ever taken back
     bool can_fail = false;
     bool order_matters = false;
+    bool keeps_values = false;
   };
 
   void add(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result, Method method);

@@ -245,7 +245,8 @@ std::unique_ptr<Node> compile(const plan::Expr& expr, const plan::Columns& input
     }
     case ExprKind::Case: return std::make_unique<CaseNode>(expr.type, std::move(args));
     case ExprKind::Coalesce: return std::make_unique<CoalesceNode>(expr.type, std::move(args));
-    case ExprKind::Parameter: break;
+    case ExprKind::Parameter:
+    case ExprKind::Outer: break;
   }
   WEIR_UNREACHABLE();
 }

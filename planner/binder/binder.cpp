@@ -29,7 +29,44 @@ int claim_on_time(const ObjectInfo& object) {
   return object.time.origin == TimeDomain::Origin::Commits ? 0 : 1;
 }
 
+bool needs_time_order(const Node& node) {
+  using Sliding = plan::Window::Kind;
+  using Closing = plan::ClosingWindow::Kind;
+  if (const auto* window = node.as<plan::Window>())
+    return window->kind == Sliding::Range || (window->kind == Sliding::Rows && !window->by_arrival);
+  if (const auto* window = node.as<plan::ClosingWindow>())
+    return window->kind != Closing::Time && !window->trigger.lateness;
+  if (const auto* over = node.as<plan::Over>()) return over->method == plan::Over::Method::InTimeOrder;
+  const auto* join = node.as<plan::Join>();
+  return join && join->interval && !node.properties.in_windows;
+}
+
+bool waits_for_time(const Node& node) {
+  return node.as<plan::ClosingWindow>() || node.as<plan::Hold>() || node.as<plan::Snapshots>();
+}
+
+// Only a correlated subquery turns a stream into a relation below a node that reads its times.
+void refuse_rowtime_of_relation(const Node& root) {
+  const auto reads_it = [](const Node& node) {
+    const auto reads_time = [](const plan::Expr& expr) { return expr.has(plan::ExprKind::StepTime); };
+    return std::ranges::any_of(node.exprs(), reads_time) && !node.properties.is_stream;
+  };
+  if (!root.any(reads_it)) return;
+  throw SqlError(sqlstate::kNotSupported, "a subquery that reads the query around it has no rowtime")
+      .with_hint("Select the stream's time column in it.");
+}
+
 }  // namespace
+
+void Binder::depend_on(const std::shared_ptr<const ObjectInfo>& object) {
+  if (std::ranges::find(dependencies_, object) == dependencies_.end()) dependencies_.push_back(object);
+}
+
+std::vector<std::string> Binder::dependency_names() const {
+  std::vector<std::string> names;
+  std::ranges::transform(dependencies_, std::back_inserter(names), &ObjectInfo::name);
+  return names;
+}
 
 std::vector<size_t> Binder::timing_inputs(const Node& node) const {
   std::set<size_t> read;
@@ -64,15 +101,19 @@ TimeDomain Binder::time_of(const Node& node, bool must_agree) const {
   return time;
 }
 
-plan::Plan Binder::finish(Node root) {
+plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {
   const bool is_one_shot = mode == QueryMode::OneShot;
   const plan::Columns result = root.columns;
   root = plan::push_filters_down(std::move(root), columns);
+  const bool is_ordered = root.any(needs_time_order);
   root = plan::prune_columns(std::move(root));
+  refuse_rowtime_of_relation(root);
+  if (state_ttl) root = plan::limit_state(std::move(root), *state_ttl);
   root = plan::choose_methods(std::move(root), is_one_shot);
   root.columns = result;
 
-  const TimeDomain time = time_of(root, is_ordered_ || (!is_one_shot && root.properties.is_stream));
+  const bool uses_time = is_ordered || state_ttl || root.any(waits_for_time);
+  const TimeDomain time = time_of(root, uses_time || (!is_one_shot && root.properties.is_stream));
   for (const size_t input : timing_inputs(root)) inputs_[input].sets_time = true;
   for_each_scan(root, true, [&](const plan::Scan& scan, bool drives_output) {
     plan::Input& input = inputs_[scan.input];
@@ -81,7 +122,7 @@ plan::Plan Binder::finish(Node root) {
     needed.insert(scan.ordinals.begin(), scan.ordinals.end());
     input.ordinals.assign(needed.begin(), needed.end());
   });
-  plan::Plan plan{std::move(root),         std::move(inputs_), is_one_shot, is_ordered_, time,
+  plan::Plan plan{std::move(root),         std::move(inputs_), is_one_shot, is_ordered, uses_time, time,
                   std::move(dependencies_)};
   if (is_one_shot) plan::find_key_lookups(plan);
   return plan;
@@ -94,6 +135,28 @@ plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode m
         binder.bind_query(query, nullptr, mode == QueryMode::OneShot ? QueryRole::Final : QueryRole::Inner));
   } catch (SqlError& error) {
     throw std::move(error).at(query.offset);
+  }
+}
+
+plan::Plan plan_definition(PlanContext& context, const ast::Create& create, OptionReader& options) {
+  Binder binder(context, QueryMode::Continuous);
+  try {
+    Node root = binder.bind_query(*create.query, nullptr, QueryRole::Inner);
+    const bool counts_ticks = !binder.time_of(root, false).type.is_timestamp();
+    const std::optional<int64_t> state_ttl =
+        counts_ticks ? options.integer("state_ttl", 1, INT64_MAX) : options.duration_micros("state_ttl");
+    if (state_ttl == 0) throw options.invalid("state_ttl", "It must be longer than zero.");
+    if (!create.watermark || !root.properties.is_stream) return binder.finish(std::move(root), state_ttl);
+
+    plan::Columns named = root.columns;
+    rename(named, create.column_aliases);
+    Scope scope;
+    scope.add_relation("", named);
+    const plan::Expr time = scope.get(create.watermark->column).value;
+    const plan::Retime retime{time.id, bind_watermark_delay(binder, *create.watermark, time.type)};
+    return binder.finish(Node::over(std::move(root), retime), state_ttl);
+  } catch (SqlError& error) {
+    throw std::move(error).at(create.query->offset);
   }
 }
 

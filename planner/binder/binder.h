@@ -11,10 +11,27 @@
 
 namespace weir {
 
+// The closing window over which a query block is evaluated.
+struct BlockWindow {
+  plan::ClosingWindow spec;
+  plan::Expr id;
+  plan::Expr start;
+  plan::Expr end;
+  std::vector<plan::Expr> partition;
+  SourceOffset offset = 0;
+};
+
+// What a FROM item needs to know of its query block.
+struct Block {
+  const Scope* outer = nullptr;
+  const ast::Emit* emit = nullptr;
+};
+
 // Rows, and the names by which a query block may read them.
 struct Bound {
   plan::Node node;
   Scope scope;
+  std::optional<BlockWindow> window;
 };
 
 // What a query is for, which decides what its ORDER BY means.
@@ -28,26 +45,49 @@ enum class QueryRole : uint8_t {
 // Its parts are in query_binder.cpp and from_binder.cpp; a SELECT block has a SelectBinder.
 class Binder {
  public:
+  // Counts a query, or a call of a user's function, for as long as it is being bound.
+  class Nesting {
+   public:
+    Nesting(Binder& binder, SourceOffset offset);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --binder_.query_depth_; }
+
+   private:
+    Binder& binder_;
+  };
+
   Binder(PlanContext& plan_context, QueryMode query_mode)
       : context(plan_context), mode(query_mode), build(plan_context) {}
 
   plan::Node bind_query(const ast::Query& query, const Scope* outer, QueryRole role);
-  Bound bind_from(const ast::FromItem& item, const Scope* outer);
+  Bound bind_from(const ast::FromItem& item, const Block& block);
   // Casts a query's columns to these types.
   plan::Node convert(plan::Node node, const plan::Columns& to);
   // Adds the query's ORDER BY, LIMIT and OFFSET.
   plan::Node order_and_limit(plan::Node node, std::vector<plan::SortKey> order, const ast::Query& query,
                              QueryRole role);
+  // The same, within each partition.
+  plan::Node limit_each(plan::Node node, plan::TopN top, const ast::Query& query);
+  // Adds the query's EMIT, if it has one, to a result that is not over a closing window.
+  plan::Node hold(plan::Node node, const ast::Query& query);
   // The node's rows with columns for the expressions, whose ids are appended to `ids`.
   plan::Node compute(plan::Node node, std::vector<plan::Expr> exprs, std::vector<plan::ColumnId>& ids);
 
   // A constant that counts rows; nothing if it is NULL or has no value yet.
   std::optional<int64_t> bind_count(const ast::Expr& expr, std::string_view clause, int64_t least);
+  // The same, where it must not be NULL.
+  int64_t bind_size(const ast::Expr& expr, std::string_view clause, int64_t least = 1);
   // A constant length of time, in ticks of `time_type`.
   int64_t bind_duration(const ast::Expr& expr, Type time_type, std::string_view clause, int64_t least);
+  int64_t ticks_of(const plan::Expr& expr, Type time_type, std::string_view clause, int64_t least);
+
+  TimeDomain time_of(const plan::Node& node, bool must_agree) const;
+  void depend_on(const std::shared_ptr<const ObjectInfo>& object);
+  std::vector<std::string> dependency_names() const;
 
   // Rewrites the tree, and works out what the query reads and how its time moves.
-  plan::Plan finish(plan::Node root);
+  plan::Plan finish(plan::Node root, std::optional<int64_t> state_ttl = std::nullopt);
 
   PlanContext& context;
   const QueryMode mode;
@@ -64,29 +104,32 @@ class Binder {
   plan::Node bind_body(const ast::Query& query, const Scope* outer, QueryRole role);
   plan::Node bind_values(const ast::Values& rows, const Scope* outer, SourceOffset offset);
   plan::Node bind_set_operation(const ast::SetOperation& operation, const Scope* outer);
+  plan::Node snapshots_of(plan::Node relation);
   std::vector<plan::SortKey> order_of_outputs(const plan::Node& node, const ast::Query& query);
 
   plan::Node bind_named(const ast::ObjectName& name, size_t& hidden_columns);
   plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible);
   plan::Node scan(std::shared_ptr<const ObjectInfo> object);
-  Bound bind_join(const ast::Join& join, const Scope* outer, SourceOffset offset);
+  Bound bind_table_call(const ast::FromItem& item, const Scope& scope, plan::Node rows, bool keeps_empty);
+  std::optional<Bound> bind_lateral_join(const ast::Join& join, Bound& left);
+  Bound bind_join(const ast::Join& join, const Block& block, SourceOffset offset);
   std::vector<plan::Expr> merge_columns(const ast::Join& join, Scope& left, Scope& right, Scope& merged);
-  void apply_window(const ast::SlidingWindow& window, const std::string& name, Bound& item);
 
   // Those of the inputs below the node whose times are the node's.
   std::vector<size_t> timing_inputs(const plan::Node& node) const;
-  TimeDomain time_of(const plan::Node& node, bool must_agree) const;
 
   std::vector<plan::Input> inputs_;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies_;
   std::shared_ptr<const CommonTable> common_tables_;
-  bool is_ordered_ = false;
   size_t query_depth_ = 0;
   size_t query_count_ = 0;
 };
 
 // The one row with no columns that a SELECT without FROM reads.
 plan::Node single_row();
+
+// The ticks by which WATERMARK FOR column AS ... holds time back. Throws if the column cannot be event time.
+int64_t bind_watermark_delay(Binder& binder, const ast::Watermark& watermark, Type column_type);
 
 // Gives the first columns the aliases' names.
 void rename(plan::Columns& columns, const std::vector<ast::Name>& aliases);

@@ -3,7 +3,7 @@
 #include "common/limits.h"
 #include "planner/binder/expression_binder.h"
 
-// CREATE STREAM and CREATE TABLE with columns.
+// CREATE STREAM and CREATE TABLE with columns, and CREATE FUNCTION.
 namespace weir {
 namespace {
 
@@ -21,7 +21,7 @@ void bind_columns(PlanContext& context, const ast::Create& create, ObjectInfo& o
           .with_hint("Give each column a name of its own.");
     }
     if (column.default_value) plan_constant(context, *column.default_value, column.type);
-    object.columns.push_back({name.text, column.type, false, column.not_null, column.default_value});
+    object.columns.push_back({name.text, column.type, false, column.not_null, column.default_value, column.computed});
   }
 }
 
@@ -44,30 +44,11 @@ void bind_watermark(PlanContext& context, const ast::Watermark& watermark, Objec
   }
   object.time_column = object.ordinal_of(name);
   ColumnInfo& column = object.columns[*object.time_column];
-  if (!column.type.is_timestamp() && column.type.id != TypeId::BigInt) {
-    throw SqlError(sqlstate::kDatatypeMismatch, "column \"{}\" is of type {}, which cannot be event time",
-                   name.text, column.type.name())
-        .at(name.offset)
-        .with_hint("Declare it TIMESTAMP, TIMESTAMPTZ or BIGINT.");
-  }
+  Binder binder(context, QueryMode::Continuous);
+  object.watermark_delay = bind_watermark_delay(binder, watermark, column.type);
   column.not_null = true;
   object.time = {TimeDomain::Origin::Event, column.type};
   object.follows_server_clock = false;
-
-  const ast::Expr& expr = *watermark.expr;
-  const bool has_delay = expr.kind == ast::ExprKind::Call && expr.text == "-" && expr.args.size() == 2;
-  const ast::Expr& time = has_delay ? *expr.args[0] : expr;
-  if (time.kind != ast::ExprKind::Column || time.text != name.text) {
-    throw SqlError(sqlstate::kInvalidTableDefinition,
-                   "a watermark must be its column, less a delay if there is one")
-        .at(expr.offset)
-        .with_hint(fmt::format("Write WATERMARK FOR {0} AS {0} - {1}.", name.text,
-                               column.type.is_timestamp() ? "INTERVAL '5' SECOND" : "5"));
-  }
-  if (has_delay) {
-    object.watermark_delay = Binder(context, QueryMode::Continuous)
-                                 .bind_duration(*expr.args[1], column.type, "a watermark's delay", 0);
-  }
 }
 
 }  // namespace
@@ -88,9 +69,52 @@ ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create) {
   if (object.is_stream) object.time.origin = TimeDomain::Origin::Arrival;
   if (!create.primary_key.empty()) bind_primary_key(create, object);
   if (create.watermark) bind_watermark(context, *create.watermark, object);
-  if (object.is_stream)
-    object.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
+  if (!object.is_stream) return object;
+  object.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
+  object.columns[object.time_column.value_or(object.columns.size() - 1)].time_offset = TickRange();
   return object;
+}
+
+ObjectInfo plan_function(PlanContext& context, const ast::CreateFunction& create,
+                         std::vector<std::string>& dependencies) {
+  if (is_built_in(context.functions, create.name.name)) {
+    throw SqlError(sqlstate::kDuplicateFunction, "{} is a built-in function", create.name.name)
+        .at(create.name.offset)
+        .with_hint("Choose another name.");
+  }
+  ObjectInfo function{.name = function_name(catalog_name(create.name)), .kind = ObjectKind::Function};
+  bind_columns(context, {.kind = ObjectKind::Function, .columns = create.parameters}, function);
+  function.body = create.body;
+  function.result = create.result;
+
+  Binder binder(context, QueryMode::OneShot);
+  std::vector<plan::Expr> args;
+  for (const ColumnInfo& parameter : function.columns)
+    args.push_back(plan::Expr::of(binder.columns.make(parameter.type, parameter.name)));
+  expand_function(binder, function, std::move(args));
+  dependencies = binder.dependency_names();
+  return function;
+}
+
+int64_t bind_watermark_delay(Binder& binder, const ast::Watermark& watermark, Type column_type) {
+  const ast::Name& name = watermark.column;
+  if (!column_type.is_timestamp() && column_type.id != TypeId::BigInt) {
+    throw SqlError(sqlstate::kDatatypeMismatch, "column \"{}\" is of type {}, which cannot be event time",
+                   name.text, column_type.name())
+        .at(name.offset)
+        .with_hint("Make it a TIMESTAMP, TIMESTAMPTZ or BIGINT.");
+  }
+  const ast::Expr& expr = *watermark.expr;
+  const bool has_delay = expr.kind == ast::ExprKind::Call && expr.text == "-" && expr.args.size() == 2;
+  const ast::Expr& time = has_delay ? *expr.args[0] : expr;
+  if (time.kind != ast::ExprKind::Column || time.text != name.text) {
+    throw SqlError(sqlstate::kInvalidTableDefinition,
+                   "a watermark must be its column, less a delay if there is one")
+        .at(expr.offset)
+        .with_hint(fmt::format("Write WATERMARK FOR {0} AS {0} - {1}.", name.text,
+                               column_type.is_timestamp() ? "INTERVAL '5' SECOND" : "5"));
+  }
+  return has_delay ? binder.bind_duration(*expr.args[1], column_type, "a watermark's delay", 0) : 0;
 }
 
 }  // namespace weir

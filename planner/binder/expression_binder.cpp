@@ -52,7 +52,7 @@ void ExpressionBinder::refuse_subqueries(SourceOffset offset) const {
 }
 
 plan::Node ExpressionBinder::attach_subqueries(plan::Node rows) {
-  return attach(std::move(rows), std::exchange(subqueries, {}));
+  return attach(binder_, std::move(rows), std::exchange(subqueries, {}));
 }
 
 Expr ExpressionBinder::bind_kind(const ast::Expr& expr) {
@@ -97,17 +97,31 @@ Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
     const Scope::Entry* entry = scope ? scope->find(expr.qualifier, expr.text, expr.offset) : nullptr;
     if (entry) return build_.duplicate(entry->value);
   }
-  for (const Scope* scope = scope_.outer; scope; scope = scope->outer) {
-    if (!scope->find(expr.qualifier, expr.text, expr.offset)) continue;
-    throw SqlError(sqlstate::kNotSupported, "a subquery cannot read column \"{}\" of the query around it",
-                   expr.text)
-        .with_hint("Write it as a join.");
-  }
+  if (std::optional<Expr> outside = find_outside(expr, scope_.outer)) return std::move(*outside);
   throw scope_.not_found(expr.qualifier, expr.text, expr.offset);
 }
 
+// Each subquery that the value enters takes note of it.
+std::optional<Expr> ExpressionBinder::find_outside(const ast::Expr& column, const Scope* scope) {
+  if (!scope) return std::nullopt;
+  if (const Scope::Entry* entry = scope->find(column.qualifier, column.text, column.offset))
+    return build_.duplicate(entry->value);
+  std::optional<Expr> value = find_outside(column, scope->outer);
+  if (!value || !scope->correlations) return value;
+  value->offset = column.offset;
+  std::vector<Correlation>& known = *scope->correlations;
+  const size_t place = std::ranges::find(known, *value, &Correlation::value) - known.begin();
+  if (place == known.size()) known.push_back({*value, binder_.columns.make(value->type, column.text).id});
+  return Expr{.kind = ExprKind::Outer, .type = value->type, .id = known[place].id, .name = column.text};
+}
+
 Expr ExpressionBinder::bind_call(const ast::Expr& expr) {
+  if (expr.over || is_window_function(expr.text)) return bind_window_call(expr);
   if (!binder_.context.functions.aggregate(expr.text).empty()) return bind_aggregate(expr);
+  if (!binder_.context.functions.set_returning(expr.text).empty()) {
+    throw SqlError(sqlstate::kNotSupported, "{}() returns rows, so it can stand only in FROM", expr.text)
+        .with_hint(fmt::format("Write SELECT v FROM t, {}(...) AS f(v).", expr.text));
+  }
   if (expr.text == "and" || expr.text == "or") return bind_logic(expr);
   if (expr.text == "not")
     return build_.call(
@@ -116,9 +130,9 @@ Expr ExpressionBinder::bind_call(const ast::Expr& expr) {
   std::vector<Expr> args = bind_all(expr.args);
   std::optional<Expr> call = bind_special(expr, args);
   if (!call) call = build_.call(expr.text, std::move(args), expr.offset);
-  if (expr.distinct || expr.filter) {
+  if (expr.distinct || expr.filter || !expr.order_by.empty()) {
     throw SqlError(sqlstate::kWrongObjectType, "{} is not an aggregate function", expr.text)
-        .with_hint("Only an aggregate takes DISTINCT or FILTER.");
+        .with_hint("Only an aggregate takes DISTINCT, FILTER or ORDER BY.");
   }
   if (call->function && call->function->is_volatile) refuse_if_continuous(expr);
   return std::move(*call);
@@ -150,28 +164,77 @@ Expr ExpressionBinder::bind_aggregate(const ast::Expr& expr) {
                                       : "Compute it in a subquery.");
   }
   ExpressionBinder inner(binder_, scope_, "an aggregate's argument");
-  AggregateCalls::Call call{.distinct = expr.distinct && expr.text != "min" && expr.text != "max"};
-  const bool is_star = expr.args.size() == 1 && expr.args[0]->kind == ast::ExprKind::Star;
-  if (!is_star) call.args = inner.bind_all(expr.args);
-  call.function =
-      &build_.resolve(expr.text, binder_.context.functions.aggregate(expr.text), call.args, expr.offset);
-  if (expr.filter)
-    call.filter =
-        build_.coerce(inner.bind(*expr.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
+  AggregateCalls::Call call = inner.bind_arguments(expr);
+  const auto reads = [&](ExprKind kind) {
+    return std::ranges::any_of(call.args, [&](const Expr& arg) { return arg.has(kind); });
+  };
+  if (reads(ExprKind::Outer) && !reads(ExprKind::Column)) {
+    throw SqlError(sqlstate::kNotSupported, "an aggregate in a subquery cannot be over the query around it")
+        .with_hint("Compute it in a subquery in FROM first.");
+  }
   std::ranges::move(inner.subqueries, std::back_inserter(aggregates_->subqueries));
 
   for (const AggregateCalls::Call& known : aggregates_->calls) {
-    if (std::tie(known.function, known.args, known.filter, known.distinct) ==
-        std::tie(call.function, call.args, call.filter, call.distinct)) {
-      return Expr::of(known.result);
-    }
+    if (known.same_as(call)) return Expr::of(known.result);
   }
-  call.result = binder_.columns.make(call.function->result, text_of(call));
+  call.result = binder_.columns.make(call.result.type, call.result.name);
   return Expr::of(aggregates_->calls.emplace_back(std::move(call)).result);
+}
+
+AggregateCalls::Call ExpressionBinder::bind_arguments(const ast::Expr& call) {
+  const std::string& name = call.text;
+  AggregateCalls::Call bound{.distinct = call.distinct && name != "min" && name != "max"};
+  const bool is_star = call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::Star;
+  if (!is_star) bound.args = bind_all(call.args);
+  const Overloads overloads = binder_.context.functions.aggregate(name);
+  bound.function = &build_.resolve(name, overloads, bound.args, call.offset);
+  if (name.starts_with("percentile_") && !bound.args[1].reads_only({})) {
+    throw SqlError(sqlstate::kGroupingError, "the fraction of {} must be a constant", name)
+        .at(bound.args[1].offset)
+        .with_hint("Give a number from 0 to 1.");
+  }
+  if (call.filter)
+    bound.filter = build_.coerce(bind(*call.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
+  bound.result = {.type = bound.function->result, .name = text_of(bound)};
+  if (call.order_by.empty() || !bound.function->order_matters) return bound;
+
+  Expr key = sort_key_of(call.order_by);
+  const auto is_argument = [&](const ast::OrderItem& item) {
+    return build_.coerce(bind(*item.expr), TypeId::Text, Coercion::Assignment) == bound.args[0];
+  };
+  if (name != "string_agg" || (bound.distinct && !std::ranges::all_of(call.order_by, is_argument))) {
+    throw SqlError(sqlstate::kNotSupported, "this call of {} cannot have that ORDER BY", name)
+        .with_hint(name == "string_agg" ? "With DISTINCT, order by the argument itself."
+                                        : "Use arg_min(value, key) or arg_max(value, key).");
+  }
+  bound.args.push_back(std::move(key));
+  bound.function = &build_.resolve(name, overloads, bound.args, call.offset);
+  return bound;
+}
+
+Expr ExpressionBinder::sort_key_of(const std::vector<ast::OrderItem>& order) {
+  std::vector<Expr> args(1);
+  std::string flags;
+  for (const ast::OrderItem& item : order) {
+    flags += (item.descending ? "dD" : "aA")[item.nulls_first ? 1 : 0];
+    args.push_back(bind(*item.expr));
+  }
+  args[0] = Expr::constant(Value::text(flags));
+  return build_.call("sort_key", std::move(args), order[0].expr->offset);
 }
 
 std::optional<Expr> ExpressionBinder::bind_special(const ast::Expr& expr, std::vector<Expr>& args) {
   const std::string& name = expr.text;
+  if (const auto function = binder_.context.catalog.find(function_name(name))) {
+    binder_.depend_on(function);
+    try {
+      return expand_function(binder_, *function, std::move(args));
+    } catch (SqlError& error) {
+      // Its position may be one in the function's own text.
+      error.offset = expr.offset;
+      throw;
+    }
+  }
   if (name == "coalesce" && !args.empty()) return build_.coalesce(std::move(args));
   if (name == "nullif" && args.size() == 2) {
     Expr is_equal = build_.call("=", build_.duplicate(args[0]), std::move(args[1]));
@@ -225,6 +288,41 @@ void ExpressionBinder::refuse_if_continuous(const ast::Expr& call) const {
   throw SqlError(sqlstate::kNotSupported, "{}() cannot be used in a continuous query", call.text)
       .with_detail("A continuous query must give the same result whenever its input is replayed.")
       .with_hint("Use a window, such as [RANGE 5 MINUTES], for recent rows, or rowtime for a row's time.");
+}
+
+plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
+                              const std::function<plan::ColumnId(Expr)>& column_of) {
+  plan::AggregateCall planned{.function = call.function, .distinct = call.distinct};
+  if (call.filter) planned.filter = column_of(*call.filter);
+  for (Expr& arg : call.args) {
+    // FILTER guards the argument: sum(1 / x) FILTER (WHERE x <> 0) raises no error.
+    if (call.filter && arg.can_fail()) arg = build.choose({*call.filter, arg, Expr::constant(Value::null(arg.type))});
+    planned.args.push_back(column_of(std::move(arg)));
+  }
+  return planned;
+}
+
+bool is_built_in(const Functions& functions, const std::string& name) {
+  return std::ranges::count(functions.names(), name) > 0 || is_window_function(name) || name == "coalesce" ||
+         name == "nullif" || name == "now";
+}
+
+Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Expr> args) {
+  if (args.size() != function.columns.size()) {
+    throw SqlError(sqlstate::kUndefinedFunction, "function {} takes {} arguments, not {}", function.name,
+                   function.columns.size(), args.size())
+        .with_hint(fmt::format("It is defined by {}", function.definition));
+  }
+  Scope parameters;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const ColumnInfo& parameter = function.columns[i];
+    parameters.add({.name = parameter.name,
+                    .value = binder.build.coerce(std::move(args[i]), parameter.type, Coercion::Implicit,
+                                                 fmt::format("argument \"{}\"", parameter.name))});
+  }
+  const Binder::Nesting nesting(binder, function.body->offset);
+  Expr body = ExpressionBinder(binder, parameters, "a function's body").bind_plain(*function.body);
+  return binder.build.coerce(std::move(body), function.result, Coercion::Assignment, "the function's result");
 }
 
 std::string output_name(const ast::Expr& expr) {

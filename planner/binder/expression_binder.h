@@ -12,20 +12,39 @@ namespace weir {
 struct Subquery {
   plan::Node relation;
   std::vector<plan::Expr> conditions;
+  std::vector<Correlation> correlations;
 };
 
 // The aggregate calls of one query block.
 struct AggregateCalls {
   struct Call {
-    const Signature* function;
+    bool same_as(const Call& other) const {
+ return std::tie(function, args, filter, distinct) == std::tie(other.function, other.args, other.filter, other.distinct);
+}
+
+    const Signature* function = nullptr;
     std::vector<plan::Expr> args;
     std::optional<plan::Expr> filter;
-    bool distinct;
+    bool distinct = false;
     plan::Column result;
   };
 
   std::vector<Call> calls;
   std::vector<Subquery> subqueries;  // in their arguments
+};
+
+// A call of a window function.
+struct WindowCall {
+  // Every expression in it, for its owner to read or rewrite.
+  std::vector<plan::Expr*> exprs();
+
+  plan::OverCall::Kind kind = plan::OverCall::Kind::Aggregate;
+  AggregateCalls::Call call;
+  int64_t n = 1;
+  std::optional<int64_t> only_row;  // of lag and lead: the distance of the one row that is the frame
+  std::vector<plan::Expr> partition;
+  std::vector<plan::Expr> order;
+  ast::OverPtr over;
 };
 
 // Binds the expressions of one clause. An aggregate call or a subquery becomes a column, which the owner
@@ -49,6 +68,8 @@ class ExpressionBinder {
   std::vector<Subquery> subqueries;
   // Names that are tried after those of the scope: the select list's, for HAVING and ORDER BY.
   const Scope* aliases = nullptr;
+  // Window functions are allowed while this is set.
+  std::vector<WindowCall>* window_calls = nullptr;
 
  private:
   plan::Expr bind_kind(const ast::Expr& expr);
@@ -58,18 +79,26 @@ class ExpressionBinder {
   plan::Expr bind_logic(const ast::Expr& expr);
   plan::Expr bind_in_list(const ast::Expr& expr);
   plan::Expr bind_aggregate(const ast::Expr& expr);
+  // Its result has no id yet.
+  AggregateCalls::Call bind_arguments(const ast::Expr& call);
+  plan::Expr sort_key_of(const std::vector<ast::OrderItem>& order);
+  std::optional<plan::Expr> find_outside(const ast::Expr& column, const Scope* scope);
   // Functions that are a rule of the binder's rather than a kernel.
   std::optional<plan::Expr> bind_special(const ast::Expr& expr, std::vector<plan::Expr>& args);
   std::optional<Value> session_value(const ast::Expr& expr, const std::vector<plan::Expr>& args);
   void refuse_if_continuous(const ast::Expr& call) const;
 
+  // In over_binder.cpp.
+  plan::Expr bind_window_call(const ast::Expr& expr);
+  void bind_window_arguments(const ast::Expr& expr, WindowCall& call);
+
   // In subquery_binder.cpp.
-  plan::Node bind_subquery(const ast::Expr& expr);
+  Subquery bind_subquery(const ast::Expr& expr);
   plan::Expr bind_scalar_subquery(const ast::Expr& expr);
   plan::Expr bind_exists(const ast::Expr& expr);
   plan::Expr bind_in_subquery(const ast::Expr& expr);
   plan::Node aggregate_all(plan::Node rows, const std::string& function, std::vector<plan::Expr> args);
-  plan::Expr has_rows(plan::Node rows);
+  plan::Expr has_rows(Subquery rows);
 
   Binder& binder_;
   ExpressionBuilder& build_;
@@ -78,7 +107,19 @@ class ExpressionBinder {
   AggregateCalls* aggregates_;
 };
 
-plan::Node attach(plan::Node rows, std::vector<Subquery> subqueries);
+plan::Node attach(Binder& binder, plan::Node rows, std::vector<Subquery> subqueries);
+
+// Adds a column for each call's result.
+plan::Node attach_window_calls(Binder& binder, plan::Node rows, std::vector<WindowCall> calls);
+bool is_window_function(const std::string& name);
+
+// The call, with a column for each argument and its filter. `column_of` computes one.
+plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
+                              const std::function<plan::ColumnId(plan::Expr)>& column_of);
+
+bool is_built_in(const Functions& functions, const std::string& name);
+// A user's function is its body, with the arguments in place of the parameters.
+plan::Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<plan::Expr> args);
 
 // The name that PostgreSQL gives the column of an expression with no alias.
 std::string output_name(const ast::Expr& expr);

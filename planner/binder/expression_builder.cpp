@@ -30,6 +30,14 @@ Expr wrap(ExprKind kind, Type type, Expr arg) {
   return Expr::make(kind, type, std::move(args));
 }
 
+// Where the clocks never change a day is 24 hours, which makes a bound on time exact.
+void fix_length_of_days(Expr& arg) {
+  if (arg.kind != ExprKind::Constant || arg.type.id != TypeId::Interval || arg.value.is_null()) return;
+  const auto interval = arg.value.as<Interval>();
+  if (interval.months != 0 || interval.span() > INT64_MAX || interval.span() < INT64_MIN) return;
+  arg.value = {TypeId::Interval, Interval{.micros = static_cast<int64_t>(interval.span())}};
+}
+
 }  // namespace
 
 Value number_literal(const std::string& text) {
@@ -72,6 +80,8 @@ Expr ExpressionBuilder::parameter(size_t index, SourceOffset offset) {
 
 Expr ExpressionBuilder::call(const std::string& name, std::vector<Expr> args, SourceOffset offset) {
   const Signature& signature = resolve(name, context_.functions.scalar(name), args, offset);
+  if ((name == "+" || name == "-") && signature.result == TypeId::TimestampTz && context_.zone.is_utc())
+    std::ranges::for_each(args, fix_length_of_days);
   return fold({.kind = ExprKind::Call,
                .type = signature.result,
                .offset = offset,
@@ -213,7 +223,12 @@ Expr ExpressionBuilder::duplicate(const Expr& expr) {
 }
 
 std::optional<Value> ExpressionBuilder::evaluate(const Expr& expr) {
-  if (expr.any([](const Expr& part) { return part.kind == ExprKind::Parameter; })) return std::nullopt;
+  if (expr.has(ExprKind::Outer)) {
+    throw SqlError(sqlstate::kNotSupported, "a column of the query around this one cannot be read here")
+        .at(expr.offset)
+        .with_hint("A constant is needed. In place of VALUES, write SELECT.");
+  }
+  if (expr.has(ExprKind::Parameter)) return std::nullopt;
   try {
     return context_.functions.evaluate(expr);
   } catch (SqlError& error) {

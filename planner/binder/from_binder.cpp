@@ -2,21 +2,37 @@
 #include <utility>
 
 #include "planner/binder/expression_binder.h"
+#include "planner/binder/window_binder.h"
 
-// FROM items: objects, subqueries, their windows, and joins.
+// FROM items: objects, subqueries, functions and joins.
 namespace weir {
 
 using plan::Expr;
 using plan::Node;
 
-Bound Binder::bind_from(const ast::FromItem& item, const Scope* outer) {
+namespace {
+
+bool names_a_column(const ast::ExprPtr& expr) {
+  return expr->kind == ast::ExprKind::Column || expr->query || std::ranges::any_of(expr->args, names_a_column);
+}
+
+}  // namespace
+
+Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
+  const Scope* outer = block.outer;
+  if (std::holds_alternative<ast::TableCall>(item.source)) {
+ Scope none;
+ none.outer = outer;
+ return bind_table_call(item, none, single_row(), false);
+}
   if (const auto* join = std::get_if<ast::Join>(&item.source)) {
-    Bound joined = bind_join(*join, outer, item.offset);
+    Bound joined = bind_join(*join, block, item.offset);
     if (item.alias.text.empty()) return joined;
     Scope renamed;
     for (const Scope::Entry& entry : joined.scope.expand("", item.offset))
       renamed.add({item.alias.text, entry.name, entry.value});
-    return {std::move(joined.node), std::move(renamed)};
+    if (joined.window) name_bounds(*joined.window, item.alias.text, renamed);
+    return {std::move(joined.node), std::move(renamed), std::move(joined.window)};
   }
 
   const auto* name = std::get_if<ast::ObjectName>(&item.source);
@@ -40,9 +56,61 @@ Bound Binder::bind_from(const ast::FromItem& item, const Scope* outer) {
   bound.scope.add_relation(relation, visible);
   for (const plan::Column& column : hidden) bound.scope.add({relation, column.name, Expr::of(column), true});
 
-  if (item.window)
-    apply_window(*item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery", bound);
+  if (item.window) {
+    require_stream(bound, *item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery");
+    apply_window(*this, *item.window, block.emit, relation, bound);
+  }
   return bound;
+}
+
+// The scope of the result has only the function's column.
+Bound Binder::bind_table_call(const ast::FromItem& item, const Scope& scope, Node rows, bool keeps_empty) {
+  const auto& [name, written] = std::get<ast::TableCall>(item.source);
+  const Overloads overloads = context.functions.set_returning(name.text);
+  if (overloads.empty() && is_built_in(context.functions, name.text)) {
+    throw SqlError(sqlstate::kWrongObjectType, "{} returns one value, and cannot stand in FROM", name.text)
+        .at(name.offset)
+        .with_hint("Call it in the select list.");
+  }
+  ExpressionBinder binder(*this, scope, "a function in FROM");
+  std::vector<Expr> args;
+  for (const ast::ExprPtr& arg : written) args.push_back(binder.bind(*arg));
+  plan::Expand expand{&build.resolve(name.text, overloads, args, name.offset), {}, keeps_empty};
+  rows = compute(binder.attach_subqueries(std::move(rows)), std::move(args), expand.args);
+
+  const std::string relation = item.alias.text.empty() ? name.text : item.alias.text;
+  const bool is_json = name.text.starts_with("jsonb_array_elements");
+  plan::Columns value = {columns.make(expand.function->result, is_json ? "value" : relation)};
+  rename(value, item.column_aliases);
+  plan::Columns all = rows.columns;
+  all.push_back(value[0]);
+  Bound bound{Node::over(std::move(rows), std::move(expand), std::move(all)), {}};
+  bound.scope.add_relation(relation, value);
+  if (value[0].name != relation) bound.scope.add({"", relation, Expr::of(value[0]), true});
+  if (item.window) require_stream({single_row(), {}}, *item.window, name.text + "()");
+  return bound;
+}
+
+// A function that reads the columns on its left is called for each of their rows.
+std::optional<Bound> Binder::bind_lateral_join(const ast::Join& join, Bound& left) {
+  const auto* call = std::get_if<ast::TableCall>(&join.right->source);
+  if (!call || std::ranges::none_of(call->args, names_a_column)) return std::nullopt;
+  const bool is_left = join.kind == ast::JoinKind::Left;
+  const bool always_joins = join.on && join.on->kind == ast::ExprKind::Boolean && join.on->text == "true";
+  if (join.natural || !join.using_columns.empty() || (join.kind != ast::JoinKind::Inner && !(is_left && always_joins))) {
+    throw SqlError(sqlstate::kNotSupported, "{}() reads columns, so it cannot be joined in this way", call->name.text)
+        .at(call->name.offset)
+        .with_hint("Use a comma, JOIN ... ON, or LEFT JOIN ... ON true.");
+  }
+  Bound values = bind_table_call(*join.right, left.scope, std::move(left.node), is_left);
+  left.scope.append(std::move(values.scope), join.right->offset);
+  left.node = std::move(values.node);
+  if (join.on) {
+    ExpressionBinder on(*this, left.scope, "JOIN conditions");
+    Expr predicate = on.bind_predicate(*join.on);
+    left.node = plan::filter(on.attach_subqueries(std::move(left.node)), plan::conjuncts_of(std::move(predicate)));
+  }
+  return std::move(left);
 }
 
 Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
@@ -64,7 +132,7 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
         .at(name.offset)
         .with_hint("Read it with a plain SELECT.");
   }
-  if (std::ranges::find(dependencies_, object) == dependencies_.end()) dependencies_.push_back(object);
+  depend_on(object);
   if (object->kind != ObjectKind::View) {
     hidden_columns = std::ranges::count(object->columns, true, &ColumnInfo::hidden);
     return scan(std::move(object));
@@ -98,35 +166,39 @@ Node Binder::scan(std::shared_ptr<const ObjectInfo> object) {
   for (const ColumnInfo& column : object->columns) {
     scan.ordinals.push_back(scanned.size());
     scanned.push_back(columns.make(column.type, column.name));
+    if (column.time_offset) scan.time_offsets[scanned.back().id] = *column.time_offset;
   }
   if (scan.input == inputs_.size()) inputs_.push_back({.object = std::move(object)});
   return Node::make(std::move(scan), {}, std::move(scanned));
 }
 
-Bound Binder::bind_join(const ast::Join& join, const Scope* outer, SourceOffset offset) {
-  Bound left = bind_from(*join.left, outer);
-  Bound right = bind_from(*join.right, outer);
-  Scope scope;
-  scope.outer = outer;
-  std::vector<Expr> conditions = merge_columns(join, left.scope, right.scope, scope);
-  scope.append(std::move(left.scope), offset);
-  scope.append(std::move(right.scope), join.right->offset);
+Bound Binder::bind_join(const ast::Join& join, const Block& block, SourceOffset offset) {
+  Bound left = bind_from(*join.left, block);
+  left.scope.outer = block.outer;
+  if (std::optional<Bound> lateral = bind_lateral_join(join, left)) return std::move(*lateral);
+  Bound right = bind_from(*join.right, block);
+  Bound joined;
+  joined.scope.outer = block.outer;
+  std::vector<Expr> conditions = merge_columns(join, left.scope, right.scope, joined.scope);
+  joined.scope.append(std::move(left.scope), offset);
+  joined.scope.append(std::move(right.scope), join.right->offset);
 
-  ExpressionBinder on(*this, scope, "JOIN conditions");
+  ExpressionBinder on(*this, joined.scope, "JOIN conditions");
   if (join.on) conditions = plan::conjuncts_of(on.bind_predicate(*join.on));
-  if (join.kind == ast::JoinKind::Inner) {
-    Node pairs = plan::join(std::move(left.node), std::move(right.node), plan::Join::Kind::Inner, {});
-    return {plan::filter(on.attach_subqueries(std::move(pairs)), std::move(conditions)), std::move(scope)};
-  }
-  if (!on.subqueries.empty()) {
+  if (!on.subqueries.empty() && join.kind != ast::JoinKind::Inner) {
     throw SqlError(sqlstate::kNotSupported, "a subquery cannot stand in an outer join's condition")
         .at(join.on->offset)
         .with_hint("Filter that side in a subquery in FROM.");
   }
-  if (join.kind == ast::JoinKind::Right) std::swap(left.node, right.node);
-  const auto kind = join.kind == ast::JoinKind::Full ? plan::Join::Kind::Full : plan::Join::Kind::Left;
-  return {plan::join(std::move(left.node), std::move(right.node), kind, std::move(conditions)),
-          std::move(scope)};
+  std::vector<Expr> after_subqueries;
+  if (!on.subqueries.empty()) std::swap(conditions, after_subqueries);
+  if (join.kind == ast::JoinKind::Right) std::swap(left, right);
+  using Kind = plan::Join::Kind;
+  const Kind kind = join.kind == ast::JoinKind::Inner ? Kind::Inner : join.kind == ast::JoinKind::Full ? Kind::Full : Kind::Left;
+  joined.window = join_windows(build, left, right, kind, conditions, joined.scope);
+  Node pairs = plan::join(std::move(left.node), std::move(right.node), kind, std::move(conditions));
+  joined.node = plan::filter(on.attach_subqueries(std::move(pairs)), std::move(after_subqueries));
+  return joined;
 }
 
 // USING and NATURAL: each pair of columns must be equal, and is from now on one column.
@@ -152,44 +224,6 @@ std::vector<Expr> Binder::merge_columns(const ast::Join& join, Scope& left, Scop
     merged.add({.name = name.text, .value = std::move(value), .hidden = from_left.hidden});
   }
   return conditions;
-}
-
-void Binder::apply_window(const ast::SlidingWindow& window, const std::string& name, Bound& item) {
-  using Kind = ast::SlidingWindow::Kind;
-  if (!item.node.properties.is_stream) {
-    throw SqlError(sqlstate::kWrongObjectType, "a window must follow a stream, and {} is a relation", name)
-        .at(window.offset)
-        .with_hint("Leave the window out, or make a stream of the relation's new rows with ISTREAM(...).");
-  }
-  ExpressionBinder inside(*this, item.scope, "a window");
-  if (window.where) {
-    Expr predicate = inside.bind_predicate(*window.where);
-    item.node = plan::filter(inside.attach_subqueries(std::move(item.node)), {std::move(predicate)});
-  }
-  std::vector<Expr> keys;
-  for (const ast::ExprPtr& key : window.partition_by) keys.push_back(build.typed(inside.bind_plain(*key)));
-
-  plan::Window planned;
-  if (window.kind == Kind::Rows || window.kind == Kind::RecentRows) {
-    const std::optional<int64_t> size = bind_count(*window.size, "ROWS", 1);
-    if (!size && context.parameters.values) {
-      throw SqlError(sqlstate::kInvalidParameter, "ROWS must not be NULL")
-          .at(window.size->offset)
-          .with_hint("It counts rows.");
-    }
-    planned = {.kind = plan::Window::Kind::Rows,
-               .size = size.value_or(1),
-               .by_arrival = window.kind == Kind::RecentRows};
-    item.node = compute(std::move(item.node), std::move(keys), planned.partition);
-  } else if (window.kind != Kind::Unbounded) {
-    // Rows leave by their own times, whatever their partitions.
-    planned = {.kind = plan::Window::Kind::Range,
-               .size = window.kind == Kind::Now
-                           ? 1
-                           : bind_duration(*window.size, time_of(item.node, true).type, "RANGE", 1)};
-  }
-  is_ordered_ |= window.kind != Kind::RecentRows && window.kind != Kind::Unbounded;
-  item.node = Node::over(std::move(item.node), std::move(planned));
 }
 
 }  // namespace weir

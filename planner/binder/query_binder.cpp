@@ -10,6 +10,21 @@ namespace weir {
 using plan::Expr;
 using plan::Node;
 
+namespace {
+
+void find_sliding_windows(const Node& node, std::vector<Node>& found) {
+  const auto* window = node.as<plan::Window>();
+  if (window && window->kind != plan::Window::Kind::LastStep) {
+    found.push_back(node);
+  } else if (node.properties.is_stream) {
+    found.push_back(plan::as_relation(node));
+  } else {
+    for (const Node& input : node.inputs) find_sliding_windows(input, found);
+  }
+}
+
+}  // namespace
+
 Node single_row() { return Node::make(plan::Values{Rows{.count = 1}}, {}, {}); }
 
 void rename(plan::Columns& columns, const std::vector<ast::Name>& aliases) {
@@ -22,23 +37,25 @@ void rename(plan::Columns& columns, const std::vector<ast::Name>& aliases) {
   for (size_t i = 0; i < aliases.size(); ++i) columns[i].name = aliases[i].text;
 }
 
-Node Binder::bind_query(const ast::Query& query, const Scope* outer, QueryRole role) {
-  // Views and WITH queries are expanded at each use, so a short statement can stand for a huge one.
+// Views, WITH queries and functions are expanded at each use, so a short statement can stand for a huge one.
+Binder::Nesting::Nesting(Binder& binder, SourceOffset offset) : binder_(binder) {
   constexpr size_t kMostQueries = 10'000;
-  if (++query_depth_ > limits::kNesting || ++query_count_ > kMostQueries) {
-    throw SqlError(sqlstate::kTooComplex, "with its views expanded, the statement has too many queries")
-        .at(query.offset)
-        .with_detail(fmt::format("The limits are {} in all and {} inside one another.", kMostQueries,
-                                 limits::kNesting))
-        .with_hint("Make some of the views materialized.");
-  }
+  if (++binder.query_depth_ <= limits::kNesting && ++binder.query_count_ <= kMostQueries) return;
+  throw SqlError(sqlstate::kTooComplex, "with its views expanded, the statement has too many queries")
+      .at(offset)
+      .with_detail(fmt::format("The limits are {} in all and {} inside one another. A function's call counts as one.",
+                               kMostQueries, limits::kNesting))
+      .with_hint("Make some of the views materialized.");
+}
+
+Node Binder::bind_query(const ast::Query& query, const Scope* outer, QueryRole role) {
+  const Nesting nesting(*this, query.offset);
   const auto visible_outside = common_tables_;
   for (const ast::CommonTable& table : query.with) {
     common_tables_ = std::make_shared<const CommonTable>(CommonTable{table, common_tables_});
   }
   Node node = bind_body(query, outer, role);
   common_tables_ = visible_outside;
-  --query_depth_;
   return node;
 }
 
@@ -51,15 +68,49 @@ Node Binder::bind_body(const ast::Query& query, const Scope* outer, QueryRole ro
   } else if (const auto* operation = std::get_if<ast::SetOperation>(&query.body)) {
     node = bind_set_operation(*operation, outer);
   } else if (const auto* to_stream = std::get_if<ast::ToStream>(&query.body)) {
-    node = Node::over(bind_query(*to_stream->relation, outer, QueryRole::Inner),
-                      plan::ToStream{to_stream->kind == ast::ToStream::Kind::Deleted});
+    node = bind_query(*to_stream->relation, outer, QueryRole::Inner);
+    node = to_stream->kind == ast::ToStream::Kind::Whole
+               ? snapshots_of(std::move(node))
+               : Node::over(std::move(node), plan::ToStream{to_stream->kind == ast::ToStream::Kind::Deleted});
   } else {
     // The order inside the parentheses holds unless another is given outside them.
     const bool keeps_order = role == QueryRole::Final && query.order_by.empty();
     node = bind_query(*std::get<ast::QueryPtr>(query.body), outer, keeps_order ? role : QueryRole::Inner);
   }
   std::vector<plan::SortKey> order = order_of_outputs(node, query);
-  return order_and_limit(std::move(node), std::move(order), query, role);
+  return hold(order_and_limit(std::move(node), std::move(order), query, role), query);
+}
+
+// A window may change while the relation does not, so a copy of each window says when it has.
+Node Binder::snapshots_of(Node relation) {
+  const plan::Columns result = relation.columns;
+  std::vector<Node> parts(1);
+  find_sliding_windows(relation, parts);
+  for (Node& window : std::span(parts).subspan(1)) {
+    std::vector<Expr> mark;
+    for (const plan::Column& column : result) mark.push_back(Expr::constant(Value::null(column.type)));
+    mark.push_back(Expr::constant(Value::boolean(true)));
+    plan::Columns names;
+    for (const Expr& value : mark) names.push_back(columns.column_for(value));
+    window = plan::project(std::move(window), std::move(mark), std::move(names));
+  }
+  parts[0] = plan::extend(std::move(relation), {columns.make(TypeId::Boolean, "is a mark")},
+                          {Expr::constant(Value::boolean(false))});
+  return Node::over(plan::union_all(std::move(parts)), plan::Snapshots{}, result);
+}
+
+Node Binder::hold(Node node, const ast::Query& query) {
+  if (!query.emit) return node;
+  const ast::Emit& emit = *query.emit;
+  if (node.properties.is_stream || !emit.every || emit.lateness || emit.mode.value_or(ast::Emit::Mode::Retracting) != ast::Emit::Mode::Retracting) {
+    throw SqlError(sqlstate::kWindowingError, "this EMIT needs a time or session window in its own SELECT")
+        .at(emit.offset)
+        .with_hint(node.properties.is_stream ? "A stream's rows are emitted as they come. Add a window such as [TUMBLE 1 MINUTE]."
+                                             : "On a relation, only EMIT EVERY has a meaning.");
+  }
+  const int64_t every = emit.every_counts_rows ? bind_size(*emit.every, "EMIT EVERY")
+                                               : bind_duration(*emit.every, time_of(node, true).type, "EMIT EVERY", 1);
+  return Node::over(std::move(node), plan::Hold{every, emit.every_counts_rows});
 }
 
 Node Binder::bind_values(const ast::Values& rows, const Scope* outer, SourceOffset offset) {
@@ -169,21 +220,28 @@ std::vector<plan::SortKey> Binder::order_of_outputs(const Node& node, const ast:
 
 Node Binder::order_and_limit(Node node, std::vector<plan::SortKey> order, const ast::Query& query,
                              QueryRole role) {
+  if (role != QueryRole::Final) return limit_each(std::move(node), {.order = std::move(order)}, query);
   const std::optional<int64_t> limit = query.limit ? bind_count(*query.limit, "LIMIT", 0) : std::nullopt;
   const int64_t skip = query.skip ? bind_count(*query.skip, "OFFSET", 0).value_or(0) : 0;
-  const bool is_final = role == QueryRole::Final;
   if (limit || skip > 0) {
     // A stream has an order of its own, and so has a final query in parentheses.
     const bool has_order = node.properties.is_stream || std::holds_alternative<ast::QueryPtr>(query.body);
-    if (is_final && (limit == 0 || (order.empty() && has_order)))
-      return Node::over(std::move(node), plan::Limit{skip, limit});
-    if (limit == 0)
-      return plan::filter(plan::as_relation(std::move(node)), {Expr::constant(Value::boolean(false))});
+    if (limit == 0 || (order.empty() && has_order)) return Node::over(std::move(node), plan::Limit{skip, limit});
     node = Node::over(std::move(node), plan::TopN{.order = order, .skip = skip, .limit = limit});
   } else if (order.empty()) {
     return node;
   }
-  return is_final ? Node::over(std::move(node), plan::Sort{std::move(order)}) : std::move(node);
+  return Node::over(std::move(node), plan::Sort{std::move(order)});
+}
+
+Node Binder::limit_each(Node node, plan::TopN top, const ast::Query& query) {
+  top.limit = query.limit ? bind_count(*query.limit, "LIMIT", 0) : std::nullopt;
+  top.skip = query.skip ? bind_count(*query.skip, "OFFSET", 0).value_or(0) : 0;
+  if (top.limit == 0) {
+    if (!node.properties.in_windows) node = plan::as_relation(std::move(node));
+    return plan::filter(std::move(node), {Expr::constant(Value::boolean(false))});
+  }
+  return top.limit || top.skip > 0 ? Node::over(std::move(node), std::move(top)) : std::move(node);
 }
 
 Node Binder::compute(Node node, std::vector<Expr> exprs, std::vector<plan::ColumnId>& ids) {
@@ -204,20 +262,29 @@ std::optional<int64_t> Binder::bind_count(const ast::Expr& expr, std::string_vie
       .with_hint("It counts rows.");
 }
 
+int64_t Binder::bind_size(const ast::Expr& expr, std::string_view clause, int64_t least) {
+  const std::optional<int64_t> size = bind_count(expr, clause, least);
+  if (size || !context.parameters.values) return size.value_or(1);
+  throw SqlError(sqlstate::kInvalidParameter, "{} must not be NULL", clause).at(expr.offset).with_hint("It counts rows.");
+}
+
 int64_t Binder::bind_duration(const ast::Expr& expr, Type time_type, std::string_view clause, int64_t least) {
-  Expr bound = ExpressionBinder(*this, Scope(), clause).bind_plain(expr);
+  return ticks_of(ExpressionBinder(*this, Scope(), clause).bind_plain(expr), time_type, clause, least);
+}
+
+int64_t Binder::ticks_of(const Expr& expr, Type time_type, std::string_view clause, int64_t least) {
   const bool is_clock = time_type.is_timestamp();
   const std::string hint = is_clock ? "Give a duration with a unit, such as 15 MINUTES."
                                     : "The time column is a BIGINT, so give a bare number of its ticks.";
   const Type wanted = is_clock ? TypeId::Interval : TypeId::BigInt;
-  if (!converts_implicitly(bound.type.id, wanted.id)) {
+  if (!converts_implicitly(expr.type.id, wanted.id)) {
     throw SqlError(sqlstate::kDatatypeMismatch, "{} must be of type {}, not {}", clause, wanted.name(),
-                   bound.type.name())
+                   expr.type.name())
         .at(expr.offset)
         .with_hint(hint);
   }
   const std::optional<Value> value =
-      build.evaluate(build.coerce(std::move(bound), wanted, Coercion::Implicit));
+      build.evaluate(build.coerce(expr, wanted, Coercion::Implicit));
   if (!value) return std::max<int64_t>(least, 1);
   if (is_clock && !value->is_null() && value->as<Interval>().months != 0) {
     throw SqlError(sqlstate::kInvalidParameter, "{} cannot be in months or years, whose lengths vary", clause)

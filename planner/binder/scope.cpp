@@ -92,6 +92,15 @@ std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffs
   return columns;
 }
 
+void Scope::merge_hidden(const std::string& name, const plan::Expr& value) {
+  for (Entry& entry : entries_) {
+    if (!entry.hidden || entry.name != name) continue;
+    entry.value = value;
+    entry.needs_qualifier = true;
+  }
+  add({.name = name, .value = value, .hidden = true});
+}
+
 bool Scope::has_relation(const std::string& relation) const {
   return std::ranges::find(entries_, relation, &Entry::relation) != entries_.end();
 }

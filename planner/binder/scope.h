@@ -8,6 +8,12 @@
 
 namespace weir {
 
+// A value that a subquery reads from the row for which it is evaluated.
+struct Correlation {
+  plan::Expr value;
+  plan::ColumnId id = 0;  // of the Outer expression that stands for it inside
+};
+
 // What the names of columns mean in one query block.
 class Scope {
  public:
@@ -31,8 +37,13 @@ class Scope {
   // The columns of * or qualifier.*
   std::vector<Entry> expand(const std::string& qualifier, SourceOffset offset) const;
 
-  // That of the query around this one, if this is a subquery in an expression.
+  // Gives each hidden column of this name another value. Only a new column is found without a qualifier.
+  void merge_hidden(const std::string& name, const plan::Expr& value);
+
+  // Where a name that is not here is looked for.
   const Scope* outer = nullptr;
+  // Set in the empty scope between a subquery and the query around it.
+  std::vector<Correlation>* correlations = nullptr;
 
  private:
   bool has_relation(const std::string& relation) const;

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "common/limits.h"
+#include "planner/binder/window_binder.h"
+#include "planner/rewrites/rewrites.h"
 
 namespace weir {
 
@@ -12,10 +14,34 @@ using plan::Node;
 
 namespace {
 
-Bound bind_from_clause(Binder& binder, const ast::Select& select, const Scope* outer) {
-  Bound from = select.from ? binder.bind_from(*select.from, outer) : Bound{single_row(), {}};
+Bound bind_from_clause(Binder& binder, const ast::Query& query, const Scope* outer) {
+  const auto& select = std::get<ast::Select>(query.body);
+  const Block block{outer, query.emit ? &*query.emit : nullptr};
+  Bound from = select.from ? binder.bind_from(*select.from, block) : Bound{single_row(), {}};
   from.scope.outer = outer;
+  if (!select.window) return from;
+  require_stream(from, *select.window, "what this query reads");
+  apply_window(binder, in_brackets(binder, select, from.scope), block.emit, "", from);
   return from;
+}
+
+plan::ColumnSet results_of(const std::vector<WindowCall>& calls) {
+  plan::ColumnSet results;
+  for (const WindowCall& call : calls) results.insert(call.call.result.id);
+  return results;
+}
+
+// Removes and returns the subqueries that are tested against these columns, or against others that are.
+std::vector<Subquery> take_reading(std::vector<Subquery>& subqueries, plan::ColumnSet columns) {
+  std::vector<Subquery> taken;
+  std::vector<Subquery> left;
+  for (Subquery& subquery : subqueries) {
+    const bool reads = std::ranges::any_of(subquery.conditions, [&](const Expr& test) { return test.reads_any(columns); });
+    if (reads) columns.merge(plan::ids_of(subquery.relation.columns));
+    (reads ? taken : left).push_back(std::move(subquery));
+  }
+  subqueries = std::move(left);
+  return taken;
 }
 
 }  // namespace
@@ -36,49 +62,127 @@ SelectBinder::SelectBinder(Binder& binder, const ast::Query& query, const Scope*
     : binder_(binder),
       query_(query),
       select_(std::get<ast::Select>(query.body)),
-      from_(bind_from_clause(binder, select_, outer)),
+      from_(bind_from_clause(binder, query, outer)),
       after_grouping_(binder, from_.scope, "HAVING", &aggregates_) {}
 
 Node SelectBinder::bind(QueryRole role) {
+  if (from_.window) {
+    window_keys_ = from_.window->partition;
+    window_keys_.insert(window_keys_.begin(), from_.window->id);
+  }
   bind_where();
   name_group_keys();
+  after_grouping_.window_calls = &window_calls_;
   bind_select_list();
   bind_group_keys();
   after_grouping_.aliases = &aliases_;
-  if (select_.having) having_.push_back(after_grouping_.bind_predicate(*select_.having));
+  bind_having();
+  if (select_.qualify) qualify_ = plan::conjuncts_of(after_grouping_.bind_predicate(*select_.qualify));
   std::vector<size_t> sorted;
   std::vector<size_t> distinct_on;
   for (const ast::OrderItem& item : query_.order_by) sorted.push_back(output_for(*item.expr, "ORDER BY"));
   for (const ast::ExprPtr& item : select_.distinct_on)
     distinct_on.push_back(output_for(*item, "DISTINCT ON"));
 
-  if (!select_.group_by.empty() || select_.having || !aggregates_.calls.empty()) aggregate();
-  from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
-  const bool ends_in_select_list =
-      !select_.distinct && sorted.empty() && distinct_on.empty() && !query_.limit && !query_.skip;
-  plan::Columns columns = project_outputs(role == QueryRole::Operand && ends_in_select_list);
+  if (!select_.group_by.empty() || select_.having || !aggregates_.calls.empty()) {
+    aggregate();
+  } else {
+    from_.node = plan::filter(std::move(from_.node), std::move(where_));
+  }
+  if (from_.window && from_.window->spec.fill && !(from_.node.as<plan::ClosingWindow>() && keys_.size() == plan::ClosingWindow::kOwnColumns)) {
+    throw SqlError(sqlstate::kWindowingError, "FILL needs aggregates over one stream, with no GROUP BY or PARTITION BY")
+        .at(from_.window->offset)
+        .with_hint("An empty window has no rows and no keys to give. Join or look up in a subquery before the window.");
+  }
+  apply_having_and_qualify();
+  const bool ends_in_select_list = !select_.distinct && sorted.empty() && distinct_on.empty() && !query_.limit &&
+                                   !query_.skip && !query_.emit && !from_.window;
+  const size_t first_window_key = outputs_.size();
+  for (Expr& key : window_keys_) outputs_.push_back({"window", std::move(key)});
+  const plan::Columns columns = project_outputs(role == QueryRole::Operand && ends_in_select_list);
 
-  Node node = std::move(from_.node);
+  std::vector<plan::ColumnId> window_keys;
+  for (const plan::Column& key : std::span(columns).subspan(first_window_key)) window_keys.push_back(key.id);
   std::vector<plan::SortKey> order;
   for (size_t i = 0; i < sorted.size(); ++i) {
     order.push_back({columns[sorted[i]].id, query_.order_by[i].descending, query_.order_by[i].nulls_first});
   }
-  if (select_.distinct) node = Node::over(std::move(node), plan::Tally{});
+  if (select_.distinct) from_.node = Node::over(std::move(from_.node), plan::Tally{});
   if (!distinct_on.empty()) {
-    plan::TopN first{.order = order, .limit = 1};
+    plan::TopN first{.partition = window_keys, .order = order, .limit = 1};
     for (const size_t output : distinct_on) first.partition.push_back(columns[output].id);
-    node = Node::over(std::move(node), std::move(first));
+    from_.node = Node::over(std::move(from_.node), std::move(first));
   }
-  columns.resize(visible_outputs_);
-  return plan::select(binder_.order_and_limit(std::move(node), std::move(order), query_, role), columns);
+  return finish({columns.begin(), columns.begin() + static_cast<ptrdiff_t>(visible_outputs_)}, std::move(order), std::move(window_keys), role);
+}
+
+Node SelectBinder::finish(const plan::Columns& columns, std::vector<plan::SortKey> order,
+                          std::vector<plan::ColumnId> window_keys, QueryRole role) {
+  Node node = std::move(from_.node);
+  if (!from_.window)
+    return binder_.hold(plan::select(binder_.order_and_limit(std::move(node), std::move(order), query_, role), columns), query_);
+  const auto end_block = [](Node rows) {
+    return rows.properties.in_windows ? Node::over(std::move(rows), plan::ToStream{}) : std::move(rows);
+  };
+  if (role == QueryRole::Final)
+    return plan::select(binder_.order_and_limit(end_block(std::move(node)), std::move(order), query_, role), columns);
+
+  node = binder_.limit_each(std::move(node), {.partition = window_keys, .order = order}, query_);
+  if (!order.empty() && node.properties.in_windows) {
+    for (auto key = window_keys.rbegin(); key != window_keys.rend(); ++key) order.insert(order.begin(), {*key});
+    node = Node::over(std::move(node), plan::Sort{std::move(order)});
+  }
+  return end_block(plan::select(std::move(node), columns));
 }
 
 void SelectBinder::bind_where() {
   if (!select_.where) return;
   ExpressionBinder where(binder_, from_.scope, "WHERE");
-  Expr predicate = where.bind_predicate(*select_.where);
-  from_.node =
-      plan::filter(where.attach_subqueries(std::move(from_.node)), plan::conjuncts_of(std::move(predicate)));
+  where_ = plan::conjuncts_of(where.bind_predicate(*select_.where));
+  from_.node = where.attach_subqueries(std::move(from_.node));
+  if (!from_.window || !select_.group_by.empty()) from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
+}
+
+void SelectBinder::bind_having() {
+  if (!select_.having) return;
+  having_.push_back(after_grouping_.bind_predicate(*select_.having));
+  if (!having_[0].reads_any(results_of(window_calls_))) return;
+  throw SqlError(sqlstate::kWindowingError, "window functions are not allowed in HAVING")
+      .at(select_.having->offset)
+      .with_hint("Use QUALIFY to filter on a window function.");
+}
+
+void SelectBinder::apply_having_and_qualify() {
+  std::vector<Subquery> later = take_reading(after_grouping_.subqueries, results_of(window_calls_));
+  from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
+  if (!window_calls_.empty()) {
+    for (WindowCall& call : window_calls_) call.partition.insert(call.partition.begin(), window_keys_.begin(), window_keys_.end());
+    keep_used_columns(later);
+    from_.node = attach_window_calls(binder_, std::move(from_.node), std::move(window_calls_));
+  }
+  from_.node = plan::filter(attach(binder_, std::move(from_.node), std::move(later)), std::move(qualify_));
+}
+
+// Window functions keep rows, and break ties by all their columns, which should be those of the select list first.
+void SelectBinder::keep_used_columns(const std::vector<Subquery>& subqueries) {
+  plan::ColumnSet unused = plan::ids_of(from_.node.columns);
+  plan::Columns used;
+  const auto use = [&](const Expr& expr) {
+    expr.any([&](const Expr& part) {
+      if (part.kind == plan::ExprKind::Column && unused.erase(part.id) > 0) used.push_back({part.id, part.type, part.name});
+      return false;
+    });
+  };
+  for (const Output& output : outputs_) use(output.expr);
+  std::ranges::for_each(qualify_, use);
+  for (WindowCall& call : window_calls_) {
+    for (const Expr* expr : call.exprs()) use(*expr);
+  }
+  for (const Subquery& subquery : subqueries) {
+    std::ranges::for_each(subquery.conditions, use);
+    std::ranges::for_each(subquery.correlations, use, &Correlation::value);
+  }
+  from_.node = plan::select(std::move(from_.node), used);
 }
 
 // GROUP BY expr AS name lets the other clauses use that name.
@@ -116,10 +220,16 @@ void SelectBinder::bind_select_list() {
 
 void SelectBinder::bind_group_keys() {
   ExpressionBinder group_by(binder_, from_.scope, "GROUP BY");
-  for (const ast::SelectItem& item : select_.group_by) {
-    Expr key = binder_.build.typed(bind_group_key(*item.expr, group_by));
-    if (std::ranges::find(keys_, key) == keys_.end()) keys_.push_back(std::move(key));
+  const auto add = [&](const Expr& key) {
+    if (std::ranges::find(keys_, key) == keys_.end()) keys_.push_back(key);
+  };
+  if (from_.window) {
+    keys_ = {from_.window->id, from_.window->start, from_.window->end};
+    std::ranges::for_each(from_.window->partition, add);
   }
+  const size_t window_keys = keys_.size();
+  for (const ast::SelectItem& item : select_.group_by) add(binder_.build.typed(bind_group_key(*item.expr, group_by)));
+  splits_windows_ = keys_.size() > window_keys;
   from_.node = group_by.attach_subqueries(std::move(from_.node));
 }
 
@@ -167,7 +277,7 @@ size_t SelectBinder::output_for(const ast::Expr& item, std::string_view clause) 
 }
 
 void SelectBinder::aggregate() {
-  Node rows = attach(std::move(from_.node), std::move(aggregates_.subqueries));
+  Node rows = attach(binder_, std::move(from_.node), std::move(aggregates_.subqueries));
   ungrouped_ = plan::ids_of(rows.columns);
 
   // Keys, arguments and filters are computed together, each once.
@@ -185,25 +295,43 @@ void SelectBinder::aggregate() {
   for (const Expr& key : keys_) aggregate.keys.push_back(key_columns_.emplace_back(column_of(key)).id);
   plan::Columns columns = key_columns_;
   for (AggregateCalls::Call& call : aggregates_.calls) {
-    plan::AggregateCall& planned = aggregate.calls.emplace_back(
-        plan::AggregateCall{.function = call.function, .distinct = call.distinct});
-    if (call.filter) planned.filter = column_of(*call.filter).id;
-    for (Expr& arg : call.args) {
-      // FILTER guards the argument: sum(1 / x) FILTER (WHERE x <> 0) raises no error.
-      if (call.filter && arg.can_fail())
-        arg = binder_.build.choose({*call.filter, arg, Expr::constant(Value::null(arg.type))});
-      planned.args.push_back(column_of(std::move(arg)).id);
-    }
     columns.push_back(call.result);
+    // A window still has a result if WHERE drops all its rows.
+    if (!where_.empty()) {
+      std::vector<Expr> conditions = where_;
+      if (call.filter) conditions.push_back(std::move(*call.filter));
+      call.filter = plan::conjunction(std::move(conditions));
+    }
+    aggregate.calls.push_back(plan_call(binder_.build, std::move(call), [&](Expr expr) { return column_of(std::move(expr)).id; }));
   }
   from_.node = Node::over(plan::extend(std::move(rows), computed, std::move(exprs)), std::move(aggregate),
                           std::move(columns));
+  if (from_.window) fuse_with_window();
 
-  for (Output& output : outputs_) output.expr = over_groups(std::move(output.expr));
-  for (Expr& predicate : having_) predicate = over_groups(std::move(predicate));
-  for (Subquery& subquery : after_grouping_.subqueries) {
-    for (Expr& condition : subquery.conditions) condition = over_groups(std::move(condition));
+  const auto regroup = [&](Expr& expr) { expr = over_groups(std::move(expr)); };
+  for (Output& output : outputs_) regroup(output.expr);
+  for (std::vector<Expr>* list : {&having_, &qualify_, &window_keys_}) std::ranges::for_each(*list, regroup);
+  for (WindowCall& call : window_calls_) {
+    for (Expr* expr : call.exprs()) regroup(*expr);
   }
+  for (Subquery& subquery : after_grouping_.subqueries) {
+    std::ranges::for_each(subquery.conditions, regroup);
+    std::ranges::for_each(subquery.correlations, regroup, &Correlation::value);
+  }
+}
+
+void SelectBinder::fuse_with_window() {
+  if (std::optional<Node> fused = plan::fuse_into_window(from_.node)) {
+    from_.node = std::move(*fused);
+    return;
+  }
+  // A window that gives rows does not know their groups.
+  const plan::Trigger& trigger = from_.window->spec.trigger;
+  const bool repeats_rows = trigger.fires_again() && trigger.mode == plan::Trigger::Mode::Accumulating;
+  if (!splits_windows_ || (!trigger.every_rows && !repeats_rows)) return;
+  throw SqlError(sqlstate::kNotSupported, "this EMIT cannot fire group by group after a join, or a filter on a session")
+      .at(query_.emit->offset)
+      .with_hint("Join or filter in a subquery before the window, or move the keys to the window's PARTITION BY.");
 }
 
 Expr SelectBinder::over_groups(Expr expr) const {

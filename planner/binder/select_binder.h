@@ -9,7 +9,8 @@ namespace weir {
 // Binds one SELECT block with its ORDER BY and LIMIT.
 //
 // All clauses after WHERE are first bound as if nothing were grouped, with a column for each aggregate
-// call. If the block groups, their parts that are keys are then replaced by the keys' columns.
+// or window function call. If the block groups, their parts that are keys are then replaced by the keys'
+// columns. Over a closing window, the window is one more key of everything that looks at several rows.
 class SelectBinder {
  public:
   SelectBinder(Binder& binder, const ast::Query& query, const Scope* outer);
@@ -32,7 +33,13 @@ class SelectBinder {
   size_t output_for(const ast::Expr& item, std::string_view clause);
   std::optional<size_t> output_named(const ast::Expr& item, std::string_view clause) const;
 
+  void bind_having();
+
   void aggregate();
+  void fuse_with_window();
+  void apply_having_and_qualify();
+  void keep_used_columns(const std::vector<Subquery>& subqueries);
+  plan::Node finish(const plan::Columns& columns, std::vector<plan::SortKey> order, std::vector<plan::ColumnId> window_keys, QueryRole role);
   plan::Expr over_groups(plan::Expr expr) const;
   plan::Columns project_outputs(bool keep_untyped);
 
@@ -46,8 +53,13 @@ class SelectBinder {
   std::vector<Output> outputs_;
   size_t visible_outputs_ = 0;
   Scope aliases_;
+  std::vector<plan::Expr> where_;  // until it is known whether the block aggregates
   std::vector<plan::Expr> having_;
+  std::vector<plan::Expr> qualify_;
+  std::vector<WindowCall> window_calls_;
+  std::vector<plan::Expr> window_keys_;  // what tells one closing window from another
   std::vector<plan::Expr> keys_;
+  bool splits_windows_ = false;  // GROUP BY has a key that the window has not
   plan::Columns key_columns_;
   plan::ColumnSet ungrouped_;
 };

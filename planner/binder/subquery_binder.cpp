@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <utility>
 
+#include "planner/binder/decorrelation.h"
 #include "planner/binder/expression_binder.h"
 
 // Subqueries in expressions become left joins, so for a stream they are look-ups.
@@ -18,18 +20,59 @@ const plan::Column& only_column(const Node& rows) {
 
 Expr truth(bool value) { return Expr::constant(Value::boolean(value)); }
 
+// The distinct values that a subquery reads from these rows, for as long as the rows may need its answer.
+Node domain_of(Binder& binder, Node rows, const std::vector<Correlation>& correlations) {
+  size_t size = 0;
+  const auto cannot_be_repeated = [&](const Node& node) {
+    constexpr size_t kMostNodes = 2000;
+    const auto is_volatile = [](const Expr& part) { return part.function && part.function->is_volatile; };
+    return ++size > kMostNodes ||
+           std::ranges::any_of(node.exprs(), [&](const Expr& expr) { return expr.any(is_volatile); });
+  };
+  if (rows.any(cannot_be_repeated)) {
+    throw SqlError(sqlstate::kTooComplex, "the rows that this subquery reads from are random, or too complex")
+        .at(correlations[0].value.offset)
+        .with_hint("Write it as a join.");
+  }
+  std::vector<Expr> values;
+  plan::Columns columns;
+  for (const Correlation& correlation : correlations) {
+    values.push_back(correlation.value);
+    columns.push_back(binder.columns.make(correlation.value.type, to_string(correlation.value)));
+  }
+  if (rows.properties.in_windows) rows = Node::over(std::move(rows), plan::ToStream{});
+  rows = plan::project(std::move(rows), std::move(values), std::move(columns));
+  if (rows.properties.is_stream && binder.mode == QueryMode::Continuous)
+    rows = Node::over(std::move(rows), plan::Window{plan::Window::Kind::LastStep});
+  return Node::over(std::move(rows), plan::Tally{});
+}
+
 }  // namespace
 
-Node attach(Node rows, std::vector<Subquery> subqueries) {
+Node attach(Binder& binder, Node rows, std::vector<Subquery> subqueries) {
+  const auto is_correlated = [](const Subquery& subquery) { return !subquery.correlations.empty(); };
+  const Node original = std::ranges::any_of(subqueries, is_correlated) ? rows : Node();
   for (Subquery& subquery : subqueries) {
+    if (is_correlated(subquery)) {
+      Node domain = domain_of(binder, original, subquery.correlations);
+      for (size_t i = 0; i < domain.columns.size(); ++i) {
+        subquery.conditions.push_back(is_same(binder.build, subquery.correlations[i].value, Expr::of(domain.columns[i])));
+      }
+      subquery.relation = decorrelate(binder, std::move(subquery.relation), subquery.correlations, domain);
+    }
     rows = plan::join(std::move(rows), std::move(subquery.relation), plan::Join::Kind::Left,
                       std::move(subquery.conditions));
   }
   return rows;
 }
 
-Node ExpressionBinder::bind_subquery(const ast::Expr& expr) {
-  return plan::as_relation(binder_.bind_query(*expr.query, &scope_, QueryRole::Inner));
+Subquery ExpressionBinder::bind_subquery(const ast::Expr& expr) {
+  Subquery subquery;
+  Scope boundary;
+  boundary.outer = &scope_;
+  boundary.correlations = &subquery.correlations;
+  subquery.relation = plan::as_relation(binder_.bind_query(*expr.query, &boundary, QueryRole::Inner));
+  return subquery;
 }
 
 Node ExpressionBinder::aggregate_all(Node rows, const std::string& function, std::vector<Expr> args) {
@@ -40,22 +83,24 @@ Node ExpressionBinder::aggregate_all(Node rows, const std::string& function, std
 }
 
 // The comparison is made before the join, so that the join sees a change only when the answer changes.
-Expr ExpressionBinder::has_rows(Node rows) {
-  Node count = aggregate_all(std::move(rows), "count", {});
+Expr ExpressionBinder::has_rows(Subquery rows) {
+  Node count = aggregate_all(std::move(rows.relation), "count", {});
   Expr is_positive = build_.call(">", Expr::of(count.columns[0]), Expr::constant(Value::bigint(0)));
   const plan::Column answer = binder_.columns.make(TypeId::Boolean, "exists");
-  subqueries.push_back({Node::over(std::move(count), plan::Project{{std::move(is_positive)}}, {answer})});
+  rows.relation = plan::project(std::move(count), {std::move(is_positive)}, {answer});
+  subqueries.push_back(std::move(rows));
   return Expr::of(answer);
 }
 
 Expr ExpressionBinder::bind_scalar_subquery(const ast::Expr& expr) {
-  Node rows = bind_subquery(expr);
+  Subquery subquery = bind_subquery(expr);
+  Node& rows = subquery.relation;
   Expr value = Expr::of(only_column(rows));
   if (!rows.properties.at_most_one_row) {
     rows = aggregate_all(std::move(rows), "single_value", {value});
     value = Expr::of(rows.columns[0]);
   }
-  subqueries.push_back({std::move(rows)});
+  subqueries.push_back(std::move(subquery));
   return value;
 }
 
@@ -64,19 +109,20 @@ Expr ExpressionBinder::bind_exists(const ast::Expr& expr) { return has_rows(bind
 // True if the value is among the rows. If not, it is unknown when a NULL could have been it.
 Expr ExpressionBinder::bind_in_subquery(const ast::Expr& expr) {
   const Expr sought = bind(*expr.args[0]);
-  Node rows = bind_subquery(expr);
+  Subquery subquery = bind_subquery(expr);
+  Node& rows = subquery.relation;
   const plan::Column item = only_column(rows);
   const Expr is_unknown =
       Expr::make(plan::ExprKind::Or, TypeId::Boolean,
-                 {has_rows(plan::filter(rows, {build_.call("is_null", Expr::of(item))})),
-                  plan::conjunction({build_.call("is_null", build_.duplicate(sought)), has_rows(rows)})});
+                 {has_rows({plan::filter(rows, {build_.call("is_null", Expr::of(item))}), {}, subquery.correlations}),
+                  plan::conjunction({build_.call("is_null", build_.duplicate(sought)), has_rows(subquery)})});
 
   // Values are made distinct as the type in which they are compared, so that one row matches at most.
   Expr equality = build_.call("=", sought, Expr::of(item));
   const plan::Column key = binder_.columns.make(equality.args[1].type, item.name);
   Node keys =
       Node::over(std::move(rows), plan::Project{{std::exchange(equality.args[1], Expr::of(key))}}, {key});
-  subqueries.push_back({Node::over(std::move(keys), plan::Tally{}), {std::move(equality)}});
+  subqueries.push_back({Node::over(std::move(keys), plan::Tally{}), {std::move(equality)}, subquery.correlations});
 
   const Expr is_missing = build_.call("is_null", Expr::of(key));
   return build_.choose({build_.call("not", is_missing), truth(true), is_unknown,

@@ -25,6 +25,7 @@ class WriteBinder {
 
   plan::Columns columns_at(const std::vector<size_t>& ordinals);
   std::vector<Expr> whole_row(const std::vector<size_t>& ordinals, const plan::Columns& given);
+  std::vector<std::string> functions_called() const { return binder_.dependency_names(); }
 
  private:
   Node bind_values(const ast::Values& values, const std::vector<size_t>& ordinals);
@@ -33,6 +34,7 @@ class WriteBinder {
   Expr assign(const ast::Expr& value, size_t ordinal, ExpressionBinder& binder);
   std::vector<Expr> assigned_row(const std::vector<ast::Assignment>& assignments, std::vector<Expr> row,
                                  ExpressionBinder& binder);
+  std::vector<Expr> with_computed(std::vector<Expr> row);
   Node project(Node rows, std::vector<Expr> exprs);
 
   Binder binder_;
@@ -58,7 +60,7 @@ bool has_subquery(const ast::ExprPtr& expr) {
 
 plan::Plan WriteBinder::inserted_rows(const ast::Insert& insert) {
   const ast::Query& source = *insert.source;
-  std::vector<size_t> ordinals = target_ordinals(target_, insert.columns);
+  std::vector<size_t> ordinals = given_ordinals(target_, insert.columns);
   const auto* values = std::get_if<ast::Values>(&source.body);
   Node rows;
   if (values && source.with.empty() && source.order_by.empty() && !source.limit && !source.skip) {
@@ -148,9 +150,25 @@ std::vector<Expr> WriteBinder::assigned_row(const std::vector<ast::Assignment>& 
                                             std::vector<Expr> row, ExpressionBinder& binder) {
   std::vector<ast::Name> names;
   std::ranges::transform(assignments, std::back_inserter(names), &ast::Assignment::column);
-  const std::vector<size_t> ordinals = target_ordinals(target_, names);
+  const std::vector<size_t> ordinals = given_ordinals(target_, names);
   for (size_t i = 0; i < assignments.size(); ++i)
     row[ordinals[i]] = assign(*assignments[i].value, ordinals[i], binder);
+  return with_computed(std::move(row));
+}
+
+// A computed column reads the given ones, and the computed ones before it.
+std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
+  Scope scope;
+  const auto add = [&](size_t ordinal) { scope.add({.name = target_.columns[ordinal].name, .value = row[ordinal]}); };
+  std::ranges::for_each(given_ordinals(target_, {}), add);
+  for (size_t ordinal = 0; ordinal < row.size(); ++ordinal) {
+    const ast::ExprPtr& formula = target_.columns[ordinal].computed;
+    if (!formula) continue;
+    ExpressionBinder binder(binder_, scope, "a computed column");
+    row[ordinal] = assign(*formula, ordinal, binder);
+    binder.refuse_subqueries(formula->offset);
+    add(ordinal);
+  }
   return row;
 }
 
@@ -168,7 +186,7 @@ std::vector<Expr> WriteBinder::whole_row(const std::vector<size_t>& ordinals, co
     const size_t place = std::ranges::find(ordinals, ordinal) - ordinals.begin();
     row.push_back(place < ordinals.size() ? Expr::of(given[place]) : default_of(ordinal));
   }
-  return row;
+  return with_computed(std::move(row));
 }
 
 Node WriteBinder::project(Node rows, std::vector<Expr> exprs) {
@@ -179,7 +197,7 @@ Node WriteBinder::project(Node rows, std::vector<Expr> exprs) {
 
 plan::Plan WriteBinder::changed_rows(const ast::FromItem& from, const ast::ExprPtr& where,
                                      const std::vector<ast::Assignment>* assignments) {
-  Bound table = binder_.bind_from(from, nullptr);
+  Bound table = binder_.bind_from(from, {});
   std::vector<Expr> exprs;
   std::ranges::transform(table.node.columns, std::back_inserter(exprs), Expr::of);
   if (where) {
@@ -320,11 +338,25 @@ std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<
   return ordinals;
 }
 
+std::vector<size_t> given_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names) {
+  std::vector<size_t> ordinals = target_ordinals(target, names);
+  const auto is_computed = [&](size_t ordinal) { return target.columns[ordinal].computed != nullptr; };
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!is_computed(ordinals[i])) continue;
+    throw SqlError(sqlstate::kGeneratedColumn, "column \"{}\" is computed, and cannot be written", names[i].text)
+        .at(names[i].offset)
+        .with_hint("Leave it out, and write the columns that it is computed from.");
+  }
+  std::erase_if(ordinals, is_computed);
+  return ordinals;
+}
+
 RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target,
                              const std::vector<size_t>& ordinals) {
   WriteBinder binder(context, target);
   RowExpressions defaults{.input = binder.columns_at(ordinals)};
   defaults.exprs = binder.whole_row(ordinals, defaults.input);
+  defaults.functions = binder.functions_called();
   return defaults;
 }
 

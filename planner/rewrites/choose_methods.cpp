@@ -9,19 +9,14 @@ Node netted(Node node) {
   return node.properties.retracts && !node.as<Net>() ? Node::over(std::move(node), Net{}) : std::move(node);
 }
 
-bool can_fail(const Node& node) {
-  if (const auto* filter = node.as<Filter>()) return filter->predicate.can_fail();
-  if (const auto* project = node.as<Project>()) return std::ranges::any_of(project->exprs, &Expr::can_fail);
-  const auto* join = node.as<Join>();
-  return node.as<Expand>() || (join && std::ranges::any_of(join->conditions, &Expr::can_fail));
-}
+bool can_fail(const Node& node) { return node.as<Expand>() || std::ranges::any_of(node.exprs(), &Expr::can_fail); }
 
 bool needs_net_input(const Node& node, const Node& input) {
   // With no keys, a change that is none would still be paired with the whole other side.
   const auto* join = node.as<Join>();
   const bool pairs_with_all = join && join->keys.empty() && join->method == Join::Method::Symmetric;
   const auto* over = node.as<Over>();
-  const bool cannot_retract = over && over->method == Over::Method::EachRound;
+  const bool cannot_retract = node.as<Sort>() || (over && over->method == Over::Method::EachRound);
   return node.as<ToStream>() || pairs_with_all || cannot_retract || (input.properties.has_transients && can_fail(node));
 }
 
@@ -30,7 +25,7 @@ void give_final_result_only(Node& node) {
   if (auto* window = node.as<Window>()) window->final_only = window->kind != Window::Kind::Unbounded;
   if (auto* aggregate = node.as<Aggregate>()) aggregate->final_only = waits;
   if (auto* over = node.as<Over>(); over && over->method == Over::Method::Incremental)
-    over->method = Over::Method::Final;
+    over->method = waits ? Over::Method::Final : Over::Method::EachRound;
   auto* join = node.as<Join>();
   if (join && join->kind != Join::Kind::Full && !node.inputs[1].properties.is_stream) {
     join->method = node.inputs[1].properties.is_static ? Join::Method::LookUp : Join::Method::FinalLookUp;

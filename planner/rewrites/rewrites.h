@@ -5,6 +5,10 @@
 // Rewrites of a bound plan, in the order in which they run. Only limit_state changes its result.
 namespace weir::plan {
 
+// An Aggregate whose first keys are a closing window's own columns, as a window that keeps no rows.
+// Nothing if what lies between them needs the rows. The binder calls it, and so knows which it has.
+std::optional<Node> fuse_into_window(const Node& aggregate);
+
 // Moves each predicate as near to its scan as it can go, and makes a join's equalities its keys.
 Node push_filters_down(Node root, ColumnMaker& columns);
 
