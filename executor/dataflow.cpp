@@ -3,7 +3,13 @@
 #include <algorithm>
 
 #include "executor/operators/aggregate.h"
+#include "executor/operators/closing_window.h"
+#include "executor/operators/expand.h"
+#include "executor/operators/expire.h"
+#include "executor/operators/hold.h"
 #include "executor/operators/join.h"
+#include "executor/operators/over.h"
+#include "executor/operators/retime.h"
 #include "executor/operators/net.h"
 #include "executor/operators/ordering.h"
 #include "executor/operators/pipeline.h"
@@ -22,6 +28,13 @@ bool changes_no_row(const plan::Node& node) {
   return window && window->kind == plan::Window::Kind::Unbounded;
 }
 
+std::unique_ptr<Operator> make_over(QueryContext& context, const plan::Node& node) {
+  const plan::Over::Method method = node.as<plan::Over>()->method;
+  if (method == plan::Over::Method::InTimeOrder) return std::make_unique<StreamOver>(context, node);
+  if (method == plan::Over::Method::Incremental) return std::make_unique<RelationOver>(context, node);
+  return std::make_unique<BatchOver>(context, node);
+}
+
 std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node& node) {
   if (Pipeline::can_run(node)) return std::make_unique<Pipeline>(context);
   if (node.as<plan::Window>()) return std::make_unique<SlidingWindow>(context, node);
@@ -30,6 +43,14 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node&
   if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context);
   if (node.as<plan::Tally>()) return std::make_unique<Tally>(context, node);
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
+  if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node);
+  if (node.as<plan::Over>()) return make_over(context, node);
+  if (node.as<plan::Expand>()) return std::make_unique<Expand>(context, node);
+  if (node.as<plan::Hold>()) return std::make_unique<Hold>(context, node);
+  if (node.as<plan::Snapshots>()) return std::make_unique<Snapshots>(context, node);
+  if (node.as<plan::Retime>()) return std::make_unique<Retime>(context, node);
+  if (node.as<plan::Expire>()) return std::make_unique<Expire>(context, node);
+  if (node.as<plan::Sort>() && node.properties.in_windows) return std::make_unique<SortSteps>(context, node);
   if (node.as<plan::Sort>()) return std::make_unique<Sort>(context, node);
   if (node.as<plan::Limit>()) return std::make_unique<Limit>(context, node);
   if (node.as<plan::Net>()->final_only) return std::make_unique<FinalContents>(context, node);

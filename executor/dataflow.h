@@ -30,7 +30,7 @@ class Dataflow {
   // Of the plan's inputs, the stream that holds its time back while something waits for time to pass.
   std::optional<size_t> waiting_for() const;
   // Whether anything in it can fall due.
-  bool uses_time() const { return plan_.is_ordered; }
+  bool uses_time() const { return plan_.uses_time; }
   size_t state_bytes() const;
   // The tree of operators, queues and synopses, a line at a time.
   std::vector<std::string> explain() const;

@@ -79,6 +79,12 @@ std::vector<Type> types_of(const Columns& columns) {
   return types;
 }
 
+std::vector<Type> types_at(const Columns& columns, const std::vector<size_t>& indexes) {
+  std::vector<Type> types;
+  std::ranges::transform(indexes, std::back_inserter(types), [&](size_t index) { return columns[index].type; });
+  return types;
+}
+
 Expr Expr::of(const Column& column) {
   return {.kind = ExprKind::Column, .type = column.type, .id = column.id, .name = column.name};
 }

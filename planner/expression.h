@@ -30,6 +30,7 @@ size_t index_of(const Columns& columns, ColumnId id);
 std::vector<size_t> indexes_of(const Columns& columns, const std::vector<ColumnId>& ids);
 ColumnSet ids_of(const Columns& columns);
 std::vector<Type> types_of(const Columns& columns);
+std::vector<Type> types_at(const Columns& columns, const std::vector<size_t>& indexes);
 
 enum class ExprKind : uint8_t {
   Column,

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "common/batch.h"
-#include "executor/aggregates/accumulator.h"
+#include "executor/aggregates/accumulators.h"
 #include "executor/synopses/counted_rows.h"
 
 namespace weir {
@@ -14,19 +12,10 @@ namespace weir {
 // The groups of a GROUP BY: for each its key, its number of rows, and the state of every aggregate call.
 class GroupTable final : public Synopsis {
  public:
-  // Columns are given by their place in the input.
-  struct Call {
-    const AggregateFunction* function = nullptr;
-    Type result;
-    std::vector<size_t> args;
-    std::optional<size_t> filter;
-    bool distinct = false;
-  };
-
   struct Shape {
     std::vector<size_t> keys;
     std::vector<Type> key_types;
-    std::vector<Call> calls;
+    std::vector<Accumulators::Call> calls;
     bool retracts = false;
   };
 
@@ -37,7 +26,7 @@ class GroupTable final : public Synopsis {
     std::span<const GroupId> groups;
   };
 
-  explicit GroupTable(Shape shape);
+  explicit GroupTable(const Shape& shape);
 
   // The group of each row. A new one is empty.
   std::vector<GroupId> find_or_add(const Rows& rows);
@@ -51,28 +40,14 @@ class GroupTable final : public Synopsis {
   int64_t& row_count(GroupId group) { return groups_.count(group); }
   size_t slot_end() const { return groups_.slot_end(); }
 
-  size_t bytes() const override;
+  size_t bytes() const override { return groups_.bytes() + calls_.bytes(); }
   void save(ByteWriter& out) const override;
   void restore(ByteReader& in) override;
 
  private:
-  // For a call with DISTINCT: how often each group has each value.
-  struct SeenValues {
-    KeyTable keys;
-    std::vector<int64_t> counts;
-  };
-
-  struct CallState {
-    std::unique_ptr<Accumulator> accumulator;
-    std::unique_ptr<SeenValues> seen;
-  };
-
-  static void keep_first_and_last(SeenValues& seen, Rows args, std::span<const GroupId> groups,
-                                  std::span<int8_t> weights);
-
-  Shape shape_;
+  std::vector<size_t> keys_;
   CountedRows groups_;
-  std::vector<CallState> calls_;
+  Accumulators calls_;
 };
 
 }  // namespace weir

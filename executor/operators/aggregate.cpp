@@ -1,6 +1,7 @@
 #include "executor/operators/aggregate.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "executor/expressions/function_library.h"
 
@@ -29,20 +30,19 @@ struct Aggregate::Script {
   Changes output;
 };
 
-GroupTable::Shape group_shape(const plan::Node& aggregate) {
-  const plan::Aggregate& spec = *aggregate.as<plan::Aggregate>();
-  const plan::Columns& input = aggregate.input().columns;
-  GroupTable::Shape shape{.keys = plan::indexes_of(input, spec.keys),
-                          .retracts = aggregate.input().properties.retracts};
-  for (const size_t key : shape.keys) shape.key_types.push_back(input[key].type);
-  for (const plan::AggregateCall& call : spec.calls) {
-    shape.calls.push_back(
-        {.function = &aggregate_function_of(*call.function),
-         .result = aggregate.columns[spec.keys.size() + shape.calls.size()].type,
-         .args = plan::indexes_of(input, call.args),
-         .filter = call.filter ? std::optional(plan::index_of(input, *call.filter)) : std::nullopt,
-         .distinct = call.distinct});
-  }
+Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Columns& input) {
+  return {.function = &aggregate_function_of(*call.function),
+          .result = call.function->result,
+          .args = plan::indexes_of(input, call.args),
+          .filter = call.filter ? std::optional(plan::index_of(input, *call.filter)) : std::nullopt,
+          .distinct = call.distinct};
+}
+
+GroupTable::Shape group_shape(const plan::Aggregate& aggregate, const plan::Node& input) {
+  GroupTable::Shape shape{.keys = plan::indexes_of(input.columns, aggregate.keys),
+                          .retracts = input.properties.retracts};
+  for (const size_t key : shape.keys) shape.key_types.push_back(input.columns[key].type);
+  for (const plan::AggregateCall& call : aggregate.calls) shape.calls.push_back(locate_call(call, input.columns));
   return shape;
 }
 
@@ -51,9 +51,33 @@ Aggregate::Aggregate(QueryContext& context, const plan::Node& node)
       is_grouped_(!node.as<plan::Aggregate>()->keys.empty()),
       final_only_(node.as<plan::Aggregate>()->final_only),
       retracts_(node.input().properties.retracts),
-      table_(group_shape(node)) {}
+      in_windows_(node.properties.in_windows),
+      table_(group_shape(*node.as<plan::Aggregate>(), node.input())) {}
 
 void Aggregate::consume(Batch batch) {
+  split_at_forgets(batch, [&](const Batch& run) { fold(run); }, [&](const Batch& run) { forget(run); });
+  has_groups_ |= batch.size() > 0;
+  if (!in_windows_ || !batch.ends_round()) return;
+  const std::vector<GroupId> all = row_range(0, has_groups_ ? table_.slot_end() : 0);
+  has_groups_ = false;
+  for (const GroupId group : all) table_.row_count(group) = 0;
+  table_.free_empty(all);
+}
+
+void Aggregate::forget(const Batch& keys) {
+  if (open_step_) close_open(keys, *open_step_, Boundary::None);
+  const std::vector<GroupId> groups = table_.find_or_add(keys.rows);
+  Changes output;
+  for (size_t row = 0; row < keys.size(); ++row) {
+    if (std::exchange(table_.row_count(groups[row]), 0) > 0) output.add(groups[row], -1, keys.step_of(row));
+  }
+  RowErrors errors;
+  Rows rows = table_.read(output.rows, errors);
+  emit(without_failed(output.finish(std::move(rows), keys.timeline, keys.boundary), std::move(errors)));
+  table_.free_empty(groups);
+}
+
+void Aggregate::fold(const Batch& batch) {
   if (batch.timeline->front().kind == StepKind::Initial && !open_step_) {
     open_step_ = 0;
     if (!is_grouped_) {

@@ -13,7 +13,8 @@ namespace weir {
 //
 // Emits:  for each step and each group that it touches, the group's old row removed and its new row added,
 //         whether or not they differ. If the plan says so, only the rows at the end of input.
-// Keeps:  each group's accumulators, until its last row has been retracted. No input rows.
+// Keeps:  each group's accumulators, until its last row has been retracted or it is told to forget
+//         the group; over closing windows, for one round. No input rows.
 // Errors: a group whose value cannot be given, such as an overflowed sum, is reported and has no row
 // meanwhile.
 class Aggregate final : public BatchOperator {
@@ -26,6 +27,8 @@ class Aggregate final : public BatchOperator {
   struct Script;
 
   void consume(Batch batch) override;
+  void forget(const Batch& keys);
+  void fold(const Batch& batch);
   // For steps that the batch holds whole.
   void fold_steps(const Batch& batch);
   void script_step(const Batch& batch, size_t first, size_t end, Script& script);
@@ -38,6 +41,8 @@ class Aggregate final : public BatchOperator {
   bool is_grouped_;
   bool final_only_;
   bool retracts_;
+  bool in_windows_;
+  bool has_groups_ = false;
   GroupTable table_;
 
   // Empty between rounds, unless it waits for the end of input.
@@ -46,6 +51,7 @@ class Aggregate final : public BatchOperator {
   std::vector<RowIndex> last_touch_;  // for each group: its last row in the current step, or kNoRow
 };
 
-GroupTable::Shape group_shape(const plan::Node& aggregate);
+Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Columns& input);
+GroupTable::Shape group_shape(const plan::Aggregate& aggregate, const plan::Node& input);
 
 }  // namespace weir

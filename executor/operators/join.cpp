@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "executor/operators/step_cursor.h"
 #include "executor/operators/step_merge.h"
 
 namespace weir {
@@ -16,7 +17,7 @@ void Join::Pairs::add(size_t side, Slot own, Slot partner, int8_t diff, StepInde
 }
 
 Join::Join(QueryContext& context, const plan::Node& node)
-    : Operator(context), method_(node.as<plan::Join>()->method), output_columns_(locate(node, node.columns)) {
+    : Operator(context), method_(node.as<plan::Join>()->method), has_interval_(node.as<plan::Join>()->interval), output_columns_(locate(node, node.columns)) {
   const plan::Join& join = *node.as<plan::Join>();
   for (const size_t side : {kLeft, kRight}) {
     const plan::Node& input = node.inputs[side];
@@ -32,6 +33,10 @@ Join::Join(QueryContext& context, const plan::Node& node)
   }
   sides_[kLeft].is_outer = join.kind != plan::Join::Kind::Inner;
   sides_[kRight].is_outer = join.kind == plan::Join::Kind::Full;
+  if (join.interval) {
+    sides_[kLeft].wait = std::max<int64_t>(join.interval->most, 0);
+    sides_[kRight].wait = std::max<int64_t>(-join.interval->least, 0);
+  }
   if (join.conditions.empty()) return;
 
   const plan::Expr condition = plan::conjunction(join.conditions);
@@ -64,6 +69,14 @@ std::vector<NamedSynopsis> Join::synopses() {
   if (sides_[kLeft].index) all.push_back({"left rows by key", &*sides_[kLeft].index});
   all.push_back({"right rows by key", &*sides_[kRight].index});
   return all;
+}
+
+Time Join::next_due() const {
+  Time due = kEndOfTime;
+  for (const Side& side : sides_) {
+    if (has_interval_ && side.is_outer) due = std::min(due, side.index->next_due());
+  }
+  return saturating_add(due, 1);
 }
 
 size_t Join::advance() {
@@ -104,6 +117,7 @@ bool Join::start_round() {
     std::array rounds = {left.buffer.take_round(), right.buffer.take_round()};
     align(rounds);
     for (const size_t side : {kLeft, kRight}) stage(side, std::move(rounds[side]));
+    if (has_interval_) plan_expiries();
   }
   left.partner_chains = right.index->find_chains(left.round.rows, left.key);
   if (left.index) right.partner_chains = left.index->find_chains(right.round.rows, right.key);
@@ -117,19 +131,60 @@ void Join::stage(size_t side, Batch round) {
   sides_[side].next_row = 0;
 }
 
+// Decides which rows leave in this round, and adds the steps in which those of an outer side do.
+void Join::plan_expiries() {
+  const Batch& round = sides_[kLeft].round;
+  StepCursor cursor(round);
+  std::vector<StepIndex> moved_to;
+  std::array<size_t, 2> next_row{};
+  for (StepIndex step = 0; cursor.next(); ++step) {
+    while (true) {
+      const JoinIndex& right = *sides_[kRight].index;
+      const size_t which = right.has_due_rows() && right.next_due() <= sides_[kLeft].index->next_due() ? kRight : kLeft;
+      JoinIndex& index = *sides_[which].index;
+      const Time due = index.next_due();
+      if (!index.has_due_rows() || !(cursor.has_passed(due) || cursor.is_at_end())) break;
+      const StepIndex due_step = sides_[which].is_outer ? cursor.due_step(due) : 0;
+      expiries_.push_back({which, index.pop_due(), due_step, cursor.index()});
+    }
+    moved_to.push_back(cursor.index());
+    const Time now = std::max(cursor.step().time, cursor.step().watermark);
+    for (const size_t which : {kLeft, kRight}) {
+      Side& side = sides_[which];
+      for (size_t& row = next_row[which]; row < side.round.size() && side.round.step_of(row) == step; ++row)
+        side.index->schedule(row, saturating_add(now, side.wait));
+    }
+  }
+  const TimelinePtr timeline = cursor.timeline();
+  if (timeline == round.timeline) return;
+  for (Side& side : sides_) side.round = side.round.moved(timeline, moved_to);
+}
+
+void Join::expire_before(StepIndex step, Pairs& pairs) {
+  for (; !expiries_.empty() && expiries_.front().before <= step; expiries_.pop_front()) {
+    const Expiry& expiry = expiries_.front();
+    sides_[expiry.side].index->remove(expiry.slot);
+    if (sides_[expiry.side].is_outer) pairs.add(expiry.side, expiry.slot, kNoSlot, kForget, expiry.step);
+  }
+}
+
 // Applies the round's next row, and starts on its partners. False at the end of the round.
-bool Join::start_probe() {
+bool Join::start_probe(Pairs& pairs) {
   const Side& left = sides_[kLeft];
   const Side& right = sides_[kRight];
   while (true) {
     const bool has_left = left.next_row < left.round.size();
     const bool has_right = right.next_row < right.round.size();
-    if (!has_left && !has_right) return false;
+    if (!has_left && !has_right) {
+      expire_before(UINT32_MAX, pairs);
+      return false;
+    }
     const bool right_first =
         has_right && (!has_left || right.round.step_of(right.next_row) <= left.round.step_of(left.next_row));
     const size_t which = right_first ? kRight : kLeft;
     Side& side = sides_[which];
     const size_t row = side.next_row++;
+    expire_before(side.round.step_of(row), pairs);
     const int8_t diff = side.round.diff_of(row);
     const Slot slot = side.index ? side.index->apply(row, diff) : static_cast<Slot>(row);
     if (const auto& other = sides_[1 - which].index) {
@@ -142,7 +197,7 @@ bool Join::start_probe() {
 Join::Pairs Join::list_pairs() {
   Pairs pairs;
   while (pairs.changes.size() < context_.batch_rows) {
-    if (!probe_ && !start_probe()) {
+    if (!probe_ && !start_probe(pairs)) {
       in_round_ = false;
       break;
     }
@@ -190,8 +245,10 @@ Join::Pairs Join::settle_outer_rows(const Pairs& pairs, const std::vector<bool>&
     const Slot partner = pairs.slots[other][i];
     const int8_t diff = pairs.changes.diffs[i];
     const StepIndex step = pairs.changes.steps[i];
-    if (partner == kNoSlot) {
-      if (probe_partners_ == 0) result.add(side, own, kNoSlot, diff, step);
+    if (diff == kForget) {
+      if (sides_[side].index->partners(own) == 0) result.add(side, own, kNoSlot, 1, step);
+    } else if (partner == kNoSlot) {
+      if (probe_partners_ == 0 && !has_interval_) result.add(side, own, kNoSlot, diff, step);
       if (sides_[side].index) sides_[side].index->partners(own) = probe_partners_;
       probe_partners_ = 0;
     } else if (joins[i]) {
@@ -201,7 +258,7 @@ Join::Pairs Join::settle_outer_rows(const Pairs& pairs, const std::vector<bool>&
       uint32_t& partners = sides_[other].index->partners(partner);
       const bool was_alone = partners == 0;
       partners += diff;
-      if (was_alone || partners == 0) result.add(other, partner, kNoSlot, static_cast<int8_t>(-diff), step);
+      if (!has_interval_ && (was_alone || partners == 0)) result.add(other, partner, kNoSlot, static_cast<int8_t>(-diff), step);
     }
   }
   return result;

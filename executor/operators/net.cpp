@@ -38,11 +38,8 @@ void net_step(const Batch& round, const Keys& keys, std::span<RowIndex> rows) {
 
 }  // namespace
 
-void Net::consume(Batch round) {
-  if (!round.diffs) {
-    emit(std::move(round));
-    return;
-  }
+Batch net_of(Batch round) {
+  if (!round.diffs) return round;
   // The usual step replaces one row by another; those are compared together, by column.
   Selection replacements;
   std::vector<std::pair<size_t, size_t>> mixed_steps;
@@ -57,10 +54,7 @@ void Net::consume(Batch round) {
     }
   }
   const Selection unchanged = identical_to_next(round.rows, std::move(replacements));
-  if (unchanged.empty() && mixed_steps.empty()) {
-    emit(std::move(round));
-    return;
-  }
+  if (unchanged.empty() && mixed_steps.empty()) return round;
 
   Selection kept = row_range(0, round.size());
   for (const RowIndex row : unchanged) kept[row] = kept[row + 1] = kNoRow;
@@ -70,7 +64,7 @@ void Net::consume(Batch round) {
       net_step(round, keys, std::span(kept).subspan(first, count));
   }
   std::erase(kept, kNoRow);
-  emit(round.gather(kept));
+  return round.gather(kept);
 }
 
 void FinalContents::consume(Batch batch) {

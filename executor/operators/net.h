@@ -6,6 +6,9 @@
 
 namespace weir {
 
+// The net effect of each of the batch's steps, which it holds whole.
+Batch net_of(Batch round);
+
 // Emits the net effect of each step, removals first: an identical row added and removed cancels out.
 // Keeps nothing.
 class Net final : public RoundOperator {
@@ -13,7 +16,7 @@ class Net final : public RoundOperator {
   using RoundOperator::RoundOperator;
 
  private:
-  void consume(Batch round) override;
+  void consume(Batch round) override { emit(net_of(std::move(round))); }
 };
 
 // Keeps a relation's rows, and emits those that are there at the end of input.

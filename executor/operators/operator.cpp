@@ -82,6 +82,19 @@ size_t RoundOperator::advance() {
   return cost;
 }
 
+void split_at_forgets(const Batch& batch, const std::function<void(const Batch&)>& on_changes,
+                      const std::function<void(const Batch&)>& on_forgets) {
+  if (!batch.diffs || std::ranges::count(*batch.diffs, kForget) == 0) {
+    on_changes(batch);
+    return;
+  }
+  for (size_t first = 0, end = 0; first < batch.size(); first = end) {
+    const bool forgets = batch.diff_of(first) == kForget;
+    while (end < batch.size() && (batch.diff_of(end) == kForget) == forgets) ++end;
+    (forgets ? on_forgets : on_changes)(batch.slice(first, end - first));
+  }
+}
+
 Batch final_batch(Rows rows, const Batch& last) {
   Batch batch = Batch::in_step(std::move(rows), last.timeline, last.timeline->size() - 1);
   batch.boundary = last.boundary;

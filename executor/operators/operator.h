@@ -1,11 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "executor/functions/kernel.h"
+#include "executor/operators/late_rows.h"
 #include "executor/query_host.h"
 #include "executor/scheduler/queue.h"
 #include "executor/scheduler/scheduler.h"
@@ -23,6 +25,7 @@ struct QueryContext {
   size_t batch_rows;
   FunctionContext functions;
   bool has_failed = false;
+  LateRows late_rows;
 };
 
 struct NamedSynopsis {
@@ -99,6 +102,10 @@ class RoundOperator : public Operator {
 
   RoundBuffer buffer_;
 };
+
+// Cuts a batch into runs of rows to forget and runs of others, and hands each on in turn.
+void split_at_forgets(const Batch& batch, const std::function<void(const Batch&)>& on_changes,
+                      const std::function<void(const Batch&)>& on_forgets);
 
 // What an operator that waited for the end of input emits: `rows`, added in the last step of `last`.
 Batch final_batch(Rows rows, const Batch& last);

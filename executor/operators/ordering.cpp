@@ -3,16 +3,33 @@
 #include <algorithm>
 
 namespace weir {
-namespace {
 
-KeyLayout total_order(const std::vector<plan::SortKey>& keys, const plan::Columns& columns) {
+KeyLayout sort_layout(const std::vector<plan::SortKey>& keys, const plan::Columns& columns) {
   KeyLayout layout;
   for (const plan::SortKey& key : keys) {
     layout.push_back({plan::index_of(columns, key.column), key.descending, key.nulls_first});
   }
+  return layout;
+}
+
+KeyLayout total_order(const std::vector<plan::SortKey>& keys, const plan::Columns& columns) {
+  KeyLayout layout = sort_layout(keys, columns);
   std::ranges::copy(key_of_all(columns.size(), true), std::back_inserter(layout));
   return layout;
 }
+
+Batch sorted_within_steps(Batch batch, const KeyLayout& order) {
+  if (std::ranges::adjacent_find(*batch.steps) == batch.steps->end()) return batch;
+  const Keys keys(batch.rows, order);
+  Selection rows = row_range(0, batch.size());
+  for (size_t first = 0, end = 0; first < batch.size(); first = end) {
+    end = batch.end_of_step(first);
+    if (end - first > 1) sort_by_key(std::span(rows).subspan(first, end - first), keys);
+  }
+  return batch.gather(rows);
+}
+
+namespace {
 
 Ranking::Shape ranking_shape(const plan::Node& node) {
   const plan::TopN& top = *node.as<plan::TopN>();
@@ -27,7 +44,18 @@ Ranking::Shape ranking_shape(const plan::Node& node) {
 }  // namespace
 
 TopN::TopN(QueryContext& context, const plan::Node& node)
-    : BatchOperator(context), ranking_(plan::types_of(node.columns), ranking_shape(node)) {}
+    : BatchOperator(context), in_windows_(node.properties.in_windows), ranking_(plan::types_of(node.columns), ranking_shape(node)) {}
+
+void TopN::consume(Batch batch) {
+  const auto apply = [&](const Batch& run) { emit(ranking_.apply(run)); };
+  split_at_forgets(batch, apply, apply);
+  if (in_windows_ && batch.ends_round()) ranking_.clear();
+}
+
+SortSteps::SortSteps(QueryContext& context, const plan::Node& node)
+    : RoundOperator(context), order_(total_order(node.as<plan::Sort>()->order, node.columns)) {}
+
+void SortSteps::consume(Batch round) { emit(sorted_within_steps(std::move(round), order_)); }
 
 Sort::Sort(QueryContext& context, const plan::Node& node)
     : BatchOperator(context), order_(total_order(node.as<plan::Sort>()->order, node.columns)) {}

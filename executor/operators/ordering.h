@@ -9,10 +9,21 @@
 // ORDER BY, LIMIT and OFFSET. Ties break by the remaining columns.
 namespace weir {
 
+KeyLayout sort_layout(const std::vector<plan::SortKey>& keys, const plan::Columns& columns);
+// The same, and then all the columns.
+KeyLayout total_order(const std::vector<plan::SortKey>& keys, const plan::Columns& columns);
+
+// The batch with the rows of each step sorted, by default by their columns.
+Batch sorted_within_steps(Batch batch, const KeyLayout& order);
+inline Batch sorted_within_steps(const Batch& batch) {
+  return sorted_within_steps(batch, key_of_all(batch.rows.columns.size(), true));
+}
+
 // The rows at a range of places in each partition's order.
 //
 // Emits: the rows that enter and leave that range.
-// Keeps: all rows if its input retracts; if not, only those up to the end of the range.
+// Keeps: all rows if its input retracts; if not, only those up to the end of the range. Over closing
+//        windows, for one round.
 class TopN final : public BatchOperator {
  public:
   TopN(QueryContext& context, const plan::Node& node);
@@ -20,8 +31,9 @@ class TopN final : public BatchOperator {
   std::vector<NamedSynopsis> synopses() override { return {{"ranking", &ranking_}}; }
 
  private:
-  void consume(Batch batch) override { emit(ranking_.apply(batch)); }
+  void consume(Batch batch) override;
 
+  bool in_windows_;
   Ranking ranking_;
 };
 
@@ -35,6 +47,17 @@ class Sort final : public BatchOperator {
 
   KeyLayout order_;
   std::vector<Rows> parts_;
+};
+
+// Emits each step's rows in order, for ORDER BY in a closing window. Keeps nothing.
+class SortSteps final : public RoundOperator {
+ public:
+  SortSteps(QueryContext& context, const plan::Node& node);
+
+ private:
+  void consume(Batch round) override;
+
+  KeyLayout order_;
 };
 
 // Emits a range of a one-shot query's rows as they come, and ends the query after the last. Keeps no rows.

@@ -14,6 +14,7 @@ class Sink final : public Operator {
     std::optional<Batch> batch = context_.host.has_room() ? inputs_[0]->pop() : std::nullopt;
     if (!batch) return 0;
     const size_t cost = Queue::load_of(*batch);
+    if (batch->ends_round()) context_.late_rows.finish_round();
     context_.host.take(std::move(*batch));
     return cost;
   }

@@ -6,7 +6,7 @@
 
 namespace weir {
 
-// Holds the last n rows of each partition, or the rows with now - d < time <= now.
+// Holds the last n rows of each partition, the rows with now - d < time <= now, or those of the latest step.
 //
 // Emits: each row in its step, and its removal when it leaves: in the step of the row that pushes it out, or
 //        when its time + d falls due. That is in the step of the first row at that time, if there is one,
@@ -23,6 +23,8 @@ class SlidingWindow final : public RoundOperator {
  private:
   void consume(Batch round) override;
   void slide_by_rows(const Batch& round, Changes& changes);
+  void slide_by_steps(const Batch& round, Changes& changes);
+  void pop_all(Slot partition, StepIndex step, Changes& changes);
   TimelinePtr slide_by_time(const Batch& round, Changes& changes);
   void expire(Time due, StepIndex step, Changes& changes);
 
@@ -30,8 +32,5 @@ class SlidingWindow final : public RoundOperator {
   bool one_row_a_step_;
   WindowStore store_;
 };
-
-// The batch with the rows of each step sorted by their columns.
-Batch sorted_within_steps(Batch batch);
 
 }  // namespace weir

@@ -5,7 +5,7 @@
 namespace weir {
 
 Source::Source(QueryContext& context, const plan::Plan& plan)
-    : Operator(context), plan_inputs_(plan.inputs), interleaver_(plan.inputs) {
+    : Operator(context), plan_inputs_(plan.inputs), uses_time_(plan.uses_time), interleaver_(plan.inputs) {
   const auto is_stream = [](const plan::Input& input) { return input.object->is_stream; };
   if (plan.is_ordered && std::ranges::any_of(plan.inputs, is_stream)) sequencer_.emplace(plan.inputs);
 }
@@ -32,6 +32,7 @@ std::vector<NamedSynopsis> Source::synopses() {
 size_t Source::advance() {
   std::optional<InputRound> round = context_.host.next_round();
   if (!round) return 0;
+  context_.late_rows.start_round();
   std::vector<Batch> inputs;
   for (size_t i = 0; i < plan_inputs_.size(); ++i) inputs.push_back(admit(i, std::move(round->inputs[i])));
 
@@ -68,6 +69,8 @@ Batch Source::admit(size_t input, std::optional<Batch> batch) {
   const plan::Input& wanted = plan_inputs_[input];
   if (!batch) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
   if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, *batch);
+  if (!sequencer_ && uses_time_ && wanted.object->is_stream && wanted.object->is_base() && batch->timeline)
+    context_.late_rows.remember(*batch, wanted.object->schema().size());
   if (batch->rows.columns.size() != wanted.ordinals.size())
     batch->rows = batch->rows.pick_columns(wanted.ordinals);
   return std::move(*batch);

@@ -38,6 +38,7 @@ class Source final : public Operator {
   Batch without_late_rows(size_t input, const Batch& batch);
 
   std::vector<plan::Input> plan_inputs_;
+  bool uses_time_;
   std::vector<Leaf> leaves_;
   Interleaver interleaver_;
   std::optional<Sequencer> sequencer_;

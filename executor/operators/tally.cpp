@@ -1,13 +1,14 @@
 #include "executor/operators/tally.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir {
 
 using Kind = plan::Tally::Kind;
 
 Tally::Tally(QueryContext& context, const plan::Node& node)
-    : BatchOperator(context), tally_(*node.as<plan::Tally>()), tallies_(plan::types_of(node.columns)) {}
+    : BatchOperator(context), tally_(*node.as<plan::Tally>()), in_windows_(node.properties.in_windows), tallies_(plan::types_of(node.columns)) {}
 
 void Tally::consume(Batch batch) {
   ColumnPtr is_right;
@@ -22,11 +23,19 @@ void Tally::consume(Batch batch) {
     const int64_t before = copies(slot);
     (is_right && is_right->values<bool>()[row] ? tallies_.right(slot) : tallies_.left(slot)) +=
         batch.diff_of(row);
-    const auto change = static_cast<int8_t>(copies(slot) - before);
-    if (change != 0) changes.add(slot, change, batch.step_of(row));
+    if (batch.diff_of(row) == kForget) tallies_.left(slot) = tallies_.right(slot) = 0;
+    const int64_t change = copies(slot) - before;
+    for (int64_t i = 0; i < std::abs(change); ++i) changes.add(slot, change > 0 ? 1 : -1, batch.step_of(row));
   }
   emit(changes.finish(tallies_.store().read(changes.rows), batch.timeline, batch.boundary));
   for (const Slot slot : slots) tallies_.free_if_unused(slot);
+  if (!in_windows_) return;
+  in_this_round_.insert(in_this_round_.end(), slots.begin(), slots.end());
+  if (!batch.ends_round()) return;
+  for (const Slot slot : std::exchange(in_this_round_, {})) {
+    tallies_.left(slot) = tallies_.right(slot) = 0;
+    tallies_.free_if_unused(slot);
+  }
 }
 
 int64_t Tally::copies(Slot slot) {

@@ -48,9 +48,14 @@ Slot JoinIndex::apply(size_t row, int8_t diff) {
   Slot& newest = newest_twin_[staged_identities_[row]];
   WEIR_ASSERT(newest != kNoSlot);
   const Slot slot = std::exchange(newest, entries_[newest].older_twin);
-  unlink(slot);
-  removed_.push_back(slot);
+  remove(slot);
   return slot;
+}
+
+Slot JoinIndex::pop_due() {
+  const auto row = static_cast<Slot>(expiries_.front().row);
+  expiries_.pop_front();
+  return row;
 }
 
 void JoinIndex::link(Slot row, Slot chain) {
@@ -60,7 +65,8 @@ void JoinIndex::link(Slot row, Slot chain) {
   ends.last = row;
 }
 
-void JoinIndex::unlink(Slot row) {
+void JoinIndex::remove(Slot row) {
+  removed_.push_back(row);
   const Entry& entry = entries_[row];
   Chain& ends = chains_[entry.chain];
   (entry.previous == kNoSlot ? ends.first : entries_[entry.previous].next) = entry.next;
@@ -82,7 +88,7 @@ void JoinIndex::finish_round() {
 
 size_t JoinIndex::bytes() const {
   return keys_.bytes() + bytes_of(chains_) + rows_.bytes() + bytes_of(entries_) + identities_.bytes() +
-         bytes_of(newest_twin_);
+         bytes_of(newest_twin_) + expiries_.size() * sizeof(Expiry);
 }
 
 void JoinIndex::save(ByteWriter& out) const {
@@ -92,6 +98,7 @@ void JoinIndex::save(ByteWriter& out) const {
   out.put_vector(entries_);
   identities_.save(out);
   out.put_vector(newest_twin_);
+  out.put_vector(std::vector(expiries_.begin(), expiries_.end()));
 }
 
 void JoinIndex::restore(ByteReader& in) {
@@ -101,6 +108,7 @@ void JoinIndex::restore(ByteReader& in) {
   entries_ = in.get_vector<Entry>();
   identities_.restore(in);
   newest_twin_ = in.get_vector<Slot>();
+  std::ranges::copy(in.get_vector<Expiry>(), std::back_inserter(expiries_));
 }
 
 }  // namespace weir

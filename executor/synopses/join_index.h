@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <deque>
 #include <vector>
 
 #include "common/batch.h"
@@ -26,6 +28,15 @@ class JoinIndex final : public Synopsis {
   Slot apply(size_t row, int8_t diff);
   void finish_round();
 
+  // Of an interval join. A staged row is due to leave at this time, or with the row before it if that is later.
+  void schedule(size_t row, Time due) {
+    expiries_.push_back({expiries_.empty() ? due : std::max(due, expiries_.back().due), staged_rows_[row]});
+  }
+  Time next_due() const { return expiries_.empty() ? kEndOfTime : expiries_.front().due; }
+  bool has_due_rows() const { return !expiries_.empty(); }
+  Slot pop_due();
+  void remove(Slot row);
+
   Slot first(Slot chain) const { return chain == kNoSlot ? kNoSlot : chains_[chain].first; }
   Slot next(Slot row) const { return entries_[row].next; }
   // How many rows of the other side a row is joined to, for an outer join to keep up.
@@ -50,14 +61,19 @@ class JoinIndex final : public Synopsis {
     uint32_t partners = 0;
   };
 
+  struct Expiry {
+    Time due;
+    uint64_t row;
+  };
+
   void link(Slot row, Slot chain);
-  void unlink(Slot row);
 
   Key key_;
   KeyTable keys_;
   std::vector<Chain> chains_;
   RowPool rows_;
   std::vector<Entry> entries_;
+  std::deque<Expiry> expiries_;
 
   // If the side retracts, whole rows are indexed too, so that a removal need not search a chain.
   bool retracts_;

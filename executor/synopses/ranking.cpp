@@ -20,6 +20,9 @@ Batch Ranking::apply(const Batch& batch) {
   for (size_t row = 0, next = 0; row < batch.size(); ++row) {
     if (batch.diff_of(row) < 0) {
       remove(partition_at(partitions[row]), keys[row], batch.step_of(row));
+    } else if (batch.diff_of(row) == kForget) {
+      Partition& partition = partition_at(partitions[row]);
+      while (!partition.rows.empty()) remove(partition, partition.rows.rbegin()->first, batch.step_of(row));
     } else if (next < added.size() && added[next] == row) {
       insert(partition_at(partitions[row]), keys[row], slots[next++], batch.step_of(row));
     }
@@ -34,6 +37,15 @@ Batch Ranking::apply(const Batch& batch) {
     partition_keys_.erase(partition);
   }
   return result;
+}
+
+void Ranking::clear() {
+  for (Slot slot = 0; partition_keys_.size() > 0; ++slot) {
+    if (!partitions_[slot]) continue;
+    for (const auto& [key, row] : partitions_[slot]->rows) rows_.erase(row);
+    partitions_[slot].reset();
+    partition_keys_.erase(slot);
+  }
 }
 
 Ranking::Partition& Ranking::partition_at(Slot slot) {

@@ -26,8 +26,9 @@ class Ranking final : public Synopsis {
 
   Ranking(std::vector<Type> types, Shape shape);
 
-  // The changes to the chosen rows, which are not net.
+  // The changes to the chosen rows, which are not net. A batch with rows to forget has no others.
   Batch apply(const Batch& batch);
+  void clear();
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;

@@ -44,6 +44,9 @@ class SlotPool {
   std::vector<Slot> free_;
 };
 
+// About what a std::map or std::set takes for a small entry.
+inline constexpr size_t kTreeNodeBytes = 64;
+
 template <class T>
 size_t bytes_of(const std::vector<T>& values) {
   return values.capacity() * sizeof(T);

@@ -22,4 +22,17 @@ class Synopsis {
   virtual void restore(ByteReader& in) = 0;
 };
 
+// One plain value.
+template <class T>
+class ValueSynopsis final : public Synopsis {
+ public:
+  explicit ValueSynopsis(T initial) : value(initial) {}
+
+  size_t bytes() const override { return sizeof value; }
+  void save(ByteWriter& out) const override { out.put(value); }
+  void restore(ByteReader& in) override { value = in.get<T>(); }
+
+  T value;
+};
+
 }  // namespace weir

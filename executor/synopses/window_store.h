@@ -33,7 +33,12 @@ class WindowStore final : public Synopsis {
     --queue.size;
     return popped_.back();
   }
+  // The same for a stored row that is in no queue.
+  void discard(Slot row) { popped_.push_back(row); }
   void free_popped();
+  void free_if_empty(Slot partition) {
+    if (size(partition) == 0) partitions_.erase(partition);
+  }
 
   int64_t size(Slot partition) const { return queues_[partition].size; }
   // When the partition's oldest row is due to leave.

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "executor/aggregates/accumulator.h"
+#include "executor/synopses/key_table.h"
+
+namespace weir {
+
+// The state of several aggregate calls, with their FILTER and DISTINCT, for groups that its owner numbers.
+// Rows that it gives have a column for each call.
+class Accumulators final : public Synopsis {
+ public:
+  // Columns are given by their place in the input.
+  struct Call {
+    const AggregateFunction* function = nullptr;
+    Type result;
+    std::vector<size_t> args;
+    std::optional<size_t> filter;
+    bool distinct = false;
+  };
+
+  // As in Fold, with an entry for each row.
+  struct Folding {
+    std::span<const GroupId> groups;
+    std::span<const int8_t> weights;
+    std::span<const RowIndex> read_before;
+    std::span<const RowIndex> read_after;
+    size_t readings = 0;
+  };
+
+  Accumulators(std::vector<Call> calls, bool retracts);
+
+  void grow(size_t groups);
+  Rows fold(const Rows& rows, const Folding& folding, RowErrors& errors);
+  Rows read(std::span<const GroupId> groups, RowErrors& errors);
+  void clear(std::span<const GroupId> groups);
+
+  size_t bytes() const override;
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  // For a call with DISTINCT: how often each group has each value.
+  struct SeenValues {
+    struct Entry {
+      int64_t count = 0;
+      Slot previous = kNoSlot;
+      Slot next = kNoSlot;
+    };
+
+    void keep_first_and_last(Rows args, std::span<const GroupId> groups, std::span<int8_t> weights);
+    void clear(GroupId group);
+
+    KeyTable keys;
+    std::vector<Entry> entries;
+    std::vector<Slot> first_of_group;
+  };
+
+  struct CallState {
+    Call call;
+    std::unique_ptr<Accumulator> accumulator;
+    std::unique_ptr<SeenValues> seen;
+  };
+
+  std::vector<CallState> calls_;
+};
+
+}  // namespace weir

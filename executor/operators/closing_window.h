@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "executor/operators/operator.h"
+#include "executor/windows/panes.h"
+
+namespace weir {
+
+// Tumbling, hopping, session and count windows, with their triggers.
+//
+// Emits: a window's rows, or its groups' aggregates, when it closes: at its end less a tick, at a session's
+//        end, or with a count window's last row. Also when its trigger says, and at the end of input. A group
+//        with no new rows does not fire.
+// Keeps: each open window's accumulators, or its rows if it has no aggregate; and a closed one's for as long as
+//        lateness is allowed.
+// Late:  a row is reported if any of its windows is gone. Those that are not still take it.
+class ClosingWindow final : public RoundOperator {
+ public:
+  ClosingWindow(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override;
+  Time next_due() const override { return saturating_add(std::min(assigner_->next_due(), next_tick_.value), 1); }
+
+ private:
+  void consume(Batch round) override;
+  void pass_time(StepCursor& cursor, WindowScript& script);
+
+  std::optional<int64_t> every_ticks_;
+  bool sorts_steps_;
+  bool has_aggregate_;
+  std::unique_ptr<WindowAssigner> assigner_;
+  Panes panes_;
+  ValueSynopsis<Time> next_tick_{kEndOfTime};  // when EVERY d fires next, if a row has come since it last did
+};
+
+}  // namespace weir

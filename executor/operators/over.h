@@ -1,0 +1,73 @@
+#pragma once
+
+#include <vector>
+
+#include "executor/operators/operator.h"
+#include "executor/over/sliding_frames.h"
+#include "executor/synopses/sorted_partitions.h"
+
+// Window functions. Ties break by the remaining columns. A row for which a value cannot be given, such as
+// an overflowed sum, is reported and left out.
+namespace weir {
+
+// Over a stream in time order.
+//
+// Emits: each row in its step, with the calls' values.
+// Keeps: for each partition its accumulators and the rows of its frame; of an unbounded frame, only the rows
+//        that a call may pick. A partition whose RANGE frame has emptied is dropped.
+class StreamOver final : public RoundOperator {
+ public:
+  StreamOver(QueryContext& context, const plan::Node& node)
+      : RoundOperator(context), one_row_a_step_(node.input().properties.one_row_a_step), frames_(node) {}
+
+  std::vector<NamedSynopsis> synopses() override { return {{"frames", &frames_}}; }
+
+ private:
+  void consume(Batch round) override;
+
+  bool one_row_a_step_;
+  SlidingFrames frames_;
+};
+
+// Over a relation.
+//
+// Emits: the net change to each partition that a step touches, which it works out again. So a step takes time
+//        in proportion to the partition, or to the places that a ranking is cut to.
+// Keeps: the relation.
+class RelationOver final : public RoundOperator {
+ public:
+  RelationOver(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override { return {{"rows by partition", &partitions_}}; }
+
+ private:
+  void consume(Batch round) override;
+  void list(const std::vector<Slot>& partitions, int8_t diff, StepIndex step);
+  void flush(const TimelinePtr& timeline, Boundary boundary);
+
+  PartitionEvaluator evaluator_;
+  SortedPartitions partitions_;
+  // Partitions as they were before and after each step.
+  Changes versions_;
+  Selection version_ends_;
+};
+
+// Over partitions that come whole: in a closing window's step, or by the end of a one-shot query's input.
+//
+// Emits: each row once, with the calls' values.
+// Keeps: a one-shot query's rows, and else nothing.
+class BatchOver final : public RoundOperator {
+ public:
+  BatchOver(QueryContext& context, const plan::Node& node);
+
+ private:
+  void consume(Batch round) override;
+
+  PartitionEvaluator evaluator_;
+  KeyLayout partition_;
+  KeyLayout order_;
+  bool waits_for_end_;
+  std::vector<Rows> parts_;
+};
+
+}  // namespace weir

@@ -1,0 +1,69 @@
+#include "executor/operators/retime.h"
+
+#include <algorithm>
+
+#include "executor/operators/step_merge.h"
+
+namespace weir {
+
+Retime::Retime(QueryContext& context, const plan::Node& node)
+    : RoundOperator(context),
+      column_(plan::index_of(node.columns, node.as<plan::Retime>()->column)),
+      name_(node.columns[column_].name),
+      delay_(node.as<plan::Retime>()->delay) {
+  const plan::TimeOffsets& offsets = node.input().properties.time_offsets;
+  if (const auto found = offsets.find(node.columns[column_].id); found != offsets.end()) least_offset_ = found->second.least;
+}
+
+Batch Retime::without_null_times(const Batch& round) const {
+  RowErrors errors;
+  for (RowIndex row = 0; row < round.size(); ++row) {
+    if (!round.rows.columns[column_]->is_null(row)) continue;
+    errors.push_back({row, SqlError(sqlstate::kNotNullViolation, "the time column \"{}\" is NULL", name_)
+                               .with_hint("Filter such rows out, or give them a time with coalesce.")});
+  }
+  return without_failed(round, std::move(errors));
+}
+
+void Retime::consume(Batch round) {
+  const Timeline& input = *round.timeline;
+  if (input.front().kind == StepKind::Initial) {
+    emit(std::move(round));
+    return;
+  }
+  round = without_null_times(round);
+  const Time* times = round.rows.columns[column_]->values<Time>();
+  const auto step_for = [&](RowIndex row) {
+    const Step& from = input[round.step_of(row)];
+    // Changes to tables all count as one step, whatever their times.
+    return Step{from.cause, times[row], kNoTime, from.changes_tables() ? from.cause.position : Position{from.row}, StepKind::Row};
+  };
+
+  Timeline output;
+  Changes changes;
+  RowIndex row = 0;
+  for (StepIndex last = 0; last < input.size(); ++last) {
+    const Arrival cause = input[last].cause;
+    while (last + 1 < input.size() && input[last + 1].cause == cause) ++last;
+    Selection rows;
+    for (; row < round.size() && round.step_of(row) <= last; ++row) rows.push_back(row);
+    std::ranges::stable_sort(rows, [&](RowIndex a, RowIndex b) { return step_order(step_for(a), step_for(b)) < 0; });
+
+    const size_t first = output.size();
+    for (const RowIndex sorted : rows) {
+      if (output.size() == first || step_order(output.back(), step_for(sorted)) != 0) output.push_back(step_for(sorted));
+      changes.add(sorted, 1, output.size() - 1);
+    }
+    Time reached = rows.empty() ? kNoTime : times[rows.back()];
+    if (least_offset_ && input[last].watermark != kNoTime)
+      reached = std::max(reached, saturating_add(input[last].watermark, *least_offset_));
+    const Time before = watermark_.value;
+    watermark_.value = std::max(before, saturating_add(reached, -delay_));
+    spread_watermark(output, first, cause, before, watermark_.value);
+    if (input[last].kind == StepKind::End) output.push_back(Step::end(cause, watermark_.value));
+  }
+  if (output.empty()) output.push_back(Step::progress(input.back().cause, watermark_.value));
+  emit(changes.finish(round.rows.gather(changes.rows), share(std::move(output)), round.boundary));
+}
+
+}  // namespace weir

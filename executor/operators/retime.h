@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "executor/operators/operator.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+// A derived stream's own WATERMARK clause.
+//
+// Emits:  each row in a step at the time in its column, on a timeline of its own. The watermark is the greatest
+//         such time less the delay; if the column follows the input's time, the input's watermark moves it too.
+// Keeps:  the watermark.
+// Errors: a row whose time is NULL is reported and left out.
+class Retime final : public RoundOperator {
+ public:
+  Retime(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override { return {{"watermark", &watermark_}}; }
+
+ private:
+  void consume(Batch round) override;
+  Batch without_null_times(const Batch& round) const;
+
+  size_t column_;
+  std::string name_;
+  int64_t delay_;
+  std::optional<int64_t> least_offset_;  // of the column from the input's time
+  ValueSynopsis<Time> watermark_{kNoTime};
+};
+
+}  // namespace weir

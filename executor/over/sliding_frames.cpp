@@ -1,0 +1,184 @@
+#include "executor/over/sliding_frames.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir {
+namespace {
+
+using Kind = plan::OverCall::Kind;
+
+plan::Columns columns_read_by_calls(const plan::Node& node) {
+  plan::ColumnSet read;
+  for (const plan::OverCall& call : node.as<plan::Over>()->calls) {
+    read.insert(call.call.args.begin(), call.call.args.end());
+    if (call.call.filter) read.insert(*call.call.filter);
+  }
+  plan::Columns columns = node.input().columns;
+  std::erase_if(columns, [&](const plan::Column& column) { return !read.contains(column.id); });
+  return columns;
+}
+
+}  // namespace
+
+SlidingFrames::SlidingFrames(const plan::Node& node)
+    : over_(*node.as<plan::Over>()),
+      partition_key_(key_of(plan::indexes_of(node.input().columns, over_.partition))),
+      stored_(columns_read_by_calls(node)),
+      rows_(plan::types_of(stored_)),
+      accumulators_(aggregates_of(over_, stored_), over_.start.distance.has_value()),
+      noted_(over_.calls.size()) {
+  for (const plan::Column& column : stored_) stored_indexes_.push_back(plan::index_of(node.input().columns, column.id));
+  for (const plan::OverCall& call : over_.calls) {
+    if (call.kind == Kind::NthValue) first_kept_ = std::max<size_t>(first_kept_, call.n);
+    keeps_last_ |= call.kind == Kind::LastValue;
+  }
+}
+
+Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors) {
+  const std::vector<Slot> keys = keys_.find_or_add(Keys(batch.rows, partition_key_));
+  const std::vector<Slot> slots = rows_.insert(batch.rows.pick_columns(stored_indexes_), row_range(0, batch.size()));
+  partitions_.resize(keys_.slot_end());
+  if (over_.is_range) times_.resize(rows_.slot_end());
+  for (size_t row = 0; row < batch.size(); ++row) {
+    if (batch.diff_of(row) == kForget) {
+      reset(keys[row]);
+      dropped_rows_.push_back(slots[row]);
+    } else {
+      take(keys[row], slots[row], (*batch.timeline)[batch.step_of(row)].time);
+    }
+  }
+  Rows values = results(errors);
+
+  for (const Slot row : dropped_rows_) rows_.erase(row);
+  dropped_rows_.clear();
+  accumulators_.clear(dropped_groups_);
+  for (const GroupId group : std::exchange(dropped_groups_, {})) groups_.give_back(group);
+  for (const Slot key : std::exchange(emptied_, {})) {
+    if (partitions_[key].group == kNoSlot) keys_.erase(key);
+  }
+  return values;
+}
+
+void SlidingFrames::take(Slot key, Slot row, Time time) {
+  const std::optional<int64_t> start = over_.start.distance;
+  const int64_t end = *over_.end.distance;
+  // Rows leave as time passes, also from partitions that have gone quiet.
+  for (; !departures_.empty() && departures_.front().time < saturating_add(time, *start); departures_.pop_front()) {
+    const auto quiet = static_cast<Slot>(departures_.front().partition);
+    leave(partitions_[quiet]);
+    if (partitions_[quiet].size() == 0) reset(quiet);
+  }
+
+  Partition& partition = partitions_[key];
+  const bool is_new = partition.group == kNoSlot;
+  if (is_new) partition.group = groups_.take();
+  partition.place.advance(std::exchange(partition.latest, time) == time && !is_new);
+  partition.slots.push_back(row);
+  if (over_.is_range) {
+    times_[row] = time;
+    if (start) departures_.push_back({time, key});
+    while (partition.held < partition.size() &&
+           (end == 0 || times_[partition.slots[partition.first + partition.held]] <= saturating_add(time, end)))
+      enter(partition);
+  } else {
+    if (start && std::cmp_greater(partition.size() - 1, -*start)) leave(partition);
+    if (std::cmp_greater(partition.size() - partition.held, -end)) enter(partition);
+  }
+  note_results(partition);
+}
+
+void SlidingFrames::enter(Partition& partition) {
+  moves_.move(partition.slots[partition.first + partition.held++], partition.group, 1);
+  // No row leaves an unbounded frame, so it need keep only those that a call may pick.
+  if (!over_.start.distance && partition.held > first_kept_ + (keeps_last_ ? 1 : 0)) drop(partition, first_kept_);
+}
+
+void SlidingFrames::leave(Partition& partition) {
+  if (partition.held > 0) moves_.move(partition.slots[partition.first], partition.group, -1);
+  drop(partition, 0);
+}
+
+void SlidingFrames::drop(Partition& partition, size_t place) {
+  const auto first = partition.slots.begin() + partition.first;
+  const auto dropped = first + static_cast<ptrdiff_t>(place);
+  dropped_rows_.push_back(*dropped);
+  std::move_backward(first, dropped, dropped + 1);
+  if (partition.held > 0) --partition.held;
+  if (++partition.first < partition.size()) return;
+  partition.slots.erase(partition.slots.begin(), partition.slots.begin() + std::exchange(partition.first, 0));
+}
+
+void SlidingFrames::reset(Slot key) {
+  const Partition partition = std::exchange(partitions_[key], {});
+  dropped_rows_.insert(dropped_rows_.end(), partition.slots.begin() + partition.first, partition.slots.end());
+  if (partition.group != kNoSlot) dropped_groups_.push_back(partition.group);
+  emptied_.push_back(key);
+}
+
+void SlidingFrames::note_results(const Partition& partition) {
+  moves_.read(partition.group);
+  for (size_t c = 0; c < noted_.size(); ++c) {
+    const plan::OverCall& call = over_.calls[c];
+    if (call.counts_places()) {
+      noted_[c].push_back(partition.place.of(call.kind));
+    } else if (call.kind != Kind::Aggregate) {
+      const int64_t n = call.kind == Kind::LastValue ? partition.held : call.n;
+      noted_[c].push_back(n >= 1 && n <= partition.held ? partition.slots[partition.first + n - 1] : kNoSlot);
+    }
+  }
+}
+
+Rows SlidingFrames::results(RowErrors& errors) {
+  const FrameMoves moves = std::exchange(moves_, {});
+  accumulators_.grow(groups_.end());
+  const Rows aggregates = moves.fold(rows_.store().read(moves.rows), accumulators_, errors);
+  Rows values{.count = aggregates.count};
+  auto next_aggregate = aggregates.columns.begin();
+  for (size_t c = 0; c < noted_.size(); ++c) {
+    const plan::OverCall& call = over_.calls[c];
+    const std::vector<int64_t> noted = std::exchange(noted_[c], {});
+    if (call.kind == Kind::Aggregate) {
+      values.columns.push_back(*next_aggregate++);
+    } else if (call.counts_places()) {
+      Column places(TypeId::BigInt, noted.size());
+      std::ranges::copy(noted, places.values<int64_t>());
+      values.columns.push_back(share(std::move(places)));
+    } else {
+      const std::vector<Slot> slots(noted.begin(), noted.end());
+      values.columns.push_back(rows_.store().read(slots, plan::indexes_of(stored_, call.call.args)).columns[0]);
+    }
+  }
+  return values;
+}
+
+size_t SlidingFrames::bytes() const {
+  return keys_.bytes() + bytes_of(partitions_) + rows_.bytes() + 2 * rows_.size() * sizeof(Slot) + bytes_of(times_) +
+         departures_.size() * sizeof(Departure) + groups_.bytes() + accumulators_.bytes();
+}
+
+void SlidingFrames::save(ByteWriter& out) const {
+  keys_.save(out);
+  for (const Partition& partition : partitions_) {
+    out.put<Frame>(partition);
+    out.put_vector(partition.slots);
+  }
+  rows_.save(out);
+  out.put_vector(times_);
+  out.put_vector(std::vector(departures_.begin(), departures_.end()));
+  groups_.save(out);
+  accumulators_.save(out);
+}
+
+void SlidingFrames::restore(ByteReader& in) {
+  keys_.restore(in);
+  partitions_.resize(keys_.slot_end());
+  for (Partition& partition : partitions_) partition = {in.get<Frame>(), in.get_vector<Slot>()};
+  rows_.restore(in);
+  times_ = in.get_vector<Time>();
+  std::ranges::copy(in.get_vector<Departure>(), std::back_inserter(departures_));
+  groups_.restore(in);
+  accumulators_.restore(in);
+}
+
+}  // namespace weir

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "common/batch.h"
+#include "executor/over/frames.h"
+#include "executor/synopses/row_store.h"
+
+namespace weir {
+
+// Each partition's frame, for window functions over a stream in time order.
+class SlidingFrames final : public Synopsis {
+ public:
+  explicit SlidingFrames(const plan::Node& node);
+
+  // Moves the frames on by each row, and gives a row of the calls' values for each that is not one to forget.
+  Rows advance(const Batch& batch, RowErrors& errors);
+
+  size_t bytes() const override;
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  struct Frame {
+    Place place;
+    Time latest = kNoTime;
+    uint32_t first = 0;  // of the partition's slots, those before it have left
+    uint32_t held = 0;   // how many from there on are in the frame; the rest have yet to enter
+    GroupId group = kNoSlot;
+    uint32_t padding = 0;  // so that saved bytes are all defined
+  };
+
+  struct Partition : Frame {
+    size_t size() const { return slots.size() - first; }
+
+    std::vector<Slot> slots;
+  };
+
+  struct Departure {
+    Time time;
+    uint64_t partition;
+  };
+
+  void take(Slot key, Slot row, Time time);
+  void enter(Partition& partition);
+  void leave(Partition& partition);
+  void drop(Partition& partition, size_t place);
+  void reset(Slot key);
+  void note_results(const Partition& partition);
+  Rows results(RowErrors& errors);
+
+  plan::Over over_;
+  KeyLayout partition_key_;
+  plan::Columns stored_;  // the calls' arguments and filters
+  std::vector<size_t> stored_indexes_;
+  size_t first_kept_ = 0;  // how many rows from the start of an unbounded frame some call may want
+  bool keeps_last_ = false;
+
+  KeyTable keys_;
+  std::vector<Partition> partitions_;
+  RowPool rows_;
+  std::vector<Time> times_;
+  std::deque<Departure> departures_;  // for a RANGE frame with a start: every row, oldest first
+  SlotPool groups_;
+  Accumulators accumulators_;
+
+  FrameMoves moves_;
+  std::vector<std::vector<int64_t>> noted_;  // for each call but an aggregate: its place, or the slot of its row
+  std::vector<Slot> dropped_rows_;
+  std::vector<GroupId> dropped_groups_;
+  std::vector<Slot> emptied_;
+};
+
+}  // namespace weir

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "executor/operators/step_cursor.h"
+#include "executor/synopses/slot_pool.h"
+#include "executor/synopses/synopsis.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+struct WindowBounds {
+  bool operator==(const WindowBounds&) const = default;
+
+  int64_t id = 0;
+  Time start = 0;
+  Time end = 0;
+};
+
+// What happens to the windows in one round. It is written a row at a time, and carried out by column.
+struct WindowScript {
+  struct Event {
+    enum class Kind : uint8_t {
+      Bound,     // its bounds are now these
+      Fire,      // emit the groups that have new rows
+      FireAll,   // the same for every window
+      Withdraw,  // take back all that it has emitted
+      Merge,     // its rows go to `other`
+      Drop,
+    };
+
+    Kind kind = Kind::Bound;
+    Slot window = kNoSlot;
+    StepIndex step = 0;
+    Slot other = kNoSlot;
+    WindowBounds bounds;
+    size_t adds_before = 0;
+  };
+
+  // kNoRow makes a window with no rows one to emit.
+  void add(RowIndex row, Slot window, StepIndex step) {
+    rows.push_back(row);
+    windows.push_back(window);
+    steps.push_back(step);
+  }
+  void bound(Slot window, WindowBounds bounds) { push({.kind = Event::Kind::Bound, .window = window, .bounds = bounds}); }
+  void fire(Slot window, StepIndex step) { push({Event::Kind::Fire, window, step}); }
+  void fire_all(StepIndex step) { push({Event::Kind::FireAll, kNoSlot, step}); }
+  void withdraw(Slot window, StepIndex step) { push({Event::Kind::Withdraw, window, step}); }
+  void merge(Slot window, Slot into) { push({Event::Kind::Merge, window, 0, into}); }
+  void drop(Slot window) { push({Event::Kind::Drop, window}); }
+  void push(Event event) {
+    event.adds_before = rows.size();
+    events.push_back(event);
+  }
+
+  Selection rows;
+  std::vector<Slot> windows;
+  std::vector<StepIndex> steps;
+  std::vector<Event> events;
+};
+
+// Decides which windows there are, which rows go into them, and when they close. It keeps no rows.
+class WindowAssigner : public Synopsis {
+ public:
+  virtual void start_round(const Batch& /*round*/) {}
+  // False if a window of the row is gone, and so leaves it out.
+  virtual bool add(RowIndex row, const StepCursor& cursor, WindowScript& script) = 0;
+  virtual void forget(RowIndex /*row*/, WindowScript& /*script*/) {}
+
+  virtual Time next_due() const { return kEndOfTime; }
+  // Does what is due at `next_due`.
+  virtual void run_next(StepCursor& /*cursor*/, WindowScript& /*script*/) {}
+  // At the end of input.
+  virtual void close_all(StepCursor& /*cursor*/, WindowScript& /*script*/) {}
+
+  // Once the script has been carried out, the slots of dropped windows can be used again.
+  virtual void finish_round(const WindowScript& script) {
+    for (const WindowScript::Event& event : script.events) {
+      if (event.kind == WindowScript::Event::Kind::Drop) slots_.give_back(event.window);
+    }
+  }
+  size_t slot_end() const { return slots_.end(); }
+
+ protected:
+  SlotPool slots_;
+};
+
+// Each takes a ClosingWindow node of its kind.
+std::unique_ptr<WindowAssigner> make_time_windows(const plan::Node& node);
+std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node);
+std::unique_ptr<WindowAssigner> make_count_windows(const plan::Node& node);
+
+}  // namespace weir

@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <map>
+
+#include "common/datetime.h"
+#include "common/limits.h"
+#include "executor/windows/assigner.h"
+
+// Tumbling and hopping windows.
+namespace weir {
+namespace {
+
+// Where the windows lie. Those more than an hour apart follow a zone's wall clock. Others keep their length,
+// so that an hour that the clock shows twice is two windows.
+class Grid {
+ public:
+  struct Cell {
+    Time mark = kNoTime;  // its start, by the wall clock if the grid follows that
+    Time start = kNoTime;
+    Time end = kNoTime;
+  };
+
+  explicit Grid(const plan::ClosingWindow& window)
+      : size_(window.size),
+        slide_(window.slide),
+        shift_(window.shift),
+        zone_(window.zone.value_or(TimeZone())),
+        follows_wall_clock_(window.zone && window.slide > 3600 * kMicrosPerSecond) {}
+
+  // The last window that starts at or before the time. If there are gaps, it may have ended too.
+  Cell latest_by(Time time) const {
+    const Time local = zone_.to_local(time);
+    const int64_t into = floor_mod(floor_mod(local, slide_) - shift_, slide_);
+    Cell cell = at(saturating_add(follows_wall_clock_ ? local : time, -into));
+    if (!follows_wall_clock_) return cell;
+    if (cell.start > time) return previous(cell);
+    return next(cell).start <= time ? next(cell) : cell;
+  }
+  Cell previous(const Cell& cell) const { return at(saturating_add(cell.mark, -slide_)); }
+  Cell next(const Cell& cell) const { return at(saturating_add(cell.mark, slide_)); }
+  int64_t slide() const { return slide_; }
+
+ private:
+  Cell at(Time mark) const {
+    const Time end = saturating_add(mark, size_);
+    return follows_wall_clock_ ? Cell{mark, zone_.to_utc(mark), zone_.to_utc(end)} : Cell{mark, mark, end};
+  }
+
+  int64_t size_;
+  int64_t slide_;
+  int64_t shift_;
+  TimeZone zone_;
+  bool follows_wall_clock_;
+};
+
+class TimeWindows final : public WindowAssigner {
+ public:
+  explicit TimeWindows(const plan::ClosingWindow& window)
+      : grid_(window),
+        fills_(window.fill),
+        lateness_(window.trigger.lateness.value_or(0)),
+        ttl_(window.ttl.value_or(0)) {}
+
+  bool add(RowIndex row, const StepCursor& cursor, WindowScript& script) override {
+    const Time time = cursor.step().time;
+    if (time < usual_.from || time >= usual_.until) find_windows(cursor.step(), script);
+    for (size_t i = 0; i < usual_.windows.size(); ++i) {
+      script.add(row, usual_.windows[i], cursor.index());
+      if (i >= usual_.open) script.fire(usual_.windows[i], cursor.index());
+    }
+    const bool is_taken = !usual_.misses_one;
+    // Which windows take a late row changes as the watermark moves.
+    if (usual_.misses_one || usual_.open < usual_.windows.size()) usual_.until = kNoTime;
+    return is_taken;
+  }
+
+  Time next_due() const override { return std::min(next_closing(), next_removal()); }
+
+  void run_next(StepCursor& cursor, WindowScript& script) override {
+    if (next_closing() <= next_removal()) {
+      close_next(cursor.step().watermark, cursor, script);
+      return;
+    }
+    const Slot window = closed_.begin()->second.slot;
+    if (ttl_ > 0) script.withdraw(window, cursor.due_step(next_removal()));
+    script.drop(window);
+    closed_.erase(closed_.begin());
+  }
+
+  void close_all(StepCursor& cursor, WindowScript& script) override {
+    while (!open_.empty()) close_next(open_.rbegin()->second.end, cursor, script);
+    next_to_fill_ = {};
+  }
+
+  size_t bytes() const override { return (open_.size() + closed_.size()) * kTreeNodeBytes + slots_.bytes(); }
+
+  void save(ByteWriter& out) const override {
+    slots_.save(out);
+    out.put(next_to_fill_);
+    for (const Windows* windows : {&open_, &closed_}) {
+      std::vector<WindowBounds> saved;
+      for (const auto& [start, window] : *windows) saved.push_back({window.slot, start, window.end});
+      out.put_vector(saved);
+    }
+  }
+
+  void restore(ByteReader& in) override {
+    slots_.restore(in);
+    next_to_fill_ = in.get<Grid::Cell>();
+    for (Windows* windows : {&open_, &closed_}) {
+      for (const auto& [slot, start, end] : in.get_vector<WindowBounds>()) (*windows)[start] = {end, static_cast<Slot>(slot)};
+    }
+  }
+
+ private:
+  struct Window {
+    Time end;
+    Slot slot;
+  };
+  using Windows = std::map<Time, Window>;  // by their starts
+
+  // The windows of every time in [from, until), the open ones first. Most rows have those of the row before.
+  struct Assignment {
+    Time from = 0;
+    Time until = kNoTime;
+    std::vector<Slot> windows;
+    size_t open = 0;
+    bool misses_one = false;
+  };
+
+  bool is_filling() const { return next_to_fill_.end != kNoTime; }
+
+  Time next_closing() const {
+    const Time end = open_.empty() ? kEndOfTime : open_.begin()->second.end;
+    if (is_filling()) return std::min(end, next_to_fill_.end) - 1;
+    return open_.empty() ? kEndOfTime : end - 1;
+  }
+
+  Time next_removal() const {
+    if (closed_.empty()) return kEndOfTime;
+    return saturating_add(saturating_add(closed_.begin()->second.end - 1, lateness_), ttl_);
+  }
+
+  void find_windows(const Step& step, WindowScript& script) {
+    Grid::Cell cell = grid_.latest_by(step.time);
+    Grid::Cell first_open = grid_.next(cell);
+    usual_.windows.clear();
+    usual_ = {.from = cell.start, .until = first_open.start, .windows = std::move(usual_.windows)};
+    for (; cell.end > step.time && !usual_.misses_one; cell = grid_.previous(cell)) {
+      usual_.until = std::min(usual_.until, cell.end);
+      usual_.misses_one = step.watermark >= saturating_add(cell.end, lateness_);
+      const bool is_open = step.watermark < cell.end;
+      if (!usual_.misses_one) usual_.windows.push_back(window_at(cell, is_open ? open_ : closed_, script));
+      if (is_open) {
+        ++usual_.open;
+        first_open = cell;
+      }
+      if (cell.start == kNoTime) break;
+    }
+    usual_.from = std::max(usual_.from, cell.end);
+    if (fills_ && first_open.end > step.watermark && (!is_filling() || first_open.start < next_to_fill_.start))
+      next_to_fill_ = first_open;
+  }
+
+  Slot window_at(const Grid::Cell& cell, Windows& windows, WindowScript& script) {
+    const auto [found, is_new] = windows.try_emplace(cell.start);
+    if (is_new) {
+      found->second = {cell.end, slots_.take()};
+      script.bound(found->second.slot, {cell.start, cell.start, cell.end});
+    }
+    return found->second.slot;
+  }
+
+  void close_next(Time going_to, StepCursor& cursor, WindowScript& script) {
+    const StepIndex step = cursor.due_step(next_closing());
+    if (is_filling() && next_to_fill_.end - 1 == next_closing()) {
+      if (!open_.contains(next_to_fill_.start)) {
+        refuse_long_fill(open_.empty() ? going_to : std::min(going_to, open_.begin()->first));
+        script.add(kNoRow, window_at(next_to_fill_, open_, script), step);
+      }
+      next_to_fill_ = next_to_fill_.end == kEndOfTime ? Grid::Cell() : grid_.next(next_to_fill_);
+    }
+    auto window = open_.extract(open_.begin());
+    script.fire(window.mapped().slot, step);
+    usual_.until = kNoTime;
+    if (lateness_ > 0 || ttl_ > 0) {
+      closed_.insert(std::move(window));
+    } else {
+      script.drop(window.mapped().slot);
+    }
+  }
+
+  void refuse_long_fill(Time until) const {
+    if ((Int128{until} - next_to_fill_.end) / grid_.slide() <= limits::kFilledWindows) return;
+    throw SqlError(sqlstate::kLimitExceeded, "FILL would emit more than {} empty windows in a row", limits::kFilledWindows)
+        .with_hint("Use longer windows, or filter out the row whose time is so far from the others.");
+  }
+
+  Grid grid_;
+  bool fills_;
+  int64_t lateness_;
+  int64_t ttl_;
+
+  Windows open_;
+  Windows closed_;  // kept for late rows, or to be taken back
+  Grid::Cell next_to_fill_;
+  Assignment usual_;
+};
+
+}  // namespace
+
+std::unique_ptr<WindowAssigner> make_time_windows(const plan::Node& node) {
+  return std::make_unique<TimeWindows>(*node.as<plan::ClosingWindow>());
+}
+
+}  // namespace weir
