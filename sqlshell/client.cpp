@@ -39,18 +39,27 @@ PGconn* connect(const std::string& address, bool is_socket_folder) {
   return PQconnectdbParams(keys.data(), values.data(), 1);
 }
 
-Heading::Kind kind_of(Oid oid) {
-  const Type type = pgwire::type_with_oid(oid).value_or(TypeId::Text);
+Heading::Kind kind_of(Type type) {
   if (type.is_number()) return Heading::Kind::Number;
   if (type.id == TypeId::Boolean) return Heading::Kind::Boolean;
   return type.id == TypeId::Jsonb ? Heading::Kind::Json : Heading::Kind::Text;
 }
 
+// A subscription starts with rows that have no time, so its heading would soon have to be printed again.
+size_t least_width_of(std::string_view name, Type type) {
+  if (name != "weir_time" || !type.is_timestamp()) return 0;
+  return std::string_view(type.id == TypeId::Timestamp ? "2025-01-01 00:00:00"
+                                                       : "2025-01-01 00:00:00.000001+00")
+      .size();
+}
+
 std::vector<Heading> headings_of(const PGresult& result) {
   std::vector<Heading> headings;
   headings.reserve(PQnfields(&result));
-  for (int i = 0; i < PQnfields(&result); ++i)
-    headings.push_back({PQfname(&result, i), kind_of(PQftype(&result, i))});
+  for (int i = 0; i < PQnfields(&result); ++i) {
+    const Type type = pgwire::type_with_oid(PQftype(&result, i)).value_or(TypeId::Text);
+    headings.push_back({PQfname(&result, i), kind_of(type), least_width_of(PQfname(&result, i), type)});
+  }
   return headings;
 }
 

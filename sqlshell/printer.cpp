@@ -17,7 +17,7 @@ class TablePrinter final : public Printer {
   TablePrinter(std::vector<Heading> headings, std::ostream& out) : headings_(std::move(headings)), out_(out) {
     for (const Heading& heading : headings_) {
       names_.push_back(escape_controls(heading.name));
-      widths_.push_back(display_width(names_.back()));
+      widths_.push_back(std::max(display_width(names_.back()), heading.least_width));
     }
   }
 

@@ -19,6 +19,7 @@ struct Heading {
 
   std::string name;
   Kind kind = Kind::Text;
+  size_t least_width = 0;
 };
 
 // A value in PostgreSQL's text form, or NULL.

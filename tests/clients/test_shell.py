@@ -125,6 +125,14 @@ def test_a_subscription_prints_into_a_pipe_as_it_goes(server, raw, output_format
         assert shell.wait(60) == 1
 
 
+def test_the_demo_shows_changes_under_one_heading_and_ends_by_itself():
+    result = run_shell("-f", "examples/demo.sql")
+    assert result.returncode == 0, result.stderr
+    diffs = [line.split("|")[2].strip() for line in result.stdout.splitlines() if "|" in line]
+    assert diffs[0] == "weir_diff"
+    assert set(diffs[1:]) == {"1", "-1"}
+
+
 @pytest.mark.parametrize("is_terminated", [False, True])
 def test_the_embedded_server_is_private_and_leaves_nothing_behind(tmp_path, monkeypatch, is_terminated):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
