@@ -14,7 +14,6 @@ import java.time.OffsetDateTime;
 import java.util.Objects;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
-import org.postgresql.util.PGInterval;
 
 /** Run by test_jdbc.py with a URL and the name of a scenario. It throws if the scenario fails. */
 public class JdbcScenarios {
@@ -36,13 +35,14 @@ public class JdbcScenarios {
     Object[] values = {
       true, (short) -32768, 70000, 1L << 40, 1.5f, -0.1, new BigDecimal("12345.60"), "\u017c \\ 'x'", "",
       new byte[] {0, -1}, LocalDate.parse("1999-12-31"), LocalDateTime.parse("2024-02-29T01:02:03.456789"),
-      OffsetDateTime.parse("2024-06-01T07:15Z"), new PGInterval(0, 0, 2, 0, 0, 3)
+      OffsetDateTime.parse("2024-06-01T07:15Z")
     };
-    String json = "{\"a\": [1, null]}";
+    // INTERVAL and JSONB go as text: the driver would look up the types of its own objects in pg_catalog.
+    String[] texts = {"2 days 00:00:03", "{\"a\": [1, null]}"};
     PreparedStatement insert =
-        connection.prepareStatement("INSERT INTO samples VALUES (" + "?, ".repeat(values.length) + "?)");
+        connection.prepareStatement("INSERT INTO samples VALUES (" + "?, ".repeat(values.length) + "?, ?)");
     for (int i = 0; i < values.length; i++) insert.setObject(i + 1, values[i]);
-    insert.setObject(values.length + 1, json, Types.OTHER);
+    for (int i = 0; i < texts.length; i++) insert.setObject(values.length + i + 1, texts[i], Types.OTHER);
     expect(1, insert.executeUpdate());
 
     PreparedStatement select = connection.prepareStatement("SELECT * FROM samples");
@@ -51,9 +51,10 @@ public class JdbcScenarios {
       ResultSet row = select.executeQuery();
       expect(true, row.next());
       for (int i = 0; i < values.length; i++) {
-        expect(values[i], values[i] instanceof byte[] ? row.getBytes(i + 1) : row.getObject(i + 1, values[i].getClass()));
+        Class<?> type = values[i].getClass();
+        expect(values[i], type == byte[].class ? row.getBytes(i + 1) : row.getObject(i + 1, type));
       }
-      expect(json, row.getString(values.length + 1));
+      for (int i = 0; i < texts.length; i++) expect(texts[i], row.getString(values.length + i + 1));
     }
   }
 
@@ -78,6 +79,9 @@ public class JdbcScenarios {
     } catch (SQLException error) {
       expect("57014", error.getSQLState());
     }
+    ResultSet total = connection.createStatement().executeQuery("SELECT n FROM total");
+    expect(true, total.next());
+    expect(1L, total.getLong(1));
   }
 
   static String nextChange(CopyOut changes) throws SQLException {
