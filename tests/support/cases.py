@@ -5,12 +5,16 @@ end of a line and are sent one by one; each must give the expected result.
 
     case NAME                       starts a case, on an empty database
     statement                       must succeed
-    error WORD ...                  must fail, with each word in its SQLSTATE, message, detail or hint
+    error WORD ...                  must fail, with each word in its SQLSTATE, message, detail or hint;
+                                    a word ^TEXT says that its position is where TEXT starts
+    notice WORD ...                 must succeed, with each word in its notices
     query [rowsort], ----, rows     values in text form joined by ` | `; NULL; (empty); fractions within 1e-9
     changes, ----, steps            runs SUBSCRIBE <text> FROM START UNTIL NOW; a line a step, in any order
                                     within it: `@7 -(a, 1) +(a, 2)`. @* is any time, and @NULL marks the
                                     initial contents.
     copy FILE                       a COPY ... FROM STDIN that is fed with the file
+
+The lines after `----` in a statement, error or notice record are the input of its COPY ... FROM STDIN.
 
 $DATA stands for the data folder, which is also the server's --file-root.
 """
@@ -23,7 +27,7 @@ from support.programs import Server
 from support.results import Mismatch, check_changes, check_rows
 from support.wire import Connection, SqlError
 
-KINDS = ("statement", "error", "query", "changes", "copy")
+KINDS = ("statement", "error", "notice", "query", "changes", "copy")
 
 
 @dataclass
@@ -38,26 +42,42 @@ class Record:
         parts = re.split(r";[ \t]*$", "\n".join(self.body), flags=re.MULTILINE)
         return [sql.strip() for sql in parts if sql.strip()]
 
+    def copy_input(self) -> bytes:
+        if self.kind == "copy":
+            return Path(self.argument).read_bytes()
+        return "".join(f"{line}\n" for line in self.expected).encode()
+
     def check(self, sql: str, connection: Connection) -> None:
         if self.kind == "error":
-            check_error(self.argument.split(), sql, connection)
+            try:
+                connection.query(sql, self.copy_input())
+            except SqlError as error:
+                check_error(self.argument.split(), sql, error)
+            else:
+                raise Mismatch("expected an error")
         elif self.kind == "changes":
             check_changes(self.expected, connection.query(f"SUBSCRIBE {sql} FROM START UNTIL NOW"))
         elif self.kind == "query":
             check_rows(self.expected, connection.query(sql), any_order=self.argument == "rowsort")
         else:
-            connection.query(sql, Path(self.argument).read_bytes() if self.kind == "copy" else b"")
+            connection.query(sql, self.copy_input())
+        if self.kind == "notice":
+            check_words(self.argument.split(), " ".join(map(str, connection.notices)))
 
 
-def check_error(words: list[str], sql: str, connection: Connection) -> None:
-    try:
-        connection.query(sql)
-    except SqlError as error:
-        missing = [word for word in words if word.lower() not in str(error).lower()]
-        if missing or error.code.startswith("XX"):
-            raise Mismatch(f"the error should mention {missing} and not be internal: {error}") from None
-    else:
-        raise Mismatch("expected an error")
+def check_words(words: list[str], text: str) -> None:
+    if missing := [word for word in words if word.lower() not in text.lower()]:
+        raise Mismatch(f"expected {missing} in: {text}")
+
+
+def check_error(words: list[str], sql: str, error: SqlError) -> None:
+    if error.code.startswith("XX"):
+        raise Mismatch(f"an internal error: {error}")
+    check_words([word for word in words if not word.startswith("^")], str(error))
+    pointed_at = sql[int(error.fields["P"]) - 1 :] if "P" in error.fields else None
+    for word in words:
+        if word.startswith("^") and not (pointed_at or "").startswith(word[1:]):
+            raise Mismatch(f"expected the position of {word[1:]}, got that of {pointed_at}: {error}")
 
 
 @dataclass

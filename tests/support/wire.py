@@ -49,6 +49,7 @@ class Connection:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.reader = self.socket.makefile("rb")
         self.cancel_key = b""
+        self.notices: list[SqlError] = []  # of the last result
 
     def start(self, **settings: str) -> Self:
         self.socket.sendall(startup_packet(PROTOCOL_3_0, **settings))
@@ -80,15 +81,20 @@ class Connection:
         return self.result(copy_in)
 
     def result(self, copy_in: bytes = b"") -> list[Row]:
-        """The rows up to ReadyForQuery. Raises SqlError if there is an error among them."""
+        """The rows up to ReadyForQuery; a line of COPY is one value. Raises SqlError for an error."""
         rows: list[Row] = []
         error = None
+        self.notices = []
         while (message := self.receive())[0] != b"Z":
             kind, body = message
             if kind == b"D":
                 rows.append(decode_row(body))
+            elif kind == b"d":
+                rows.append([body.decode(errors="replace").removesuffix("\n")])
             elif kind == b"E":
                 error = SqlError(body)
+            elif kind == b"N":
+                self.notices.append(SqlError(body))
             elif kind == b"G":
                 for start in range(0, len(copy_in), COPY_CHUNK_BYTES):
                     self.send(b"d", copy_in[start : start + COPY_CHUNK_BYTES])
