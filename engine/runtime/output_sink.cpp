@@ -43,7 +43,8 @@ std::unique_ptr<Outlet> make_output_sink(const ObjectInfo& sink, OptionReader& o
   }
   Schema schema = sink.schema();
   if (!sink.is_stream) schema.insert(schema.begin(), {"weir_diff", TypeId::Integer});
-  return std::make_unique<OutputSink>(file_encoder(options, std::move(schema), zone), !sink.is_stream, output);
+  return std::make_unique<OutputSink>(file_encoder(options, std::move(schema), zone), !sink.is_stream,
+                                      output);
 }
 
 }  // namespace weir
