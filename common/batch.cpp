@@ -11,16 +11,20 @@ std::shared_ptr<const std::vector<T>> share_vector(std::vector<T> values) {
 }
 
 template <class T>
-std::shared_ptr<const std::vector<T>> pick(std::span<const T> values, std::span<const uint32_t> indexes) {
+std::vector<T> pick(std::span<const T> values, std::span<const uint32_t> indexes) {
   std::vector<T> picked(indexes.size());
   for (size_t i = 0; i < indexes.size(); ++i) picked[i] = values[indexes[i]];
-  return share_vector(std::move(picked));
+  return picked;
 }
 
 template <class T>
 std::vector<T> copy_range(const std::vector<T>& values, size_t first, size_t count) {
   const auto range = std::span(values).subspan(first, count);
   return {range.begin(), range.end()};
+}
+
+std::shared_ptr<const std::vector<int8_t>> share_if_any_removes(std::vector<int8_t> diffs) {
+  return std::ranges::find(diffs, -1) != diffs.end() ? share_vector(std::move(diffs)) : nullptr;
 }
 
 }  // namespace
@@ -39,14 +43,14 @@ size_t Batch::end_of_step(size_t row) const {
 Batch Batch::with_rows(Rows other) const { return {std::move(other), timeline, steps, diffs, boundary}; }
 
 Batch Batch::gather(std::span<const RowIndex> selection) const {
-  return {rows.gather(selection), timeline, pick<StepIndex>(*steps, selection),
-          diffs ? pick<int8_t>(*diffs, selection) : nullptr, boundary};
+  return {rows.gather(selection), timeline, share_vector(pick<StepIndex>(*steps, selection)),
+          diffs ? share_if_any_removes(pick<int8_t>(*diffs, selection)) : nullptr, boundary};
 }
 
 Batch Batch::slice(size_t first, size_t count) const {
   if (count == size()) return *this;
   return {rows.slice(first, count), timeline, share_vector(copy_range(*steps, first, count)),
-          diffs ? share_vector(copy_range(*diffs, first, count)) : nullptr,
+          diffs ? share_if_any_removes(copy_range(*diffs, first, count)) : nullptr,
           first + count == size() ? boundary : Boundary::None};
 }
 
@@ -64,7 +68,7 @@ Batch Batch::slice_steps(StepIndex first, StepIndex end) const {
 }
 
 Batch Batch::moved(TimelinePtr other, std::span<const StepIndex> moved_to) const {
-  return {rows, std::move(other), pick<StepIndex>(moved_to, *steps), diffs, boundary};
+  return {rows, std::move(other), share_vector(pick<StepIndex>(moved_to, *steps)), diffs, boundary};
 }
 
 size_t Batch::bytes() const {
@@ -96,9 +100,8 @@ void Changes::reserve(size_t count) {
 }
 
 Batch Changes::finish(Rows values, TimelinePtr timeline, Boundary boundary) {
-  const bool removes = std::ranges::find(diffs, -1) != diffs.end();
   Batch batch{std::move(values), std::move(timeline), share_vector(std::move(steps)),
-              removes ? share_vector(std::move(diffs)) : nullptr, boundary};
+              share_if_any_removes(std::move(diffs)), boundary};
   *this = {};
   return batch;
 }
