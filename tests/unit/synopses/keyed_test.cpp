@@ -1,0 +1,123 @@
+#include <gtest/gtest.h>
+
+#include <map>
+#include <set>
+
+#include "executor/synopses/counted_rows.h"
+#include "executor/synopses/join_index.h"
+#include "executor/synopses/key_table.h"
+#include "executor/synopses/tallies.h"
+#include "tests/unit/synopses/samples.h"
+
+namespace weir {
+namespace {
+
+Batch all_with(const Samples& samples, int8_t diff) {
+  return batch_of(samples, std::vector<int8_t>(samples.size(), diff));
+}
+
+TEST(KeyTable, KeysKeepTheirSlotsThroughErasuresAndRestores) {
+  RandomBag random;
+  auto table = std::make_unique<KeyTable>();
+  std::map<Sample, Slot> model;
+  for (int round = 1; round <= 3000; ++round) {
+    const Sample sample = random.any_sample();
+    const Keys keys(rows_of({sample}), key_of_all(2, false));
+    const bool is_known = model.contains(sample);
+    ASSERT_EQ(table->find(keys)[0], is_known ? model[sample] : kNoSlot);
+    if (is_known && random.below(2) == 0) {
+      table->erase(model.extract(sample).mapped());
+    } else {
+      Selection added;
+      const Slot slot = table->find_or_add(keys, &added)[0];
+      ASSERT_EQ(added.empty(), is_known);
+      ASSERT_EQ(model.emplace(sample, slot).first->second, slot);
+    }
+    ASSERT_EQ(table->size(), model.size());
+    if (round % 200 == 0) reopen(table);
+  }
+  std::set<Slot> slots;
+  for (const auto& [sample, slot] : model) EXPECT_TRUE(slots.insert(slot).second);
+}
+
+TEST(CountedRows, HoldsTheSameBagAsAListThroughRestores) {
+  RandomBag bag;
+  auto rows = std::make_unique<CountedRows>(sample_types(), true);
+  for (int round = 1; round <= 200; ++round) {
+    rows->apply(bag.change());
+    if (round % 10 == 0) reopen(rows, sample_types(), true);
+    const Samples expected = bag.rows();
+    ASSERT_EQ(sorted(samples_of(rows->contents())), expected);
+    ASSERT_EQ(rows->size(), std::set<Sample>(expected.begin(), expected.end()).size());
+  }
+}
+
+TEST(CountedRows, OnlyExactRowsTellZeroFromMinusZero) {
+  const std::vector<Type> types = {TypeId::Double};
+  const Rows zeros = Rows::from_values(types, {{Value{TypeId::Double, 0.0}}, {Value{TypeId::Double, -0.0}}});
+  for (const bool exact : {false, true}) {
+    const std::vector<Slot> slots = CountedRows(types, exact).find_or_add(zeros);
+    EXPECT_EQ(slots[0] != slots[1], exact);
+  }
+}
+
+TEST(CountedRows, FreesRowsWhoseCountIsZero) {
+  CountedRows rows(sample_types(), true);
+  const auto add_and_remove = [&](const Samples& samples) {
+    rows.apply(all_with(samples, 1));
+    const size_t full = rows.bytes();
+    rows.apply(all_with(samples, -1));
+    EXPECT_LT(rows.bytes(), full);
+  };
+  EXPECT_EQ(growth_under_churn(rows, add_and_remove), 0);
+}
+
+TEST(Tallies, KeepsARowUntilNeitherSideHoldsIt) {
+  auto tallies = std::make_unique<Tallies>(sample_types());
+  const Samples first = {{"first", 1}};
+  const Slot slot = tallies->find_or_add(rows_of(first))[0];
+  tallies->right(slot) = 2;
+  tallies->free_if_unused(slot);
+  reopen(tallies, sample_types());
+  EXPECT_EQ(samples_of(tallies->store().read({&slot, 1})), first);
+  EXPECT_EQ(std::exchange(tallies->right(slot), 0), 2);
+  tallies->free_if_unused(slot);
+  EXPECT_TRUE(tallies->store().filled_slots().empty());
+}
+
+JoinIndex::Key join_key() { return {.columns = key_of_all(1, false), .strict_columns = {0}}; }
+
+void apply_round(JoinIndex& index, const Batch& round) {
+  index.stage(round);
+  for (size_t row = 0; row < round.size(); ++row) index.apply(row, round.diff_of(row));
+  index.finish_round();
+}
+
+TEST(JoinIndex, FindsTheRowsOfEachKeyButNullThroughRestores) {
+  RandomBag bag;
+  auto index = std::make_unique<JoinIndex>(sample_types(), join_key(), true);
+  for (int round = 1; round <= 300; ++round) {
+    apply_round(*index, bag.change());
+    if (round % 10 == 0) reopen(index, sample_types(), join_key(), true);
+
+    const Sample probe = bag.any_sample();
+    std::vector<Slot> found;
+    const Slot chain = index->find_chains(rows_of({probe}), join_key())[0];
+    for (Slot row = index->first(chain); row != kNoSlot; row = index->next(row)) found.push_back(row);
+    Samples expected = bag.rows();
+    std::erase_if(expected, [&](const Sample& row) { return !row.first || row.first != probe.first; });
+    ASSERT_EQ(sorted(samples_of(index->store().read(found))), expected);
+  }
+}
+
+TEST(JoinIndex, FreesKeysWhoseRowsHaveLeft) {
+  JoinIndex index(sample_types(), join_key(), true);
+  const auto add_and_remove = [&](const Samples& samples) {
+    apply_round(index, all_with(samples, 1));
+    apply_round(index, all_with(samples, -1));
+  };
+  EXPECT_EQ(growth_under_churn(index, add_and_remove), 0);
+}
+
+}  // namespace
+}  // namespace weir
