@@ -96,11 +96,13 @@ class FileFormat {
         options.choice("format", {"csv", "json"}).value_or(looks_like_json ? "json" : "csv");
     rules_.timestamp_format = TimeFormat::from_option(options, "timestamp_format");
     rules_.date_format = TimeFormat::from_option(options, "date_format");
-    if (format == "json") return;
+    rules_.is_json = format == "json";
+    if (rules_.is_json) return;
     rules_.decimal_comma = options.choice("decimal_separator", {".", ","}) == ",";
     csv_ = read_dialect(options, true, extension == ".tsv" ? '\t' : ',', Origin::File);
     csv_->header = options.boolean("header").value_or(true) ? Header::ByName : Header::None;
     csv_->skip_rows = options.integer("skip_rows", 0).value_or(0);
+    rules_.null = csv_->null;
     csv_->values = rules_;
   }
 

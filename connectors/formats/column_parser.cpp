@@ -14,7 +14,6 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 
 bool is_time(Type type) { return type.is_timestamp() || type.id == TypeId::Date; }
-bool has_fraction(Type type) { return type.is_number() && !type.is_integer(); }
 
 std::optional<TimeFormat> time_format_for(Type type, const ValueRules& rules) {
   if (type.is_timestamp()) return rules.timestamp_format;
@@ -31,8 +30,12 @@ void refuse_ambiguous_time(std::string_view text, Type type) {
   const bool is_number = text.find_first_not_of("0123456789.", text.starts_with('-') ? 1 : 0) == text.npos &&
                          std::ranges::count(text, '.') <= 1;
   if (is_number && !(digits == 8 && text.size() == 8 && (text.starts_with("19") || text.starts_with("20")))) {
+    constexpr size_t kSpreadsheetDayDigits = 5;
     throw SqlError(sqlstate::kInvalidDatetime, "a number is no time until its unit is declared")
-        .with_hint(fmt::format("Set {} to 'epoch_s', 'epoch_ms', 'epoch_us' or a strptime pattern.", option));
+        .with_hint(fmt::format("Set {} to 'epoch_s', 'epoch_ms', 'epoch_us' or a strptime pattern.{}", option,
+                               digits == kSpreadsheetDayDigits
+                                   ? " If it is a spreadsheet's count of days, save the cells as dates."
+                                   : ""));
   }
   if (digits >= 1 && digits <= 2 && digits + 1 < text.size() && kDigits.find(text[digits + 1]) != text.npos) {
     throw SqlError(sqlstate::kInvalidDatetime, "the order of day, month and year is not declared")
@@ -40,6 +43,13 @@ void refuse_ambiguous_time(std::string_view text, Type type) {
             fmt::format("Set {0} to a strptime pattern, such as '%d{1}%m{1}%Y{2}' or '%m{1}%d{1}%Y{2}'.",
                         option, text[digits], type.id == TypeId::Date ? "" : " %H:%M:%S"));
   }
+}
+
+// Whether `text`, which reads as the TIMESTAMP `micros`, names a zone other than UTC.
+bool has_offset(std::string_view text, int64_t micros) {
+  constexpr size_t kDateBytes = 10;
+  if (text.find_first_not_of("0123456789:. TZ", kDateBytes) == text.npos) return false;
+  return parse_value(text, TypeId::TimestampTz, TimeZone()).as<int64_t>() != micros;
 }
 
 std::string with_decimal_point(std::string_view text) {
@@ -62,21 +72,29 @@ FieldText hold_field(std::string_view text, Column& holder) {
 
 ColumnParser::ColumnParser(InputColumn column, const ValueRules& rules, TimeZone zone)
     : column_(std::move(column)),
-      origin_(rules.origin),
+      rules_(rules),
       decimal_comma_(rules.decimal_comma && has_fraction(column_.type)),
       time_format_(time_format_for(column_.type, rules)),
       zone_(std::move(zone)) {}
 
-Column ColumnParser::parse(std::span<const FieldText> fields, RowErrors& errors) const {
+Column ColumnParser::parse(std::span<const FieldText> fields, RowErrors& errors) {
   Column values(column_.type, fields.size());
   parse_by_type(fields, values, errors);
   refuse_nulls(values, column_, errors);
   return values;
 }
 
+std::optional<Notice> ColumnParser::notice() const {
+  if (!ignored_offset_ || rules_.origin != Origin::File) return std::nullopt;
+  return Notice(sqlstate::kNotice,
+                "column {} is a TIMESTAMP, so the offsets from UTC in its values are ignored",
+                quote_name(column_.name))
+      .with_hint("Declare it as TIMESTAMPTZ to apply them.");
+}
+
 template <class T, class Reader>
 [[gnu::flatten, gnu::noinline]] void ColumnParser::parse_all(std::span<const FieldText> fields, Reader read,
-                                                             Column& values, RowErrors& errors) const {
+                                                             Column& values, RowErrors& errors) {
   T* out = values.values<T>();
   for (RowIndex row = 0; row < fields.size(); ++row) {
     const FieldText field = fields[row];
@@ -86,7 +104,7 @@ template <class T, class Reader>
   }
 }
 
-void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) const {
+void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) {
   const Type type = column_.type;
   const auto bigint = [](FieldText text, int64_t& value) { return read_integer(text, value); };
   const auto integer = [type](FieldText text, int64_t& value) {
@@ -99,7 +117,7 @@ void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& valu
     read_text(text, value);
     return text.size() <= longest;
   };
-  const TimestampReader timestamp(type.id == TypeId::TimestampTz ? &zone_ : nullptr);
+  const TimestampReader timestamp(type.id == TypeId::TimestampTz ? &zone_ : nullptr, ignored_offset_);
 
   switch (decimal_comma_ || time_format_ ? TypeId::Unknown : type.id) {
     case TypeId::SmallInt:
@@ -118,23 +136,24 @@ void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& valu
 }
 
 [[gnu::noinline]] void ColumnParser::parse_unusual(FieldText field, RowIndex row, Column& values,
-                                                   RowErrors& errors) const {
+                                                   RowErrors& errors) {
   try {
     if (field.data() == nullptr) {
       values.set_null(row);
-    } else if (origin_ == Origin::File && !column_.type.is_string()) {
+    } else if (rules_.origin == Origin::File && !column_.type.is_string()) {
       parse_from_file(field, row, values);
     } else {
       parse_into(field, zone_, values, row);
     }
   } catch (SqlError& error) {
     values.set_null(row);
+    if (!rules_.null.empty() && !column_.type.is_string() && trim_space(field) == rules_.null) return;
     if (error.hint.empty()) error.hint = advice(trim_space(field));
     errors.push_back({row, value_error(std::move(error), column_, field)});
   }
 }
 
-void ColumnParser::parse_from_file(FieldText field, RowIndex row, Column& values) const {
+void ColumnParser::parse_from_file(FieldText field, RowIndex row, Column& values) {
   const std::string_view text = trim_space(field);
   if (column_.type.id == TypeId::Bytea) {
     parse_into(field, zone_, values, row);
@@ -142,28 +161,47 @@ void ColumnParser::parse_from_file(FieldText field, RowIndex row, Column& values
     values.set_null(row);
   } else if (time_format_) {
     values.values<int64_t>()[row] = time_format_->parse(text, column_.type.id, zone_);
-  } else if (column_.type.is_integer() && text.ends_with(".0")) {
-    // As data frames write a column of integers that has gaps.
-    parse_into(text.substr(0, text.size() - 2), zone_, values, row);
+  } else if (column_.type.is_integer() && (text.ends_with(".0") || text.ends_with(".00"))) {
+    // As data frames and spreadsheets write whole numbers. Three zeros may be thousands.
+    parse_into(text.substr(0, text.rfind('.')), zone_, values, row);
   } else if (decimal_comma_) {
     parse_into(with_decimal_point(text), zone_, values, row);
+  } else if (is_time(column_.type)) {
+    parse_undeclared_time(text, row, values);
   } else {
-    if (is_time(column_.type)) refuse_ambiguous_time(text, column_.type);
     parse_into(text, zone_, values, row);
+  }
+}
+
+void ColumnParser::parse_undeclared_time(std::string_view text, RowIndex row, Column& values) {
+  refuse_ambiguous_time(text, column_.type);
+  try {
+    parse_into(text, zone_, values, row);
+  } catch (SqlError& error) {
+    error.hint.clear();  // it says how to write a literal, where an option is the remedy
+    throw;
+  }
+  if (column_.type.id == TypeId::Timestamp && !ignored_offset_) {
+    ignored_offset_ = has_offset(text, values.values<int64_t>()[row]);
   }
 }
 
 // The option that would make a bad value good, if there is a likely one.
 std::string ColumnParser::advice(std::string_view text) const {
-  if (equals_ignoring_case(text, column_.name))
+  if (!rules_.is_json && equals_ignoring_case(text, column_.name)) {
     return "If this line is a header, set the option header to true.";
-  for (const std::string_view marker : {"na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "?"}) {
-    if (equals_ignoring_case(text, marker)) {
-      return fmt::format("If this stands for no value, set the option null to {}.", quote_literal(text));
-    }
   }
-  if (origin_ == Origin::Copy) return "";
-  if (column_.type.is_number() && !decimal_comma_ && text.find(',') != std::string_view::npos) {
+  for (const std::string_view marker : {"na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "?"}) {
+    if (!equals_ignoring_case(text, marker)) continue;
+    if (rules_.is_json) return "In JSON only null stands for no value.";
+    return fmt::format("If this stands for no value, set the option null to {}.", quote_literal(text));
+  }
+  if (rules_.origin == Origin::Copy) return "";
+  if (column_.type.is_number() && utf8_length(text) != text.size()) {
+    return "It has a character that is not ASCII, such as a typographic minus, a no-break space or a "
+           "currency sign.";
+  }
+  if (column_.type.is_number() && !rules_.is_json && !rules_.decimal_comma && text.find(',') != text.npos) {
     return "For a decimal comma, set decimal_separator = ','. Thousands separators are not read.";
   }
   if (is_time(column_.type) && !time_format_) {

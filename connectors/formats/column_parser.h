@@ -18,10 +18,14 @@ enum class Origin : uint8_t {
 
 struct ValueRules {
   Origin origin = Origin::Copy;
+  bool is_json = false;  // so CSV's options are no remedy
   bool decimal_comma = false;
+  std::string null;  // read as NULL even in quotes, where it could be no value of the column
   std::optional<TimeFormat> timestamp_format;
   std::optional<TimeFormat> date_format;
 };
+
+inline bool has_fraction(Type type) { return type.is_number() && !type.is_integer(); }
 
 // The text of a value, followed by padding. A NULL has no data() at all.
 using FieldText = std::string_view;
@@ -37,21 +41,25 @@ class ColumnParser {
   const InputColumn& column() const { return column_; }
 
   // Long text is not copied: the caller has the result keep the fields' memory.
-  Column parse(std::span<const FieldText> fields, RowErrors& errors) const;
+  Column parse(std::span<const FieldText> fields, RowErrors& errors);
+  // What the user should know about the values read so far.
+  std::optional<Notice> notice() const;
 
  private:
   template <class T, class Reader>
-  void parse_all(std::span<const FieldText> fields, Reader read, Column& values, RowErrors& errors) const;
-  void parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) const;
-  void parse_unusual(FieldText field, RowIndex row, Column& values, RowErrors& errors) const;
-  void parse_from_file(FieldText field, RowIndex row, Column& values) const;
+  void parse_all(std::span<const FieldText> fields, Reader read, Column& values, RowErrors& errors);
+  void parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors);
+  void parse_unusual(FieldText field, RowIndex row, Column& values, RowErrors& errors);
+  void parse_from_file(FieldText field, RowIndex row, Column& values);
+  void parse_undeclared_time(std::string_view text, RowIndex row, Column& values);
   std::string advice(std::string_view text) const;
 
   InputColumn column_;
-  Origin origin_;
+  ValueRules rules_;
   bool decimal_comma_;
   std::optional<TimeFormat> time_format_;
   TimeZone zone_;
+  bool ignored_offset_ = false;
 };
 
 }  // namespace weir

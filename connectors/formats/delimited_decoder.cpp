@@ -37,6 +37,25 @@ class DelimitedDecoder final : public LineDecoder {
     return std::nullopt;
   }
 
+  std::vector<Notice> notices() const override {
+    std::vector<Notice> notices;
+    for (const ColumnParser& parser : parsers_) {
+      if (auto notice = parser.notice()) notices.push_back(std::move(*notice));
+    }
+    if (dialect_.header == Header::None && first_row_width_ > width_) {
+      notices.push_back(Notice(sqlstate::kNotice, "rows have {} fields, and those after field {} are ignored",
+                               *first_row_width_, width_)
+                            .with_hint(quoting_advice()));
+    }
+    if (line_like_header_) {
+      notices.push_back(
+          Notice(sqlstate::kNotice, "line {} is the same as the header, and is read as a row",
+                 *line_like_header_)
+              .with_hint("To read several files that each have a header, name them with a pattern in path."));
+    }
+    return notices;
+  }
+
  private:
   bool from_file() const { return dialect_.values.origin == Origin::File; }
 
@@ -70,12 +89,26 @@ class DelimitedDecoder final : public LineDecoder {
       records.erase(marker, records.end());
     }
     std::erase_if(records, [&](const Record& record) { return is_blank(record.raw); });
+    if (!header_line_.empty()) drop_repeated_headers(records);
+  }
+
+  // Files that were joined end to end repeat their header. If all columns are text, it may be a row too.
+  void drop_repeated_headers(std::vector<Record>& records) {
+    const auto repeats = [&](const Record& record) {
+      return without_byte_order_mark(record.raw) == header_line_;
+    };
+    if (!std::ranges::all_of(columns_, &Type::is_string, &InputColumn::type)) {
+      std::erase_if(records, repeats);
+    } else if (const auto found = std::ranges::find_if(records, repeats); found != records.end()) {
+      line_like_header_ = line_like_header_.value_or(found->line);
+    }
   }
 
   void read_header(const Record& record) {
     if (dialect_.header == Header::Match) check_exact_match(split_header(record), columns_);
     if (dialect_.header == Header::ByName) {
       field_of_column_ = match_by_name(split_header(record), columns_, dialect_.syntax.delimiter);
+      header_line_ = record.raw;
       width_ = record.fields;
       named_width_ = width_;
       while (named_width_ > 0 && trim_space(raw_field(record, named_width_ - 1)).empty()) --named_width_;
@@ -160,6 +193,14 @@ class DelimitedDecoder final : public LineDecoder {
     return record.fields >= named_width_;
   }
 
+  std::string quoting_advice() const {
+    const bool may_be_decimal_comma = from_file() && dialect_.syntax.delimiter == ',' &&
+                                      !dialect_.values.decimal_comma &&
+                                      std::ranges::any_of(columns_, has_fraction, &InputColumn::type);
+    return fmt::format("A value that holds the delimiter must be quoted.{}",
+                       may_be_decimal_comma ? " A decimal comma also needs decimal_separator = ','." : "");
+  }
+
   SqlError wrong_width(const Record& record) const {
     const auto missing =
         std::ranges::find_if(field_of_column_, [&](uint32_t field) { return field >= record.fields; });
@@ -168,9 +209,7 @@ class DelimitedDecoder final : public LineDecoder {
       cause += " for column " + quote_name(columns_[missing - field_of_column_.begin()].name);
     }
     std::string hint = delimiter_advice(record.raw, dialect_.syntax.delimiter);
-    if (hint.empty() && record.fields > width_ && dialect_.is_csv()) {
-      hint = "A value that holds the delimiter must be quoted.";
-    }
+    if (hint.empty() && record.fields > width_ && dialect_.is_csv()) hint = quoting_advice();
     return SqlError(sqlstate::kBadCopyFormat, "{}: expected {} fields, found {} in \"{}\"", cause, width_,
                     record.fields, printable(record.raw, 100))
         .with_hint(std::move(hint));
@@ -227,6 +266,8 @@ class DelimitedDecoder final : public LineDecoder {
   size_t width_;                   // the number of fields in a row
   size_t named_width_ = 0;         // the same, less any that end the header and have no name
   std::optional<size_t> first_row_width_;
+  std::string header_line_;  // of a file
+  std::optional<uint64_t> line_like_header_;
   bool awaits_header_;
   bool ended_ = false;
 };

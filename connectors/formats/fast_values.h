@@ -103,8 +103,9 @@ inline bool read_date(std::string_view text, int64_t& days) {
 // Neighbouring rows mostly share their first 16 bytes, so it keeps the last minute that it read.
 class TimestampReader {
  public:
-  // With a zone it reads a TIMESTAMPTZ; with none a TIMESTAMP, which ignores an offset.
-  explicit TimestampReader(const TimeZone* zone) : zone_(zone) {}
+  // With a zone it reads a TIMESTAMPTZ; with none a TIMESTAMP, which ignores an offset and tells of that.
+  TimestampReader(const TimeZone* zone, bool& ignored_offset)
+      : zone_(zone), ignored_offset_(&ignored_offset) {}
 
   bool operator()(std::string_view text, int64_t& micros) {
     if (text.size() < kSecondBytes || text[kMinuteBytes] != ':') return false;
@@ -164,10 +165,12 @@ class TimestampReader {
     }
     const int64_t offset = static_cast<int64_t>(hours * 60 + minutes) * kMicrosPerMinute;
     if (zone_) micros += text[0] == '+' ? -offset : offset;
+    *ignored_offset_ |= !zone_ && offset != 0;
     return true;
   }
 
   const TimeZone* zone_;
+  bool* ignored_offset_;
   std::array<uint64_t, 2> minute_text_{load_word("1970-01-"), load_word("01 00:00")};
   int64_t minute_ = 0;
 };

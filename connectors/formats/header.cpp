@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/strings.h"
+#include "connectors/formats/names.h"
 
 namespace weir {
 namespace {
@@ -12,18 +13,19 @@ constexpr size_t kShownHeaderBytes = 300;
 std::vector<uint32_t> fields_named(const HeaderLine& header, std::string_view name) {
   std::vector<uint32_t> exact;
   std::vector<uint32_t> alike;
+  const std::string folded = folded_name(name);
   for (uint32_t field = 0; field < header.names.size(); ++field) {
     const std::string_view candidate = trim_space(header.names[field]);
     if (candidate == name) exact.push_back(field);
-    if (equals_ignoring_case(candidate, name)) alike.push_back(field);
+    if (folded_name(candidate) == folded) alike.push_back(field);
   }
   return exact.empty() ? alike : exact;
 }
 
 bool mentions_all(std::string_view line, std::span<const InputColumn> columns) {
-  const std::string text = ascii_lower(line);
+  const std::string text = folded_name(line);
   return std::ranges::all_of(
-      columns, [&](const InputColumn& column) { return text.find(ascii_lower(column.name)) != text.npos; });
+      columns, [&](const InputColumn& column) { return text.find(folded_name(column.name)) != text.npos; });
 }
 
 std::string later_header_advice(const HeaderLine& header, std::span<const InputColumn> columns) {

@@ -7,6 +7,7 @@
 
 #include "common/strings.h"
 #include "connectors/formats/line_decoder.h"
+#include "connectors/formats/names.h"
 
 namespace weir {
 namespace {
@@ -15,11 +16,43 @@ static_assert(kPaddingBytes >= simdjson::SIMDJSON_PADDING);
 
 namespace json = simdjson::ondemand;
 
+SqlError bad_line(std::string_view line, std::string_view cause, size_t offset = 0) {
+  return {sqlstate::kInvalidText, "not a whole, valid JSON object: {}: {}", cause, excerpt(line, offset)};
+}
+
+// The line's two ends tell most about a file of another shape. If they are right, `cause` is given.
+SqlError malformed(std::string_view line, std::string_view cause, size_t offset) {
+  constexpr const char* kArrayHint = "Each line must hold one object. jq -c '.[]' makes that of an array.";
+  if (line.starts_with('[')) return bad_line(line, "it starts an array").with_hint(kArrayHint);
+  if (!line.starts_with('{')) return bad_line(line, "it does not start with {");
+  if (line.ends_with("},")) return bad_line(line, "a comma ends it", line.size() - 1).with_hint(kArrayHint);
+  if (line.ends_with('}')) return bad_line(line, cause, offset);
+  return bad_line(line, "it does not end with }", line.size() - 1)
+      .with_hint("If it is not cut off but goes on in the next line, jq -c . puts each object on one.");
+}
+
+SqlError malformed_here(std::string_view line, json::document& document) {
+  const char* place = nullptr;
+  const bool is_inside = document.current_location().get(place) == simdjson::SUCCESS;
+  const size_t offset = is_inside ? std::min<size_t>(place - line.data(), line.size()) : line.size();
+  const std::string cause =
+      fmt::format("a mistake near character {}", utf8_length(line.substr(0, offset)) + 1);
+  return malformed(line, cause, offset);
+}
+
+// These are not JSON, but Python writes them.
+bool is_non_finite(std::string_view token) {
+  if (!token.starts_with('N') && !token.starts_with('I') && !token.starts_with("-I")) return false;
+  token = trim_space(token);
+  return token == "NaN" || token == "Infinity" || token == "-Infinity";
+}
+
 // simdjson checks only the values that it is asked for, so this asks for all.
 void check_value(json::value value, size_t depth) {
   if (depth > limits::kNesting) {
     throw SqlError(sqlstate::kTooComplex, "JSON is nested deeper than the limit of {}", limits::kNesting);
   }
+  if (is_non_finite(value.raw_json_token())) return;
   switch (value.type()) {
     case json::json_type::object:
       for (json::field field : value.get_object()) {
@@ -45,7 +78,7 @@ class JsonDecoder final : public LineDecoder {
       : LineDecoder({}, 0) {
     for (const InputColumn& column : columns) {
       by_name_.emplace(column.name, slots_.size());
-      by_lower_name_.emplace(ascii_lower(column.name), slots_.size());
+      by_folded_name_.emplace(folded_name(column.name), slots_.size());
       slots_.push_back({.parser = ColumnParser(column, rules, zone)});
     }
   }
@@ -65,6 +98,7 @@ class JsonDecoder final : public LineDecoder {
     std::vector<Notice> notices;
     for (const Slot& slot : slots_) {
       const InputColumn& column = slot.parser.column();
+      if (auto notice = slot.parser.notice()) notices.push_back(std::move(*notice));
       if (keys.empty() || !column.needed || slot.was_named) continue;
       notices.push_back(Notice(sqlstate::kNotice, "no line has a key for column {}, so it is always NULL",
                                quote_name(column.name))
@@ -95,30 +129,35 @@ class JsonDecoder final : public LineDecoder {
     for (RowIndex row = 0; row < records.size(); ++row) {
       try {
         if (records[row].fields != 0) read_object(records[row], row, holder);
-      } catch (const simdjson::simdjson_error&) {
-        errors.push_back({row, malformed(records[row].raw)});
       } catch (const SqlError& error) {
         errors.push_back({row, error});
       }
     }
     std::vector<ColumnPtr> columns;
-    for (const Slot& slot : slots_) {
+    for (Slot& slot : slots_) {
       if (slot.parser.column().needed)
         columns.push_back(parse_column(slot.parser, slot.fields, holder, errors));
     }
     return assemble(records, std::move(columns), std::move(errors));
   }
 
-  static SqlError malformed(std::string_view line) {
-    return SqlError(sqlstate::kInvalidText, "not a whole, valid JSON object: {}", printable(line, 100))
-        .with_hint(
-            "Each line must hold one object. jq -c '.[]' makes that of an array, and jq -c . of indented "
-            "objects.");
+  void read_object(const Record& record, RowIndex row, Column& holder) {
+    const std::string_view line = trim_space(without_byte_order_mark(record.raw));
+    json::document document;
+    const auto error = parser_.iterate(line.data(), line.size(), line.size() + kPaddingBytes).get(document);
+    if (error != simdjson::SUCCESS) {
+      throw malformed(line, "a string is not closed, or has a control character that is not escaped", 0);
+    }
+    try {
+      read_fields(document, record, row, holder);
+      if (document.current_location().error() == simdjson::OUT_OF_BOUNDS) return;
+    } catch (const simdjson::simdjson_error&) {
+      throw malformed_here(line, document);
+    }
+    throw malformed_here(line, document);
   }
 
-  void read_object(const Record& record, RowIndex row, Column& holder) {
-    const std::string_view line = record.raw;
-    json::document document = parser_.iterate(line.data(), line.size(), line.size() + kPaddingBytes);
+  void read_fields(json::document& document, const Record& record, RowIndex row, Column& holder) {
     size_t position = 0;
     for (json::field field : document.get_object()) {
       const Key& key = find_key(field.unescaped_key(), position++);
@@ -130,7 +169,6 @@ class JsonDecoder final : public LineDecoder {
       if (key.is_exact) slot->exact_line = record.line;
       slot->fields[row] = read_value(field.value(), slot->parser.column(), holder);
     }
-    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) throw malformed(line);
   }
 
   // Lines mostly have the same keys in the same order, so the last one at each position is remembered.
@@ -142,7 +180,7 @@ class JsonDecoder final : public LineDecoder {
     if (const auto exact = by_name_.find(key.name); exact != by_name_.end()) {
       key.slot = &slots_[exact->second];
       key.is_exact = true;
-    } else if (const auto alike = by_lower_name_.find(ascii_lower(name)); alike != by_lower_name_.end()) {
+    } else if (const auto alike = by_folded_name_.find(folded_name(name)); alike != by_folded_name_.end()) {
       key.slot = &slots_[alike->second];
     }
     if (key.slot) key.slot->was_named = true;
@@ -153,6 +191,7 @@ class JsonDecoder final : public LineDecoder {
   // A string gives its content, except to JSONB. Any other value gives its JSON, so numbers stay exact.
   static FieldText read_value(json::value value, const InputColumn& column, Column& holder) {
     const std::string_view token = trim_space(value.raw_json_token());
+    if (is_non_finite(token)) return token;
     const json::json_type type = value.type();
     if (type == json::json_type::string && column.type.id != TypeId::Jsonb) {
       const std::string_view content = value.get_string();
@@ -173,7 +212,7 @@ class JsonDecoder final : public LineDecoder {
   json::parser parser_;
   std::vector<Slot> slots_;
   std::map<std::string, size_t> by_name_;
-  std::map<std::string, size_t> by_lower_name_;
+  std::map<std::string, size_t> by_folded_name_;
   std::vector<Key> keys_;
 };
 

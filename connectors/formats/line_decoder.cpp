@@ -7,8 +7,6 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 uint64_t count_line_breaks(std::string_view text) {
   uint64_t count = 0;
   char previous = '\0';
@@ -122,7 +120,7 @@ void LineDecoder::check_encoding(std::span<Record> records, RowErrors& errors) c
   }
 }
 
-ColumnPtr LineDecoder::parse_column(const ColumnParser& parser, std::span<const FieldText> fields,
+ColumnPtr LineDecoder::parse_column(ColumnParser& parser, std::span<const FieldText> fields,
                                     const Column& holder, RowErrors& errors) const {
   Column values = parser.parse(fields, errors);
   if (values.type().is_string()) {

@@ -22,7 +22,7 @@ class LineDecoder : public BufferedDecoder {
   // Reports the records that are not valid text, and marks them as malformed.
   void check_encoding(std::span<Record> records, RowErrors& errors) const;
   // Converts fields that lie in the block or in `holder`. A column of text shares both.
-  ColumnPtr parse_column(const ColumnParser& parser, std::span<const FieldText> fields, const Column& holder,
+  ColumnPtr parse_column(ColumnParser& parser, std::span<const FieldText> fields, const Column& holder,
                          RowErrors& errors) const;
 
  private:

@@ -1,5 +1,7 @@
 #include "connectors/formats/record.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 
 #include "common/limits.h"
@@ -16,6 +18,27 @@ SqlError on_line(SqlError error, uint64_t line) {
   const char* separator = error.message.starts_with(kColumnPrefix) ? "," : ":";
   error.message = fmt::format("line {}{} {}", line, separator, error.message);
   return error;
+}
+
+// Of bytes that have a NUL, or are not UTF-8.
+size_t first_bad_byte(std::string_view bytes) {
+  const auto* data = reinterpret_cast<const utf8proc_uint8_t*>(bytes.data());
+  utf8proc_ssize_t offset = 0;
+  utf8proc_int32_t code_point = 0;
+  while (true) {
+    const auto size = utf8proc_iterate(data + offset, std::ssize(bytes) - offset, &code_point);
+    if (size <= 0 || code_point == 0) return offset;
+    offset += size;
+  }
+}
+
+const char* advice_on_bytes(std::string_view bytes) {
+  if (bytes.starts_with("PK\x03\x04"))
+    return "This is a workbook or a ZIP archive. Save or unpack it as CSV.";
+  if (bytes.starts_with("\x1F\x8B") || bytes.starts_with("\x28\xB5\x2F\xFD")) {
+    return "This is compressed. Unpack it, or read it from a file whose name ends in .gz or .zst.";
+  }
+  return "If the text has another encoding, name it in the option encoding: 'windows-1252', 'UTF-16'.";
 }
 
 }  // namespace
@@ -44,12 +67,21 @@ SqlError row_too_long(uint64_t line) {
           limits::kValueBytes / limits::kMiB};
 }
 
+std::string excerpt(std::string_view line, size_t offset) {
+  constexpr size_t kBytesBefore = 40;
+  size_t start = offset > kBytesBefore ? offset - kBytesBefore : 0;
+  while (start > 0 && (line[start] & 0xC0) == 0x80) --start;
+  return (start > 0 ? "..." : "") + printable(line.substr(start), kShownValueBytes);
+}
+
 void check_text(std::string_view bytes) {
   if (is_valid_utf8(bytes) && bytes.find('\0') == std::string_view::npos) return;
-  throw SqlError(sqlstate::kInvalidEncoding, "invalid byte sequence for encoding \"UTF8\" in \"{}\"",
-                 printable(bytes, kShownValueBytes))
-      .with_hint(
-          "If the text has another encoding, name it in the option encoding: 'windows-1252', 'UTF-16'.");
+  const size_t offset = first_bad_byte(bytes);
+  throw SqlError(
+      sqlstate::kInvalidEncoding, "{} in \"{}\"",
+      bytes[offset] == '\0' ? "text cannot hold the NUL byte" : "invalid byte sequence for encoding \"UTF8\"",
+      excerpt(bytes, offset))
+      .with_hint(advice_on_bytes(bytes));
 }
 
 Decoded assemble(std::span<const Record> records, std::vector<ColumnPtr> columns, RowErrors errors) {

@@ -9,6 +9,8 @@
 // What all decoders share: a row as it came, the errors that make it bad, and parting good from bad.
 namespace weir {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 struct Record {
   std::string_view raw;  // without its line break
   uint64_t line = 0;
@@ -19,6 +21,13 @@ struct Record {
 // Each starts its message with the column's name; assemble() puts the line before that.
 SqlError value_error(SqlError cause, const InputColumn& column, std::string_view value);
 void refuse_nulls(const Column& values, const InputColumn& column, RowErrors& errors);
+
+// Files that were joined end to end may each have begun with one.
+inline std::string_view without_byte_order_mark(std::string_view line) {
+  return line.starts_with(kByteOrderMark) ? line.substr(kByteOrderMark.size()) : line;
+}
+// The part of a line around the byte at `offset`, for a message.
+std::string excerpt(std::string_view line, size_t offset);
 
 SqlError row_too_long(uint64_t line);
 // Throws 22021 unless the bytes are UTF-8 with no NUL.

@@ -23,6 +23,8 @@ std::optional<TimeFormat> TimeFormat::from_option(OptionReader& options, std::st
   format.pattern_ = *given;
   // Python's spelling of fractional seconds, in cctz's.
   if (const size_t at = given->find("%S.%f"); at != std::string::npos) format.pattern_.replace(at, 5, "%E*S");
+  if (const size_t at = format.pattern_.find("%f"); at != std::string::npos)
+    format.pattern_.replace(at, 2, "%E*f");
   if (!format.has_any({"%Y", "%y", "%F", "%D", "%s"})) {
     throw options.invalid(name,
                           "It must be 'epoch_s', 'epoch_ms', 'epoch_us', or a strptime pattern with a year, "

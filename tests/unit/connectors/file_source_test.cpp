@@ -59,7 +59,6 @@ TEST_F(FileSource, UntidyFileReadsAsACleanOne) {
         "\nid,name\n1,a,\n2, \"b\",\n", "id,name,\n1,a\n2,b\n", "id, name\n1.0, a\n2, b\n"}) {
     EXPECT_THAT(read(bytes), ElementsAre("1|a", "2|b"));
   }
-  EXPECT_THAT(read("1,a,x\n2,b,y\n", {{"header", "false"}}), ElementsAre("1|a", "2|b"));
   EXPECT_THAT(read("id\tname\n1\ta\n", {}, "a.TSV"), ElementsAre("1|a"));
   EXPECT_THAT(read(""), ElementsAre());
 }
@@ -93,6 +92,57 @@ TEST_F(FileSource, WrongHeaderNamesWhatWouldSettleIt) {
   EXPECT_THAT(read("\xFF\xFEi"), stops_with("option encoding"));
 }
 
+TEST_F(FileSource, NamesMatchInAnyScriptAndWhateverDoesNotShow) {
+  columns_ = {{"città", TypeId::Text}, {"цена нетто", TypeId::Integer}};
+  EXPECT_THAT(read("ЦЕНА\u00A0Нетто\u00A0,CITTA\u0300\u200B\n1,a\n"), ElementsAre("a|1"));
+  EXPECT_THAT(read_json(R"({"Цена нетто": 1, "CITTÀ": "a"})"), ElementsAre("a|1"));
+  EXPECT_THAT(read("Report\nCITTÀ,Цена нетто\n"), ElementsAre(HasSubstr("skip_rows = 1")));
+}
+
+TEST_F(FileSource, FilesJoinedEndToEndReadAsOne) {
+  const char* joined = "\uFEFFid,name\r\n1,a\r\n\uFEFFid,name\r\n2,b\r\nid,name\n";
+  EXPECT_THAT(read(joined), ElementsAre("1|a", "2|b"));
+  EXPECT_THAT(read_json("\uFEFF{\"id\":1,\"name\":\"a\"}\n\uFEFF{\"id\":2}\n"), ElementsAre("1|a", "2|NULL"));
+  columns_[0].needed = false;
+  EXPECT_THAT(read(joined), ElementsAre("a", "b"));
+}
+
+TEST_F(FileSource, HeaderThatCouldBeARowIsKeptAndReported) {
+  EXPECT_THAT(read_values(TypeId::Text, "w\nx\nx\n"),
+              ElementsAre("w", "x", "x", HasSubstr("line 3 is the same as the header")));
+}
+
+TEST_F(FileSource, QuotedNullMarkerIsNullOnlyWhereItCannotBeAValue) {
+  EXPECT_THAT(read("id,name\n\"NA\",\"NA\"\n NA ,NA\n", {{"null", "NA"}}),
+              ElementsAre("NULL|NA", "NULL|NULL"));
+  EXPECT_THAT(read("id,name\n\"-1\",a\n-1,b\n", {{"null", "-1"}}), ElementsAre("-1|a", "NULL|b"));
+}
+
+TEST_F(FileSource, BytesThatAreNoTextAreShownAndExplained) {
+  using namespace std::string_literals;
+  EXPECT_THAT(read("id,name\n1,a\0\n"s), ElementsAre(HasSubstr("NUL byte in \"1,a\\x00\"")));
+  EXPECT_THAT(read("id,name\n1," + std::string(200, '.') + "Zo\xEB\n"),
+              ElementsAre(AllOf(HasSubstr("Zo\\xeb"), HasSubstr("windows-1252"))));
+  EXPECT_THAT(read("PK\x03\x04\x14\0"s), ElementsAre(HasSubstr("workbook")));
+  EXPECT_THAT(read("\x1F\x8B\x08\0"s), ElementsAre(HasSubstr("compressed")));
+}
+
+TEST_F(FileSource, SpreadsheetsSpellingsAreNamed) {
+  EXPECT_THAT(read_values(TypeId::Double, "\u22123.75"), ElementsAre(HasSubstr("typographic minus")));
+  EXPECT_THAT(read_values(TypeId::Date, "45720"), ElementsAre(HasSubstr("count of days")));
+}
+
+TEST_F(FileSource, OffsetThatATimestampIgnoresIsReported) {
+  for (const char* value : {"2025-06-01T09:15:00+02:00", "2025-06-01 09:15-0330"}) {
+    EXPECT_THAT(read_values(TypeId::Timestamp, value),
+                ElementsAre("2025-06-01 09:15:00", HasSubstr("TIMESTAMPTZ")));
+    EXPECT_THAT(read_values(TypeId::TimestampTz, value), ElementsAre(StartsWith("2025-06-01")));
+  }
+  for (const char* value : {"2025-06-01T09:15:00Z", "2025-06-01 09:15:00+00", "2025-06-01 09:15+00:00"}) {
+    EXPECT_THAT(read_values(TypeId::Timestamp, value), ElementsAre("2025-06-01 09:15:00"));
+  }
+}
+
 TEST_F(FileSource, OptionsSettleAnotherDialect) {
   const Options options{
       {"skip_rows", "2"}, {"delimiter", ";"}, {"quote", "'"}, {"null", "NA"}, {"encoding", "windows-1252"}};
@@ -106,11 +156,25 @@ TEST_F(FileSource, DecimalCommaIsDeclaredNotGuessed) {
               ElementsAre("1.50", HasSubstr("has a point")));
 }
 
+TEST_F(FileSource, UnquotedDecimalCommaIsNotReadInSilence) {
+  columns_ = {{"x", TypeId::Double}};
+  EXPECT_THAT(read("x\n1,5\n"), ElementsAre(AllOf(HasSubstr("extra data"), HasSubstr("decimal_separator"))));
+  EXPECT_THAT(
+      read("1,5\n2,5\n", {{"header", "false"}}),
+      ElementsAre("1", "2", AllOf(HasSubstr("after field 1 are ignored"), HasSubstr("decimal_separator"))));
+}
+
+TEST_F(FileSource, IntegerTakesZeroDecimalsThatCannotBeThousands) {
+  EXPECT_THAT(read_values(TypeId::Integer, "7.0\n7.00\n7.000\n7.50"),
+              ElementsAre("7", "7", StartsWith("22P02"), StartsWith("22P02")));
+}
+
 TEST_F(FileSource, AmbiguousTimeIsRefused) {
   EXPECT_THAT(read_values(TypeId::Timestamp, "03/04/2025 10:00\n86400000\n2025-04-03"),
               ElementsAre(AllOf(HasSubstr("\"03/04/2025 10:00\""), HasSubstr("timestamp_format")),
                           HasSubstr("epoch_ms"), "2025-04-03 00:00:00"));
-  EXPECT_THAT(read_values(TypeId::Date, "3.4.25"), ElementsAre(HasSubstr("date_format")));
+  EXPECT_THAT(read_values(TypeId::Date, "3.4.25\n04-Mar-25"),
+              ElementsAre(HasSubstr("date_format"), HasSubstr("date_format")));
 }
 
 TEST_F(FileSource, TimeIsReadAsDeclared) {
@@ -126,6 +190,8 @@ TEST_F(FileSource, TimeIsReadAsDeclared) {
       ElementsAre("2025-04-03 08:00:01.25+00", HasSubstr("does not fit"), HasSubstr("%y")));
   EXPECT_THAT(read_values(TypeId::TimestampTz, "2025-04-03 10 +0100", format("%Y-%m-%d %H %z")),
               ElementsAre("2025-04-03 09:00:00+00"));
+  EXPECT_THAT(read_values(TypeId::Timestamp, "2025-04-03 10:00:01,025", format("%F %H:%M:%S,%f")),
+              ElementsAre("2025-04-03 10:00:01.025"));
   EXPECT_THAT(read_values(TypeId::Date, "03/04/2025", format("%m/%d/%Y")), ElementsAre("2025-03-04"));
   EXPECT_THAT(read_values(TypeId::Date, "", format("YYYY-MM-DD")), ElementsAre(HasSubstr("strptime")));
 }
@@ -180,6 +246,27 @@ TEST_F(FileSource, EachMalformedJsonLineIsOneBadRow) {
                 ElementsAre("2|a", HasSubstr("file \"a.ndjson\", line 2"), "5|NULL"))
         << line.substr(0, 30);
   }
+}
+
+TEST_F(FileSource, MalformedJsonLineNamesItsCause) {
+  const std::pair<std::string, const char*> causes[] = {
+      {R"([{"id":1}])", "starts an array"},
+      {R"({"id":1},)", "a comma ends it"},
+      {"{", "does not end with }"},
+      {"// exported today", "does not start with {"},
+      {"{\"name\":\"a\tb\"}", "control character"},
+      {R"({"id":1,"name":None})", "near character 16"},
+      {R"({"x":")" + std::string(200, '.') + R"(","id":1,})", R"("id":1,})"},
+      {R"({"id":"n/a"})", "In JSON only null"}};
+  for (const auto& [line, cause] : causes) EXPECT_THAT(read_json(line).front(), HasSubstr(cause));
+}
+
+TEST_F(FileSource, JsonTakesTheNanAndInfinityThatPythonWrites) {
+  columns_ = {{"x", TypeId::Double}, {"id", TypeId::Integer}};
+  EXPECT_THAT(read_json(R"({"x": NaN , "id": 1}
+{"more": [Infinity, {"y": NaN}], "id": 2, "x": -Infinity}
+{"x": Inf})"),
+              ElementsAre("NaN|1", "-Infinity|2", StartsWith("22P02")));
 }
 
 TEST_F(FileSource, DamagedJsonLineIsBadExactlyWhenItIsNoJson) {
