@@ -44,6 +44,7 @@ enum class StepKind : uint8_t {
 // works out alike, so that two results of one input merge step by step.
 struct Step {
   // Values of `row` for steps that have none. They sort after the rows of their time.
+  static constexpr Position kClockRow = (Position{1} << 56) - 4;
   static constexpr Position kTableRow = (Position{1} << 56) - 3;
   static constexpr Position kProgressRow = kTableRow + 1;
   static constexpr Position kDueRow = kTableRow + 2;
@@ -53,6 +54,8 @@ struct Step {
   static Step progress(Arrival cause, Time watermark) {
     return {cause, watermark, watermark, kProgressRow, StepKind::Other};
   }
+  // The server's clock, in a stream whose watermark does not follow it.
+  static Step clock(Arrival cause, Time now, Time watermark) { return {cause, now, watermark, kClockRow, StepKind::Other}; }
   // It comes after the windows that are still open, which are emitted at their own, later times.
   static Step end(Arrival cause, Time watermark) {
     return {cause, kEndOfTime, watermark, kDueRow, StepKind::End};

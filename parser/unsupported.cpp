@@ -26,6 +26,8 @@ constexpr Feature kFeatures[] = {
     {{}, "symmetric", "BETWEEN SYMMETRIC"},
     {{}, "array", "ARRAY", kListHint},
     {{}, "alter", "ALTER", "Drop the object and create it again."},
+    {{}, "prepare", "PREPARE", "Prepare the statement through the driver, which uses the protocol for it."},
+    {{}, "vacuum", "VACUUM", "Weir frees space by itself."},
     {{}, "grant", "GRANT"},
     {{}, "revoke", "REVOKE"},
     {{}, "unique", "a UNIQUE constraint", "A table may have one PRIMARY KEY."},

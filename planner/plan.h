@@ -241,6 +241,7 @@ struct Hold {
 struct Retime {
   ColumnId column = 0;
   int64_t delay = 0;
+  std::optional<size_t> clock_input;  // the stream on event time whose arrival_time the column is
 };
 
 // Passes its input on, and tells the node above it to forget each key that has had no row for `ttl`.
@@ -343,6 +344,9 @@ struct Plan {
   TimeDomain time;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies;  // the inputs, and the views that it names
 };
+
+// One for each operator whose state can grow without bound.
+std::vector<Notice> unbounded_state_notices(const Plan& plan);
 
 // One line that says what a node does, such as "Filter x > 3".
 std::string describe(const Node& node, const Plan& plan);

@@ -165,6 +165,12 @@ void Database::tick(Object& object) {
   }
 }
 
+void Database::log_clock(Object& stream) {
+  if (stream.is_dropped || stream.channel->is_finished()) return;
+  stream.clock_logged_at = now();
+  log_step(stream, Step::clock(Arrival::logged(take_positions(1)), stream.clock_logged_at, stream.time->watermark()));
+}
+
 void Database::log_step(Object& object, const Step& step) {
   object.channel->expect(step.cause.position);
   object.channel->take(rowless_round(*object.info, step), step.cause.position);

@@ -53,6 +53,8 @@ class Database final : public Catalog {
   void end_stream(Object& stream);
   // Logs the clock for a stream or table whose watermark it moves.
   void tick(Object& object);
+  // Logs the clock in a stream on event time, for those that are re-timed by its arrival_time.
+  void log_clock(Object& stream);
   // A position for a statement that reads, after everything that should be logged by now.
   Position mark();
   Position last_position() const { return last_position_; }

@@ -30,6 +30,7 @@ struct Object {
   std::shared_ptr<const ObjectInfo> info;
   std::vector<std::string> dependencies;
   int64_t created_at = 0;
+  Time clock_logged_at = kNoTime;
   bool is_dropped = false;
 
   std::unique_ptr<Channel> channel;  // none for a plain view or a sink

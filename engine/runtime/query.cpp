@@ -99,9 +99,7 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       plan_, QueryContext{database.scheduler(), *this, database.batch_rows(), {zone_, database.new_seed()}});
 
   // Its windows are to be as of now, even if no other query has had the clock logged lately.
-  if (dataflow_->uses_time()) {
-    for (const ClockSource& source : clock_sources_) database.tick(*source.object);
-  }
+  if (dataflow_->uses_time()) log_clocks();
   start_ = database.mark();
   for (const auto& input : inputs_) input->try_snapshot(options.transaction);
   wake();
@@ -268,6 +266,11 @@ void Query::find_clock_sources() {
     std::vector<ClockSource> found;
     if (object->query) {
       found = object->query->clock_sources_;
+      const auto* retime = object->query->plan_.root.as<plan::Retime>();
+      if (retime && retime->clock_input) {
+        const ObjectPtr& stream = object->query->inputs_[*retime->clock_input]->object;
+        if (!stream->is_read_on_demand()) found = {{stream, 0, true}};
+      }
       for (ClockSource& source : found)
         source.delay = saturating_add(source.delay, object->info->watermark_delay);
     } else if (object->channel && !object->is_read_on_demand() &&
@@ -286,11 +289,12 @@ void Query::set_alarm() {
   if (clock_sources_.empty() || !follows_log_) return;
   const Time due = dataflow_->next_due();
   int64_t when = kEndOfTime;
-  for (const auto& [object, delay] : clock_sources_) {
+  for (const auto& [object, delay, by_arrival] : clock_sources_) {
     const Time needed = saturating_add(due, delay);
-    if (needed == kEndOfTime || object->channel->watermark() >= needed || object->channel->is_finished())
+    const Time reached = by_arrival ? object->clock_logged_at : object->channel->watermark();
+    if (needed == kEndOfTime || reached >= needed || object->channel->is_finished())
       continue;
-    when = std::min(when, object->time ? object->time->when_clock_reaches(needed) : needed);
+    when = std::min(when, object->time && !by_arrival ? object->time->when_clock_reaches(needed) : needed);
   }
   if (when == kEndOfTime) {
     alarm_.clear();
@@ -300,8 +304,18 @@ void Query::set_alarm() {
 }
 
 void Query::tick() {
-  for (const ClockSource& source : clock_sources_) database_.tick(*source.object);
+  log_clocks();
   set_alarm();
+}
+
+void Query::log_clocks() {
+  for (const ClockSource& source : clock_sources_) {
+    if (source.by_arrival) {
+      database_.log_clock(*source.object);
+    } else {
+      database_.tick(*source.object);
+    }
+  }
 }
 
 }  // namespace weir

@@ -77,6 +77,7 @@ class Query final : private QueryHost {
   struct ClockSource {
     ObjectPtr object;
     int64_t delay;
+    bool by_arrival = false;  // it is on event time, and what counts is its arrival_time
     bool operator==(const ClockSource&) const = default;
   };
 
@@ -97,6 +98,7 @@ class Query final : private QueryHost {
   void find_clock_sources();
   void set_alarm();
   void tick();
+  void log_clocks();
 
   Database& database_;
   plan::Plan plan_;

@@ -99,7 +99,7 @@ Job<std::string> run_copy_from(Execution& execution, const ast::CopyFrom& copy) 
   options.refuse_unknown();
 
   const RowExpressions completion =
-      plan_defaults(execution.planning, *info, target_ordinals(*info, copy.columns));
+      plan_defaults(execution.planning, *info, given_ordinals(*info, copy.columns));
   const SourceContext input{
       .columns = input_columns(completion), .files = execution.database.files(), .zone = execution.zone()};
   const std::unique_ptr<SourceReader> file = copy.path ? open_file(copy.path->text, *format, input) : nullptr;

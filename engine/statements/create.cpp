@@ -35,12 +35,22 @@ StreamTime::Options read_time_options(OptionReader& options, const ObjectInfo& s
   return time;
 }
 
+void start_definition(Execution& execution, const std::string& tag) {
+  execution.session.check_writable(tag);
+  execution.session.commit_implicit_writes();
+  // A definition must stand by itself, so it takes no parameters.
+  execution.parameters = {};
+}
+
+void refuse_system_schema(const std::string& name, SourceOffset offset) {
+  if (!name.starts_with("weir.")) return;
+  throw SqlError(sqlstate::kInsufficientPrivilege, "the schema \"weir\" is the server's own")
+      .at(offset)
+      .with_hint("Leave the schema out.");
+}
+
 void check_name_is_free(const Database& database, const ast::Create& create, const std::string& name) {
-  if (name.starts_with("weir.")) {
-    throw SqlError(sqlstate::kInsufficientPrivilege, "the schema \"weir\" is the server's own")
-        .at(create.name.offset)
-        .with_hint("Leave the schema out.");
-  }
+  refuse_system_schema(name, create.name.offset);
   const auto existing = database.find(name);
   if (!existing ||
       (create.or_replace && create.kind == ObjectKind::View && existing->kind == ObjectKind::View))
@@ -90,14 +100,25 @@ Job<> load_table(Execution& execution, Object& table) {
   database.commit_tables({{table, changes.removed(), changes.added()}});
 }
 
+// The place of the time among the columns that a source gives. For a computed time, that of the one number or
+// timestamp that it is computed from, which is taken to rise with it.
+std::optional<size_t> time_in_source(const ObjectInfo& stream, const RowExpressions& completion) {
+  plan::ColumnSet read;
+  if (stream.time_column) completion.exprs[*stream.time_column].collect_columns(read);
+  if (read.size() != 1) return std::nullopt;
+  const size_t place = plan::index_of(completion.input, *read.begin());
+  const Type type = completion.input[place].type;
+  return type.is_integer() || type.is_timestamp() ? std::optional(place) : std::nullopt;
+}
+
 Job<> create_base(Execution& execution, const ast::Create& create, const std::string& text) {
   Database& database = execution.database;
   OptionReader options(create.options);
   ObjectInfo info = plan_base_object(execution.planning, create);
   info.definition = text;
-  RowExpressions completion = plan_defaults(execution.planning, info, target_ordinals(info, {}));
+  RowExpressions completion = plan_defaults(execution.planning, info, given_ordinals(info, {}));
   std::unique_ptr<Source> source =
-      make_source(options, {input_columns(completion), info.time_column, database.files(), execution.zone(),
+      make_source(options, {input_columns(completion), time_in_source(info, completion), database.files(), execution.zone(),
                             database.now(), &database.standard_input()});
   info.has_connector = source && info.is_stream;
   info.follows_server_clock &= !info.has_connector || source->is_live();
@@ -109,6 +130,7 @@ Job<> create_base(Execution& execution, const ast::Create& create, const std::st
   object->ignores_bad_rows = source && options.choice("on_error", {"stop", "ignore"}) == "ignore";
   options.refuse_unknown();
   object->source = std::move(source);
+  object->dependencies = completion.functions;
   object->source_to_rows = std::move(completion);
   object->zone = execution.zone();
 
@@ -134,7 +156,15 @@ ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan, co
           .at(create.query->offset)
           .with_hint("Give each column a name of its own with AS.");
     }
+    const plan::TimeOffsets& offsets = plan.root.properties.time_offsets;
+    const auto offset = offsets.find(plan.root.columns[info.columns.size()].id);
     info.columns.push_back({field.name, field.type});
+    if (offset != offsets.end()) info.columns.back().time_offset = offset->second;
+  }
+  if (const auto* retime = plan.root.as<plan::Retime>()) {
+    info.time_column = plan::index_of(plan.root.columns, retime->column);
+    info.time = {TimeDomain::Origin::Event, info.columns[*info.time_column].type};
+    info.watermark_delay = retime->delay;
   }
   if (create.kind == ObjectKind::Stream && !info.is_stream) {
     throw SqlError(sqlstate::kWrongObjectType,
@@ -151,21 +181,51 @@ std::vector<std::string> dependencies_of(const plan::Plan& plan) {
   return names;
 }
 
+// Adds a view or function, in place of any of its name.
+void add_or_replace(Database& database, const ObjectPtr& object, SourceOffset offset) {
+  const std::string& name = object->info->name;
+  const std::vector<ObjectPtr> dependants = database.dependants_of(name);
+  if (!dependants.empty() || std::ranges::count(object->dependencies, name) > 0) {
+    throw SqlError(sqlstate::kDependentObjects, "cannot replace {} \"{}\", because \"{}\" reads it",
+                   kind_name(object->info->kind), name, dependants.empty() ? name : dependants[0]->info->name)
+        .at(offset)
+        .with_hint("Drop what reads it first, or choose another name.");
+  }
+  database.add(object);
+}
+
+std::string create_function(Execution& execution, const ast::CreateFunction& create, const std::string& text) {
+  constexpr const char* kTag = "CREATE FUNCTION";
+  Database& database = execution.database;
+  start_definition(execution, kTag);
+  const std::string name = function_name(catalog_name(create.name));
+  if (create.if_not_exists && database.find(name)) {
+    execution.session.notify(Notice(sqlstate::kNotice, "function {} already exists, skipping", name));
+    return kTag;
+  }
+  const auto existing = database.find(name);
+  if (existing && (!create.or_replace || existing->kind != ObjectKind::Function)) {
+    throw SqlError(sqlstate::kDuplicateFunction, "function {} already exists", name)
+        .at(create.name.offset)
+        .with_hint("Use CREATE OR REPLACE FUNCTION, or choose another name.");
+  }
+  refuse_system_schema(name, create.name.offset);
+  std::vector<std::string> dependencies;
+  ObjectInfo info = plan_function(execution.planning, create, dependencies);
+  info.definition = text;
+  const ObjectPtr function = database.make_object(std::move(info), std::nullopt);
+  function->dependencies = std::move(dependencies);
+  add_or_replace(database, function, create.name.offset);
+  return kTag;
+}
+
 void create_view(Execution& execution, const ast::Create& create, const std::string& text) {
   OptionReader(create.options).refuse_unknown();
   Database& database = execution.database;
   const plan::Plan plan = plan_query(execution.planning, *create.query, QueryMode::OneShot);
   const ObjectPtr view = database.make_object(describe_result(create, plan, text), std::nullopt);
   view->dependencies = dependencies_of(plan);
-  const std::string& name = view->info->name;
-  const std::vector<ObjectPtr> dependants = database.dependants_of(name);
-  if (!dependants.empty() || std::ranges::count(view->dependencies, name) > 0) {
-    throw SqlError(sqlstate::kDependentObjects, "cannot replace view \"{}\", because \"{}\" reads it", name,
-                   dependants.empty() ? name : dependants[0]->info->name)
-        .at(create.name.offset)
-        .with_hint("Drop what reads it first, or choose another name.");
-  }
-  database.add(view);
+  add_or_replace(database, view, create.name.offset);
 }
 
 ObjectPtr make_query_object(Execution& execution, ObjectInfo info, OptionReader& options) {
@@ -209,10 +269,11 @@ class Provisional {
 Job<> create_query(Execution& execution, const ast::Create& create, const std::string& text) {
   Database& database = execution.database;
   OptionReader options(create.options);
-  plan::Plan plan = plan_query(execution.planning, *create.query, QueryMode::Continuous);
+  plan::Plan plan = plan_definition(execution.planning, create, options);
   const ObjectPtr object = make_query_object(execution, describe_result(create, plan, text), options);
   const bool reads_history = options.choice("start", {"beginning", "now"}) != "now";
   options.refuse_unknown();
+  for (Notice& notice : plan::unbounded_state_notices(plan)) execution.session.notify(std::move(notice));
   object->dependencies = dependencies_of(plan);
   Outlet& outlet = object->sink ? *object->sink : *object->channel;
   Query::Options how{object->info->name, execution.zone(), reads_history};
@@ -234,10 +295,7 @@ Job<> create_query(Execution& execution, const ast::Create& create, const std::s
 
 Job<std::string> run_create(Execution& execution, const ast::Create& create, const std::string& text) {
   const std::string tag = "CREATE " + ascii_upper(kind_name(create.kind));
-  execution.session.check_writable(tag);
-  execution.session.commit_implicit_writes();
-  // A definition must stand by itself, so it takes no parameters.
-  execution.parameters = {};
+  start_definition(execution, tag);
   const std::string name = catalog_name(create.name);
   if (create.if_not_exists && execution.database.find(name)) {
     execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" already exists, skipping", name));
@@ -257,6 +315,10 @@ Job<std::string> run_create(Execution& execution, const ast::Create& create, con
 
 Command plan_command(Execution& execution, const ast::Create& create, const std::string& text) {
   return {std::nullopt, run_create(execution, create, text)};
+}
+
+Command plan_command(Execution& execution, const ast::CreateFunction& create, const std::string& text) {
+  return at_once([&] { return create_function(execution, create, text); });
 }
 
 }  // namespace weir

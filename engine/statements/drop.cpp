@@ -74,4 +74,17 @@ Command plan_command(Execution& execution, const ast::Drop& drop) {
   return at_once([&] { return run_drop(execution, drop); });
 }
 
+Command plan_command(Execution& execution, const ast::DropFunction& drop) {
+  return at_once([&] {
+    ast::ObjectName name = drop.name;
+    name.name = function_name(name.name);
+    if (!drop.if_exists && !execution.database.find(catalog_name(name))) {
+      throw SqlError(sqlstate::kUndefinedFunction, "function {} does not exist", name.name)
+          .at(name.offset)
+          .with_hint("Only a function made by CREATE FUNCTION can be dropped.");
+    }
+    return run_drop(execution, {ObjectKind::Function, {name}, drop.if_exists, drop.cascade});
+  });
+}
+
 }  // namespace weir

@@ -54,6 +54,7 @@ plan::Plan plan_to_explain(Execution& execution, const ast::ObjectName& name) {
 
 std::string notes_on(const ObjectInfo& object, size_t ordinal) {
   if (ordinal == object.time_column) return "event time";
+  if (object.columns[ordinal].computed) return "computed";
   if (std::ranges::count(object.primary_key, ordinal) > 0) return "primary key";
   return object.columns[ordinal].not_null ? "not null" : "";
 }

@@ -10,7 +10,8 @@ Retime::Retime(QueryContext& context, const plan::Node& node)
     : RoundOperator(context),
       column_(plan::index_of(node.columns, node.as<plan::Retime>()->column)),
       name_(node.columns[column_].name),
-      delay_(node.as<plan::Retime>()->delay) {
+      delay_(node.as<plan::Retime>()->delay),
+      follows_clock_(node.as<plan::Retime>()->clock_input) {
   const plan::TimeOffsets& offsets = node.input().properties.time_offsets;
   if (const auto found = offsets.find(node.columns[column_].id); found != offsets.end()) least_offset_ = found->second.least;
 }
@@ -44,6 +45,7 @@ void Retime::consume(Batch round) {
   RowIndex row = 0;
   for (StepIndex last = 0; last < input.size(); ++last) {
     const Arrival cause = input[last].cause;
+    const Time clock = follows_clock_ && input[last].row == Step::kClockRow ? input[last].time : kNoTime;
     while (last + 1 < input.size() && input[last + 1].cause == cause) ++last;
     Selection rows;
     for (; row < round.size() && round.step_of(row) <= last; ++row) rows.push_back(row);
@@ -54,7 +56,7 @@ void Retime::consume(Batch round) {
       if (output.size() == first || step_order(output.back(), step_for(sorted)) != 0) output.push_back(step_for(sorted));
       changes.add(sorted, 1, output.size() - 1);
     }
-    Time reached = rows.empty() ? kNoTime : times[rows.back()];
+    Time reached = rows.empty() ? clock : times[rows.back()];
     if (least_offset_ && input[last].watermark != kNoTime)
       reached = std::max(reached, saturating_add(input[last].watermark, *least_offset_));
     const Time before = watermark_.value;

@@ -79,6 +79,25 @@ std::vector<size_t> Binder::timing_inputs(const Node& node) const {
   return {read.begin(), read.end()};
 }
 
+std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId column) const {
+  const size_t place = plan::index_of(node.columns, column);
+  if (const auto* scan = node.as<plan::Scan>()) {
+    const ObjectInfo& object = *inputs_[scan->input].object;
+    const bool is_arrival = object.is_base() && object.time_column && object.columns[scan->ordinals[place]].hidden;
+    return is_arrival ? std::optional(scan->input) : std::nullopt;
+  }
+  if (const auto* project = node.as<plan::Project>()) {
+    if (project->exprs[place].kind != plan::ExprKind::Column) return std::nullopt;
+    column = project->exprs[place].id;
+  }
+  // Below any other node a row may wait, and the clock would make it late.
+  const auto* join = node.as<plan::Join>();
+  const bool passes_at_once = node.as<plan::Project>() || node.as<plan::Filter>() || node.as<plan::Expand>() ||
+                              (join && join->method == plan::Join::Method::LookUp);
+  if (!passes_at_once || !plan::ids_of(node.input().columns).contains(column)) return std::nullopt;
+  return arrival_input(node.input(), column);
+}
+
 TimeDomain Binder::time_of(const Node& node, bool must_agree) const {
   const std::vector<size_t> inputs = timing_inputs(node);
   if (inputs.empty()) return {};
@@ -153,7 +172,8 @@ plan::Plan plan_definition(PlanContext& context, const ast::Create& create, Opti
     Scope scope;
     scope.add_relation("", named);
     const plan::Expr time = scope.get(create.watermark->column).value;
-    const plan::Retime retime{time.id, bind_watermark_delay(binder, *create.watermark, time.type)};
+    const plan::Retime retime{time.id, bind_watermark_delay(binder, *create.watermark, time.type),
+                              binder.arrival_input(root, time.id)};
     return binder.finish(Node::over(std::move(root), retime), state_ttl);
   } catch (SqlError& error) {
     throw std::move(error).at(create.query->offset);

@@ -83,6 +83,8 @@ class Binder {
   int64_t ticks_of(const plan::Expr& expr, Type time_type, std::string_view clause, int64_t least);
 
   TimeDomain time_of(const plan::Node& node, bool must_agree) const;
+  // The stream on event time whose arrival_time the column is, if it is one.
+  std::optional<size_t> arrival_input(const plan::Node& node, plan::ColumnId column) const;
   void depend_on(const std::shared_ptr<const ObjectInfo>& object);
   std::vector<std::string> dependency_names() const;
 

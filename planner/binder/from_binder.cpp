@@ -122,8 +122,8 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
   }
 
   std::shared_ptr<const ObjectInfo> object = context.catalog.get(name);
-  if (object->kind == ObjectKind::Sink) {
-    throw SqlError(sqlstate::kWrongObjectType, "sink \"{}\" cannot be read", object->name)
+  if (object->kind == ObjectKind::Sink || object->kind == ObjectKind::Function) {
+    throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" cannot be read", kind_name(object->kind), object->name)
         .at(name.offset)
         .with_hint("Make its query a materialized view, and read that.");
   }

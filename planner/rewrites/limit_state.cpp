@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "planner/rewrites/rewrites.h"
+#include "planner/time_bounds.h"
 
 namespace weir::plan {
 namespace {
@@ -66,6 +67,27 @@ bool find_unbounded(const Node& node, std::vector<const Node*>& found) {
   return true;
 }
 
+bool groups_by_time(const Node& node) {
+  const auto* aggregate = node.as<Aggregate>();
+  if (!aggregate) return false;
+  const Node& input = node.input();
+  const auto is_time = [&](const Expr& part) { return time_offset_of(part, input.as<Project>() ? input.input() : input).has_value(); };
+  return std::ranges::any_of(aggregate->keys, [&](ColumnId key) {
+    const size_t place = index_of(input.columns, key);
+    return input.as<Project>() ? input.exprs()[place].any(is_time) : is_time(Expr::of(input.columns[place]));
+  });
+}
+
+std::string advice_on(const Node& node) {
+  if (groups_by_time(node))
+    return "It groups by time. A window such as [TUMBLE 1 HOUR] gives each result once, and then frees its state.";
+  if (node.as<Join>() && node.properties.is_stream)
+    return "Bound the streams' times against each other, as in b.ts BETWEEN a.ts AND a.ts + INTERVAL '1 hour', or set state_ttl.";
+  if (node.as<Aggregate>() && !lasting_keys(node)) return "It keeps values. Give the stream a window.";
+  if (node.as<ClosingWindow>() && keeps_closed_windows(node)) return "A RETRACTING result keeps its closed windows, unless state_ttl is set.";
+  return "Give the stream a window, or set state_ttl = '1 day' to drop what has been untouched for that long.";
+}
+
 }  // namespace
 
 Node limit_state(Node root, int64_t ttl) {
@@ -85,10 +107,15 @@ Node limit_state(Node root, int64_t ttl) {
   return root;
 }
 
-std::vector<const Node*> unbounded_nodes(const Node& root) {
+std::vector<Notice> unbounded_state_notices(const Plan& plan) {
   std::vector<const Node*> found;
-  find_unbounded(root, found);
-  return found;
+  find_unbounded(plan.root, found);
+  std::vector<Notice> notices;
+  for (const Node* node : found) {
+    notices.push_back(Notice(sqlstate::kNotice, "the state of this operator can grow without bound: {}", describe(*node, plan))
+                          .with_hint(advice_on(*node)));
+  }
+  return notices;
 }
 
 }  // namespace weir::plan

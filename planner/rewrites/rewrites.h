@@ -25,7 +25,4 @@ Node choose_methods(Node root, bool is_one_shot);
 // Finds the tables of which a one-shot query reads one row at most, by a constant primary key.
 void find_key_lookups(Plan& plan);
 
-// The lowest of the nodes whose state can grow without bound.
-std::vector<const Node*> unbounded_nodes(const Node& root);
-
 }  // namespace weir::plan
