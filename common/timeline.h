@@ -55,7 +55,9 @@ struct Step {
     return {cause, watermark, watermark, kProgressRow, StepKind::Other};
   }
   // The server's clock, in a stream whose watermark does not follow it.
-  static Step clock(Arrival cause, Time now, Time watermark) { return {cause, now, watermark, kClockRow, StepKind::Other}; }
+  static Step clock(Arrival cause, Time now, Time watermark) {
+    return {cause, now, watermark, kClockRow, StepKind::Other};
+  }
   // It comes after the windows that are still open, which are emitted at their own, later times.
   static Step end(Arrival cause, Time watermark) {
     return {cause, kEndOfTime, watermark, kDueRow, StepKind::End};

@@ -49,12 +49,14 @@ class Describer {
                                    size_of(window), emit_clause(window.trigger));
     if (!window.aggregate) return text;
     const size_t calls = window.aggregate->calls.size();
-    return fmt::format("{}: aggregate{}{}", text, last_names(calls), clause(" GROUP BY ", window.aggregate->keys));
+    return fmt::format("{}: aggregate{}{}", text, last_names(calls),
+                       clause(" GROUP BY ", window.aggregate->keys));
   }
 
   std::string operator()(const Over& over) const {
     const bool has_order = over.method != Over::Method::InTimeOrder;
-    return fmt::format("Over{}{}{}{}{}", last_names(over.calls.size()), clause(" PARTITION BY ", over.partition),
+    return fmt::format("Over{}{}{}{}{}", last_names(over.calls.size()),
+                       clause(" PARTITION BY ", over.partition),
                        has_order ? order_by(over.order) : " in time order",
                        over.top ? fmt::format(", to rank {}", over.top->places) : "",
                        when(over.method == Over::Method::Final));
@@ -137,7 +139,8 @@ class Describer {
 
   std::string size_of(const ClosingWindow& window) const {
     if (window.kind == ClosingWindow::Kind::Session) return "SESSION " + duration(window.size);
-    if (window.kind == ClosingWindow::Kind::Count) return fmt::format("ROWS {} SLIDE {}", window.size, window.slide);
+    if (window.kind == ClosingWindow::Kind::Count)
+      return fmt::format("ROWS {} SLIDE {}", window.size, window.slide);
     std::string text = window.size == window.slide
                            ? "TUMBLE " + duration(window.size)
                            : fmt::format("RANGE {} SLIDE {}", duration(window.size), duration(window.slide));

@@ -81,7 +81,8 @@ std::vector<Type> types_of(const Columns& columns) {
 
 std::vector<Type> types_at(const Columns& columns, const std::vector<size_t>& indexes) {
   std::vector<Type> types;
-  std::ranges::transform(indexes, std::back_inserter(types), [&](size_t index) { return columns[index].type; });
+  std::ranges::transform(indexes, std::back_inserter(types),
+                         [&](size_t index) { return columns[index].type; });
   return types;
 }
 

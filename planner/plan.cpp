@@ -227,9 +227,12 @@ Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) 
   std::vector<Node> inputs;
   inputs.push_back(is_relation ? as_relation(std::move(left)) : std::move(left));
   inputs.push_back(is_relation ? as_relation(std::move(right)) : std::move(right));
-  return Node::make(
-      Join{kind, looks_up ? Join::Method::LookUp : Join::Method::Symmetric, {}, std::move(conditions), interval},
-      std::move(inputs), std::move(columns));
+  return Node::make(Join{kind,
+                         looks_up ? Join::Method::LookUp : Join::Method::Symmetric,
+                         {},
+                         std::move(conditions),
+                         interval},
+                    std::move(inputs), std::move(columns));
 }
 
 std::vector<Type> Input::types() const {

@@ -42,7 +42,8 @@ struct Project {
   std::vector<Expr> exprs;
 };
 
-// Each input row, once with each value that a set-returning function gives for it. The value's column is last.
+// Each input row, once with each value that a set-returning function gives for it. The value's column is
+// last.
 struct Expand {
   const Signature* function = nullptr;
   std::vector<ColumnId> args;
@@ -173,7 +174,9 @@ struct OverCall {
     LastValue,
   };
 
-  bool counts_places() const { return kind == Kind::RowNumber || kind == Kind::Rank || kind == Kind::DenseRank; }
+  bool counts_places() const {
+    return kind == Kind::RowNumber || kind == Kind::Rank || kind == Kind::DenseRank;
+  }
 
   Kind kind = Kind::Aggregate;
   AggregateCall call;  // only an aggregate has a function
@@ -268,9 +271,9 @@ struct Properties {
   TimeOffsets time_offsets;
 };
 
-using Operation = std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join,
-                               Union, Tally, TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire,
-                               Net>;
+using Operation =
+    std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join, Union, Tally,
+                 TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net>;
 
 struct Node {
   // Works out the properties from the inputs'.

@@ -39,7 +39,8 @@ std::optional<TickRange> ticks_of(const Value& constant, Type added_to) {
   // A local day is longer or shorter when the clocks change.
   if (added_to.id == TypeId::TimestampTz && interval.days != 0) slack += Int128{2} * 3600 * kMicrosPerSecond;
   if (interval.span() - slack < -INT64_MAX || interval.span() + slack > INT64_MAX) return std::nullopt;
-  return TickRange{static_cast<int64_t>(interval.span() - slack), static_cast<int64_t>(interval.span() + slack)};
+  return TickRange{static_cast<int64_t>(interval.span() - slack),
+                   static_cast<int64_t>(interval.span() + slack)};
 }
 
 std::optional<Linear> linear_form(const Expr& expr, const TimeOffsets& left, const TimeOffsets& right,
@@ -72,7 +73,8 @@ TimeOffsets of_closing_window(const ClosingWindow& window, const Columns& column
 TimeOffsets of_project(const Project& project, const Node& node) {
   TimeOffsets offsets;
   for (size_t c = 0; c < node.columns.size(); ++c) {
-    if (const auto offset = time_offset_of(project.exprs[c], node.input())) offsets[node.columns[c].id] = *offset;
+    if (const auto offset = time_offset_of(project.exprs[c], node.input()))
+      offsets[node.columns[c].id] = *offset;
   }
   return offsets;
 }
@@ -124,7 +126,8 @@ std::optional<TickRange> time_offset_of(const Expr& expr, const Node& node) {
   return form && form->left == 1 ? std::optional(form->ticks) : std::nullopt;
 }
 
-std::optional<TickRange> find_interval(const std::vector<Expr>& conditions, const Node& left, const Node& right) {
+std::optional<TickRange> find_interval(const std::vector<Expr>& conditions, const Node& left,
+                                       const Node& right) {
   // A window's rows all have its time.
   if (left.properties.in_windows && right.properties.in_windows) return TickRange();
   const auto form_of = [&](const Expr& expr) {
@@ -137,7 +140,8 @@ std::optional<TickRange> find_interval(const std::vector<Expr>& conditions, cons
     const std::optional<Linear> b = form_of(high);
     if (!a || !b) return;
     const Linear excess = *b + -*a + Linear{.ticks = {-gap, -gap}};
-    if (excess.left == -1 && excess.right == 1) interval.least = std::max(interval.least, (-excess.ticks).least);
+    if (excess.left == -1 && excess.right == 1)
+      interval.least = std::max(interval.least, (-excess.ticks).least);
     if (excess.left == 1 && excess.right == -1) interval.most = std::min(interval.most, excess.ticks.most);
   };
   for (const Expr& condition : conditions) {

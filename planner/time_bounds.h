@@ -15,6 +15,7 @@ TimeOffsets derive_time_offsets(const Node& node);
 std::optional<TickRange> time_offset_of(const Expr& expr, const Node& node);
 
 // As Join::interval, if both inputs are streams and the conditions bound the difference both ways.
-std::optional<TickRange> find_interval(const std::vector<Expr>& conditions, const Node& left, const Node& right);
+std::optional<TickRange> find_interval(const std::vector<Expr>& conditions, const Node& left,
+                                       const Node& right);
 
 }  // namespace weir::plan

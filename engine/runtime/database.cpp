@@ -168,7 +168,8 @@ void Database::tick(Object& object) {
 void Database::log_clock(Object& stream) {
   if (stream.is_dropped || stream.channel->is_finished()) return;
   stream.clock_logged_at = now();
-  log_step(stream, Step::clock(Arrival::logged(take_positions(1)), stream.clock_logged_at, stream.time->watermark()));
+  log_step(stream,
+           Step::clock(Arrival::logged(take_positions(1)), stream.clock_logged_at, stream.time->watermark()));
 }
 
 void Database::log_step(Object& object, const Step& step) {

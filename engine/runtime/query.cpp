@@ -292,8 +292,7 @@ void Query::set_alarm() {
   for (const auto& [object, delay, by_arrival] : clock_sources_) {
     const Time needed = saturating_add(due, delay);
     const Time reached = by_arrival ? object->clock_logged_at : object->channel->watermark();
-    if (needed == kEndOfTime || reached >= needed || object->channel->is_finished())
-      continue;
+    if (needed == kEndOfTime || reached >= needed || object->channel->is_finished()) continue;
     when = std::min(when, object->time && !by_arrival ? object->time->when_clock_reaches(needed) : needed);
   }
   if (when == kEndOfTime) {

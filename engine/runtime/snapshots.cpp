@@ -26,8 +26,7 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
   const ObjectInfo& info = *object->info;
   Snapshot snapshot;
   const auto add_last_step = [&](Position position, Time watermark, bool has_ended) {
-    const Step step =
-        (has_ended ? Step::end : Step::progress)(Arrival::logged(position), watermark);
+    const Step step = (has_ended ? Step::end : Step::progress)(Arrival::logged(position), watermark);
     snapshot.tail.push_back(rowless_round(info, step));
   };
 

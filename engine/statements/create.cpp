@@ -118,8 +118,8 @@ Job<> create_base(Execution& execution, const ast::Create& create, const std::st
   info.definition = text;
   RowExpressions completion = plan_defaults(execution.planning, info, given_ordinals(info, {}));
   std::unique_ptr<Source> source =
-      make_source(options, {input_columns(completion), time_in_source(info, completion), database.files(), execution.zone(),
-                            database.now(), &database.standard_input()});
+      make_source(options, {input_columns(completion), time_in_source(info, completion), database.files(),
+                            execution.zone(), database.now(), &database.standard_input()});
   info.has_connector = source && info.is_stream;
   info.follows_server_clock &= !info.has_connector || source->is_live();
 
@@ -194,7 +194,8 @@ void add_or_replace(Database& database, const ObjectPtr& object, SourceOffset of
   database.add(object);
 }
 
-std::string create_function(Execution& execution, const ast::CreateFunction& create, const std::string& text) {
+std::string create_function(Execution& execution, const ast::CreateFunction& create,
+                            const std::string& text) {
   constexpr const char* kTag = "CREATE FUNCTION";
   Database& database = execution.database;
   start_definition(execution, kTag);

@@ -32,7 +32,8 @@ Rows Accumulators::fold(const Rows& rows, const Folding& folding, RowErrors& err
     std::vector<const Column*> args;
     for (const size_t arg : call.args) args.push_back(rows.columns[arg].get());
     Column values(call.result, result.count);
-    accumulator->fold({args, folding.groups, weights, folding.read_before, folding.read_after, values, errors});
+    accumulator->fold(
+        {args, folding.groups, weights, folding.read_before, folding.read_after, values, errors});
     result.columns.push_back(share(std::move(values)));
   }
   return result;
@@ -68,7 +69,8 @@ void Accumulators::SeenValues::keep_first_and_last(Rows args, std::span<const Gr
 }
 
 void Accumulators::SeenValues::clear(GroupId group) {
-  for (Slot slot = std::exchange(first_of_group[group], kNoSlot); slot != kNoSlot; slot = entries[slot].next) {
+  for (Slot slot = std::exchange(first_of_group[group], kNoSlot); slot != kNoSlot;
+       slot = entries[slot].next) {
     entries[slot].count = 0;
     keys.erase(slot);
   }

@@ -16,7 +16,8 @@ Rows GroupTable::fold(const Batch& batch, std::span<const GroupId> groups, const
   const std::vector<int8_t> diffs = batch.diffs ? *batch.diffs : std::vector<int8_t>(batch.size(), 1);
   return side_by_side(
       groups_.store().read(readings.groups),
-      calls_.fold(batch.rows, {groups, diffs, readings.before, readings.after, readings.groups.size()}, errors));
+      calls_.fold(batch.rows, {groups, diffs, readings.before, readings.after, readings.groups.size()},
+                  errors));
 }
 
 Rows GroupTable::read(std::span<const GroupId> groups, RowErrors& errors) {

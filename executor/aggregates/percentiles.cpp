@@ -133,7 +133,9 @@ struct ValueAndTarget {
 template <class T, auto kResult>
 void add_percentile(AggregateRegistry& registry, std::string_view name, TypeId type) {
   const AggregateRegistry::Method method{
-      .retracting = make_accumulator<Percentile<T>, kResult, ValueAndTarget>, .can_fail = true, .keeps_values = true};
+      .retracting = make_accumulator<Percentile<T>, kResult, ValueAndTarget>,
+      .can_fail = true,
+      .keeps_values = true};
   registry.add(name, {type, TypeId::Double}, type, method);
   registry.add(name, {type, TypeId::Double, TypeId::Boolean}, type, method);
 }

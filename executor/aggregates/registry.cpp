@@ -10,7 +10,7 @@ void AggregateRegistry::add(std::string_view name, std::initializer_list<TypeId>
         .result = result,
         .can_fail = method.can_fail,
         .order_matters = method.order_matters,
- .keeps_values = method.keeps_values},
+        .keeps_values = method.keeps_values},
        [method](bool retracts) { return retracts ? method.retracting() : method.adding(); }});
 }
 

@@ -218,9 +218,12 @@ void add_sequences(AggregateRegistry& registry) {
                {.retracting = make_accumulator<Arrivals, join_by_arrival, Pieces>,
                 .adding = make_accumulator<Joined, &Joined::text, Pieces>,
                 .can_fail = true,
-                .order_matters = true, .keeps_values = true});
+                .order_matters = true,
+                .keeps_values = true});
   registry.add("string_agg", {Text, Text, Bytea}, Text,
-               {.retracting = make_accumulator<SortedPieces, join_by_key, KeyedPieces>, .can_fail = true, .keeps_values = true});
+               {.retracting = make_accumulator<SortedPieces, join_by_key, KeyedPieces>,
+                .can_fail = true,
+                .keeps_values = true});
 }
 
 }  // namespace weir

@@ -42,7 +42,8 @@ GroupTable::Shape group_shape(const plan::Aggregate& aggregate, const plan::Node
   GroupTable::Shape shape{.keys = plan::indexes_of(input.columns, aggregate.keys),
                           .retracts = input.properties.retracts};
   for (const size_t key : shape.keys) shape.key_types.push_back(input.columns[key].type);
-  for (const plan::AggregateCall& call : aggregate.calls) shape.calls.push_back(locate_call(call, input.columns));
+  for (const plan::AggregateCall& call : aggregate.calls)
+    shape.calls.push_back(locate_call(call, input.columns));
   return shape;
 }
 

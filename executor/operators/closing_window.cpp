@@ -1,5 +1,7 @@
 #include "executor/operators/closing_window.h"
 
+#include <utility>
+
 #include "executor/operators/ordering.h"
 
 namespace weir {
@@ -19,7 +21,8 @@ ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node)
     : RoundOperator(context), assigner_(make_assigner(node)), panes_(node) {
   const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
   every_ticks_ = window.trigger.every_ticks;
-  sorts_steps_ = (window.kind == Kind::Count || window.trigger.every_rows) && !node.input().properties.one_row_a_step;
+  sorts_steps_ =
+      (window.kind == Kind::Count || window.trigger.every_rows) && !node.input().properties.one_row_a_step;
   has_aggregate_ = window.aggregate.has_value();
 }
 
@@ -43,7 +46,8 @@ void ClosingWindow::consume(Batch round) {
       } else if (!assigner_->add(row, cursor, script)) {
         context_.late_rows.report(round, row, context_.host);
       }
-      if (every_ticks_ && next_tick_.value == kEndOfTime) next_tick_.value = before_next_multiple(cursor.step(), *every_ticks_);
+      if (every_ticks_ && next_tick_.value == kEndOfTime)
+        next_tick_.value = before_next_multiple(cursor.step(), *every_ticks_);
     }
   }
   Changes changes;
@@ -54,7 +58,8 @@ void ClosingWindow::consume(Batch round) {
 }
 
 void ClosingWindow::pass_time(StepCursor& cursor, WindowScript& script) {
-  for (Time due = assigner_->next_due(); cursor.has_passed(std::min(due, next_tick_.value)); due = assigner_->next_due()) {
+  for (Time due = assigner_->next_due(); cursor.has_passed(std::min(due, next_tick_.value));
+       due = assigner_->next_due()) {
     if (due <= next_tick_.value) {
       assigner_->run_next(cursor, script);
     } else {

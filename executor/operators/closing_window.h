@@ -12,7 +12,8 @@ namespace weir {
 // Emits: a window's rows, or its groups' aggregates, when it closes: at its end less a tick, at a session's
 //        end, or with a count window's last row. Also when its trigger says, and at the end of input. A group
 //        with no new rows does not fire.
-// Keeps: each open window's accumulators, or its rows if it has no aggregate; and a closed one's for as long as
+// Keeps: each open window's accumulators, or its rows if it has no aggregate; and a closed one's for as long
+// as
 //        lateness is allowed.
 // Late:  a row is reported if any of its windows is gone. Those that are not still take it.
 class ClosingWindow final : public RoundOperator {
@@ -20,7 +21,9 @@ class ClosingWindow final : public RoundOperator {
   ClosingWindow(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override;
-  Time next_due() const override { return saturating_add(std::min(assigner_->next_due(), next_tick_.value), 1); }
+  Time next_due() const override {
+    return saturating_add(std::min(assigner_->next_due(), next_tick_.value), 1);
+  }
 
  private:
   void consume(Batch round) override;

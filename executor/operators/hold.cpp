@@ -27,13 +27,15 @@ void Hold::consume(Batch round) {
   while (cursor.next()) {
     const Step& step = cursor.step();
     give_out_due(held_, cursor, false, changes);
-    for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row) held_.apply(slots[row], round.diff_of(row));
+    for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row)
+      held_.apply(slots[row], round.diff_of(row));
     if (!hold_.counts_rows) {
       if (cursor.first_row() < cursor.end_row() && held_.due_times.empty())
         held_.due_times.insert(before_next_multiple(step, hold_.every));
     } else if (cursor.is_at_end()) {
       held_.give_out(cursor.due_step(step.watermark), false, changes);
-    } else if (step.kind == StepKind::Row || (step.changes_tables() && cursor.first_row() < cursor.end_row())) {
+    } else if (step.kind == StepKind::Row ||
+               (step.changes_tables() && cursor.first_row() < cursor.end_row())) {
       if (++held_.steps_seen % hold_.every == 0) held_.give_out(cursor.index(), false, changes);
     }
   }

@@ -43,8 +43,7 @@ void Interleaver::merge(std::vector<Batch>& inputs) {
 
 void Interleaver::end_input(std::vector<Batch>& inputs) {
   clock_.watermark = std::max(clock_.watermark, clock_.newest_row);
-  const TimelinePtr timeline =
-      share(Timeline{Step::end(Arrival::logged(UINT64_MAX), clock_.watermark)});
+  const TimelinePtr timeline = share(Timeline{Step::end(Arrival::logged(UINT64_MAX), clock_.watermark)});
   for (Batch& input : inputs) input = Batch::in_step(input.rows, timeline);
 }
 

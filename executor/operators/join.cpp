@@ -17,7 +17,10 @@ void Join::Pairs::add(size_t side, Slot own, Slot partner, int8_t diff, StepInde
 }
 
 Join::Join(QueryContext& context, const plan::Node& node)
-    : Operator(context), method_(node.as<plan::Join>()->method), has_interval_(node.as<plan::Join>()->interval), output_columns_(locate(node, node.columns)) {
+    : Operator(context),
+      method_(node.as<plan::Join>()->method),
+      has_interval_(node.as<plan::Join>()->interval),
+      output_columns_(locate(node, node.columns)) {
   const plan::Join& join = *node.as<plan::Join>();
   for (const size_t side : {kLeft, kRight}) {
     const plan::Node& input = node.inputs[side];
@@ -140,7 +143,8 @@ void Join::plan_expiries() {
   for (StepIndex step = 0; cursor.next(); ++step) {
     while (true) {
       const JoinIndex& right = *sides_[kRight].index;
-      const size_t which = right.has_due_rows() && right.next_due() <= sides_[kLeft].index->next_due() ? kRight : kLeft;
+      const size_t which =
+          right.has_due_rows() && right.next_due() <= sides_[kLeft].index->next_due() ? kRight : kLeft;
       JoinIndex& index = *sides_[which].index;
       const Time due = index.next_due();
       if (!index.has_due_rows() || !(cursor.has_passed(due) || cursor.is_at_end())) break;
@@ -258,7 +262,8 @@ Join::Pairs Join::settle_outer_rows(const Pairs& pairs, const std::vector<bool>&
       uint32_t& partners = sides_[other].index->partners(partner);
       const bool was_alone = partners == 0;
       partners += diff;
-      if (!has_interval_ && (was_alone || partners == 0)) result.add(other, partner, kNoSlot, static_cast<int8_t>(-diff), step);
+      if (!has_interval_ && (was_alone || partners == 0))
+        result.add(other, partner, kNoSlot, static_cast<int8_t>(-diff), step);
     }
   }
   return result;

@@ -17,8 +17,8 @@ namespace weir {
 //         row with NULLs for as long as it has no partner. In a step the right input's changes apply first.
 //         A look-up emits only for left rows. An interval join takes nothing back: a row with no partner
 //         comes out once the watermark has passed the last time at which one could have come.
-// Keeps:  each side's rows until they are retracted, or in an interval join until that time. A look-up keeps only the right side's.
-// Errors: a pair whose condition raises one is reported, and does not join.
+// Keeps:  each side's rows until they are retracted, or in an interval join until that time. A look-up keeps
+// only the right side's. Errors: a pair whose condition raises one is reported, and does not join.
 //
 // A row with very many partners is worked through over several quanta.
 class Join final : public Operator {

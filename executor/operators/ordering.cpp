@@ -44,7 +44,9 @@ Ranking::Shape ranking_shape(const plan::Node& node) {
 }  // namespace
 
 TopN::TopN(QueryContext& context, const plan::Node& node)
-    : BatchOperator(context), in_windows_(node.properties.in_windows), ranking_(plan::types_of(node.columns), ranking_shape(node)) {}
+    : BatchOperator(context),
+      in_windows_(node.properties.in_windows),
+      ranking_(plan::types_of(node.columns), ranking_shape(node)) {}
 
 void TopN::consume(Batch batch) {
   const auto apply = [&](const Batch& run) { emit(ranking_.apply(run)); };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "executor/operators/net.h"
 #include "executor/operators/ordering.h"
@@ -35,7 +36,9 @@ void StreamOver::consume(Batch round) {
 }
 
 RelationOver::RelationOver(QueryContext& context, const plan::Node& node)
-    : RoundOperator(context), evaluator_(node), partitions_(plan::types_of(node.input().columns), shape_of(node)) {}
+    : RoundOperator(context),
+      evaluator_(node),
+      partitions_(plan::types_of(node.input().columns), shape_of(node)) {}
 
 void RelationOver::consume(Batch round) {
   const std::vector<Slot>& partition_of = partitions_.stage(round);
@@ -76,13 +79,15 @@ BatchOver::BatchOver(QueryContext& context, const plan::Node& node)
       partition_(shape_of(node).partition),
       order_(partition_),
       waits_for_end_(node.as<plan::Over>()->method == plan::Over::Method::Final) {
-  std::ranges::copy(total_order(node.as<plan::Over>()->order, node.input().columns), std::back_inserter(order_));
+  std::ranges::copy(total_order(node.as<plan::Over>()->order, node.input().columns),
+                    std::back_inserter(order_));
 }
 
 void BatchOver::consume(Batch round) {
   if (waits_for_end_) {
     if (round.size() > 0 || parts_.empty()) parts_.push_back(round.rows.detached());
-    round = round.boundary == Boundary::Query ? final_batch(concatenate(std::exchange(parts_, {})), round) : round.gather({});
+    round = round.boundary == Boundary::Query ? final_batch(concatenate(std::exchange(parts_, {})), round)
+                                              : round.gather({});
   }
   round = sorted_within_steps(std::move(round), order_);
   const Keys partitions(round.rows, partition_);

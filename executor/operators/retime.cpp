@@ -13,7 +13,8 @@ Retime::Retime(QueryContext& context, const plan::Node& node)
       delay_(node.as<plan::Retime>()->delay),
       follows_clock_(node.as<plan::Retime>()->clock_input) {
   const plan::TimeOffsets& offsets = node.input().properties.time_offsets;
-  if (const auto found = offsets.find(node.columns[column_].id); found != offsets.end()) least_offset_ = found->second.least;
+  if (const auto found = offsets.find(node.columns[column_].id); found != offsets.end())
+    least_offset_ = found->second.least;
 }
 
 Batch Retime::without_null_times(const Batch& round) const {
@@ -37,7 +38,8 @@ void Retime::consume(Batch round) {
   const auto step_for = [&](RowIndex row) {
     const Step& from = input[round.step_of(row)];
     // Changes to tables all count as one step, whatever their times.
-    return Step{from.cause, times[row], kNoTime, from.changes_tables() ? from.cause.position : Position{from.row}, StepKind::Row};
+    return Step{from.cause, times[row], kNoTime,
+                from.changes_tables() ? from.cause.position : Position{from.row}, StepKind::Row};
   };
 
   Timeline output;
@@ -49,11 +51,13 @@ void Retime::consume(Batch round) {
     while (last + 1 < input.size() && input[last + 1].cause == cause) ++last;
     Selection rows;
     for (; row < round.size() && round.step_of(row) <= last; ++row) rows.push_back(row);
-    std::ranges::stable_sort(rows, [&](RowIndex a, RowIndex b) { return step_order(step_for(a), step_for(b)) < 0; });
+    std::ranges::stable_sort(
+        rows, [&](RowIndex a, RowIndex b) { return step_order(step_for(a), step_for(b)) < 0; });
 
     const size_t first = output.size();
     for (const RowIndex sorted : rows) {
-      if (output.size() == first || step_order(output.back(), step_for(sorted)) != 0) output.push_back(step_for(sorted));
+      if (output.size() == first || step_order(output.back(), step_for(sorted)) != 0)
+        output.push_back(step_for(sorted));
       changes.add(sorted, 1, output.size() - 1);
     }
     Time reached = rows.empty() ? clock : times[rows.back()];

@@ -7,8 +7,9 @@ namespace weir {
 StepIndex StepCursor::due_step(Time due) {
   // An operator below may have made the very same step.
   const bool follows_own = !added_.empty() && added_.back().before == at_;
-  const bool is_there = follows_own ? added_.back().time >= due
-                                    : at_ > 0 && step_order(steps_[at_ - 1], Step::due(step().cause, due)) >= 0;
+  const bool is_there = follows_own
+                            ? added_.back().time >= due
+                            : at_ > 0 && step_order(steps_[at_ - 1], Step::due(step().cause, due)) >= 0;
   if (!is_there) added_.push_back({at_, due});
   return index() - 1;
 }

@@ -8,7 +8,10 @@ namespace weir {
 using Kind = plan::Tally::Kind;
 
 Tally::Tally(QueryContext& context, const plan::Node& node)
-    : BatchOperator(context), tally_(*node.as<plan::Tally>()), in_windows_(node.properties.in_windows), tallies_(plan::types_of(node.columns)) {}
+    : BatchOperator(context),
+      tally_(*node.as<plan::Tally>()),
+      in_windows_(node.properties.in_windows),
+      tallies_(plan::types_of(node.columns)) {}
 
 void Tally::consume(Batch batch) {
   ColumnPtr is_right;

@@ -18,7 +18,8 @@ std::vector<Accumulators::Call> aggregates_of(const plan::Over& over, const plan
 }
 
 Rows FrameMoves::fold(const Rows& moved, Accumulators& accumulators, RowErrors& errors) const {
-  return accumulators.fold(moved, {frames_, weights_, Selection(rows.size(), kNoRow), readings_, results_}, errors);
+  return accumulators.fold(moved, {frames_, weights_, Selection(rows.size(), kNoRow), readings_, results_},
+                           errors);
 }
 
 struct PartitionEvaluator::Position {
@@ -46,12 +47,13 @@ Rows PartitionEvaluator::evaluate(const Rows& rows, std::span<const RowIndex> en
   Rows result = rows;
   auto next_aggregate = aggregates.columns.begin();
   for (const plan::OverCall& call : over_.calls)
-    result.columns.push_back(call.kind == Kind::Aggregate ? *next_aggregate++ : share(compute(call, rows, positions)));
+    result.columns.push_back(call.kind == Kind::Aggregate ? *next_aggregate++
+                                                          : share(compute(call, rows, positions)));
   return result;
 }
 
-std::vector<PartitionEvaluator::Position> PartitionEvaluator::positions_of(const Rows& rows,
-                                                                           std::span<const RowIndex> ends) const {
+std::vector<PartitionEvaluator::Position> PartitionEvaluator::positions_of(
+    const Rows& rows, std::span<const RowIndex> ends) const {
   const Keys order(rows, sort_layout(over_.order, input_));
   std::vector<Position> positions;
   positions.reserve(rows.count);
@@ -92,7 +94,9 @@ void PartitionEvaluator::find_bound(const Rows& rows, bool is_end, std::vector<P
     } else {
       if (row == at.partition.first) edge = row;
       // Adding months can take a later time to an earlier one, so the edge may have to go back.
-      const auto is_before = [&](RowIndex other) { return is_end ? (*values)[other] <= (*limits)[row] : (*values)[other] < (*limits)[row]; };
+      const auto is_before = [&](RowIndex other) {
+        return is_end ? (*values)[other] <= (*limits)[row] : (*values)[other] < (*limits)[row];
+      };
       while (edge > at.partition.first && !is_before(edge - 1)) --edge;
       while (edge < at.partition.end && is_before(edge)) ++edge;
     }
@@ -100,7 +104,8 @@ void PartitionEvaluator::find_bound(const Rows& rows, bool is_end, std::vector<P
   }
 }
 
-Rows PartitionEvaluator::aggregate(const Rows& rows, const std::vector<Position>& positions, RowErrors& errors) const {
+Rows PartitionEvaluator::aggregate(const Rows& rows, const std::vector<Position>& positions,
+                                   RowErrors& errors) const {
   std::vector<Accumulators::Call> calls = aggregates_of(over_, input_);
   if (calls.empty()) return {};
   FrameMoves moves;
@@ -108,7 +113,8 @@ Rows PartitionEvaluator::aggregate(const Rows& rows, const std::vector<Position>
   Position::Range held;
   for (RowIndex row = 0; row < positions.size(); ++row) {
     const Position::Range& frame = positions[row].frame;
-    if (row == positions[row].partition.first || frame.first < held.first || frame.end < held.end || frame.first > held.end) {
+    if (row == positions[row].partition.first || frame.first < held.first || frame.end < held.end ||
+        frame.first > held.end) {
       ++frames;
       held = {frame.first, frame.first};
     }
@@ -139,9 +145,11 @@ Column column_of(TypeId type, const std::vector<Position>& positions, const Comp
 
 }  // namespace
 
-Column PartitionEvaluator::compute(const plan::OverCall& call, const Rows& rows, const std::vector<Position>& positions) const {
+Column PartitionEvaluator::compute(const plan::OverCall& call, const Rows& rows,
+                                   const std::vector<Position>& positions) const {
   if (call.counts_places())
-    return column_of<int64_t>(TypeId::BigInt, positions, [&](const Position& at) { return at.place.of(call.kind); });
+    return column_of<int64_t>(TypeId::BigInt, positions,
+                              [&](const Position& at) { return at.place.of(call.kind); });
   if (call.kind == Kind::Ntile) {
     return column_of<int64_t>(TypeId::Integer, positions, [&](const Position& at) {
       return tile_of(at.place.row_number - 1, at.partition.size(), call.n);

@@ -48,7 +48,9 @@ struct Place {
     ++dense_rank;
   }
   int64_t of(plan::OverCall::Kind kind) const {
-    return kind == plan::OverCall::Kind::RowNumber ? row_number : kind == plan::OverCall::Kind::Rank ? rank : dense_rank;
+    return kind == plan::OverCall::Kind::RowNumber ? row_number
+           : kind == plan::OverCall::Kind::Rank    ? rank
+                                                   : dense_rank;
   }
 
   int64_t row_number = 0;

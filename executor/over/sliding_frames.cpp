@@ -28,7 +28,8 @@ SlidingFrames::SlidingFrames(const plan::Node& node)
       rows_(plan::types_of(stored_)),
       accumulators_(aggregates_of(over_, stored_), over_.start.distance.has_value()),
       noted_(over_.calls.size()) {
-  for (const plan::Column& column : stored_) stored_indexes_.push_back(plan::index_of(node.input().columns, column.id));
+  for (const plan::Column& column : stored_)
+    stored_indexes_.push_back(plan::index_of(node.input().columns, column.id));
   for (const plan::OverCall& call : over_.calls) {
     if (call.kind == Kind::NthValue) first_kept_ = std::max<size_t>(first_kept_, call.n);
     keeps_last_ |= call.kind == Kind::LastValue;
@@ -37,7 +38,8 @@ SlidingFrames::SlidingFrames(const plan::Node& node)
 
 Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors) {
   const std::vector<Slot> keys = keys_.find_or_add(Keys(batch.rows, partition_key_));
-  const std::vector<Slot> slots = rows_.insert(batch.rows.pick_columns(stored_indexes_), row_range(0, batch.size()));
+  const std::vector<Slot> slots =
+      rows_.insert(batch.rows.pick_columns(stored_indexes_), row_range(0, batch.size()));
   partitions_.resize(keys_.slot_end());
   if (over_.is_range) times_.resize(rows_.slot_end());
   for (size_t row = 0; row < batch.size(); ++row) {
@@ -64,7 +66,8 @@ void SlidingFrames::take(Slot key, Slot row, Time time) {
   const std::optional<int64_t> start = over_.start.distance;
   const int64_t end = *over_.end.distance;
   // Rows leave as time passes, also from partitions that have gone quiet.
-  for (; !departures_.empty() && departures_.front().time < saturating_add(time, *start); departures_.pop_front()) {
+  for (; !departures_.empty() && departures_.front().time < saturating_add(time, *start);
+       departures_.pop_front()) {
     const auto quiet = static_cast<Slot>(departures_.front().partition);
     leave(partitions_[quiet]);
     if (partitions_[quiet].size() == 0) reset(quiet);
@@ -78,8 +81,9 @@ void SlidingFrames::take(Slot key, Slot row, Time time) {
   if (over_.is_range) {
     times_[row] = time;
     if (start) departures_.push_back({time, key});
-    while (partition.held < partition.size() &&
-           (end == 0 || times_[partition.slots[partition.first + partition.held]] <= saturating_add(time, end)))
+    while (
+        partition.held < partition.size() &&
+        (end == 0 || times_[partition.slots[partition.first + partition.held]] <= saturating_add(time, end)))
       enter(partition);
   } else {
     if (start && std::cmp_greater(partition.size() - 1, -*start)) leave(partition);
@@ -91,7 +95,8 @@ void SlidingFrames::take(Slot key, Slot row, Time time) {
 void SlidingFrames::enter(Partition& partition) {
   moves_.move(partition.slots[partition.first + partition.held++], partition.group, 1);
   // No row leaves an unbounded frame, so it need keep only those that a call may pick.
-  if (!over_.start.distance && partition.held > first_kept_ + (keeps_last_ ? 1 : 0)) drop(partition, first_kept_);
+  if (!over_.start.distance && partition.held > first_kept_ + (keeps_last_ ? 1 : 0))
+    drop(partition, first_kept_);
 }
 
 void SlidingFrames::leave(Partition& partition) {
@@ -146,15 +151,16 @@ Rows SlidingFrames::results(RowErrors& errors) {
       values.columns.push_back(share(std::move(places)));
     } else {
       const std::vector<Slot> slots(noted.begin(), noted.end());
-      values.columns.push_back(rows_.store().read(slots, plan::indexes_of(stored_, call.call.args)).columns[0]);
+      values.columns.push_back(
+          rows_.store().read(slots, plan::indexes_of(stored_, call.call.args)).columns[0]);
     }
   }
   return values;
 }
 
 size_t SlidingFrames::bytes() const {
-  return keys_.bytes() + bytes_of(partitions_) + rows_.bytes() + 2 * rows_.size() * sizeof(Slot) + bytes_of(times_) +
-         departures_.size() * sizeof(Departure) + groups_.bytes() + accumulators_.bytes();
+  return keys_.bytes() + bytes_of(partitions_) + rows_.bytes() + 2 * rows_.size() * sizeof(Slot) +
+         bytes_of(times_) + departures_.size() * sizeof(Departure) + groups_.bytes() + accumulators_.bytes();
 }
 
 void SlidingFrames::save(ByteWriter& out) const {

@@ -66,7 +66,8 @@ class SlidingFrames final : public Synopsis {
   Accumulators accumulators_;
 
   FrameMoves moves_;
-  std::vector<std::vector<int64_t>> noted_;  // for each call but an aggregate: its place, or the slot of its row
+  std::vector<std::vector<int64_t>>
+      noted_;  // for each call but an aggregate: its place, or the slot of its row
   std::vector<Slot> dropped_rows_;
   std::vector<GroupId> dropped_groups_;
   std::vector<Slot> emptied_;

@@ -33,7 +33,7 @@ class HeldChanges final : public Synopsis {
 
   CountedRows rows_;
   std::vector<Slot> in_order_;  // all the rows whose count is not zero, and some whose count is
-  int64_t live_ = 0;  // how many of them are not
+  int64_t live_ = 0;            // how many of them are not
   std::vector<uint8_t> is_listed_;
   std::vector<Slot> staged_;
   std::vector<Slot> unlisted_;

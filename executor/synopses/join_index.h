@@ -28,7 +28,8 @@ class JoinIndex final : public Synopsis {
   Slot apply(size_t row, int8_t diff);
   void finish_round();
 
-  // Of an interval join. A staged row is due to leave at this time, or with the row before it if that is later.
+  // Of an interval join. A staged row is due to leave at this time, or with the row before it if that is
+  // later.
   void schedule(size_t row, Time due) {
     expiries_.push_back({expiries_.empty() ? due : std::max(due, expiries_.back().due), staged_rows_[row]});
   }

@@ -31,7 +31,8 @@ class AggregatedPanes final : public PaneContents {
               .groups = std::vector<GroupId>(added.size()),
               .read_after = Selection(added.size(), kNoRow)};
     for (const size_t column : read_columns_) {
-      if (!round_.rows.columns[column]) round_.rows.columns[column] = share(gather(*rows.columns[column], added));
+      if (!round_.rows.columns[column])
+        round_.rows.columns[column] = share(gather(*rows.columns[column], added));
     }
     round_.weights.reserve(added.size());
     for (const RowIndex row : added) round_.weights.push_back(row == kNoRow ? 0 : 1);
@@ -85,7 +86,8 @@ class AggregatedPanes final : public PaneContents {
     std::vector<const SqlError*> failures;
     RowErrors value_errors;
     const Rows values = fold(value_errors, failures);
-    const Rows fired = side_by_side(side_by_side(rows_of(round_.bounds, time_), keys.read(round_.firings, key_columns_)), values);
+    const Rows fired = side_by_side(
+        side_by_side(rows_of(round_.bounds, time_), keys.read(round_.firings, key_columns_)), values);
     changes = std::move(round_.changes);
     for (RowIndex change = 0; change < changes.size() && !value_errors.empty(); ++change) {
       const RowIndex firing = changes.rows[change];
@@ -100,7 +102,9 @@ class AggregatedPanes final : public PaneContents {
     return rows;
   }
 
-  size_t bytes() const override { return accumulators_.bytes() + groups_.bytes() + bytes_of(panes_) + shown_.bytes(); }
+  size_t bytes() const override {
+    return accumulators_.bytes() + groups_.bytes() + bytes_of(panes_) + shown_.bytes();
+  }
 
   void save(ByteWriter& out) const override {
     accumulators_.save(out);
@@ -163,8 +167,8 @@ class AggregatedPanes final : public PaneContents {
     const Rows earlier = accumulators_.read(round_.read_first, errors);
     for (RowError& failed : errors) failed.row += round_.readings;
     const Selection never(round_.groups.size(), kNoRow);
-    const Rows recent =
-        accumulators_.fold(round_.rows, {round_.groups, round_.weights, never, round_.read_after, round_.readings}, errors);
+    const Rows recent = accumulators_.fold(
+        round_.rows, {round_.groups, round_.weights, never, round_.read_after, round_.readings}, errors);
     Rows values = pick(recent, earlier, round_.values);
 
     std::vector<const SqlError*> of_value(recent.count + earlier.count);
@@ -205,7 +209,8 @@ class AggregatedPanes final : public PaneContents {
 }  // namespace
 
 std::unique_ptr<PaneContents> make_aggregated_panes(const plan::Node& node) {
-  return std::make_unique<AggregatedPanes>(node, group_shape(*node.as<plan::ClosingWindow>()->aggregate, node.input()));
+  return std::make_unique<AggregatedPanes>(
+      node, group_shape(*node.as<plan::ClosingWindow>()->aggregate, node.input()));
 }
 
 }  // namespace weir

@@ -44,7 +44,9 @@ struct WindowScript {
     windows.push_back(window);
     steps.push_back(step);
   }
-  void bound(Slot window, WindowBounds bounds) { push({.kind = Event::Kind::Bound, .window = window, .bounds = bounds}); }
+  void bound(Slot window, WindowBounds bounds) {
+    push({.kind = Event::Kind::Bound, .window = window, .bounds = bounds});
+  }
   void fire(Slot window, StepIndex step) { push({Event::Kind::Fire, window, step}); }
   void fire_all(StepIndex step) { push({Event::Kind::FireAll, kNoSlot, step}); }
   void withdraw(Slot window, StepIndex step) { push({Event::Kind::Withdraw, window, step}); }

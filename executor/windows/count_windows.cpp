@@ -20,7 +20,8 @@ class CountWindows final : public WindowAssigner {
     const Time time = cursor.step().time;
     ++partition.rows;
     while ((partition.open + 1) * Int128{slide_} - size_ < partition.rows) open(partition, time);
-    for (Slot slot = partition.oldest; slot != kNoSlot; slot = windows_[slot].newer) script.add(row, slot, cursor.index());
+    for (Slot slot = partition.oldest; slot != kNoSlot; slot = windows_[slot].newer)
+      script.add(row, slot, cursor.index());
     if (partition.rows < slide_) return true;
 
     script.bound(partition.oldest, {++windows_closed_, windows_[partition.oldest].start, time});
@@ -43,7 +44,9 @@ class CountWindows final : public WindowAssigner {
     }
   }
 
-  size_t bytes() const override { return slots_.bytes() + keys_.bytes() + bytes_of(partitions_) + bytes_of(windows_); }
+  size_t bytes() const override {
+    return slots_.bytes() + keys_.bytes() + bytes_of(partitions_) + bytes_of(windows_);
+  }
 
   void save(ByteWriter& out) const override {
     slots_.save(out);

@@ -26,7 +26,7 @@ std::vector<Type> after_window(std::vector<Type> types) {
 
 Rows rows_of(std::span<const WindowBounds> bounds, Type time) {
   Rows rows{.count = bounds.size()};
-  for (int64_t WindowBounds::*field : {&WindowBounds::id, &WindowBounds::start, &WindowBounds::end}) {
+  for (int64_t WindowBounds::* field : {&WindowBounds::id, &WindowBounds::start, &WindowBounds::end}) {
     Column column(rows.columns.empty() ? TypeId::BigInt : time, bounds.size());
     std::ranges::transform(bounds, column.values<int64_t>(), field);
     rows.columns.push_back(share(std::move(column)));
@@ -38,9 +38,11 @@ Panes::Panes(const plan::Node& node)
     : trigger_(node.as<plan::ClosingWindow>()->trigger),
       key_columns_(pane_keys(node)),
       keys_(after_window(plan::types_at(node.input().columns, key_columns_)), false),
-      contents_(node.as<plan::ClosingWindow>()->aggregate ? make_aggregated_panes(node) : make_row_panes(node)) {}
+      contents_(node.as<plan::ClosingWindow>()->aggregate ? make_aggregated_panes(node)
+                                                          : make_row_panes(node)) {}
 
-Rows Panes::run(const WindowScript& script, const Rows& rows, size_t window_end, Changes& changes, RowErrors& errors) {
+Rows Panes::run(const WindowScript& script, const Rows& rows, size_t window_end, Changes& changes,
+                RowErrors& errors) {
   const std::vector<Slot> panes = find_panes(script, rows);
   windows_.resize(window_end);
   contents_->start_round(rows, script.rows, panes_.size());
@@ -69,8 +71,9 @@ Rows Panes::run(const WindowScript& script, const Rows& rows, size_t window_end,
 std::vector<Slot> Panes::find_panes(const WindowScript& script, const Rows& rows) {
   Column windows(TypeId::BigInt, script.windows.size());
   std::ranges::copy(script.windows, windows.values<int64_t>());
-  std::vector<Slot> panes = keys_.find_or_add(side_by_side({{share(std::move(windows))}, script.windows.size()},
-                                                           rows.pick_columns(key_columns_).gather(script.rows)));
+  std::vector<Slot> panes =
+      keys_.find_or_add(side_by_side({{share(std::move(windows))}, script.windows.size()},
+                                     rows.pick_columns(key_columns_).gather(script.rows)));
   panes_.resize(keys_.slot_end());
   return panes;
 }
@@ -91,7 +94,9 @@ void Panes::apply(const Event& event) {
         for_each_pane([&](Slot pane) { mark_changed(event.window, pane); });
       break;
     case Event::Kind::Fire: fire(event.window, event.step); break;
-    case Event::Kind::Withdraw: for_each_pane([&](Slot pane) { contents_->withdraw(pane, event.step); }); break;
+    case Event::Kind::Withdraw:
+      for_each_pane([&](Slot pane) { contents_->withdraw(pane, event.step); });
+      break;
     case Event::Kind::Merge: contents_->merge(window.panes.first, windows_[event.other].panes.first); break;
     case Event::Kind::Drop:
       for_each_pane([&](Slot pane) { contents_->drop(dropped_.emplace_back(pane)); });
@@ -138,13 +143,14 @@ WindowBounds Panes::firing_of(Slot window) {
   return bounds;
 }
 
-void Panes::append(List& list, Slot pane, Slot Pane::*link) {
+void Panes::append(List& list, Slot pane, Slot Pane::* link) {
   (list.first == kNoSlot ? list.first : panes_[list.last].*link) = pane;
   list.last = pane;
 }
 
 size_t Panes::bytes() const {
-  return keys_.bytes() + bytes_of(panes_) + bytes_of(windows_) + bytes_of(changed_windows_) + contents_->bytes();
+  return keys_.bytes() + bytes_of(panes_) + bytes_of(windows_) + bytes_of(changed_windows_) +
+         contents_->bytes();
 }
 
 void Panes::save(ByteWriter& out) const {

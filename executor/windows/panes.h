@@ -14,7 +14,8 @@ class Panes final : public Synopsis {
   explicit Panes(const plan::Node& node);
 
   // Carries out a round's script, whose windows are below `window_end`. Returns the rows of `changes`.
-  Rows run(const WindowScript& script, const Rows& rows, size_t window_end, Changes& changes, RowErrors& errors);
+  Rows run(const WindowScript& script, const Rows& rows, size_t window_end, Changes& changes,
+           RowErrors& errors);
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;
@@ -48,7 +49,7 @@ class Panes final : public Synopsis {
   void mark_changed(Slot window, Slot pane);
   void fire(Slot window, StepIndex step);
   WindowBounds firing_of(Slot window);
-  void append(List& list, Slot pane, Slot Pane::*link);
+  void append(List& list, Slot pane, Slot Pane::* link);
 
   plan::Trigger trigger_;
   std::vector<size_t> key_columns_;

@@ -49,7 +49,8 @@ class RowPanes final : public PaneContents {
 
   void withdraw(Slot pane, StepIndex step) override {
     Pane& state = panes_[pane];
-    for (const Slot row : std::span(state.rows).first(std::exchange(state.shown, 0))) emit(row, state.shown_bounds, -1, step);
+    for (const Slot row : std::span(state.rows).first(std::exchange(state.shown, 0)))
+      emit(row, state.shown_bounds, -1, step);
   }
 
   void merge(Slot pane, Slot into) override {
@@ -67,12 +68,15 @@ class RowPanes final : public PaneContents {
 
   Rows finish_round(const RowStore& /*keys*/, Changes& changes, RowErrors& /*errors*/) override {
     changes = std::exchange(changes_, {});
-    Rows rows = side_by_side(rows_of(std::exchange(bounds_, {}), time_), rows_.store().read(changes.rows, passed_on_));
+    Rows rows = side_by_side(rows_of(std::exchange(bounds_, {}), time_),
+                             rows_.store().read(changes.rows, passed_on_));
     for (const Slot row : std::exchange(unused_, {})) rows_.erase(row);
     return rows;
   }
 
-  size_t bytes() const override { return rows_.bytes() + bytes_of(uses_) + bytes_of(panes_) + listed_ * sizeof(Slot); }
+  size_t bytes() const override {
+    return rows_.bytes() + bytes_of(uses_) + bytes_of(panes_) + listed_ * sizeof(Slot);
+  }
 
   void save(ByteWriter& out) const override {
     rows_.save(out);
@@ -124,6 +128,8 @@ class RowPanes final : public PaneContents {
 
 }  // namespace
 
-std::unique_ptr<PaneContents> make_row_panes(const plan::Node& node) { return std::make_unique<RowPanes>(node); }
+std::unique_ptr<PaneContents> make_row_panes(const plan::Node& node) {
+  return std::make_unique<RowPanes>(node);
+}
 
 }  // namespace weir

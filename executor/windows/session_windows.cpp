@@ -4,7 +4,8 @@
 #include "executor/synopses/key_table.h"
 #include "executor/windows/assigner.h"
 
-// Session windows. Rows come in time order, unless lateness is allowed: only then can a row join two sessions.
+// Session windows. Rows come in time order, unless lateness is allowed: only then can a row join two
+// sessions.
 namespace weir {
 namespace {
 

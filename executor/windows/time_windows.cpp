@@ -107,7 +107,8 @@ class TimeWindows final : public WindowAssigner {
     slots_.restore(in);
     next_to_fill_ = in.get<Grid::Cell>();
     for (Windows* windows : {&open_, &closed_}) {
-      for (const auto& [slot, start, end] : in.get_vector<WindowBounds>()) (*windows)[start] = {end, static_cast<Slot>(slot)};
+      for (const auto& [slot, start, end] : in.get_vector<WindowBounds>())
+        (*windows)[start] = {end, static_cast<Slot>(slot)};
     }
   }
 
@@ -157,7 +158,8 @@ class TimeWindows final : public WindowAssigner {
       if (cell.start == kNoTime) break;
     }
     usual_.from = std::max(usual_.from, cell.end);
-    if (fills_ && first_open.end > step.watermark && (!is_filling() || first_open.start < next_to_fill_.start))
+    if (fills_ && first_open.end > step.watermark &&
+        (!is_filling() || first_open.start < next_to_fill_.start))
       next_to_fill_ = first_open;
   }
 
@@ -191,7 +193,8 @@ class TimeWindows final : public WindowAssigner {
 
   void refuse_long_fill(Time until) const {
     if ((Int128{until} - next_to_fill_.end) / grid_.slide() <= limits::kFilledWindows) return;
-    throw SqlError(sqlstate::kLimitExceeded, "FILL would emit more than {} empty windows in a row", limits::kFilledWindows)
+    throw SqlError(sqlstate::kLimitExceeded, "FILL would emit more than {} empty windows in a row",
+                   limits::kFilledWindows)
         .with_hint("Use longer windows, or filter out the row whose time is so far from the others.");
   }
 

@@ -83,7 +83,8 @@ std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId col
   const size_t place = plan::index_of(node.columns, column);
   if (const auto* scan = node.as<plan::Scan>()) {
     const ObjectInfo& object = *inputs_[scan->input].object;
-    const bool is_arrival = object.is_base() && object.time_column && object.columns[scan->ordinals[place]].hidden;
+    const bool is_arrival =
+        object.is_base() && object.time_column && object.columns[scan->ordinals[place]].hidden;
     return is_arrival ? std::optional(scan->input) : std::nullopt;
   }
   if (const auto* project = node.as<plan::Project>()) {
@@ -92,8 +93,8 @@ std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId col
   }
   // Below any other node a row may wait, and the clock would make it late.
   const auto* join = node.as<plan::Join>();
-  const bool passes_at_once = node.as<plan::Project>() || node.as<plan::Filter>() || node.as<plan::Expand>() ||
-                              (join && join->method == plan::Join::Method::LookUp);
+  const bool passes_at_once = node.as<plan::Project>() || node.as<plan::Filter>() ||
+                              node.as<plan::Expand>() || (join && join->method == plan::Join::Method::LookUp);
   if (!passes_at_once || !plan::ids_of(node.input().columns).contains(column)) return std::nullopt;
   return arrival_input(node.input(), column);
 }

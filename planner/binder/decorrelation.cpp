@@ -27,7 +27,8 @@ class Decorrelator {
 
   // The result has the node's columns, and the domain's under the ids of `keys`.
   Node push(Node node, const Columns& keys) {
-    if (!depends(node)) return plan::join(plan::as_relation(std::move(node)), domain_as(keys), plan::Join::Kind::Inner, {});
+    if (!depends(node))
+      return plan::join(plan::as_relation(std::move(node)), domain_as(keys), plan::Join::Kind::Inner, {});
     for (Expr& expr : node.exprs()) {
       expr = plan::substitute(std::move(expr), [&](const Expr& part) {
         const std::optional<size_t> place = place_of(part);
@@ -78,7 +79,8 @@ class Decorrelator {
   Node push_through(plan::Tally& /*tally*/, Node& node, const Columns& keys) { return pass_on(node, keys); }
 
   Node push_through(plan::Project& project, Node& node, const Columns& keys) {
-    for (auto key = keys.rbegin(); key != keys.rend(); ++key) project.exprs.insert(project.exprs.begin(), Expr::of(*key));
+    for (auto key = keys.rbegin(); key != keys.rend(); ++key)
+      project.exprs.insert(project.exprs.begin(), Expr::of(*key));
     return pass_on(node, keys);
   }
 
@@ -94,13 +96,15 @@ class Decorrelator {
   }
 
   Node push_through(plan::Window& window, Node& node, const Columns& keys) {
-    if (window.kind == plan::Window::Kind::Rows || window.kind == plan::Window::Kind::Range) throw needs_a_stream();
+    if (window.kind == plan::Window::Kind::Rows || window.kind == plan::Window::Kind::Range)
+      throw needs_a_stream();
     return push(std::move(node.inputs[0]), keys);
   }
 
   Node push_through(plan::Aggregate& aggregate, Node& node, const Columns& keys) {
     const bool always_has_a_row = aggregate.keys.empty();
-    for (auto key = keys.rbegin(); key != keys.rend(); ++key) aggregate.keys.insert(aggregate.keys.begin(), key->id);
+    for (auto key = keys.rbegin(); key != keys.rend(); ++key)
+      aggregate.keys.insert(aggregate.keys.begin(), key->id);
     Node grouped = pass_on(node, keys);
     if (!always_has_a_row) return grouped;
     return plan::keep_empty_groups(std::move(grouped), domain_as(copy_of(keys)), binder_.columns);
@@ -129,7 +133,9 @@ class Decorrelator {
     throw needs_a_stream();
   }
 
-  SqlError needs_a_stream() const { return unsupported("before a window, ISTREAM or EMIT, or under a closing window"); }
+  SqlError needs_a_stream() const {
+    return unsupported("before a window, ISTREAM or EMIT, or under a closing window");
+  }
 
   SqlError unsupported(std::string_view where) const {
     return SqlError(sqlstate::kNotSupported, "a subquery cannot read the query around it {}", where)
@@ -144,7 +150,8 @@ class Decorrelator {
 
 }  // namespace
 
-Node decorrelate(Binder& binder, Node subquery, const std::vector<Correlation>& correlations, const Node& domain) {
+Node decorrelate(Binder& binder, Node subquery, const std::vector<Correlation>& correlations,
+                 const Node& domain) {
   return Decorrelator(binder, correlations, domain).push(std::move(subquery), domain.columns);
 }
 

@@ -21,7 +21,8 @@ void bind_columns(PlanContext& context, const ast::Create& create, ObjectInfo& o
           .with_hint("Give each column a name of its own.");
     }
     if (column.default_value) plan_constant(context, *column.default_value, column.type);
-    object.columns.push_back({name.text, column.type, false, column.not_null, column.default_value, column.computed});
+    object.columns.push_back(
+        {name.text, column.type, false, column.not_null, column.default_value, column.computed});
   }
 }
 

@@ -194,7 +194,8 @@ AggregateCalls::Call ExpressionBinder::bind_arguments(const ast::Expr& call) {
         .with_hint("Give a number from 0 to 1.");
   }
   if (call.filter)
-    bound.filter = build_.coerce(bind(*call.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
+    bound.filter =
+        build_.coerce(bind(*call.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
   bound.result = {.type = bound.function->result, .name = text_of(bound)};
   if (call.order_by.empty() || !bound.function->order_matters) return bound;
 
@@ -296,7 +297,8 @@ plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call cal
   if (call.filter) planned.filter = column_of(*call.filter);
   for (Expr& arg : call.args) {
     // FILTER guards the argument: sum(1 / x) FILTER (WHERE x <> 0) raises no error.
-    if (call.filter && arg.can_fail()) arg = build.choose({*call.filter, arg, Expr::constant(Value::null(arg.type))});
+    if (call.filter && arg.can_fail())
+      arg = build.choose({*call.filter, arg, Expr::constant(Value::null(arg.type))});
     planned.args.push_back(column_of(std::move(arg)));
   }
   return planned;

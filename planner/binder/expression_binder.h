@@ -19,8 +19,9 @@ struct Subquery {
 struct AggregateCalls {
   struct Call {
     bool same_as(const Call& other) const {
- return std::tie(function, args, filter, distinct) == std::tie(other.function, other.args, other.filter, other.distinct);
-}
+      return std::tie(function, args, filter, distinct) ==
+             std::tie(other.function, other.args, other.filter, other.distinct);
+    }
 
     const Signature* function = nullptr;
     std::vector<plan::Expr> args;

@@ -13,7 +13,8 @@ using plan::Node;
 namespace {
 
 bool names_a_column(const ast::ExprPtr& expr) {
-  return expr->kind == ast::ExprKind::Column || expr->query || std::ranges::any_of(expr->args, names_a_column);
+  return expr->kind == ast::ExprKind::Column || expr->query ||
+         std::ranges::any_of(expr->args, names_a_column);
 }
 
 }  // namespace
@@ -21,10 +22,10 @@ bool names_a_column(const ast::ExprPtr& expr) {
 Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   const Scope* outer = block.outer;
   if (std::holds_alternative<ast::TableCall>(item.source)) {
- Scope none;
- none.outer = outer;
- return bind_table_call(item, none, single_row(), false);
-}
+    Scope none;
+    none.outer = outer;
+    return bind_table_call(item, none, single_row(), false);
+  }
   if (const auto* join = std::get_if<ast::Join>(&item.source)) {
     Bound joined = bind_join(*join, block, item.offset);
     if (item.alias.text.empty()) return joined;
@@ -97,8 +98,10 @@ std::optional<Bound> Binder::bind_lateral_join(const ast::Join& join, Bound& lef
   if (!call || std::ranges::none_of(call->args, names_a_column)) return std::nullopt;
   const bool is_left = join.kind == ast::JoinKind::Left;
   const bool always_joins = join.on && join.on->kind == ast::ExprKind::Boolean && join.on->text == "true";
-  if (join.natural || !join.using_columns.empty() || (join.kind != ast::JoinKind::Inner && !(is_left && always_joins))) {
-    throw SqlError(sqlstate::kNotSupported, "{}() reads columns, so it cannot be joined in this way", call->name.text)
+  if (join.natural || !join.using_columns.empty() ||
+      (join.kind != ast::JoinKind::Inner && !(is_left && always_joins))) {
+    throw SqlError(sqlstate::kNotSupported, "{}() reads columns, so it cannot be joined in this way",
+                   call->name.text)
         .at(call->name.offset)
         .with_hint("Use a comma, JOIN ... ON, or LEFT JOIN ... ON true.");
   }
@@ -108,7 +111,8 @@ std::optional<Bound> Binder::bind_lateral_join(const ast::Join& join, Bound& lef
   if (join.on) {
     ExpressionBinder on(*this, left.scope, "JOIN conditions");
     Expr predicate = on.bind_predicate(*join.on);
-    left.node = plan::filter(on.attach_subqueries(std::move(left.node)), plan::conjuncts_of(std::move(predicate)));
+    left.node =
+        plan::filter(on.attach_subqueries(std::move(left.node)), plan::conjuncts_of(std::move(predicate)));
   }
   return std::move(left);
 }
@@ -123,7 +127,8 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
 
   std::shared_ptr<const ObjectInfo> object = context.catalog.get(name);
   if (object->kind == ObjectKind::Sink || object->kind == ObjectKind::Function) {
-    throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" cannot be read", kind_name(object->kind), object->name)
+    throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" cannot be read", kind_name(object->kind),
+                   object->name)
         .at(name.offset)
         .with_hint("Make its query a materialized view, and read that.");
   }
@@ -194,7 +199,9 @@ Bound Binder::bind_join(const ast::Join& join, const Block& block, SourceOffset 
   if (!on.subqueries.empty()) std::swap(conditions, after_subqueries);
   if (join.kind == ast::JoinKind::Right) std::swap(left, right);
   using Kind = plan::Join::Kind;
-  const Kind kind = join.kind == ast::JoinKind::Inner ? Kind::Inner : join.kind == ast::JoinKind::Full ? Kind::Full : Kind::Left;
+  const Kind kind = join.kind == ast::JoinKind::Inner  ? Kind::Inner
+                    : join.kind == ast::JoinKind::Full ? Kind::Full
+                                                       : Kind::Left;
   joined.window = join_windows(build, left, right, kind, conditions, joined.scope);
   Node pairs = plan::join(std::move(left.node), std::move(right.node), kind, std::move(conditions));
   joined.node = plan::filter(on.attach_subqueries(std::move(pairs)), std::move(after_subqueries));

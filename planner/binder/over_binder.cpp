@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "planner/binder/expression_binder.h"
 #include "planner/time_bounds.h"
@@ -22,16 +23,11 @@ struct WindowFunction {
 };
 
 constexpr WindowFunction kWindowFunctions[] = {
-    {"row_number", Kind::RowNumber},
-    {"rank", Kind::Rank},
-    {"dense_rank", Kind::DenseRank},
-    {"percent_rank", Kind::PercentRank},
-    {"cume_dist", Kind::CumeDist},
-    {"ntile", Kind::Ntile, 1, 1},
-    {"first_value", Kind::NthValue, 1, 1},
-    {"last_value", Kind::LastValue, 1, 1},
-    {"nth_value", Kind::NthValue, 2, 2},
-    {"lag", Kind::NthValue, 1, 3},
+    {"row_number", Kind::RowNumber},       {"rank", Kind::Rank},
+    {"dense_rank", Kind::DenseRank},       {"percent_rank", Kind::PercentRank},
+    {"cume_dist", Kind::CumeDist},         {"ntile", Kind::Ntile, 1, 1},
+    {"first_value", Kind::NthValue, 1, 1}, {"last_value", Kind::LastValue, 1, 1},
+    {"nth_value", Kind::NthValue, 2, 2},   {"lag", Kind::NthValue, 1, 3},
     {"lead", Kind::NthValue, 1, 3},
 };
 
@@ -40,7 +36,9 @@ const WindowFunction* window_function(const std::string& name) {
   return found == std::end(kWindowFunctions) ? nullptr : found;
 }
 
-bool has_frame(Kind kind) { return kind == Kind::Aggregate || kind == Kind::NthValue || kind == Kind::LastValue; }
+bool has_frame(Kind kind) {
+  return kind == Kind::Aggregate || kind == Kind::NthValue || kind == Kind::LastValue;
+}
 
 // A call's window, with its frame's distances bound as far as they can be before the method is known.
 struct WindowShape {
@@ -67,7 +65,8 @@ class OverPlanner {
 
   WindowShape shape_of(const WindowCall& call) {
     WindowShape shape{call.partition, call.order};
-    for (const ast::OrderItem& item : call.over->order_by) shape.directions.emplace_back(item.descending, item.nulls_first);
+    for (const ast::OrderItem& item : call.over->order_by)
+      shape.directions.emplace_back(item.descending, item.nulls_first);
     if (call.only_row) {
       shape.is_range = false;
       shape.start = shape.end = {*call.only_row > 0 ? BoundKind::Following : BoundKind::Preceding,
@@ -84,8 +83,8 @@ class OverPlanner {
   static bool follows_stream(const Node& rows, const WindowShape& shape, Kind kind) {
     if (!rows.properties.is_stream || rows.properties.in_windows || shape.order.size() != 1) return false;
     const std::optional<TickRange> offset = plan::time_offset_of(shape.order[0], rows);
-    const bool needs_later_rows = kind == Kind::PercentRank || kind == Kind::CumeDist || kind == Kind::Ntile ||
-                                  shape.end.kind > BoundKind::CurrentRow;
+    const bool needs_later_rows = kind == Kind::PercentRank || kind == Kind::CumeDist ||
+                                  kind == Kind::Ntile || shape.end.kind > BoundKind::CurrentRow;
     return offset && offset->is_exact() && !shape.directions[0].first && !needs_later_rows;
   }
 
@@ -97,14 +96,18 @@ class OverPlanner {
     const bool is_stream = over.method == Over::Method::InTimeOrder;
     for (const Expr& key : shape.partition) over.partition.push_back(column_of(key));
     for (size_t k = 0; k < shape.order.size() && !is_stream; ++k)
-      over.order.push_back({column_of(shape.order[k]), shape.directions[k].first, shape.directions[k].second});
+      over.order.push_back(
+          {column_of(shape.order[k]), shape.directions[k].first, shape.directions[k].second});
     over.start = plan_bound(shape, shape.start, over);
     over.end = plan_bound(shape, shape.end, over);
 
     plan::Columns results;
     for (WindowCall& call : calls) {
       results.push_back(call.call.result);
-      over.calls.push_back({call.kind, plan_call(build_, std::move(call.call), [&](Expr expr) { return column_of(std::move(expr)); }), call.n});
+      over.calls.push_back(
+          {call.kind,
+           plan_call(build_, std::move(call.call), [&](Expr expr) { return column_of(std::move(expr)); }),
+           call.n});
     }
     results.insert(results.begin(), rows_.columns.begin(), rows_.columns.end());
     return Node::over(std::move(rows_), std::move(over), std::move(results));
@@ -113,12 +116,15 @@ class OverPlanner {
  private:
   WindowShape::Bound bind_bound(const ast::FrameBound& bound, bool is_range) {
     if (!bound.distance) return {bound.kind};
-    if (!is_range) return {bound.kind, Expr::constant(Value::bigint(binder_.bind_size(*bound.distance, "a frame's distance", 0)))};
+    if (!is_range)
+      return {bound.kind,
+              Expr::constant(Value::bigint(binder_.bind_size(*bound.distance, "a frame's distance", 0)))};
     return {bound.kind, ExpressionBinder(binder_, Scope(), "a frame").bind_plain(*bound.distance)};
   }
 
   plan::FrameBound plan_bound(const WindowShape& shape, const WindowShape::Bound& bound, Over& over) {
-    if (!bound.distance) return {bound.kind == BoundKind::CurrentRow ? std::optional<int64_t>(0) : std::nullopt};
+    if (!bound.distance)
+      return {bound.kind == BoundKind::CurrentRow ? std::optional<int64_t>(0) : std::nullopt};
     const int sign = bound.kind == BoundKind::Preceding ? -1 : 1;
     if (!shape.is_range) return {sign * bound.distance->value.as<int64_t>()};
     if (over.method == Over::Method::InTimeOrder)
@@ -129,7 +135,8 @@ class OverPlanner {
     Expr key = shape.order[0];
     if (key.type.is_integer()) key = build_.coerce(std::move(key), TypeId::Numeric, Coercion::Implicit);
     const Expr limit = build_.call(adds ? "+" : "-", key, distance);
-    if (!over.range_value) over.range_value = column_of(build_.coerce(key, limit.type.id, Coercion::Implicit));
+    if (!over.range_value)
+      over.range_value = column_of(build_.coerce(key, limit.type.id, Coercion::Implicit));
     const Type type = rows_.columns[plan::index_of(rows_.columns, *over.range_value)].type;
     return {sign, column_of(build_.coerce(limit, type.id, Coercion::Implicit))};
   }
@@ -142,8 +149,10 @@ class OverPlanner {
     }
     const Type key = shape.order[0].type;
     if (distance.type.id == TypeId::Unknown || !key.is_number())
-      distance = build_.coerce(std::move(distance), key.is_number() ? key.id : TypeId::Interval, Coercion::Implicit, "a frame's distance");
-    const std::optional<Value> is_valid = build_.evaluate(build_.call(">=", distance, Expr::constant({TypeId::Unknown, std::string("0")})));
+      distance = build_.coerce(std::move(distance), key.is_number() ? key.id : TypeId::Interval,
+                               Coercion::Implicit, "a frame's distance");
+    const std::optional<Value> is_valid =
+        build_.evaluate(build_.call(">=", distance, Expr::constant({TypeId::Unknown, std::string("0")})));
     if (!is_valid || (!is_valid->is_null() && is_valid->as<bool>())) return distance;
     throw SqlError(sqlstate::kInvalidParameter, "a frame's distance must be zero or more")
         .at(distance.offset)
@@ -199,13 +208,15 @@ Expr ExpressionBinder::bind_window_call(const ast::Expr& expr) {
   for (const ast::ExprPtr& key : expr.over->partition_by) call.partition.push_back(build_.typed(bind(*key)));
   for (const ast::OrderItem& key : expr.over->order_by) call.order.push_back(build_.typed(bind(*key.expr)));
   bind_window_arguments(expr, call);
-  std::optional<Expr> otherwise = call.only_row && expr.args.size() == 3 ? std::optional(bind(*expr.args[2])) : std::nullopt;
+  std::optional<Expr> otherwise =
+      call.only_row && expr.args.size() == 3 ? std::optional(bind(*expr.args[2])) : std::nullopt;
   window_calls = &calls;
   Expr value = add_call(binder_, call, calls);
   if (!otherwise) return value;
 
   // The default is for when there is no such row, not for when its value is NULL.
-  call.call = {.args = {Expr::constant(Value::boolean(true))}, .result = {.type = TypeId::Boolean, .name = "has a row"}};
+  call.call = {.args = {Expr::constant(Value::boolean(true))},
+               .result = {.type = TypeId::Boolean, .name = "has a row"}};
   return build_.choose({add_call(binder_, std::move(call), calls), std::move(value), std::move(*otherwise)});
 }
 
@@ -221,8 +232,10 @@ void ExpressionBinder::bind_window_arguments(const ast::Expr& expr, WindowCall& 
                             : "OVER follows an aggregate, or a window function such as row_number or lag.");
   }
   if (expr.args.size() < function->least_args || expr.args.size() > function->most_args) {
-    throw SqlError(sqlstate::kUndefinedFunction, "function {} does not take {} arguments", expr.text, expr.args.size())
-        .with_hint(fmt::format("It takes at least {} and at most {}.", function->least_args, function->most_args));
+    throw SqlError(sqlstate::kUndefinedFunction, "function {} does not take {} arguments", expr.text,
+                   expr.args.size())
+        .with_hint(
+            fmt::format("It takes at least {} and at most {}.", function->least_args, function->most_args));
   }
   call.kind = function->kind;
   const bool is_fraction = call.kind == Kind::PercentRank || call.kind == Kind::CumeDist;
@@ -237,7 +250,8 @@ void ExpressionBinder::bind_window_arguments(const ast::Expr& expr, WindowCall& 
   call.call.result = {.type = value.type, .name = fmt::format("{}({})", expr.text, to_string(value))};
   if (expr.text == "nth_value") call.n = binder_.bind_size(*expr.args[1], "nth_value");
   if (expr.text != "lag" && expr.text != "lead") return;
-  const int64_t distance = expr.args.size() > 1 ? binder_.bind_size(*expr.args[1], expr.text + "'s distance", -INT32_MAX) : 1;
+  const int64_t distance =
+      expr.args.size() > 1 ? binder_.bind_size(*expr.args[1], expr.text + "'s distance", -INT32_MAX) : 1;
   call.only_row = expr.text == "lag" ? -distance : distance;
 }
 

@@ -43,8 +43,9 @@ Binder::Nesting::Nesting(Binder& binder, SourceOffset offset) : binder_(binder) 
   if (++binder.query_depth_ <= limits::kNesting && ++binder.query_count_ <= kMostQueries) return;
   throw SqlError(sqlstate::kTooComplex, "with its views expanded, the statement has too many queries")
       .at(offset)
-      .with_detail(fmt::format("The limits are {} in all and {} inside one another. A function's call counts as one.",
-                               kMostQueries, limits::kNesting))
+      .with_detail(
+          fmt::format("The limits are {} in all and {} inside one another. A function's call counts as one.",
+                      kMostQueries, limits::kNesting))
       .with_hint("Make some of the views materialized.");
 }
 
@@ -102,14 +103,17 @@ Node Binder::snapshots_of(Node relation) {
 Node Binder::hold(Node node, const ast::Query& query) {
   if (!query.emit) return node;
   const ast::Emit& emit = *query.emit;
-  if (node.properties.is_stream || !emit.every || emit.lateness || emit.mode.value_or(ast::Emit::Mode::Retracting) != ast::Emit::Mode::Retracting) {
+  if (node.properties.is_stream || !emit.every || emit.lateness ||
+      emit.mode.value_or(ast::Emit::Mode::Retracting) != ast::Emit::Mode::Retracting) {
     throw SqlError(sqlstate::kWindowingError, "this EMIT needs a time or session window in its own SELECT")
         .at(emit.offset)
-        .with_hint(node.properties.is_stream ? "A stream's rows are emitted as they come. Add a window such as [TUMBLE 1 MINUTE]."
-                                             : "On a relation, only EMIT EVERY has a meaning.");
+        .with_hint(node.properties.is_stream
+                       ? "A stream's rows are emitted as they come. Add a window such as [TUMBLE 1 MINUTE]."
+                       : "On a relation, only EMIT EVERY has a meaning.");
   }
-  const int64_t every = emit.every_counts_rows ? bind_size(*emit.every, "EMIT EVERY")
-                                               : bind_duration(*emit.every, time_of(node, true).type, "EMIT EVERY", 1);
+  const int64_t every = emit.every_counts_rows
+                            ? bind_size(*emit.every, "EMIT EVERY")
+                            : bind_duration(*emit.every, time_of(node, true).type, "EMIT EVERY", 1);
   return Node::over(std::move(node), plan::Hold{every, emit.every_counts_rows});
 }
 
@@ -226,7 +230,8 @@ Node Binder::order_and_limit(Node node, std::vector<plan::SortKey> order, const 
   if (limit || skip > 0) {
     // A stream has an order of its own, and so has a final query in parentheses.
     const bool has_order = node.properties.is_stream || std::holds_alternative<ast::QueryPtr>(query.body);
-    if (limit == 0 || (order.empty() && has_order)) return Node::over(std::move(node), plan::Limit{skip, limit});
+    if (limit == 0 || (order.empty() && has_order))
+      return Node::over(std::move(node), plan::Limit{skip, limit});
     node = Node::over(std::move(node), plan::TopN{.order = order, .skip = skip, .limit = limit});
   } else if (order.empty()) {
     return node;
@@ -265,7 +270,9 @@ std::optional<int64_t> Binder::bind_count(const ast::Expr& expr, std::string_vie
 int64_t Binder::bind_size(const ast::Expr& expr, std::string_view clause, int64_t least) {
   const std::optional<int64_t> size = bind_count(expr, clause, least);
   if (size || !context.parameters.values) return size.value_or(1);
-  throw SqlError(sqlstate::kInvalidParameter, "{} must not be NULL", clause).at(expr.offset).with_hint("It counts rows.");
+  throw SqlError(sqlstate::kInvalidParameter, "{} must not be NULL", clause)
+      .at(expr.offset)
+      .with_hint("It counts rows.");
 }
 
 int64_t Binder::bind_duration(const ast::Expr& expr, Type time_type, std::string_view clause, int64_t least) {
@@ -283,8 +290,7 @@ int64_t Binder::ticks_of(const Expr& expr, Type time_type, std::string_view clau
         .at(expr.offset)
         .with_hint(hint);
   }
-  const std::optional<Value> value =
-      build.evaluate(build.coerce(expr, wanted, Coercion::Implicit));
+  const std::optional<Value> value = build.evaluate(build.coerce(expr, wanted, Coercion::Implicit));
   if (!value) return std::max<int64_t>(least, 1);
   if (is_clock && !value->is_null() && value->as<Interval>().months != 0) {
     throw SqlError(sqlstate::kInvalidParameter, "{} cannot be in months or years, whose lengths vary", clause)

@@ -36,7 +36,8 @@ std::vector<Subquery> take_reading(std::vector<Subquery>& subqueries, plan::Colu
   std::vector<Subquery> taken;
   std::vector<Subquery> left;
   for (Subquery& subquery : subqueries) {
-    const bool reads = std::ranges::any_of(subquery.conditions, [&](const Expr& test) { return test.reads_any(columns); });
+    const bool reads =
+        std::ranges::any_of(subquery.conditions, [&](const Expr& test) { return test.reads_any(columns); });
     if (reads) columns.merge(plan::ids_of(subquery.relation.columns));
     (reads ? taken : left).push_back(std::move(subquery));
   }
@@ -89,14 +90,18 @@ Node SelectBinder::bind(QueryRole role) {
   } else {
     from_.node = plan::filter(std::move(from_.node), std::move(where_));
   }
-  if (from_.window && from_.window->spec.fill && !(from_.node.as<plan::ClosingWindow>() && keys_.size() == plan::ClosingWindow::kOwnColumns)) {
-    throw SqlError(sqlstate::kWindowingError, "FILL needs aggregates over one stream, with no GROUP BY or PARTITION BY")
+  if (from_.window && from_.window->spec.fill &&
+      !(from_.node.as<plan::ClosingWindow>() && keys_.size() == plan::ClosingWindow::kOwnColumns)) {
+    throw SqlError(sqlstate::kWindowingError,
+                   "FILL needs aggregates over one stream, with no GROUP BY or PARTITION BY")
         .at(from_.window->offset)
-        .with_hint("An empty window has no rows and no keys to give. Join or look up in a subquery before the window.");
+        .with_hint(
+            "An empty window has no rows and no keys to give. Join or look up in a subquery before the "
+            "window.");
   }
   apply_having_and_qualify();
-  const bool ends_in_select_list = !select_.distinct && sorted.empty() && distinct_on.empty() && !query_.limit &&
-                                   !query_.skip && !query_.emit && !from_.window;
+  const bool ends_in_select_list = !select_.distinct && sorted.empty() && distinct_on.empty() &&
+                                   !query_.limit && !query_.skip && !query_.emit && !from_.window;
   const size_t first_window_key = outputs_.size();
   for (Expr& key : window_keys_) outputs_.push_back({"window", std::move(key)});
   const plan::Columns columns = project_outputs(role == QueryRole::Operand && ends_in_select_list);
@@ -113,23 +118,28 @@ Node SelectBinder::bind(QueryRole role) {
     for (const size_t output : distinct_on) first.partition.push_back(columns[output].id);
     from_.node = Node::over(std::move(from_.node), std::move(first));
   }
-  return finish({columns.begin(), columns.begin() + static_cast<ptrdiff_t>(visible_outputs_)}, std::move(order), std::move(window_keys), role);
+  return finish({columns.begin(), columns.begin() + static_cast<ptrdiff_t>(visible_outputs_)},
+                std::move(order), std::move(window_keys), role);
 }
 
 Node SelectBinder::finish(const plan::Columns& columns, std::vector<plan::SortKey> order,
                           std::vector<plan::ColumnId> window_keys, QueryRole role) {
   Node node = std::move(from_.node);
   if (!from_.window)
-    return binder_.hold(plan::select(binder_.order_and_limit(std::move(node), std::move(order), query_, role), columns), query_);
+    return binder_.hold(
+        plan::select(binder_.order_and_limit(std::move(node), std::move(order), query_, role), columns),
+        query_);
   const auto end_block = [](Node rows) {
     return rows.properties.in_windows ? Node::over(std::move(rows), plan::ToStream{}) : std::move(rows);
   };
   if (role == QueryRole::Final)
-    return plan::select(binder_.order_and_limit(end_block(std::move(node)), std::move(order), query_, role), columns);
+    return plan::select(binder_.order_and_limit(end_block(std::move(node)), std::move(order), query_, role),
+                        columns);
 
   node = binder_.limit_each(std::move(node), {.partition = window_keys, .order = order}, query_);
   if (!order.empty() && node.properties.in_windows) {
-    for (auto key = window_keys.rbegin(); key != window_keys.rend(); ++key) order.insert(order.begin(), {*key});
+    for (auto key = window_keys.rbegin(); key != window_keys.rend(); ++key)
+      order.insert(order.begin(), {*key});
     node = Node::over(std::move(node), plan::Sort{std::move(order)});
   }
   return end_block(plan::select(std::move(node), columns));
@@ -140,7 +150,8 @@ void SelectBinder::bind_where() {
   ExpressionBinder where(binder_, from_.scope, "WHERE");
   where_ = plan::conjuncts_of(where.bind_predicate(*select_.where));
   from_.node = where.attach_subqueries(std::move(from_.node));
-  if (!from_.window || !select_.group_by.empty()) from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
+  if (!from_.window || !select_.group_by.empty())
+    from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
 }
 
 void SelectBinder::bind_having() {
@@ -156,20 +167,23 @@ void SelectBinder::apply_having_and_qualify() {
   std::vector<Subquery> later = take_reading(after_grouping_.subqueries, results_of(window_calls_));
   from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
   if (!window_calls_.empty()) {
-    for (WindowCall& call : window_calls_) call.partition.insert(call.partition.begin(), window_keys_.begin(), window_keys_.end());
+    for (WindowCall& call : window_calls_)
+      call.partition.insert(call.partition.begin(), window_keys_.begin(), window_keys_.end());
     keep_used_columns(later);
     from_.node = attach_window_calls(binder_, std::move(from_.node), std::move(window_calls_));
   }
   from_.node = plan::filter(attach(binder_, std::move(from_.node), std::move(later)), std::move(qualify_));
 }
 
-// Window functions keep rows, and break ties by all their columns, which should be those of the select list first.
+// Window functions keep rows, and break ties by all their columns, which should be those of the select list
+// first.
 void SelectBinder::keep_used_columns(const std::vector<Subquery>& subqueries) {
   plan::ColumnSet unused = plan::ids_of(from_.node.columns);
   plan::Columns used;
   const auto use = [&](const Expr& expr) {
     expr.any([&](const Expr& part) {
-      if (part.kind == plan::ExprKind::Column && unused.erase(part.id) > 0) used.push_back({part.id, part.type, part.name});
+      if (part.kind == plan::ExprKind::Column && unused.erase(part.id) > 0)
+        used.push_back({part.id, part.type, part.name});
       return false;
     });
   };
@@ -228,7 +242,8 @@ void SelectBinder::bind_group_keys() {
     std::ranges::for_each(from_.window->partition, add);
   }
   const size_t window_keys = keys_.size();
-  for (const ast::SelectItem& item : select_.group_by) add(binder_.build.typed(bind_group_key(*item.expr, group_by)));
+  for (const ast::SelectItem& item : select_.group_by)
+    add(binder_.build.typed(bind_group_key(*item.expr, group_by)));
   splits_windows_ = keys_.size() > window_keys;
   from_.node = group_by.attach_subqueries(std::move(from_.node));
 }
@@ -302,7 +317,8 @@ void SelectBinder::aggregate() {
       if (call.filter) conditions.push_back(std::move(*call.filter));
       call.filter = plan::conjunction(std::move(conditions));
     }
-    aggregate.calls.push_back(plan_call(binder_.build, std::move(call), [&](Expr expr) { return column_of(std::move(expr)).id; }));
+    aggregate.calls.push_back(
+        plan_call(binder_.build, std::move(call), [&](Expr expr) { return column_of(std::move(expr)).id; }));
   }
   from_.node = Node::over(plan::extend(std::move(rows), computed, std::move(exprs)), std::move(aggregate),
                           std::move(columns));
@@ -329,9 +345,11 @@ void SelectBinder::fuse_with_window() {
   const plan::Trigger& trigger = from_.window->spec.trigger;
   const bool repeats_rows = trigger.fires_again() && trigger.mode == plan::Trigger::Mode::Accumulating;
   if (!splits_windows_ || (!trigger.every_rows && !repeats_rows)) return;
-  throw SqlError(sqlstate::kNotSupported, "this EMIT cannot fire group by group after a join, or a filter on a session")
+  throw SqlError(sqlstate::kNotSupported,
+                 "this EMIT cannot fire group by group after a join, or a filter on a session")
       .at(query_.emit->offset)
-      .with_hint("Join or filter in a subquery before the window, or move the keys to the window's PARTITION BY.");
+      .with_hint(
+          "Join or filter in a subquery before the window, or move the keys to the window's PARTITION BY.");
 }
 
 Expr SelectBinder::over_groups(Expr expr) const {

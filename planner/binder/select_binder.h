@@ -39,7 +39,8 @@ class SelectBinder {
   void fuse_with_window();
   void apply_having_and_qualify();
   void keep_used_columns(const std::vector<Subquery>& subqueries);
-  plan::Node finish(const plan::Columns& columns, std::vector<plan::SortKey> order, std::vector<plan::ColumnId> window_keys, QueryRole role);
+  plan::Node finish(const plan::Columns& columns, std::vector<plan::SortKey> order,
+                    std::vector<plan::ColumnId> window_keys, QueryRole role);
   plan::Expr over_groups(plan::Expr expr) const;
   plan::Columns project_outputs(bool keep_untyped);
 

@@ -56,7 +56,8 @@ Node attach(Binder& binder, Node rows, std::vector<Subquery> subqueries) {
     if (is_correlated(subquery)) {
       Node domain = domain_of(binder, original, subquery.correlations);
       for (size_t i = 0; i < domain.columns.size(); ++i) {
-        subquery.conditions.push_back(is_same(binder.build, subquery.correlations[i].value, Expr::of(domain.columns[i])));
+        subquery.conditions.push_back(
+            is_same(binder.build, subquery.correlations[i].value, Expr::of(domain.columns[i])));
       }
       subquery.relation = decorrelate(binder, std::move(subquery.relation), subquery.correlations, domain);
     }
@@ -112,17 +113,18 @@ Expr ExpressionBinder::bind_in_subquery(const ast::Expr& expr) {
   Subquery subquery = bind_subquery(expr);
   Node& rows = subquery.relation;
   const plan::Column item = only_column(rows);
-  const Expr is_unknown =
-      Expr::make(plan::ExprKind::Or, TypeId::Boolean,
-                 {has_rows({plan::filter(rows, {build_.call("is_null", Expr::of(item))}), {}, subquery.correlations}),
-                  plan::conjunction({build_.call("is_null", build_.duplicate(sought)), has_rows(subquery)})});
+  const Expr is_unknown = Expr::make(
+      plan::ExprKind::Or, TypeId::Boolean,
+      {has_rows({plan::filter(rows, {build_.call("is_null", Expr::of(item))}), {}, subquery.correlations}),
+       plan::conjunction({build_.call("is_null", build_.duplicate(sought)), has_rows(subquery)})});
 
   // Values are made distinct as the type in which they are compared, so that one row matches at most.
   Expr equality = build_.call("=", sought, Expr::of(item));
   const plan::Column key = binder_.columns.make(equality.args[1].type, item.name);
   Node keys =
       Node::over(std::move(rows), plan::Project{{std::exchange(equality.args[1], Expr::of(key))}}, {key});
-  subqueries.push_back({Node::over(std::move(keys), plan::Tally{}), {std::move(equality)}, subquery.correlations});
+  subqueries.push_back(
+      {Node::over(std::move(keys), plan::Tally{}), {std::move(equality)}, subquery.correlations});
 
   const Expr is_missing = build_.call("is_null", Expr::of(key));
   return build_.choose({build_.call("not", is_missing), truth(true), is_unknown,

@@ -37,7 +37,8 @@ void slide(Binder& binder, const ast::Window& window, std::vector<Expr> keys, Bo
 
 ClosingWindow bind_extent(Binder& binder, const ast::Window& window, Type time) {
   if (window.kind == Kind::Session)
-    return {.kind = ClosingWindow::Kind::Session, .size = binder.bind_duration(*window.size, time, "SESSION", 1)};
+    return {.kind = ClosingWindow::Kind::Session,
+            .size = binder.bind_duration(*window.size, time, "SESSION", 1)};
   ClosingWindow spec{.fill = window.fill};
   if (window.kind == Kind::CountHopping) {
     spec.kind = ClosingWindow::Kind::Count;
@@ -48,14 +49,16 @@ ClosingWindow bind_extent(Binder& binder, const ast::Window& window, Type time) 
     spec.slide = binder.bind_duration(*window.slide, time, "SLIDE", 1);
   }
   if (spec.size / spec.slide > limits::kOverlappingWindows && binder.context.parameters.values) {
-    throw SqlError(sqlstate::kLimitExceeded, "each row would be in more than {} windows", limits::kOverlappingWindows)
+    throw SqlError(sqlstate::kLimitExceeded, "each row would be in more than {} windows",
+                   limits::kOverlappingWindows)
         .at(window.slide->offset)
         .with_hint("Slide by more, or leave SLIDE out for a result that changes with every row.");
   }
   if (window.shift) spec.shift = binder.bind_duration(*window.shift, time, "OFFSET", 0) % spec.slide;
   if (!window.time_zone) return spec;
   if (!time.is_timestamp())
-    throw misuse(window.time_zone->offset, "BIGINT time has no time zone", "Use OFFSET to shift the windows.");
+    throw misuse(window.time_zone->offset, "BIGINT time has no time zone",
+                 "Use OFFSET to shift the windows.");
   try {
     const TimeZone zone = TimeZone::named(window.time_zone->text);
     if (!zone.is_utc()) spec.zone = zone;
@@ -84,7 +87,8 @@ plan::Trigger bind_trigger(Binder& binder, const ast::Emit& emit, ClosingWindow:
 
 bool has_aggregate(const Functions& functions, const ast::Expr& expr) {
   if (expr.kind == ast::ExprKind::Call && !expr.over && !functions.aggregate(expr.text).empty()) return true;
-  return std::ranges::any_of(expr.args, [&](const ast::ExprPtr& arg) { return has_aggregate(functions, *arg); });
+  return std::ranges::any_of(expr.args,
+                             [&](const ast::ExprPtr& arg) { return has_aggregate(functions, *arg); });
 }
 
 // Whether an expression has a name that only the window itself will define.
@@ -96,7 +100,8 @@ bool reads_bounds(const ast::Expr& expr, const Scope& scope) {
 
 // What a key of GROUP BY stands for, if it is a position or an alias.
 ast::ExprPtr spelled_out(const ast::ExprPtr& key, const ast::Select& select, const Scope& scope) {
-  if (const auto position = position_in_list(*key, select.items.size(), "GROUP BY")) return select.items[*position].expr;
+  if (const auto position = position_in_list(*key, select.items.size(), "GROUP BY"))
+    return select.items[*position].expr;
   if (key->kind != ast::ExprKind::Column || scope.find(key->qualifier, key->text, key->offset)) return key;
   for (const ast::SelectItem& item : select.items) {
     if (item.alias.text == key->text) return item.expr;
@@ -106,7 +111,8 @@ ast::ExprPtr spelled_out(const ast::ExprPtr& key, const ast::Select& select, con
 
 bool have_same_windows(const ClosingWindow& a, const ClosingWindow& b) {
   const auto extent = [](const ClosingWindow& window) {
-    return std::tuple(window.kind, window.size, window.slide, window.shift, window.zone.value_or(TimeZone()).name());
+    return std::tuple(window.kind, window.size, window.slide, window.shift,
+                      window.zone.value_or(TimeZone()).name());
   };
   return a.kind == ClosingWindow::Kind::Time && extent(a) == extent(b);
 }
@@ -114,22 +120,24 @@ bool have_same_windows(const ClosingWindow& a, const ClosingWindow& b) {
 }  // namespace
 
 void require_stream(const Bound& item, const ast::Window& window, const std::string& name) {
-  if (item.window) throw misuse(window.offset, "this query has two windows on one stream", "Leave one of them out.");
+  if (item.window)
+    throw misuse(window.offset, "this query has two windows on one stream", "Leave one of them out.");
   if (item.node.properties.is_stream) return;
   throw SqlError(sqlstate::kWrongObjectType, "a window must follow a stream, and {} is a relation", name)
       .at(window.offset)
       .with_hint("Leave the window out, or make a stream of the relation's new rows with ISTREAM(...).");
 }
 
-void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* emit, const std::string& relation,
-                  Bound& item) {
+void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* emit,
+                  const std::string& relation, Bound& item) {
   ExpressionBinder inside(binder, item.scope, "a window");
   if (window.where) {
     Expr predicate = inside.bind_predicate(*window.where);
     item.node = plan::filter(inside.attach_subqueries(std::move(item.node)), {std::move(predicate)});
   }
   std::vector<Expr> keys;
-  for (const ast::ExprPtr& key : window.partition_by) keys.push_back(binder.build.typed(inside.bind_plain(*key)));
+  for (const ast::ExprPtr& key : window.partition_by)
+    keys.push_back(binder.build.typed(inside.bind_plain(*key)));
   if (window.kind != Kind::Hopping && window.kind != Kind::Session && window.kind != Kind::CountHopping) {
     slide(binder, window, std::move(keys), item);
     return;
@@ -139,9 +147,11 @@ void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* em
   ClosingWindow spec = bind_extent(binder, window, time);
   if (emit) spec.trigger = bind_trigger(binder, *emit, spec.kind, time);
   item.node = binder.compute(std::move(item.node), keys, spec.partition);
-  plan::Columns columns = {binder.columns.make(TypeId::BigInt, "window"), binder.columns.make(time, "window_start"),
+  plan::Columns columns = {binder.columns.make(TypeId::BigInt, "window"),
+                           binder.columns.make(time, "window_start"),
                            binder.columns.make(time, "window_end")};
-  item.window = {spec, Expr::of(columns[0]), Expr::of(columns[1]), Expr::of(columns[2]), std::move(keys), window.offset};
+  item.window = {
+      spec, Expr::of(columns[0]), Expr::of(columns[1]), Expr::of(columns[2]), std::move(keys), window.offset};
   name_bounds(*item.window, relation, item.scope);
   columns.insert(columns.end(), item.node.columns.begin(), item.node.columns.end());
   item.node = Node::over(std::move(item.node), std::move(spec), std::move(columns));
@@ -149,12 +159,16 @@ void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* em
 
 ast::Window in_brackets(Binder& binder, const ast::Select& select, const Scope& scope) {
   ast::Window window = *select.window;
-  if (window.kind == Kind::Hopping && ExpressionBinder(binder, Scope(), "SIZE").bind_plain(*window.size).type.is_integer())
+  if (window.kind == Kind::Hopping &&
+      ExpressionBinder(binder, Scope(), "SIZE").bind_plain(*window.size).type.is_integer())
     window.kind = Kind::CountHopping;
   if (window.kind != Kind::Hopping) {
-    for (const ast::SelectItem& key : select.group_by) window.partition_by.push_back(spelled_out(key.expr, select, scope));
+    for (const ast::SelectItem& key : select.group_by)
+      window.partition_by.push_back(spelled_out(key.expr, select, scope));
   }
-  const auto aggregates = [&](const ast::SelectItem& item) { return has_aggregate(binder.context.functions, *item.expr); };
+  const auto aggregates = [&](const ast::SelectItem& item) {
+    return has_aggregate(binder.context.functions, *item.expr);
+  };
   if (select.group_by.empty() && std::ranges::any_of(select.items, aggregates)) {
     for (const ast::SelectItem& item : select.items) {
       if (item.expr->kind == ast::ExprKind::Column) window.partition_by.push_back(item.expr);
@@ -196,7 +210,7 @@ std::optional<BlockWindow> join_windows(ExpressionBuilder& build, const Bound& l
   }
   conditions.push_back(build.call("=", window.id, other.id));
   if (kind == plan::Join::Kind::Full) {
-    for (Expr BlockWindow::*part : {&BlockWindow::id, &BlockWindow::start, &BlockWindow::end})
+    for (Expr BlockWindow::* part : {&BlockWindow::id, &BlockWindow::start, &BlockWindow::end})
       window.*part = build.coalesce({window.*part, other.*part});
   }
   window.partition.insert(window.partition.end(), other.partition.begin(), other.partition.end());

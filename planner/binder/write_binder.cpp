@@ -159,7 +159,9 @@ std::vector<Expr> WriteBinder::assigned_row(const std::vector<ast::Assignment>& 
 // A computed column reads the given ones, and the computed ones before it.
 std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
   Scope scope;
-  const auto add = [&](size_t ordinal) { scope.add({.name = target_.columns[ordinal].name, .value = row[ordinal]}); };
+  const auto add = [&](size_t ordinal) {
+    scope.add({.name = target_.columns[ordinal].name, .value = row[ordinal]});
+  };
   std::ranges::for_each(given_ordinals(target_, {}), add);
   for (size_t ordinal = 0; ordinal < row.size(); ++ordinal) {
     const ast::ExprPtr& formula = target_.columns[ordinal].computed;
@@ -343,7 +345,8 @@ std::vector<size_t> given_ordinals(const ObjectInfo& target, const std::vector<a
   const auto is_computed = [&](size_t ordinal) { return target.columns[ordinal].computed != nullptr; };
   for (size_t i = 0; i < names.size(); ++i) {
     if (!is_computed(ordinals[i])) continue;
-    throw SqlError(sqlstate::kGeneratedColumn, "column \"{}\" is computed, and cannot be written", names[i].text)
+    throw SqlError(sqlstate::kGeneratedColumn, "column \"{}\" is computed, and cannot be written",
+                   names[i].text)
         .at(names[i].offset)
         .with_hint("Leave it out, and write the columns that it is computed from.");
   }

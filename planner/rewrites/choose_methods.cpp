@@ -9,7 +9,9 @@ Node netted(Node node) {
   return node.properties.retracts && !node.as<Net>() ? Node::over(std::move(node), Net{}) : std::move(node);
 }
 
-bool can_fail(const Node& node) { return node.as<Expand>() || std::ranges::any_of(node.exprs(), &Expr::can_fail); }
+bool can_fail(const Node& node) {
+  return node.as<Expand>() || std::ranges::any_of(node.exprs(), &Expr::can_fail);
+}
 
 bool needs_net_input(const Node& node, const Node& input) {
   // With no keys, a change that is none would still be paired with the whole other side.
@@ -17,7 +19,8 @@ bool needs_net_input(const Node& node, const Node& input) {
   const bool pairs_with_all = join && join->keys.empty() && join->method == Join::Method::Symmetric;
   const auto* over = node.as<Over>();
   const bool cannot_retract = node.as<Sort>() || (over && over->method == Over::Method::EachRound);
-  return node.as<ToStream>() || pairs_with_all || cannot_retract || (input.properties.has_transients && can_fail(node));
+  return node.as<ToStream>() || pairs_with_all || cannot_retract ||
+         (input.properties.has_transients && can_fail(node));
 }
 
 void give_final_result_only(Node& node) {

@@ -32,7 +32,8 @@ std::optional<Node> without_window(Node node, const ClosingWindow& window, const
     // The rows that it drops still count, and keep a session open.
     return std::nullopt;
   }
-  std::optional<Node> input = reads_any(node, own) ? std::nullopt : without_window(std::move(node.inputs[0]), window, own);
+  std::optional<Node> input =
+      reads_any(node, own) ? std::nullopt : without_window(std::move(node.inputs[0]), window, own);
   if (!input) return std::nullopt;
   Columns columns = node.as<Filter>() ? input->columns : std::move(node.columns);
   return Node::over(std::move(*input), std::move(node.operation), std::move(columns));
@@ -50,7 +51,8 @@ std::optional<Node> fuse_into_window(const Node& aggregate) {
 
   const ColumnSet own = ids_of({below->columns.begin(), below->columns.begin() + ClosingWindow::kOwnColumns});
   Aggregate spec = *aggregate.as<Aggregate>();
-  if (std::ranges::any_of(spec.calls, [&](const AggregateCall& call) { return reads_any(call, own); })) return std::nullopt;
+  if (std::ranges::any_of(spec.calls, [&](const AggregateCall& call) { return reads_any(call, own); }))
+    return std::nullopt;
   std::optional<Node> input = without_window(aggregate.input(), window, own);
   if (!input) return std::nullopt;
   spec.keys.erase(spec.keys.begin(), spec.keys.begin() + ClosingWindow::kOwnColumns);

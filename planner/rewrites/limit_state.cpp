@@ -24,7 +24,8 @@ std::optional<std::vector<ColumnId>> lasting_keys(const Node& node) {
     keys = window->partition;
   if (const auto* over = node.as<Over>()) {
     const bool frees_by_time = over->method == Over::Method::InTimeOrder && over->is_range &&
-                               over->start.distance && std::ranges::none_of(over->calls, &OverCall::counts_places);
+                               over->start.distance &&
+                               std::ranges::none_of(over->calls, &OverCall::counts_places);
     if (!frees_by_time) keys = over->partition;
   }
   return keys.empty() ? std::nullopt : std::optional(std::move(keys));
@@ -71,7 +72,9 @@ bool groups_by_time(const Node& node) {
   const auto* aggregate = node.as<Aggregate>();
   if (!aggregate) return false;
   const Node& input = node.input();
-  const auto is_time = [&](const Expr& part) { return time_offset_of(part, input.as<Project>() ? input.input() : input).has_value(); };
+  const auto is_time = [&](const Expr& part) {
+    return time_offset_of(part, input.as<Project>() ? input.input() : input).has_value();
+  };
   return std::ranges::any_of(aggregate->keys, [&](ColumnId key) {
     const size_t place = index_of(input.columns, key);
     return input.as<Project>() ? input.exprs()[place].any(is_time) : is_time(Expr::of(input.columns[place]));
@@ -80,12 +83,16 @@ bool groups_by_time(const Node& node) {
 
 std::string advice_on(const Node& node) {
   if (groups_by_time(node))
-    return "It groups by time. A window such as [TUMBLE 1 HOUR] gives each result once, and then frees its state.";
+    return "It groups by time. A window such as [TUMBLE 1 HOUR] gives each result once, and then frees its "
+           "state.";
   if (node.as<Join>() && node.properties.is_stream)
-    return "Bound the streams' times against each other, as in b.ts BETWEEN a.ts AND a.ts + INTERVAL '1 hour', or set state_ttl.";
+    return "Bound the streams' times against each other, as in b.ts BETWEEN a.ts AND a.ts + INTERVAL '1 "
+           "hour', or set state_ttl.";
   if (node.as<Aggregate>() && !lasting_keys(node)) return "It keeps values. Give the stream a window.";
-  if (node.as<ClosingWindow>() && keeps_closed_windows(node)) return "A RETRACTING result keeps its closed windows, unless state_ttl is set.";
-  return "Give the stream a window, or set state_ttl = '1 day' to drop what has been untouched for that long.";
+  if (node.as<ClosingWindow>() && keeps_closed_windows(node))
+    return "A RETRACTING result keeps its closed windows, unless state_ttl is set.";
+  return "Give the stream a window, or set state_ttl = '1 day' to drop what has been untouched for that "
+         "long.";
 }
 
 }  // namespace
@@ -100,7 +107,8 @@ Node limit_state(Node root, int64_t ttl) {
     join->interval = {-ttl, ttl};
   } else {
     for (size_t i = 0; i < root.inputs.size(); ++i) {
-      if (keeps_rows_of(root, i) && !root.as<Aggregate>()) root.inputs[i] = sliding_by(std::move(root.inputs[i]), ttl);
+      if (keeps_rows_of(root, i) && !root.as<Aggregate>())
+        root.inputs[i] = sliding_by(std::move(root.inputs[i]), ttl);
     }
   }
   root.derive_properties();
@@ -112,7 +120,8 @@ std::vector<Notice> unbounded_state_notices(const Plan& plan) {
   find_unbounded(plan.root, found);
   std::vector<Notice> notices;
   for (const Node* node : found) {
-    notices.push_back(Notice(sqlstate::kNotice, "the state of this operator can grow without bound: {}", describe(*node, plan))
+    notices.push_back(Notice(sqlstate::kNotice, "the state of this operator can grow without bound: {}",
+                             describe(*node, plan))
                           .with_hint(advice_on(*node)));
   }
   return notices;

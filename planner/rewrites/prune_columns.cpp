@@ -170,7 +170,8 @@ void narrow(Operation& /*operation*/, Node& node, const std::vector<size_t>& /*p
 ColumnSet kept_anyway(const Node& node) {
   if (const auto* aggregate = node.as<Aggregate>()) return {aggregate->keys.begin(), aggregate->keys.end()};
   if (const auto* window = node.as<ClosingWindow>()) {
-    const size_t fixed = ClosingWindow::kOwnColumns + (window->aggregate ? window->aggregate->keys.size() : 0);
+    const size_t fixed =
+        ClosingWindow::kOwnColumns + (window->aggregate ? window->aggregate->keys.size() : 0);
     return ids_of({node.columns.begin(), node.columns.begin() + static_cast<ptrdiff_t>(fixed)});
   }
   if (node.as<Expand>()) return {node.columns.back().id};

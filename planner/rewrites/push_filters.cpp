@@ -43,7 +43,8 @@ std::optional<int64_t> upper_bound_on(ColumnId column, const Expr& predicate) {
     if (!is_strict && !predicate.is_call(side == 0 ? "<=" : ">=") && !predicate.is_call("=")) continue;
     const Expr& operand = predicate.args[side];
     const Expr& bound = predicate.args[1 - side];
-    if (operand.kind != ExprKind::Column || operand.id != column || bound.kind != ExprKind::Constant) continue;
+    if (operand.kind != ExprKind::Column || operand.id != column || bound.kind != ExprKind::Constant)
+      continue;
     if (bound.type.is_integer() && !bound.value.is_null() && bound.value.as<int64_t>() > (is_strict ? 1 : 0))
       return bound.value.as<int64_t>() - (is_strict ? 1 : 0);
   }
