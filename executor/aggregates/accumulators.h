@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/aggregates/accumulator.h"
-#include "executor/synopses/key_table.h"
+#include "executor/aggregates/distinct_values.h"
 
 namespace weir {
 
@@ -44,29 +44,13 @@ class Accumulators final : public Synopsis {
   void restore(ByteReader& in) override;
 
  private:
-  // For a call with DISTINCT: how often each group has each value.
-  struct SeenValues {
-    struct Entry {
-      int64_t count = 0;
-      Slot previous = kNoSlot;
-      Slot next = kNoSlot;
-    };
-
-    void keep_first_and_last(Rows args, std::span<const GroupId> groups, std::span<int8_t> weights);
-    void clear(GroupId group);
-
-    KeyTable keys;
-    std::vector<Entry> entries;
-    std::vector<Slot> first_of_group;
-  };
-
   struct CallState {
     Call call;
     std::unique_ptr<Accumulator> accumulator;
-    std::unique_ptr<SeenValues> seen;
   };
 
   std::vector<CallState> calls_;
+  std::vector<std::unique_ptr<DistinctValues>> distinct_;
 };
 
 }  // namespace weir

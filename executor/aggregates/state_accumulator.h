@@ -112,11 +112,20 @@ class StateAccumulator final : public Accumulator {
     }
   }
 
+  // g++ does not inline a member function through std::invoke.
+  [[gnu::always_inline]] static auto result_of(const State& state) {
+    if constexpr (std::is_member_function_pointer_v<decltype(kResult)>) {
+      return (state.*kResult)();
+    } else {
+      return kResult(state);
+    }
+  }
+
   [[gnu::always_inline]] static void read_one(const State& state, RowIndex row, Column& result,
                                               RowErrors& errors) {
     try {
       // Not const: g++ would build a const value on the stack, and stall in copying it from there.
-      auto value = std::invoke(kResult, state);
+      auto value = result_of(state);
       using Result = typename decltype(value)::value_type;
       if (!value) {
         result.set_null(row);

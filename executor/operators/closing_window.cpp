@@ -36,14 +36,14 @@ std::vector<NamedSynopsis> ClosingWindow::synopses() {
 void ClosingWindow::consume(Batch round) {
   if (sorts_steps_) round = sorted_within_steps(round);
   assigner_->start_round(round);
-  WindowScript script;
+  script_.clear();
   StepCursor cursor(round);
   while (cursor.next()) {
-    pass_time(cursor, script);
+    pass_time(cursor);
     for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row) {
       if (round.diff_of(row) == kForget) {
-        assigner_->forget(row, script);
-      } else if (!assigner_->add(row, cursor, script)) {
+        assigner_->forget(row, script_);
+      } else if (!assigner_->add(row, cursor, script_)) {
         context_.late_rows.report(round, row, context_.host);
       }
       if (every_ticks_ && next_tick_.value == kEndOfTime)
@@ -52,22 +52,22 @@ void ClosingWindow::consume(Batch round) {
   }
   Changes changes;
   RowErrors errors;
-  Rows rows = panes_.run(script, round.rows, assigner_->slot_end(), changes, errors);
-  assigner_->finish_round(script);
+  Rows rows = panes_.run(script_, round.rows, assigner_->slot_end(), changes, errors);
+  assigner_->finish_round(script_);
   emit(without_failed(changes.finish(std::move(rows), cursor.timeline(), round.boundary), std::move(errors)));
 }
 
-void ClosingWindow::pass_time(StepCursor& cursor, WindowScript& script) {
+void ClosingWindow::pass_time(StepCursor& cursor) {
   for (Time due = assigner_->next_due(); cursor.has_passed(std::min(due, next_tick_.value));
        due = assigner_->next_due()) {
     if (due <= next_tick_.value) {
-      assigner_->run_next(cursor, script);
+      assigner_->run_next(cursor, script_);
     } else {
-      script.fire_all(cursor.due_step(std::exchange(next_tick_.value, kEndOfTime)));
+      script_.fire_all(cursor.due_step(std::exchange(next_tick_.value, kEndOfTime)));
     }
   }
   if (!cursor.is_at_end()) return;
-  assigner_->close_all(cursor, script);
+  assigner_->close_all(cursor, script_);
   next_tick_.value = kEndOfTime;
 }
 

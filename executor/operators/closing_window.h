@@ -27,13 +27,14 @@ class ClosingWindow final : public RoundOperator {
 
  private:
   void consume(Batch round) override;
-  void pass_time(StepCursor& cursor, WindowScript& script);
+  void pass_time(StepCursor& cursor);
 
   std::optional<int64_t> every_ticks_;
   bool sorts_steps_;
   bool has_aggregate_;
   std::unique_ptr<WindowAssigner> assigner_;
   Panes panes_;
+  WindowScript script_;                        // kept only so that each round need not grow its vectors again
   ValueSynopsis<Time> next_tick_{kEndOfTime};  // when EVERY d fires next, if a row has come since it last did
 };
 

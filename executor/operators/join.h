@@ -97,7 +97,7 @@ class Join final : public Operator {
 
   bool right_is_final_ = false;
   bool in_round_ = false;
-  std::deque<Expiry> expiries_;
+  Ring<Expiry> expiries_;
   std::optional<Probe> probe_;
   uint32_t probe_partners_ = 0;
 };

@@ -25,6 +25,14 @@ void CountedRows::erase(Slot slot) {
   counts_[slot] = 0;
 }
 
+void CountedRows::erase(std::span<const Slot> slots) {
+  table_.erase(slots);
+  for (const Slot slot : slots) {
+    store_.clear(slot);
+    counts_[slot] = 0;
+  }
+}
+
 std::vector<Slot> CountedRows::apply(const Batch& batch, int sign) {
   std::vector<Slot> slots = find_or_add(batch.rows);
   for (size_t row = 0; row < slots.size(); ++row) counts_[slots[row]] += int64_t{sign} * batch.diff_of(row);

@@ -8,7 +8,7 @@ JoinIndex::JoinIndex(const std::vector<Type>& types, Key key, bool retracts)
     : key_(std::move(key)), rows_(types), retracts_(retracts) {}
 
 void JoinIndex::stage(const Batch& round) {
-  staged_chains_ = keys_.find_or_add(Keys(round.rows, key_.columns));
+  const std::vector<Slot> chains = keys_.find_or_add(Keys(round.rows, key_.columns));
   chains_.resize(keys_.slot_end());
   if (retracts_) {
     staged_identities_ =
@@ -23,7 +23,11 @@ void JoinIndex::stage(const Batch& round) {
   const std::vector<Slot> slots = rows_.insert(round.rows, added);
   entries_.resize(rows_.slot_end());
   staged_rows_.resize(round.size());
-  for (size_t i = 0; i < added.size(); ++i) staged_rows_[added[i]] = slots[i];
+  for (size_t i = 0; i < added.size(); ++i) {
+    staged_rows_[added[i]] = slots[i];
+    entries_[slots[i]] = {.chain = chains[added[i]]};
+    __builtin_prefetch(&chains_[chains[added[i]]]);
+  }
 }
 
 std::vector<Slot> JoinIndex::find_chains(const Rows& rows, const Key& key) const {
@@ -40,7 +44,7 @@ std::vector<Slot> JoinIndex::find_chains(const Rows& rows, const Key& key) const
 Slot JoinIndex::apply(size_t row, int8_t diff) {
   if (diff > 0) {
     const Slot slot = staged_rows_[row];
-    link(slot, staged_chains_[row]);
+    link(slot);
     if (retracts_) entries_[slot].older_twin = std::exchange(newest_twin_[staged_identities_[row]], slot);
     return slot;
   }
@@ -52,15 +56,9 @@ Slot JoinIndex::apply(size_t row, int8_t diff) {
   return slot;
 }
 
-Slot JoinIndex::pop_due() {
-  const auto row = static_cast<Slot>(expiries_.front().row);
-  expiries_.pop_front();
-  return row;
-}
-
-void JoinIndex::link(Slot row, Slot chain) {
-  Chain& ends = chains_[chain];
-  entries_[row] = {.chain = chain, .previous = ends.last};
+void JoinIndex::link(Slot row) {
+  Chain& ends = chains_[entries_[row].chain];
+  entries_[row].previous = ends.last;
   (ends.last == kNoSlot ? ends.first : entries_[ends.last].next) = row;
   ends.last = row;
 }
@@ -75,11 +73,13 @@ void JoinIndex::remove(Slot row) {
 
 void JoinIndex::finish_round() {
   if (removed_.empty()) return;
+  std::vector<Slot> emptied;
   for (const Slot row : removed_) {
     const Slot chain = entries_[row].chain;
-    if (chains_[chain].first == kNoSlot) keys_.erase(chain);
+    if (chains_[chain].first == kNoSlot) emptied.push_back(chain);
     rows_.erase(row);
   }
+  keys_.erase(emptied);
   removed_.clear();
   for (const Slot identity : staged_identities_) {
     if (newest_twin_[identity] == kNoSlot) identities_.erase(identity);
@@ -88,7 +88,7 @@ void JoinIndex::finish_round() {
 
 size_t JoinIndex::bytes() const {
   return keys_.bytes() + bytes_of(chains_) + rows_.bytes() + bytes_of(entries_) + identities_.bytes() +
-         bytes_of(newest_twin_) + expiries_.size() * sizeof(Expiry);
+         bytes_of(newest_twin_) + expiries_.bytes();
 }
 
 void JoinIndex::save(ByteWriter& out) const {
@@ -98,7 +98,7 @@ void JoinIndex::save(ByteWriter& out) const {
   out.put_vector(entries_);
   identities_.save(out);
   out.put_vector(newest_twin_);
-  out.put_vector(std::vector(expiries_.begin(), expiries_.end()));
+  expiries_.save(out);
 }
 
 void JoinIndex::restore(ByteReader& in) {
@@ -108,7 +108,7 @@ void JoinIndex::restore(ByteReader& in) {
   entries_ = in.get_vector<Entry>();
   identities_.restore(in);
   newest_twin_ = in.get_vector<Slot>();
-  std::ranges::copy(in.get_vector<Expiry>(), std::back_inserter(expiries_));
+  expiries_.restore(in);
 }
 
 }  // namespace weir

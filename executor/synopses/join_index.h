@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <vector>
 
 #include "common/batch.h"
 #include "executor/synopses/key_table.h"
+#include "executor/synopses/ring.h"
 #include "executor/synopses/row_store.h"
 
 namespace weir {
@@ -35,7 +35,12 @@ class JoinIndex final : public Synopsis {
   }
   Time next_due() const { return expiries_.empty() ? kEndOfTime : expiries_.front().due; }
   bool has_due_rows() const { return !expiries_.empty(); }
-  Slot pop_due();
+  Slot pop_due() {
+    const auto row = static_cast<Slot>(expiries_.front().row);
+    expiries_.pop_front();
+    __builtin_prefetch(&chains_[entries_[row].chain]);
+    return row;
+  }
   void remove(Slot row);
 
   Slot first(Slot chain) const { return chain == kNoSlot ? kNoSlot : chains_[chain].first; }
@@ -67,21 +72,20 @@ class JoinIndex final : public Synopsis {
     uint64_t row;
   };
 
-  void link(Slot row, Slot chain);
+  void link(Slot row);
 
   Key key_;
   KeyTable keys_;
   std::vector<Chain> chains_;
   RowPool rows_;
   std::vector<Entry> entries_;
-  std::deque<Expiry> expiries_;
+  Ring<Expiry> expiries_;
 
   // If the side retracts, whole rows are indexed too, so that a removal need not search a chain.
   bool retracts_;
   KeyTable identities_;
   std::vector<Slot> newest_twin_;
 
-  std::vector<Slot> staged_chains_;
   std::vector<Slot> staged_identities_;
   std::vector<Slot> staged_rows_;
   std::vector<Slot> removed_;

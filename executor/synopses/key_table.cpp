@@ -8,29 +8,47 @@
 namespace weir {
 namespace {
 
+// How many keys ahead of its use each of two dependent cache lines is asked for.
+constexpr size_t kAhead = 8;
+
 uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(XXH3_64bits(key.data(), key.size())); }
 
-std::vector<uint32_t> hash_all(const Keys& keys) {
+[[gnu::flatten]] std::vector<uint32_t> hash_all(const Keys& keys) {
   std::vector<uint32_t> hashes(keys.size());
   for (size_t row = 0; row < keys.size(); ++row) hashes[row] = hash_of(keys[row]);
   return hashes;
 }
 
+// Keys are mostly too short to be worth a call of memcmp.
+inline bool same_key(std::string_view a, std::string_view b) {
+  constexpr size_t kWord = 8;
+  if (a.size() != b.size() || a.size() < kWord) return a == b;
+  const auto same_word = [&](size_t at) { return std::memcmp(&a[at], &b[at], kWord) == 0; };
+  for (size_t at = 0; at + kWord < a.size(); at += kWord) {
+    if (!same_word(at)) return false;
+  }
+  return same_word(a.size() - kWord);
+}
+
 }  // namespace
 
-inline size_t KeyTable::probe(std::string_view key, uint32_t hash) const {
+[[gnu::always_inline]] inline size_t KeyTable::probe(std::string_view key, uint32_t hash) const {
   const size_t mask = buckets_.size() - 1;
   for (size_t at = hash & mask;; at = (at + 1) & mask) {
     const Bucket bucket = buckets_[at];
-    if (bucket.slot == kNoSlot || (bucket.hash == hash && keys_[bucket.slot].view() == key)) return at;
+    if (bucket.slot == kNoSlot || (bucket.hash == hash && same_key(keys_[bucket.slot].view(), key)))
+      return at;
   }
 }
 
-inline void KeyTable::prefetch(const std::vector<uint32_t>& hashes, size_t row) const {
-  constexpr size_t kRowsAhead = 12;
-  if (row + kRowsAhead < hashes.size()) {
-    __builtin_prefetch(&buckets_[hashes[row + kRowsAhead] & (buckets_.size() - 1)]);
-  }
+[[gnu::always_inline]] inline void KeyTable::prefetch(const std::vector<uint32_t>& hashes, size_t row) const {
+  constexpr size_t kCachedBuckets = 4096;
+  if (buckets_.size() <= kCachedBuckets || row + 2 * kAhead >= hashes.size()) return;
+  const size_t mask = buckets_.size() - 1;
+  __builtin_prefetch(&buckets_[hashes[row + 2 * kAhead] & mask]);
+  const Bucket bucket = buckets_[hashes[row + kAhead] & mask];
+  // Multiplied, because a branch on whether the key is there would be hard to predict.
+  __builtin_prefetch(keys_.data() + bucket.slot * size_t{bucket.slot != kNoSlot});
 }
 
 std::vector<Slot> KeyTable::find_or_add(const Keys& keys, Selection* added) {
@@ -81,8 +99,18 @@ void KeyTable::erase(Slot slot) {
   slots_.give_back(slot);
 }
 
+void KeyTable::erase(std::span<const Slot> slots) {
+  for (size_t i = 0; i < slots.size(); ++i) {
+    if (i + 2 * kAhead < slots.size()) {
+      __builtin_prefetch(&keys_[slots[i + 2 * kAhead]]);
+      __builtin_prefetch(&buckets_[keys_[slots[i + kAhead]].hash & (buckets_.size() - 1)]);
+    }
+    erase(slots[i]);
+  }
+}
+
 void KeyTable::store(Slot slot, std::string_view key, uint32_t hash) {
-  if (slot >= keys_.size()) keys_.resize(slot + 1);
+  while (slot >= keys_.size()) keys_.emplace_back();
   StoredKey& stored = keys_[slot];
   stored.size = key.size();
   stored.hash = hash;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,7 @@ class KeyTable final : public Synopsis {
   std::vector<Slot> find(const Keys& keys) const;
   // Does nothing if the slot is already free.
   void erase(Slot slot);
+  void erase(std::span<const Slot> slots);
 
   bool holds(Slot slot) const { return slot < keys_.size() && keys_[slot].size != kFree; }
   size_t size() const { return slots_.in_use(); }
@@ -37,7 +39,7 @@ class KeyTable final : public Synopsis {
     Slot slot = kNoSlot;
   };
 
-  struct StoredKey {
+  struct alignas(32) StoredKey {
     std::string_view view() const { return {size <= kInlineBytes ? in_place : elsewhere, size}; }
 
     uint32_t size = kFree;

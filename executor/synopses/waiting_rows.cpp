@@ -32,21 +32,20 @@ void WaitingRows::pop() {
 }
 
 size_t WaitingRows::bytes() const {
-  size_t total = in_order_.size() * sizeof(Entry) + bytes_of(stragglers_);
+  size_t total = in_order_.bytes() + bytes_of(stragglers_);
   for (const auto& rows : rows_) total += rows->bytes();
   return total;
 }
 
 void WaitingRows::save(ByteWriter& out) const {
   for (const auto& rows : rows_) rows->save(out);
-  out.put_vector(std::vector<Entry>(in_order_.begin(), in_order_.end()));
+  in_order_.save(out);
   out.put_vector(stragglers_);
 }
 
 void WaitingRows::restore(ByteReader& in) {
   for (const auto& rows : rows_) rows->restore(in);
-  const auto entries = in.get_vector<Entry>();
-  in_order_.assign(entries.begin(), entries.end());
+  in_order_.restore(in);
   stragglers_ = in.get_vector<Entry>();
 }
 

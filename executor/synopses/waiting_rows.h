@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <tuple>
 #include <vector>
 
 #include "common/timeline.h"
+#include "executor/synopses/ring.h"
 #include "executor/synopses/row_store.h"
 
 namespace weir {
@@ -42,7 +42,7 @@ class WaitingRows final : public Synopsis {
 
   std::vector<std::unique_ptr<RowPool>> rows_;
   // Most rows come in order, and pass through a queue; only the others pay for a heap.
-  std::deque<Entry> in_order_;
+  Ring<Entry> in_order_;
   std::vector<Entry> stragglers_;
 };
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -34,16 +35,18 @@ class AggregatedPanes final : public PaneContents {
       if (!round_.rows.columns[column])
         round_.rows.columns[column] = share(gather(*rows.columns[column], added));
     }
-    round_.weights.reserve(added.size());
-    for (const RowIndex row : added) round_.weights.push_back(row == kNoRow ? 0 : 1);
+    round_.weights.resize(added.size());
+    std::ranges::transform(added, round_.weights.begin(), [](RowIndex row) { return row != kNoRow; });
   }
 
-  void add(Slot pane, size_t add) override {
-    Pane& state = panes_[pane];
-    if (state.group == kNoSlot) state.group = groups_.take();
-    if (state.last_add == kNoRow) round_.touched.push_back(pane);
-    state.last_add = add;
-    round_.groups[add] = state.group;
+  void add(std::span<const Slot> panes, size_t first) override {
+    for (size_t i = 0; i < panes.size(); ++i) {
+      Pane& state = panes_[panes[i]];
+      if (state.group == kNoSlot) state.group = groups_.take();
+      if (state.last_add == kNoRow) round_.touched.push_back(panes[i]);
+      state.last_add = first + i;
+      round_.groups[first + i] = state.group;
+    }
   }
 
   void fire(Slot pane, const WindowBounds& bounds, StepIndex step) override {

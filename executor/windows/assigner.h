@@ -52,6 +52,12 @@ struct WindowScript {
   void withdraw(Slot window, StepIndex step) { push({Event::Kind::Withdraw, window, step}); }
   void merge(Slot window, Slot into) { push({Event::Kind::Merge, window, 0, into}); }
   void drop(Slot window) { push({Event::Kind::Drop, window}); }
+  void clear() {
+    rows.clear();
+    windows.clear();
+    steps.clear();
+    events.clear();
+  }
   void push(Event event) {
     event.adds_before = rows.size();
     events.push_back(event);

@@ -13,7 +13,8 @@ class PaneContents : public Synopsis {
  public:
   // The round's rows, and which of them each of its adds takes. Panes are below `pane_end`.
   virtual void start_round(const Rows& rows, std::span<const RowIndex> added, size_t pane_end) = 0;
-  virtual void add(Slot pane, size_t add) = 0;
+  // The adds from `first` on go to these panes.
+  virtual void add(std::span<const Slot> panes, size_t first) = 0;
   virtual void fire(Slot pane, const WindowBounds& bounds, StepIndex step) = 0;
   virtual void withdraw(Slot pane, StepIndex step) = 0;
   // Both have been withdrawn. Only rows can be merged.

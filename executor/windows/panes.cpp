@@ -9,6 +9,11 @@ namespace {
 using Event = WindowScript::Event;
 using Mode = plan::Trigger::Mode;
 
+struct Span {
+  RowIndex first = 0;
+  RowIndex end = 0;
+};
+
 std::vector<size_t> pane_keys(const plan::Node& node) {
   const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
   if (window.aggregate) return plan::indexes_of(node.input().columns, window.aggregate->keys);
@@ -48,9 +53,13 @@ Rows Panes::run(const WindowScript& script, const Rows& rows, size_t window_end,
   contents_->start_round(rows, script.rows, panes_.size());
   size_t next = 0;
   const auto add_until = [&](size_t end) {
+    if (!trigger_.every_rows) {
+      add(script, std::span(panes).subspan(next, end - next), next);
+      next = end;
+    }
     for (; next < end; ++next) {
-      contents_->add(panes[next], next);
-      add(script.windows[next], panes[next], script.steps[next]);
+      add(script, std::span(panes).subspan(next, 1), next);
+      count_row(script.windows[next], panes[next], script.steps[next]);
     }
   };
   for (const Event& event : script.events) {
@@ -60,20 +69,49 @@ Rows Panes::run(const WindowScript& script, const Rows& rows, size_t window_end,
   add_until(panes.size());
 
   Rows result = contents_->finish_round(keys_.store(), changes, errors);
-  for (const Slot pane : dropped_) {
-    panes_[pane] = {};
-    keys_.erase(pane);
-  }
+  for (const Slot pane : dropped_) panes_[pane] = {};
+  keys_.erase(dropped_);
   dropped_.clear();
   return result;
 }
 
 std::vector<Slot> Panes::find_panes(const WindowScript& script, const Rows& rows) {
-  Column windows(TypeId::BigInt, script.windows.size());
-  std::ranges::copy(script.windows, windows.values<int64_t>());
+  const Rows keys = rows.pick_columns(key_columns_);
+  const size_t adds = script.rows.size();
+  if (adds < 2 * rows.count) return look_up(keys, script.rows, script.windows);
+
+  // Where windows overlap, a row mostly has the same ones as the last row with its key, and so the same
+  // panes.
+  const std::vector<Slot> key_of_row = KeyTable().find_or_add(Keys(rows, key_of(key_columns_)));
+  std::vector<Span> last_adds(rows.count);  // by key
+  Selection new_rows;
+  std::vector<Slot> new_windows;
+  std::vector<Slot> panes(adds);  // at first, places in those two
+  for (RowIndex first = 0, end = 0; first < adds; first = end) {
+    const RowIndex row = script.rows[first];
+    while (end < adds && script.rows[end] == row) ++end;
+    const Span last = row == kNoRow ? Span() : std::exchange(last_adds[key_of_row[row]], {first, end});
+    for (RowIndex add = first, earlier = last.first; add < end; ++add, ++earlier) {
+      if (earlier < last.end && script.windows[earlier] == script.windows[add]) {
+        panes[add] = panes[earlier];
+        continue;
+      }
+      panes[add] = new_rows.size();
+      new_rows.push_back(row);
+      new_windows.push_back(script.windows[add]);
+    }
+  }
+  const std::vector<Slot> found = look_up(keys, new_rows, new_windows);
+  for (Slot& pane : panes) pane = found[pane];
+  return panes;
+}
+
+std::vector<Slot> Panes::look_up(const Rows& keys, std::span<const RowIndex> rows,
+                                 std::span<const Slot> windows) {
+  Column column(TypeId::BigInt, windows.size());
+  std::ranges::copy(windows, column.values<int64_t>());
   std::vector<Slot> panes =
-      keys_.find_or_add(side_by_side({{share(std::move(windows))}, script.windows.size()},
-                                     rows.pick_columns(key_columns_).gather(script.rows)));
+      keys_.find_or_add(side_by_side({{share(std::move(column))}, windows.size()}, keys.gather(rows)));
   panes_.resize(keys_.slot_end());
   return panes;
 }
@@ -106,12 +144,22 @@ void Panes::apply(const Event& event) {
   }
 }
 
-void Panes::add(Slot window, Slot pane, StepIndex step) {
+// The script's adds from `first` on go to these panes.
+void Panes::add(const WindowScript& script, std::span<const Slot> panes, size_t first) {
+  contents_->add(panes, first);
+  for (size_t i = 0; i < panes.size(); ++i) {
+    Pane& state = panes_[panes[i]];
+    if (state.is_changed) continue;
+    const Slot window = script.windows[first + i];
+    if (!state.is_listed) append(windows_[window].panes, panes[i], &Pane::next);
+    state.is_listed = 1;
+    mark_changed(window, panes[i]);
+  }
+}
+
+void Panes::count_row(Slot window, Slot pane, StepIndex step) {
   Pane& state = panes_[pane];
-  if (!state.is_listed) append(windows_[window].panes, pane, &Pane::next);
-  state.is_listed = 1;
-  mark_changed(window, pane);
-  if (!trigger_.every_rows || ++state.new_rows < *trigger_.every_rows) return;
+  if (++state.new_rows < *trigger_.every_rows) return;
   contents_->fire(pane, firing_of(window), step);
   state.new_rows = 0;
   state.is_changed = 0;

@@ -44,8 +44,10 @@ class Panes final : public Synopsis {
   };
 
   std::vector<Slot> find_panes(const WindowScript& script, const Rows& rows);
+  std::vector<Slot> look_up(const Rows& keys, std::span<const RowIndex> rows, std::span<const Slot> windows);
   void apply(const WindowScript::Event& event);
-  void add(Slot window, Slot pane, StepIndex step);
+  void add(const WindowScript& script, std::span<const Slot> panes, size_t first);
+  void count_row(Slot window, Slot pane, StepIndex step);
   void mark_changed(Slot window, Slot pane);
   void fire(Slot window, StepIndex step);
   WindowBounds firing_of(Slot window);

@@ -35,7 +35,9 @@ class RowPanes final : public PaneContents {
     listed_ += added.size();
   }
 
-  void add(Slot pane, size_t add) override { panes_[pane].rows.push_back(slot_of_add_[add]); }
+  void add(std::span<const Slot> panes, size_t first) override {
+    for (size_t i = 0; i < panes.size(); ++i) add_one(panes[i], first + i);
+  }
 
   void fire(Slot pane, const WindowBounds& bounds, StepIndex step) override {
     Pane& state = panes_[pane];
@@ -100,6 +102,8 @@ class RowPanes final : public PaneContents {
   }
 
  private:
+  void add_one(Slot pane, size_t add) { panes_[pane].rows.push_back(slot_of_add_[add]); }
+
   struct Pane {
     std::vector<Slot> rows;
     size_t shown = 0;  // how many of the first ones stand in a retracting result

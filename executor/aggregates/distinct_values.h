@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "executor/aggregates/accumulator.h"
+#include "executor/synopses/key_table.h"
+
+namespace weir {
+
+// How often each group has each value, for the DISTINCT calls that have the same arguments. They share the
+// hash table, and since their FILTERs may differ each has its own counts.
+class DistinctValues final : public Synopsis {
+ public:
+  // `args` are places in the input, and `calls` are places among the owner's calls.
+  DistinctValues(std::vector<size_t> args, std::vector<size_t> calls)
+      : args_(std::move(args)), calls_(std::move(calls)) {}
+
+  void grow(size_t groups) { first_of_group_.resize(groups, kNoSlot); }
+  // Sets a call's weight for a row to 0, unless it is the first copy of its value to come to its group or the
+  // last to leave.
+  void keep_first_and_last(const Rows& rows, std::span<const GroupId> groups,
+                           std::span<std::vector<int8_t>> weights_by_call);
+  void clear(std::span<const GroupId> groups);
+
+  size_t bytes() const override;
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  // To the other values of its group.
+  struct Links {
+    Slot previous = kNoSlot;
+    Slot next = kNoSlot;
+  };
+
+  std::vector<Slot> find_or_add(const Rows& rows, std::span<const GroupId> groups);
+  void erase_if_unused(Slot value, GroupId group);
+  std::span<int64_t> counts_of(Slot value) {
+    return std::span(counts_).subspan(value * calls_.size(), calls_.size());
+  }
+
+  std::vector<size_t> args_;
+  std::vector<size_t> calls_;
+  KeyTable values_;
+  std::vector<Links> links_;
+  std::vector<int64_t> counts_;
+  std::vector<Slot> first_of_group_;
+};
+
+}  // namespace weir

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "common/bytes.h"
+
+namespace weir {
+
+// A first-in, first-out queue of plain values. Unlike a deque it allocates nothing as they pass through.
+template <class T>
+class Ring {
+ public:
+  bool empty() const { return first_ == end_; }
+  size_t size() const { return end_ - first_; }
+  const T& operator[](size_t index) const { return values_[(first_ + index) & mask_]; }
+  const T& front() const { return (*this)[0]; }
+  const T& back() const { return (*this)[size() - 1]; }
+
+  void push_back(T value) {
+    if (size() == values_.size()) assign(contents());
+    values_[end_++ & mask_] = value;
+  }
+  void pop_front() { ++first_; }
+
+  size_t bytes() const { return values_.capacity() * sizeof(T); }
+  void save(ByteWriter& out) const { out.put_vector(contents()); }
+  void restore(ByteReader& in) { assign(in.get_vector<T>()); }
+
+ private:
+  std::vector<T> contents() const {
+    std::vector<T> values(size());
+    for (size_t i = 0; i < size(); ++i) values[i] = (*this)[i];
+    return values;
+  }
+
+  // Leaves room for one more at least.
+  void assign(std::vector<T> values) {
+    first_ = 0;
+    end_ = values.size();
+    values_ = std::move(values);
+    values_.resize(std::bit_ceil(end_ + 1));
+    mask_ = values_.size() - 1;
+  }
+
+  std::vector<T> values_;
+  size_t mask_ = 0;
+  size_t first_ = 0;
+  size_t end_ = 0;
+};
+
+}  // namespace weir
