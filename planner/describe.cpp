@@ -55,9 +55,9 @@ class Describer {
 
   std::string operator()(const Over& over) const {
     const bool has_order = over.method != Over::Method::InTimeOrder;
-    return fmt::format("Over{}{}{}{}{}", last_names(over.calls.size()),
+    return fmt::format("Over{}{}{}{}{}{}", last_names(over.calls.size()),
                        clause(" PARTITION BY ", over.partition),
-                       has_order ? order_by(over.order) : " in time order",
+                       has_order ? order_by(over.order) : " in time order", frame_of(over),
                        over.top ? fmt::format(", to rank {}", over.top->places) : "",
                        when(over.method == Over::Method::Final));
   }
@@ -147,6 +147,21 @@ class Describer {
     if (window.shift != 0) text += " OFFSET " + duration(window.shift);
     if (window.zone) text += " TIME ZONE " + quote_literal(window.zone->name());
     return window.fill ? text + " FILL" : text;
+  }
+
+  // Nothing for the frame that SQL has by default.
+  std::string frame_of(const Over& over) const {
+    if (over.is_range && !over.start.distance && over.end.distance == 0 && !over.end.limit) return "";
+    const auto text_of = [&](const FrameBound& bound, const char* unbounded) -> std::string {
+      if (bound.limit) return name_of(*bound.limit);
+      if (!bound.distance) return unbounded;
+      if (bound.distance == 0) return "CURRENT ROW";
+      const int64_t distance = std::abs(*bound.distance);
+      return (over.is_range ? duration(distance) : std::to_string(distance)) +
+             (bound.distance < 0 ? " PRECEDING" : " FOLLOWING");
+    };
+    return fmt::format(" {} BETWEEN {} AND {}", over.is_range ? "RANGE" : "ROWS",
+                       text_of(over.start, "UNBOUNDED PRECEDING"), text_of(over.end, "UNBOUNDED FOLLOWING"));
   }
 
   std::string emit_clause(const Trigger& trigger) const {

@@ -130,7 +130,7 @@ Job<> create_base(Execution& execution, const ast::Create& create, const std::st
   object->ignores_bad_rows = source && options.choice("on_error", {"stop", "ignore"}) == "ignore";
   options.refuse_unknown();
   object->source = std::move(source);
-  object->dependencies = completion.functions;
+  object->dependencies = plan_defaults(execution.planning, *object->info, {}).functions;
   object->source_to_rows = std::move(completion);
   object->zone = execution.zone();
 
@@ -141,6 +141,15 @@ Job<> create_base(Execution& execution, const ast::Create& create, const std::st
   }
   if (object->source && object->source->is_live()) object->pump = start_pump(database, *object);
   database.add(object);
+}
+
+std::string way_to_a_stream(const plan::Plan& plan) {
+  if (plan.root.any(
+          [](const plan::Node& node) { return node.as<plan::ClosingWindow>() && node.properties.retracts; }))
+    return " A window's EMIT makes a stream if it is DISCARDING or ACCUMULATING.";
+  if (plan.root.any([](const plan::Node& node) { return node.as<plan::Over>() && node.properties.retracts; }))
+    return " OVER makes a stream if it is ordered by the time column alone, and reads no later row.";
+  return "";
 }
 
 ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan, const std::string& text) {
@@ -170,7 +179,8 @@ ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan, co
     throw SqlError(sqlstate::kWrongObjectType,
                    "this query's result is a relation, whose rows can be taken back, and not a stream")
         .at(create.query->offset)
-        .with_hint("Use CREATE MATERIALIZED VIEW, or ISTREAM(...) for a stream of the rows that it adds.");
+        .with_hint("Use CREATE MATERIALIZED VIEW, or ISTREAM(...) for a stream of the rows that it adds." +
+                   way_to_a_stream(plan));
   }
   return info;
 }

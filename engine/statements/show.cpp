@@ -90,7 +90,9 @@ Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
 
 Command plan_command(Execution& execution, const ast::ShowCreate& create) {
   return show(execution, {"definition"}, "SHOW", [&] {
-    const auto object = execution.database.get(create.name);
+    const std::string name = catalog_name(create.name);
+    auto object = execution.database.find(name) ? nullptr : execution.database.find(function_name(name));
+    if (!object) object = execution.database.get(create.name);
     if (!object->is_system) return TextRows{{object->definition}};
     throw SqlError(sqlstate::kWrongObjectType, "{} is built in", object->name)
         .at(create.name.offset)

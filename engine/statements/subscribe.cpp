@@ -26,6 +26,7 @@ Job<RowStreamPtr> open_query(Execution& execution, plan::Plan plan, Subscription
                input.object->name)
             .with_hint("Add FROM START to get them."));
   }
+  for (Notice& notice : plan::unbounded_state_notices(plan)) execution.session.notify(std::move(notice));
   co_return subscribe_to_query(execution, std::move(plan), range);
 }
 

@@ -9,54 +9,10 @@
 namespace weir {
 namespace {
 
-// The value of a scalar subquery. A NULL is a row too.
-template <class Values, auto kValue>
-class SingleValue {
- public:
-  using Input = typename Values::Input;
-
-  SingleValue() = default;
-  explicit SingleValue(Arena& arena) : values_(arena) {}
-
-  void update(const Input& value, int weight) {
-    values_.update(value, weight);
-    rows_ += weight;
-  }
-  void update_null(int weight) { rows_ += weight; }
-
-  std::optional<Input> result() const {
-    if (rows_ <= 1) return (values_.*kValue)();
-    throw SqlError(sqlstate::kCardinalityViolation,
-                   "more than one row returned by a subquery used as an expression");
-  }
-
-  void save(ByteWriter& out) const {
-    values_.save(out);
-    out.put(rows_);
-  }
-  void restore(ByteReader& in) {
-    values_.restore(in);
-    rows_ = in.get<int64_t>();
-  }
-
- private:
-  Values values_;
-  int64_t rows_ = 0;
-};
-
 template <class T, End kEnd>
 AggregateRegistry::Method extreme() {
   return {.retracting = make_accumulator<OrderedValues<T>, &OrderedValues<T>::template at<kEnd>>,
           .adding = make_accumulator<Best<T, kEnd>, &Best<T, kEnd>::result>};
-}
-
-template <class T>
-AggregateRegistry::Method single_value() {
-  using Retracting = SingleValue<OrderedValues<T>, &OrderedValues<T>::template at<End::Least>>;
-  using Adding = SingleValue<Best<T, End::Least>, &Best<T, End::Least>::result>;
-  return {.retracting = make_accumulator<Retracting, &Retracting::result>,
-          .adding = make_accumulator<Adding, &Adding::result>,
-          .can_fail = true};
 }
 
 // A row of arg_min or arg_max is kept as an entry that sorts the best row first, and carries its value.
@@ -105,7 +61,6 @@ void add_extremes(AggregateRegistry& registry) {
       registry.add("min", {type}, type, extreme<T, End::Least>());
       registry.add("max", {type}, type, extreme<T, End::Greatest>());
       registry.add("any_value", {type}, type, extreme<T, End::Least>());
-      registry.add("single_value", {type}, type, single_value<T>());
     });
     registry.add("arg_min", {type, TypeId::Unknown}, type, value_by_key<End::Least>());
     registry.add("arg_max", {type, TypeId::Unknown}, type, value_by_key<End::Greatest>());

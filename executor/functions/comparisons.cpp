@@ -69,6 +69,14 @@ void add_comparisons_of(Registry& registry, TypeId type) {
   add_extreme("least", loop_over(pick_extreme<T, false>));
 }
 
+// Guards the value of a scalar subquery that has this many rows.
+bool is_single_row(int64_t rows) {
+  if (rows <= 1) return true;
+  throw SqlError(sqlstate::kCardinalityViolation,
+                 "more than one row returned by a subquery used as an expression")
+      .with_hint("Give it an aggregate, or ORDER BY with LIMIT 1.");
+}
+
 }  // namespace
 
 void add_comparisons(Registry& registry) {
@@ -76,6 +84,7 @@ void add_comparisons(Registry& registry) {
     dispatch(Type(type).layout(), [&]<class T>() { add_comparisons_of<T>(registry, type); });
   }
   registry.add("not", {kBoolean}, kBoolean, [](bool value) noexcept { return !value; });
+  registry.add("is_single_row", {kBigInt}, kBoolean, is_single_row);
   registry.add("is_null", {kAny}, kBoolean,
                [](RawRow row) noexcept { return row.args[0]->is_null(row.index); });
 }

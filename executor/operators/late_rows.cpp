@@ -14,6 +14,12 @@ void LateRows::remember(const Batch& input, size_t columns) {
   for (RowIndex row = 0; row < input.size(); ++row) {
     const Step& step = (*input.timeline)[input.step_of(row)];
     if (!step.is_late()) continue;
+    // The rows that a derived stream makes of one row cannot be told apart.
+    const auto has_same_origin = [&](size_t other) {
+      return other < input.size() && (*input.timeline)[input.step_of(other)].row == step.row;
+    };
+    if (step.kind != StepKind::Row || (row > 0 && has_same_origin(row - 1)) || has_same_origin(row + 1))
+      continue;
     if (!rows) rows = std::make_shared<const Rows>(input.rows);
     entries_.insert({step.row, {rows, row, columns}});
     rounds_.back().push_back(step.row);

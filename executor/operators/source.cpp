@@ -69,7 +69,7 @@ Batch Source::admit(size_t input, std::optional<Batch> batch) {
   const plan::Input& wanted = plan_inputs_[input];
   if (!batch) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
   if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, *batch);
-  if (!sequencer_ && uses_time_ && wanted.object->is_stream && wanted.object->is_base() && batch->timeline)
+  if (!sequencer_ && uses_time_ && wanted.object->is_stream && batch->timeline)
     context_.late_rows.remember(*batch, wanted.object->schema().size());
   if (batch->rows.columns.size() != wanted.ordinals.size())
     batch->rows = batch->rows.pick_columns(wanted.ordinals);

@@ -95,12 +95,14 @@ class Binder {
   const QueryMode mode;
   ExpressionBuilder build;
   plan::ColumnMaker columns;
+  bool in_computed_column = false;
 
  private:
   // A WITH query, and those that it can see.
   struct CommonTable {
     const ast::CommonTable& definition;
     std::shared_ptr<const CommonTable> earlier;
+    const Scope* outer = nullptr;
   };
 
   plan::Node bind_body(const ast::Query& query, const Scope* outer, QueryRole role);
@@ -110,7 +112,8 @@ class Binder {
   std::vector<plan::SortKey> order_of_outputs(const plan::Node& node, const ast::Query& query);
 
   plan::Node bind_named(const ast::ObjectName& name, size_t& hidden_columns);
-  plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible);
+  plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
+                             const Scope* outer);
   plan::Node scan(std::shared_ptr<const ObjectInfo> object);
   Bound bind_table_call(const ast::FromItem& item, const Scope& scope, plan::Node rows, bool keeps_empty);
   std::optional<Bound> bind_lateral_join(const ast::Join& join, Bound& left);

@@ -11,6 +11,22 @@ using plan::ExprKind;
 
 namespace {
 
+// Those that `bind_special` knows.
+constexpr std::string_view kSpecialFunctions[] = {"coalesce",
+                                                  "nullif",
+                                                  "pg_typeof",
+                                                  "current_setting",
+                                                  "now",
+                                                  "transaction_timestamp",
+                                                  "statement_timestamp",
+                                                  "version",
+                                                  "current_user",
+                                                  "session_user",
+                                                  "current_schema",
+                                                  "current_database",
+                                                  "pg_backend_pid",
+                                                  "pg_advisory_unlock_all"};
+
 // The call as it was written, to name its column in EXPLAIN.
 std::string text_of(const AggregateCalls::Call& call) {
   std::string args;
@@ -71,7 +87,7 @@ Expr ExpressionBinder::bind_kind(const ast::Expr& expr) {
     case Kind::Call: return bind_call(expr);
     case Kind::Cast: return build_.coerce(bind(*expr.args[0]), expr.type, Coercion::Explicit);
     case Kind::TryCast: return build_.try_cast(bind(*expr.args[0]), expr.type);
-    case Kind::Case: return build_.choose(bind_all(expr.args));
+    case Kind::Case: return build_.choose(bind_in_turn(expr));
     case Kind::InList: return bind_in_list(expr);
     case Kind::Subquery: return bind_scalar_subquery(expr);
     case Kind::Exists: return bind_exists(expr);
@@ -140,7 +156,7 @@ Expr ExpressionBinder::bind_call(const ast::Expr& expr) {
 
 Expr ExpressionBinder::bind_logic(const ast::Expr& expr) {
   const bool is_and = expr.text == "and";
-  std::vector<Expr> operands = bind_all(expr.args);
+  std::vector<Expr> operands = bind_in_turn(expr);
   for (Expr& operand : operands) {
     operand = build_.coerce(std::move(operand), TypeId::Boolean, Coercion::Implicit,
                             is_and ? "argument of AND" : "argument of OR");
@@ -197,9 +213,10 @@ AggregateCalls::Call ExpressionBinder::bind_arguments(const ast::Expr& call) {
     bound.filter =
         build_.coerce(bind(*call.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
   bound.result = {.type = bound.function->result, .name = text_of(bound)};
-  if (call.order_by.empty() || !bound.function->order_matters) return bound;
+  if (call.order_by.empty()) return bound;
 
   Expr key = sort_key_of(call.order_by);
+  if (!bound.function->order_matters) return bound;
   const auto is_argument = [&](const ast::OrderItem& item) {
     return build_.coerce(bind(*item.expr), TypeId::Text, Coercion::Assignment) == bound.args[0];
   };
@@ -226,7 +243,7 @@ Expr ExpressionBinder::sort_key_of(const std::vector<ast::OrderItem>& order) {
 
 std::optional<Expr> ExpressionBinder::bind_special(const ast::Expr& expr, std::vector<Expr>& args) {
   const std::string& name = expr.text;
-  if (const auto function = binder_.context.catalog.find(function_name(name))) {
+  if (const auto function = find_function(binder_.context.catalog, name)) {
     binder_.depend_on(function);
     try {
       return expand_function(binder_, *function, std::move(args));
@@ -285,6 +302,10 @@ std::optional<Value> ExpressionBinder::session_value(const ast::Expr& expr, cons
 }
 
 void ExpressionBinder::refuse_if_continuous(const ast::Expr& call) const {
+  if (binder_.in_computed_column) {
+    throw SqlError(sqlstate::kNotSupported, "{}() cannot be used in a computed column", call.text)
+        .with_hint("Use DEFAULT. A stream has the time at which a row came in its column arrival_time.");
+  }
   if (binder_.mode != QueryMode::Continuous) return;
   throw SqlError(sqlstate::kNotSupported, "{}() cannot be used in a continuous query", call.text)
       .with_detail("A continuous query must give the same result whenever its input is replayed.")
@@ -304,20 +325,50 @@ plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call cal
   return planned;
 }
 
+Expr bind_constant(Binder& binder, const ast::Expr& expr, std::string_view clause) {
+  const Scope none;
+  try {
+    return ExpressionBinder(binder, none, clause).bind_plain(expr);
+  } catch (const SqlError& error) {
+    if (error.code != sqlstate::kUndefinedColumn && error.code != sqlstate::kUndefinedTable) throw;
+    throw SqlError(sqlstate::kInvalidColumnReference, "{} must be a constant", clause)
+        .at(error.offset.value_or(expr.offset))
+        .with_hint("It is the same for all rows, so it cannot read a column.");
+  }
+}
+
+size_t times_named(const ast::Expr& expr, const std::string& name) {
+  size_t count = expr.kind == ast::ExprKind::Column && expr.text == name ? 1 : 0;
+  for (const ast::ExprPtr& arg : expr.args) count += times_named(*arg, name);
+  return count;
+}
+
 bool is_built_in(const Functions& functions, const std::string& name) {
-  return std::ranges::count(functions.names(), name) > 0 || is_window_function(name) || name == "coalesce" ||
-         name == "nullif" || name == "now";
+  return std::ranges::count(functions.names(), name) > 0 || is_window_function(name) ||
+         std::ranges::count(kSpecialFunctions, name) > 0;
+}
+
+std::shared_ptr<const ObjectInfo> find_function(const Catalog& catalog, std::string name) {
+  constexpr std::string_view kOwnSchema = "public.";
+  if (name.starts_with(kOwnSchema)) name.erase(0, kOwnSchema.size());
+  auto object = catalog.find(function_name(name));
+  return object && object->kind == ObjectKind::Function ? object : nullptr;
 }
 
 Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Expr> args) {
   if (args.size() != function.columns.size()) {
-    throw SqlError(sqlstate::kUndefinedFunction, "function {} takes {} arguments, not {}", function.name,
-                   function.columns.size(), args.size())
+    throw SqlError(sqlstate::kUndefinedFunction, "function {} takes {} argument{}, not {}", function.name,
+                   function.columns.size(), function.columns.size() == 1 ? "" : "s", args.size())
         .with_hint(fmt::format("It is defined by {}", function.definition));
   }
   Scope parameters;
   for (size_t i = 0; i < args.size(); ++i) {
     const ColumnInfo& parameter = function.columns[i];
+    if (!args[i].is_pure() && times_named(*function.body, parameter.name) > 1) {
+      throw SqlError(sqlstate::kNotSupported, "{} reads \"{}\" more than once, so it cannot be random",
+                     function.name, parameter.name)
+          .with_hint("Draw the value in a subquery in FROM, and pass its column.");
+    }
     parameters.add({.name = parameter.name,
                     .value = binder.build.coerce(std::move(args[i]), parameter.type, Coercion::Implicit,
                                                  fmt::format("argument \"{}\"", parameter.name))});

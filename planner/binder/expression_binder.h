@@ -13,6 +13,7 @@ struct Subquery {
   plan::Node relation;
   std::vector<plan::Expr> conditions;
   std::vector<Correlation> correlations;
+  std::vector<plan::Expr> guards;  // a row that fails one does not need its answer
 };
 
 // The aggregate calls of one query block.
@@ -94,11 +95,13 @@ class ExpressionBinder {
   void bind_window_arguments(const ast::Expr& expr, WindowCall& call);
 
   // In subquery_binder.cpp.
+  // The operands of AND, OR or CASE, in which the earlier ones guard the subqueries of the later.
+  std::vector<plan::Expr> bind_in_turn(const ast::Expr& expr);
   Subquery bind_subquery(const ast::Expr& expr);
   plan::Expr bind_scalar_subquery(const ast::Expr& expr);
   plan::Expr bind_exists(const ast::Expr& expr);
   plan::Expr bind_in_subquery(const ast::Expr& expr);
-  plan::Node aggregate_all(plan::Node rows, const std::string& function, std::vector<plan::Expr> args);
+  plan::Node count_rows(plan::Node rows, const std::optional<plan::Expr>& sample);
   plan::Expr has_rows(Subquery rows);
 
   Binder& binder_;
@@ -118,7 +121,13 @@ bool is_window_function(const std::string& name);
 plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
                               const std::function<plan::ColumnId(plan::Expr)>& column_of);
 
+// An expression that must have the same value for every row.
+plan::Expr bind_constant(Binder& binder, const ast::Expr& expr, std::string_view clause);
+// How often an expression names a column or parameter.
+size_t times_named(const ast::Expr& expr, const std::string& name);
+
 bool is_built_in(const Functions& functions, const std::string& name);
+std::shared_ptr<const ObjectInfo> find_function(const Catalog& catalog, std::string name);
 // A user's function is its body, with the arguments in place of the parameters.
 plan::Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<plan::Expr> args);
 

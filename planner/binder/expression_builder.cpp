@@ -24,6 +24,20 @@ std::string signature_text(const std::string& name, const std::vector<Type>& typ
   return names.size() == 1 ? fmt::format("{} {}", name, names[0]) : join(names, " " + name + " ");
 }
 
+std::string hint_on_unknown(const std::string& function, const PlanContext& context) {
+  if (function == "tumble" || function == "hop" || function == "session") {
+    return "A window follows its stream: FROM s [TUMBLE 1 HOUR], [RANGE 1 HOUR SLIDE 5 MINUTES] or [SESSION "
+           "10 MINUTES].";
+  }
+  std::vector<std::string> names = context.functions.names();
+  std::erase_if(names, is_operator);
+  for (const std::string& name : context.catalog.names()) {
+    if (context.catalog.find(name)->kind == ObjectKind::Function)
+      names.push_back(name.substr(0, name.rfind('(')));
+  }
+  return suggest(function, names);
+}
+
 Expr wrap(ExprKind kind, Type type, Expr arg) {
   std::vector<Expr> args;
   args.push_back(std::move(arg));
@@ -128,8 +142,8 @@ SqlError ExpressionBuilder::no_overload(const std::string& name, Overloads overl
   for (const Signature* signature : overloads) {
     forms.push_back(signature_text(name, {signature->parameters.begin(), signature->parameters.end()}));
   }
-  std::string hint = forms.empty() ? suggest(name, context_.functions.names())
-                                   : fmt::format("There is {}.", join(forms, ", "));
+  std::string hint =
+      forms.empty() ? hint_on_unknown(name, context_) : fmt::format("There is {}.", join(forms, ", "));
   return SqlError(sqlstate::kUndefinedFunction, "function {} does not exist", signature_text(name, types))
       .with_hint(hint.empty() ? "The manual lists the functions that there are." : hint);
 }

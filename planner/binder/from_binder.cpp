@@ -12,9 +12,12 @@ using plan::Node;
 
 namespace {
 
-bool names_a_column(const ast::ExprPtr& expr) {
-  return expr->kind == ast::ExprKind::Column || expr->query ||
-         std::ranges::any_of(expr->args, names_a_column);
+bool reads_a_row(const ast::TableCall& call, bool counts_subqueries) {
+  const std::function<bool(const ast::ExprPtr&)> reads = [&](const ast::ExprPtr& expr) {
+    return expr->kind == ast::ExprKind::Column || (counts_subqueries && expr->query) ||
+           std::ranges::any_of(expr->args, reads);
+  };
+  return std::ranges::any_of(call.args, reads);
 }
 
 }  // namespace
@@ -68,14 +71,17 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
 Bound Binder::bind_table_call(const ast::FromItem& item, const Scope& scope, Node rows, bool keeps_empty) {
   const auto& [name, written] = std::get<ast::TableCall>(item.source);
   const Overloads overloads = context.functions.set_returning(name.text);
-  if (overloads.empty() && is_built_in(context.functions, name.text)) {
+  if (overloads.empty() &&
+      (is_built_in(context.functions, name.text) || find_function(context.catalog, name.text))) {
     throw SqlError(sqlstate::kWrongObjectType, "{} returns one value, and cannot stand in FROM", name.text)
         .at(name.offset)
         .with_hint("Call it in the select list.");
   }
   ExpressionBinder binder(*this, scope, "a function in FROM");
   std::vector<Expr> args;
-  for (const ast::ExprPtr& arg : written) args.push_back(binder.bind(*arg));
+  for (const ast::ExprPtr& arg : written) {
+    if (!overloads.empty()) args.push_back(binder.bind(*arg));
+  }
   plan::Expand expand{&build.resolve(name.text, overloads, args, name.offset), {}, keeps_empty};
   rows = compute(binder.attach_subqueries(std::move(rows)), std::move(args), expand.args);
 
@@ -95,11 +101,13 @@ Bound Binder::bind_table_call(const ast::FromItem& item, const Scope& scope, Nod
 // A function that reads the columns on its left is called for each of their rows.
 std::optional<Bound> Binder::bind_lateral_join(const ast::Join& join, Bound& left) {
   const auto* call = std::get_if<ast::TableCall>(&join.right->source);
-  if (!call || std::ranges::none_of(call->args, names_a_column)) return std::nullopt;
   const bool is_left = join.kind == ast::JoinKind::Left;
   const bool always_joins = join.on && join.on->kind == ast::ExprKind::Boolean && join.on->text == "true";
-  if (join.natural || !join.using_columns.empty() ||
-      (join.kind != ast::JoinKind::Inner && !(is_left && always_joins))) {
+  const bool is_possible = !join.natural && join.using_columns.empty() &&
+                           (join.kind == ast::JoinKind::Inner || (is_left && always_joins));
+  // A subquery among its arguments may read them too, or may not.
+  if (!call || !reads_a_row(*call, is_possible)) return std::nullopt;
+  if (!is_possible) {
     throw SqlError(sqlstate::kNotSupported, "{}() reads columns, so it cannot be joined in this way",
                    call->name.text)
         .at(call->name.offset)
@@ -120,7 +128,7 @@ std::optional<Bound> Binder::bind_lateral_join(const ast::Join& join, Bound& lef
 Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
   for (auto table = common_tables_; table && name.schema.empty(); table = table->earlier) {
     if (table->definition.name.text != name.name) continue;
-    Node node = bind_definition(*table->definition.query, table->earlier);
+    Node node = bind_definition(*table->definition.query, table->earlier, table->outer);
     rename(node.columns, table->definition.column_aliases);
     return node;
   }
@@ -143,7 +151,7 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
     return scan(std::move(object));
   }
   try {
-    Node node = bind_definition(*object->query, nullptr);
+    Node node = bind_definition(*object->query, nullptr, nullptr);
     for (size_t c = 0; c < node.columns.size(); ++c) node.columns[c].name = object->columns[c].name;
     return node;
   } catch (SqlError& error) {
@@ -154,9 +162,10 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
   }
 }
 
-Node Binder::bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible) {
+Node Binder::bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
+                             const Scope* outer) {
   std::swap(common_tables_, visible);
-  Node node = bind_query(query, nullptr, QueryRole::Inner);
+  Node node = bind_query(query, outer, QueryRole::Inner);
   common_tables_ = std::move(visible);
   return node;
 }

@@ -119,7 +119,7 @@ class OverPlanner {
     if (!is_range)
       return {bound.kind,
               Expr::constant(Value::bigint(binder_.bind_size(*bound.distance, "a frame's distance", 0)))};
-    return {bound.kind, ExpressionBinder(binder_, Scope(), "a frame").bind_plain(*bound.distance)};
+    return {bound.kind, bind_constant(binder_, *bound.distance, "a frame's distance")};
   }
 
   plan::FrameBound plan_bound(const WindowShape& shape, const WindowShape::Bound& bound, Over& over) {
@@ -148,6 +148,12 @@ class OverPlanner {
           .with_hint("Order by one number or time, or use ROWS.");
     }
     const Type key = shape.order[0].type;
+    if (!key.is_number() && !key.is_timestamp() && key.id != TypeId::Date && key.id != TypeId::Interval) {
+      throw SqlError(sqlstate::kNotSupported, "RANGE with a distance cannot be ordered by type {}",
+                     key.name())
+          .at(distance.offset)
+          .with_hint("Order by a number or a time, or use ROWS.");
+    }
     if (distance.type.id == TypeId::Unknown || !key.is_number())
       distance = build_.coerce(std::move(distance), key.is_number() ? key.id : TypeId::Interval,
                                Coercion::Implicit, "a frame's distance");
@@ -232,10 +238,11 @@ void ExpressionBinder::bind_window_arguments(const ast::Expr& expr, WindowCall& 
                             : "OVER follows an aggregate, or a window function such as row_number or lag.");
   }
   if (expr.args.size() < function->least_args || expr.args.size() > function->most_args) {
-    throw SqlError(sqlstate::kUndefinedFunction, "function {} does not take {} arguments", expr.text,
-                   expr.args.size())
-        .with_hint(
-            fmt::format("It takes at least {} and at most {}.", function->least_args, function->most_args));
+    const size_t least = function->least_args;
+    const size_t most = function->most_args;
+    throw SqlError(sqlstate::kUndefinedFunction, "function {} has the wrong number of arguments", expr.text)
+        .with_hint(least == most ? fmt::format("It takes {}.", least)
+                                 : fmt::format("It takes from {} to {}.", least, most));
   }
   call.kind = function->kind;
   const bool is_fraction = call.kind == Kind::PercentRank || call.kind == Kind::CumeDist;

@@ -53,7 +53,7 @@ Node Binder::bind_query(const ast::Query& query, const Scope* outer, QueryRole r
   const Nesting nesting(*this, query.offset);
   const auto visible_outside = common_tables_;
   for (const ast::CommonTable& table : query.with) {
-    common_tables_ = std::make_shared<const CommonTable>(CommonTable{table, common_tables_});
+    common_tables_ = std::make_shared<const CommonTable>(CommonTable{table, common_tables_, outer});
   }
   Node node = bind_body(query, outer, role);
   common_tables_ = visible_outside;
@@ -256,7 +256,7 @@ Node Binder::compute(Node node, std::vector<Expr> exprs, std::vector<plan::Colum
 }
 
 std::optional<int64_t> Binder::bind_count(const ast::Expr& expr, std::string_view clause, int64_t least) {
-  Expr bound = ExpressionBinder(*this, Scope(), clause).bind_plain(expr);
+  Expr bound = bind_constant(*this, expr, clause);
   const std::optional<Value> value = build.evaluate(build.coerce(
       std::move(bound), TypeId::BigInt, Coercion::Assignment, fmt::format("argument of {}", clause)));
   if (!value || value->is_null()) return std::nullopt;
@@ -276,7 +276,7 @@ int64_t Binder::bind_size(const ast::Expr& expr, std::string_view clause, int64_
 }
 
 int64_t Binder::bind_duration(const ast::Expr& expr, Type time_type, std::string_view clause, int64_t least) {
-  return ticks_of(ExpressionBinder(*this, Scope(), clause).bind_plain(expr), time_type, clause, least);
+  return ticks_of(bind_constant(*this, expr, clause), time_type, clause, least);
 }
 
 int64_t Binder::ticks_of(const Expr& expr, Type time_type, std::string_view clause, int64_t least) {

@@ -29,7 +29,8 @@ const Scope::Entry* Scope::find(const std::string& qualifier, const std::string&
     const Entry* found = nullptr;
     for (const Entry& entry : entries_) {
       if (entry.hidden != hidden || entry.name != name) continue;
-      if (qualifier.empty() ? entry.needs_qualifier : entry.relation != qualifier) continue;
+      if (qualifier.empty() ? entry.needs_qualifier || entry.is_shadowed : entry.relation != qualifier)
+        continue;
       if (found && found->value != entry.value) {
         const bool can_qualify =
             found->relation != entry.relation && !found->relation.empty() && !entry.relation.empty();
@@ -57,7 +58,7 @@ SqlError Scope::not_found(const std::string& qualifier, const std::string& name,
   std::vector<std::string> names;
   for (const Scope* scope = this; scope; scope = scope->outer) {
     for (const Entry& entry : scope->entries_) {
-      relations.push_back(entry.relation);
+      if (!entry.relation.empty()) relations.push_back(entry.relation);
       if (qualifier.empty() || entry.relation == qualifier) names.push_back(entry.name);
     }
   }
@@ -68,6 +69,10 @@ SqlError Scope::not_found(const std::string& qualifier, const std::string& name,
         .with_hint(hint.empty() ? "Name it in FROM. If it has an alias there, use the alias." : hint);
   }
   std::string hint = suggest(name, names);
+  if (hint.empty() && (name == "window_start" || name == "window_end"))
+    hint =
+        "A closing window, such as [TUMBLE 1 HOUR], has it. A query that reads its result has it only if it "
+        "is selected.";
   if (hint.empty()) {
     constexpr size_t kMostListed = 20;
     const bool is_cut = names.size() > kMostListed;
@@ -90,6 +95,10 @@ std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffs
   });
   for (Entry& column : columns) column.value.offset = offset;
   return columns;
+}
+
+void Scope::shadow(const std::string& name) {
+  for (Entry& entry : entries_) entry.is_shadowed |= entry.name == name;
 }
 
 void Scope::merge_hidden(const std::string& name, const plan::Expr& value) {

@@ -23,6 +23,7 @@ class Scope {
     plan::Expr value;
     bool hidden = false;           // not in *, and yields to any other column of its name
     bool needs_qualifier = false;  // one of the two columns that USING has merged
+    bool is_shadowed = false;      // in *, but found only with its qualifier
   };
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }
@@ -37,6 +38,8 @@ class Scope {
   // The columns of * or qualifier.*
   std::vector<Entry> expand(const std::string& qualifier, SourceOffset offset) const;
 
+  // Leaves the bare name to a column that is yet to be added.
+  void shadow(const std::string& name);
   // Gives each hidden column of this name another value. Only a new column is found without a qualifier.
   void merge_hidden(const std::string& name, const plan::Expr& value);
 

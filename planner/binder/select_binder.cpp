@@ -77,7 +77,7 @@ Node SelectBinder::bind(QueryRole role) {
   bind_select_list();
   bind_group_keys();
   after_grouping_.aliases = &aliases_;
-  bind_having();
+  if (select_.having) having_.push_back(after_grouping_.bind_predicate(*select_.having));
   if (select_.qualify) qualify_ = plan::conjuncts_of(after_grouping_.bind_predicate(*select_.qualify));
   std::vector<size_t> sorted;
   std::vector<size_t> distinct_on;
@@ -90,8 +90,9 @@ Node SelectBinder::bind(QueryRole role) {
   } else {
     from_.node = plan::filter(std::move(from_.node), std::move(where_));
   }
+  const auto* fused = from_.node.as<plan::ClosingWindow>();
   if (from_.window && from_.window->spec.fill &&
-      !(from_.node.as<plan::ClosingWindow>() && keys_.size() == plan::ClosingWindow::kOwnColumns)) {
+      !(fused && fused->aggregate && fused->aggregate->keys.empty())) {
     throw SqlError(sqlstate::kWindowingError,
                    "FILL needs aggregates over one stream, with no GROUP BY or PARTITION BY")
         .at(from_.window->offset)
@@ -154,17 +155,28 @@ void SelectBinder::bind_where() {
     from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
 }
 
-void SelectBinder::bind_having() {
-  if (!select_.having) return;
-  having_.push_back(after_grouping_.bind_predicate(*select_.having));
-  if (!having_[0].reads_any(results_of(window_calls_))) return;
-  throw SqlError(sqlstate::kWindowingError, "window functions are not allowed in HAVING")
-      .at(select_.having->offset)
-      .with_hint("Use QUALIFY to filter on a window function.");
+// Through an alias, a clause can name a result that is worked out only after it.
+void SelectBinder::refuse_early_reading(const std::vector<Subquery>& later) {
+  plan::ColumnSet results = results_of(window_calls_);
+  for (const Subquery& subquery : later) results.merge(plan::ids_of(subquery.relation.columns));
+  if (!having_.empty() && having_[0].reads_any(results)) {
+    throw SqlError(sqlstate::kWindowingError, "window functions are not allowed in HAVING")
+        .at(select_.having->offset)
+        .with_hint("Use QUALIFY to filter on a window function.");
+  }
+  for (WindowCall& call : window_calls_) {
+    for (const Expr* expr : call.exprs()) {
+      if (!expr->reads_any(results)) continue;
+      throw SqlError(sqlstate::kWindowingError, "a window function cannot read the result of another")
+          .at(expr->offset)
+          .with_hint("Compute the inner one in a subquery in FROM.");
+    }
+  }
 }
 
 void SelectBinder::apply_having_and_qualify() {
   std::vector<Subquery> later = take_reading(after_grouping_.subqueries, results_of(window_calls_));
+  refuse_early_reading(later);
   from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
   if (!window_calls_.empty()) {
     for (WindowCall& call : window_calls_)
@@ -214,6 +226,7 @@ void SelectBinder::bind_select_list() {
     if (expr.kind != ast::ExprKind::Star) {
       outputs_.push_back(
           {item.alias.text.empty() ? output_name(expr) : item.alias.text, after_grouping_.bind(expr), &expr});
+      outputs_.back().subqueries = std::exchange(after_grouping_.subqueries, {});
       if (!item.alias.text.empty()) aliases_.add({.name = item.alias.text, .value = outputs_.back().expr});
     } else if (!select_.from) {
       throw SqlError(sqlstate::kSyntaxError, "SELECT * needs a FROM clause")
@@ -246,6 +259,8 @@ void SelectBinder::bind_group_keys() {
     add(binder_.build.typed(bind_group_key(*item.expr, group_by)));
   splits_windows_ = keys_.size() > window_keys;
   from_.node = group_by.attach_subqueries(std::move(from_.node));
+  for (Output& output : outputs_)
+    std::ranges::move(output.subqueries, std::back_inserter(after_grouping_.subqueries));
 }
 
 // A name is an input column's before it is an output's.
@@ -255,8 +270,10 @@ Expr SelectBinder::bind_group_key(const ast::Expr& key, ExpressionBinder& binder
   const std::optional<size_t> named = is_input ? std::nullopt : output_named(key, "GROUP BY");
   if (!named) return binder.bind(key);
   Output& output = outputs_[*named];
-  // Binding it again refuses an aggregate, and puts a subquery below the grouping.
-  if (output.source) output.expr = binder_.build.typed(binder.bind(*output.source));
+  // Binding it again refuses an aggregate or a window function.
+  if (output.source) ExpressionBinder(binder_, from_.scope, "GROUP BY").bind(*output.source);
+  std::ranges::move(std::exchange(output.subqueries, {}), std::back_inserter(binder.subqueries));
+  output.expr = binder_.build.typed(std::move(output.expr));
   return output.expr;
 }
 

@@ -22,6 +22,7 @@ class SelectBinder {
     std::string name;
     plan::Expr expr;
     const ast::Expr* source = nullptr;  // null for a column of *
+    std::vector<Subquery> subqueries;   // its own, until it is known whether it is a key of GROUP BY
   };
 
   void bind_where();
@@ -33,11 +34,10 @@ class SelectBinder {
   size_t output_for(const ast::Expr& item, std::string_view clause);
   std::optional<size_t> output_named(const ast::Expr& item, std::string_view clause) const;
 
-  void bind_having();
-
   void aggregate();
   void fuse_with_window();
   void apply_having_and_qualify();
+  void refuse_early_reading(const std::vector<Subquery>& later);
   void keep_used_columns(const std::vector<Subquery>& subqueries);
   plan::Node finish(const plan::Columns& columns, std::vector<plan::SortKey> order,
                     std::vector<plan::ColumnId> window_keys, QueryRole role);

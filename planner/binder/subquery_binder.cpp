@@ -21,7 +21,8 @@ const plan::Column& only_column(const Node& rows) {
 Expr truth(bool value) { return Expr::constant(Value::boolean(value)); }
 
 // The distinct values that a subquery reads from these rows, for as long as the rows may need its answer.
-Node domain_of(Binder& binder, Node rows, const std::vector<Correlation>& correlations) {
+Node domain_of(Binder& binder, Node rows, const Subquery& subquery) {
+  const std::vector<Correlation>& correlations = subquery.correlations;
   size_t size = 0;
   const auto cannot_be_repeated = [&](const Node& node) {
     constexpr size_t kMostNodes = 2000;
@@ -40,6 +41,11 @@ Node domain_of(Binder& binder, Node rows, const std::vector<Correlation>& correl
     values.push_back(correlation.value);
     columns.push_back(binder.columns.make(correlation.value.type, to_string(correlation.value)));
   }
+  std::vector<Expr> guards = subquery.guards;
+  std::erase_if(guards, [&](const Expr& guard) {
+    return !guard.is_pure() || guard.can_fail() || !guard.reads_only(plan::ids_of(rows.columns));
+  });
+  rows = plan::filter(std::move(rows), std::move(guards));
   if (rows.properties.in_windows) rows = Node::over(std::move(rows), plan::ToStream{});
   rows = plan::project(std::move(rows), std::move(values), std::move(columns));
   if (rows.properties.is_stream && binder.mode == QueryMode::Continuous)
@@ -54,7 +60,7 @@ Node attach(Binder& binder, Node rows, std::vector<Subquery> subqueries) {
   const Node original = std::ranges::any_of(subqueries, is_correlated) ? rows : Node();
   for (Subquery& subquery : subqueries) {
     if (is_correlated(subquery)) {
-      Node domain = domain_of(binder, original, subquery.correlations);
+      Node domain = domain_of(binder, original, subquery);
       for (size_t i = 0; i < domain.columns.size(); ++i) {
         subquery.conditions.push_back(
             is_same(binder.build, subquery.correlations[i].value, Expr::of(domain.columns[i])));
@@ -67,6 +73,32 @@ Node attach(Binder& binder, Node rows, std::vector<Subquery> subqueries) {
   return rows;
 }
 
+std::vector<Expr> ExpressionBinder::bind_in_turn(const ast::Expr& expr) {
+  const bool is_case = expr.kind == ast::ExprKind::Case;
+  const auto window_call_count = [&] { return window_calls ? window_calls->size() : 0; };
+  std::vector<Expr> operands;
+  for (const ast::ExprPtr& operand : expr.args) {
+    const size_t first_subquery = subqueries.size();
+    const size_t calls_before = window_call_count();
+    const size_t place = operands.size();
+    operands.push_back(bind(*operand));
+    // A window function needs its arguments for every row.
+    if (window_call_count() > calls_before) continue;
+    for (Subquery& subquery : std::span(subqueries).subspan(first_subquery)) {
+      for (size_t earlier = 0; earlier < place && !subquery.correlations.empty();
+           earlier += is_case ? 2 : 1) {
+        if (operands[earlier].type.id != TypeId::Boolean) continue;
+        Expr test = build_.duplicate(operands[earlier]);
+        const bool is_own_condition = is_case && earlier + 1 == place;
+        if (!is_own_condition)
+          test = build_.call("is_distinct_from", std::move(test), truth(is_case || expr.text == "or"));
+        subquery.guards.push_back(std::move(test));
+      }
+    }
+  }
+  return operands;
+}
+
 Subquery ExpressionBinder::bind_subquery(const ast::Expr& expr) {
   Subquery subquery;
   Scope boundary;
@@ -76,16 +108,24 @@ Subquery ExpressionBinder::bind_subquery(const ast::Expr& expr) {
   return subquery;
 }
 
-Node ExpressionBinder::aggregate_all(Node rows, const std::string& function, std::vector<Expr> args) {
-  plan::AggregateCall call{&build_.resolve(function, binder_.context.functions.aggregate(function), args, 0)};
-  rows = binder_.compute(std::move(rows), std::move(args), call.args);
-  const plan::Column result = binder_.columns.make(call.function->result, function);
-  return Node::over(std::move(rows), plan::Aggregate{.calls = {call}}, {result});
+// The number of rows, and then any one of a column's values if one is given.
+Node ExpressionBinder::count_rows(Node rows, const std::optional<Expr>& sample) {
+  plan::Aggregate aggregate;
+  plan::Columns results;
+  const auto add = [&](const std::string& name, std::vector<Expr> args) {
+    plan::AggregateCall call{&build_.resolve(name, binder_.context.functions.aggregate(name), args, 0)};
+    rows = binder_.compute(std::move(rows), std::move(args), call.args);
+    results.push_back(binder_.columns.make(call.function->result, name));
+    aggregate.calls.push_back(std::move(call));
+  };
+  add("count", {});
+  if (sample) add("any_value", {*sample});
+  return Node::over(std::move(rows), std::move(aggregate), std::move(results));
 }
 
 // The comparison is made before the join, so that the join sees a change only when the answer changes.
 Expr ExpressionBinder::has_rows(Subquery rows) {
-  Node count = aggregate_all(std::move(rows.relation), "count", {});
+  Node count = count_rows(std::move(rows.relation), std::nullopt);
   Expr is_positive = build_.call(">", Expr::of(count.columns[0]), Expr::constant(Value::bigint(0)));
   const plan::Column answer = binder_.columns.make(TypeId::Boolean, "exists");
   rows.relation = plan::project(std::move(count), {std::move(is_positive)}, {answer});
@@ -98,8 +138,10 @@ Expr ExpressionBinder::bind_scalar_subquery(const ast::Expr& expr) {
   Node& rows = subquery.relation;
   Expr value = Expr::of(only_column(rows));
   if (!rows.properties.at_most_one_row) {
-    rows = aggregate_all(std::move(rows), "single_value", {value});
-    value = Expr::of(rows.columns[0]);
+    // It is the row that asks that fails, and only if it needs the value.
+    rows = count_rows(std::move(rows), value);
+    value = build_.choose({build_.call("is_single_row", Expr::of(rows.columns[0])), Expr::of(rows.columns[1]),
+                           Expr::constant(Value::null(rows.columns[1].type))});
   }
   subqueries.push_back(std::move(subquery));
   return value;

@@ -92,10 +92,11 @@ bool has_aggregate(const Functions& functions, const ast::Expr& expr) {
 }
 
 // Whether an expression has a name that only the window itself will define.
-bool reads_bounds(const ast::Expr& expr, const Scope& scope) {
+bool reads_bounds(const ast::ExprPtr& key) {
+  const ast::Expr& expr = *key;
   if (expr.kind == ast::ExprKind::Column && (expr.text == "window_start" || expr.text == "window_end"))
-    return !scope.find(expr.qualifier, expr.text, expr.offset);
-  return std::ranges::any_of(expr.args, [&](const ast::ExprPtr& arg) { return reads_bounds(*arg, scope); });
+    return expr.qualifier.empty();
+  return std::ranges::any_of(expr.args, reads_bounds);
 }
 
 // What a key of GROUP BY stands for, if it is a position or an alias.
@@ -159,8 +160,7 @@ void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* em
 
 ast::Window in_brackets(Binder& binder, const ast::Select& select, const Scope& scope) {
   ast::Window window = *select.window;
-  if (window.kind == Kind::Hopping &&
-      ExpressionBinder(binder, Scope(), "SIZE").bind_plain(*window.size).type.is_integer())
+  if (window.kind == Kind::Hopping && bind_constant(binder, *window.size, "SIZE").type.is_integer())
     window.kind = Kind::CountHopping;
   if (window.kind != Kind::Hopping) {
     for (const ast::SelectItem& key : select.group_by)
@@ -174,11 +174,14 @@ ast::Window in_brackets(Binder& binder, const ast::Select& select, const Scope& 
       if (item.expr->kind == ast::ExprKind::Column) window.partition_by.push_back(item.expr);
     }
   }
-  std::erase_if(window.partition_by, [&](const ast::ExprPtr& key) { return reads_bounds(*key, scope); });
+  std::erase_if(window.partition_by, reads_bounds);
   return window;
 }
 
 void name_bounds(const BlockWindow& window, const std::string& relation, Scope& scope) {
+  // The stream may be the result of other windows, and have their bounds as columns.
+  scope.shadow("window_start");
+  scope.shadow("window_end");
   scope.add({relation, "window_start", window.start, true});
   scope.add({relation, "window_end", window.end, true});
 }

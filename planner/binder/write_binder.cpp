@@ -167,7 +167,16 @@ std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
     const ast::ExprPtr& formula = target_.columns[ordinal].computed;
     if (!formula) continue;
     ExpressionBinder binder(binder_, scope, "a computed column");
+    binder_.in_computed_column = true;
     row[ordinal] = assign(*formula, ordinal, binder);
+    binder_.in_computed_column = false;
+    if (!row[ordinal].is_pure()) {
+      throw SqlError(sqlstate::kNotSupported,
+                     "computed column \"{}\" cannot read a value that is drawn at random here",
+                     target_.columns[ordinal].name)
+          .at(formula->offset)
+          .with_hint("Give the value in INSERT, or draw it in a subquery.");
+    }
     binder.refuse_subqueries(formula->offset);
     add(ordinal);
   }

@@ -6,10 +6,10 @@
 namespace weir::plan {
 namespace {
 
-// Its rows keep coming, and none is ever taken back.
+// Its rows keep coming, and none is ever taken back or forgotten.
 bool only_grows(const Node& node) {
   const Properties& properties = node.properties;
-  return !properties.retracts && !properties.is_static && !properties.in_windows;
+  return !properties.retracts && !properties.is_static && !properties.in_windows && !node.as<Expire>();
 }
 
 // The columns by which a node keeps state, if it does so for every key that it has ever seen.
@@ -43,12 +43,19 @@ bool keeps_rows_of(const Node& node, size_t input) {
     return join->method == Join::Method::Symmetric ? !join->interval : input == 1;
   if (const auto* top = node.as<TopN>()) return !top->limit;
   if (const auto* over = node.as<Over>()) return over->method == Over::Method::Incremental && !over->top;
-  if (const auto* aggregate = node.as<Aggregate>()) {
-    return std::ranges::any_of(aggregate->calls, [](const AggregateCall& call) {
-      return call.distinct || call.function->keeps_values;
-    });
-  }
   return node.as<Snapshots>();
+}
+
+// Whether a node has an aggregate that keeps values, and that no row ever leaves.
+bool keeps_values(const Node& node) {
+  if (node.inputs.size() != 1 || !only_grows(node.input())) return false;
+  const auto keeps = [](const AggregateCall& call) {
+    return call.distinct || (call.function && call.function->keeps_values);
+  };
+  if (const auto* over = node.as<Over>())
+    return !over->start.distance && std::ranges::any_of(over->calls, keeps, &OverCall::call);
+  const auto* aggregate = node.as<Aggregate>();
+  return aggregate && std::ranges::any_of(aggregate->calls, keeps);
 }
 
 Node sliding_by(Node input, int64_t ttl) {
@@ -63,7 +70,7 @@ bool find_unbounded(const Node& node, std::vector<const Node*>& found) {
     keeps_rows |= keeps_rows_of(node, i);
   }
   if (is_below) return true;
-  if (!keeps_rows && !lasting_keys(node) && !keeps_closed_windows(node)) return false;
+  if (!keeps_rows && !keeps_values(node) && !lasting_keys(node) && !keeps_closed_windows(node)) return false;
   found.push_back(&node);
   return true;
 }
@@ -88,7 +95,7 @@ std::string advice_on(const Node& node) {
   if (node.as<Join>() && node.properties.is_stream)
     return "Bound the streams' times against each other, as in b.ts BETWEEN a.ts AND a.ts + INTERVAL '1 "
            "hour', or set state_ttl.";
-  if (node.as<Aggregate>() && !lasting_keys(node)) return "It keeps values. Give the stream a window.";
+  if (keeps_values(node) && !lasting_keys(node)) return "It keeps values. Give the stream a window.";
   if (node.as<ClosingWindow>() && keeps_closed_windows(node))
     return "A RETRACTING result keeps its closed windows, unless state_ttl is set.";
   return "Give the stream a window, or set state_ttl = '1 day' to drop what has been untouched for that "
@@ -107,8 +114,7 @@ Node limit_state(Node root, int64_t ttl) {
     join->interval = {-ttl, ttl};
   } else {
     for (size_t i = 0; i < root.inputs.size(); ++i) {
-      if (keeps_rows_of(root, i) && !root.as<Aggregate>())
-        root.inputs[i] = sliding_by(std::move(root.inputs[i]), ttl);
+      if (keeps_rows_of(root, i)) root.inputs[i] = sliding_by(std::move(root.inputs[i]), ttl);
     }
   }
   root.derive_properties();

@@ -144,14 +144,6 @@ TEST(BooleanAggregates, SkipNulls) {
   EXPECT_EQ(over("bool_or", TypeId::Boolean, {"f", "t", "NULL"}), "t");
 }
 
-TEST(SingleValue, FailsWhileThereIsMoreThanOneRow) {
-  Group single("single_value", TypeId::Text);
-  EXPECT_EQ(single.add("NULL"), "NULL");
-  EXPECT_EQ(single.add("a text too long to be inline"), "21000");
-  EXPECT_EQ(single.remove("NULL"), "a text too long to be inline");
-  EXPECT_EQ(over("single_value", TypeId::Integer, {"1", "1"}), "21000");
-}
-
 TEST(Accumulator, CountsAndFreesLongText) {
   for (const bool retracts : {false, true}) {
     Group max("max", TypeId::Text, retracts);

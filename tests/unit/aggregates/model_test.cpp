@@ -143,7 +143,6 @@ std::optional<Value> recompute(const Signature& signature, const History& rows) 
   for (const Row& row : rows) bag.push_back(row[0]);
   const std::string& name = signature.name;
   const TypeId result = signature.result;
-  if (name == "single_value" && bag.size() > 1) return std::nullopt;
   std::erase_if(bag, std::mem_fn(&Value::is_null));
   const int64_t count = std::ssize(bag);
   if (name == "count") return Value::bigint(count);

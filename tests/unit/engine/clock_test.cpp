@@ -98,7 +98,129 @@ TEST_F(IdleTimeout, StopsAQuietStreamFromHoldingBackAnother) {
   EXPECT_EQ(view(), Lines{"1,NULL"});
 }
 
+TEST_F(IdleTimeout, ClosesAWindowOnceThoughNoRowFollows) {
+  run("CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM s [TUMBLE 10 SECONDS]");
+  insert_at("12:00:01");
+  insert_at("12:00:04");
+  pass_seconds(15);
+  EXPECT_EQ(run("SELECT rows_out, waiting_for FROM weir.queries"), Lines{"0,s"});
+  pass_seconds(1);
+  EXPECT_EQ(view(), Lines{"2,NULL"});
+  pass_seconds(1000);
+  EXPECT_EQ(view(), Lines{"2,NULL"});
+  EXPECT_EQ(engine.idle_time(), std::nullopt);
+}
+
 using Clock = EngineTest;
+
+// A subscriber is woken by the engine's own alarms, where a SELECT might have the clock logged for it.
+class ArrivalTime : public EngineTest {
+ protected:
+  void SetUp() override { run("CREATE STREAM s (n INT); CREATE STREAM r (n INT)"); }
+
+  void subscribe(const std::string& source) {
+    portal_ = second->open(second->parse("SUBSCRIBE " + source)[0]);
+    news();
+  }
+  Lines news() {
+    Lines lines;
+    read(*portal_, lines);
+    return lines;
+  }
+
+ private:
+  std::unique_ptr<Portal> portal_;
+};
+
+TEST_F(ArrivalTime, ClosesWindowsAndFillsTheEmptyOnes) {
+  subscribe("(SELECT count(*) FROM s [TUMBLE 10 SECONDS FILL])");
+  run("INSERT INTO s VALUES (1), (2)");
+  pass_seconds(9);
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(1);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:09.999999+00,1,2"});
+  pass_seconds(10);
+  EXPECT_EQ(news(), Lines{"2,2025-01-01 00:00:19.999999+00,1,0"});
+}
+
+TEST_F(ArrivalTime, EndsASession) {
+  subscribe("(SELECT count(*) FROM s [SESSION 5 SECONDS])");
+  run("INSERT INTO s VALUES (1)");
+  pass_seconds(5);
+  run("INSERT INTO s VALUES (2)");
+  pass_seconds(5);
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(1);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:10+00,1,2"});
+  EXPECT_EQ(engine.idle_time(), std::nullopt);
+}
+
+TEST_F(ArrivalTime, GivesAnOuterJoinsRowWhenNoPartnerHasCome) {
+  subscribe(
+      "(SELECT s.n, r.n FROM s LEFT JOIN r ON r.rowtime BETWEEN s.rowtime AND s.rowtime + INTERVAL '5 s')");
+  run("INSERT INTO s VALUES (1)");
+  pass_seconds(5);
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(1);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:05+00,1,1,NULL"});
+}
+
+TEST_F(ArrivalTime, DropsAKeyAfterItsTimeToLive) {
+  run("CREATE MATERIALIZED VIEW v WITH (state_ttl = '1 minute') AS SELECT DISTINCT n FROM s;"
+      "INSERT INTO s VALUES (7)");
+  subscribe("v");
+  pass_seconds(60);
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(1);
+  EXPECT_EQ(news(), Lines{"2,2025-01-01 00:01:00+00,-1,7"});
+  EXPECT_EQ(engine.idle_time(), std::nullopt);
+}
+
+TEST_F(ArrivalTime, ReleasesTheChangesToATableThatEmitHolds) {
+  run("CREATE TABLE t (n INT)");
+  subscribe("(SELECT n FROM t EMIT EVERY 10 SECONDS)");
+  run("INSERT INTO t VALUES (1)");
+  pass_seconds(3);
+  run("UPDATE t SET n = 2");
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(7);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:09.999999+00,1,2"});
+}
+
+TEST_F(ArrivalTime, IsFollowedByAStreamThatIsRetimedToIt) {
+  run("CREATE STREAM e (ts BIGINT, WATERMARK FOR ts AS ts);"
+      "CREATE STREAM d (WATERMARK FOR came AS came) AS SELECT ts, arrival_time AS came FROM e");
+  subscribe("(SELECT count(*) FROM d [TUMBLE 10 SECONDS])");
+  run("INSERT INTO e VALUES (500)");
+  pass_seconds(4);
+  run("INSERT INTO e VALUES (1)");
+  pass_seconds(5);
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(1);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:09.999999+00,1,2"});
+  EXPECT_EQ(engine.idle_time(), std::nullopt);
+  EXPECT_EQ(run("SELECT watermark FROM weir.streams WHERE name = 'e'"), Lines{"500"});
+}
+
+TEST_F(ArrivalTime, IsFollowedWithTheDelayThatTheWatermarkGives) {
+  run("CREATE STREAM d (WATERMARK FOR came AS came - INTERVAL '5 s') AS SELECT arrival_time AS came FROM s");
+  subscribe("(SELECT count(*) FROM d [TUMBLE 10 SECONDS])");
+  run("INSERT INTO s VALUES (1)");
+  pass_seconds(14);
+  EXPECT_EQ(news(), Lines{});
+  pass_seconds(1);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:09.999999+00,1,1"});
+}
+
+TEST_F(ArrivalTime, ReachesAWindowOverTheResultsOfAnother) {
+  run("CREATE STREAM d AS SELECT count(*) AS n FROM s [TUMBLE 10 SECONDS]");
+  subscribe("(SELECT sum(n) FROM d [TUMBLE 1 MINUTE])");
+  run("INSERT INTO s VALUES (1)");
+  pass_seconds(55);
+  run("INSERT INTO s VALUES (1)");
+  pass_seconds(5);
+  EXPECT_EQ(news(), Lines{"1,2025-01-01 00:00:59.999999+00,1,2"});
+}
 
 TEST_F(Clock, ExpiresRowsOnArrivalTimeAndThenAsksForNoWork) {
   run("CREATE STREAM s (n INT); CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM s [RANGE 5 SECONDS]");
