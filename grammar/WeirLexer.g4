@@ -231,7 +231,9 @@ CLOSING_BRACKET: ']';
 COMMA: ',';
 DOT: '.';
 SEMICOLON: ';';
+COLON: ':';
 DOUBLE_COLON: '::';
+QUESTION_MARK: '?';
 
 PLUS: '+';
 MINUS: '-';
@@ -241,8 +243,11 @@ PERCENT: '%';
 CARET: '^';
 TILDE: '~';
 EQUALS: '=';
-INEQUALITY: '<>' | '!=' | '<' | '<=' | '>' | '>=';
-OPERATOR: '||' | '->' | '->>' | '&' | '|' | '#' | '<<' | '>>' | '~*' | '~~' | '~~*';
+LESS: '<';
+GREATER: '>';
+INEQUALITY: '<>' | '!=' | '<=' | '>=';
+ARROW: '->';
+OPERATOR: '||' | '->>' | '&' | '|' | '#' | '<<' | '>>' | '~*' | '~~' | '~~*';
 NEGATED_MATCH: '!~' '~'? '*'?;
 
 NUMBER: Number;

@@ -153,10 +153,25 @@ join
   ;
 joinKind: (INNER | (LEFT | RIGHT | FULL) OUTER?)? JOIN;
 fromItem
-  : (tableCall | objectName | subquery | toStream) (alias nameList? window? | window (alias nameList?)?)?
+  : (tableCall | objectName | subquery | toStream | PATTERN '(' pattern ')')
+    (alias nameList? window? | window (alias nameList?)?)?
   | '(' joined ')' (alias nameList?)?
   ;
 tableCall: LATERAL? calledName open expressionList? ')';
+
+// Patterns. Links are listed flat, and parser/patterns.cpp refuses the mixtures that mean nothing.
+
+pattern: patternChain (within patternKeys? | patternKeys within?)?;
+patternChain: patternStep (links+=('->' | ',') patternStep)*;
+patternStep: EVERY? patternOperand (links+=(AND | OR) patternOperand)*;
+patternOperand: (patternEvent | NOT patternEvent (FOR patternDuration)? | '(' patternChain ')') repetition?;
+patternEvent: (identifier '=')? objectName eventFilter*;
+eventFilter: '[' expression ']';
+repetition: '*' | '+' | '?' | '<' (least=NUMBER (':' most=NUMBER?)? | ':' most=NUMBER) '>';
+within: WITHIN patternDuration;
+patternKeys: PARTITION BY expressionList;
+// Not an expression, which would take the -> or the AND after it.
+patternDuration: operand TIME_UNIT?;
 
 // Windows over streams
 
@@ -202,7 +217,7 @@ operation
   | NOTNULL
   | NOT? IN (subquery | '(' expressionList ')')
   ;
-symbol: '+' | '-' | '*' | '/' | '%' | '^' | '~' | '=' | INEQUALITY | OPERATOR | NEGATED_MATCH;
+symbol: '+' | '-' | '*' | '/' | '%' | '^' | '~' | '=' | '<' | '>' | INEQUALITY | '->' | OPERATOR | NEGATED_MATCH;
 
 primary
   : literal
@@ -215,10 +230,12 @@ primary
   | typedLiteral
   | call
   | column
+  | eventColumn
   ;
 literal: NUMBER | STRING | PARAMETER | NULL_ | TRUE_ | FALSE_;
 typedLiteral: INTERVAL (STRING | NUMBER) TIME_UNIT | typeName STRING;
 column: identifier ('.' identifier ('.' identifier)?)?;
+eventColumn: step=identifier '[' (NUMBER | LAST ('-' NUMBER)? | '*') ']' ('.' name=identifier)?;
 caseExpression: CASE subject=expression? when+ (ELSE otherwise=expression)? END;
 when: WHEN condition=expression THEN result=expression;
 cast: (CAST | TRY_CAST) open expression AS typeName ')';

@@ -65,6 +65,8 @@ enum class ExprKind : uint8_t {
   Parameter,  // text: the digits of $n
   Default,    // DEFAULT in VALUES or SET
   Column,     // [qualifier.]text
+  // The events of a pattern's step, as qualifier[event].text. The text is empty for count(a[*]).
+  EventColumn,
   Star,       // [qualifier.]*, in a select list or as count's argument
   // text(args), with the other call fields. Also: operators by their symbol ("-" may have one argument,
   // != is "<>", LIKE is "~~", ILIKE is "~~*"), "and" and "or" with two or more arguments, "not", "is_null",
@@ -80,6 +82,14 @@ enum class ExprKind : uint8_t {
   InSubquery,  // args[0] IN (query)
 };
 
+// [n], [last - n] or [*].
+struct EventIndex {
+  enum class Kind : uint8_t { FromFirst, FromLast, All };
+
+  Kind kind = Kind::FromLast;
+  int64_t n = 0;
+};
+
 struct Expr {
   ExprKind kind = ExprKind::Null;
   SourceOffset offset = 0;  // of the operator or name, or else the start
@@ -88,6 +98,7 @@ struct Expr {
   std::vector<ExprPtr> args;
   Type type;
   QueryPtr query;
+  EventIndex event;
 
   // Calls of aggregates and window functions.
   bool distinct = false;
@@ -139,8 +150,48 @@ struct TableCall {
   std::vector<ExprPtr> args;
 };
 
+// PATTERN (...), with its parentheses resolved into a flat list of steps. The binder judges whether it can run.
+struct Pattern {
+  // alias=stream[filter], or NOT stream[filter] [FOR duration]
+  struct Event {
+    Name alias;
+    ObjectName stream;
+    ExprPtr filter;
+    bool is_absent = false;
+    ExprPtr duration;
+    SourceOffset offset = 0;
+  };
+
+  struct Step {
+    std::vector<Event> events;  // one, or the two of AND or OR
+    bool is_either = false;     // OR
+    // Of <m:n>, *, + and ?, which only a step of one event has.
+    int64_t least = 1;
+    int64_t most = 1;  // INT64_MAX for no limit
+    SourceOffset offset = 0;
+  };
+
+  // EVERY on the steps from `first` to `last`.
+  struct Every {
+    size_t first = 0;
+    size_t last = 0;
+    SourceOffset offset = 0;
+  };
+
+  struct Key {
+    ExprPtr expr;
+    std::optional<ObjectName> stream;  // in Siddhi's `partition with`, the only stream that it is for
+  };
+
+  std::vector<Step> steps;
+  std::vector<Every> everys;
+  bool is_sequence = false;
+  ExprPtr within;
+  std::vector<Key> partition_by;
+};
+
 struct FromItem {
-  std::variant<ObjectName, QueryPtr, Join, TableCall> source;
+  std::variant<ObjectName, QueryPtr, Join, TableCall, Pattern> source;
   Name alias;
   std::vector<Name> column_aliases;
   std::optional<Window> window;

@@ -154,6 +154,7 @@ ExprPtr build_bracketed(Grammar::PrimaryContext* context) {
 ExprPtr build_primary(Grammar::PrimaryContext* context) {
   if (context->literal()) return build_literal(context->start);
   if (auto* column = context->column()) return build_column(column);
+  if (auto* column = context->eventColumn()) return build_event_column(column);
   if (auto* call = context->call()) return build_call(call);
   if (auto* call = context->specialCall()) return build_special_call(call);
   if (auto* literal = context->typedLiteral()) return build_typed_literal(literal);

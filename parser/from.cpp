@@ -24,6 +24,7 @@ decltype(ast::FromItem::source) build_source(Grammar::FromItemContext* context) 
   if (auto* name = context->objectName()) return build_object_name(name);
   if (auto* subquery = context->subquery()) return build_query(subquery->query());
   if (auto* stream = context->toStream()) return build_to_stream(stream);
+  if (auto* pattern = context->pattern()) return build_pattern(pattern);
   if (auto* call = context->tableCall()) {
     return ast::TableCall{build_called_name(call->calledName()), build_expressions(call->expressionList())};
   }

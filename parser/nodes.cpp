@@ -88,6 +88,12 @@ class Measure {
   void add_clause(const ast::TableCall& call) {
     for (const ast::ExprPtr& arg : call.args) add(arg);
   }
+  void add_clause(const ast::Pattern& pattern) {
+    add_clauses(pattern.steps, pattern.within, pattern.partition_by);
+  }
+  void add_clause(const ast::Pattern::Step& step) { add_clause(step.events); }
+  void add_clause(const ast::Pattern::Event& event) { add_clauses(event.filter, event.duration); }
+  void add_clause(const ast::Pattern::Key& key) { add_clause(key.expr); }
   void add_clause(const ast::Join& join) {
     add(join.left);
     add(join.right);
@@ -150,6 +156,13 @@ ast::ExprPtr make_leaf(ast::ExprKind kind, std::string text, SourceOffset offset
 ast::ExprPtr make_call(std::string name, std::vector<ast::ExprPtr> args, SourceOffset offset) {
   return make_expr(
       {.kind = ast::ExprKind::Call, .offset = offset, .text = std::move(name), .args = std::move(args)});
+}
+
+ast::ExprPtr make_conjunction(std::vector<ast::ExprPtr> conditions) {
+  std::erase(conditions, nullptr);
+  if (conditions.size() < 2) return conditions.empty() ? nullptr : conditions.front();
+  const SourceOffset offset = conditions.front()->offset;
+  return make_call("and", std::move(conditions), offset);
 }
 
 ast::ExprPtr make_cast(ast::ExprPtr value, Type type, SourceOffset offset) {

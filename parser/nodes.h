@@ -23,6 +23,8 @@ ast::ExprPtr make_sharing(ast::Expr expr, const ast::ExprPtr& shared, size_t use
 
 ast::ExprPtr make_leaf(ast::ExprKind kind, std::string text, SourceOffset offset);
 ast::ExprPtr make_call(std::string name, std::vector<ast::ExprPtr> args, SourceOffset offset);
+// The AND of those that are not null; null if all are.
+ast::ExprPtr make_conjunction(std::vector<ast::ExprPtr> conditions);
 ast::ExprPtr make_cast(ast::ExprPtr value, Type type, SourceOffset offset);
 
 // Throws if `depth` is past the limit on nesting.

@@ -75,6 +75,8 @@ Level level_of(const Operation& operation) {
     case Lexer::ISNULL:
     case Lexer::NOTNULL: return Level::Is;
     case Lexer::EQUALS:
+    case Lexer::LESS:
+    case Lexer::GREATER:
     case Lexer::INEQUALITY: return Level::Compare;
     case Lexer::BETWEEN:
     case Lexer::IN:
@@ -244,6 +246,10 @@ ExprPtr build_expression(Grammar::ExpressionContext* context) {
   if (!context) return nullptr;
   const Operand first = build_operand(context->operand());
   return Grouper(build_each(context->operation(), build_operation)).group_all(first);
+}
+
+ExprPtr build_lone_operand(Grammar::OperandContext* context) {
+  return Grouper({}).group_all(build_operand(context));
 }
 
 std::vector<ExprPtr> build_expressions(Grammar::ExpressionListContext* context) {

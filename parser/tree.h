@@ -45,6 +45,7 @@ ast::ExprPtr build_duration(const ast::ExprPtr& amount, antlr4::tree::TerminalNo
 
 // operators.cpp
 ast::ExprPtr build_expression(Grammar::ExpressionContext* context);
+ast::ExprPtr build_lone_operand(Grammar::OperandContext* context);
 std::vector<ast::ExprPtr> build_expressions(Grammar::ExpressionListContext* context);
 ast::ExprPtr build_where(Grammar::WhereContext* context);
 
@@ -71,6 +72,10 @@ ast::QueryPtr select_from(const ast::ObjectName& name, const std::vector<ast::Na
 
 // from.cpp
 ast::FromPtr build_from(const std::vector<Grammar::JoinedContext*>& contexts);
+
+// patterns.cpp
+ast::Pattern build_pattern(Grammar::PatternContext* context);
+ast::ExprPtr build_event_column(Grammar::EventColumnContext* context);
 
 // windows.cpp
 std::optional<ast::Window> build_window(Grammar::WindowContext* context);

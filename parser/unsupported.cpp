@@ -49,7 +49,6 @@ constexpr Feature kFeatures[] = {
      "LATERAL before a subquery",
      "Use a join, or a correlated subquery in the select list."},
     {{"", "ignore"}, "nulls", "IGNORE NULLS"},
-    {{"", "pattern"}, "(", "PATTERN"},
     {{"", "any"}, "(", "ANY over an array", kListHint},
     {{"", "explain"}, "analyze", "EXPLAIN ANALYZE"},
     {{"explain", "analyze"}, "", "EXPLAIN ANALYZE"},
