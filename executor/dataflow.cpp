@@ -1,6 +1,7 @@
 #include "executor/dataflow.h"
 
 #include <algorithm>
+#include <sstream>
 
 #include "executor/operators/aggregate.h"
 #include "executor/operators/closing_window.h"
@@ -11,6 +12,7 @@
 #include "executor/operators/net.h"
 #include "executor/operators/ordering.h"
 #include "executor/operators/over.h"
+#include "executor/operators/pattern.h"
 #include "executor/operators/pipeline.h"
 #include "executor/operators/retime.h"
 #include "executor/operators/sink.h"
@@ -45,6 +47,7 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node&
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
   if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node);
   if (node.as<plan::Over>()) return make_over(context, node);
+  if (node.as<plan::Pattern>()) return std::make_unique<Pattern>(context, node);
   if (node.as<plan::Expand>()) return std::make_unique<Expand>(context, node);
   if (node.as<plan::Hold>()) return std::make_unique<Hold>(context, node);
   if (node.as<plan::Snapshots>()) return std::make_unique<Snapshots>(context, node);
@@ -140,7 +143,10 @@ std::vector<std::string> Dataflow::explain() const {
 void Dataflow::explain(const Vertex& vertex, size_t depth, std::vector<std::string>& lines) const {
   const std::string indent(3 * depth, ' ');
   for (auto node = vertex.nodes.rbegin(); node != vertex.nodes.rend(); ++node) {
-    lines.push_back(indent + (node == vertex.nodes.rbegin() ? "<- " : "   ") + plan::describe(**node, plan_));
+    std::string_view lead = node == vertex.nodes.rbegin() ? "<- " : "   ";
+    std::istringstream text(plan::describe(**node, plan_));
+    for (std::string line; std::getline(text, line); lead = "   ")
+      lines.push_back(fmt::format("{}{}{}", indent, lead, line));
   }
   if (!vertex.op) return;
   for (const NamedSynopsis& named : vertex.op->synopses()) {

@@ -40,6 +40,16 @@ class Describer {
     return "Project " + (items.empty() ? "no columns" : weir::join(items, ", "));
   }
 
+  // The automaton follows, a line for each step and each test.
+  std::string operator()(const Pattern& pattern) const {
+    std::string text = fmt::format("{}{}{}{}", pattern.is_sequence ? "Sequence" : "Pattern",
+                                   pattern.always_starts ? " from every event" : "",
+                                   pattern.within ? " WITHIN " + duration(*pattern.within) : "",
+                                   clause(" PARTITION BY ", pattern.partition[0]));
+    for (size_t s = 0; s < pattern.steps.size(); ++s) text += state_of(pattern, s);
+    return text;
+  }
+
   std::string operator()(const Expand& expand) const {
     return fmt::format("Expand {}({})", expand.function->name, clause("", expand.args));
   }
@@ -135,6 +145,31 @@ class Describer {
     if (!plan_.time.type.is_timestamp()) return std::to_string(ticks);
     const Interval interval{0, static_cast<int32_t>(ticks / kMicrosPerDay), ticks % kMicrosPerDay};
     return quote_literal(format_value({TypeId::Interval, interval}, TimeZone()));
+  }
+
+  std::string state_of(const Pattern& pattern, size_t s) const {
+    const Pattern::Step& step = pattern.steps[s];
+    std::vector<std::string> events;
+    std::string tests;
+    for (size_t e = step.first_event; e < step.end_event; ++e) {
+      const Pattern::Event& event = pattern.events[e];
+      events.push_back((event.is_absent ? "NOT " : "") + event.name +
+                       (event.duration ? " FOR " + duration(*event.duration) : ""));
+      const auto add = [&](std::string_view how, const std::string& test) {
+        tests += fmt::format("\n    {}, {}: {}", event.name, how, test);
+      };
+      for (const Expr& test : event.own_tests) add("by column", to_string(test));
+      for (const Pattern::Comparison& test : event.comparisons)
+        add(test.is_equality() && !pattern.is_sequence ? "by hash" : "by comparison", test.text);
+      for (const Expr& test : event.other_tests) add("for each partial match", to_string(test));
+    }
+    const std::string count =
+        fmt::format("<{}:{}>", step.least, step.most == INT64_MAX ? "" : std::to_string(step.most));
+    return fmt::format("\n  state {}: {}{} -> {}{}{}", s + 1,
+                       weir::join(events, step.is_either ? " OR " : " AND "),
+                       step.least == 1 && step.most == 1 ? "" : count,
+                       s + 1 == pattern.steps.size() ? "match" : fmt::format("state {}", s + 2),
+                       step.rearms ? fmt::format(", and re-arm state {}", *step.rearms + 1) : "", tests);
   }
 
   std::string size_of(const ClosingWindow& window) const {

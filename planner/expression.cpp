@@ -115,7 +115,8 @@ bool Expr::can_fail() const {
 
 bool Expr::is_pure() const {
   return !any([](const Expr& part) {
-    return part.kind == ExprKind::StepTime || (part.function && part.function->is_volatile);
+    return part.kind == ExprKind::StepTime || part.kind == ExprKind::StepRow ||
+           (part.function && part.function->is_volatile);
   });
 }
 
@@ -179,6 +180,7 @@ std::string to_string(const Expr& expr) {
     case ExprKind::Constant: return literal_of(expr.value);
     case ExprKind::Parameter: return fmt::format("${}", expr.id + 1);
     case ExprKind::StepTime: return "step time";
+    case ExprKind::StepRow: return "step row";
     case ExprKind::ImplicitCast: return to_string(expr.args[0]);
     case ExprKind::Cast: return fmt::format("{}::{}", operand_of(expr.args[0]), expr.type.name());
     case ExprKind::TryCast:

@@ -38,6 +38,7 @@ enum class ExprKind : uint8_t {
   Parameter,  // only while a statement is described: it runs with constants in their place
   Outer,      // only while a subquery is bound: a value of the row for which it is evaluated
   StepTime,   // the time of the row's step, which is what `rowtime` means
+  StepRow,    // with StepTime, tells the row's step from every other
   Call,
   Cast,          // one that the user wrote
   ImplicitCast,  // one that the binder added

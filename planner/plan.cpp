@@ -88,6 +88,8 @@ void derive(const Hold& /*hold*/, const Node& /*node*/, Properties& out) {
 
 void derive(const Retime& /*retime*/, const Node& /*node*/, Properties& out) { out = {.is_stream = true}; }
 
+void derive(const Pattern& /*pattern*/, const Node& /*node*/, Properties& out) { out = {.is_stream = true}; }
+
 void derive(const Net& net, const Node& /*node*/, Properties& out) {
   out.retracts &= !net.final_only && !out.is_static;
   out.has_transients = false;

@@ -11,9 +11,10 @@
 #include "common/rows.h"
 #include "planner/catalog.h"
 #include "planner/expression.h"
+#include "planner/pattern.h"
 
 // The logical plan: a tree of relational operators. Only Filter, Project and a Join's condition hold
-// expressions; every other node reads columns that a Project below it has computed.
+// expressions, and a Pattern's tests; every other node reads columns that a Project below it has computed.
 namespace weir::plan {
 
 // For the columns of a stream that follow its time: each one's value less its row's time.
@@ -273,7 +274,7 @@ struct Properties {
 
 using Operation =
     std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join, Union, Tally,
-                 TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net>;
+                 TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net, Pattern>;
 
 struct Node {
   // Works out the properties from the inputs'.

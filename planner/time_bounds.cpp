@@ -109,6 +109,23 @@ TimeOffsets of_join(const Join& join, const Node& node) {
   return offsets;
 }
 
+// A match has the time of its last event, and WITHIN bounds how far back the others lie.
+TimeOffsets of_pattern(const Pattern& pattern, const Node& node) {
+  TimeOffsets offsets;
+  for (size_t c = 0; c < node.columns.size(); ++c) {
+    const Pattern::Value& value = pattern.values[c];
+    if (value.pick == Pattern::Value::Pick::Aggregate) continue;
+    const Pattern::Event& event = pattern.events[value.event];
+    const Pattern::Step& step = pattern.steps[event.step];
+    const bool completes = value.event + 1 == pattern.events.size() && step.first_event == value.event &&
+                           step.least > 0 && value.pick == Pattern::Value::Pick::FromLast && value.n == 0;
+    const std::optional<TickRange> own = time_offset_of(value.args[0], node.inputs[event.input]);
+    if (own && (completes || pattern.within))
+      offsets[node.columns[c].id] = *own + TickRange{completes ? 0 : -*pattern.within, 0};
+  }
+  return offsets;
+}
+
 }  // namespace
 
 TimeOffsets derive_time_offsets(const Node& node) {
@@ -117,6 +134,7 @@ TimeOffsets derive_time_offsets(const Node& node) {
   if (const auto* project = node.as<Project>()) return of_project(*project, node);
   if (const auto* join = node.as<Join>()) return of_join(*join, node);
   if (const auto* retime = node.as<Retime>()) return {{retime->column, {0, 0}}};
+  if (const auto* pattern = node.as<Pattern>()) return of_pattern(*pattern, node);
   if (node.as<Union>()) return of_union(node);
   return node.as<Snapshots>() ? TimeOffsets() : node.input().properties.time_offsets;
 }

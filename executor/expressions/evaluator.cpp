@@ -83,6 +83,19 @@ class StepTimeNode final : public Node {
   Type type_;
 };
 
+class StepRowNode final : public Node {
+ public:
+  ColumnPtr evaluate(const RowScope& scope) override {
+    Column rows(TypeId::BigInt, scope.count());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Step& step = (*scope.batch.timeline)[scope.batch.step_of(scope.batch_row(i))];
+      rows.values<int64_t>()[i] =
+          static_cast<int64_t>(step.changes_tables() ? step.cause.position : Position{step.row});
+    }
+    return share(std::move(rows));
+  }
+};
+
 class CallNode final : public Node {
  public:
   CallNode(Kernel kernel, Type type, Nodes args, bool errors_are_null = false)
@@ -226,6 +239,7 @@ std::unique_ptr<Node> compile(const plan::Expr& expr, const plan::Columns& input
   switch (expr.kind) {
     case ExprKind::Column: return std::make_unique<ColumnNode>(plan::index_of(input, expr.id));
     case ExprKind::Constant: return std::make_unique<ConstantNode>(expr.value);
+    case ExprKind::StepRow: return std::make_unique<StepRowNode>();
     case ExprKind::StepTime: return std::make_unique<StepTimeNode>(expr.type);
     case ExprKind::Call:
       ++context.random_seed;

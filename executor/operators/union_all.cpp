@@ -6,15 +6,21 @@
 
 namespace weir {
 
-size_t UnionAll::advance() {
-  buffers_.resize(inputs_.size());
+std::vector<Batch> AlignedRounds::take(const std::vector<Queue*>& inputs) {
+  buffers_.resize(inputs.size());
   bool has_all = true;
-  for (size_t i = 0; i < inputs_.size(); ++i) has_all &= buffers_[i].has_round(*inputs_[i]);
-  if (!has_all) return 0;
+  for (size_t i = 0; i < inputs.size(); ++i) has_all &= buffers_[i].has_round(*inputs[i]);
+  if (!has_all) return {};
 
   std::vector<Batch> rounds;
   for (RoundBuffer& buffer : buffers_) rounds.push_back(buffer.take_round());
   align(rounds);
+  return rounds;
+}
+
+size_t UnionAll::advance() {
+  std::vector<Batch> rounds = rounds_.take(inputs_);
+  if (rounds.empty()) return 0;
   for (Batch& round : std::span(rounds).first(rounds.size() - 1)) round.boundary = Boundary::None;
   Batch all = concatenate(rounds);
   if (!std::ranges::is_sorted(*all.steps)) {

@@ -15,6 +15,7 @@ void DueQueue::schedule(Slot slot, Time due) {
 }
 
 void DueQueue::cancel(Slot slot) {
+  if (slot >= items_.size() || items_[slot].turn == 0) return;
   items_[slot] = {};
   settle();
 }

@@ -38,7 +38,7 @@ bool needs_time_order(const Node& node) {
     return window->kind != Closing::Time && !window->trigger.lateness;
   if (const auto* over = node.as<plan::Over>()) return over->method == plan::Over::Method::InTimeOrder;
   const auto* join = node.as<plan::Join>();
-  return join && join->interval && !node.properties.in_windows;
+  return node.as<plan::Pattern>() || (join && join->interval && !node.properties.in_windows);
 }
 
 bool waits_for_time(const Node& node) {

@@ -25,6 +25,7 @@ struct BlockWindow {
 struct Block {
   const Scope* outer = nullptr;
   const ast::Emit* emit = nullptr;
+  const ast::Query* query = nullptr;
 };
 
 // Rows, and the names by which a query block may read them.
@@ -112,6 +113,7 @@ class Binder {
   plan::Node bind_named(const ast::ObjectName& name, size_t& hidden_columns);
   plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible);
   plan::Node scan(std::shared_ptr<const ObjectInfo> object);
+  void add_rowtime(const std::string& relation, Bound& stream);
   Bound bind_table_call(const ast::FromItem& item, const Scope& scope, plan::Node rows, bool keeps_empty);
   std::optional<Bound> bind_lateral_join(const ast::Join& join, Bound& left);
   Bound bind_join(const ast::Join& join, const Block& block, SourceOffset offset);

@@ -20,6 +20,17 @@ std::string text_of(const AggregateCalls::Call& call) {
                      call.filter ? fmt::format(" FILTER (WHERE {})", to_string(*call.filter)) : "");
 }
 
+SqlError misplaced_event(const ast::Expr& expr) {
+  if (expr.event.kind == ast::EventIndex::Kind::All) {
+    return SqlError(sqlstate::kGroupingError,
+                    "{}[*] stands only in an aggregate, for a step of this query's pattern", expr.qualifier)
+        .with_hint(fmt::format("Write count({0}[*]) or sum({0}[*].x), or pick one event, as in {0}[last].x.",
+                               expr.qualifier));
+  }
+  return SqlError(sqlstate::kUndefinedTable, "\"{}\" is not a step of this query's pattern", expr.qualifier)
+      .with_hint("An index picks one of the events of a step such as a=temps<2:5>. For JSON, use ->.");
+}
+
 }  // namespace
 
 Expr ExpressionBinder::bind(const ast::Expr& expr) {
@@ -57,6 +68,7 @@ plan::Node ExpressionBinder::attach_subqueries(plan::Node rows) {
 
 Expr ExpressionBinder::bind_kind(const ast::Expr& expr) {
   using Kind = ast::ExprKind;
+  if (const Expr* value = scope_.event_value(expr)) return *value;
   switch (expr.kind) {
     case Kind::Null: return Expr::constant(Value::null(TypeId::Unknown));
     case Kind::Boolean: return Expr::constant(Value::boolean(expr.text == "true"));
@@ -79,6 +91,7 @@ Expr ExpressionBinder::bind_kind(const ast::Expr& expr) {
     case Kind::Default:
       throw SqlError(sqlstate::kSyntaxError, "DEFAULT is not allowed here")
           .with_hint("It stands for a whole value in INSERT ... VALUES or in SET.");
+    case Kind::EventColumn: throw misplaced_event(expr);
     case Kind::Star: break;
   }
   throw SqlError(sqlstate::kSyntaxError, "* is not allowed here")
@@ -330,7 +343,8 @@ Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Exp
 std::string output_name(const ast::Expr& expr) {
   using Kind = ast::ExprKind;
   switch (expr.kind) {
-    case Kind::Column: return expr.text;
+    case Kind::Column:
+    case Kind::EventColumn: return expr.text;
     case Kind::Case: return "case";
     case Kind::Exists: return "exists";
     case Kind::Call: {

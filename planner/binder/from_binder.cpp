@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "planner/binder/expression_binder.h"
+#include "planner/binder/pattern_binder.h"
 #include "planner/binder/window_binder.h"
 
 // FROM items: objects, subqueries, functions and joins.
@@ -36,6 +37,14 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
     return {std::move(joined.node), std::move(renamed), std::move(joined.window)};
   }
 
+  if (std::holds_alternative<ast::Pattern>(item.source)) {
+    Bound matches = bind_pattern(*this, item, block.query);
+    matches.scope.outer = outer;
+    add_rowtime(item.alias.text, matches);
+    if (item.window) apply_window(*this, *item.window, block.emit, item.alias.text, matches);
+    return matches;
+  }
+
   const auto* name = std::get_if<ast::ObjectName>(&item.source);
   size_t hidden_count = 0;
   Bound bound{name ? bind_named(*name, hidden_count)
@@ -48,20 +57,22 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   plan::Columns hidden(visible.end() - static_cast<ptrdiff_t>(hidden_count), visible.end());
   visible.resize(visible.size() - hidden_count);
   rename(visible, item.column_aliases);
-  if (bound.node.properties.is_stream) {
-    const plan::Column rowtime = columns.make(time_of(bound.node, false).type, "rowtime");
-    bound.node = plan::extend(std::move(bound.node), {rowtime},
-                              {Expr::make(plan::ExprKind::StepTime, rowtime.type, {})});
-    hidden.push_back(rowtime);
-  }
   bound.scope.add_relation(relation, visible);
   for (const plan::Column& column : hidden) bound.scope.add({relation, column.name, Expr::of(column), true});
+  if (bound.node.properties.is_stream) add_rowtime(relation, bound);
 
   if (item.window) {
     require_stream(bound, *item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery");
     apply_window(*this, *item.window, block.emit, relation, bound);
   }
   return bound;
+}
+
+void Binder::add_rowtime(const std::string& relation, Bound& stream) {
+  const plan::Column rowtime = columns.make(time_of(stream.node, false).type, "rowtime");
+  stream.node = plan::extend(std::move(stream.node), {rowtime},
+                             {Expr::make(plan::ExprKind::StepTime, rowtime.type, {})});
+  stream.scope.add({relation, rowtime.name, Expr::of(rowtime), true});
 }
 
 // The scope of the result has only the function's column.

@@ -21,6 +21,12 @@ void Scope::append(Scope other, SourceOffset offset) {
         .with_hint("Give one of them another name with AS.");
   }
   std::ranges::move(other.entries_, std::back_inserter(entries_));
+  event_values_.merge(other.event_values_);
+}
+
+const plan::Expr* Scope::event_value(const ast::Expr& expr) const {
+  const auto found = event_values_.find(&expr);
+  return found == event_values_.end() ? nullptr : &found->second;
 }
 
 const Scope::Entry* Scope::find(const std::string& qualifier, const std::string& name,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ class Scope {
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }
   void add_relation(const std::string& relation, const plan::Columns& columns);
+  const std::vector<Entry>& entries() const { return entries_; }
   // Throws if both have a relation of one name.
   void append(Scope other, SourceOffset offset);
 
@@ -40,6 +42,10 @@ class Scope {
   // Gives each hidden column of this name another value. Only a new column is found without a qualifier.
   void merge_hidden(const std::string& name, const plan::Expr& value);
 
+  // What a pattern gives for an expression such as a[0].x or sum(a[*].x), if this is one.
+  const plan::Expr* event_value(const ast::Expr& expr) const;
+  void add_event_value(const ast::Expr& expr, plan::Expr value) { event_values_[&expr] = std::move(value); }
+
   // Where a name that is not here is looked for.
   const Scope* outer = nullptr;
   // Set in the empty scope between a subquery and the query around it.
@@ -49,6 +55,7 @@ class Scope {
   bool has_relation(const std::string& relation) const;
 
   std::vector<Entry> entries_;
+  std::map<const ast::Expr*, plan::Expr> event_values_;
 };
 
 }  // namespace weir

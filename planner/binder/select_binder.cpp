@@ -16,7 +16,7 @@ namespace {
 
 Bound bind_from_clause(Binder& binder, const ast::Query& query, const Scope* outer) {
   const auto& select = std::get<ast::Select>(query.body);
-  const Block block{outer, query.emit ? &*query.emit : nullptr};
+  const Block block{outer, query.emit ? &*query.emit : nullptr, &query};
   Bound from = select.from ? binder.bind_from(*select.from, block) : Bound{single_row(), {}};
   from.scope.outer = outer;
   if (!select.window) return from;

@@ -63,6 +63,7 @@ bool find_unbounded(const Node& node, std::vector<const Node*>& found) {
     keeps_rows |= keeps_rows_of(node, i);
   }
   if (is_below) return true;
+  keeps_rows |= node.as<Pattern>() && node.as<Pattern>()->is_unbounded();
   if (!keeps_rows && !lasting_keys(node) && !keeps_closed_windows(node)) return false;
   found.push_back(&node);
   return true;
@@ -82,6 +83,11 @@ bool groups_by_time(const Node& node) {
 }
 
 std::string advice_on(const Node& node) {
+  if (const auto* pattern = node.as<Pattern>()) {
+    return pattern->within ? "It remembers each key that can match no more. Start the pattern with EVERY, on "
+                             "steps that NOT cannot stop."
+                           : "Add WITHIN, so that a partial match is freed when it has waited that long.";
+  }
   if (groups_by_time(node))
     return "It groups by time. A window such as [TUMBLE 1 HOUR] gives each result once, and then frees its "
            "state.";
@@ -100,6 +106,8 @@ std::string advice_on(const Node& node) {
 Node limit_state(Node root, int64_t ttl) {
   for (Node& input : root.inputs) input = limit_state(std::move(input), ttl);
   if (keeps_closed_windows(root)) root.as<ClosingWindow>()->ttl = ttl;
+  if (auto* pattern = root.as<Pattern>(); pattern && pattern->is_unbounded() && !pattern->within)
+    pattern->within = ttl;
   auto* join = root.as<Join>();
   if (const auto keys = lasting_keys(root)) {
     root.inputs[0] = Node::over(std::move(root.inputs[0]), Expire{*keys, ttl});
@@ -120,8 +128,9 @@ std::vector<Notice> unbounded_state_notices(const Plan& plan) {
   find_unbounded(plan.root, found);
   std::vector<Notice> notices;
   for (const Node* node : found) {
+    const std::string text = describe(*node, plan);
     notices.push_back(Notice(sqlstate::kNotice, "the state of this operator can grow without bound: {}",
-                             describe(*node, plan))
+                             text.substr(0, text.find('\n')))
                           .with_hint(advice_on(*node)));
   }
   return notices;

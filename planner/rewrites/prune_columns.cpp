@@ -153,6 +153,17 @@ void narrow(Join& join, Node& node, const std::vector<size_t>& /*places*/) {
   for (Node& input : node.inputs) input = prune_exactly(std::move(input), needed);
 }
 
+void narrow(Pattern& pattern, Node& node, const std::vector<size_t>& places) {
+  pattern.values = pick(std::move(pattern.values), places);
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    // Several rows of one step come sorted by all their columns.
+    Node& input = node.inputs[i];
+    const ColumnSet needed =
+        input.properties.one_row_a_step ? pattern.columns_read(i) : ids_of(input.columns);
+    input = prune_exactly(std::move(input), needed);
+  }
+}
+
 void narrow(Union& /*all*/, Node& node, const std::vector<size_t>& places) {
   for (Node& input : node.inputs) {
     const ColumnSet needed = ids_of(pick(input.columns, places));
@@ -175,7 +186,7 @@ ColumnSet kept_anyway(const Node& node) {
     return ids_of({node.columns.begin(), node.columns.begin() + static_cast<ptrdiff_t>(fixed)});
   }
   if (node.as<Expand>()) return {node.columns.back().id};
-  if (node.as<Over>()) return {};
+  if (node.as<Over>() || node.as<Pattern>()) return {};
   if (node.inputs.size() != 1 || node.as<Filter>() || node.as<Project>() || node.as<Union>()) return {};
   if (reads_whole_rows(node)) return ids_of(node.columns);
   const auto* window = node.as<Window>();

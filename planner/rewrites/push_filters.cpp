@@ -86,6 +86,8 @@ class FilterPusher {
       push_into_join(node, predicates);
     } else if (node.as<Union>()) {
       push_into_union(node, take_reading(predicates, ids_of(node.columns)));
+    } else if (node.as<Pattern>()) {
+      for (Node& input : node.inputs) input = push(std::move(input), {});
     } else if (!node.inputs.empty()) {
       if (node.as<Over>()) keep_top_places(node, predicates);
       Predicates passing = take_passing(node, predicates);
