@@ -20,7 +20,7 @@ class Query:
 
     @property
     def reads(self) -> list[str]:
-        return [name for name in INPUTS if re.search(rf"\b(FROM|JOIN) {name}\b", self.sql)]
+        return [name for name in INPUTS if re.search(rf"(\bFROM |\bJOIN |=){name}\b", self.sql)]
 
 
 def bare_statement(text: str) -> str:
@@ -38,4 +38,4 @@ def read_queries(path: Path) -> dict[str, Query]:
 
 QUERIES = read_queries(Path(__file__).with_name("queries.sql"))
 # Those that are timed unless others are named: one for each kind of operator.
-USUAL = ["q0", "q1", "q2", "q5", "q7", "q8", "q11", "q17", "over"]
+USUAL = ["q0", "q1", "q2", "q5", "q7", "q8", "q11", "q17", "over", "match"]

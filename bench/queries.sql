@@ -243,3 +243,14 @@ SELECT auction, ts, avg(price) OVER (PARTITION BY auction ORDER BY ts ROWS 9 PRE
 -- twin
 SELECT auction, ts, avg(price) OVER (PARTITION BY auction ORDER BY ts, seq ROWS 9 PRECEDING) AS mean
 FROM (SELECT auction, price, ts, row_number() OVER () AS seq FROM bid);
+
+-- name: match
+-- Three rising bids in a row on one auction in under 10 seconds. WITHIN is inclusive, and times are whole
+-- milliseconds.
+SELECT a.auction, a.price AS p1, b.price AS p2, c.price AS p3
+FROM PATTERN (EVERY a=bid, b=bid[price > a.price], c=bid[price > b.price] WITHIN 9999 ms PARTITION BY auction);
+-- twin
+SELECT auction, lag(price, 2) OVER w AS p1, lag(price) OVER w AS p2, price AS p3
+FROM (SELECT auction, price, ts, row_number() OVER () AS seq FROM bid)
+WINDOW w AS (PARTITION BY auction ORDER BY ts, seq)
+QUALIFY p1 < p2 AND p2 < p3 AND ts - lag(ts, 2) OVER w < INTERVAL 10 SECOND;

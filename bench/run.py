@@ -17,16 +17,18 @@ FIGURES = "{:>11} {:>16} {:>18} {:>6} {:>9} {:>7} {:>11}  "
 HEADINGS = "rows in", "Weir rows/CPU-s", "DuckDB rows/CPU-s", "ratio", "Weir MiB", "growth", "DuckDB MiB"
 
 
-def generate(events: int) -> Path:
+def generate(events: int, script: str = "generate.sql", **settings: str) -> Path:
     """The folder of the input files, which are made once for each size."""
-    data = ROOT / f"build/bench/{events}"
+    data = ROOT / "build/bench" / "-".join([str(events), *settings.values()])
     if not data.exists():
         print(f"generating {events:,} events in {data}", file=sys.stderr)
         # An interrupted run must not leave files that pass for whole ones.
         partial = data.with_suffix(".partial")
         partial.mkdir(parents=True, exist_ok=True)
-        command = [str(DUCKDB), "-bail", "-f", str(ROOT / "bench/generate.sql")]
-        subprocess.run(command, cwd=partial, env={**os.environ, "EVENTS": str(events)}, check=True)
+        command = [str(DUCKDB), "-bail", "-f", str(ROOT / "bench" / script)]
+        subprocess.run(
+            command, cwd=partial, env={**os.environ, **settings, "EVENTS": str(events)}, check=True
+        )
         partial.rename(data)
     return data
 

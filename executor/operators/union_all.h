@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "executor/operators/operator.h"
 
@@ -13,7 +13,7 @@ class AlignedRounds {
   std::vector<Batch> take(const std::vector<Queue*>& inputs);
 
  private:
-  AlignedRounds rounds_;
+  std::vector<RoundBuffer> buffers_;
 };
 
 // Emits the rows of all its inputs, merged by step. Keeps nothing.
@@ -24,7 +24,7 @@ class UnionAll final : public Operator {
  private:
   size_t advance() override;
 
-  std::deque<RoundBuffer> buffers_;
+  AlignedRounds rounds_;
 };
 
 }  // namespace weir

@@ -162,13 +162,15 @@ def shortest_failure(scenario, connections, failure):
     return failure
 
 
-def check_seed(connections, make_queries, seed, salt=""):
+def check_seed(connections, make_queries, seed, salt="", least_steps=0):
     random = Random(f"{seed}{salt}")
     while True:
         query = make_queries(random).query()
         feed = random_feed(random, names_in(query, Source), names_in(query, Table))
         scenario = Scenario(query, feed, random.random())
         with suppress(TooLarge):
+            if least_steps and len(scenario.changes(0)) < least_steps:
+                continue
             failure = scenario.failure(connections)
             break
     if failure:
