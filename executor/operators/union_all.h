@@ -1,10 +1,20 @@
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "executor/operators/operator.h"
 
 namespace weir {
+
+// Gathers a round from each of an operator's inputs.
+class AlignedRounds {
+ public:
+  // They are on one timeline. Empty until every input has one.
+  std::vector<Batch> take(const std::vector<Queue*>& inputs);
+
+ private:
+  std::vector<RoundBuffer> buffers_;
+};
 
 // Emits the rows of all its inputs, merged by step. Keeps nothing.
 class UnionAll final : public Operator {
@@ -14,7 +24,7 @@ class UnionAll final : public Operator {
  private:
   size_t advance() override;
 
-  std::deque<RoundBuffer> buffers_;
+  AlignedRounds rounds_;
 };
 
 }  // namespace weir
