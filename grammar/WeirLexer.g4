@@ -9,6 +9,7 @@ tokens {
   QUERY_OPEN,   // a "(" around a query
   POSITION_IN,  // the IN of POSITION(a IN b)
   TIME_UNIT,    // a word such as "minutes" after a number or a string
+  PATTERN_FROM, // the FROM of a Siddhi query that reads a pattern
   LITERAL_ROWS  // a run of VALUES rows that hold only literals, already read
 }
 
@@ -54,6 +55,7 @@ DEALLOCATE: 'deallocate';
 DECLARE: 'declare';
 DEFAULT: 'default';
 DEFERRABLE: 'deferrable';
+DEFINE: 'define';
 DELETE: 'delete';
 DESC: 'desc';
 DESCRIBE: 'describe';
@@ -68,6 +70,7 @@ ELSE: 'else';
 EMIT: 'emit';
 END: 'end';
 ESCAPE: 'escape';
+EVENTS: 'events';
 EVERY: 'every';
 EXCEPT: 'except';
 EXISTS: 'exists';
@@ -128,6 +131,7 @@ NOTNULL: 'notnull';
 NOW: 'now';
 NULLS: 'nulls';
 NULL_: 'null';
+OF: 'of';
 OFFSET: 'offset';
 ON: 'on';
 ONLY: 'only';
@@ -202,6 +206,7 @@ TUMBLE: 'tumble';
 TUMBLING: 'tumbling';
 UNBOUNDED: 'unbounded';
 UNCOMMITTED: 'uncommitted';
+UNIDIRECTIONAL: 'unidirectional';
 UNION: 'union';
 UNIQUE: 'unique';
 UNKNOWN: 'unknown';
@@ -242,12 +247,14 @@ SLASH: '/';
 PERCENT: '%';
 CARET: '^';
 TILDE: '~';
+HASH: '#';
 EQUALS: '=';
+DOUBLE_EQUALS: '==';
 LESS: '<';
 GREATER: '>';
 INEQUALITY: '<>' | '!=' | '<=' | '>=';
 ARROW: '->';
-OPERATOR: '||' | '->>' | '&' | '|' | '#' | '<<' | '>>' | '~*' | '~~' | '~~*';
+OPERATOR: '||' | '->>' | '&' | '|' | '<<' | '>>' | '~*' | '~~' | '~~*';
 NEGATED_MATCH: '!~' '~'? '*'?;
 
 NUMBER: Number;

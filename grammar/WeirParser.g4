@@ -12,7 +12,7 @@ options { tokenVocab = WeirLexer; }
 statement
   : ( query | create | drop | insert | update | deleteFrom | truncate | advance | subscribe | copy | explain
     | show | describe | set | resetSetting | transaction | declare | fetch | letGo | createFunction
-    | dropFunction
+    | dropFunction | defineStream | siddhiQuery | siddhiPartition
     ) (';' | EOF)
   ;
 
@@ -171,7 +171,23 @@ repetition: '*' | '+' | '?' | '<' (least=NUMBER (':' most=NUMBER?)? | ':' most=N
 within: WITHIN patternDuration;
 patternKeys: PARTITION BY expressionList;
 // Not an expression, which would take the -> or the AND after it.
-patternDuration: operand TIME_UNIT?;
+patternDuration: operand (units+=TIME_UNIT (amounts+=NUMBER units+=TIME_UNIT)*)?;
+
+// Siddhi's statements
+
+defineStream: DEFINE STREAM objectName '(' parameter (',' parameter)* ')';
+siddhiPartition: PARTITION WITH '(' partitionKey (',' partitionKey)* ')' BEGIN siddhiQuery (';' siddhiQuery)* ';'? END;
+partitionKey: expression OF objectName;
+siddhiQuery
+  : (PATTERN_FROM patternChain within? | FROM handledStream (joinKind handledStream (ON on=expression)?)?)
+    (SELECT siddhiItem (',' siddhiItem)* (GROUP BY expressionList)? (HAVING having=expression)? orderBy? limit? offset?)?
+    INSERT (CURRENT? EVENTS)? INTO objectName
+  ;
+handledStream
+  : objectName ('#'? before+=eventFilter)* (windowHandler ('#'? after+=eventFilter)*)? (AS identifier)? UNIDIRECTIONAL?
+  ;
+windowHandler: '#' WINDOW '.' IDENTIFIER '(' (patternDuration (',' patternDuration)*)? ')';
+siddhiItem: star | expression (AS label)?;
 
 // Windows over streams
 
@@ -217,7 +233,7 @@ operation
   | NOTNULL
   | NOT? IN (subquery | '(' expressionList ')')
   ;
-symbol: '+' | '-' | '*' | '/' | '%' | '^' | '~' | '=' | '<' | '>' | INEQUALITY | '->' | OPERATOR | NEGATED_MATCH;
+symbol: '+' | '-' | '*' | '/' | '%' | '^' | '~' | '#' | '=' | '<' | '>' | INEQUALITY | '->' | OPERATOR | NEGATED_MATCH;
 
 primary
   : literal
@@ -274,15 +290,15 @@ label: identifier | reservedWord;
 plainWord
   : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADVANCE | AFTER | ALLOW
   | ASENSITIVE | AT | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS | CLOSE | COMMIT | COMMITTED
-  | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DELETE | DESCRIBE | DISCARD
-  | DISCARDING | DO | DOUBLE | DROP | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE
+  | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD
+  | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE
   | FORWARD | FUNCTION | GROUPS | HOLD | HOPPING | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY
   | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS
-  | ONLY | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE
+  | OF | ONLY | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE
   | REPEATABLE | REPLACE | RESET | RESTRICT | RETRACTING | RETURN | RETURNS | ROLLBACK | ROW | ROWS
   | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE
   | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION
-  | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED | UNKNOWN | UNLISTEN | UNTIL | UPDATE | VALUES
+  | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | VALUES
   | VARYING | VIEW | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
   ;
 

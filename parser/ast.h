@@ -119,12 +119,16 @@ struct Window {
     CountHopping,  // ROWS size SLIDE slide, or TUMBLE size ROWS
   };
 
+  bool closes() const { return kind == Kind::Hopping || kind == Kind::Session || kind == Kind::CountHopping; }
+
   Kind kind = Kind::Unbounded;
   ExprPtr size;   // of all but Now and Unbounded
   ExprPtr slide;  // of Hopping and CountHopping; the same node as `size` if the window tumbles
   std::vector<ExprPtr> partition_by;
   ExprPtr where;
   SourceOffset offset = 0;
+
+  ExprPtr time_column;  // that Siddhi's externalTime names
 
   // Of Hopping only.
   ExprPtr shift;  // OFFSET
@@ -142,6 +146,9 @@ struct Join {
   ExprPtr on;
   std::vector<Name> using_columns;
   bool natural = false;
+  // Siddhi's `unidirectional` turns one off: the other side's rows then find it, but its own emit nothing.
+  bool left_triggers = true;
+  bool right_triggers = true;
 };
 
 // A function in FROM.
@@ -194,6 +201,7 @@ struct FromItem {
   std::variant<ObjectName, QueryPtr, Join, TableCall, Pattern> source;
   Name alias;
   std::vector<Name> column_aliases;
+  ExprPtr filter;  // Siddhi's s[filter], which comes before the window
   std::optional<Window> window;
   SourceOffset offset = 0;
 };
@@ -213,6 +221,8 @@ struct Select {
   ExprPtr having;
   std::optional<Window> window;  // ksqlDB's WINDOW after FROM, where a bare integer SIZE counts rows
   ExprPtr qualify;
+  // Siddhi's form: each arriving row, or each batch's group, gives a result, and HAVING reads output names.
+  bool is_siddhi = false;
 };
 
 struct SetOperation {

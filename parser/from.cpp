@@ -39,15 +39,6 @@ FromPtr build_from_item(Grammar::FromItemContext* context) {
                     .offset = offset_of(context)});
 }
 
-ast::JoinKind join_kind(Grammar::JoinKindContext* context) {
-  switch (context ? first_token(context) : size_t{Lexer::CROSS}) {
-    case Lexer::LEFT: return ast::JoinKind::Left;
-    case Lexer::RIGHT: return ast::JoinKind::Right;
-    case Lexer::FULL: return ast::JoinKind::Full;
-    default: return ast::JoinKind::Inner;
-  }
-}
-
 FromPtr make_join(ast::Join join, SourceOffset offset) {
   return make_from({.source = std::move(join), .offset = offset});
 }
@@ -55,7 +46,7 @@ FromPtr make_join(ast::Join join, SourceOffset offset) {
 FromPtr build_joined(Grammar::JoinedContext* context) {
   FromPtr result = build_from_item(context->fromItem());
   for (auto* join : context->join()) {
-    result = make_join({.kind = join_kind(join->joinKind()),
+    result = make_join({.kind = build_join_kind(join->joinKind()),
                         .left = result,
                         .right = build_from_item(join->fromItem()),
                         .on = build_expression(join->expression()),
@@ -67,6 +58,15 @@ FromPtr build_joined(Grammar::JoinedContext* context) {
 }
 
 }  // namespace
+
+ast::JoinKind build_join_kind(Grammar::JoinKindContext* context) {
+  switch (context ? first_token(context) : size_t{Lexer::CROSS}) {
+    case Lexer::LEFT: return ast::JoinKind::Left;
+    case Lexer::RIGHT: return ast::JoinKind::Right;
+    case Lexer::FULL: return ast::JoinKind::Full;
+    default: return ast::JoinKind::Inner;
+  }
+}
 
 FromPtr build_from(const std::vector<Grammar::JoinedContext*>& contexts) {
   FromPtr result;

@@ -82,7 +82,8 @@ class Measure {
   }
   void add_clause(const ast::Emit& emit) { add_clauses(emit.every, emit.lateness); }
   void add_clause(const ast::Window& window) {
-    add_clauses(window.size, window.slide, window.shift, window.partition_by, window.where);
+    add_clauses(window.size, window.slide, window.shift, window.partition_by, window.where,
+                window.time_column);
     if (window.slide && window.slide == window.size) add_uses(window.size, 2);
   }
   void add_clause(const ast::TableCall& call) {
@@ -136,7 +137,7 @@ ast::QueryPtr make_query(ast::Query query) {
 ast::FromPtr make_from(ast::FromItem item) {
   Measure total;
   std::visit([&](const auto& source) { total.add_clauses(source); }, item.source);
-  total.add_clauses(item.window);
+  total.add_clauses(item.filter, item.window);
   return total.finish(std::move(item));
 }
 

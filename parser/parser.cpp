@@ -1,5 +1,6 @@
 #include "parser/parser.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "parser/literals.h"
@@ -11,13 +12,14 @@ namespace {
 
 using namespace parsing;
 
-std::optional<ast::Statement> parse_next(Tokenizer& tokenizer, std::string_view sql) {
+// None at the end of the script.
+std::vector<ast::Statement> parse_next(Tokenizer& tokenizer, std::string_view sql) {
   // All lexers and parsers share ANTLR's prediction caches, which older runtimes do not guard well.
   static std::mutex antlr_mutex;
   const std::scoped_lock lock(antlr_mutex);
 
   Tokens statement_tokens = tokenizer.next_statement();
-  if (statement_tokens.empty()) return std::nullopt;
+  if (statement_tokens.empty()) return {};
   antlr4::ListTokenSource source(std::move(statement_tokens));
   WatchedTokens tokens(&source);
   Grammar parser(&tokens);
@@ -25,7 +27,7 @@ std::optional<ast::Statement> parse_next(Tokenizer& tokenizer, std::string_view 
   parser.setErrorHandler(std::make_shared<ThrowOnError>(tokens));
   parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
       antlr4::atn::PredictionMode::SLL);
-  return build_statement(parser.statement(), sql);
+  return build_statements(parser.statement(), sql);
 }
 
 }  // namespace
@@ -34,8 +36,11 @@ std::vector<ast::Statement> parse_sql(std::string_view sql) {
   check_encoding(sql);
   Tokenizer tokenizer(sql);
   std::vector<ast::Statement> statements;
-  while (auto statement = parse_next(tokenizer, sql)) statements.push_back(std::move(*statement));
-  return statements;
+  while (true) {
+    std::vector<ast::Statement> next = parse_next(tokenizer, sql);
+    if (next.empty()) return statements;
+    std::ranges::move(next, std::back_inserter(statements));
+  }
 }
 
 }  // namespace weir

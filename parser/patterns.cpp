@@ -26,19 +26,11 @@ int64_t whole_number(const antlr4::Token* token) {
   return number;
 }
 
-ast::ExprPtr build_pattern_duration(Grammar::PatternDurationContext* context) {
-  if (!context) return nullptr;
-  const ast::ExprPtr amount = build_lone_operand(context->operand());
-  return context->TIME_UNIT() ? build_duration(amount, context->TIME_UNIT()) : amount;
-}
-
 Pattern::Event build_event(Grammar::PatternOperandContext* context) {
   auto* event = context->patternEvent();
-  std::vector<ast::ExprPtr> filters;
-  for (auto* filter : event->eventFilter()) filters.push_back(build_expression(filter->expression()));
   return {.alias = build_name(event->identifier()),
           .stream = build_object_name(event->objectName()),
-          .filter = make_conjunction(std::move(filters)),
+          .filter = build_filters(event->eventFilter()),
           .is_absent = context->NOT() != nullptr,
           .duration = build_pattern_duration(context->patternDuration()),
           .offset = offset_of(context)};
@@ -135,9 +127,34 @@ class Flattener {
 
 }  // namespace
 
+ast::ExprPtr build_pattern_duration(Grammar::PatternDurationContext* context) {
+  if (!context) return nullptr;
+  ast::ExprPtr total = build_lone_operand(context->operand());
+  if (context->units.empty()) return total;
+  total = build_duration(total, context->TIME_UNIT(0));
+  for (size_t i = 0; i < context->amounts.size(); ++i) {
+    const SourceOffset offset = offset_of(context->amounts[i]);
+    const ast::ExprPtr amount = make_leaf(ast::ExprKind::Number, context->amounts[i]->getText(), offset);
+    total = make_call("+", {total, build_duration(amount, context->TIME_UNIT(i + 1))}, offset);
+  }
+  return total;
+}
+
+ast::ExprPtr build_filters(const std::vector<Grammar::EventFilterContext*>& contexts) {
+  std::vector<ast::ExprPtr> filters;
+  filters.reserve(contexts.size());
+  for (auto* filter : contexts) filters.push_back(build_expression(filter->expression()));
+  return make_conjunction(std::move(filters));
+}
+
+Pattern build_unkeyed_pattern(Grammar::PatternChainContext* chain, Grammar::WithinContext* within) {
+  Pattern pattern = Flattener().flatten(chain);
+  if (within) pattern.within = build_pattern_duration(within->patternDuration());
+  return pattern;
+}
+
 Pattern build_pattern(Grammar::PatternContext* context) {
-  Pattern pattern = Flattener().flatten(context->patternChain());
-  if (auto* within = context->within()) pattern.within = build_pattern_duration(within->patternDuration());
+  Pattern pattern = build_unkeyed_pattern(context->patternChain(), context->within());
   if (auto* keys = context->patternKeys()) {
     for (ast::ExprPtr& key : build_expressions(keys->expressionList()))
       pattern.partition_by.push_back({.expr = std::move(key)});

@@ -104,12 +104,6 @@ ast::OrderItem build_order_item(Grammar::OrderItemContext* context) {
           context->NULLS() ? context->FIRST() != nullptr : descending};
 }
 
-ast::ExprPtr build_limit(Grammar::LimitContext* context) {
-  if (context->FETCH() && !context->expression())
-    return make_leaf(ast::ExprKind::Number, "1", offset_of(context));
-  return build_expression(context->expression());
-}
-
 QueryPtr with_clauses(const QueryPtr& body, Grammar::QueryContext* context) {
   ast::Query query{.with = build_each(context->commonTable(), build_common_table),
                    .offset = offset_of(context)};
@@ -119,13 +113,20 @@ QueryPtr with_clauses(const QueryPtr& body, Grammar::QueryContext* context) {
     query.body = body;
   }
   query.order_by = build_order_by(context->orderBy());
-  if (context->limit()) query.limit = build_limit(context->limit());
+  query.limit = build_limit(context->limit());
   if (context->offset()) query.skip = build_expression(context->offset()->expression());
   query.emit = build_emit(context->emit());
   return make_query(std::move(query));
 }
 
 }  // namespace
+
+ast::ExprPtr build_limit(Grammar::LimitContext* context) {
+  if (!context) return nullptr;
+  if (context->FETCH() && !context->expression())
+    return make_leaf(ast::ExprKind::Number, "1", offset_of(context));
+  return build_expression(context->expression());
+}
 
 QueryPtr build_query(Grammar::QueryContext* context) {
   if (!context) return nullptr;

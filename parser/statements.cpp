@@ -98,8 +98,6 @@ std::string text_of(const antlr4::ParserRuleContext* context, std::string_view s
   return std::string(sql.substr(offset_of(context), end - offset_of(context)));
 }
 
-}  // namespace
-
 ast::Statement build_statement(Grammar::StatementContext* context, std::string_view sql) {
   if (auto* query = context->query()) return {build_query(query)};
   if (auto* insert = context->insert()) return {build_insert(insert)};
@@ -124,7 +122,26 @@ ast::Statement build_statement(Grammar::StatementContext* context, std::string_v
   if (auto* transaction = context->transaction()) return {build_transaction(transaction)};
   if (auto* declare = context->declare()) return {build_declare(declare)};
   if (auto* fetch = context->fetch()) return {build_fetch(fetch)};
+  if (auto* define = context->defineStream()) return {build_defined_stream(define), text_of(define, sql)};
+  if (auto* query = context->siddhiQuery()) return {build_siddhi_query(query, {}), text_of(query, sql)};
   return {build_release(context->letGo())};
+}
+
+}  // namespace
+
+std::vector<ast::Statement> build_statements(Grammar::StatementContext* context, std::string_view sql) {
+  std::vector<ast::Statement> statements;
+  auto* partition = context->siddhiPartition();
+  if (!partition) {
+    statements.push_back(build_statement(context, sql));
+    return statements;
+  }
+  const std::string_view head = sql.substr(offset_of(partition), offset_of(partition->BEGIN()) - offset_of(partition));
+  for (auto* query : partition->siddhiQuery()) {
+    statements.push_back({build_siddhi_query(query, partition->partitionKey()),
+                          fmt::format("{}begin {}; end", head, text_of(query, sql))});
+  }
+  return statements;
 }
 
 }  // namespace weir::parsing

@@ -115,6 +115,7 @@ std::string ThrowOnError::hint(antlr4::Parser& parser, size_t index) const {
   const size_t type = token->getType();
   if (type == Lexer::SLASH_COMMENT)
     return "// starts a comment only between statements. Use -- here, or / to divide.";
+  if (type == Lexer::DOUBLE_EQUALS) return "SQL compares with a single =.";
 
   const IntervalSet expected = expected_at(parser, index);
   const std::vector<std::string> words = spellings(parser, expected);

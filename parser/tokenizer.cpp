@@ -6,23 +6,25 @@
 #include "common/strings.h"
 #include "parser/literals.h"
 #include "parser/nodes.h"
+#include "parser/siddhi_tokens.h"
 
 namespace weir::parsing {
 namespace {
 
 using antlr4::Token;
 
-void retype(Token& token, size_t type) { static_cast<antlr4::CommonToken&>(token).setType(type); }
-
-bool is_one_of(size_t type, std::initializer_list<size_t> types) {
-  return std::ranges::find(types, type) != types.end();
-}
-
 SqlError lexical_error(std::string_view what, std::string_view text, SourceOffset offset, std::string hint) {
   constexpr size_t kShownBytes = 40;
   return SqlError(sqlstate::kSyntaxError, "{} at or near \"{}\"", what, printable(text, kShownBytes))
       .at(offset)
       .with_hint(std::move(hint));
+}
+
+// The text between a token's first and last bytes, in other quotes.
+std::string requoted(std::string_view token, char quote) {
+  std::string result(1, quote);
+  for (const char c : token.substr(1, token.size() - 2)) result.append(c == quote ? 2 : 1, c);
+  return result + quote;
 }
 
 // Follows a statement's tokens, to limit their nesting and to tell what a token is by where it stands.
@@ -120,13 +122,19 @@ std::string FoldedBytes::getText(const antlr4::misc::Interval& interval) {
 }
 
 Tokens Tokenizer::next_statement() {
-  std::unique_ptr<Token> token = next_token(true);
-  while (token->getType() == Lexer::SEMICOLON) token = next_token(true);
+  std::unique_ptr<Token> token = next_token(Place::BetweenStatements);
+  while (token->getType() == Lexer::SEMICOLON) token = next_token(Place::BetweenStatements);
   if (token->getType() == Token::EOF) return {};
 
+  const Place place = starts_siddhi(*token) ? Place::InSiddhi : Place::InSql;
+  const bool is_block = token->getType() == Lexer::PARTITION;
   Tokens tokens;
+  const auto is_over = [&] {
+    if (token->getType() != Lexer::SEMICOLON) return token->getType() == Token::EOF;
+    return !is_block || tokens.back()->getType() == Lexer::END;
+  };
   Surroundings surroundings;
-  for (; !is_one_of(token->getType(), {Lexer::SEMICOLON, Token::EOF}); token = next_token(false)) {
+  for (; !is_over(); token = next_token(place)) {
     if (tokens.size() == limits::kStatementTokens) {
       throw SqlError(sqlstate::kLimitExceeded, "statement has more than {} tokens", limits::kStatementTokens)
           .at(offset_of(token.get()))
@@ -141,17 +149,19 @@ Tokens Tokenizer::next_statement() {
   if (tokens.back()->getType() != Token::EOF)
     tokens.push_back(std::make_unique<antlr4::CommonToken>(Token::EOF));
   mark_query_brackets(tokens);
+  if (place == Place::InSiddhi) prepare_siddhi(tokens);
   return tokens;
 }
 
-std::unique_ptr<Token> Tokenizer::next_token(bool between_statements) {
+std::unique_ptr<Token> Tokenizer::next_token(Place place) {
   while (true) {
     std::unique_ptr<Token> token = lexer_.nextToken();
+    if (place == Place::InSiddhi) read_as_siddhi(static_cast<antlr4::CommonToken&>(*token));
     const SourceOffset start = offset_of(token.get());
     switch (token->getType()) {
       case Lexer::BLOCK_COMMENT: skip_block_comment(start); break;
       case Lexer::SLASH_COMMENT:
-        if (!between_statements) return token;
+        if (place == Place::InSql) return token;
         bytes_.seek(std::min(sql_.find_first_of("\r\n", start), sql_.size()));
         break;
       case Lexer::DOLLAR_QUOTE: finish_dollar_quote(*token); return token;
@@ -190,6 +200,31 @@ void Tokenizer::skip_block_comment(SourceOffset start) {
     at += pair == "/*" || pair == "*/" ? 2 : 1;
   }
   bytes_.seek(at);
+}
+
+// Siddhi has ==, "strings", `names`, and numbers such as 10L and 5sec.
+void Tokenizer::read_as_siddhi(antlr4::CommonToken& token) {
+  const std::string text = token.getText();
+  const size_t start = token.getStartIndex();
+  const auto become = [&](size_t type, const std::string& spelling) {
+    token.setType(type);
+    token.setText(spelling);
+  };
+  if (token.getType() == Lexer::DOUBLE_EQUALS) become(Lexer::EQUALS, "=");
+  if (token.getType() == Lexer::QUOTED_IDENTIFIER) become(Lexer::STRING, requoted(text, '\''));
+  if (const size_t closing = text == "`" ? sql_.find('`', start + 1) : std::string_view::npos;
+      closing != std::string_view::npos) {
+    become(Lexer::QUOTED_IDENTIFIER, requoted(sql_.substr(start, closing + 1 - start), '"'));
+    token.setStopIndex(closing);
+    bytes_.seek(closing + 1);
+  }
+  if (token.getType() == Lexer::JUNK && !text.starts_with('$')) {
+    become(Lexer::NUMBER, text.substr(0, text.size() - 1));
+    const size_t next = bytes_.LA(1);
+    const bool is_suffix = std::string_view("lLfFdD").find(text.back()) != std::string_view::npos &&
+                           (next < 'a' || next > 'z');
+    if (!is_suffix) bytes_.seek(token.getStopIndex());
+  }
 }
 
 void Tokenizer::finish_dollar_quote(Token& token) {

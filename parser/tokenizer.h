@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,12 @@ using Tokens = std::vector<std::unique_ptr<antlr4::Token>>;
 
 inline SourceOffset offset_of(const antlr4::Token* token) {
   return static_cast<SourceOffset>(token->getStartIndex());
+}
+
+inline void retype(antlr4::Token& token, size_t type) { static_cast<antlr4::CommonToken&>(token).setType(type); }
+
+inline bool is_one_of(size_t type, std::initializer_list<size_t> types) {
+  return std::ranges::find(types, type) != types.end();
 }
 
 // The lexer grammar lists the keywords together, in alphabetical order.
@@ -56,10 +63,13 @@ class Tokenizer {
   Tokens next_statement();
 
  private:
-  std::unique_ptr<antlr4::Token> next_token(bool between_statements);
+  enum class Place : uint8_t { BetweenStatements, InSql, InSiddhi };
+
+  std::unique_ptr<antlr4::Token> next_token(Place place);
   std::unique_ptr<antlr4::Token> with_literal_rows(std::unique_ptr<antlr4::Token> open);
   void skip_block_comment(SourceOffset start);
   void finish_dollar_quote(antlr4::Token& token);
+  void read_as_siddhi(antlr4::CommonToken& token);
 
   std::string_view sql_;
   FoldedBytes bytes_;

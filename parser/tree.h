@@ -67,14 +67,20 @@ ast::QueryPtr build_query(Grammar::QueryContext* context);
 ast::QueryPtr build_to_stream(Grammar::ToStreamContext* context);
 std::vector<ast::SelectItem> build_select_list(Grammar::SelectListContext* context);
 std::vector<ast::OrderItem> build_order_by(Grammar::OrderByContext* context);
+ast::ExprPtr build_limit(Grammar::LimitContext* context);
 // SELECT columns FROM name, or SELECT * if there are no columns.
 ast::QueryPtr select_from(const ast::ObjectName& name, const std::vector<ast::Name>& columns);
 
 // from.cpp
 ast::FromPtr build_from(const std::vector<Grammar::JoinedContext*>& contexts);
+ast::JoinKind build_join_kind(Grammar::JoinKindContext* context);
 
 // patterns.cpp
 ast::Pattern build_pattern(Grammar::PatternContext* context);
+ast::Pattern build_unkeyed_pattern(Grammar::PatternChainContext* chain, Grammar::WithinContext* within);
+ast::ExprPtr build_pattern_duration(Grammar::PatternDurationContext* context);
+// The AND of them all.
+ast::ExprPtr build_filters(const std::vector<Grammar::EventFilterContext*>& contexts);
 ast::ExprPtr build_event_column(Grammar::EventColumnContext* context);
 
 // windows.cpp
@@ -101,7 +107,16 @@ ast::Transaction build_transaction(Grammar::TransactionContext* context);
 ast::Fetch build_fetch(Grammar::FetchContext* context);
 ast::Release build_release(Grammar::LetGoContext* context);
 
+// siddhi.cpp
+ast::Create build_defined_stream(Grammar::DefineStreamContext* context);
+ast::Create build_siddhi_query(Grammar::SiddhiQueryContext* context,
+                               const std::vector<Grammar::PartitionKeyContext*>& keys);
+
+// siddhi_windows.cpp
+std::optional<ast::Window> build_window_handler(Grammar::WindowHandlerContext* context);
+
 // statements.cpp
-ast::Statement build_statement(Grammar::StatementContext* context, std::string_view sql);
+// One, unless it is a Siddhi partition, which has one for each of its queries.
+std::vector<ast::Statement> build_statements(Grammar::StatementContext* context, std::string_view sql);
 
 }  // namespace weir::parsing

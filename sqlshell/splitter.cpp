@@ -40,9 +40,10 @@ std::vector<Command> Splitter::feed(std::string_view line, size_t line_number) {
         continue;
       }
       pending_ = {"", line_number};
+      first_word_.clear();
       in_statement_ = !line.starts_with("/*");
     }
-    const bool ends_statement = state_ == State::Plain && line.starts_with(';');
+    const bool ends_statement = state_ == State::Plain && line.starts_with(';') && !is_in_block();
     const size_t length = state_ == State::Plain ? scan_plain(line) : scan_enclosed(line);
     pending_.text.append(line.substr(0, length));
     line.remove_prefix(length);
@@ -68,7 +69,7 @@ size_t Splitter::enter(State state, std::string_view closer, size_t length) {
 }
 
 size_t Splitter::scan_plain(std::string_view rest) {
-  if (rest.starts_with("--")) return rest.size();
+  if (rest.starts_with("--") || (rest.starts_with("//") && is_siddhi())) return rest.size();
   if (rest.starts_with("/*")) {
     comment_depth_ = 1;
     return enter(State::Comment, "*/", 2);
@@ -78,8 +79,15 @@ size_t Splitter::scan_plain(std::string_view rest) {
   if (rest[0] == '\'' || rest[0] == '"') return enter(State::Quoted, rest.substr(0, 1), 1);
   if (const std::string_view tag = dollar_quote(rest); !tag.empty())
     return enter(State::Quoted, tag, tag.size());
-  // A name is passed whole, so that its last letter or a dollar sign in it opens no quote.
-  return starts_name(rest[0]) ? std::ranges::find_if_not(rest, continues_name) - rest.begin() : 1;
+  return starts_name(rest[0]) ? scan_name(rest) : 1;
+}
+
+// A name is passed whole, so that its last letter or a dollar sign in it opens no quote.
+size_t Splitter::scan_name(std::string_view rest) {
+  const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, continues_name));
+  if (first_word_.empty()) first_word_ = ascii_lower(name);
+  follows_end_ = equals_ignoring_case(name, "end");
+  return name.size();
 }
 
 size_t Splitter::scan_enclosed(std::string_view rest) {

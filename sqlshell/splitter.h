@@ -32,13 +32,20 @@ class Splitter {
   // Each returns the length of what it has passed over at the start of `rest`.
   size_t scan_plain(std::string_view rest);
   size_t scan_enclosed(std::string_view rest);
+  size_t scan_name(std::string_view rest);
   size_t enter(State state, std::string_view closer, size_t length);
+
+  bool is_siddhi() const { return first_word_ == "from" || first_word_ == "define" || first_word_ == "partition"; }
+  // The semicolons between the queries of a Siddhi partition end nothing.
+  bool is_in_block() const { return first_word_ == "partition" && !follows_end_; }
 
   Command pending_;
   State state_ = State::Plain;
   std::string closer_;  // of the open quote
   size_t comment_depth_ = 0;
   bool in_statement_ = false;
+  std::string first_word_;  // of the statement, in lower case
+  bool follows_end_ = false;
 };
 
 }  // namespace weir::shell

@@ -55,8 +55,10 @@ void check_name_is_free(const Database& database, const ast::Create& create, con
   if (!existing ||
       (create.or_replace && create.kind == ObjectKind::View && existing->kind == ObjectKind::View))
     return;
-  const std::string hint =
+  std::string hint =
       fmt::format("DROP {} {} first, or choose another name.", ascii_upper(kind_name(existing->kind)), name);
+  if (const auto* select = create.query ? std::get_if<ast::Select>(&create.query->body) : nullptr; select && select->is_siddhi)
+    hint = "`insert into` creates its stream, so do not define it first. To merge several queries' streams, use UNION ALL.";
   if (create.or_replace && existing->kind == create.kind) {
     throw SqlError(sqlstate::kNotSupported, "OR REPLACE cannot replace {} \"{}\"", kind_name(create.kind),
                    name)

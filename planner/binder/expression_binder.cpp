@@ -122,7 +122,7 @@ std::vector<Expr> ExpressionBinder::bind_all(const std::vector<ast::ExprPtr>& ex
 }
 
 Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
-  for (const Scope* scope : {&scope_, aliases}) {
+  for (const Scope* scope : {aliases_come_first ? aliases : nullptr, &scope_, aliases}) {
     const Scope::Entry* entry = scope ? scope->find(expr.qualifier, expr.text, expr.offset) : nullptr;
     if (entry) return build_.duplicate(entry->value);
   }

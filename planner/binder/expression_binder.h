@@ -70,6 +70,7 @@ class ExpressionBinder {
   std::vector<Subquery> subqueries;
   // Names that are tried after those of the scope: the select list's, for HAVING and ORDER BY.
   const Scope* aliases = nullptr;
+  bool aliases_come_first = false;
   // Window functions are allowed while this is set.
   std::vector<WindowCall>* window_calls = nullptr;
 

@@ -64,6 +64,11 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   for (const plan::Column& column : hidden) bound.scope.add({relation, column.name, Expr::of(column), true});
   if (bound.node.properties.is_stream) add_rowtime(relation, bound);
 
+  if (item.filter) {
+    ExpressionBinder filter(*this, bound.scope, "a stream's filter");
+    Expr predicate = filter.bind_predicate(*item.filter);
+    bound.node = plan::filter(filter.attach_subqueries(std::move(bound.node)), {std::move(predicate)});
+  }
   if (item.window) {
     require_stream(bound, *item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery");
     apply_window(*this, *item.window, block.emit, relation, bound);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/limits.h"
+#include "planner/binder/arrivals.h"
 #include "planner/binder/window_binder.h"
 #include "planner/rewrites/rewrites.h"
 
@@ -17,6 +18,7 @@ namespace {
 Bound bind_from_clause(Binder& binder, const ast::Query& query, const Scope* outer) {
   const auto& select = std::get<ast::Select>(query.body);
   const Block block{outer, query.emit ? &*query.emit : nullptr, &query};
+  if (select.is_siddhi) return bind_arrivals(binder, *select.from, block);
   Bound from = select.from ? binder.bind_from(*select.from, block) : Bound{single_row(), {}};
   from.scope.outer = outer;
   if (!select.window) return from;
@@ -60,13 +62,16 @@ std::optional<size_t> position_in_list(const ast::Expr& item, size_t count, std:
 }
 
 SelectBinder::SelectBinder(Binder& binder, const ast::Query& query, const Scope* outer)
+    : SelectBinder(binder, query, bind_from_clause(binder, query, outer)) {}
+
+SelectBinder::SelectBinder(Binder& binder, const ast::Query& query, Bound from)
     : binder_(binder),
       query_(query),
       select_(std::get<ast::Select>(query.body)),
-      from_(bind_from_clause(binder, query, outer)),
+      from_(std::move(from)),
       after_grouping_(binder, from_.scope, "HAVING", &aggregates_) {}
 
-Node SelectBinder::bind(QueryRole role) {
+void SelectBinder::bind_clauses() {
   if (from_.window) {
     window_keys_ = from_.window->partition;
     window_keys_.insert(window_keys_.begin(), from_.window->id);
@@ -77,15 +82,23 @@ Node SelectBinder::bind(QueryRole role) {
   bind_select_list();
   bind_group_keys();
   after_grouping_.aliases = &aliases_;
+  after_grouping_.aliases_come_first = select_.is_siddhi;
   if (select_.having) having_.push_back(after_grouping_.bind_predicate(*select_.having));
   if (select_.qualify) qualify_ = plan::conjuncts_of(after_grouping_.bind_predicate(*select_.qualify));
+}
+
+Node SelectBinder::bind(QueryRole role) {
+  bind_clauses();
   std::vector<size_t> sorted;
   std::vector<size_t> distinct_on;
   for (const ast::OrderItem& item : query_.order_by) sorted.push_back(output_for(*item.expr, "ORDER BY"));
   for (const ast::ExprPtr& item : select_.distinct_on)
     distinct_on.push_back(output_for(*item, "DISTINCT ON"));
 
-  if (!select_.group_by.empty() || select_.having || !aggregates_.calls.empty()) {
+  if (select_.is_siddhi && !from_.window) {
+    look_up_aggregates();
+  } else if (!select_.group_by.empty() || (select_.having && !select_.is_siddhi) || !aggregates_.calls.empty()) {
+    if (select_.is_siddhi) read_last_rows();
     aggregate();
   } else {
     from_.node = plan::filter(std::move(from_.node), std::move(where_));
@@ -308,7 +321,7 @@ size_t SelectBinder::output_for(const ast::Expr& item, std::string_view clause) 
   return outputs_.size() - 1;
 }
 
-void SelectBinder::aggregate() {
+void SelectBinder::compute_groups() {
   Node rows = attach(binder_, std::move(from_.node), std::move(aggregates_.subqueries));
   ungrouped_ = plan::ids_of(rows.columns);
 
@@ -340,7 +353,10 @@ void SelectBinder::aggregate() {
   from_.node = Node::over(plan::extend(std::move(rows), computed, std::move(exprs)), std::move(aggregate),
                           std::move(columns));
   if (from_.window) fuse_with_window();
+}
 
+void SelectBinder::aggregate() {
+  compute_groups();
   const auto regroup = [&](Expr& expr) { expr = over_groups(std::move(expr)); };
   for (Output& output : outputs_) regroup(output.expr);
   for (std::vector<Expr>* list : {&having_, &qualify_, &window_keys_}) std::ranges::for_each(*list, regroup);

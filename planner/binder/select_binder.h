@@ -25,6 +25,9 @@ class SelectBinder {
     std::vector<Subquery> subqueries;   // its own, until it is known whether it is a key of GROUP BY
   };
 
+  SelectBinder(Binder& binder, const ast::Query& query, Bound from);
+
+  void bind_clauses();
   void bind_where();
   void name_group_keys();
   void bind_select_list();
@@ -35,6 +38,7 @@ class SelectBinder {
   std::optional<size_t> output_named(const ast::Expr& item, std::string_view clause) const;
 
   void aggregate();
+  void compute_groups();
   void fuse_with_window();
   void apply_having_and_qualify();
   void refuse_early_reading(const std::vector<Subquery>& later);
@@ -43,6 +47,10 @@ class SelectBinder {
                     std::vector<plan::ColumnId> window_keys, QueryRole role);
   plan::Expr over_groups(plan::Expr expr) const;
   plan::Columns project_outputs(bool keep_untyped);
+
+  // In siddhi_select.cpp.
+  void look_up_aggregates();
+  void read_last_rows();
 
   Binder& binder_;
   const ast::Query& query_;

@@ -19,6 +19,15 @@ SqlError misuse(SourceOffset offset, std::string_view message, std::string hint)
   return SqlError(sqlstate::kWindowingError, "{}", message).at(offset).with_hint(std::move(hint));
 }
 
+void require_time_column(const Expr& column, const Node& stream) {
+  const plan::TimeOffsets& offsets = stream.properties.time_offsets;
+  const auto found = column.kind == plan::ExprKind::Column ? offsets.find(column.id) : offsets.end();
+  if (found != offsets.end() && found->second.is_exact()) return;
+  throw misuse(column.offset, "externalTime needs the column that is the stream's event time",
+               fmt::format("Create the stream with WATERMARK FOR {0} AS {0}, or derive one from it that has.",
+                           to_string(column)));
+}
+
 void slide(Binder& binder, const ast::Window& window, std::vector<Expr> keys, Bound& item) {
   plan::Window planned;
   if (window.kind == Kind::Rows || window.kind == Kind::RecentRows) {
@@ -139,7 +148,8 @@ void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* em
   std::vector<Expr> keys;
   for (const ast::ExprPtr& key : window.partition_by)
     keys.push_back(binder.build.typed(inside.bind_plain(*key)));
-  if (window.kind != Kind::Hopping && window.kind != Kind::Session && window.kind != Kind::CountHopping) {
+  if (window.time_column) require_time_column(inside.bind_plain(*window.time_column), item.node);
+  if (!window.closes()) {
     slide(binder, window, std::move(keys), item);
     return;
   }

@@ -36,6 +36,13 @@ TEST(Splitter, CommentsBetweenStatementsAreDropped) {
   EXPECT_THAT(split("// it's\n/* a\n */ a;; -- b\n// c;"), ElementsAre("a;"));
 }
 
+TEST(Splitter, SiddhiHasCommentsAndBlocksOfItsOwn) {
+  for (const std::string statement : {"from s // it's; here\ninsert into t;",
+                                      "Partition with (k of s) begin from s insert into t;\nEND ;"}) {
+    EXPECT_THAT(split(statement + " b // c; d"), ElementsAre(statement, "b // c;", "d"));
+  }
+}
+
 TEST(Splitter, UnfinishedCommentIsLeftForTheServerToRefuse) {
   EXPECT_THAT(split("a; /* b"), ElementsAre("a;", "/* b"));
 }
