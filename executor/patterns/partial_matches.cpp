@@ -13,19 +13,30 @@ struct PartialMatches::HashedLists {
 };
 
 PartialMatches::PartialMatches(const plan::Node& node, const ComparandLayout& layout)
-    : width_(node.as<plan::Pattern>()->events.size()),
-      hashed_lists_(std::make_unique<HashedLists>()),
-      matches_(1),
-      cells_(width_) {
+    : node_(node), layout_(layout), width_(node.as<plan::Pattern>()->events.size()) {
   const plan::Pattern& pattern = *node.as<plan::Pattern>();
   for (size_t event = 0; event < width_; ++event) {
     inputs_.push_back(pattern.events[event].input);
     keeps_all_.push_back(pattern.keeps_all(event) ? 1 : 0);
   }
-  for (size_t input = 0; input < node.inputs.size(); ++input)
-    stores_.emplace_back(plan::types_of(kept_columns(node, input)), layout.of_input(input).size());
+  start_afresh();
+}
+
+void PartialMatches::start_afresh() {
+  stores_.clear();
+  for (size_t input = 0; input < node_.inputs.size(); ++input)
+    stores_.emplace_back(plan::types_of(kept_columns(node_, input)), layout_.of_input(input).size());
+  key_table_ = KeyTable();
+  keys_ = std::vector<Key>();
+  plain_lists_ = std::vector<List>();
+  hashed_lists_ = std::make_unique<HashedLists>();
   hashed_lists_->by_event.resize(width_);
+  slots_ = SlotPool();
+  link_slots_ = SlotPool();
   slots_.take();
+  matches_ = std::vector{matches_.empty() ? Match() : matches_[kBlank]};
+  cells_ = std::vector<Cell>(width_);
+  links_ = std::vector<Link>();
 }
 
 PartialMatches::~PartialMatches() = default;
@@ -163,6 +174,8 @@ void PartialMatches::finish_round() {
     if (keys_[key].matches == 0 && !keys_[key].is_spent) key_table_.erase(key);
   }
   maybe_unused_.clear();
+  constexpr size_t kFewSlots = 64;
+  if (key_table_.size() == 0 && slots_.end() + key_table_.slot_end() > kFewSlots) start_afresh();
 }
 
 size_t PartialMatches::bytes() const {

@@ -76,7 +76,7 @@ class PartialMatches final : public Synopsis {
   }
   Slot next_waiting(Slot match, size_t event) const { return cells_[match * width_ + event].next; }
 
-  // Frees the events and keys that nothing needs.
+  // Frees the events and keys that nothing needs. Their room is reused, and given back once all are gone.
   void finish_round();
 
   size_t bytes() const override;
@@ -105,10 +105,13 @@ class PartialMatches final : public Synopsis {
 
   struct HashedLists;
 
+  void start_afresh();
   Slot first_hashed(size_t event, uint64_t list) const;
   void leave_list(Slot match, size_t event);
   void insert_after(Slot match, Slot older);
 
+  const plan::Node& node_;
+  const ComparandLayout& layout_;
   size_t width_;
   std::vector<size_t> inputs_;      // for each event
   std::vector<uint8_t> keeps_all_;  // for each event
