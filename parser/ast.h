@@ -67,7 +67,7 @@ enum class ExprKind : uint8_t {
   Column,     // [qualifier.]text
   // The events of a pattern's step, as qualifier[event].text. The text is empty for count(a[*]).
   EventColumn,
-  Star,       // [qualifier.]*, in a select list or as count's argument
+  Star,  // [qualifier.]*, in a select list or as count's argument
   // text(args), with the other call fields. Also: operators by their symbol ("-" may have one argument,
   // != is "<>", LIKE is "~~", ILIKE is "~~*"), "and" and "or" with two or more arguments, "not", "is_null",
   // "is_distinct_from", and SQL's special syntax as the PostgreSQL function that it stands for.
@@ -157,7 +157,8 @@ struct TableCall {
   std::vector<ExprPtr> args;
 };
 
-// PATTERN (...), with its parentheses resolved into a flat list of steps. The binder judges whether it can run.
+// PATTERN (...), with its parentheses resolved into a flat list of steps. The binder judges whether it can
+// run.
 struct Pattern {
   // alias=stream[filter], or NOT stream[filter] [FOR duration]
   struct Event {

@@ -46,7 +46,8 @@ class QueryBuilder {
  public:
   explicit QueryBuilder(const std::vector<Grammar::PartitionKeyContext*>& keys) {
     for (auto* key : keys)
-      keys_.push_back({translated(build_expression(key->expression())), build_object_name(key->objectName())});
+      keys_.push_back(
+          {translated(build_expression(key->expression())), build_object_name(key->objectName())});
   }
 
   ast::QueryPtr build(Grammar::SiddhiQueryContext* context) {
@@ -75,7 +76,8 @@ class QueryBuilder {
                      .limit = build_limit(context->limit()),
                      .skip = context->offset() ? build_expression(context->offset()->expression()) : nullptr,
                      .offset = offset_of(context)};
-    if (const ExprPtr clause = query.order_by.empty() ? (query.limit ? query.limit : query.skip) : query.order_by[0].expr;
+    if (const ExprPtr clause =
+            query.order_by.empty() ? (query.limit ? query.limit : query.skip) : query.order_by[0].expr;
         clause && !in_batches) {
       throw unsupported("order by, limit or offset without a batch window", clause->offset,
                         "They work within each batch of timeBatch or lengthBatch.");
@@ -103,7 +105,8 @@ class QueryBuilder {
 
   // The partition's key for a stream, if it has one, which the query will then read from `relation`.
   ExprPtr take_key(const ast::ObjectName& stream, const std::string& relation) {
-    const auto key = std::ranges::find_if(keys_, [&](const Key& each) { return each.stream->name == stream.name; });
+    const auto key =
+        std::ranges::find_if(keys_, [&](const Key& each) { return each.stream->name == stream.name; });
     if (key == keys_.end()) return nullptr;
     return taken_keys_.emplace_back(qualified(key->expr, relation));
   }

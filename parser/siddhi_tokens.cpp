@@ -31,20 +31,38 @@ constexpr Lack kLacks[] = {
     {{"@", "source"}, 2, "annotation", kConnectorHint},
     {{"@", "sink"}, 2, "annotation", kConnectorHint},
     {{"@", "primarykey"}, 2, "annotation", "Use CREATE TABLE with a PRIMARY KEY."},
-    {{"@", "info"}, 2, "annotation", "Leave it out: a query has the name of the stream that it inserts into."},
+    {{"@", "info"},
+     2,
+     "annotation",
+     "Leave it out: a query has the name of the stream that it inserts into."},
     {{"@", "app", ":", "playback"}, 4, "annotation", "Use CREATE STREAM with a WATERMARK, for event time."},
-    {{"@", "purge"}, 2, "annotation", "In SQL, CREATE STREAM ... WITH (state_ttl = '1 day') AS drops idle keys."},
+    {{"@", "purge"},
+     2,
+     "annotation",
+     "In SQL, CREATE STREAM ... WITH (state_ttl = '1 day') AS drops idle keys."},
     {{"@", "", ":", ""}, 4, "annotation", "Leave it out."},
     {{"@", ""}, 2, "annotation", "Leave it out."},
     {{"define", "table"}, 2, "statement", "Use CREATE TABLE. A Siddhi query can join it."},
-    {{"define", "window"}, 2, "statement", "Give each query a window of its own, or use a materialized view."},
+    {{"define", "window"},
+     2,
+     "statement",
+     "Give each query a window of its own, or use a materialized view."},
     {{"define", "aggregation"}, 2, "statement", "Use a materialized view over [TUMBLE d] for each period."},
     {{"define", "function"}, 2, "statement", "Use CREATE FUNCTION."},
-    {{"define", "trigger"}, 2, "statement", "Use a stream WITH (connector = 'datagen'), or a window with FILL."},
+    {{"define", "trigger"},
+     2,
+     "statement",
+     "Use a stream WITH (connector = 'datagen'), or a window with FILL."},
     {{"unique", ":", ""}, 3, "window", "In SQL, [PARTITION BY key ROWS 1] holds each key's latest row."},
     {{"", ":", "", "("}, 3, "extension", kExtensionHint},
-    {{"into", "#"}, 2, "inner stream", "Insert into an ordinary stream with the key among its columns, and name that in the partition too."},
-    {{"#", "", "("}, 2, "stream function", "Compute the columns in the select list. SUBSCRIBE shows a stream's rows."},
+    {{"into", "#"},
+     2,
+     "inner stream",
+     "Insert into an ordinary stream with the key among its columns, and name that in the partition too."},
+    {{"#", "", "("},
+     2,
+     "stream function",
+     "Compute the columns in the select list. SUBSCRIBE shows a stream's rows."},
     {{"insert", "expired", "events"}, 3, "clause", kRemovalsHint},
     {{"insert", "all", "events"}, 3, "clause", kRemovalsHint},
     {{"output", "every"}, 2, "clause", kRateHint},
@@ -65,7 +83,8 @@ class SiddhiTokens {
   void refuse_lacks(size_t at) const {
     for (const Lack& lack : kLacks) {
       if (!matches(lack, at)) continue;
-      throw unsupported(fmt::format("Siddhi's {} \"{}\"", lack.kind, spelling(at, lack.named)), offset(at), lack.hint);
+      throw unsupported(fmt::format("Siddhi's {} \"{}\"", lack.kind, spelling(at, lack.named)), offset(at),
+                        lack.hint);
     }
     const bool is_followed_by_name = type(at + 1) == Lexer::IDENTIFIER;
     if (is_one_of(type(at), {Lexer::DELETE, Lexer::UPDATE}) && is_followed_by_name)
@@ -86,8 +105,8 @@ class SiddhiTokens {
       if (type(at) == Lexer::OPEN_BRACKET) ++depth;
       if (type(at) == Lexer::CLOSING_BRACKET) --depth;
     }
-    return is_one_of(type(at), {Lexer::EQUALS, Lexer::ARROW, Lexer::COMMA, Lexer::LESS, Lexer::STAR, Lexer::PLUS,
-                                Lexer::QUESTION_MARK, Lexer::AND, Lexer::OR});
+    return is_one_of(type(at), {Lexer::EQUALS, Lexer::ARROW, Lexer::COMMA, Lexer::LESS, Lexer::STAR,
+                                Lexer::PLUS, Lexer::QUESTION_MARK, Lexer::AND, Lexer::OR});
   }
 
   bool starts_query(size_t at) const {
@@ -101,8 +120,10 @@ class SiddhiTokens {
   bool matches(const Lack& lack, size_t at) const {
     for (size_t i = 0; i < lack.words.size() && (i < lack.named || !lack.words[i].empty()); ++i) {
       const size_t found = type(at + i);
-      const bool fits = lack.words[i].empty() ? found == Lexer::IDENTIFIER || is_keyword(found)
-                                              : found != antlr4::Token::EOF && equals_ignoring_case(tokens_[at + i]->getText(), lack.words[i]);
+      const bool fits = lack.words[i].empty()
+                            ? found == Lexer::IDENTIFIER || is_keyword(found)
+                            : found != antlr4::Token::EOF &&
+                                  equals_ignoring_case(tokens_[at + i]->getText(), lack.words[i]);
       if (!fits) return false;
     }
     return true;

@@ -136,7 +136,8 @@ std::vector<ast::Statement> build_statements(Grammar::StatementContext* context,
     statements.push_back(build_statement(context, sql));
     return statements;
   }
-  const std::string_view head = sql.substr(offset_of(partition), offset_of(partition->BEGIN()) - offset_of(partition));
+  const std::string_view head =
+      sql.substr(offset_of(partition), offset_of(partition->BEGIN()) - offset_of(partition));
   for (auto* query : partition->siddhiQuery()) {
     statements.push_back({build_siddhi_query(query, partition->partitionKey()),
                           fmt::format("{}begin {}; end", head, text_of(query, sql))});

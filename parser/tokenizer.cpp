@@ -221,8 +221,8 @@ void Tokenizer::read_as_siddhi(antlr4::CommonToken& token) {
   if (token.getType() == Lexer::JUNK && !text.starts_with('$')) {
     become(Lexer::NUMBER, text.substr(0, text.size() - 1));
     const size_t next = bytes_.LA(1);
-    const bool is_suffix = std::string_view("lLfFdD").find(text.back()) != std::string_view::npos &&
-                           (next < 'a' || next > 'z');
+    const bool is_suffix =
+        std::string_view("lLfFdD").find(text.back()) != std::string_view::npos && (next < 'a' || next > 'z');
     if (!is_suffix) bytes_.seek(token.getStopIndex());
   }
 }

@@ -17,7 +17,9 @@ inline SourceOffset offset_of(const antlr4::Token* token) {
   return static_cast<SourceOffset>(token->getStartIndex());
 }
 
-inline void retype(antlr4::Token& token, size_t type) { static_cast<antlr4::CommonToken&>(token).setType(type); }
+inline void retype(antlr4::Token& token, size_t type) {
+  static_cast<antlr4::CommonToken&>(token).setType(type);
+}
 
 inline bool is_one_of(size_t type, std::initializer_list<size_t> types) {
   return std::ranges::find(types, type) != types.end();

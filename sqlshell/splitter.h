@@ -35,7 +35,9 @@ class Splitter {
   size_t scan_name(std::string_view rest);
   size_t enter(State state, std::string_view closer, size_t length);
 
-  bool is_siddhi() const { return first_word_ == "from" || first_word_ == "define" || first_word_ == "partition"; }
+  bool is_siddhi() const {
+    return first_word_ == "from" || first_word_ == "define" || first_word_ == "partition";
+  }
   // The semicolons between the queries of a Siddhi partition end nothing.
   bool is_in_block() const { return first_word_ == "partition" && !follows_end_; }
 

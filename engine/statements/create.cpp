@@ -57,8 +57,11 @@ void check_name_is_free(const Database& database, const ast::Create& create, con
     return;
   std::string hint =
       fmt::format("DROP {} {} first, or choose another name.", ascii_upper(kind_name(existing->kind)), name);
-  if (const auto* select = create.query ? std::get_if<ast::Select>(&create.query->body) : nullptr; select && select->is_siddhi)
-    hint = "`insert into` creates its stream, so do not define it first. To merge several queries' streams, use UNION ALL.";
+  if (const auto* select = create.query ? std::get_if<ast::Select>(&create.query->body) : nullptr;
+      select && select->is_siddhi)
+    hint =
+        "`insert into` creates its stream, so do not define it first. To merge several queries' streams, use "
+        "UNION ALL.";
   if (create.or_replace && existing->kind == create.kind) {
     throw SqlError(sqlstate::kNotSupported, "OR REPLACE cannot replace {} \"{}\"", kind_name(create.kind),
                    name)

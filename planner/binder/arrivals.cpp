@@ -20,8 +20,9 @@ Bound without_window(Binder& binder, ast::FromItem item, const Block& block) {
 
 // Adds the columns that tell a row's step from every other.
 std::vector<Expr> mark_step(Binder& binder, Node& stream) {
-  const std::vector<Expr> values = {Expr::make(plan::ExprKind::StepTime, binder.time_of(stream, false).type, {}),
-                                    Expr::make(plan::ExprKind::StepRow, TypeId::BigInt, {})};
+  const std::vector<Expr> values = {
+      Expr::make(plan::ExprKind::StepTime, binder.time_of(stream, false).type, {}),
+      Expr::make(plan::ExprKind::StepRow, TypeId::BigInt, {})};
   const plan::Columns columns = {binder.columns.make(values[0].type, "step time"),
                                  binder.columns.make(values[1].type, "step row")};
   stream = plan::extend(std::move(stream), columns, values);
@@ -31,7 +32,8 @@ std::vector<Expr> mark_step(Binder& binder, Node& stream) {
 // A row of either side looks up what the other side holds.
 class NewPairs {
  public:
-  NewPairs(Binder& binder, const ast::Join& join, const Block& block) : binder_(binder), join_(join), block_(block) {}
+  NewPairs(Binder& binder, const ast::Join& join, const Block& block)
+      : binder_(binder), join_(join), block_(block) {}
 
   Bound bind(SourceOffset offset) {
     if (join_.left_triggers) add_part(true);
@@ -39,8 +41,9 @@ class NewPairs {
     if (!parts_.empty()) return {plan::union_all(std::move(parts_)), std::move(scope_)};
     throw SqlError(sqlstate::kWindowingError, "this join can never find a pair")
         .at(offset)
-        .with_hint("An arriving event looks in a table, or in the other stream's window. Add one, such as "
-                   "#window.time(1 min).");
+        .with_hint(
+            "An arriving event looks in a table, or in the other stream's window. Add one, such as "
+            "#window.time(1 min).");
   }
 
  private:
@@ -65,14 +68,17 @@ class NewPairs {
     }
     if (held_item.window) apply_window(binder_, *held_item.window, nullptr, "", held);
     if (holds_nothing)
-      held.node = plan::as_relation(plan::filter(std::move(held.node), {Expr::constant(Value::boolean(false))}));
+      held.node =
+          plan::as_relation(plan::filter(std::move(held.node), {Expr::constant(Value::boolean(false))}));
 
     Scope scope = left_arrives ? arriving.scope : held.scope;
     scope.append(left_arrives ? held.scope : arriving.scope, join_.right->offset);
-    Node pairs = plan::join(std::move(arriving.node), std::move(held.node),
-                            keeps_unpaired ? plan::Join::Kind::Left : plan::Join::Kind::Inner, conditions(scope));
+    Node pairs =
+        plan::join(std::move(arriving.node), std::move(held.node),
+                   keeps_unpaired ? plan::Join::Kind::Left : plan::Join::Kind::Inner, conditions(scope));
     if (!is_of_other_step.empty()) {
-      pairs = plan::filter(std::move(pairs), {Expr::make(plan::ExprKind::Or, TypeId::Boolean, std::move(is_of_other_step))});
+      pairs = plan::filter(std::move(pairs),
+                           {Expr::make(plan::ExprKind::Or, TypeId::Boolean, std::move(is_of_other_step))});
     }
     add_in_scope_order(std::move(pairs), scope);
   }
@@ -108,7 +114,8 @@ class NewPairs {
 Bound bind_arrivals(Binder& binder, const ast::FromItem& item, const Block& block) {
   // Even a window that nothing looks into must be a valid one.
   Bound contents = binder.bind_from(item, block);
-  if (const auto* join = std::get_if<ast::Join>(&item.source)) return NewPairs(binder, *join, block).bind(item.offset);
+  if (const auto* join = std::get_if<ast::Join>(&item.source))
+    return NewPairs(binder, *join, block).bind(item.offset);
   if (item.window) return item.window->closes() ? std::move(contents) : without_window(binder, item, block);
   if (contents.node.properties.is_stream) return contents;
   throw SqlError(sqlstate::kWrongObjectType, "a Siddhi query reads a stream, and this is a relation")

@@ -97,7 +97,8 @@ Node SelectBinder::bind(QueryRole role) {
 
   if (select_.is_siddhi && !from_.window) {
     look_up_aggregates();
-  } else if (!select_.group_by.empty() || (select_.having && !select_.is_siddhi) || !aggregates_.calls.empty()) {
+  } else if (!select_.group_by.empty() || (select_.having && !select_.is_siddhi) ||
+             !aggregates_.calls.empty()) {
     if (select_.is_siddhi) read_last_rows();
     aggregate();
   } else {

@@ -21,8 +21,8 @@ void SelectBinder::look_up_aggregates() {
 
   std::vector<Expr> conditions;
   for (size_t k = 0; k < keys_.size(); ++k) {
-    conditions.push_back(
-        binder_.build.call("not", binder_.build.call("is_distinct_from", keys_[k], Expr::of(groups.key_columns_[k]))));
+    conditions.push_back(binder_.build.call(
+        "not", binder_.build.call("is_distinct_from", keys_[k], Expr::of(groups.key_columns_[k]))));
   }
   plan::Columns results;
   std::vector<Expr> values;
@@ -33,7 +33,8 @@ void SelectBinder::look_up_aggregates() {
     if (aggregates_.calls[c].function->name == "count")
       values.back() = binder_.build.coalesce({values.back(), Expr::constant({TypeId::BigInt, int64_t{0}})});
   }
-  Node rows = plan::join(std::move(from_.node), std::move(groups.from_.node), plan::Join::Kind::Left, std::move(conditions));
+  Node rows = plan::join(std::move(from_.node), std::move(groups.from_.node), plan::Join::Kind::Left,
+                         std::move(conditions));
   from_.node = plan::extend(std::move(rows), results, std::move(values));
 }
 
@@ -42,15 +43,18 @@ void SelectBinder::read_last_rows() {
   const plan::ColumnSet columns = plan::ids_of(from_.node.columns);
   const auto last = [&](Expr value) {
     AggregateCalls::Call call{.args = {std::move(value)}};
-    call.function = &binder_.build.resolve("last", binder_.context.functions.aggregate("last"), call.args, query_.offset);
-    call.result = binder_.columns.make(call.function->result, fmt::format("last({})", to_string(call.args[0])));
+    call.function =
+        &binder_.build.resolve("last", binder_.context.functions.aggregate("last"), call.args, query_.offset);
+    call.result =
+        binder_.columns.make(call.function->result, fmt::format("last({})", to_string(call.args[0])));
     return Expr::of(aggregates_.calls.emplace_back(std::move(call)).result);
   };
   const auto of_last_row = [&](const Expr& part) -> std::optional<Expr> {
     if (std::ranges::find(keys_, part) != keys_.end()) return part;
     if (part.kind != plan::ExprKind::Column || !columns.contains(part.id)) return std::nullopt;
     // `last` passes over NULLs.
-    return binder_.build.choose({last(binder_.build.call("is_null", part)), Expr::constant(Value::null(part.type)), last(part)});
+    return binder_.build.choose(
+        {last(binder_.build.call("is_null", part)), Expr::constant(Value::null(part.type)), last(part)});
   };
   for (Output& output : outputs_) output.expr = plan::substitute(std::move(output.expr), of_last_row);
   for (Expr& test : having_) test = plan::substitute(std::move(test), of_last_row);

@@ -71,7 +71,11 @@ def test_a_pool_resets_a_connection_between_users(server):
         ("SELECT sum(v) FROM s [ROWS $1 SLIDE $2]", [2, 1], [1, 3, 6]),
         ("SELECT sum(v) FROM s WINDOW TUMBLING (SIZE $1)", [10 * SECOND], [3, 4]),
         ("SELECT sum(v) FROM s [TUMBLE $1] EMIT EVERY $2 ROWS ACCUMULATING", [10 * SECOND, 1], [1, 3, 4]),
-        ("SELECT sum(v) FROM s [TUMBLE $1] EMIT EVERY $1 ALLOW LATENESS $1 DISCARDING", [10 * SECOND], [3, 4]),
+        (
+            "SELECT sum(v) FROM s [TUMBLE $1] EMIT EVERY $1 ALLOW LATENESS $1 DISCARDING",
+            [10 * SECOND],
+            [3, 4],
+        ),
         ("SELECT sum(v) OVER (ORDER BY ts RANGE $1 PRECEDING) FROM s", [5 * SECOND], [1, 3, 4]),
         ("SELECT sum(v) OVER (ORDER BY ts ROWS $1 PRECEDING) FROM s", [1], [1, 3, 6]),
         ("SELECT sum(v) OVER (ORDER BY v RANGE $1 PRECEDING) FROM s ORDER BY v", [1], [1, 3, 4]),

@@ -129,7 +129,7 @@ class ArrivalTime : public EngineTest {
   }
 
  private:
-  std::unique_ptr<Portal> portal_;
+  std::shared_ptr<Portal> portal_;
 };
 
 TEST_F(ArrivalTime, ClosesWindowsAndFillsTheEmptyOnes) {
