@@ -26,7 +26,7 @@ void PartialMatches::start_afresh() {
   stores_.clear();
   for (size_t input = 0; input < node_.inputs.size(); ++input)
     stores_.emplace_back(plan::types_of(kept_columns(node_, input)), layout_.of_input(input).size());
-  key_table_ = KeyTable();
+  key_table_ = std::make_unique<KeyTable>();
   keys_ = std::vector<Key>();
   plain_lists_ = std::vector<List>();
   hashed_lists_ = std::make_unique<HashedLists>();
@@ -42,8 +42,8 @@ void PartialMatches::start_afresh() {
 PartialMatches::~PartialMatches() = default;
 
 std::vector<Slot> PartialMatches::find_keys(const Keys& keys) {
-  std::vector<Slot> slots = key_table_.find_or_add(keys);
-  keys_.resize(key_table_.slot_end());
+  std::vector<Slot> slots = key_table_->find_or_add(keys);
+  keys_.resize(key_table_->slot_end());
   plain_lists_.resize(keys_.size() * width_);
   maybe_unused_.insert(maybe_unused_.end(), slots.begin(), slots.end());
   return slots;
@@ -171,15 +171,15 @@ Slot PartialMatches::first_hashed(size_t event, uint64_t list) const {
 void PartialMatches::finish_round() {
   for (EventStore& store : stores_) store.finish_round();
   for (const Slot key : maybe_unused_) {
-    if (keys_[key].matches == 0 && !keys_[key].is_spent) key_table_.erase(key);
+    if (keys_[key].matches == 0 && !keys_[key].is_spent) key_table_->erase(key);
   }
   maybe_unused_.clear();
   constexpr size_t kFewSlots = 64;
-  if (key_table_.size() == 0 && slots_.end() + key_table_.slot_end() > kFewSlots) start_afresh();
+  if (key_table_->size() == 0 && slots_.end() + key_table_->slot_end() > kFewSlots) start_afresh();
 }
 
 size_t PartialMatches::bytes() const {
-  size_t total = key_table_.bytes() + bytes_of(keys_) + bytes_of(plain_lists_) + slots_.bytes() +
+  size_t total = key_table_->bytes() + bytes_of(keys_) + bytes_of(plain_lists_) + slots_.bytes() +
                  bytes_of(matches_) + bytes_of(cells_) + link_slots_.bytes() + bytes_of(links_);
   for (const EventStore& store : stores_) total += store.bytes();
   for (const auto& lists : hashed_lists_->by_event)
@@ -189,7 +189,7 @@ size_t PartialMatches::bytes() const {
 
 void PartialMatches::save(ByteWriter& out) const {
   for (const EventStore& store : stores_) store.save(out);
-  key_table_.save(out);
+  key_table_->save(out);
   out.put_vector(keys_);
   out.put_vector(plain_lists_);
   slots_.save(out);
@@ -204,7 +204,7 @@ void PartialMatches::save(ByteWriter& out) const {
 
 void PartialMatches::restore(ByteReader& in) {
   for (EventStore& store : stores_) store.restore(in);
-  key_table_.restore(in);
+  key_table_->restore(in);
   keys_ = in.get_vector<Key>();
   plain_lists_ = in.get_vector<List>();
   slots_.restore(in);

@@ -117,7 +117,7 @@ class PartialMatches final : public Synopsis {
   std::vector<uint8_t> keeps_all_;  // for each event
   std::deque<EventStore> stores_;
 
-  KeyTable key_table_;
+  std::unique_ptr<KeyTable> key_table_;
   std::vector<Key> keys_;
   std::vector<List> plain_lists_;
   std::unique_ptr<HashedLists> hashed_lists_;

@@ -65,7 +65,6 @@ TEST(TypeErrors, NameTheNearestTypeOrTheBounds) {
 
 TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
   expect_errors(sqlstate::kNotSupported, {
-                                             {"SELECT * FROM PATTERN @(a=s -> b=s)", "PATTERN"},
                                              {"SELECT a @> ALL (SELECT 1)", "ANY or ALL"},
                                              {"@ALTER TABLE t ADD COLUMN c INT", "ALTER"},
                                              {"EXPLAIN ANALYZE @SELECT 1", "ANALYZE"},

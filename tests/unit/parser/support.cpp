@@ -78,6 +78,8 @@ std::string show(const std::optional<ast::Emit>& emit) {
          (emit->mode ? word_for(*emit->mode, {" retracting", " accumulating", " discarding"}) : "");
 }
 
+std::string show(const ast::Pattern& pattern) { return fmt::format("pattern of {}", pattern.steps.size()); }
+
 std::string show(const ast::FromPtr& item) {
   std::string text = std::visit([](const auto& source) { return show(source); }, item->source);
   return text + show(item->window) + show_alias(item->alias) + clause("naming", item->column_aliases);
