@@ -7,6 +7,7 @@
 #include "executor/operators/closing_window.h"
 #include "executor/operators/expand.h"
 #include "executor/operators/expire.h"
+#include "executor/operators/fixed_sequence.h"
 #include "executor/operators/hold.h"
 #include "executor/operators/join.h"
 #include "executor/operators/net.h"
@@ -47,6 +48,8 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node&
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
   if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node);
   if (node.as<plan::Over>()) return make_over(context, node);
+  if (const auto* pattern = node.as<plan::Pattern>(); pattern && pattern->is_fixed_sequence)
+    return std::make_unique<FixedSequence>(context, node);
   if (node.as<plan::Pattern>()) return std::make_unique<Pattern>(context, node);
   if (node.as<plan::Expand>()) return std::make_unique<Expand>(context, node);
   if (node.as<plan::Hold>()) return std::make_unique<Hold>(context, node);

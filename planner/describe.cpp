@@ -161,7 +161,8 @@ class Describer {
       for (const Expr& test : event.own_tests) add("by column", to_string(test));
       for (const Pattern::Comparison& test : event.comparisons)
         add(test.is_equality() && !pattern.is_sequence ? "by hash" : "by comparison", test.text);
-      for (const Expr& test : event.other_tests) add("for each partial match", to_string(test));
+      for (const Expr& test : event.other_tests)
+        add(pattern.is_fixed_sequence ? "by column" : "for each partial match", to_string(test));
     }
     const std::string count =
         fmt::format("<{}:{}>", step.least, step.most == INT64_MAX ? "" : std::to_string(step.most));

@@ -79,6 +79,9 @@ struct Pattern {
   std::vector<Step> steps;
   bool is_sequence = false;
   bool always_starts = false;  // a sequence with EVERY
+  // A match is any run of so many rows of one stream and key that pass the tests. These are then all run by
+  // column, so there are no comparisons.
+  bool is_fixed_sequence = false;
   std::optional<int64_t> within;
   std::vector<std::vector<ColumnId>> partition;  // for each input
   std::vector<Value> values;

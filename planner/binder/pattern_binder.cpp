@@ -68,16 +68,22 @@ class PatternBinder {
     for (const Input& input : inputs_) inputs.push_back(input.rows.node);
     const Type time = binder_.time_of(Node::make(plan::Union{}, inputs, {}), true).type;
     if (written_.within) pattern_.within = binder_.bind_duration(*written_.within, time, "WITHIN", 0);
+    std::vector<Reading> filters(events_.size());
     for (size_t e = 0; e < events_.size(); ++e) {
       if (events_[e]->duration)
         pattern_.events[e].duration = binder_.bind_duration(*events_[e]->duration, time, "FOR", 1);
-      if (events_[e]->filter) bind_filter(e);
+      if (events_[e]->filter) filters[e] = bind_filter(e);
     }
 
     Reading result;
     for (size_t e = 0; e < events_.size(); ++e) name_columns(e, false, result);
     if (query) for_each_expr(*query, [&](const ast::Expr& expr) { find_values(expr, result); });
     pattern_.values = std::move(result.values);
+    pattern_.is_fixed_sequence = is_fixed_sequence(filters);
+    for (size_t e = 0; e < events_.size(); ++e) {
+      for (Expr& test : filters[e].tests)
+        add_test(std::move(test), filters[e].columns, filters[e].values, pattern_, e);
+    }
     return {Node::make(std::move(pattern_), std::move(inputs), std::move(result.columns)),
             std::move(result.scope)};
   }
@@ -93,7 +99,22 @@ class PatternBinder {
     Scope scope;
     plan::Columns columns;
     std::vector<EventValue> values;
+    std::vector<Expr> tests;  // of a filter
   };
+
+  bool is_fixed_sequence(const std::vector<Reading>& filters) const {
+    const auto reads_plainly = [](const std::vector<EventValue>& values, size_t before_event) {
+      return std::ranges::all_of(values, [&](const EventValue& value) {
+        return value.pick != EventValue::Pick::Aggregate && value.n == 0 && value.event < before_event;
+      });
+    };
+    if (!pattern_.always_starts || inputs_.size() > 1 || events_.size() > pattern_.steps.size()) return false;
+    for (size_t e = 0; e < events_.size(); ++e) {
+      if (pattern_.steps[e].least != 1 || pattern_.steps[e].most != 1 || !reads_plainly(filters[e].values, e))
+        return false;
+    }
+    return reads_plainly(pattern_.values, events_.size());
+  }
 
   static bool is_same_stream(const ast::ObjectName& a, const ast::ObjectName& b) {
     return catalog_name(a) == catalog_name(b);
@@ -163,7 +184,7 @@ class PatternBinder {
     }
   }
 
-  void bind_filter(size_t event) {
+  Reading bind_filter(size_t event) {
     const ast::Pattern::Event& written = *events_[event];
     refuse_later_steps(*written.filter, event);
     Reading reading;
@@ -177,8 +198,8 @@ class PatternBinder {
     ExpressionBinder filter(binder_, reading.scope, "a pattern's filter");
     Expr predicate = filter.bind_predicate(*written.filter);
     filter.refuse_subqueries(written.filter->offset);
-    for (Expr& test : plan::conjuncts_of(std::move(predicate)))
-      add_test(std::move(test), reading.columns, reading.values, pattern_, event);
+    reading.tests = plan::conjuncts_of(std::move(predicate));
+    return reading;
   }
 
   void refuse_later_steps(const ast::Expr& expr, size_t event) const {

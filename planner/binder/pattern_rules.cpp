@@ -142,7 +142,8 @@ void add_test(Expr test, const plan::Columns& columns, const std::vector<EventVa
     target.own_tests.push_back(std::move(test));
     return;
   }
-  if (auto comparison = may_go_first ? as_comparison(test, columns, values) : std::nullopt) {
+  if (auto comparison =
+          may_go_first && !pattern.is_fixed_sequence ? as_comparison(test, columns, values) : std::nullopt) {
     const plan::Pattern::Step& step = pattern.steps[pattern.events[comparison->event].step];
     const bool is_always_there = comparison->event != event && step.least > 0 && !step.is_either;
     if (is_always_there || passes_nulls_on(comparison->earlier)) {

@@ -38,6 +38,7 @@ KINDS = {
     "absence": ["event", "count", "absence", "absence"],
     "mixed": ["event", "event", "count", "pair", "absence"],
     "sequence": ["event"] * 4 + ["count"] * 5 + ["pair"],
+    "fixed_sequence": ["event"],
     "composed": ["event", "event", "event", "count", "pair", "absence"],
 }
 
@@ -47,7 +48,7 @@ class PatternQueries(EventTimeQueries):
 
     def __init__(self, family, random):
         super().__init__(family, random)
-        self.is_sequence = family == "sequence"
+        self.is_sequence = family.endswith("sequence")
         self.streams = self.pick(["a", "ab", "ab"] + ["a"] * 2 * self.is_sequence)
         self.names = (f"e{n}" for n in itertools.count(1))
         self.is_count = {}  # for each name of the steps so far
