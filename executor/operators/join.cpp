@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "executor/operators/step_cursor.h"
-#include "executor/operators/step_merge.h"
 
 namespace weir {
 
@@ -104,21 +103,20 @@ size_t Join::advance() {
 bool Join::start_round() {
   Side& left = sides_[kLeft];
   Side& right = sides_[kRight];
-  const bool has_left = left.buffer.has_round(*inputs_[kLeft]);
   if (method_ == Method::FinalLookUp) {
-    while (right.buffer.has_round(*inputs_[kRight])) {
-      const Batch round = right.buffer.take_round();
+    while (unaligned_[kRight].has_round(*inputs_[kRight])) {
+      const Batch round = unaligned_[kRight].take_round();
       right.index->stage(round);
       for (size_t row = 0; row < round.size(); ++row) right.index->apply(row, round.diff_of(row));
       right.index->finish_round();
       right_is_final_ = round.boundary == Boundary::Query;
     }
-    if (!has_left || !right_is_final_) return false;
-    stage(kLeft, left.buffer.take_round());
+    if (!right_is_final_) unaligned_[kLeft].drain(*inputs_[kLeft]);
+    if (!right_is_final_ || !unaligned_[kLeft].has_round(*inputs_[kLeft])) return false;
+    stage(kLeft, unaligned_[kLeft].take_round());
   } else {
-    if (!right.buffer.has_round(*inputs_[kRight]) || !has_left) return false;
-    std::array rounds = {left.buffer.take_round(), right.buffer.take_round()};
-    align(rounds);
+    std::vector<Batch> rounds = rounds_.take(inputs_);
+    if (rounds.empty()) return false;
     for (const size_t side : {kLeft, kRight}) stage(side, std::move(rounds[side]));
     if (has_interval_) plan_expiries();
   }

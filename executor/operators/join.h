@@ -43,7 +43,6 @@ class Join final : public Operator {
     std::optional<JoinIndex> index;  // none on a look-up's left, whose slots are rows of its round
     bool is_outer = false;
     int64_t wait = 0;  // in an interval join, how long after a row its last partner can come
-    RoundBuffer buffer;
 
     Batch round;
     std::vector<Slot> partner_chains;
@@ -95,6 +94,8 @@ class Join final : public Operator {
   PairColumns condition_columns_;
   std::optional<Evaluator> condition_;
 
+  AlignedRounds rounds_;
+  std::array<RoundBuffer, 2> unaligned_;  // in place of `rounds_`, for a final look-up
   bool right_is_final_ = false;
   bool in_round_ = false;
   Ring<Expiry> expiries_;

@@ -58,22 +58,6 @@ size_t BatchOperator::advance() {
   return cost;
 }
 
-bool RoundBuffer::has_round(Queue& queue) {
-  while (std::optional<Batch> batch = queue.pop()) {
-    parts_.push_back(std::move(*batch));
-    if (!parts_.back().ends_round()) continue;
-    rounds_.push_back(concatenate(parts_));
-    parts_.clear();
-  }
-  return !rounds_.empty();
-}
-
-Batch RoundBuffer::take_round() {
-  Batch round = std::move(rounds_.front());
-  rounds_.pop_front();
-  return round;
-}
-
 size_t RoundOperator::advance() {
   if (!buffer_.has_round(*inputs_[0])) return 0;
   Batch round = buffer_.take_round();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -8,6 +7,7 @@
 
 #include "executor/functions/kernel.h"
 #include "executor/operators/late_rows.h"
+#include "executor/operators/rounds.h"
 #include "executor/query_host.h"
 #include "executor/scheduler/queue.h"
 #include "executor/scheduler/scheduler.h"
@@ -75,18 +75,6 @@ class BatchOperator : public Operator {
 
  private:
   size_t advance() final;
-};
-
-// Gathers a queue's batches into whole rounds. It always drains the queue, so an operator that waits for
-// one input never stops the source of another: that rules out deadlock.
-class RoundBuffer {
- public:
-  bool has_round(Queue& queue);
-  Batch take_round();
-
- private:
-  std::vector<Batch> parts_;
-  std::deque<Batch> rounds_;
 };
 
 // An operator with one input, which it takes a round at a time, so that it sees each step whole.

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "executor/operators/operator.h"
-#include "executor/operators/union_all.h"
 #include "executor/patterns/matcher.h"
 
 namespace weir {

@@ -2,21 +2,7 @@
 
 #include <algorithm>
 
-#include "executor/operators/step_merge.h"
-
 namespace weir {
-
-std::vector<Batch> AlignedRounds::take(const std::vector<Queue*>& inputs) {
-  buffers_.resize(inputs.size());
-  bool has_all = true;
-  for (size_t i = 0; i < inputs.size(); ++i) has_all &= buffers_[i].has_round(*inputs[i]);
-  if (!has_all) return {};
-
-  std::vector<Batch> rounds;
-  for (RoundBuffer& buffer : buffers_) rounds.push_back(buffer.take_round());
-  align(rounds);
-  return rounds;
-}
 
 size_t UnionAll::advance() {
   std::vector<Batch> rounds = rounds_.take(inputs_);

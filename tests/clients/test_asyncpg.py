@@ -97,7 +97,8 @@ def test_parameters_stand_in_windows_triggers_and_frames(server, sql, values, ex
         await connection.execute("""
             CREATE FUNCTION twice(x INT) RETURNS INT RETURN 2 * x;
             CREATE STREAM s (v INT, ts TIMESTAMP, WATERMARK FOR ts AS ts);
-            INSERT INTO s VALUES (1, '2025-01-01 00:00:01'), (2, '2025-01-01 00:00:04'), (4, '2025-01-01 00:00:11')
+            INSERT INTO s
+            VALUES (1, '2025-01-01 00:00:01'), (2, '2025-01-01 00:00:04'), (4, '2025-01-01 00:00:11')
         """)
         return await connection.fetch(sql, *values)
 

@@ -1,0 +1,48 @@
+#include "executor/operators/rounds.h"
+
+#include "executor/operators/step_merge.h"
+
+namespace weir {
+
+bool RoundBuffer::take_batch(Queue& queue) {
+  std::optional<Batch> batch = queue.pop();
+  if (!batch) return false;
+  parts_.push_back(std::move(*batch));
+  if (parts_.back().ends_round()) {
+    rounds_.push_back(concatenate(parts_));
+    parts_.clear();
+  }
+  return true;
+}
+
+bool RoundBuffer::has_round(Queue& queue) {
+  while (rounds_.empty() && take_batch(queue)) continue;
+  return !rounds_.empty();
+}
+
+void RoundBuffer::drain(Queue& queue) {
+  while (take_batch(queue)) continue;
+}
+
+Batch RoundBuffer::take_round() {
+  Batch round = std::move(rounds_.front());
+  rounds_.pop_front();
+  return round;
+}
+
+std::vector<Batch> AlignedRounds::take(const std::vector<Queue*>& inputs) {
+  buffers_.resize(inputs.size());
+  bool has_all = true;
+  for (size_t i = 0; i < inputs.size(); ++i) has_all &= buffers_[i].has_round(*inputs[i]);
+  if (!has_all) {
+    for (size_t i = 0; i < inputs.size(); ++i) buffers_[i].drain(*inputs[i]);
+    return {};
+  }
+
+  std::vector<Batch> rounds;
+  for (RoundBuffer& buffer : buffers_) rounds.push_back(buffer.take_round());
+  align(rounds);
+  return rounds;
+}
+
+}  // namespace weir

@@ -1,0 +1,51 @@
+#include "executor/operators/rounds.h"
+
+#include <gtest/gtest.h>
+
+namespace weir {
+namespace {
+
+class IdleTask final : public Task {
+ public:
+  using Task::Task;
+
+ private:
+  bool run(size_t /*quantum_rows*/) noexcept override { return false; }
+};
+
+class RoundsTest : public testing::Test {
+ protected:
+  static void fill(Queue& queue) {
+    for (Position position = 1; queue.has_room(); ++position) {
+      const Step step = Step::progress(Arrival::logged(position), 0);
+      Batch round = Batch::in_step({.count = 1}, share(Timeline{step}));
+      round.boundary = Boundary::Round;
+      queue.push(std::move(round));
+    }
+  }
+
+  Scheduler scheduler{std::make_unique<RoundRobin>(), 1};
+  IdleTask task{scheduler};
+  Queue left{task, task, 1000};
+  Queue right{task, task, 1000};
+  AlignedRounds rounds;
+};
+
+TEST_F(RoundsTest, ASlowOperatorLeavesItsBacklogInTheQueues) {
+  fill(left);
+  fill(right);
+  EXPECT_EQ(rounds.take({&left, &right}).size(), 2);
+  EXPECT_TRUE(left.pop());
+  EXPECT_TRUE(right.pop());
+}
+
+TEST_F(RoundsTest, AnOperatorThatWaitsForOneInputDrainsTheOther) {
+  fill(left);
+  EXPECT_TRUE(rounds.take({&left, &right}).empty());
+  EXPECT_FALSE(left.pop());
+  fill(right);
+  EXPECT_EQ(rounds.take({&left, &right}).size(), 2);
+}
+
+}  // namespace
+}  // namespace weir
