@@ -9,6 +9,8 @@
 #include "executor/operators/expire.h"
 #include "executor/operators/fixed_sequence.h"
 #include "executor/operators/hold.h"
+#include "executor/operators/hopping_aggregate.h"
+#include "executor/operators/interval_join.h"
 #include "executor/operators/join.h"
 #include "executor/operators/net.h"
 #include "executor/operators/ordering.h"
@@ -42,10 +44,14 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node&
   if (Pipeline::can_run(node)) return std::make_unique<Pipeline>(context);
   if (node.as<plan::Window>()) return std::make_unique<SlidingWindow>(context, node);
   if (node.as<plan::Aggregate>()) return std::make_unique<Aggregate>(context, node);
+  if (const auto* join = node.as<plan::Join>(); join && join->interval)
+    return std::make_unique<IntervalJoin>(context, node);
   if (node.as<plan::Join>()) return std::make_unique<Join>(context, node);
   if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context);
   if (node.as<plan::Tally>()) return std::make_unique<Tally>(context, node);
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
+  if (node.as<plan::ClosingWindow>() && HoppingAggregate::can_run(node))
+    return std::make_unique<HoppingAggregate>(context, node);
   if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node);
   if (node.as<plan::Over>()) return make_over(context, node);
   if (const auto* pattern = node.as<plan::Pattern>(); pattern && pattern->is_fixed_sequence)

@@ -40,6 +40,10 @@ class Accumulator : public Synopsis {
   virtual void read(std::span<const GroupId> groups, Column& result, RowErrors& errors) = 0;
   // Makes these groups empty, whatever they hold, and frees their memory.
   virtual void clear(std::span<const GroupId> groups) = 0;
+
+  virtual bool can_merge() const = 0;
+  // Adds the rows of from[i], which keeps them, to into[i].
+  virtual void merge(std::span<const GroupId> from, std::span<const GroupId> into) = 0;
 };
 
 struct AggregateFunction {

@@ -59,6 +59,15 @@ void Accumulators::clear(std::span<const GroupId> groups) {
   for (const auto& values : distinct_) values->clear(groups);
 }
 
+bool Accumulators::can_merge() const {
+  return distinct_.empty() &&
+         std::ranges::all_of(calls_, [](const CallState& state) { return state.accumulator->can_merge(); });
+}
+
+void Accumulators::merge(std::span<const GroupId> from, std::span<const GroupId> into) {
+  for (const CallState& state : calls_) state.accumulator->merge(from, into);
+}
+
 size_t Accumulators::bytes() const {
   size_t total = 0;
   for (const CallState& state : calls_) total += state.accumulator->bytes();

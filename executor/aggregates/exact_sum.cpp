@@ -63,6 +63,11 @@ void ExactSum::add_product(double a, double b, int sign) {
   add_bits(UInt128{x.mantissa} * y.mantissa, x.exponent + y.exponent, ((a < 0) != (b < 0)) != (sign < 0));
 }
 
+void ExactSum::merge(const ExactSum& other) {
+  const Magnitude terms(other);
+  for (int i = terms.first; i < terms.end; ++i) add_bits(terms[i], i * kWordBits, terms.negative);
+}
+
 void ExactSum::add_bits(UInt128 bits, int exponent, bool negative) {
   if (bits == 0) return;
   const int first = exponent >> 6;

@@ -25,6 +25,7 @@ class ExactSum {
   // `sign` is 1 or -1.
   void add(double value, int sign);
   void add_product(double a, double b, int sign);
+  void merge(const ExactSum& other);
 
   // Correctly rounded. A significand other than 0 has a magnitude from 2^62 to 2^63.
   ScaledDouble rounded() const;

@@ -41,6 +41,12 @@ class FloatSum {
     if (value != -kInfinity) counts_.upward += weight;
     if (value != kInfinity) counts_.downward += weight;
   }
+  void merge(const FloatSum& other) {
+    total_.merge(other.total_);
+    counts_.rows += other.counts_.rows;
+    counts_.upward += other.counts_.upward;
+    counts_.downward += other.counts_.downward;
+  }
 
   std::optional<double> sum() const { return divided_by(1); }
   std::optional<double> average() const { return divided_by(counts_.rows); }
@@ -105,6 +111,10 @@ class FloatSpread {
     sum_.update(value, weight);
     if (std::isfinite(value)) squares_.add_product(value, value, weight);
   }
+  void merge(const FloatSpread& other) {
+    sum_.merge(other.sum_);
+    squares_.merge(other.squares_);
+  }
 
   template <Measure kMeasure, Over kOver>
   std::optional<double> result() const {
@@ -136,6 +146,11 @@ class JointSpread {
     x_.update(x, weight);
     y_.update(y, weight);
     if (std::isfinite(x) && std::isfinite(y)) products_.add_product(x, y, weight);
+  }
+  void merge(const JointSpread& other) {
+    x_.merge(other.x_);
+    y_.merge(other.y_);
+    products_.merge(other.products_);
   }
 
   template <Over kOver>

@@ -34,13 +34,10 @@ class NumericSum {
   explicit NumericSum(Arena& arena) : parts_(&arena) {}
 
   void update(const Decimal& value, int weight) {
-    auto part = std::ranges::find(parts_, value.scale(), &Part::scale);
-    if (part == parts_.end()) part = parts_.insert(part, {.scale = value.scale()});
-    const Int128 change = value.unscaled() * weight;
-    if (__builtin_add_overflow(part->total, change, &part->total)) part->wraps += change < 0 ? -1 : 1;
-    part->rows += weight;
-    rows_ += weight;
-    if (part->rows == 0 && part->total == 0 && part->wraps == 0) parts_.erase(part);
+    add({value.unscaled() * weight, 0, weight, value.scale()});
+  }
+  void merge(const NumericSum& other) {
+    for (const Part& part : other.parts_) add(part);
   }
 
   std::optional<Decimal> sum() const {
@@ -78,6 +75,17 @@ class NumericSum {
     int64_t rows;
     int scale;
   };
+
+  void add(const Part& change) {
+    auto part = std::ranges::find(parts_, change.scale, &Part::scale);
+    if (part == parts_.end()) part = parts_.insert(part, {.scale = change.scale});
+    if (__builtin_add_overflow(part->total, change.total, &part->total))
+      part->wraps += change.total < 0 ? -1 : 1;
+    part->wraps += change.wraps;
+    part->rows += change.rows;
+    rows_ += change.rows;
+    if (part->rows == 0 && part->total == 0 && part->wraps == 0) parts_.erase(part);
+  }
 
   std::pmr::vector<Part> parts_;
   int64_t rows_ = 0;

@@ -70,6 +70,9 @@ class Best {
       best_ = value;
     has_value_ = true;
   }
+  void merge(const Best& other) {
+    if (other.has_value_) update(other.best_, 1);
+  }
 
   std::optional<T> result() const {
     if (!has_value_) return std::nullopt;

@@ -14,6 +14,7 @@
 //   void update(const T&, int weight);   weight is 1 or -1; NULLs are skipped, unless it has update_null
 //   std::optional<R> result() const;     may throw; under any name, or a free function of the state, since
 //                                        aggregates may share a state
+//   void merge(const State&);            only if the result does not depend on the order of the rows
 //
 // A state that is not plain bytes is made from an Arena&, from which it allocates, and has save and restore.
 // An aggregate of several arguments also supplies a class like OneArgument, to hand a row to its state.
@@ -81,6 +82,15 @@ class StateAccumulator final : public Accumulator {
     }
   }
 
+  bool can_merge() const override { return kMerges; }
+
+  void merge(std::span<const GroupId> from, std::span<const GroupId> into) override {
+    WEIR_ASSERT(kMerges);
+    if constexpr (kMerges) {
+      for (size_t i = 0; i < from.size(); ++i) states_[into[i]].merge(states_[from[i]]);
+    }
+  }
+
   size_t bytes() const override { return states_.capacity() * sizeof(State) + arena_.bytes(); }
 
   void save(ByteWriter& out) const override {
@@ -103,6 +113,7 @@ class StateAccumulator final : public Accumulator {
 
  private:
   static constexpr bool kIsPlain = std::is_trivially_copyable_v<State>;
+  static constexpr bool kMerges = requires(State state) { state.merge(state); };
 
   State empty_state() {
     if constexpr (kIsPlain) {

@@ -13,6 +13,7 @@ struct Count {
   using Input = void;
 
   void update(int weight) { rows += weight; }
+  void merge(const Count& other) { rows += other.rows; }
   std::optional<int64_t> result() const { return rows; }
 
   int64_t rows;
@@ -24,6 +25,10 @@ struct IntegerSum {
   void update(int64_t value, int weight) {
     total += Int128{value} * weight;
     rows += weight;
+  }
+  void merge(const IntegerSum& other) {
+    total += other.total;
+    rows += other.rows;
   }
   std::optional<int64_t> as_bigint() const {
     if (rows == 0) return std::nullopt;
@@ -55,6 +60,12 @@ struct IntervalSum {
     days += Int128{value.days} * weight;
     micros += Int128{value.micros} * weight;
     rows += weight;
+  }
+  void merge(const IntervalSum& other) {
+    months += other.months;
+    days += other.days;
+    micros += other.micros;
+    rows += other.rows;
   }
   std::optional<Interval> sum() const {
     if (rows == 0) return std::nullopt;

@@ -20,6 +20,16 @@ SortedPartitions::Shape shape_of(const plan::Node& node) {
           .retracts = node.input().properties.retracts};
 }
 
+// Not if every row's frame is its partition, and no call can tell the rows' order.
+bool needs_order(const plan::Over& over) {
+  const auto sees_order = [](const plan::OverCall& call) {
+    return call.kind != plan::OverCall::Kind::Aggregate || call.call.function->order_matters ||
+           call.call.distinct;
+  };
+  return !over.order.empty() || (!over.is_range && (over.start.distance || over.end.distance)) ||
+         std::ranges::any_of(over.calls, sees_order);
+}
+
 }  // namespace
 
 void StreamOver::consume(Batch round) {
@@ -79,8 +89,9 @@ BatchOver::BatchOver(QueryContext& context, const plan::Node& node)
       partition_(shape_of(node).partition),
       order_(partition_),
       waits_for_end_(node.as<plan::Over>()->method == plan::Over::Method::Final) {
-  std::ranges::copy(total_order(node.as<plan::Over>()->order, node.input().columns),
-                    std::back_inserter(order_));
+  const plan::Over& over = *node.as<plan::Over>();
+  if (needs_order(over))
+    std::ranges::copy(total_order(over.order, node.input().columns), std::back_inserter(order_));
 }
 
 void BatchOver::consume(Batch round) {

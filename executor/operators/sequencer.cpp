@@ -18,6 +18,11 @@ std::vector<std::vector<Type>> needed_types(const std::vector<plan::Input>& inpu
 
 // One round's work. The vectors that say so have an entry for each input.
 struct Sequencer::Round {
+  struct Released {
+    std::vector<RowChunks::Place> places;
+    std::vector<StepIndex> steps;
+  };
+
   explicit Round(const std::vector<Batch>& batches)
       : inputs(batches),
         arrived(*batches[0].timeline),
@@ -28,11 +33,11 @@ struct Sequencer::Round {
 
   const std::vector<Batch>& inputs;
   const Timeline& arrived;
-  std::vector<std::vector<Slot>> stored;  // for each input
-  std::vector<size_t> next_row;           // for each input
-  std::vector<Changes> released;          // for each input
-  std::vector<bool> changes_relation;     // for each step that arrived
-  std::vector<StepIndex> moved_to;        // for each step that arrived
+  std::vector<RowChunks::Place> stored;  // for each input, that of its next row
+  std::vector<size_t> next_row;          // for each input
+  std::vector<Released> released;        // for each input
+  std::vector<bool> changes_relation;    // for each step that arrived
+  std::vector<StepIndex> moved_to;       // for each step that arrived
   Timeline ordered;
   Time watermark = kNoTime;
 };
@@ -55,8 +60,9 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
   round.watermark = watermark;
   round.ordered.reserve(round.arrived.size());
   for (const size_t i : streams_) {
-    round.stored[i] = waiting_.rows_of(i).insert(inputs[i].rows, row_range(0, inputs[i].size()));
-    round.released[i].reserve(inputs[i].size());
+    round.stored[i] = waiting_.rows_of(i).add(inputs[i].rows);
+    round.released[i].places.reserve(inputs[i].size());
+    round.released[i].steps.reserve(inputs[i].size());
   }
   round.changes_relation.resize(round.arrived.size());
   for (const size_t i : relations_) {
@@ -74,10 +80,10 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
   const TimelinePtr timeline = share(std::move(round.ordered));
   for (const size_t i : relations_) inputs[i] = inputs[i].moved(timeline, round.moved_to);
   for (const size_t i : streams_) {
-    RowPool& pool = waiting_.rows_of(i);
-    Rows rows = pool.store().read(round.released[i].rows);
-    for (const Slot slot : round.released[i].rows) pool.erase(slot);
-    inputs[i] = round.released[i].finish(std::move(rows), timeline, Boundary::Round);
+    inputs[i] = {.rows = waiting_.rows_of(i).take(round.released[i].places),
+                 .timeline = timeline,
+                 .steps = std::make_shared<const std::vector<StepIndex>>(std::move(round.released[i].steps)),
+                 .boundary = Boundary::Round};
   }
 }
 
@@ -87,7 +93,8 @@ void Sequencer::hold_rows_of(Round& round, StepIndex step) {
   for (const size_t i : streams_) {
     const Batch& input = round.inputs[i];
     for (size_t& row = round.next_row[i]; row < input.size() && input.step_of(row) == step; ++row) {
-      waiting_.push({arrived.time, position, static_cast<uint32_t>(i), round.stored[i][row]});
+      waiting_.push({arrived.time, position, static_cast<uint32_t>(i), round.stored[i]});
+      ++round.stored[i].row;
     }
   }
 }
@@ -125,7 +132,9 @@ void Sequencer::release_step(Round& round, Arrival cause) {
   const auto step = static_cast<StepIndex>(round.ordered.size());
   round.ordered.push_back({cause, first.time, first.time, first.row, StepKind::Row});
   while (!waiting_.empty() && waiting_.earliest().order() == first.order()) {
-    round.released[waiting_.earliest().input].add(waiting_.earliest().slot, 1, step);
+    Round::Released& released = round.released[waiting_.earliest().input];
+    released.places.push_back(waiting_.earliest().place);
+    released.steps.push_back(step);
     waiting_.pop();
   }
 }

@@ -4,7 +4,7 @@
 
 namespace weir {
 
-JoinIndex::JoinIndex(const std::vector<Type>& types, Key key, bool retracts)
+JoinIndex::JoinIndex(const std::vector<Type>& types, JoinKeyLayout key, bool retracts)
     : key_(std::move(key)), rows_(types), retracts_(retracts) {}
 
 void JoinIndex::stage(const Batch& round) {
@@ -30,13 +30,10 @@ void JoinIndex::stage(const Batch& round) {
   }
 }
 
-std::vector<Slot> JoinIndex::find_chains(const Rows& rows, const Key& key) const {
+std::vector<Slot> JoinIndex::find_chains(const Rows& rows, const JoinKeyLayout& key) const {
   std::vector<Slot> chains = keys_.find(Keys(rows, key.columns));
-  for (const size_t column : key.strict_columns) {
-    const uint8_t* nulls = rows.columns[column]->nulls();
-    for (size_t row = 0; nulls && row < rows.count; ++row) {
-      if (nulls[row]) chains[row] = kNoSlot;
-    }
+  for (size_t row = 0; row < rows.count; ++row) {
+    if (key.matches_nothing(rows, row)) chains[row] = kNoSlot;
   }
   return chains;
 }
@@ -88,7 +85,7 @@ void JoinIndex::finish_round() {
 
 size_t JoinIndex::bytes() const {
   return keys_.bytes() + bytes_of(chains_) + rows_.bytes() + bytes_of(entries_) + identities_.bytes() +
-         bytes_of(newest_twin_) + expiries_.bytes();
+         bytes_of(newest_twin_);
 }
 
 void JoinIndex::save(ByteWriter& out) const {
@@ -98,7 +95,6 @@ void JoinIndex::save(ByteWriter& out) const {
   out.put_vector(entries_);
   identities_.save(out);
   out.put_vector(newest_twin_);
-  expiries_.save(out);
 }
 
 void JoinIndex::restore(ByteReader& in) {
@@ -108,7 +104,6 @@ void JoinIndex::restore(ByteReader& in) {
   entries_ = in.get_vector<Entry>();
   identities_.restore(in);
   newest_twin_ = in.get_vector<Slot>();
-  expiries_.restore(in);
 }
 
 }  // namespace weir

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "common/batch.h"
 #include "executor/synopses/key_table.h"
-#include "executor/synopses/ring.h"
 #include "executor/synopses/row_store.h"
 
 namespace weir {
@@ -14,34 +12,14 @@ namespace weir {
 // A round's rows are staged together, then applied one by one as their steps come.
 class JoinIndex final : public Synopsis {
  public:
-  struct Key {
-    KeyLayout columns;
-    std::vector<size_t> strict_columns;  // a NULL in one of these matches nothing
-  };
-
-  JoinIndex(const std::vector<Type>& types, Key key, bool retracts);
+  JoinIndex(const std::vector<Type>& types, JoinKeyLayout key, bool retracts);
 
   void stage(const Batch& round);
   // The chain of each of another side's rows, or kNoSlot. It holds until `finish_round`.
-  std::vector<Slot> find_chains(const Rows& rows, const Key& key) const;
+  std::vector<Slot> find_chains(const Rows& rows, const JoinKeyLayout& key) const;
   // Adds or removes a staged row, and returns its slot. A removed row can be read until `finish_round`.
   Slot apply(size_t row, int8_t diff);
   void finish_round();
-
-  // Of an interval join. A staged row is due to leave at this time, or with the row before it if that is
-  // later.
-  void schedule(size_t row, Time due) {
-    expiries_.push_back({expiries_.empty() ? due : std::max(due, expiries_.back().due), staged_rows_[row]});
-  }
-  Time next_due() const { return expiries_.empty() ? kEndOfTime : expiries_.front().due; }
-  bool has_due_rows() const { return !expiries_.empty(); }
-  Slot pop_due() {
-    const auto row = static_cast<Slot>(expiries_.front().row);
-    expiries_.pop_front();
-    __builtin_prefetch(&chains_[entries_[row].chain]);
-    return row;
-  }
-  void remove(Slot row);
 
   Slot first(Slot chain) const { return chain == kNoSlot ? kNoSlot : chains_[chain].first; }
   Slot next(Slot row) const { return entries_[row].next; }
@@ -67,19 +45,14 @@ class JoinIndex final : public Synopsis {
     uint32_t partners = 0;
   };
 
-  struct Expiry {
-    Time due;
-    uint64_t row;
-  };
-
   void link(Slot row);
+  void remove(Slot row);
 
-  Key key_;
+  JoinKeyLayout key_;
   KeyTable keys_;
   std::vector<Chain> chains_;
   RowPool rows_;
   std::vector<Entry> entries_;
-  Ring<Expiry> expiries_;
 
   // If the side retracts, whole rows are indexed too, so that a removal need not search a chain.
   bool retracts_;

@@ -13,12 +13,6 @@ constexpr size_t kAhead = 8;
 
 uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(XXH3_64bits(key.data(), key.size())); }
 
-[[gnu::flatten]] std::vector<uint32_t> hash_all(const Keys& keys) {
-  std::vector<uint32_t> hashes(keys.size());
-  for (size_t row = 0; row < keys.size(); ++row) hashes[row] = hash_of(keys[row]);
-  return hashes;
-}
-
 // Keys are mostly too short to be worth a call of memcmp.
 inline bool same_key(std::string_view a, std::string_view b) {
   constexpr size_t kWord = 8;
@@ -31,6 +25,12 @@ inline bool same_key(std::string_view a, std::string_view b) {
 }
 
 }  // namespace
+
+[[gnu::flatten]] std::vector<uint32_t> hash_all(const Keys& keys) {
+  std::vector<uint32_t> hashes(keys.size());
+  for (size_t row = 0; row < keys.size(); ++row) hashes[row] = hash_of(keys[row]);
+  return hashes;
+}
 
 [[gnu::always_inline]] inline size_t KeyTable::probe(std::string_view key, uint32_t hash) const {
   const size_t mask = buckets_.size() - 1;

@@ -11,6 +11,8 @@
 
 namespace weir {
 
+std::vector<uint32_t> hash_all(const Keys& keys);
+
 // A flat hash table that gives each distinct key a slot. It is probed a batch at a time.
 class KeyTable final : public Synopsis {
  public:

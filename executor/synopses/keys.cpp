@@ -141,6 +141,7 @@ void Keys::write_column(const Column& column, const KeyColumn& key) {
 }
 
 void sort_by_key(std::span<RowIndex> rows, const Keys& keys) {
+  if (std::ranges::is_sorted(rows, {}, [&](RowIndex row) { return keys[row]; })) return;
   // Most comparisons are settled by a key's first bytes, which are kept beside its index.
   struct Entry {
     UInt128 prefix;
@@ -154,7 +155,8 @@ void sort_by_key(std::span<RowIndex> rows, const Keys& keys) {
     entries.push_back({UInt128{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]), row});
   }
   std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
-    return a.prefix != b.prefix ? a.prefix < b.prefix : keys[a.row] < keys[b.row];
+    return a.prefix != b.prefix ? a.prefix < b.prefix
+                                : std::pair(keys[a.row], a.row) < std::pair(keys[b.row], b.row);
   });
   std::ranges::transform(entries, rows.begin(), &Entry::row);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -18,6 +19,16 @@ struct KeyColumn {
 };
 
 using KeyLayout = std::vector<KeyColumn>;
+
+struct JoinKeyLayout {
+  bool matches_nothing(const Rows& rows, size_t row) const {
+    return std::ranges::any_of(strict_columns,
+                               [&](size_t column) { return rows.columns[column]->is_null(row); });
+  }
+
+  KeyLayout columns;
+  std::vector<size_t> strict_columns;  // in which a NULL is equal to nothing
+};
 
 KeyLayout key_of(std::span<const size_t> indexes);
 KeyLayout key_of_all(size_t columns, bool exact);
@@ -38,7 +49,7 @@ class Keys {
   std::vector<char*> ends_;
 };
 
-// Sorts row indexes by their keys.
+// Sorts ascending row indexes by their keys. Ties keep their order.
 void sort_by_key(std::span<RowIndex> rows, const Keys& keys);
 
 }  // namespace weir

@@ -14,6 +14,7 @@ class Ring {
   bool empty() const { return first_ == end_; }
   size_t size() const { return end_ - first_; }
   const T& operator[](size_t index) const { return values_[(first_ + index) & mask_]; }
+  T& operator[](size_t index) { return values_[(first_ + index) & mask_]; }
   const T& front() const { return (*this)[0]; }
   const T& back() const { return (*this)[size() - 1]; }
 

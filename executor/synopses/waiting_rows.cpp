@@ -10,7 +10,7 @@ bool is_later(const WaitingRows::Entry& a, const WaitingRows::Entry& b) { return
 }  // namespace
 
 WaitingRows::WaitingRows(const std::vector<std::vector<Type>>& input_types) {
-  for (const std::vector<Type>& types : input_types) rows_.push_back(std::make_unique<RowPool>(types));
+  for (const std::vector<Type>& types : input_types) rows_.push_back(std::make_unique<RowChunks>(types));
 }
 
 void WaitingRows::push(const Entry& entry) {

@@ -6,7 +6,7 @@
 
 #include "common/timeline.h"
 #include "executor/synopses/ring.h"
-#include "executor/synopses/row_store.h"
+#include "executor/synopses/row_chunks.h"
 
 namespace weir {
 
@@ -19,12 +19,12 @@ class WaitingRows final : public Synopsis {
     Time time;
     Position row;
     uint32_t input;
-    Slot slot;
+    RowChunks::Place place;
   };
 
   explicit WaitingRows(const std::vector<std::vector<Type>>& input_types);
 
-  RowPool& rows_of(size_t input) { return *rows_[input]; }
+  RowChunks& rows_of(size_t input) { return *rows_[input]; }
   void push(const Entry& entry);
   bool empty() const { return in_order_.empty() && stragglers_.empty(); }
   const Entry& earliest() const { return straggler_is_next() ? stragglers_.front() : in_order_.front(); }
@@ -40,7 +40,7 @@ class WaitingRows final : public Synopsis {
            (in_order_.empty() || stragglers_.front().order() < in_order_.front().order());
   }
 
-  std::vector<std::unique_ptr<RowPool>> rows_;
+  std::vector<std::unique_ptr<RowChunks>> rows_;
   // Most rows come in order, and pass through a queue; only the others pay for a heap.
   Ring<Entry> in_order_;
   std::vector<Entry> stragglers_;

@@ -10,6 +10,9 @@
 
 namespace weir {
 
+// Windows at the ends of BIGINT time reach beyond it.
+using WideTime = Int128;
+
 struct WindowBounds {
   bool operator==(const WindowBounds&) const = default;
 

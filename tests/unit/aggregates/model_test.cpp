@@ -213,6 +213,14 @@ class RandomRun {
     histories_[group].clear();
   }
 
+  void merge_two_groups() {
+    if (!accumulator_->can_merge()) return;
+    const GroupId from = random_() % kGroups;
+    const GroupId into = (from + 1) % kGroups;
+    accumulator_->merge({&from, 1}, {&into, 1});
+    std::ranges::copy(histories_[from], std::back_inserter(histories_[into]));
+  }
+
   void save_and_restore() {
     ByteWriter out;
     accumulator_->save(out);
@@ -270,7 +278,7 @@ class RandomRun {
   std::array<std::optional<Value>, 3> constants_;  // the arguments that are the same in every row
 };
 
-TEST(Aggregates, MatchSlowModelThroughRemovalsAndRestores) {
+TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
   uint32_t seed = 0;
   for (const AggregateFunction& function : aggregate_functions()) {
     if (function.signature.parameters.empty()) continue;
@@ -281,6 +289,7 @@ TEST(Aggregates, MatchSlowModelThroughRemovalsAndRestores) {
       for (int batch = 1; batch <= 20 && !HasFailure(); ++batch) {
         run.fold_batch();
         if (batch % 3 == 0) run.clear_a_group();
+        if (batch % 5 == 0) run.merge_two_groups();
         if (batch % 7 == 0) run.save_and_restore();
         run.read_all();
       }

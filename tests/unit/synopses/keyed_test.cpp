@@ -4,6 +4,7 @@
 #include <set>
 
 #include "executor/synopses/counted_rows.h"
+#include "executor/synopses/interval_index.h"
 #include "executor/synopses/join_index.h"
 #include "executor/synopses/key_table.h"
 #include "executor/synopses/tallies.h"
@@ -85,7 +86,7 @@ TEST(Tallies, KeepsARowUntilNeitherSideHoldsIt) {
   EXPECT_TRUE(tallies->store().filled_slots().empty());
 }
 
-JoinIndex::Key join_key() { return {.columns = key_of_all(1, false), .strict_columns = {0}}; }
+JoinKeyLayout join_key() { return {.columns = key_of_all(1, false), .strict_columns = {0}}; }
 
 void apply_round(JoinIndex& index, const Batch& round) {
   index.stage(round);
@@ -108,6 +109,45 @@ TEST(JoinIndex, FindsTheRowsOfEachKeyButNullThroughRestores) {
     std::erase_if(expected, [&](const Sample& row) { return !row.first || row.first != probe.first; });
     ASSERT_EQ(sorted(samples_of(index->store().read(found))), expected);
   }
+}
+
+TEST(IntervalIndex, FindsTheRowsThatHaveNotLeftThroughRestores) {
+  RandomBag random;
+  auto index = std::make_unique<IntervalIndex>(sample_types(), join_key());
+  Samples model;  // newest first
+  for (int round = 1; round <= 300; ++round) {
+    const Samples added = samples_of(random.change(false).rows);
+    index->stage(rows_of(added));
+    for (const Sample& sample : added) {
+      index->add(round);
+      model.insert(model.begin(), sample);
+    }
+    for (const size_t keep = random.below(100); model.size() > keep; model.pop_back()) index->remove_first();
+
+    const Sample probe = random.any_sample();
+    IntervalIndex other(sample_types(), join_key());
+    other.stage(rows_of({probe}));
+    std::vector<Slot> partners;
+    if (const auto candidates = index->candidates_for(other, other.add(0)); candidates.newest != kNoSlot)
+      index->find_partners(other, 0, candidates, partners);
+    Samples expected = model;
+    std::erase_if(expected, [&](const Sample& row) { return !probe.first || row.first != probe.first; });
+    ASSERT_EQ(samples_of(index->read(partners, std::vector<size_t>{0, 1})), expected);
+
+    index->finish_round();
+    if (round % 10 == 0) reopen(index, sample_types(), join_key());
+  }
+}
+
+TEST(IntervalIndex, FreesRowsThatHaveLeft) {
+  IntervalIndex index(sample_types(), join_key());
+  const auto add_and_remove = [&](const Samples& samples) {
+    index.stage(rows_of(samples));
+    for (size_t row = 0; row < samples.size(); ++row) index.add(0);
+    while (!index.empty()) index.remove_first();
+    index.finish_round();
+  };
+  EXPECT_EQ(growth_under_churn(index, add_and_remove), 0);
 }
 
 TEST(JoinIndex, FreesKeysWhoseRowsHaveLeft) {

@@ -114,17 +114,14 @@ TEST(WaitingRows, GivesRowsByTimeThenArrivalThroughRestores) {
     const Sample sample = random.any_sample();
     const auto time = static_cast<Time>(position / 4 + random.below(6));
     const auto input = static_cast<uint32_t>(random.below(2));
-    waiting->push(
-        {time, position, input, waiting->rows_of(input).insert(rows_of({sample}), row_range(0, 1))[0]});
+    waiting->push({time, position, input, waiting->rows_of(input).add(rows_of({sample}))});
     model[{time, position}] = sample;
     if (position % 25 == 0) reopen(waiting, inputs);
 
     for (const size_t keep = random.below(40); model.size() > keep; model.erase(model.begin())) {
       const WaitingRows::Entry next = waiting->earliest();
-      RowPool& rows = waiting->rows_of(next.input);
       ASSERT_EQ(std::pair(next.time, next.row), model.begin()->first);
-      ASSERT_EQ(samples_of(rows.store().read({&next.slot, 1}))[0], model.begin()->second);
-      rows.erase(next.slot);
+      ASSERT_EQ(samples_of(waiting->rows_of(next.input).take({&next.place, 1}))[0], model.begin()->second);
       waiting->pop();
     }
     ASSERT_EQ(waiting->empty(), model.empty());

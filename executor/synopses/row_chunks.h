@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/rows.h"
+#include "executor/synopses/slot_pool.h"
+#include "executor/synopses/synopsis.h"
+
+namespace weir {
+
+// Rows that leave in about the order in which they came. They stay in their columns, and a chunk of them is
+// freed with its last row.
+class RowChunks final : public Synopsis {
+ public:
+  struct Place {
+    Slot chunk = kNoSlot;
+    RowIndex row = 0;
+  };
+
+  explicit RowChunks(std::vector<Type> types) : types_(std::move(types)) {}
+
+  // The place of the first row. The others follow it in its chunk.
+  Place add(const Rows& rows);
+  // A place with no chunk gives a row of NULLs.
+  Rows read(std::span<const Place> places, std::span<const size_t> columns);
+  void erase(Place place) {
+    if (--chunks_[place.chunk].waiting == 0) free(place.chunk);
+  }
+  // Reads whole rows, and erases them.
+  Rows take(std::span<const Place> places);
+  const Rows& chunk_of(Place place) const { return chunks_[place.chunk].rows; }
+
+  size_t bytes() const override { return row_bytes_ + bytes_of(chunks_) + slots_.bytes(); }
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  struct Chunk {
+    Rows rows;
+    size_t waiting = 0;
+    // Only `read` uses these.
+    Selection wanted;
+    RowIndex next_wanted = 0;
+  };
+
+  void free(Slot chunk);
+  void set_rows(Chunk& chunk, Rows rows);
+
+  std::vector<Type> types_;
+  std::vector<Chunk> chunks_;
+  SlotPool slots_;
+  Slot newest_ = kNoSlot;
+  size_t row_bytes_ = 0;
+};
+
+}  // namespace weir
