@@ -205,6 +205,15 @@ bool Matcher::is_open(Slot match, size_t event) const {
   return state_.taken(match, event).count < own.most && (collects || step == state_[match].frontier);
 }
 
+// Whether another match of a sequence waits at the step, for either of its sides.
+bool Matcher::has_rival(Slot match, size_t step) const {
+  for (size_t e = pattern_.steps[step].first_event; e < pattern_.steps[step].end_event; ++e) {
+    const Slot waiting = state_.first_waiting(state_[match].key, e, PartialMatches::kPlainList);
+    if (waiting != kNoSlot && waiting != match) return true;
+  }
+  return false;
+}
+
 // Puts the matches that have moved in the lists of what they now wait for.
 void Matcher::refile() {
   for (const Slot match : moved_) {
@@ -214,9 +223,7 @@ void Matcher::refile() {
     bool waits = !pattern_.is_sequence;
     for (size_t e = pattern_.steps[own.first_open].first_event; e < pattern_.steps[own.frontier].end_event;
          ++e) {
-      if (!is_open(match, e)) continue;
-      if (pattern_.is_sequence && state_.first_waiting(own.key, e, PartialMatches::kPlainList) != kNoSlot)
-        continue;
+      if (!is_open(match, e) || (pattern_.is_sequence && has_rival(match, pattern_.events[e].step))) continue;
       if (const std::optional<uint64_t> list = finder_.list_for(match, e)) state_.wait(match, e, *list);
       waits = true;
     }

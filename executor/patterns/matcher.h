@@ -43,6 +43,7 @@ class Matcher {
   void cancel_deadlines(Slot match);
   bool is_complete(Slot match, size_t step) const;
   bool is_open(Slot match, size_t event) const;
+  bool has_rival(Slot match, size_t step) const;
 
   void refile();
   void keep_oldest_at_each_step(Slot key);
