@@ -82,16 +82,18 @@ void Matcher::apply(const Fit& fit, const Incoming& incoming) {
   const plan::Pattern::Event& event = pattern_.events[fit.event];
   const plan::Pattern::Step& step = pattern_.steps[event.step];
   PartialMatches::Match& own = state_[match];
+  if (own.is_over) return;
   if (own.last_event != events_seen_.value) {
     moved_.push_back(match);
-  } else if (own.is_over || own.last_step != event.step || own.frontier != event.step) {
+  } else if (own.last_step != event.step || own.frontier != event.step) {
     // One row serves a match twice only on the two sides of a step.
     return;
   }
-  own.last_event = events_seen_.value;
-  own.last_step = event.step;
 
+  // An absence takes no row, so an earlier step that still collects can have it.
   if (!event.is_absent) {
+    own.last_event = events_seen_.value;
+    own.last_step = event.step;
     own.first_open = event.step;
     state_.take(match, fit.event, incoming.tests.slot(incoming.row), now_);
     advance(match);
