@@ -72,7 +72,7 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node&
 }  // namespace
 
 Dataflow::Dataflow(const plan::Plan& plan, QueryContext context)
-    : plan_(plan), context_(std::move(context)), source_(std::make_unique<Source>(context_, plan)) {
+    : plan_(plan), context_(std::move(context)), source_(std::make_unique<SourceOperator>(context_, plan)) {
   for (const NamedSynopsis& named : source_->synopses()) synopses_.push_back(named.synopsis);
   add(std::make_unique<Sink>(context_), {&build(plan.root)});
 }

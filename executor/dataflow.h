@@ -11,7 +11,7 @@
 
 namespace weir {
 
-class Source;
+class SourceOperator;
 
 // A plan at work: its operators, and the queues between them. The scheduler runs it; its host feeds it.
 class Dataflow {
@@ -53,7 +53,7 @@ class Dataflow {
 
   const plan::Plan& plan_;
   QueryContext context_;
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<SourceOperator> source_;
   std::deque<Vertex> vertices_;  // the sink is last
   std::deque<Queue> queues_;
   std::vector<Synopsis*> synopses_;

@@ -134,7 +134,7 @@ Interval truncate(const TimeField& field, const Interval& value) {
 }
 
 void add_extract(Registry& registry, TypeId type) {
-  Decoded<field_named> field;
+  DecodedArgument<field_named> field;
   registry.add("extract", {kText, type}, kNumeric,
                [field, type](StepContext& context, std::string_view name, int64_t value) mutable {
                  return extract(field(name), {value, type, context.zone}, type);
@@ -148,14 +148,14 @@ void add_extract(Registry& registry, TypeId type) {
 }
 
 void add_date_trunc(Registry& registry) {
-  Decoded<field_named> field;
+  DecodedArgument<field_named> field;
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     registry.add("date_trunc", {kText, type}, type,
                  [field, type](StepContext& context, std::string_view name, int64_t value) mutable {
                    return truncate(field(name), value, type, context.zone);
                  });
   }
-  Decoded<TimeZone::named_or_abbreviated> zone;
+  DecodedArgument<TimeZone::named_or_abbreviated> zone;
   registry.add("date_trunc", {kText, kTimestampTz, kText}, kTimestampTz,
                [field, zone](std::string_view name, int64_t value, std::string_view zone_name) mutable {
                  return truncate(field(name), value, kTimestampTz, zone(zone_name));
@@ -169,7 +169,7 @@ void add_date_trunc(Registry& registry) {
 
 void add_datetime_fields(Registry& registry) {
   for (const TypeId type : {kDate, kTimestamp, kTimestampTz}) add_extract(registry, type);
-  Decoded<field_named> field;
+  DecodedArgument<field_named> field;
   registry.add(
       "extract", {kText, kInterval}, kNumeric,
       [field](std::string_view name, const Interval& value) mutable { return extract(field(name), value); });

@@ -12,7 +12,7 @@ namespace weir {
 
 // Keeps what an argument's text was decoded to. A field name, pattern or zone is nearly always a constant.
 template <auto kDecode>
-class Decoded {
+class DecodedArgument {
  public:
   const auto& operator()(std::string_view text) {
     if (!value_ || text != text_) {

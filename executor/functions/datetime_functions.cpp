@@ -54,7 +54,7 @@ int64_t zone_offset(const Interval& offset) {
 
 // timezone(zone, x) is x AT TIME ZONE zone.
 void add_zone_conversions(Registry& registry) {
-  Decoded<TimeZone::named_or_abbreviated> zone;
+  DecodedArgument<TimeZone::named_or_abbreviated> zone;
   registry.add("timezone", {kText, kTimestampTz}, kTimestamp,
                [zone](std::string_view name, int64_t utc) mutable {
                  return checked_timestamp(zone(name).to_local(utc));

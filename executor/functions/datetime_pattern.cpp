@@ -91,7 +91,7 @@ DatetimePattern compile_datetime_pattern(std::string_view text) {
 }
 
 void add_datetime_patterns(Registry& registry) {
-  Decoded<compile_datetime_pattern> compiled;
+  DecodedArgument<compile_datetime_pattern> compiled;
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     registry.add("to_char", {type, kText}, kText,
                  [compiled, type](StepContext& context, int64_t value,

@@ -4,13 +4,13 @@
 
 namespace weir {
 
-Source::Source(QueryContext& context, const plan::Plan& plan)
+SourceOperator::SourceOperator(QueryContext& context, const plan::Plan& plan)
     : Operator(context), plan_inputs_(plan.inputs), uses_time_(plan.uses_time), interleaver_(plan.inputs) {
   const auto is_stream = [](const plan::Input& input) { return input.object->is_stream; };
   if (plan.is_ordered && std::ranges::any_of(plan.inputs, is_stream)) sequencer_.emplace(plan.inputs);
 }
 
-void Source::add_leaf(const plan::Node& node) {
+void SourceOperator::add_leaf(const plan::Node& node) {
   Leaf& leaf = leaves_.emplace_back();
   if (const auto* values = node.as<plan::Values>()) {
     leaf.values = values->rows;
@@ -23,13 +23,13 @@ void Source::add_leaf(const plan::Node& node) {
     leaf.columns.push_back(std::ranges::find(needed, ordinal) - needed.begin());
 }
 
-std::vector<NamedSynopsis> Source::synopses() {
+std::vector<NamedSynopsis> SourceOperator::synopses() {
   std::vector<NamedSynopsis> all = {{"watermarks", &interleaver_}};
   if (sequencer_) all.push_back({"rows waiting for the watermark", &sequencer_->synopsis()});
   return all;
 }
 
-size_t Source::advance() {
+size_t SourceOperator::advance() {
   std::optional<InputRound> round = context_.host.next_round();
   if (!round) return 0;
   context_.late_rows.start_round();
@@ -65,7 +65,7 @@ size_t Source::advance() {
   return cost;
 }
 
-Batch Source::admit(size_t input, std::optional<Batch> batch) {
+Batch SourceOperator::admit(size_t input, std::optional<Batch> batch) {
   const plan::Input& wanted = plan_inputs_[input];
   if (!batch) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
   if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, *batch);
@@ -76,7 +76,7 @@ Batch Source::admit(size_t input, std::optional<Batch> batch) {
   return std::move(*batch);
 }
 
-Batch Source::without_late_rows(size_t input, const Batch& batch) {
+Batch SourceOperator::without_late_rows(size_t input, const Batch& batch) {
   const auto is_late_row = [](const Step& step) { return step.kind == StepKind::Row && step.is_late(); };
   if (std::ranges::none_of(*batch.timeline, is_late_row)) return batch;
   const size_t visible_columns = plan_inputs_[input].object->schema().size();

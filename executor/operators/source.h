@@ -15,9 +15,9 @@ namespace weir {
 //        sees every step, also those whose rows are for another branch or are filtered out.
 // Keeps: its inputs' watermarks and, in an ordered query, the rows that wait for them.
 // Late:  an ordered query leaves late rows out and reports them. Any other takes them at once.
-class Source final : public Operator {
+class SourceOperator final : public Operator {
  public:
-  Source(QueryContext& context, const plan::Plan& plan);
+  SourceOperator(QueryContext& context, const plan::Plan& plan);
 
   // Says what the next output is for: a Scan or Values node.
   void add_leaf(const plan::Node& node);

@@ -158,7 +158,8 @@ class TimeWindows final : public WindowAssigner {
       if (cell.start == kNoTime) break;
     }
     usual_.from = std::max(usual_.from, cell.end);
-    if (fills_ && first_open.end > step.watermark &&
+    const bool is_left_out = usual_.misses_one && usual_.windows.empty();
+    if (fills_ && !is_left_out && first_open.end > step.watermark &&
         (!is_filling() || first_open.start < next_to_fill_.start))
       next_to_fill_ = first_open;
   }

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from samples import CREATE_TOTAL
-from support.programs import Server
+from support.programs import BIN, Server
 from support.wire import CANCEL_CODE, PROTOCOL_3_0, Connection, SqlError, frame, startup_packet
 
 SYNC = frame(b"S")
@@ -186,6 +186,7 @@ def test_many_clients_write_at_once(server, raw):
     assert raw.query("SELECT n FROM total") == [["3000"]]
 
 
+@pytest.mark.skipif(BIN.parent.name == "sanitize", reason="UBSan opens a pipe to check a virtual call")
 def test_a_server_out_of_descriptors_serves_on_and_accepts_again_later():
     with Server(launcher=["prlimit", "--nofile=40"]) as server, server.connect() as first:
         assert first.query("SELECT 1") == [["1"]]
