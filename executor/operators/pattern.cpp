@@ -42,6 +42,10 @@ size_t Pattern::advance() {
     for (size_t i = 0; i < rounds.size(); ++i) {
       Input& stream = streams_[i];
       for (RowIndex& row = stream.next_row; row < rounds[i].size() && rounds[i].step_of(row) == step; ++row) {
+        constexpr RowIndex kAhead = 64;
+        if (row % kAhead == 0)
+          matcher_.finder().look_ahead(i, stream.tests, stream.keys, row,
+                                       std::min<size_t>(row + kAhead, rounds[i].size()));
         if (!stream.tests.has_failed(row))
           matcher_.take({i, rounds[i].rows, stream.tests, row, stream.keys[row]}, cursor.index(), now);
       }

@@ -66,6 +66,43 @@ const std::vector<Slot>& CandidateFinder::find(size_t event, const Incoming& inc
   return found_;
 }
 
+void CandidateFinder::look_ahead(size_t input, const EventTests& tests, std::span<const Slot> keys,
+                                 RowIndex first, RowIndex end) {
+  if (!state_.outgrows_cache()) return;
+  for (size_t event = 0; event < equalities_.size(); ++event) {
+    if (equalities_[event].empty()) continue;
+    const auto reads_input = [&](size_t comparison) {
+      return pattern_.events[pattern_.events[event].comparisons[comparison].event].input == input;
+    };
+    if (std::ranges::all_of(equalities_[event], reads_input)) {
+      for (RowIndex row = first; row < end; ++row) prefetch_own_list(event, tests, keys[row], row);
+    }
+    if (pattern_.events[event].input != input) continue;
+
+    lists_ahead_.clear();
+    for (RowIndex row = first; row < end; ++row) {
+      if (!tests.passes(event, row)) continue;
+      const auto side = [&](size_t comparison) { return tests.comparand(event, comparison, row); };
+      if (const auto list = list_of(keys[row], event, side))
+        state_.prefetch_list(event, lists_ahead_.emplace_back(*list));
+    }
+    found_.clear();
+    for (const uint64_t list : lists_ahead_) found_.push_back(state_.first_waiting(kNoSlot, event, list));
+    std::erase(found_, kNoSlot);
+    state_.prefetch_matches(found_);
+  }
+}
+
+// The list in which a match that takes the row would wait for the event.
+void CandidateFinder::prefetch_own_list(size_t event, const EventTests& tests, Slot key, RowIndex row) const {
+  const std::optional<uint64_t> list = list_of(key, event, [&](size_t comparison) {
+    const size_t earlier = pattern_.events[event].comparisons[comparison].event;
+    if (!tests.passes(earlier, row)) return std::string_view();
+    return state_.events_for(earlier).comparand(tests.slot(row), layout_.place(event, comparison));
+  });
+  if (list) state_.prefetch_list(event, *list);
+}
+
 std::string_view CandidateFinder::earlier_side(Slot match, size_t event, size_t comparison) const {
   const plan::Pattern::Comparison& test = pattern_.events[event].comparisons[comparison];
   const PartialMatches::Taken& taken = state_.taken(match, test.event);

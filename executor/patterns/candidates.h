@@ -28,6 +28,9 @@ class CandidateFinder {
   std::optional<uint64_t> list_for(Slot match, size_t event) const;
   // With `or_blank`, the blank match is tried too, last. The result holds until the next call.
   const std::vector<Slot>& find(size_t event, const Incoming& incoming, bool or_blank);
+  // Asks for the memory that an input's rows [first, end) will need, so that their cache misses overlap.
+  void look_ahead(size_t input, const EventTests& tests, std::span<const Slot> keys, RowIndex first,
+                  RowIndex end);
 
  private:
   // The tests that are evaluated for each partial match.
@@ -38,6 +41,7 @@ class CandidateFinder {
   };
 
   std::string_view earlier_side(Slot match, size_t event, size_t comparison) const;
+  void prefetch_own_list(size_t event, const EventTests& tests, Slot key, RowIndex row) const;
   bool compares(Slot match, size_t event, const Incoming& incoming) const;
   void apply_other_tests(OtherTests& tests, const Incoming& incoming);
   template <class Side>
@@ -50,6 +54,7 @@ class CandidateFinder {
   std::vector<std::vector<size_t>> equalities_;         // for each event
   std::vector<std::optional<OtherTests>> other_tests_;  // for each event
   std::vector<Slot> found_;
+  std::vector<uint64_t> lists_ahead_;
 };
 
 }  // namespace weir

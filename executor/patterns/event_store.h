@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/synopses/prefetch.h"
 #include "executor/synopses/row_store.h"
 
 namespace weir {
@@ -20,6 +21,11 @@ class EventStore final : public Synopsis {
   Rows read(std::span<const Slot> events) const { return rows_.store().read(events); }
   Rows read(std::span<const Slot> events, std::span<const size_t> columns) const {
     return rows_.store().read(events, columns);
+  }
+
+  void prefetch_event(Slot event) const {
+    prefetch(comparands_.data() + event * width_, width_);
+    prefetch(&holders_[event]);
   }
 
   void hold(Slot event) { ++holders_[event]; }

@@ -19,6 +19,7 @@ class Matcher {
   void take(const Incoming& incoming, StepIndex step, Time now);
   Time next_due() const { return std::min(deadlines_.next_due(), next_expiry()); }
 
+  CandidateFinder& finder() { return finder_; }
   Synopsis& deadlines() { return deadlines_; }
   Synopsis& events_seen() { return events_seen_; }
 

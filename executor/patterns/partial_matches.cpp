@@ -1,16 +1,11 @@
 #include "executor/patterns/partial_matches.h"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <utility>
 
 #include "common/limits.h"
 
 namespace weir {
-
-struct PartialMatches::HashedLists {
-  std::vector<boost::unordered_flat_map<uint64_t, List>> by_event;
-};
 
 PartialMatches::PartialMatches(const plan::Node& node, const ComparandLayout& layout)
     : node_(node), layout_(layout), width_(node.as<plan::Pattern>()->events.size()) {
@@ -28,9 +23,8 @@ void PartialMatches::start_afresh() {
     stores_.emplace_back(plan::types_of(kept_columns(node_, input)), layout_.of_input(input).size());
   key_table_ = std::make_unique<KeyTable>();
   keys_ = std::vector<Key>();
-  plain_lists_ = std::vector<List>();
-  hashed_lists_ = std::make_unique<HashedLists>();
-  hashed_lists_->by_event.resize(width_);
+  plain_lists_ = std::vector<MatchList>();
+  hashed_lists_ = std::vector<HashedLists>(width_);
   slots_ = SlotPool();
   link_slots_ = SlotPool();
   slots_.take();
@@ -38,8 +32,6 @@ void PartialMatches::start_afresh() {
   cells_ = std::vector<Cell>(width_);
   links_ = std::vector<Link>();
 }
-
-PartialMatches::~PartialMatches() = default;
 
 std::vector<Slot> PartialMatches::find_keys(const Keys& keys) {
   std::vector<Slot> slots = key_table_->find_or_add(keys);
@@ -65,6 +57,10 @@ Slot PartialMatches::copy(Slot original, Slot key, size_t end_event) {
   if (match == matches_.size()) {
     matches_.emplace_back();
     cells_.resize(cells_.size() + width_);
+  }
+  if (const Slot soon = slots_.upcoming(); soon != kNoSlot) {
+    prefetch(&matches_[soon]);
+    prefetch(&cells_[soon * width_], width_);
   }
   matches_[match] = {.serial = ++serials_, .key = key};
   for (size_t event = 0; event < end_event; ++event) {
@@ -135,8 +131,8 @@ void PartialMatches::erase(Slot match) {
 }
 
 void PartialMatches::wait(Slot match, size_t event, uint64_t list) {
-  List& ends = list == kPlainList ? plain_lists_[matches_[match].key * width_ + event]
-                                  : hashed_lists_->by_event[event][list];
+  MatchList& ends = list == kPlainList ? plain_lists_[matches_[match].key * width_ + event]
+                                       : hashed_lists_[event].find_or_add(list);
   Cell& cell = cells_[match * width_ + event];
   cell.list = list;
   cell.previous = std::exchange(ends.last, match);
@@ -153,19 +149,30 @@ void PartialMatches::stop_waiting(Slot match) {
 void PartialMatches::leave_list(Slot match, size_t event) {
   Cell& cell = cells_[match * width_ + event];
   const uint64_t list = std::exchange(cell.list, 0);
-  auto& hashed = hashed_lists_->by_event[event];
+  HashedLists& hashed = hashed_lists_[event];
   if (list != kPlainList && cell.previous == kNoSlot && cell.next == kNoSlot) {
     hashed.erase(list);
     return;
   }
-  List& ends = list == kPlainList ? plain_lists_[matches_[match].key * width_ + event] : hashed[list];
+  MatchList& ends =
+      list == kPlainList ? plain_lists_[matches_[match].key * width_ + event] : hashed.find_or_add(list);
   (cell.previous == kNoSlot ? ends.first : cells_[cell.previous * width_ + event].next) = cell.next;
   (cell.next == kNoSlot ? ends.last : cells_[cell.next * width_ + event].previous) = cell.previous;
 }
 
-Slot PartialMatches::first_hashed(size_t event, uint64_t list) const {
-  const auto found = hashed_lists_->by_event[event].find(list);
-  return found == hashed_lists_->by_event[event].end() ? kNoSlot : found->second.first;
+void PartialMatches::prefetch_matches(std::span<const Slot> matches) const {
+  for (const Slot match : matches) {
+    prefetch(&matches_[match]);
+    prefetch(&cells_[match * width_], width_);
+  }
+  for (const Slot match : matches) {
+    for (const Slot neighbour : {matches_[match].older, matches_[match].newer}) {
+      if (neighbour != kNoSlot) prefetch(&matches_[neighbour]);
+    }
+    for (size_t event = 0; event < width_; ++event) {
+      if (const Slot row = taken(match, event).last; row != kNoSlot) events_for(event).prefetch_event(row);
+    }
+  }
 }
 
 void PartialMatches::finish_round() {
@@ -182,8 +189,7 @@ size_t PartialMatches::bytes() const {
   size_t total = key_table_->bytes() + bytes_of(keys_) + bytes_of(plain_lists_) + slots_.bytes() +
                  bytes_of(matches_) + bytes_of(cells_) + link_slots_.bytes() + bytes_of(links_);
   for (const EventStore& store : stores_) total += store.bytes();
-  for (const auto& lists : hashed_lists_->by_event)
-    total += lists.bucket_count() * (sizeof(uint64_t) + sizeof(List) + 1);
+  for (const HashedLists& lists : hashed_lists_) total += lists.bytes();
   return total;
 }
 
@@ -206,7 +212,7 @@ void PartialMatches::restore(ByteReader& in) {
   for (EventStore& store : stores_) store.restore(in);
   key_table_->restore(in);
   keys_ = in.get_vector<Key>();
-  plain_lists_ = in.get_vector<List>();
+  plain_lists_ = in.get_vector<MatchList>();
   slots_.restore(in);
   matches_ = in.get_vector<Match>();
   cells_ = in.get_vector<Cell>();
@@ -217,7 +223,7 @@ void PartialMatches::restore(ByteReader& in) {
   serials_ = in.get<uint64_t>();
   for (size_t c = 0; c < cells_.size(); ++c) {
     if (cells_[c].list <= kPlainList) continue;
-    List& ends = hashed_lists_->by_event[c % width_][cells_[c].list];
+    MatchList& ends = hashed_lists_[c % width_].find_or_add(cells_[c].list);
     if (cells_[c].previous == kNoSlot) ends.first = c / width_;
     if (cells_[c].next == kNoSlot) ends.last = c / width_;
   }

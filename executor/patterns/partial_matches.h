@@ -6,6 +6,7 @@
 
 #include "executor/patterns/event_store.h"
 #include "executor/patterns/event_tests.h"
+#include "executor/patterns/hashed_lists.h"
 #include "executor/synopses/key_table.h"
 
 namespace weir {
@@ -48,7 +49,6 @@ class PartialMatches final : public Synopsis {
   };
 
   PartialMatches(const plan::Node& node, const ComparandLayout& layout);
-  ~PartialMatches() override;
 
   std::vector<Slot> find_keys(const Keys& keys);
   Key& key(Slot key) { return keys_[key]; }
@@ -72,9 +72,15 @@ class PartialMatches final : public Synopsis {
   void wait(Slot match, size_t event, uint64_t list);
   void stop_waiting(Slot match);
   Slot first_waiting(Slot key, size_t event, uint64_t list) const {
-    return list == kPlainList ? plain_lists_[key * width_ + event].first : first_hashed(event, list);
+    return list == kPlainList ? plain_lists_[key * width_ + event].first
+                              : hashed_lists_[event].find(list).first;
   }
   Slot next_waiting(Slot match, size_t event) const { return cells_[match * width_ + event].next; }
+
+  // These only ask for memory that will soon be used.
+  bool outgrows_cache() const { return slots_.in_use() > 4096; }
+  void prefetch_list(size_t event, uint64_t list) const { hashed_lists_[event].prefetch_bucket(list); }
+  void prefetch_matches(std::span<const Slot> matches) const;
 
   // Frees the events and keys that nothing needs. Their room is reused, and given back once all are gone.
   void finish_round();
@@ -84,11 +90,6 @@ class PartialMatches final : public Synopsis {
   void restore(ByteReader& in) override;
 
  private:
-  struct List {
-    Slot first = kNoSlot;
-    Slot last = kNoSlot;
-  };
-
   struct Cell {
     Taken taken;
     uint64_t list = 0;  // 0 unless it waits
@@ -103,10 +104,7 @@ class PartialMatches final : public Synopsis {
     uint32_t holders;
   };
 
-  struct HashedLists;
-
   void start_afresh();
-  Slot first_hashed(size_t event, uint64_t list) const;
   void leave_list(Slot match, size_t event);
   void insert_after(Slot match, Slot older);
 
@@ -119,8 +117,8 @@ class PartialMatches final : public Synopsis {
 
   std::unique_ptr<KeyTable> key_table_;
   std::vector<Key> keys_;
-  std::vector<List> plain_lists_;
-  std::unique_ptr<HashedLists> hashed_lists_;
+  std::vector<MatchList> plain_lists_;
+  std::vector<HashedLists> hashed_lists_;  // for each event
 
   SlotPool slots_;
   std::vector<Match> matches_;

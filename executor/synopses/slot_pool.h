@@ -23,6 +23,11 @@ class SlotPool {
     free_.pop_back();
     return slot;
   }
+  // A freed slot that `take` will give after a few others, to prefetch for; or kNoSlot.
+  Slot upcoming() const {
+    constexpr size_t kAhead = 8;
+    return free_.size() < kAhead ? kNoSlot : free_[free_.size() - kAhead];
+  }
   void give_back(Slot slot) { free_.push_back(slot); }
 
   // Every slot handed out so far is below this.

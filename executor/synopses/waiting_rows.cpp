@@ -13,22 +13,14 @@ WaitingRows::WaitingRows(const std::vector<std::vector<Type>>& input_types) {
   for (const std::vector<Type>& types : input_types) rows_.push_back(std::make_unique<RowChunks>(types));
 }
 
-void WaitingRows::push(const Entry& entry) {
-  if (in_order_.empty() || !is_later(in_order_.back(), entry)) {
-    in_order_.push_back(entry);
-  } else {
-    stragglers_.push_back(entry);
-    std::ranges::push_heap(stragglers_, is_later);
-  }
+void WaitingRows::push_straggler(Entry entry) {
+  stragglers_.push_back(entry);
+  std::ranges::push_heap(stragglers_, is_later);
 }
 
-void WaitingRows::pop() {
-  if (straggler_is_next()) {
-    std::ranges::pop_heap(stragglers_, is_later);
-    stragglers_.pop_back();
-  } else {
-    in_order_.pop_front();
-  }
+void WaitingRows::pop_straggler() {
+  std::ranges::pop_heap(stragglers_, is_later);
+  stragglers_.pop_back();
 }
 
 size_t WaitingRows::bytes() const {

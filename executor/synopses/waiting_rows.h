@@ -25,16 +25,24 @@ class WaitingRows final : public Synopsis {
   explicit WaitingRows(const std::vector<std::vector<Type>>& input_types);
 
   RowChunks& rows_of(size_t input) { return *rows_[input]; }
-  void push(const Entry& entry);
+  void push(const Entry& entry) {
+    if (in_order_.empty() || in_order_.back().order() <= entry.order()) {
+      in_order_.push_back(entry);
+    } else {
+      push_straggler(entry);
+    }
+  }
   bool empty() const { return in_order_.empty() && stragglers_.empty(); }
   const Entry& earliest() const { return straggler_is_next() ? stragglers_.front() : in_order_.front(); }
-  void pop();
+  void pop() { straggler_is_next() ? pop_straggler() : in_order_.pop_front(); }
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;
   void restore(ByteReader& in) override;
 
  private:
+  void push_straggler(Entry entry);
+  void pop_straggler();
   bool straggler_is_next() const {
     return !stragglers_.empty() &&
            (in_order_.empty() || stragglers_.front().order() < in_order_.front().order());
