@@ -16,7 +16,7 @@ namespace weir {
 // Keeps:  each group's accumulators, until its last row has been retracted or it is told to forget
 //         the group; over closing windows, for one round. No input rows.
 // Errors: a group whose value cannot be given, such as an overflowed sum, is reported and has no row
-// meanwhile.
+//         meanwhile.
 class Aggregate final : public BatchOperator {
  public:
   Aggregate(QueryContext& context, const plan::Node& node);

@@ -13,8 +13,7 @@ namespace weir {
 //        end, or with a count window's last row. Also when its trigger says, and at the end of input. A group
 //        with no new rows does not fire.
 // Keeps: each open window's accumulators, or its rows if it has no aggregate; and a closed one's for as long
-// as
-//        lateness is allowed.
+//        as lateness is allowed.
 // Late:  a row is reported if any of its windows is gone. Those that are not still take it.
 class ClosingWindow final : public RoundOperator {
  public:

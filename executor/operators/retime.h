@@ -10,9 +10,8 @@ namespace weir {
 // A derived stream's own WATERMARK clause.
 //
 // Emits:  each row in a step at the time in its column, on a timeline of its own. The watermark is the
-// greatest
-//         such time less the delay; if the column follows the input's time, the input's watermark moves it
-//         too, and if it is an arrival_time, the server's clock does.
+//         greatest such time less the delay; if the column follows the input's time, the input's watermark
+//         moves it too, and if it is an arrival_time, the server's clock does.
 // Keeps:  the watermark.
 // Errors: a row whose time is NULL is reported and left out.
 class Retime final : public RoundOperator {
