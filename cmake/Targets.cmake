@@ -1,7 +1,8 @@
 # Makes the library weir_<name> from the current folder's sources, less any main.cpp.
-# FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest.
+# FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest. HOT is for code
+# that rows pass through: g++ 12 vectorises few loops below -O3.
 function(weir_library name)
-  cmake_parse_arguments(ARG "" "" "FOLDERS;USES;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "HOT" "" "FOLDERS;USES;PRIVATE" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
@@ -12,6 +13,9 @@ function(weir_library name)
   add_library(weir_${name} STATIC ${sources})
   target_include_directories(weir_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_options(weir_${name} PRIVATE ${WEIR_WARNINGS})
+  if(ARG_HOT)
+    target_compile_options(weir_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
   target_link_libraries(weir_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
@@ -20,4 +24,9 @@ function(weir_program name)
   add_executable(${name} main.cpp)
   target_compile_options(${name} PRIVATE ${WEIR_WARNINGS})
   target_link_libraries(${name} PRIVATE ${ARGN})
+  # Sanitizers bring their own allocator.
+  if(NOT WEIR_SANITIZE)
+    target_link_libraries(${name} PRIVATE PkgConfig::jemalloc)
+    target_link_options(${name} PRIVATE LINKER:--undefined=malloc_conf LINKER:--export-dynamic-symbol=malloc_conf)
+  endif()
 endfunction()

@@ -22,6 +22,9 @@ if(WEIR_SANITIZE)
                       -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
+if(WEIR_SANITIZE STREQUAL thread)
+  add_compile_options(-Wno-tsan)  # of a fence in Asio
+endif()
 
 # g++ 12 raises false alarms of the last two kinds inside std::string and std::optional.
 set(WEIR_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers

@@ -73,7 +73,8 @@ Batch Batch::moved(TimelinePtr other, std::span<const StepIndex> moved_to) const
 }
 
 size_t Batch::bytes() const {
-  return sizeof(Batch) + rows.bytes() + timeline->size() * sizeof(Step) + size() * sizeof(StepIndex);
+  const size_t steps_bytes = timeline && ends_round() ? timeline->size() * sizeof(Step) : 0;
+  return sizeof(Batch) + rows.bytes() + steps_bytes + size() * sizeof(StepIndex);
 }
 
 Batch concatenate(std::span<const Batch> parts) {

@@ -88,6 +88,30 @@ Rows concatenate(std::span<const Rows> parts) {
   return result;
 }
 
+Rows gather(std::span<const Rows> parts, std::span<const RowPlace> places) {
+  Rows result{.count = places.size()};
+  std::vector<const void*> sources(parts.size());
+  for (size_t c = 0; c < parts[0].columns.size(); ++c) {
+    Column column(parts[0].columns[c]->type(), places.size());
+    bool has_nulls = false;
+    for (size_t part = 0; part < parts.size(); ++part) {
+      const Column& from = *parts[part].columns[c];
+      sources[part] = from.values<std::byte>();
+      has_nulls |= from.nulls() != nullptr;
+      column.keep_text_of(from);
+    }
+    dispatch(column.type().layout(), [&]<class T>() {
+      T* out = column.values<T>();
+      for (const auto [part, row] : places) *out++ = static_cast<const T*>(sources[part])[row];
+    });
+    for (size_t i = 0; has_nulls && i < places.size(); ++i) {
+      if (parts[places[i].part].columns[c]->is_null(places[i].row)) column.set_null(i);
+    }
+    result.columns.push_back(share(std::move(column)));
+  }
+  return result;
+}
+
 Rows side_by_side(Rows left, const Rows& right) {
   WEIR_ASSERT(left.count == right.count);
   left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());

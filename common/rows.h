@@ -26,6 +26,12 @@ struct Rows {
 
 // `parts` is not empty, and all have the same types.
 Rows concatenate(std::span<const Rows> parts);
+// A row of one of several parts.
+struct RowPlace {
+  uint32_t part = 0;
+  RowIndex row = 0;
+};
+Rows gather(std::span<const Rows> parts, std::span<const RowPlace> places);
 Rows side_by_side(Rows left, const Rows& right);
 
 // first, first + 1, ...

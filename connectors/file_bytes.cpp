@@ -66,6 +66,16 @@ class PlainFile final : public FileBytes {
 
   size_t read(std::span<char> out) override { return read_some(descriptor_, out); }
 
+  size_t read_at(uint64_t offset, std::span<char> out) const override {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
+    if (count < 0) throw system_error("read it");
+    return count;
+  }
+
+  void seek(uint64_t offset) override {
+    if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw system_error("read it");
+  }
+
   std::optional<double> share_read() const override {
     struct stat status{};
     if (fstat(descriptor_, &status) != 0 || status.st_size == 0) return std::nullopt;

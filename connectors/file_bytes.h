@@ -19,6 +19,11 @@ class FileBytes {
   virtual bool is_ready() const { return true; }
   // From 0 to 1, if the size is known.
   virtual std::optional<double> share_read() const { return std::nullopt; }
+
+  // Only a plain file can be read out of order, and by any thread. Others give no bytes.
+  virtual size_t read_at(uint64_t /*offset*/, std::span<char> /*out*/) const { return 0; }
+  // Where `read` goes on, in a plain file.
+  virtual void seek(uint64_t /*offset*/) {}
 };
 
 // Opens a regular file by its real path, and unpacks it if `name` ends in .gz or .zst.

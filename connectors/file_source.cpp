@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "connectors/file_bytes.h"
+#include "connectors/file_chunk.h"
 #include "connectors/formats/delimited_decoder.h"
 #include "connectors/formats/encoding.h"
 #include "connectors/formats/json_decoder.h"
@@ -32,9 +33,14 @@ class FileReader final : public SourceReader {
   std::optional<Decoded> read(size_t max_rows, int64_t now) override {
     try {
       std::optional<Decoded> decoded;
-      while (!(decoded = decoder_->next(max_rows)) && bytes_) {
+      while (!(decoded = next_batch(max_rows)) && bytes_) {
         if (!bytes_->is_ready()) return pause(now);
-        read_block();
+        if (chunks_.empty() || offset_ < chunks_.front()->start) {
+          read_block();
+        } else if (!take_chunk()) {
+          next_due_ = INT64_MAX;
+          return Decoded();
+        }
       }
       if (!decoded) return std::nullopt;
       decoded->files = {shown_as_};
@@ -47,6 +53,12 @@ class FileReader final : public SourceReader {
   }
 
   int64_t next_due() const override { return next_due_; }
+  std::shared_ptr<InputChunk> hand_out_chunk(size_t most_ahead, size_t max_rows) override {
+    if (!bytes_ || chunks_.size() >= most_ahead) return nullptr;
+    auto chunk = FileChunk::cut(bytes_, chunks_.empty() ? offset_ : chunks_.back()->end, *decoder_, max_rows);
+    return chunk ? chunks_.emplace_back(std::move(chunk)) : nullptr;
+  }
+
   std::optional<double> share_read() const override { return bytes_ ? bytes_->share_read() : 1; }
 
   std::vector<Notice> notices() const override {
@@ -65,9 +77,38 @@ class FileReader final : public SourceReader {
     return {};
   }
 
+  std::optional<Decoded> next_batch(size_t max_rows) {
+    if (from_chunk_.empty()) return decoder_->next(max_rows);
+    Decoded decoded = std::move(from_chunk_.front());
+    from_chunk_.pop_front();
+    return decoded;
+  }
+
+  // Takes the next chunk's rows, or leaves its bytes to be read. Returns false if it is not decoded yet.
+  bool take_chunk() {
+    FileChunk& chunk = *chunks_.front();
+    const std::optional<uint64_t> lines_before = decoder_->whole_lines();
+    if (lines_before && !chunk.is_done()) return false;
+    if (lines_before && chunk.lines) {
+      from_chunk_ = std::move(chunk.batches);
+      for (Decoded& decoded : from_chunk_) {
+        for (uint64_t& line : decoded.lines) line += *lines_before;
+      }
+      decoder_->skip_lines(*chunk.lines);
+      offset_ = chunk.end;
+      bytes_->seek(offset_);
+    }
+    chunks_.pop_front();
+    return true;
+  }
+
   void read_block() {
     pause_micros_ = 0;
-    const size_t count = bytes_->read(decoder_->space());
+    std::span<char> space = decoder_->space();
+    if (!chunks_.empty())
+      space = space.first(std::min<uint64_t>(space.size(), chunks_.front()->start - offset_));
+    const size_t count = bytes_->read(space);
+    offset_ += count;
     decoder_->filled(count);
     if (count > 0) return;
     decoder_->finish();
@@ -81,7 +122,10 @@ class FileReader final : public SourceReader {
 
   std::string shown_as_;
   std::unique_ptr<Decoder> decoder_;
-  std::unique_ptr<FileBytes> bytes_;  // until the end
+  std::shared_ptr<FileBytes> bytes_;  // until the end
+  uint64_t offset_ = 0;
+  std::deque<std::shared_ptr<FileChunk>> chunks_;  // that have been handed out
+  std::deque<Decoded> from_chunk_;
   int64_t pause_micros_ = 0;
   int64_t next_due_ = 0;
 };

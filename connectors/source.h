@@ -48,6 +48,14 @@ class StandardInput {
   bool is_taken_ = false;
 };
 
+// A later part of a source's input, which any thread may decode ahead of its reader.
+class InputChunk {
+ public:
+  virtual ~InputChunk() = default;
+  // Returns how many rows that made.
+  virtual size_t decode() noexcept = 0;
+};
+
 // One pass over a source's rows.
 class SourceReader {
  public:
@@ -56,8 +64,13 @@ class SourceReader {
   // Up to `max_rows` rows, or nothing at the end. `now` is the clock, in microseconds since 1970.
   // It never waits: a live source or a pipe gives the rows that are there by then, which may be none.
   virtual std::optional<Decoded> read(size_t max_rows, int64_t now) = 0;
-  // When to ask again after it gave no rows.
+  // When to ask again after it gave no rows; INT64_MAX for when a chunk has been decoded.
   virtual int64_t next_due() const { return 0; }
+  // The next chunk, which the caller must have decoded; null if `most_ahead` are out, or there is none.
+  // The rows are the same whether or not chunks are taken.
+  virtual std::shared_ptr<InputChunk> hand_out_chunk(size_t /*most_ahead*/, size_t /*max_rows*/) {
+    return nullptr;
+  }
   // About how much of the input has been read, from 0 to 1, if its size is known.
   virtual std::optional<double> share_read() const { return std::nullopt; }
   // What the user should know, once the rows have ended: a column that no line of a JSON file names.

@@ -28,6 +28,10 @@ struct EngineOptions {
   bool any_file = false;
   // Server settings, and defaults for sessions' settings.
   std::vector<std::pair<std::string, std::string>> settings;
+  // How many threads run queries, the host's among them.
+  size_t threads = 1;
+  // With more than one: another thread calls this when `idle_time` has become zero. It must not wait.
+  std::function<void()> wake;
   // Microseconds since 1970, and the seed of random(). The system's are used unless these are given.
   std::function<int64_t()> clock;
   std::optional<uint64_t> seed;
@@ -36,7 +40,12 @@ struct EngineOptions {
   WriteOutput standard_output;
 };
 
-// The embeddable database. It has no thread of its own and never blocks: its host calls it, and its
+inline constexpr size_t kMostThreads = 256;
+
+// One for each core that this process may use.
+size_t default_threads();
+
+// The embeddable database. It never blocks: its host calls it, and its
 // sessions, from one thread, and calls `work` whenever `idle_time` says so.
 class Engine {
  public:
@@ -47,12 +56,14 @@ class Engine {
   // A session must not outlive its engine. `id` is what pg_backend_pid() gives.
   std::unique_ptr<Session> connect(int32_t id, std::string user);
 
-  // Runs queries and sources for a few quanta. Never throws.
+  // Runs queries and sources for a quantum. Never throws.
   void work();
   // How long `work` has nothing to do unless a session is called: zero if it has now, nothing if for ever.
   std::optional<std::chrono::microseconds> idle_time() const;
   // Whether a sink has yet to finish an input that will end. A script waits for that before it exits.
   bool has_unfinished_sinks() const;
+  // Ends the other threads, so that `wake` is not called again.
+  void stop_workers();
 
  private:
   std::unique_ptr<Database> database_;

@@ -31,16 +31,39 @@ bool ends_failed_block(const ast::Statement& statement) {
 
 LocalSession::LocalSession(Database& database, int32_t id, std::string user)
     : state_(database, id, std::move(user)),
-      timeout_(database.alarms(), [this] { interrupt("statement timeout"); }) {}
+      timeout_(database.alarms(), [this] { interrupt("statement timeout"); }),
+      connected_at_(database.now()),
+      listing_(database.sessions().insert(database.sessions().end(), [this] { return report(); })) {}
 
 LocalSession::~LocalSession() {
   on_wake([] {});
+  state_.database.sessions().erase(listing_);
+}
+
+void LocalSession::note_statement(std::string_view sql) {
+  constexpr size_t kShownBytes = 1024;
+  size_t end = std::min(sql.size(), kShownBytes);
+  while (end > 0 && end < sql.size() && (static_cast<uint8_t>(sql[end]) & 0xC0U) == 0x80U) --end;
+  last_sql_ = sql.substr(0, end);
+}
+
+SessionReport LocalSession::report() const {
+  const Settings& settings = state_.settings();
+  const char* state = state_.in_block() ? "idle in transaction" : "idle";
+  if (status() == TransactionStatus::Failed) state = "idle in transaction (aborted)";
+  return {state_.id,
+          settings.get("session_authorization").value,
+          settings.get("application_name").value,
+          current_.expired() ? state : "active",
+          last_sql_,
+          connected_at_};
 }
 
 std::vector<std::shared_ptr<const ast::Statement>> LocalSession::parse(std::string_view sql) {
   std::vector<std::shared_ptr<const ast::Statement>> statements;
   for (ast::Statement& statement : parse_sql(sql))
     statements.push_back(std::make_shared<const ast::Statement>(std::move(statement)));
+  note_statement(sql);
   return statements;
 }
 
@@ -85,6 +108,7 @@ std::shared_ptr<Portal> LocalSession::bind(const std::string& name, std::shared_
   if (name.empty()) close_portal(name);
   if (state_.portals.contains(name))
     throw SqlError(sqlstate::kDuplicateCursor, "portal \"{}\" already exists", name);
+  note_statement(*prepared->sql);
   std::shared_ptr<RunningPortal> portal = make_portal(*prepared, std::move(parameters));
   const auto ids_of = [](const std::optional<Schema>& columns) {
     std::vector<TypeId> ids;
@@ -151,7 +175,7 @@ void LocalSession::fail() {
 
 std::vector<std::pair<std::string, std::string>> LocalSession::take_reported_settings() {
   std::vector<std::pair<std::string, std::string>> changed;
-  for (const auto& [key, entry] : state_.settings().all()) {
+  for (const auto& [key, entry] : state_.settings().own()) {
     if (!entry.is_reported) continue;
     const auto [known, is_new] = reported_.try_emplace(key);
     if (!is_new && known->second == entry.value) continue;

@@ -44,11 +44,16 @@ class LocalSession final : public Session {
   // The client is about to run this portal, so it is the one that a cancel or a time-out ends.
   void make_current(const std::shared_ptr<Portal>& portal);
   void interrupt(std::string_view cause);
+  void note_statement(std::string_view sql);
+  SessionReport report() const;
 
   SessionState state_;
   std::weak_ptr<RunningPortal> current_;
   Alarm timeout_;
   std::map<std::string, std::string> reported_;
+  int64_t connected_at_;
+  std::string last_sql_;  // its start
+  SessionList::iterator listing_;
 };
 
 }  // namespace weir

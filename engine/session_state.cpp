@@ -5,7 +5,7 @@
 namespace weir {
 
 SessionState::SessionState(Database& shared, int32_t session_id, std::string user)
-    : database(shared), id(session_id), transaction(shared), initial_settings_(shared.session_defaults()) {
+    : database(shared), id(session_id), transaction(shared), initial_settings_(shared.settings().current()) {
   initial_settings_.fix("session_authorization", std::move(user));
   settings_ = initial_settings_;
 }

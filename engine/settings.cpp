@@ -104,7 +104,7 @@ constexpr Definition kDefinitions[] = {
 
 }  // namespace
 
-Settings::Settings() {
+Settings::Settings(std::shared_ptr<const Entries> of_server) : of_server_(std::move(of_server)) {
   for (const Definition& definition : kDefinitions) {
     entries_[ascii_lower(definition.name)] = {std::string(definition.name), std::string(definition.initial),
                                               definition.is_reported};
@@ -112,10 +112,11 @@ Settings::Settings() {
 }
 
 const Settings::Entry& Settings::get(std::string_view name) const {
-  const auto found = entries_.find(ascii_lower(name));
-  if (found != entries_.end()) return found->second;
+  for (const Entries* entries : {&entries_, of_server_.get()}) {
+    if (const auto found = entries->find(ascii_lower(name)); found != entries->end()) return found->second;
+  }
   std::vector<std::string> names;
-  for (const auto& [key, entry] : entries_) names.push_back(key);
+  for (const auto& [key, entry] : all()) names.push_back(key);
   const std::string hint = suggest(name, names);
   throw SqlError(sqlstate::kUndefinedObject, "unrecognized configuration parameter \"{}\"", name)
       .with_hint(hint.empty() ? "SHOW ALL lists the settings." : hint);
@@ -126,7 +127,9 @@ void Settings::set(std::string_view name, std::string_view value) {
   const Definition* definition = std::ranges::find(kDefinitions, proper_name, &Definition::name);
   if (definition == std::end(kDefinitions) || !definition->check) {
     throw SqlError(sqlstate::kCannotChangeSetting, "parameter \"{}\" cannot be changed", proper_name)
-        .with_hint("It is fixed when the server starts.");
+        .with_hint(of_server_->contains(proper_name) && proper_name != "threads"
+                       ? "It holds for the whole server. Use ALTER SYSTEM SET."
+                       : "It is fixed when the server starts.");
   }
   const std::optional<std::string> shown = definition->check(std::string(value));
   if (!shown) {
@@ -142,34 +145,13 @@ void Settings::set(std::string_view name, std::string_view value) {
 }
 
 void Settings::fix(std::string_view name, std::string value) {
-  entries_.try_emplace(ascii_lower(name), Entry{std::string(name), "", false}).first->second.value =
-      std::move(value);
+  entries_.at(ascii_lower(name)).value = std::move(value);
 }
 
-ServerSettings read_server_settings(const std::vector<std::pair<std::string, std::string>>& given) {
-  constexpr int64_t kMostRows = 1 << 20;
-  ServerSettings settings;
-  Settings& defaults = settings.session_defaults;
-  for (const char* name : {"batch_rows", "quantum", "scheduler"}) defaults.fix(name, "");
-  for (const auto& [name, value] : given) {
-    const std::string key = ascii_lower(name);
-    const std::string_view count =
-        value.ends_with("rows") ? std::string_view(value).substr(0, value.size() - 4) : value;
-    OptionReader reader({{key, std::string(count)}});
-    if (key == "batch_rows") {
-      settings.batch_rows = *reader.integer(key, 1, kMostRows);
-    } else if (key == "quantum") {
-      settings.quantum_rows = *reader.integer(key, 1, kMostRows);
-    } else if (key == "scheduler") {
-      reader.choice(key, {"round_robin"});
-    } else {
-      defaults.set(name, value);
-    }
-  }
-  defaults.fix("batch_rows", std::to_string(settings.batch_rows));
-  defaults.fix("quantum", fmt::format("{} rows", settings.quantum_rows));
-  defaults.fix("scheduler", "round_robin");
-  return settings;
+Settings::Entries Settings::all() const {
+  Entries all = entries_;
+  all.insert(of_server_->begin(), of_server_->end());
+  return all;
 }
 
 }  // namespace weir

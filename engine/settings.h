@@ -2,10 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "common/time_zone.h"
 
@@ -20,7 +19,10 @@ class Settings {
     bool is_reported;  // to the client, whenever it changes
   };
 
-  Settings();
+  using Entries = std::map<std::string, Entry>;  // by lower-case name
+
+  // `of_server` are those that all sessions share, and that SET cannot change.
+  explicit Settings(std::shared_ptr<const Entries> of_server = std::make_shared<Entries>());
 
   // Names are in any letter case. Both throw for an unknown one.
   const Entry& get(std::string_view name) const;
@@ -29,7 +31,8 @@ class Settings {
   // For what the server decides, and a user can only read.
   void fix(std::string_view name, std::string value);
 
-  const std::map<std::string, Entry>& all() const { return entries_; }
+  const Entries& own() const { return entries_; }
+  Entries all() const;
   bool is_on(std::string_view name) const { return get(name).value == "on"; }
   const TimeZone& zone() const { return zone_; }
   int64_t statement_timeout_micros() const { return statement_timeout_micros_; }
@@ -37,19 +40,12 @@ class Settings {
   bool wants_notices() const { return wants_notices_; }
 
  private:
-  std::map<std::string, Entry> entries_;  // by lower-case name
+  Entries entries_;
+  std::shared_ptr<const Entries> of_server_;
   TimeZone zone_;
   int64_t statement_timeout_micros_ = 0;
   int64_t progress_interval_micros_ = 0;
   bool wants_notices_ = true;
 };
-
-struct ServerSettings {
-  size_t batch_rows = 2048;
-  size_t quantum_rows = 4096;
-  Settings session_defaults;
-};
-
-ServerSettings read_server_settings(const std::vector<std::pair<std::string, std::string>>& given);
 
 }  // namespace weir

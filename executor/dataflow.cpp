@@ -1,31 +1,19 @@
 #include "executor/dataflow.h"
 
 #include <algorithm>
-#include <sstream>
 
-#include "executor/operators/aggregate.h"
-#include "executor/operators/closing_window.h"
-#include "executor/operators/expand.h"
-#include "executor/operators/expire.h"
-#include "executor/operators/fixed_sequence.h"
-#include "executor/operators/hold.h"
-#include "executor/operators/hopping_aggregate.h"
-#include "executor/operators/interval_join.h"
-#include "executor/operators/join.h"
-#include "executor/operators/net.h"
-#include "executor/operators/ordering.h"
-#include "executor/operators/over.h"
-#include "executor/operators/pattern.h"
+#include "common/strings.h"
+#include "executor/operators/ends.h"
+#include "executor/operators/factory.h"
 #include "executor/operators/pipeline.h"
-#include "executor/operators/retime.h"
-#include "executor/operators/sink.h"
-#include "executor/operators/sliding_window.h"
 #include "executor/operators/source.h"
-#include "executor/operators/tally.h"
+#include "executor/operators/split.h"
 #include "executor/operators/union_all.h"
 
 namespace weir {
 namespace {
+
+constexpr size_t kSourceStage = 1;
 
 // An unbounded window only says that a stream is to be read as a relation.
 bool changes_no_row(const plan::Node& node) {
@@ -33,88 +21,145 @@ bool changes_no_row(const plan::Node& node) {
   return window && window->kind == plan::Window::Kind::Unbounded;
 }
 
-std::unique_ptr<Operator> make_over(QueryContext& context, const plan::Node& node) {
-  const plan::Over::Method method = node.as<plan::Over>()->method;
-  if (method == plan::Over::Method::InTimeOrder) return std::make_unique<StreamOver>(context, node);
-  if (method == plan::Over::Method::Incremental) return std::make_unique<RelationOver>(context, node);
-  return std::make_unique<BatchOver>(context, node);
-}
-
-std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node& node) {
-  if (Pipeline::can_run(node)) return std::make_unique<Pipeline>(context);
-  if (node.as<plan::Window>()) return std::make_unique<SlidingWindow>(context, node);
-  if (node.as<plan::Aggregate>()) return std::make_unique<Aggregate>(context, node);
-  if (const auto* join = node.as<plan::Join>(); join && join->interval)
-    return std::make_unique<IntervalJoin>(context, node);
-  if (node.as<plan::Join>()) return std::make_unique<Join>(context, node);
-  if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context);
-  if (node.as<plan::Tally>()) return std::make_unique<Tally>(context, node);
-  if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
-  if (node.as<plan::ClosingWindow>() && HoppingAggregate::can_run(node))
-    return std::make_unique<HoppingAggregate>(context, node);
-  if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node);
-  if (node.as<plan::Over>()) return make_over(context, node);
-  if (const auto* pattern = node.as<plan::Pattern>(); pattern && pattern->is_fixed_sequence)
-    return std::make_unique<FixedSequence>(context, node);
-  if (node.as<plan::Pattern>()) return std::make_unique<Pattern>(context, node);
-  if (node.as<plan::Expand>()) return std::make_unique<Expand>(context, node);
-  if (node.as<plan::Hold>()) return std::make_unique<Hold>(context, node);
-  if (node.as<plan::Snapshots>()) return std::make_unique<Snapshots>(context, node);
-  if (node.as<plan::Retime>()) return std::make_unique<Retime>(context, node);
-  if (node.as<plan::Expire>()) return std::make_unique<Expire>(context, node);
-  if (node.as<plan::Sort>() && node.properties.in_windows) return std::make_unique<SortSteps>(context, node);
-  if (node.as<plan::Sort>()) return std::make_unique<Sort>(context, node);
-  if (node.as<plan::Limit>()) return std::make_unique<Limit>(context, node);
-  if (node.as<plan::Net>()->final_only) return std::make_unique<FinalContents>(context, node);
-  return std::make_unique<Net>(context);
+// Arithmetic on plain numbers is done sooner than its rows could be passed to another thread.
+bool is_worth_lanes(const plan::Node* node) {
+  const auto is_dear = [](const plan::Expr& expr) {
+    const auto is_wide = [](const plan::Expr& part) {
+      return width_of(part.type.layout()) > sizeof(int64_t);
+    };
+    return !expr.args.empty() && (is_wide(expr) || std::ranges::any_of(expr.args, is_wide));
+  };
+  return !node->properties.is_static &&
+         std::ranges::any_of(node->exprs(), [&](const plan::Expr& expr) { return expr.any(is_dear); });
 }
 
 }  // namespace
 
-Dataflow::Dataflow(const plan::Plan& plan, QueryContext context)
-    : plan_(plan), context_(std::move(context)), source_(std::make_unique<SourceOperator>(context_, plan)) {
-  for (const NamedSynopsis& named : source_->synopses()) synopses_.push_back(named.synopsis);
-  add(std::make_unique<Sink>(context_), {&build(plan.root)});
+Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host, const Options& options)
+    : plan_(plan),
+      lanes_(options.lanes),
+      context_{TaskGroup(scheduler), options.functions, options.fails_on_row_error} {
+  Vertex& feeder = vertices_.emplace_back(Vertex{.label = "Input"});
+  add_stage(feeder, std::make_unique<Feeder>(context_, host));
+  auto source = std::make_unique<SourceOperator>(context_, plan);
+  source_ = source.get();
+  add_stage(vertices_.emplace_back(Vertex{.label = "Source"}), std::move(source));
+  for (size_t i = 0; i < std::max<size_t>(plan.inputs.size(), 1); ++i) connect(feeder, 0, kSourceStage);
+
+  // A one-shot query's rows may be inserted into a stream, in the order in which they come.
+  Vertex& root = merged(build(plan.root, plan.is_one_shot));
+  add({&root}, [&](size_t) { return std::make_unique<Sink>(context_, host); }).label = "Output";
 }
 
-Dataflow::~Dataflow() = default;
+Dataflow::~Dataflow() { context_.tasks.stop(); }
 
-Dataflow::Vertex& Dataflow::build(const plan::Node& node) {
-  if (node.inputs.empty()) return vertices_.emplace_back(Vertex{.nodes = {&node}});
+Dataflow::Vertex& Dataflow::build(const plan::Node& node, bool order_is_needed) {
+  if (node.inputs.empty()) return vertices_.emplace_back(Vertex{.lanes = {kSourceStage}, .nodes = {&node}});
+  if (Pipeline::can_run(node) || changes_no_row(node)) return build_pipeline(node, order_is_needed);
+
   std::vector<Vertex*> inputs;
-  inputs.reserve(node.inputs.size());
-  for (const plan::Node& input : node.inputs) inputs.push_back(&build(input));
-
-  const bool fuses =
-      changes_no_row(node) || (Pipeline::can_run(node) && dynamic_cast<Pipeline*>(inputs[0]->op.get()));
-  Vertex& vertex = fuses ? *inputs[0] : add(make_operator(context_, node), inputs);
-  if (Pipeline::can_run(node)) dynamic_cast<Pipeline&>(*vertex.op).append(node);
-  vertex.nodes.push_back(&node);
+  for (const plan::Node& input : node.inputs)
+    inputs.push_back(&build(input, plan::needs_input_order(node, order_is_needed)));
+  inputs = into_lanes(node, std::move(inputs), order_is_needed);
+  Vertex& vertex = add(inputs, [&](size_t lane) { return make_operator(context_, node, lane); });
+  vertex.nodes = {&node};
+  if (vertex.lanes.size() > 1) vertex.partitioning = inputs[0]->partitioning.above(node);
   return vertex;
 }
 
-Dataflow::Vertex& Dataflow::add(std::unique_ptr<Operator> op, const std::vector<Vertex*>& inputs) {
-  for (const Vertex* input : inputs) {
-    Operator& producer = input->op ? *input->op : *source_;
-    if (!input->op) source_->add_leaf(*input->nodes.front());
-    Queue& queue = queues_.emplace_back(producer, *op, context_.batch_rows);
-    producer.add_output(queue);
-    op->add_input(queue);
-  }
-  for (const NamedSynopsis& named : op->synopses()) synopses_.push_back(named.synopsis);
-  return vertices_.emplace_back(Vertex{std::move(op), {}, {inputs.begin(), inputs.end()}});
+Dataflow::Vertex& Dataflow::build_pipeline(const plan::Node& top, bool order_is_needed) {
+  std::vector<const plan::Node*> chain;
+  const plan::Node* below = &top;
+  for (; Pipeline::can_run(*below) || changes_no_row(*below); below = &below->input()) chain.push_back(below);
+  std::ranges::reverse(chain);
+
+  Vertex* input = &build(*below, order_is_needed);
+  for (; !chain.empty() && changes_no_row(*chain.front()); chain.erase(chain.begin()))
+    input->nodes.push_back(chain.front());
+  if (chain.empty()) return *input;
+  if (input->lanes.size() < lanes_ && std::ranges::any_of(chain, is_worth_lanes))
+    input = &split(*input, {}, {});
+
+  Vertex& vertex = add({input}, [&](size_t) {
+    auto pipeline = std::make_unique<Pipeline>(context_);
+    for (const plan::Node* node : chain) {
+      if (!changes_no_row(*node)) pipeline->append(*node);
+    }
+    return pipeline;
+  });
+  vertex.nodes = chain;
+  vertex.partitioning = input->partitioning;
+  for (const plan::Node* node : chain) vertex.partitioning = vertex.partitioning.above(*node);
+  return vertex;
 }
 
-void Dataflow::wake() {
-  source_->wake();
-  vertices_.back().op->wake();
+// Gives the node's inputs in as many lanes as it is to have.
+std::vector<Dataflow::Vertex*> Dataflow::into_lanes(const plan::Node& node, std::vector<Vertex*> inputs,
+                                                    bool order_is_needed) {
+  const std::vector<std::vector<plan::ColumnId>> keys = plan::independent_keys(node);
+  if (keys.size() == 1 && inputs[0]->partitioning.keeps_together(keys[0])) return inputs;
+  // A Net is too cheap to be worth lanes of its own.
+  const bool splits =
+      lanes_ > 1 && !keys.empty() && !order_is_needed && !node.properties.is_static && !node.as<plan::Net>();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i] = &merged(*inputs[i]);
+    if (splits) inputs[i] = &split(*inputs[i], node.inputs[i].columns, keys[i]);
+  }
+  return inputs;
+}
+
+Dataflow::Vertex& Dataflow::split(Vertex& input, const plan::Columns& columns,
+                                  const std::vector<plan::ColumnId>& key) {
+  const std::vector<size_t> places = plan::indexes_of(columns, key);
+  std::vector<std::string> names;
+  for (const size_t place : places) names.push_back(columns[place].name);
+  Vertex& vertex = add({&input}, [&](size_t) { return std::make_unique<Split>(context_, places, lanes_); });
+  vertex.label =
+      fmt::format("Split into {} lanes {}", lanes_, key.empty() ? "in turn" : "by " + join(names, ", "));
+  vertex.lanes.assign(lanes_, vertex.lanes[0]);
+  vertex.partitioning = plan::Partitioning(key);
+  return vertex;
+}
+
+Dataflow::Vertex& Dataflow::merged(Vertex& input) {
+  if (input.lanes.size() == 1) return input;
+  Vertex& vertex = vertices_.emplace_back(Vertex{.label = "Merge lanes by step", .inputs = {&input}});
+  const bool is_net = input.nodes.back()->as<plan::Net>() != nullptr;
+  const size_t stage = add_stage(vertex, std::make_unique<UnionAll>(context_, is_net));
+  for (size_t lane = 0; lane < input.lanes.size(); ++lane) connect(input, lane, stage);
+  return vertex;
+}
+
+// An operator in each of its inputs' lanes.
+Dataflow::Vertex& Dataflow::add(const std::vector<Vertex*>& inputs,
+                                const std::function<std::unique_ptr<Operator>(size_t)>& make) {
+  Vertex& vertex = vertices_.emplace_back(Vertex{.inputs = {inputs.begin(), inputs.end()}});
+  for (size_t lane = 0; lane < inputs[0]->lanes.size(); ++lane) {
+    const size_t stage = add_stage(vertex, make(lane));
+    for (const Vertex* input : inputs) connect(*input, lane, stage);
+  }
+  return vertex;
+}
+
+size_t Dataflow::add_stage(Vertex& vertex, std::unique_ptr<Operator> op) {
+  op->set_up_gauges();
+  stages_.push_back({std::move(op), &vertex, vertex.lanes.size()});
+  return vertex.lanes.emplace_back(stages_.size() - 1);
+}
+
+void Dataflow::connect(const Vertex& from, size_t lane, size_t consumer) {
+  if (from.is_leaf()) source_->add_leaf(*from.nodes.front());
+  Operator& producer = *stages_[from.lanes[lane]].op;
+  Stage& stage = stages_[consumer];
+  Queue& queue = queues_.emplace_back(producer, *stage.op, queue_batches());
+  producer.add_output(queue);
+  stage.op->add_input(queue);
+  stage.inputs.emplace_back(from.lanes[lane], &queue);
 }
 
 Time Dataflow::next_due() const {
-  Time due = source_->next_due();
-  for (const Vertex& vertex : vertices_) {
-    if (vertex.op) due = std::min(due, vertex.op->next_due());
-  }
+  Time due = kEndOfTime;
+  for (const Stage& stage : stages_) due = std::min(due, stage.op->last_next_due());
   return due;
 }
 
@@ -124,44 +169,23 @@ std::optional<size_t> Dataflow::waiting_for() const {
 
 size_t Dataflow::state_bytes() const {
   size_t total = 0;
-  for (const Synopsis* synopsis : synopses_) total += synopsis->bytes();
+  for (const Stage& stage : stages_) {
+    for (const Operator::Gauge& gauge : stage.op->gauges()) total += gauge.bytes;
+  }
   return total;
 }
 
 void Dataflow::save(ByteWriter& out) const {
-  for (const Synopsis* synopsis : synopses_) synopsis->save(out);
+  for (const Stage& stage : stages_) {
+    for (const Operator::Gauge& gauge : stage.op->gauges()) gauge.named.synopsis->save(out);
+  }
 }
 
 void Dataflow::restore(ByteReader& in) {
-  for (Synopsis* synopsis : synopses_) synopsis->restore(in);
-}
-
-std::vector<std::string> Dataflow::explain() const {
-  std::vector<std::string> lines = {plan_.root.properties.is_stream ? "Output: a stream"
-                                                                    : "Output: a relation"};
-  explain(*vertices_.back().inputs[0], 0, lines);
-  lines.push_back(fmt::format("Source: {}", plan_.is_ordered
-                                                ? "rows in time order, as the watermark reaches them"
-                                                : "rows as they arrive"));
-  for (const NamedSynopsis& named : source_->synopses())
-    lines.push_back(fmt::format("  synopsis: {}", named.name));
-  lines.push_back(fmt::format("Each <- is a queue of {} rows.", context_.batch_rows));
-  return lines;
-}
-
-void Dataflow::explain(const Vertex& vertex, size_t depth, std::vector<std::string>& lines) const {
-  const std::string indent(3 * depth, ' ');
-  for (auto node = vertex.nodes.rbegin(); node != vertex.nodes.rend(); ++node) {
-    std::string_view lead = node == vertex.nodes.rbegin() ? "<- " : "   ";
-    std::istringstream text(plan::describe(**node, plan_));
-    for (std::string line; std::getline(text, line); lead = "   ")
-      lines.push_back(fmt::format("{}{}{}", indent, lead, line));
+  for (const Stage& stage : stages_) {
+    for (const Operator::Gauge& gauge : stage.op->gauges()) gauge.named.synopsis->restore(in);
+    stage.op->set_up_gauges();
   }
-  if (!vertex.op) return;
-  for (const NamedSynopsis& named : vertex.op->synopses()) {
-    lines.push_back(fmt::format("{}     synopsis: {}", indent, named.name));
-  }
-  for (const Vertex* input : vertex.inputs) explain(*input, depth + 1, lines);
 }
 
 }  // namespace weir

@@ -11,7 +11,7 @@ options { tokenVocab = WeirLexer; }
 
 statement
   : ( query | create | drop | insert | update | deleteFrom | truncate | advance | subscribe | copy | explain
-    | show | describe | set | resetSetting | transaction | declare | fetch | letGo | createFunction
+    | show | describe | set | resetSetting | alterSystem | transaction | declare | fetch | letGo | createFunction
     | dropFunction | defineStream | siddhiQuery | siddhiPartition
     ) (';' | EOF)
   ;
@@ -74,7 +74,7 @@ fetch: (FETCH | MOVE) (NEXT | FORWARD | FORWARD? (NUMBER | ALL))? (FROM | IN)? i
 
 // Sessions
 
-explain: EXPLAIN (query | objectName);
+explain: EXPLAIN ANALYZE? (query | objectName);
 describe: (DESCRIBE | DESC) objectName;
 show: SHOW (STREAMS | TABLES | MATERIALIZED? VIEWS | SINKS | CREATE objectKind? objectName | ALL | settingName);
 
@@ -86,6 +86,7 @@ set
     )
   ;
 resetSetting: RESET (ALL | settingName);
+alterSystem: ALTER SYSTEM (set | resetSetting);
 settingName: TIME ZONE | TRANSACTION ISOLATION LEVEL | identifier ('.' identifier)*;
 
 transaction
@@ -288,7 +289,7 @@ label: identifier | reservedWord;
 
 // A name anywhere.
 plainWord
-  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADVANCE | AFTER | ALLOW
+  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADVANCE | AFTER | ALLOW | ALTER | ANALYZE
   | ASENSITIVE | AT | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS | CLOSE | COMMIT | COMMITTED
   | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD
   | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE
@@ -297,7 +298,7 @@ plainWord
   | OF | ONLY | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE
   | REPEATABLE | REPLACE | RESET | RESTRICT | RETRACTING | RETURN | RETURNS | ROLLBACK | ROW | ROWS
   | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE
-  | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION
+  | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | SYSTEM | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION
   | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | VALUES
   | VARYING | VIEW | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
   ;

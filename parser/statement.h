@@ -132,6 +132,7 @@ struct CopyTo {
 
 struct Explain {
   std::variant<ObjectName, QueryPtr> subject;
+  bool analyzes = false;
 };
 
 // SHOW STREAMS | TABLES | VIEWS | SINKS; View also stands for materialized views.
@@ -158,6 +159,10 @@ struct Set {
   Name name;
   std::optional<std::string> value;  // none for RESET and DEFAULT
   bool local = false;
+};
+
+struct AlterSystem {
+  Set setting;
 };
 
 struct Transaction {
@@ -205,7 +210,7 @@ struct Release {
 struct Statement {
   std::variant<QueryPtr, Create, Drop, Insert, Update, Delete, Truncate, Advance, Subscribe, CopyFrom, CopyTo,
                Explain, ShowObjects, ShowCreate, Describe, ShowSetting, Set, Transaction, Declare, Fetch,
-               Release, CreateFunction, DropFunction>
+               Release, CreateFunction, DropFunction, AlterSystem>
       body;
   std::string text;  // of a Create or CreateFunction only: as written, without the semicolon
 };

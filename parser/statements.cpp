@@ -114,11 +114,14 @@ ast::Statement build_statement(Grammar::StatementContext* context, std::string_v
   }
   if (auto* subscribe = context->subscribe()) return {build_subscribe(subscribe)};
   if (auto* copy = context->copy()) return build_copy(copy);
-  if (auto* explain = context->explain()) return {ast::Explain{build_name_or_query(explain)}};
+  if (auto* explain = context->explain())
+    return {ast::Explain{build_name_or_query(explain), explain->ANALYZE() != nullptr}};
   if (auto* describe = context->describe()) return {ast::Describe{build_object_name(describe->objectName())}};
   if (auto* show = context->show()) return build_show(show);
   if (auto* set = context->set()) return {build_set(set)};
   if (auto* reset = context->resetSetting()) return {build_reset(reset)};
+  if (auto* alter = context->alterSystem())
+    return {ast::AlterSystem{alter->set() ? build_set(alter->set()) : build_reset(alter->resetSetting())}};
   if (auto* transaction = context->transaction()) return {build_transaction(transaction)};
   if (auto* declare = context->declare()) return {build_declare(declare)};
   if (auto* fetch = context->fetch()) return {build_fetch(fetch)};

@@ -17,6 +17,7 @@ constexpr int kUsageStatus = 2;
 struct Flags {
   std::string host = "127.0.0.1";
   uint16_t port = kDefaultPort;
+  size_t threads = default_threads();
   std::vector<std::string> settings;
   std::optional<std::string> file_root;
   std::optional<std::string> data;
@@ -27,6 +28,8 @@ void declare(CLI::App& app, Flags& flags) {
   app.add_flag("--in-memory")->description("Hold all data in memory, which is the only way there is");
   app.add_option("--host", flags.host, "The loopback address to listen on")->capture_default_str();
   app.add_option("--port", flags.port, "The port to listen on; 0 picks a free one")->capture_default_str();
+  app.add_option("--threads", flags.threads, "How many threads run queries; one for each core unless given")
+      ->check(CLI::Range(size_t{1}, kMostThreads));
   app.add_option("--set", flags.settings, "Give a setting its value")->type_name("NAME=VALUE");
   app.add_option("--file-root", flags.file_root, "Let SQL read the files below this folder")
       ->type_name("DIR");
@@ -40,6 +43,7 @@ EngineOptions engine_options(const Flags& flags) {
   }
   EngineOptions options;
   options.file_root = flags.file_root;
+  options.threads = flags.threads;
   for (const std::string& setting : flags.settings) {
     const size_t equals = setting.find('=');
     if (equals == std::string::npos) {

@@ -290,7 +290,10 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
 
 class Server::Loop {
  public:
-  explicit Loop(const EngineOptions& options) : engine_(options) {}
+  explicit Loop(const EngineOptions& options) : engine_(with_wake(options)) {}
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+  ~Loop() { engine_.stop_workers(); }
 
   std::string listen(const asio::ip::tcp::endpoint& endpoint) {
     asio::ip::tcp::acceptor acceptor(io_, endpoint);
@@ -331,6 +334,11 @@ class Server::Loop {
   }
 
  private:
+  EngineOptions with_wake(EngineOptions options) {
+    options.wake = [this] { asio::post(io_, [this] { shared_.driver.schedule(); }); };
+    return options;
+  }
+
   void accept() {
     acceptor_.async_accept([this](ErrorCode error, Protocol::socket socket) {
       if (error) return accept_later(error.message());

@@ -12,7 +12,7 @@ namespace weir {
 
 inline constexpr uint16_t kDefaultPort = 5488;
 
-// An engine and the sockets of its clients, all served by the thread that calls `run`.
+// An engine and the sockets of its clients, which are all served by the thread that calls `run`.
 class Server {
  public:
   // Throws SqlError for a bad option.

@@ -21,9 +21,10 @@ void EmbeddedServer::PrivateFolder::remove() const {
   std::filesystem::remove_all(path_, ignored);
 }
 
-EmbeddedServer::EmbeddedServer(bool offers_standard_input)
+EmbeddedServer::EmbeddedServer(bool offers_standard_input, size_t threads)
     : server_(
           EngineOptions{.any_file = true,
+                        .threads = threads,
                         .standard_input = offers_standard_input ? std::optional(STDIN_FILENO) : std::nullopt,
                         .standard_output = [this](std::string_view bytes) { write_output(bytes); }}),
       has_stopped_(eventfd(0, EFD_CLOEXEC), "cannot start the server") {

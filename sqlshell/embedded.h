@@ -13,7 +13,7 @@ namespace weir::shell {
 class EmbeddedServer {
  public:
   // SQL may read standard input unless the shell takes its commands from there.
-  explicit EmbeddedServer(bool offers_standard_input);
+  EmbeddedServer(bool offers_standard_input, size_t threads);
   ~EmbeddedServer();
 
   const std::filesystem::path& socket_folder() const { return folder_.path(); }

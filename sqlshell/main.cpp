@@ -23,6 +23,7 @@ struct Flags {
   std::string address;
   std::vector<Script> scripts;
   std::string format = "table";
+  std::optional<size_t> threads;
   std::optional<std::string> data;
 };
 
@@ -41,11 +42,15 @@ void declare(CLI::App& app, Flags& flags) {
   app.add_option("--format", flags.format, "How to print results")
       ->check(CLI::IsMember({"table", "csv", "json"}))
       ->capture_default_str();
+  app.add_option("--threads", flags.threads, "How many threads run queries; one for each core unless given")
+      ->check(CLI::Range(size_t{1}, kMostThreads));
   app.add_option("--data", flags.data)->group("");
 }
 
 void check(const Flags& flags) {
   if (flags.data) throw std::runtime_error("--data is not supported: Weir holds its data in memory only");
+  if (flags.threads && !flags.address.empty())
+    throw std::runtime_error("--threads is for Weir in this process; a server is given it when it starts");
   if (!flags.address.empty() && !flags.address.starts_with("postgres://") &&
       !flags.address.starts_with("postgresql://")) {
     throw std::runtime_error("the address must start with postgres://; to run a script, give it with -f");
@@ -67,8 +72,10 @@ bool run(Flags flags) {
   std::ios::sync_with_stdio(false);
   const Interrupts interrupts;
   std::optional<EmbeddedServer> embedded;
-  if (flags.address.empty())
-    flags.address = embedded.emplace(!takes_commands_from_standard_input(flags)).socket_folder();
+  if (flags.address.empty()) {
+    embedded.emplace(!takes_commands_from_standard_input(flags), flags.threads.value_or(default_threads()));
+    flags.address = embedded->socket_folder();
+  }
   Client client(flags.address, embedded.has_value(), interrupts);
   Shell shell(client, interrupts, format_named(flags.format));
 

@@ -56,6 +56,20 @@ class DelimitedDecoder final : public LineDecoder {
     return notices;
   }
 
+  std::unique_ptr<Decoder> fork() const override {
+    if (!from_file() || !first_row_width_) return nullptr;
+    auto fork = std::make_unique<DelimitedDecoder>(dialect_, columns_, TimeZone());
+    fork->start_midway();
+    fork->parsers_ = parsers_;
+    fork->field_of_column_ = field_of_column_;
+    fork->width_ = width_;
+    fork->first_row_width_ = first_row_width_;
+    fork->header_line_ = header_line_;
+    fork->line_like_header_ = line_like_header_;
+    fork->awaits_header_ = false;
+    return fork;
+  }
+
  private:
   bool from_file() const { return dialect_.values.origin == Origin::File; }
 

@@ -56,6 +56,13 @@ class Decoder {
   virtual void filled(size_t bytes) = 0;
   // What the user should know, once all the rows are out.
   virtual std::vector<Notice> notices() const { return {}; }
+
+  // A decoder for a later part of the same input, which starts with a row. Null if there can be none yet.
+  virtual std::unique_ptr<Decoder> fork() const { return nullptr; }
+  // Once `next` has given nothing: how many lines the bytes so far are, unless they end inside a row.
+  virtual std::optional<uint64_t> whole_lines() const { return std::nullopt; }
+  // A fork has decoded the lines that come next.
+  virtual void skip_lines(uint64_t /*count*/) {}
 };
 
 // Turns rows into bytes, a row at a time because COPY sends a message for each. All append to `out`.

@@ -107,6 +107,18 @@ class JsonDecoder final : public LineDecoder {
     return notices;
   }
 
+  std::unique_ptr<Decoder> fork() const override {
+    if (keys_.empty()) return nullptr;
+    auto fork = std::make_unique<JsonDecoder>(ValueRules(), std::vector<InputColumn>(), TimeZone());
+    fork->start_midway();
+    fork->by_name_ = by_name_;
+    fork->by_folded_name_ = by_folded_name_;
+    for (const Slot& slot : slots_)
+      fork->slots_.push_back({.parser = slot.parser, .was_named = slot.was_named});
+    for (const Key& key : keys_) fork->find_key(key.name, fork->keys_.size());
+    return fork;
+  }
+
  private:
   struct Slot {
     ColumnParser parser;

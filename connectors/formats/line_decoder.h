@@ -12,8 +12,20 @@ namespace weir {
 // Cuts text into records for the formats that have lines. It passes over a byte-order mark and the
 // lines to skip, takes LF, CRLF and CR alike, and counts lines as an editor shows them.
 class LineDecoder : public BufferedDecoder {
+ public:
+  std::optional<uint64_t> whole_lines() const final {
+    return unread().empty() ? std::optional(line_ - 1) : std::nullopt;
+  }
+  void skip_lines(uint64_t count) final { line_ += count; }
+
  protected:
   LineDecoder(Syntax syntax, uint64_t lines_to_skip);
+
+  // For a fork.
+  void start_midway() {
+    at_start_ = false;
+    lines_to_skip_ = 0;
+  }
 
   // Up to `max_records` whole records, blank ones too, all from one block. They last until the next call.
   std::vector<Record>& next_records(size_t max_records);

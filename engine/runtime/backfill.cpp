@@ -15,7 +15,6 @@ std::optional<InputRound> Backfill::next() {
   const bool was_exhausted = std::ranges::all_of(cursors_, &Cursor::is_exhausted);
   round.is_last = ends_input_ && was_exhausted;
   if (!std::exchange(has_started_, true)) {
-    round.is_initial = true;
     for (size_t i = 0; i < cursors_.size(); ++i) {
       if (auto contents = std::exchange(cursors_[i].snapshot.contents, {}))
         round.inputs[i] = Batch{.rows = std::move(*contents)};

@@ -74,7 +74,9 @@ void Channel::publish(Batch round, RoundId id) {
   } else if (batch.size() > 0) {
     history_->append({without_empty_steps(batch), segment.steps_before, segment.last_step}, clock_());
   }
+  filters_.start_round(batch);
   for (Follower* follower : followers_) follower->deliver(segment, id);
+  filters_.finish_round();
 }
 
 void Channel::finish() {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/runtime/filter_index.h"
 #include "engine/runtime/outlet.h"
 #include "engine/runtime/table_rows.h"
 #include "planner/catalog.h"
@@ -55,6 +56,8 @@ class Channel final : public Outlet {
 
   // Trimmed as of now.
   const History& history();
+  // While a round is delivered, it knows which of the rows each of its followers needs.
+  FilterIndex& filters() { return filters_; }
   // Of a relation.
   TableRows& contents() { return *contents_; }
 
@@ -67,6 +70,7 @@ class Channel final : public Outlet {
   std::function<int64_t()> clock_;
   std::optional<TableRows> contents_;
   std::vector<Follower*> followers_;
+  FilterIndex filters_;
   std::vector<Batch> parts_;
 
   StepNumber steps_ = 0;

@@ -14,6 +14,11 @@ int64_t system_clock() {
   return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
 }
 
+int64_t steady_nanos() {
+  using namespace std::chrono;
+  return duration_cast<nanoseconds>(steady_clock::now().time_since_epoch()).count();
+}
+
 FileAccess file_access(const EngineOptions& options) {
   if (options.file_root) return FileAccess::below(*options.file_root);
   return options.any_file ? FileAccess::unrestricted() : FileAccess();
@@ -29,12 +34,13 @@ bool Object::has_reached(Position position) const { return !query || query->has_
 Database::Database(const EngineOptions& options)
     : clock_(options.clock ? options.clock : system_clock),
       seeds_(options.seed ? *options.seed : std::random_device()()),
-      server_settings_(read_server_settings(options.settings)),
+      server_settings_(options.settings, options.threads),
       files_(file_access(options)),
       standard_input_(options.standard_input),
       standard_output_(options.standard_output),
       log_(make_memory_log()),
-      scheduler_(std::make_unique<RoundRobin>(), server_settings_.quantum_rows) {
+      scheduler_(
+          {options.threads, server_settings_.tuning(), steady_nanos, options.wake ? options.wake : [] {}}) {
   for (ObjectInfo& info : system_tables()) add(make_object(std::move(info), std::nullopt));
   const ObjectPtr rejected = make_object(Rejections::stream_info(), Retention{.rows = limits::kRejectedRows});
   rejected->time.emplace(*rejected->info, StreamTime::Options{});
@@ -188,11 +194,15 @@ Position Database::mark() {
   return take_positions(1);
 }
 
+void Database::alter_system(const std::string& name, const std::optional<std::string>& value) {
+  server_settings_.set(name, value);
+  take_positions(1);
+  scheduler_.tune(server_settings_.tuning());
+}
+
 void Database::work() {
-  // Enough to carry a row through a few queries, and little enough for the host to stay responsive.
-  constexpr int kQuanta = 32;
   alarms_.ring_until(now());
-  for (int quantum = 0; quantum < kQuanta && scheduler_.has_work(); ++quantum) scheduler_.run_next();
+  scheduler_.run_quantum();
   log_rejections();
   if (!std::exchange(has_failures_, false)) return;
   for (const auto& [name, object] : objects_) {

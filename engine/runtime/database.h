@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 #include <random>
@@ -10,7 +11,7 @@
 #include "engine/runtime/object.h"
 #include "engine/runtime/rejections.h"
 #include "engine/runtime/wakeups.h"
-#include "engine/settings.h"
+#include "engine/server_settings.h"
 
 namespace weir {
 
@@ -20,6 +21,17 @@ struct TableCommit {
   Rows removed;
   Rows added;
 };
+
+// A row of weir.sessions.
+struct SessionReport {
+  int32_t id;
+  std::string user;
+  std::string application;
+  std::string state;
+  std::string statement;
+  int64_t connected_at;
+};
+using SessionList = std::list<std::function<SessionReport()>>;
 
 // What all sessions share: the objects, the log, the clock and the scheduler.
 // Every write becomes rounds of the log here, and no write waits: writers ask first whether they should.
@@ -67,8 +79,12 @@ class Database final : public Catalog {
   // Microseconds since 1970. It never goes back.
   int64_t now();
   uint64_t new_seed() { return seeds_(); }
-  size_t batch_rows() const { return server_settings_.batch_rows; }
-  const Settings& session_defaults() const { return server_settings_.session_defaults; }
+  size_t batch_rows() const { return scheduler_.batch_rows(); }
+  const ServerSettings& settings() const { return server_settings_; }
+  // As ServerSettings::set. It holds at once, also for queries that are running.
+  void alter_system(const std::string& name, const std::optional<std::string>& value);
+  // Each session lists itself for as long as it lasts.
+  SessionList& sessions() { return sessions_; }
   Retention default_retention() const { return log_->default_retention(); }
   const FileAccess& files() const { return files_; }
   StandardInput& standard_input() { return standard_input_; }
@@ -95,6 +111,7 @@ class Database final : public Catalog {
   std::unique_ptr<Log> log_;
   Position last_position_ = 0;
   Scheduler scheduler_;
+  SessionList sessions_;
   Alarms alarms_;
   Signal progress_;
   Rejections rejections_;

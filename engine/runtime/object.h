@@ -40,7 +40,7 @@ struct Object {
   RowExpressions source_to_rows;  // from the columns that the source gives to whole rows
   TimeZone zone;
   bool ignores_bad_rows = false;
-  std::unique_ptr<Task> pump;  // reads a live source
+  std::shared_ptr<void> pump;  // reads a live source
 
   std::unique_ptr<Outlet> sink;
   std::unique_ptr<Query> query;

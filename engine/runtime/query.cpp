@@ -6,6 +6,7 @@
 #include "common/text_form.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/snapshots.h"
+#include "planner/equality_filter.h"
 
 namespace weir {
 namespace {
@@ -15,6 +16,9 @@ constexpr size_t kCongestedBytes = 4 * limits::kMiB;
 // Writers do not wait for a backfill until this, and never for a subscriber that does not read.
 constexpr size_t kMostLagBytes = 256 * limits::kMiB;
 
+// Every lane sees every step, so more of them cost more than they gain.
+constexpr size_t kMostLanes = 8;
+
 }  // namespace
 
 // Follows one of the query's inputs.
@@ -23,11 +27,16 @@ class Query::Input final : public Follower {
   Input(Query& query, size_t index, ObjectPtr followed, bool reads_history)
       : object(std::move(followed)), query_(query), index_(index), reads_history_(reads_history) {
     if (object->channel) object->channel->join(*this);
+    if (object->query) object->query->add_reader();
+    if (query.follows_log_ && !object->is_read_on_demand()) filter_ = plan::find_equality_filter(query.plan_);
+    if (filter_) ticket_ = object->channel->filters().add(filter_->ordinal, filter_->value);
   }
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input() override {
     if (object->channel) object->channel->leave(*this);
+    if (object->query) --object->query->readers_;
+    if (filter_) object->channel->filters().remove(ticket_);
   }
 
   // A view that is behind is asked again after each of its rounds, so it is caught at just that position.
@@ -45,11 +54,19 @@ class Query::Input final : public Follower {
   }
 
   void expect(RoundId round) override {
-    if (is_live()) query_.expect(round);
+    if (is_live() && !takes_matches_only()) query_.expect(round);
   }
   bool is_congested() const override { return is_live() && query_.is_congested(); }
   void deliver(const Segment& segment, RoundId round) override {
-    if (is_live() && round > query_.start_) query_.deliver(round, index_, segment.batch);
+    if (!is_live() || round <= query_.start_) return;
+    const Batch& batch = segment.batch;
+    query_.counters_.rows_in += static_cast<int64_t>(batch.size());
+    if (takes_matches_only() && !needs_whole(batch)) {
+      query_.deliver_matches(round, batch, object->channel->filters(), ticket_);
+      return;
+    }
+    if (takes_matches_only()) query_.expect(round);
+    query_.deliver(round, index_, batch);
   }
 
   void on_progress() override {
@@ -72,10 +89,17 @@ class Query::Input final : public Follower {
   bool is_live() const {
     return query_.start_ > 0 && query_.follows_log_ && !query_.failure_ && !query_.is_finished_;
   }
+  bool takes_matches_only() const { return filter_ && query_.readers_ == 0; }
+  bool needs_whole(const Batch& round) const {
+    return round.timeline->back().kind == StepKind::End ||
+           (filter_->needs_nulls && round.rows.columns[filter_->ordinal]->nulls());
+  }
 
   Query& query_;
   size_t index_;
   bool reads_history_;
+  std::optional<plan::EqualityFilter> filter_;
+  FilterIndex::Ticket ticket_{};
 };
 
 Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet& outlet)
@@ -86,6 +110,7 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       follows_log_(options.follows_log && !plan_.is_one_shot),
       outlet_(outlet),
       meter_(options.meter),
+      inbox_(plan_.inputs.size(), plan_.inputs.empty() ? std::vector<size_t>() : plan_.inputs[0].ordinals),
       alarm_(database.alarms(), [this] { tick(); }) {
   for (const plan::Input& input : plan_.inputs) {
     ObjectPtr object = database.object_of(*input.object);
@@ -96,10 +121,14 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
   }
   find_clock_sources();
   dataflow_ = std::make_unique<Dataflow>(
-      plan_, QueryContext{database.scheduler(), *this, database.batch_rows(), {zone_, database.new_seed()}});
+      plan_, database.scheduler(), static_cast<QueryHost&>(*this),
+      Dataflow::Options{.functions = {zone_, database.new_seed()},
+                        .lanes = std::min(database.scheduler().threads(), kMostLanes),
+                        // A query that reads weir.rejected would feed on its own rejections for ever.
+                        .fails_on_row_error = plan_.is_one_shot || reads_rejections_});
 
   // Its windows are to be as of now, even if no other query has had the clock logged lately.
-  if (dataflow_->uses_time()) log_clocks();
+  if (plan_.uses_time) log_clocks();
   start_ = database.mark();
   for (const auto& input : inputs_) input->try_snapshot(options.transaction);
   wake();
@@ -111,7 +140,9 @@ Query::~Query() {
 }
 
 void Query::wake() {
-  if (dataflow_) dataflow_->wake();
+  if (!dataflow_) return;
+  dataflow_->has_input();
+  dataflow_->has_room();
 }
 
 void Query::release_if_failed() {
@@ -121,21 +152,43 @@ void Query::release_if_failed() {
 }
 
 void Query::expect(RoundId round) {
-  if (inbox_.empty() || inbox_.back().id != round) {
-    inbox_.push_back({round, {.inputs = std::vector<std::optional<Batch>>(inputs_.size())}});
-    outlet_.expect(round);
-  }
-  ++inbox_.back().missing;
+  skipped_.reset();
+  if (inbox_.expect(round)) outlet_.expect(round);
 }
 
 void Query::deliver(RoundId round, size_t input, const Batch& batch) {
-  const auto pending = std::ranges::lower_bound(inbox_, round, {}, &Pending::id);
-  WEIR_ASSERT(pending != inbox_.end() && pending->id == round);
-  pending->round.inputs[input] = batch;
-  pending->bytes += batch.bytes();
-  inbox_bytes_ += batch.bytes();
-  if (--pending->missing == 0) wake();
-  if (inbox_bytes_ > kMostLagBytes && !outlet_.has_room()) {
+  if (inbox_.deliver(round, input, batch)) dataflow_->has_input();
+  check_lag();
+}
+
+void Query::deliver_matches(RoundId round, const Batch& batch, const FilterIndex& filters,
+                            FilterIndex::Ticket ticket) {
+  const Step& last = batch.timeline->back();
+  // What will fall due is not known until the rounds before this one have been worked through.
+  const bool may_be_due =
+      plan_.uses_time && (!has_reached(round) || dataflow_->next_due() <= saturating_add(last.watermark, 1));
+  if (!may_be_due && !filters.has_matches(ticket)) {
+    skipped_ = {round, last};
+    return;
+  }
+  skipped_.reset();
+  if (inbox_.empty()) dataflow_->has_input();
+  inbox_.add_matches(round, filters.matches(ticket));
+  check_lag();
+}
+
+// The reader's snapshot is to say how far time has come.
+void Query::add_reader() {
+  ++readers_;
+  if (!skipped_ || failure_ || is_finished_) return;
+  auto [round, step] = *std::exchange(skipped_, std::nullopt);
+  step.kind = StepKind::Other;
+  inbox_.expect(round);
+  deliver(round, 0, rowless_round(*inputs_[0]->object->info, step));
+}
+
+void Query::check_lag() {
+  if (inbox_.stats().bytes > kMostLagBytes && !outlet_.has_room()) {
     on_failure(SqlError(sqlstate::kLimitExceeded, "the subscriber is more than {} MiB of input behind",
                         kMostLagBytes / limits::kMiB)
                    .with_hint("Read faster, or subscribe to a materialized view that has a retention."));
@@ -144,23 +197,20 @@ void Query::deliver(RoundId round, size_t input, const Batch& batch) {
 
 bool Query::is_congested() const {
   if (!outlet_.has_room()) return false;
-  return inbox_bytes_ > (has_caught_up_ ? kCongestedBytes : kMostLagBytes) || outlet_.is_congested();
+  return inbox_.stats().bytes > (has_caught_up_ ? kCongestedBytes : kMostLagBytes) || outlet_.is_congested();
 }
 
 std::optional<InputRound> Query::next_round() {
   if (failure_ || is_finished_) return std::nullopt;
-  std::optional<InputRound> round;
-  if (!backfill_ || !backfill_->is_done()) {
-    round = next_backfill_round();
-    if (!round) return std::nullopt;
-    in_flight_.push_back(kBackfill);
-  } else {
-    if (inbox_.empty() || inbox_.front().missing > 0) return std::nullopt;
-    round = std::move(inbox_.front().round);
-    in_flight_.push_back(inbox_.front().id);
-    inbox_bytes_ -= inbox_.front().bytes;
-    inbox_.pop_front();
+  if (backfill_ && backfill_->is_done()) {
+    std::optional<Inbox::Taken> taken = inbox_.take(database_.batch_rows());
+    if (!taken) return std::nullopt;
+    in_flight_.push_back(taken->id);
+    return std::move(taken->round);
   }
+  std::optional<InputRound> round = next_backfill_round();
+  if (!round) return std::nullopt;
+  in_flight_.push_back(kBackfill);
   for (const std::optional<Batch>& batch : round->inputs)
     counters_.rows_in += batch ? static_cast<int64_t>(batch->size()) : 0;
   return round;
@@ -212,8 +262,8 @@ void Query::finish_if_inputs_have() {
 
 bool Query::has_reached(Position position) const {
   if (failure_ || is_finished_) return true;
-  return has_caught_up_ && (in_flight_.empty() ? inbox_.empty() || inbox_.front().id > position
-                                               : in_flight_.front() > position);
+  return has_caught_up_ &&
+         (in_flight_.empty() ? inbox_.empty() || inbox_.first() > position : in_flight_.front() > position);
 }
 
 bool Query::will_finish() const {
@@ -241,8 +291,6 @@ void Query::on_late_row(const LateRow& late) {
 }
 
 void Query::on_row_error(const SqlError& error, const Rows& rows, RowIndex row) {
-  // A query that reads weir.rejected would feed on its own rejections for ever.
-  if (plan_.is_one_shot || reads_rejections_) throw SqlError(error);
   database_.rejections().add(name_, RejectReason::Error, error.message, row_text(rows, row, zone_));
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/runtime/backfill.h"
+#include "engine/runtime/inbox.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/wakeups.h"
 #include "executor/dataflow.h"
@@ -21,6 +22,7 @@ class Transaction;
 //
 // It starts at a position of the log. It takes a snapshot of each input as of that position, works through
 // them, and if it is continuous goes on with the rounds logged since, each once all its inputs have done it.
+// If it needs only rows with one value in some column, the stream's filter index picks those out for it.
 class Query final : private QueryHost {
  public:
   struct Options {
@@ -57,7 +59,11 @@ class Query final : private QueryHost {
 
   const plan::Plan& plan() const { return plan_; }
   const Counters& counters() const { return counters_; }
-  size_t state_bytes() const { return dataflow_ ? dataflow_->state_bytes() : 0; }
+  // Null once it has failed.
+  const Dataflow* dataflow() const { return dataflow_.get(); }
+  const QueueStats& waiting_input() const { return inbox_.stats(); }
+  // How far its input's time has come in rounds that it had no need to see.
+  Time skipped_watermark() const { return skipped_ ? skipped_->step.watermark : kNoTime; }
   // The stream that holds its time back.
   std::optional<std::string> waiting_for() const;
   std::vector<Notice> take_notices() { return std::exchange(notices_, {}); }
@@ -65,14 +71,11 @@ class Query final : private QueryHost {
  private:
   class Input;
 
-  // A round of the log that concerns it.
-  struct Pending {
-    RoundId id;
-    InputRound round;
-    size_t missing = 0;
-    size_t bytes = 0;
+  // The last step of a round that had no rows for it.
+  struct Skipped {
+    RoundId round;
+    Step step;
   };
-
   // A stream or table, perhaps behind views, whose watermark the server's clock moves for this query.
   struct ClockSource {
     ObjectPtr object;
@@ -90,6 +93,10 @@ class Query final : private QueryHost {
 
   void expect(RoundId round);
   void deliver(RoundId round, size_t input, const Batch& batch);
+  void deliver_matches(RoundId round, const Batch& batch, const FilterIndex& filters,
+                       FilterIndex::Ticket ticket);
+  void add_reader();
+  void check_lag();
   bool is_congested() const;
   std::optional<InputRound> next_backfill_round();
   void finish_round(Boundary boundary);
@@ -113,8 +120,9 @@ class Query final : private QueryHost {
   Position start_ = 0;  // 0 until it has started
   std::vector<std::unique_ptr<Input>> inputs_;
   std::optional<Backfill> backfill_;
-  std::deque<Pending> inbox_;
-  size_t inbox_bytes_ = 0;
+  Inbox inbox_;
+  std::optional<Skipped> skipped_;
+  size_t readers_ = 0;  // queries that read its result, and so need its every step
   std::deque<RoundId> in_flight_;
 
   std::vector<ClockSource> clock_sources_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/runtime/database.h"
+#include "engine/runtime/decoding_pool.h"
 #include "engine/runtime/intake.h"
 #include "engine/runtime/progress_meter.h"
 
@@ -51,6 +52,7 @@ class FiniteHistory final : public HistoryReader {
       if (time_index_ == ordinals.size()) ordinals.push_back(*info.time_column);
     }
     source_.emplace(*stream_, ordinals);
+    if (database.scheduler().threads() > 1) pool_.emplace(database.scheduler(), request.wake);
     // Each file's rows have positions of their own, apart from the log's and from other files'.
     constexpr int kRowBits = 40;
     constexpr uint64_t kFiles = (uint64_t{1} << 15) - 1;
@@ -61,9 +63,10 @@ class FiniteHistory final : public HistoryReader {
   bool read_ahead() {
     if (std::exchange(has_read_ahead_, true)) return true;
     decoded_ = source_->reader->read(database_.batch_rows(), database_.now());
+    if (pool_) pool_->read_ahead_of(*source_->reader);
     if (!decoded_ || !decoded_->is_empty()) return true;
     has_read_ahead_ = false;
-    alarm_.set(source_->reader->next_due());
+    if (const int64_t due = source_->reader->next_due(); due != INT64_MAX) alarm_.set(due);
     return false;
   }
 
@@ -107,6 +110,7 @@ class FiniteHistory final : public HistoryReader {
   Alarm alarm_;
   StreamTime time_;
   std::optional<ColumnsReader> source_;
+  std::optional<DecodingPool> pool_;
   std::optional<Decoded> decoded_;
   bool has_read_ahead_ = false;
   size_t rows_read_ = 0;
@@ -117,24 +121,24 @@ class FiniteHistory final : public HistoryReader {
   size_t ignored_rows_ = 0;
 };
 
-class Pump final : public Task {
+class Pump {
  public:
   Pump(Database& database, Object& stream)
-      : Task(database.scheduler()),
-        database_(database),
+      : database_(database),
         stream_(stream),
         source_(stream, target_ordinals(*stream.info, {})),
-        alarm_(database.alarms(), [this] { wake(); }) {
-    wake();
+        alarm_(database.alarms(), [this] { chore_.wake(); }),
+        chore_(database.scheduler(), Placement::Host, [this] { return work(); }) {
+    chore_.wake();
   }
 
  private:
-  bool run(size_t /*quantum_rows*/) noexcept override {
+  size_t work() noexcept {
     try {
-      return read_once();
+      return read_once() ? database_.batch_rows() : 0;
     } catch (...) {
       stream_.channel->fail(current_error());
-      return false;
+      return 0;
     }
   }
 
@@ -162,7 +166,8 @@ class Pump final : public Task {
   Object& stream_;
   ColumnsReader source_;
   Alarm alarm_;
-  Waker waker_ = make_waker([this] { wake(); });
+  Waker waker_ = make_waker([this] { chore_.wake(); });
+  Chore chore_;
 };
 
 }  // namespace
@@ -173,8 +178,8 @@ Snapshot read_finite_source(Database& database, ObjectPtr stream, const Snapshot
   return {.history = std::move(history), .is_history_ready = is_ready};
 }
 
-std::unique_ptr<Task> start_pump(Database& database, Object& stream) {
-  return std::make_unique<Pump>(database, stream);
+std::shared_ptr<void> start_pump(Database& database, Object& stream) {
+  return std::make_shared<Pump>(database, stream);
 }
 
 Notice ignored_rows_notice(const std::string& object, size_t count) {

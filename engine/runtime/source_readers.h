@@ -14,8 +14,9 @@ class Database;
 // A finite source, as a private log with the columns that are asked for. It ends with an End step.
 Snapshot read_finite_source(Database& database, ObjectPtr stream, const SnapshotRequest& request);
 
-// A task that writes a live source's rows to its stream, no faster than the stream's queries take them.
-std::unique_ptr<Task> start_pump(Database& database, Object& stream);
+// Writes a live source's rows to its stream, no faster than the stream's queries take them, for as long as
+// the result is held.
+std::shared_ptr<void> start_pump(Database& database, Object& stream);
 
 Notice ignored_rows_notice(const std::string& object, size_t count);
 

@@ -15,11 +15,14 @@ Value text_or_null(std::optional<std::string> text) {
   return text ? Value::text(std::move(*text)) : Value::null(TypeId::Text);
 }
 
+Value number(uint64_t count) { return Value::bigint(static_cast<int64_t>(count)); }
+
 // The clock is logged only when something is due, so it may be ahead of the stream's last step.
 Time watermark_now(Database& database, const Object& stream) {
   const bool is_open = stream.time && !stream.is_read_on_demand() && !stream.channel->is_finished();
-  return std::max(stream.channel->watermark(),
-                  is_open ? stream.time->watermark_by_clock(database.now()) : kNoTime);
+  const Time skipped = stream.query ? stream.query->skipped_watermark() : kNoTime;
+  return std::max({stream.channel->watermark(), skipped,
+                   is_open ? stream.time->watermark_by_clock(database.now()) : kNoTime});
 }
 
 std::optional<Row> stream_row(Database& database, Object& object) {
@@ -34,7 +37,7 @@ std::optional<Row> stream_row(Database& database, Object& object) {
   if (const Time time = watermark_now(database, object); time != kNoTime)
     watermark = format_value({info.time.type, time}, TimeZone());
   return Row{Value::text(info.name), count(channel.rows()), count(channel.late_rows()),
-             text_or_null(watermark), Value::bigint(static_cast<int64_t>(channel.history().bytes()))};
+             text_or_null(watermark), number(channel.history().bytes())};
 }
 
 const char* status_of(const Query& query) {
@@ -54,15 +57,97 @@ std::optional<Row> query_row(Database& /*database*/, Object& object) {
              Value::bigint(query.counters().rows_out),
              Value::bigint(query.counters().late_rows),
              Value::bigint(0),  // every query is exact: none sheds rows
-             Value::bigint(static_cast<int64_t>(query.state_bytes() + contents_bytes)),
+             number((query.dataflow() ? query.dataflow()->state_bytes() : 0) + contents_bytes),
              text_or_null(query.waiting_for()),
              text_or_null(query.failure() ? std::optional(query.failure()->message) : std::nullopt)};
+}
+
+template <std::optional<Row> (*kRowOf)(Database&, Object&)>
+std::vector<Row> object_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& [_, object] : database.objects()) {
+    if (std::optional<Row> row = kRowOf(database, *object)) rows.push_back(std::move(*row));
+  }
+  return rows;
+}
+
+// With its query's name and its id.
+void for_each_operator(Database& database,
+                       const std::function<void(const Value&, const Value&, const OperatorReport&)>& visit) {
+  for (const auto& [name, object] : database.objects()) {
+    if (!object->query || !object->query->dataflow()) continue;
+    size_t id = 0;
+    for (const OperatorReport& report : object->query->dataflow()->report())
+      visit(Value::text(name), number(++id), report);
+  }
+}
+
+std::vector<Row> operator_rows(Database& database) {
+  std::vector<Row> rows;
+  for_each_operator(database, [&](const Value& query, const Value& id, const OperatorReport& report) {
+    size_t bytes = 0;
+    for (const OperatorReport::State& synopsis : report.synopses) bytes += synopsis.bytes;
+    const TaskProfile& profile = report.profile;
+    rows.push_back({query, id, Value::text(report.description), number(report.lane), number(profile.rows_in),
+                    number(profile.rows_out), number(profile.runs),
+                    Value{TypeId::Double, static_cast<double>(profile.busy_nanos) / 1e6}, number(bytes)});
+  });
+  return rows;
+}
+
+std::vector<Row> queue_rows(Database& database) {
+  std::vector<Row> rows;
+  const auto add = [&](const Value& query, const Value& producer, const Value& consumer,
+                       const QueueStats& queue) {
+    rows.push_back({query, producer, consumer, number(queue.batches), number(queue.rows), number(queue.bytes),
+                    number(queue.peak_bytes)});
+  };
+  for (const auto& [name, object] : database.objects()) {
+    if (object->query && object->query->dataflow())
+      add(Value::text(name), Value::null(TypeId::BigInt), number(1), object->query->waiting_input());
+  }
+  for_each_operator(database, [&](const Value& query, const Value& id, const OperatorReport& report) {
+    for (const OperatorReport::Input& input : report.inputs)
+      add(query, number(input.producer), id, input.queue);
+  });
+  return rows;
+}
+
+std::vector<Row> synopsis_rows(Database& database) {
+  std::vector<Row> rows;
+  for_each_operator(database, [&](const Value& query, const Value& id, const OperatorReport& report) {
+    for (const auto& [name, bytes] : report.synopses)
+      rows.push_back({query, id, Value::text(std::string(name)), number(bytes)});
+  });
+  return rows;
+}
+
+std::vector<Row> session_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& report : database.sessions()) {
+    const SessionReport session = report();
+    rows.push_back({Value::bigint(session.id), Value::text(session.user), Value::text(session.application),
+                    Value::text(session.state), Value::text(session.statement),
+                    Value{TypeId::TimestampTz, session.connected_at}});
+  }
+  return rows;
+}
+
+std::vector<Row> setting_rows(Database& database) {
+  const ServerSettings& settings = database.settings();
+  std::vector<Row> rows;
+  for (const auto& [key, entry] : settings.current().all()) {
+    rows.push_back({Value::text(entry.name), Value::text(entry.value),
+                    Value::text(settings.at_start().at(key).value),
+                    Value::text(settings.current().own().contains(key) ? "session" : "server")});
+  }
+  return rows;
 }
 
 struct SystemTable {
   std::string name;
   Schema schema;
-  std::optional<Row> (*row_of)(Database& database, Object& object);
+  std::vector<Row> (*rows)(Database& database);
 };
 
 const std::vector<SystemTable>& all_tables() {
@@ -75,7 +160,7 @@ const std::vector<SystemTable>& all_tables() {
         {"late_rows", kCount},
         {"watermark", kText},
         {"history_bytes", kCount}},
-       stream_row},
+       object_rows<stream_row>},
       {"weir.queries",
        {{"name", kText},
         {"status", kText},
@@ -86,7 +171,41 @@ const std::vector<SystemTable>& all_tables() {
         {"state_bytes", kCount},
         {"waiting_for", kText},
         {"error", kText}},
-       query_row},
+       object_rows<query_row>},
+      {"weir.operators",
+       {{"query", kText},
+        {"id", kCount},
+        {"operator", kText},
+        {"lane", kCount},
+        {"rows_in", kCount},
+        {"rows_out", kCount},
+        {"runs", kCount},
+        {"busy_ms", TypeId::Double},
+        {"state_bytes", kCount}},
+       operator_rows},
+      {"weir.queues",
+       {{"query", kText},
+        {"producer", kCount},
+        {"consumer", kCount},
+        {"batches", kCount},
+        {"rows", kCount},
+        {"bytes", kCount},
+        {"peak_bytes", kCount}},
+       queue_rows},
+      {"weir.synopses",
+       {{"query", kText}, {"operator", kCount}, {"name", kText}, {"bytes", kCount}},
+       synopsis_rows},
+      {"weir.sessions",
+       {{"pid", kCount},
+        {"user_name", kText},
+        {"application_name", kText},
+        {"state", kText},
+        {"statement", kText},
+        {"connected_at", TypeId::TimestampTz}},
+       session_rows},
+      {"weir.settings",
+       {{"name", kText}, {"value", kText}, {"value_at_start", kText}, {"scope", kText}},
+       setting_rows},
   };
   return tables;
 }
@@ -105,11 +224,7 @@ std::vector<ObjectInfo> system_tables() {
 
 Rows read_system_table(Database& database, const std::string& name) {
   const SystemTable& table = *std::ranges::find(all_tables(), name, &SystemTable::name);
-  std::vector<Row> rows;
-  for (const auto& [_, object] : database.objects()) {
-    if (std::optional<Row> row = table.row_of(database, *object)) rows.push_back(std::move(*row));
-  }
-  return Rows::from_values(types_of(table.schema), rows);
+  return Rows::from_values(types_of(table.schema), table.rows(database));
 }
 
 }  // namespace weir

@@ -6,7 +6,7 @@
 #include "common/rows.h"
 #include "planner/catalog.h"
 
-// weir.streams and weir.queries, whose rows are made when they are read.
+// The tables of the schema weir, whose rows are made when they are read.
 namespace weir {
 
 class Database;

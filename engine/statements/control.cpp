@@ -1,6 +1,6 @@
 #include "engine/statements/execution.h"
 
-// Transaction control, SET, and the housekeeping that drivers and pools send.
+// Transaction control, SET, ALTER SYSTEM, and the housekeeping that drivers and pools send.
 namespace weir {
 namespace {
 
@@ -106,6 +106,22 @@ Command plan_command(Execution& execution, const ast::Set& set) {
       throw;
     }
     return set.value ? "SET" : "RESET";
+  });
+}
+
+Command plan_command(Execution& execution, const ast::AlterSystem& alter) {
+  return at_once([&] {
+    if (execution.session.in_block()) {
+      throw SqlError(sqlstate::kActiveTransaction, "ALTER SYSTEM cannot run inside a transaction block")
+          .with_hint("End the transaction first.");
+    }
+    try {
+      execution.database.alter_system(alter.setting.name.text, alter.setting.value);
+    } catch (SqlError& error) {
+      error.offset = alter.setting.name.offset;
+      throw;
+    }
+    return "ALTER SYSTEM";
   });
 }
 

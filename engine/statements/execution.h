@@ -85,6 +85,7 @@ Command plan_command(Execution& execution, const ast::ShowCreate& show);
 Command plan_command(Execution& execution, const ast::Describe& describe);
 Command plan_command(Execution& execution, const ast::ShowSetting& show);
 Command plan_command(Execution& execution, const ast::Set& set);
+Command plan_command(Execution& execution, const ast::AlterSystem& alter);
 Command plan_command(Execution& execution, const ast::Transaction& control);
 Command plan_command(Execution& execution, const ast::Release& release);
 

@@ -1,9 +1,8 @@
 #include <algorithm>
 
-#include "engine/runtime/query.h"
 #include "engine/statements/execution.h"
 
-// EXPLAIN, SHOW and DESCRIBE.
+// SHOW and DESCRIBE.
 namespace weir {
 namespace {
 
@@ -23,35 +22,6 @@ Command show(Execution& execution, const std::vector<std::string>& names, std::s
   return at_once(send, std::move(columns));
 }
 
-// A host for a dataflow that is built only to be looked at.
-class NoInput final : public QueryHost {
-  std::optional<InputRound> next_round() override { return std::nullopt; }
-  bool has_room() const override { return false; }
-  void take(Batch /*batch*/) override {}
-  void on_late_row(const LateRow& /*late*/) override {}
-  void on_row_error(const SqlError& /*error*/, const Rows& /*rows*/, RowIndex /*row*/) override {}
-  void on_failure(const SqlError& /*error*/) override {}
-};
-
-// A query is shown as it would run continuously, unless it can only run once.
-plan::Plan plan_to_explain(Execution& execution, const ast::Query& query) {
-  try {
-    return plan_query(execution.planning, query, QueryMode::Continuous);
-  } catch (const SqlError&) {
-    return plan_query(execution.planning, query, QueryMode::OneShot);
-  }
-}
-
-plan::Plan plan_to_explain(Execution& execution, const ast::ObjectName& name) {
-  const ObjectPtr object = execution.database.object_of(*execution.database.get(name));
-  if (object->query) return object->query->plan();
-  if (object->info->query) return plan_to_explain(execution, *object->info->query);
-  throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" has no query to explain",
-                 kind_name(object->info->kind), name.name)
-      .at(name.offset)
-      .with_hint("DESCRIBE shows its columns.");
-}
-
 std::string notes_on(const ObjectInfo& object, size_t ordinal) {
   if (ordinal == object.time_column) return "event time";
   if (object.columns[ordinal].computed) return "computed";
@@ -60,20 +30,6 @@ std::string notes_on(const ObjectInfo& object, size_t ordinal) {
 }
 
 }  // namespace
-
-Command plan_command(Execution& execution, const ast::Explain& explain) {
-  const auto* name = std::get_if<ast::ObjectName>(&explain.subject);
-  plan::Plan plan = name ? plan_to_explain(execution, *name)
-                         : plan_to_explain(execution, *std::get<ast::QueryPtr>(explain.subject));
-  return show(execution, {"QUERY PLAN"}, "EXPLAIN", [&execution, plan = std::move(plan)] {
-    NoInput host;
-    const Dataflow dataflow(plan,
-                            {execution.database.scheduler(), host, execution.database.batch_rows(), {}});
-    TextRows rows;
-    for (std::string& line : dataflow.explain()) rows.push_back({std::move(line)});
-    return rows;
-  });
-}
 
 Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
   return show(execution, {"name", "kind"}, "SHOW", [&] {

@@ -9,16 +9,19 @@ namespace {
 
 using Kind = plan::ClosingWindow::Kind;
 
-std::unique_ptr<WindowAssigner> make_assigner(const plan::Node& node) {
+std::unique_ptr<WindowAssigner> make_assigner(const plan::Node& node, size_t lane) {
   const Kind kind = node.as<plan::ClosingWindow>()->kind;
   if (kind == Kind::Time) return make_time_windows(node);
-  return kind == Kind::Session ? make_session_windows(node) : make_count_windows(node);
+  // The windows of all lanes may meet in one operator, which tells them apart by their ids.
+  const auto ids_before = static_cast<int64_t>(lane << 56);
+  return kind == Kind::Session ? make_session_windows(node, ids_before)
+                               : make_count_windows(node, ids_before);
 }
 
 }  // namespace
 
-ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node)
-    : RoundOperator(context), assigner_(make_assigner(node)), panes_(node) {
+ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node, size_t lane)
+    : RoundOperator(context), assigner_(make_assigner(node, lane)), panes_(node) {
   const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
   every_ticks_ = window.trigger.every_ticks;
   sorts_steps_ =
@@ -44,7 +47,7 @@ void ClosingWindow::consume(Batch round) {
       if (round.diff_of(row) == kForget) {
         assigner_->forget(row, script_);
       } else if (!assigner_->add(row, cursor, script_)) {
-        context_.late_rows.report(round, row, context_.host);
+        context_.reports.add_late(round, row);
       }
       if (every_ticks_ && next_tick_.value == kEndOfTime)
         next_tick_.value = before_next_multiple(cursor.step(), *every_ticks_);

@@ -17,7 +17,7 @@ namespace weir {
 // Late:  a row is reported if any of its windows is gone. Those that are not still take it.
 class ClosingWindow final : public RoundOperator {
  public:
-  ClosingWindow(QueryContext& context, const plan::Node& node);
+  ClosingWindow(QueryContext& context, const plan::Node& node, size_t lane);
 
   std::vector<NamedSynopsis> synopses() override;
   Time next_due() const override {

@@ -25,8 +25,8 @@ size_t Expand::advance() {
   Column values(result_, 0);
   Selection sources;
   RowErrors errors;
-  while (row_ < input_->size() && sources.size() < context_.batch_rows) {
-    const size_t room = context_.batch_rows - sources.size();
+  while (row_ < input_->size() && sources.size() < context_.batch_rows()) {
+    const size_t room = context_.batch_rows() - sources.size();
     const size_t given = is_expanding_ || start_row(errors) ? expander_->next(room, values) : 0;
     if (given == 0 && owes_a_row_) {
       values.resize(sources.size() + 1);

@@ -56,8 +56,7 @@ void HoppingAggregate::consume(Batch round) {
     while (!slices_->empty() && (cursor.step().watermark >= next_end_.value || cursor.is_at_end()))
       close_next(cursor, changes, bounds);
     for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row) {
-      if (round.diff_of(row) != kForget && !add(row, cursor.step()))
-        context_.late_rows.report(round, row, context_.host);
+      if (round.diff_of(row) != kForget && !add(row, cursor.step())) context_.reports.add_late(round, row);
     }
   }
   RowErrors errors;

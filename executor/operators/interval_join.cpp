@@ -73,14 +73,14 @@ void IntervalJoin::expire(StepCursor& cursor) {
 
 IntervalJoin::Pairs IntervalJoin::list_pairs() {
   Pairs pairs;
-  while (!events_.empty() && pairs.size() < context_.batch_rows) {
+  while (!events_.empty() && pairs.size() < context_.batch_rows()) {
     const auto& [side, slot, step, candidates] = events_.front();
     if (candidates.newest == kNoSlot) {
       pairs.add(side, slot, kNoSlot, 1, step);
     } else if (partners_.empty()) {
       indexes_[1 - side].find_partners(indexes_[side], slot, candidates, partners_);
     }
-    for (; !partners_.empty() && pairs.size() < context_.batch_rows; partners_.pop_back())
+    for (; !partners_.empty() && pairs.size() < context_.batch_rows(); partners_.pop_back())
       pairs.add(side, slot, partners_.back(), 1, step);
     if (partners_.empty()) events_.pop_front();
   }

@@ -93,7 +93,7 @@ bool Join::start_probe() {
 
 Join::Pairs Join::list_pairs() {
   Pairs pairs;
-  while (pairs.size() < context_.batch_rows) {
+  while (pairs.size() < context_.batch_rows()) {
     if (!probe_ && !start_probe()) {
       in_round_ = false;
       break;

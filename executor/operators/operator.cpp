@@ -1,46 +1,74 @@
 #include "executor/operators/operator.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "executor/expressions/evaluator.h"
+#include "executor/scheduler/scheduler.h"
 
 namespace weir {
 
-void QueryContext::report(RowErrors errors, const Batch& batch) const {
+void QueryContext::report(RowErrors errors, const Batch& batch) {
   std::ranges::stable_sort(errors, {}, &RowError::row);
   RowIndex last = kNoRow;
-  for (const RowError& failed : errors) {
-    if (failed.row != last && batch.diff_of(failed.row) > 0)
-      host.on_row_error(failed.error, batch.rows, failed.row);
-    last = failed.row;
+  for (RowError& failed : errors) {
+    if (std::exchange(last, failed.row) == failed.row || batch.diff_of(failed.row) <= 0) continue;
+    if (fails_on_row_error) throw std::move(failed.error);
+    reports.add_error(failed.error, batch.rows, failed.row);
   }
 }
 
-bool Operator::run(size_t quantum_rows) noexcept {
+size_t QueryContext::batch_rows() const { return tasks.scheduler().batch_rows(); }
+
+void Operator::set_up_gauges() {
+  const std::vector<NamedSynopsis> all = synopses();
+  gauges_ = std::vector<Gauge>(all.size());
+  for (size_t i = 0; i < all.size(); ++i) gauges_[i].named = all[i];
+  update_gauges();
+}
+
+void Operator::update_gauges() {
+  for (Gauge& gauge : gauges_) gauge.bytes.store(gauge.named.synopsis->bytes(), std::memory_order_relaxed);
+  next_due_.store(next_due(), std::memory_order_relaxed);
+}
+
+size_t Operator::work() noexcept {
   try {
-    for (size_t used = 0; used < quantum_rows;) {
-      if (context_.has_failed || !std::ranges::all_of(outputs_, &Queue::has_room)) return false;
-      const size_t cost = advance();
-      if (cost == 0) return false;
-      used += cost;
+    if (!has_failed_) {
+      const size_t cost = std::ranges::all_of(outputs_, &Queue::has_room) ? advance() : 0;
+      if (cost > 0) update_gauges();
+      send_emitted();
+      return cost;
     }
-    return true;
   } catch (...) {
-    context_.has_failed = true;
-    context_.host.on_failure(current_error());
-    return false;
+    has_failed_ = true;
+    emitted_.clear();
+    pass_on(current_error());
   }
+  // The other branches must go on as far as the error, and full queues here would stop their source.
+  for (Queue* input : inputs_) {
+    while (!input->empty()) input->pop();
+  }
+  return 0;
+}
+
+void Operator::pass_on(const SqlError& error) {
+  for (Queue* output : outputs_) output->fail(error);
 }
 
 void Operator::emit(Batch batch, size_t output) {
-  const size_t part_rows = context_.batch_rows;
+  const size_t part_rows = context_.batch_rows();
   if (batch.size() > 4 * part_rows) {
-    for (size_t first = 0; first < batch.size(); first += part_rows) {
-      outputs_[output]->push(batch.slice(first, std::min(part_rows, batch.size() - first)));
-    }
+    for (size_t first = 0; first < batch.size(); first += part_rows)
+      emitted_.emplace_back(outputs_[output], batch.slice(first, std::min(part_rows, batch.size() - first)));
   } else if (batch.size() > 0 || batch.ends_round()) {
-    outputs_[output]->push(std::move(batch));
+    emitted_.emplace_back(outputs_[output], std::move(batch));
   }
+}
+
+void Operator::send_emitted() {
+  for (auto& [queue, batch] : emitted_) queue->push(std::move(batch));
+  emitted_.clear();
 }
 
 Batch Operator::without_failed(Batch batch, RowErrors errors) const {

@@ -1,31 +1,29 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "executor/functions/kernel.h"
-#include "executor/operators/late_rows.h"
+#include "executor/operators/reports.h"
 #include "executor/operators/rounds.h"
-#include "executor/query_host.h"
 #include "executor/scheduler/queue.h"
-#include "executor/scheduler/scheduler.h"
 #include "executor/synopses/synopsis.h"
 
 namespace weir {
 
 // What the operators of one query share.
 struct QueryContext {
-  // Tells the host of the rows that raised errors: once each, and not again when they are retracted.
-  void report(RowErrors errors, const Batch& batch) const;
+  // Tells of the rows that raised errors: once each, and not again when they are retracted.
+  void report(RowErrors errors, const Batch& batch);
+  size_t batch_rows() const;
 
-  Scheduler& scheduler;
-  QueryHost& host;
-  size_t batch_rows;
+  TaskGroup tasks;
   FunctionContext functions;
-  bool has_failed = false;
-  LateRows late_rows;
+  bool fails_on_row_error = false;
+  Reports reports;
 };
 
 struct NamedSynopsis {
@@ -35,21 +33,34 @@ struct NamedSynopsis {
 
 // A node of a running query. For each round on its inputs it emits one round, in which it never removes
 // a row that it has not added. What it emits does not depend on how its input is cut into batches.
+// If it fails, its error follows its last batch, so the answer does not depend on which thread is ahead.
 class Operator : public Task {
  public:
-  explicit Operator(QueryContext& context) : Task(context.scheduler), context_(context) {}
+  struct Gauge {
+    NamedSynopsis named;
+    std::atomic<size_t> bytes;
+  };
 
+  explicit Operator(QueryContext& context, Placement placement = Placement::AnyThread)
+      : Task(context.tasks, placement), context_(context) {}
+
+  // These three are for before it first runs.
   void add_input(Queue& queue) { inputs_.push_back(&queue); }
   void add_output(Queue& queue) { outputs_.push_back(&queue); }
+  void set_up_gauges();
 
-  // All the state that it keeps between rounds.
-  virtual std::vector<NamedSynopsis> synopses() { return {}; }
-  // The least watermark at which it would act without a new row.
-  virtual Time next_due() const { return kEndOfTime; }
+  // Any thread may read these. They are up to date with all that it has emitted.
+  const std::vector<Gauge>& gauges() const { return gauges_; }
+  Time last_next_due() const { return next_due_.load(std::memory_order_relaxed); }
 
  protected:
   // Does one piece of work of about a batch. Returns its cost in rows, or 0 if there is nothing to do.
   virtual size_t advance() = 0;
+  // All the state that it keeps between rounds.
+  virtual std::vector<NamedSynopsis> synopses() { return {}; }
+  // The least watermark at which it would act without a new row.
+  virtual Time next_due() const { return kEndOfTime; }
+  virtual void pass_on(const SqlError& error);
 
   // A batch that is far too long is sent on in parts.
   void emit(Batch batch, size_t output = 0);
@@ -60,9 +71,15 @@ class Operator : public Task {
   std::vector<Queue*> inputs_;
 
  private:
-  bool run(size_t quantum_rows) noexcept final;
+  size_t work() noexcept final;
+  void update_gauges();
+  void send_emitted();
 
   std::vector<Queue*> outputs_;
+  std::vector<std::pair<Queue*, Batch>> emitted_;
+  std::vector<Gauge> gauges_;
+  std::atomic<Time> next_due_ = kEndOfTime;
+  bool has_failed_ = false;
 };
 
 // An operator with one input, which it takes a batch at a time.

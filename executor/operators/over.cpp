@@ -62,7 +62,7 @@ void RelationOver::consume(Batch round) {
     list(touched, -1, round.step_of(first));
     for (size_t row = first; row < end; ++row) partitions_.apply(row, round.diff_of(row));
     list(touched, 1, round.step_of(first));
-    if (versions_.size() >= context_.batch_rows) flush(round.timeline, Boundary::None);
+    if (versions_.size() >= context_.batch_rows()) flush(round.timeline, Boundary::None);
   }
   flush(round.timeline, round.boundary);
   partitions_.finish_round();

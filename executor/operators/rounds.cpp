@@ -21,7 +21,7 @@ bool RoundBuffer::has_round(Queue& queue) {
 }
 
 void RoundBuffer::drain(Queue& queue) {
-  while (take_batch(queue)) continue;
+  while (!queue.empty()) take_batch(queue);
 }
 
 Batch RoundBuffer::take_round() {

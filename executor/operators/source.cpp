@@ -29,51 +29,65 @@ std::vector<NamedSynopsis> SourceOperator::synopses() {
   return all;
 }
 
-size_t SourceOperator::advance() {
-  std::optional<InputRound> round = context_.host.next_round();
-  if (!round) return 0;
-  context_.late_rows.start_round();
-  std::vector<Batch> inputs;
-  for (size_t i = 0; i < plan_inputs_.size(); ++i) inputs.push_back(admit(i, std::move(round->inputs[i])));
+std::optional<size_t> SourceOperator::slowest_input() const {
+  const size_t input = slowest_input_.load(std::memory_order_relaxed);
+  return input == SIZE_MAX ? std::nullopt : std::optional(input);
+}
 
+size_t SourceOperator::advance() {
+  while (arrived_.size() < inputs_.size()) {
+    std::optional<Batch> batch = inputs_[arrived_.size()]->pop();
+    if (!batch) return 0;
+    arrived_.push_back(std::move(*batch));
+  }
+  const Boundary boundary = arrived_[0].boundary;
+  std::vector<Batch> inputs;
+  for (size_t i = 0; i < plan_inputs_.size(); ++i) inputs.push_back(admit(i, std::move(arrived_[i])));
+  arrived_.clear();
+
+  const bool is_initial = rounds_++ == 0;
   TimelinePtr timeline;
-  if (round->is_initial) {
+  if (is_initial) {
     timeline = share(Timeline{Step::initial()});
     for (Batch& input : inputs) input = Batch::in_step(input.rows, timeline);
   } else {
-    const Time watermark = interleaver_.watermark();
-    if (round->is_last) {
-      interleaver_.end_input(inputs);
-    } else {
-      interleaver_.merge(inputs);
-    }
-    if (sequencer_) sequencer_->order(inputs, watermark);
+    make_steps(inputs, boundary == Boundary::Query);
     timeline = inputs[0].timeline;
   }
+  slowest_input_.store(interleaver_.slowest_input().value_or(SIZE_MAX), std::memory_order_relaxed);
 
   size_t cost = 0;
   for (size_t i = 0; i < leaves_.size(); ++i) {
     const Leaf& leaf = leaves_[i];
-    Batch batch =
-        leaf.input
-            ? inputs[*leaf.input].with_rows(inputs[*leaf.input].rows.pick_columns(leaf.columns))
-            : Batch::in_step(leaf.values.slice(0, round->is_initial ? leaf.values.count : 0), timeline);
-    batch.boundary = round->is_last ? Boundary::Query : Boundary::Round;
+    Batch batch = leaf.input
+                      ? inputs[*leaf.input].with_rows(inputs[*leaf.input].rows.pick_columns(leaf.columns))
+                      : Batch::in_step(leaf.values.slice(0, is_initial ? leaf.values.count : 0), timeline);
+    batch.boundary = boundary;
     cost += Queue::load_of(batch);
     emit(std::move(batch), i);
   }
   return cost;
 }
 
-Batch SourceOperator::admit(size_t input, std::optional<Batch> batch) {
+void SourceOperator::make_steps(std::vector<Batch>& inputs, bool is_last) {
+  const Time watermark = interleaver_.watermark();
+  if (is_last) {
+    interleaver_.end_input(inputs);
+  } else {
+    interleaver_.merge(inputs);
+  }
+  if (sequencer_) sequencer_->order(inputs, watermark);
+}
+
+Batch SourceOperator::admit(size_t input, Batch batch) {
   const plan::Input& wanted = plan_inputs_[input];
-  if (!batch) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
-  if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, *batch);
-  if (!sequencer_ && uses_time_ && wanted.object->is_stream && batch->timeline)
-    context_.late_rows.remember(*batch, wanted.object->schema().size());
-  if (batch->rows.columns.size() != wanted.ordinals.size())
-    batch->rows = batch->rows.pick_columns(wanted.ordinals);
-  return std::move(*batch);
+  if (!batch.timeline && batch.size() == 0) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
+  if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, batch);
+  if (!sequencer_ && uses_time_ && wanted.object->is_stream && batch.timeline)
+    context_.reports.remember_late(batch, rounds_, wanted.object->schema().size());
+  if (batch.rows.columns.size() != wanted.ordinals.size())
+    batch.rows = batch.rows.pick_columns(wanted.ordinals);
+  return batch;
 }
 
 Batch SourceOperator::without_late_rows(size_t input, const Batch& batch) {
@@ -83,7 +97,7 @@ Batch SourceOperator::without_late_rows(size_t input, const Batch& batch) {
   Selection on_time;
   for (RowIndex row = 0; row < batch.size(); ++row) {
     if (const Step& step = (*batch.timeline)[batch.step_of(row)]; step.is_late()) {
-      context_.host.on_late_row({batch.rows, row, visible_columns, step.time, step.watermark});
+      context_.reports.add_late({batch.rows, row, visible_columns, step.time, step.watermark});
     } else {
       on_time.push_back(row);
     }

@@ -9,7 +9,7 @@
 
 namespace weir {
 
-// Where a query's steps are made. It has an output for each leaf of the plan.
+// Where a query's steps are made. It reads the Feeder, and has an output for each leaf of the plan.
 //
 // Emits: to every leaf, each round's whole timeline, with the rows of that leaf's input. So every operator
 //        sees every step, also those whose rows are for another branch or are filtered out.
@@ -24,7 +24,8 @@ class SourceOperator final : public Operator {
 
   std::vector<NamedSynopsis> synopses() override;
   Time next_due() const override { return sequencer_ ? sequencer_->next_due() : kEndOfTime; }
-  std::optional<size_t> slowest_input() const { return interleaver_.slowest_input(); }
+  // Any thread may ask.
+  std::optional<size_t> slowest_input() const;
 
  private:
   struct Leaf {
@@ -34,7 +35,8 @@ class SourceOperator final : public Operator {
   };
 
   size_t advance() override;
-  Batch admit(size_t input, std::optional<Batch> batch);
+  void make_steps(std::vector<Batch>& inputs, bool is_last);
+  Batch admit(size_t input, Batch batch);
   Batch without_late_rows(size_t input, const Batch& batch);
 
   std::vector<plan::Input> plan_inputs_;
@@ -42,6 +44,9 @@ class SourceOperator final : public Operator {
   std::vector<Leaf> leaves_;
   Interleaver interleaver_;
   std::optional<Sequencer> sequencer_;
+  std::vector<Batch> arrived_;  // of the round in hand
+  uint64_t rounds_ = 0;
+  std::atomic<size_t> slowest_input_ = SIZE_MAX;
 };
 
 }  // namespace weir

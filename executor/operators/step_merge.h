@@ -25,6 +25,13 @@ class StepMerge {
   const Step* current_ = nullptr;
 };
 
+// The steps of several timelines together.
+struct CommonTimeline {
+  TimelinePtr steps;
+  std::vector<std::vector<StepIndex>> moved_to;  // for each of them; empty for one that is `steps` itself
+};
+CommonTimeline common_timeline(std::span<const TimelinePtr> timelines);
+
 // Puts one round of each of an operator's inputs on one timeline, which has the steps of them all.
 void align(std::span<Batch> rounds);
 

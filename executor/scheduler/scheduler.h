@@ -1,72 +1,94 @@
 #pragma once
 
-#include <cstddef>
-#include <deque>
-#include <memory>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "executor/scheduler/task.h"
 
 namespace weir {
 
-class Scheduler;
+// How much work a query gets before the next has its turn.
+struct Quantum {
+  enum class Unit : uint8_t { Rows, Nanos };
 
-// Something that the scheduler runs. It never blocks: it works until its quantum is used or it is stuck.
-class Task {
- public:
-  explicit Task(Scheduler& scheduler) : scheduler_(scheduler) {}
-  Task(const Task&) = delete;
-  Task& operator=(const Task&) = delete;
-  virtual ~Task();
-
-  // Says that it may be able to go on.
-  void wake();
-
- protected:
-  // Works on about `quantum_rows` rows. Returns whether it can go on; if not, it sleeps until woken.
-  virtual bool run(size_t quantum_rows) noexcept = 0;
-
- private:
-  friend class Scheduler;
-
-  Scheduler& scheduler_;
-  bool is_ready_ = false;
+  Unit unit = Unit::Rows;
+  int64_t amount = 4096;
 };
 
-// Chooses which ready task runs next.
-class Policy {
- public:
-  virtual ~Policy() = default;
-
-  virtual void add(Task& task) = 0;
-  virtual void remove(Task& task) = 0;
-  // Called only when some task is ready.
-  virtual Task& take_next() = 0;
+// What may change while queries run. None of it changes an answer.
+struct Tuning {
+  const Policy* policy = policies().data();
+  Quantum quantum;
+  size_t batch_rows = 2048;
 };
 
-class RoundRobin final : public Policy {
- public:
-  void add(Task& task) override { ready_.push_back(&task); }
-  void remove(Task& task) override { std::erase(ready_, &task); }
-  Task& take_next() override;
-
- private:
-  std::deque<Task*> ready_;
-};
-
-// Shares one worker among all tasks. The worker is whoever calls `run_next`.
+// Shares the threads among all tasks. Groups take turns of one quantum, so that no policy can starve a query;
+// within a turn the policy chooses.
+//
+// One of the threads is the host's, which calls `run_quantum`. The others sleep until there is a good deal to
+// do, so an idle server carries a row through on one thread.
 class Scheduler {
  public:
-  Scheduler(std::unique_ptr<Policy> policy, size_t quantum_rows)
-      : policy_(std::move(policy)), quantum_rows_(quantum_rows) {}
+  struct Options {
+    size_t threads = 1;
+    Tuning tuning;
+    // Any thread calls these. The first gives nanoseconds; the second is for after `has_work` has said no.
+    std::function<int64_t()> clock;
+    std::function<void()> wake_host;
+  };
 
-  bool has_work() const { return ready_count_ > 0; }
-  // Gives one task one quantum.
-  void run_next();
+  explicit Scheduler(Options options);
+  // Every group has been stopped.
+  ~Scheduler();
+
+  size_t threads() const { return workers_.size() + 1; }
+  size_t batch_rows() const { return batch_rows_.load(std::memory_order_relaxed); }
+  void tune(const Tuning& tuning);
+
+  bool has_work();
+  // Gives groups their turns until they have used a quantum between them, or have run out of work.
+  void run_quantum();
+  // Waits for the other threads to end. After that only the host runs tasks.
+  void stop_workers();
 
  private:
+  friend class Queue;
   friend class Task;
+  friend class TaskGroup;
 
-  std::unique_ptr<Policy> policy_;
-  size_t quantum_rows_;
-  size_t ready_count_ = 0;
+  using Lock = std::unique_lock<std::mutex>;
+
+  void serve();
+  // All these need the lock.
+  TaskGroup* longest_waiting() const;
+  int64_t give_turn(TaskGroup& group, bool is_host, Lock& lock);
+  Task* take_task(TaskGroup& group, bool is_host);
+  int64_t run(Task& task, Quantum allowed, Lock& lock);
+  void make_ready(Task& task);
+  void send_to_back(TaskGroup& group, Placement placement);
+  void call_for_help();
+
+  std::function<int64_t()> clock_;
+  std::function<void()> wake_host_;
+  std::atomic<size_t> batch_rows_;
+
+  // It guards what follows, and every group, task and queue.
+  std::mutex mutex_;
+  const Policy* policy_;
+  Quantum quantum_;
+  std::array<std::list<TaskGroup*>, 2> turns_;  // the groups that have ready tasks, by placement
+  uint64_t tickets_ = 0;
+  size_t running_ = 0;
+  size_t rows_since_idle_ = 0;
+  size_t sleeping_workers_ = 0;
+  size_t called_workers_ = 0;
+  bool host_sleeps_ = false;
+  bool is_closing_ = false;
+  std::condition_variable work_is_ready_;
+  std::condition_variable task_has_returned_;
+  std::vector<std::jthread> workers_;
 };
 
 }  // namespace weir

@@ -1,1 +1,1 @@
-weir_library(synopses USES weir_common PRIVATE PkgConfig::xxhash)
+weir_library(synopses HOT USES weir_common PRIVATE PkgConfig::xxhash)

@@ -98,9 +98,9 @@ class WindowAssigner : public Synopsis {
   SlotPool slots_;
 };
 
-// Each takes a ClosingWindow node of its kind.
+// Each takes a ClosingWindow node of its kind. Windows that are counted have ids after `ids_before`.
 std::unique_ptr<WindowAssigner> make_time_windows(const plan::Node& node);
-std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node);
-std::unique_ptr<WindowAssigner> make_count_windows(const plan::Node& node);
+std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node, int64_t ids_before);
+std::unique_ptr<WindowAssigner> make_count_windows(const plan::Node& node, int64_t ids_before);
 
 }  // namespace weir

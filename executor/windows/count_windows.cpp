@@ -7,8 +7,11 @@ namespace {
 
 class CountWindows final : public WindowAssigner {
  public:
-  CountWindows(const plan::ClosingWindow& window, const plan::Columns& input)
-      : key_(key_of(plan::indexes_of(input, window.partition))), size_(window.size), slide_(window.slide) {}
+  CountWindows(const plan::ClosingWindow& window, const plan::Columns& input, int64_t ids_before)
+      : key_(key_of(plan::indexes_of(input, window.partition))),
+        size_(window.size),
+        slide_(window.slide),
+        windows_closed_(ids_before) {}
 
   void start_round(const Batch& round) override {
     partition_of_row_ = keys_.find_or_add(Keys(round.rows, key_));
@@ -99,14 +102,14 @@ class CountWindows final : public WindowAssigner {
   KeyTable keys_;
   std::vector<Partition> partitions_;
   std::vector<Window> windows_;
-  int64_t windows_closed_ = 0;
+  int64_t windows_closed_;
   std::vector<Slot> partition_of_row_;
 };
 
 }  // namespace
 
-std::unique_ptr<WindowAssigner> make_count_windows(const plan::Node& node) {
-  return std::make_unique<CountWindows>(*node.as<plan::ClosingWindow>(), node.input().columns);
+std::unique_ptr<WindowAssigner> make_count_windows(const plan::Node& node, int64_t ids_before) {
+  return std::make_unique<CountWindows>(*node.as<plan::ClosingWindow>(), node.input().columns, ids_before);
 }
 
 }  // namespace weir

@@ -11,12 +11,13 @@ namespace {
 
 class SessionWindows final : public WindowAssigner {
  public:
-  SessionWindows(const plan::ClosingWindow& window, const plan::Columns& input)
+  SessionWindows(const plan::ClosingWindow& window, const plan::Columns& input, int64_t ids_before)
       : key_(key_of(plan::indexes_of(input, window.partition))),
         gap_(window.size),
         lateness_(window.trigger.lateness),
         ttl_(window.ttl.value_or(0)),
-        fires_again_(window.trigger.fires_again()) {}
+        fires_again_(window.trigger.fires_again()),
+        sessions_made_(ids_before) {}
 
   void start_round(const Batch& round) override {
     partition_of_row_ = partitions_.find_or_add(Keys(round.rows, key_));
@@ -173,7 +174,7 @@ class SessionWindows final : public WindowAssigner {
   std::vector<Slot> newest_;  // for each partition
   std::vector<Session> sessions_;
   DueQueue due_;
-  int64_t sessions_made_ = 0;
+  int64_t sessions_made_;
 
   std::vector<Slot> partition_of_row_;
   std::vector<Slot> maybe_empty_;
@@ -181,8 +182,8 @@ class SessionWindows final : public WindowAssigner {
 
 }  // namespace
 
-std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node) {
-  return std::make_unique<SessionWindows>(*node.as<plan::ClosingWindow>(), node.input().columns);
+std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node, int64_t ids_before) {
+  return std::make_unique<SessionWindows>(*node.as<plan::ClosingWindow>(), node.input().columns, ids_before);
 }
 
 }  // namespace weir

@@ -2,16 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "executor/scheduler/scheduler.h"
+
 namespace weir {
 namespace {
-
-class IdleTask final : public Task {
- public:
-  using Task::Task;
-
- private:
-  bool run(size_t /*quantum_rows*/) noexcept override { return false; }
-};
 
 class RoundsTest : public testing::Test {
  protected:
@@ -24,10 +18,10 @@ class RoundsTest : public testing::Test {
     }
   }
 
-  Scheduler scheduler{std::make_unique<RoundRobin>(), 1};
-  IdleTask task{scheduler};
-  Queue left{task, task, 1000};
-  Queue right{task, task, 1000};
+  Scheduler scheduler{{}};
+  Chore task{scheduler, Placement::Host, [] { return 0; }};
+  Queue left{task, task, 1};
+  Queue right{task, task, 1};
   AlignedRounds rounds;
 };
 

@@ -66,8 +66,8 @@ TEST(TypeErrors, NameTheNearestTypeOrTheBounds) {
 TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
   expect_errors(sqlstate::kNotSupported, {
                                              {"SELECT a @> ALL (SELECT 1)", "ANY or ALL"},
-                                             {"@ALTER TABLE t ADD COLUMN c INT", "ALTER"},
-                                             {"EXPLAIN ANALYZE @SELECT 1", "ANALYZE"},
+                                             {"ALTER @TABLE t ADD COLUMN c INT", "ALTER"},
+                                             {"EXPLAIN ANALYZE VERBOSE @SELECT 1", "options"},
                                              {"EXPLAIN (@FORMAT json) SELECT 1", "options"},
                                              {"CREATE TABLE t (a INT @UNIQUE)", "UNIQUE"},
                                              {"SELECT * FROM s [RANGE 10 @APPROXIMATE 0.1]", "APPROXIMATE"},

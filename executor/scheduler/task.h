@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "executor/scheduler/policy.h"
+
+namespace weir {
+
+class Scheduler;
+class Task;
+
+// Only a task on the host's thread may touch the engine.
+enum class Placement : uint8_t { Host, AnyThread };
+
+// Tasks that take their turn together, as the operators of one query do.
+class TaskGroup {
+ public:
+  explicit TaskGroup(Scheduler& scheduler) : scheduler_(scheduler) {}
+  TaskGroup(const TaskGroup&) = delete;
+  TaskGroup& operator=(const TaskGroup&) = delete;
+
+  // Waits for those that are running, and runs none again. Its owner calls it before any is destroyed, and
+  // not from inside one of them.
+  void stop();
+  Scheduler& scheduler() const { return scheduler_; }
+
+ private:
+  friend class Scheduler;
+
+  struct Ready {
+    std::vector<Task*> tasks;
+    std::optional<std::list<TaskGroup*>::iterator> turn;  // if there are any
+    uint64_t ticket = 0;
+  };
+
+  Scheduler& scheduler_;
+  std::array<Ready, 2> ready_;  // by placement
+  size_t running_ = 0;
+  bool is_stopped_ = false;
+};
+
+// Something that the scheduler runs, on one thread at a time. It never blocks.
+class Task {
+ public:
+  Task(TaskGroup& group, Placement placement) : group_(group), placement_(placement) {}
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task() = default;
+
+  // Says that it may be able to go on. Any thread may call these two.
+  void wake();
+  TaskProfile profile() const;
+
+ protected:
+  // Does one piece of work, of about a batch. Returns its cost in rows, or 0 to sleep until it is woken.
+  virtual size_t work() noexcept = 0;
+
+ private:
+  friend class Queue;
+  friend class Scheduler;
+
+  enum class State : uint8_t { Asleep, Ready, Running, RunningAndWoken };
+
+  TaskGroup& group_;
+  Placement placement_;
+  State state_ = State::Asleep;
+  uint64_t ticket_ = 0;  // tells which became ready first
+  TaskProfile profile_;
+};
+
+// A task that is no part of a query. Destroying it waits for `work` to return.
+class Chore final : public Task {
+ public:
+  // `work` does not throw.
+  Chore(Scheduler& scheduler, Placement placement, std::function<size_t()> work)
+      : Task(alone_, placement), alone_(scheduler), work_(std::move(work)) {}
+  ~Chore() override { alone_.stop(); }
+
+ private:
+  size_t work() noexcept override { return work_(); }
+
+  TaskGroup alone_;
+  std::function<size_t()> work_;
+};
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+#include "executor/synopses/shards.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <bit>
+
+#include "executor/synopses/keys.h"
+
+namespace weir {
+namespace {
+
+uint64_t mix(uint64_t hash, uint64_t word) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  return (std::rotl(hash, 32) ^ word) * kGoldenRatio;
+}
+
+uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+}  // namespace
+
+std::vector<Shard> shards_of(const Rows& keys) {
+  std::vector<uint64_t> hashes(keys.count);
+  const auto add = [&](const auto& word_of) {
+    for (size_t row = 0; row < hashes.size(); ++row) hashes[row] = mix(hashes[row], word_of(row));
+  };
+  for (size_t c = 0; c < keys.columns.size(); ++c) {
+    const Column& column = *keys.columns[c];
+    if (column.type().layout() == Layout::Int) {
+      add([words = column.values<uint64_t>()](size_t row) { return words[row]; });
+    } else if (column.type().layout() == Layout::Text) {
+      add([texts = column.values<Text>()](size_t row) { return hash_of(texts[row].view()); });
+    } else {
+      // These have several spellings of one value, such as 1.0 and 1.00.
+      const Keys normalised(keys, {{.index = c}});
+      add([&](size_t row) { return hash_of(normalised[row]); });
+    }
+  }
+  std::vector<Shard> shards(keys.count);
+  for (size_t row = 0; row < shards.size(); ++row)
+    shards[row] = hashes[row] >> (64 - std::countr_zero(kShards));
+  return shards;
+}
+
+}  // namespace weir

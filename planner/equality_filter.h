@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "planner/plan.h"
+
+namespace weir::plan {
+
+// A query's only input is a stream, of whose rows it needs just those with one value in one column.
+struct EqualityFilter {
+  size_t ordinal = 0;
+  Value value;
+  bool needs_nulls = false;  // the rest of its filter is tried on those, and may raise an error
+};
+
+// Nothing unless the query's result would be the same without the other rows' steps, so long as it is told
+// how far time has come.
+std::optional<EqualityFilter> find_equality_filter(const Plan& plan);
+
+}  // namespace weir::plan
