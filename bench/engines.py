@@ -7,13 +7,14 @@ from pathlib import Path
 from queries import INPUTS
 
 ROOT = Path(__file__).resolve().parents[1]
-WEIR = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve() / "weir"
+BUILD = ROOT / "build/bench"
+BIN = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve()
 # The program itself: the launcher that pip installs beside it would add Python's start-up to DuckDB's cost.
 DUCKDB = Path(sysconfig.get_path("platlib")) / "duckdb_cli/duckdb"
 
 
 class Failure(Exception):
-    """One query has failed or given a wrong answer. The others can still be run."""
+    """One case has failed or given a wrong answer. The others can still be run."""
 
 
 def failure_of(engine: str, status: int, output: str) -> Failure:
@@ -21,13 +22,18 @@ def failure_of(engine: str, status: int, output: str) -> Failure:
     return Failure(f"{engine} ended with status {status}: {errors[0] if errors else output.strip()}")
 
 
-def weir_command(sql: str) -> list[str]:
+def expect(what: str, got: object, wanted: object) -> None:
+    if got != wanted:
+        raise Failure(f"{what}: {got}, where {wanted} was expected")
+
+
+def weir_command(sql: str, threads: int) -> list[str]:
     streams = [
         f"CREATE STREAM {name} ({columns}, WATERMARK FOR ts AS ts - INTERVAL '4' SECOND)"
         f" WITH (connector = 'file', path = '{name}.csv', header = false);"
         for name, columns in INPUTS.items()
     ]
-    return [str(WEIR), "-c", "\n".join([*streams, sql])]
+    return [str(BIN / "weir"), "--threads", str(threads), "-c", "\n".join([*streams, sql])]
 
 
 def duckdb_view(name: str) -> str:
@@ -38,6 +44,6 @@ def duckdb_view(name: str) -> str:
     )
 
 
-def duckdb_command(sql: str, database: str = ":memory:") -> list[str]:
-    script = "\n".join([*map(duckdb_view, INPUTS), sql])
+def duckdb_command(sql: str, data: Path, database: str = ":memory:") -> list[str]:
+    script = "\n".join([*(duckdb_view(name) for name in INPUTS if (data / f"{name}.csv").exists()), sql])
     return [str(DUCKDB), "-init", "/dev/null", "-batch", "-bail", "-csv", "-noheader", database, "-c", script]

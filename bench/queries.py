@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-# The columns of the files that generate.sql writes.
+# The columns of the files that inputs/nexmark.sql writes.
 INPUTS = {
     "person": "id BIGINT, name TEXT, email TEXT, city TEXT, state TEXT, ts TIMESTAMP",
     "auction": "id BIGINT, item TEXT, initial_bid BIGINT, reserve BIGINT, ts TIMESTAMP, expires TIMESTAMP,"
@@ -16,7 +16,7 @@ INPUTS = {
 @dataclass(frozen=True)
 class Query:
     sql: str
-    duckdb_sql: str
+    twin_sql: str  # the same query for the peer
 
     @property
     def reads(self) -> list[str]:
@@ -37,5 +37,5 @@ def read_queries(path: Path) -> dict[str, Query]:
 
 
 QUERIES = read_queries(Path(__file__).with_name("queries.sql"))
-# Those that are timed unless others are named: one for each kind of operator.
-USUAL = ["q0", "q1", "q2", "q5", "q7", "q8", "q11", "q17", "over", "match"]
+# Those that must remember something of every auction, person or bid, however old.
+GROWING_STATE = {"q3", "q4", "q6", "q9", "q15", "q16", "q17", "q18", "q19", "q20", "over"}

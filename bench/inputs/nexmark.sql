@@ -1,7 +1,7 @@
 -- Deterministic Nexmark-shaped data: person.csv, auction.csv and bid.csv (no header),
 -- written to the current directory.
 --
---   cd DATA_DIR && EVENTS=10000000 duckdb -f path/to/generate.sql
+--   cd DATA_DIR && EVENTS=10000000 duckdb -f path/to/nexmark.sql
 --
 -- Of every 50 events 1 is a person, 3 are auctions and 46 are bids. Event time advances by
 -- 10,000 events a second, so ten events share each millisecond. A smaller data set is a

@@ -1,4 +1,4 @@
--- The input of waiting.py, in the current directory: $EVENTS events, of which the first $WAITING open auctions.
+-- The input of the section `waiting`, in the current directory: $EVENTS events, of which the first $WAITING open auctions.
 -- From then on a bid on an open auction alternates with a new auction, so that as many always wait for a bid.
 -- Bids come in a shuffled order, since the order of opening would be kind to the CPU's caches.
 

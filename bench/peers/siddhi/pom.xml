@@ -1,0 +1,42 @@
+<!-- Siddhi's jars. The benchmark has Maven copy them into the build folder. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>weir.bench</groupId>
+  <artifactId>siddhi</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <properties>
+    <peer.version>5.1.30</peer.version>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>io.siddhi</groupId>
+      <artifactId>siddhi-core</artifactId>
+      <version>${peer.version}</version>
+      <!-- These serve OSGi containers, and some are only in WSO2's own repository. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.wso2.orbit.com.lmax</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.wso2.orbit.javax.xml.bind</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.eclipse.osgi</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.sun.xml.bind</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.lmax</groupId>
+      <artifactId>disruptor</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+  </dependencies>
+</project>

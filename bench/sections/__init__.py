@@ -1,0 +1,20 @@
+"""The sections of the benchmark, in the order in which they run. The longest is last."""
+
+from section import Section
+from sections import (
+    backpressure,
+    copy,
+    fairness,
+    latency,
+    nexmark,
+    scheduler,
+    siddhi,
+    views,
+    waiting,
+    windows,
+)
+
+SECTIONS: dict[str, Section] = {
+    module.__name__.rpartition(".")[2]: module.SECTION
+    for module in (siddhi, copy, latency, views, windows, scheduler, backpressure, fairness, waiting, nexmark)
+}

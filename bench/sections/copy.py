@@ -1,0 +1,69 @@
+"""The same bids into the same view, by COPY over TCP and from a file."""
+
+from pathlib import Path
+
+from client import Row
+from data import count_rows, generate
+from engines import expect
+from options import Options
+from queries import INPUTS
+from section import Figures, Section, Table, every_case, medians, number
+from server import Server
+
+STREAM = f"CREATE STREAM bid ({INPUTS['bid']}, WATERMARK FOR ts AS ts - INTERVAL '4' SECOND)"
+VIEW = """CREATE MATERIALIZED VIEW totals AS
+          SELECT window_start, auction, count(*) AS bids, max(price) AS top
+          FROM bid [TUMBLE 10 SECONDS] GROUP BY auction"""
+SUMMARY = "SELECT count(*), sum(bids), sum(top) FROM totals"
+
+
+def over_tcp(data: Path) -> tuple[float, list[Row]]:
+    csv = (data / "bid.csv").read_bytes()
+    with Server() as server:
+        client = server.connect()
+        client.query(f"{STREAM}; {VIEW}")
+        before = server.cpu_s()
+        client.copy("bid", csv)
+        client.query("ADVANCE STREAM bid TO '2026-02-01'")  # closes the last windows, as a file's end does
+        summary = client.query(SUMMARY)
+        return server.cpu_s() - before, summary
+
+
+def from_file(data: Path) -> tuple[float, list[Row]]:
+    with Server(file_root=data) as server:
+        client = server.connect()
+        client.query(f"{STREAM} WITH (connector = 'file', path = 'bid.csv', header = false)")
+        before = server.cpu_s()
+        client.query(VIEW)
+        summary = client.query(SUMMARY)
+        return server.cpu_s() - before, summary
+
+
+def measure(_: str, options: Options, figures: Figures) -> None:
+    data = generate("nexmark", options.events)
+    rows = count_rows(data / "bid.csv")
+    rounds = []
+    for _run in range(options.runs):
+        (tcp_cpu_s, copied), (file_cpu_s, read) = over_tcp(data), from_file(data)
+        expect("the view's summary after COPY", copied, read)
+        expect("bids in the view", int(copied[0][1]), rows)
+        rounds.append({"tcp_cpu_s": tcp_cpu_s, "file_cpu_s": file_cpu_s})
+    figures |= medians(rounds) | {"rows": rows}
+
+
+def share(figures: Figures) -> float:
+    return float(figures["file_cpu_s"] / figures["tcp_cpu_s"])
+
+
+TABLE = Table(
+    "COPY over TCP into a keyed window view: millions of rows per server CPU-second",
+    "input",
+    [
+        number("rows read", "rows"),
+        number("over TCP", lambda f: f["rows"] / f["tcp_cpu_s"] / 1e6, ".2f"),
+        number("from a file", lambda f: f["rows"] / f["file_cpu_s"] / 1e6, ".2f"),
+        number("ratio", share, ".2f"),
+    ],
+    every_case("At least half the rate from a file", share, at_least=0.5),
+)
+SECTION = Section(["bids"], measure, [TABLE])
