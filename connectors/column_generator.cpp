@@ -10,21 +10,6 @@
 namespace weir {
 namespace {
 
-// The finaliser of SplitMix64.
-uint64_t mix(uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
-  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
-  return x ^ (x >> 31);
-}
-
-constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-
-uint64_t salt_of(int64_t seed, std::string_view name) {
-  uint64_t salt = mix(static_cast<uint64_t>(seed) + kGoldenRatio);
-  for (const char c : name) salt = mix(salt + static_cast<uint8_t>(c));
-  return salt;
-}
-
 bool has_range(Type type) { return type.layout() != Layout::Bool && type.layout() != Layout::Text; }
 
 std::vector<std::string> default_values(Type type) {
@@ -83,7 +68,7 @@ Defaults defaults_of(Type type, int scale) {
 
 ColumnGenerator::ColumnGenerator(OptionReader& options, const InputColumn& column, int64_t seed,
                                  const TimeZone& zone)
-    : type_(column.type), salt_(salt_of(seed, column.name)) {
+    : type_(column.type), draws_(seed, column.name) {
   const std::string prefix = ascii_lower(column.name) + ".";
   is_sequence_ = options.choice(prefix + "kind", {"random", "sequence"}) == "sequence";
   const auto listed = options.text(prefix + "values");
@@ -143,7 +128,7 @@ int64_t ColumnGenerator::units_of(const Value& value) const {
 
 uint64_t ColumnGenerator::choice_for(uint64_t row) const {
   if (is_sequence_) return row < span_ ? row : row % static_cast<uint64_t>(span_);
-  return static_cast<uint64_t>(mix(salt_ + row * kGoldenRatio) * span_ >> 64);
+  return draws_.below(row, span_);
 }
 
 Column ColumnGenerator::generate(uint64_t first_row, size_t count) const {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "common/datetime.h"
+#include "connectors/draws.h"
 #include "connectors/formats/format.h"
 
 namespace weir {
@@ -26,7 +27,7 @@ class ColumnGenerator {
   uint64_t choice_for(uint64_t row) const;
 
   Type type_;
-  uint64_t salt_;
+  Draws draws_;
   bool is_sequence_ = false;
   ColumnPtr list_;
   int64_t least_ = 0;

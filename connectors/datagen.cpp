@@ -6,17 +6,13 @@
 #include "common/datetime.h"
 #include "common/strings.h"
 #include "connectors/column_generator.h"
+#include "connectors/pace.h"
 
 namespace weir {
 namespace {
 
-constexpr int64_t kMaxRate = 1'000'000'000;
-
 struct Recipe {
-  bool is_live() const { return !rows || rows_per_second; }
-
-  std::optional<int64_t> rows;
-  std::optional<int64_t> rows_per_second;
+  Pace pace;
   std::vector<Type> types;
   std::vector<std::optional<ColumnGenerator>> generators;  // none for the time column
   int64_t time_step = kMicrosPerSecond;                    // if it is not live
@@ -25,13 +21,11 @@ struct Recipe {
 class DatagenReader final : public SourceReader {
  public:
   DatagenReader(Recipe recipe, std::vector<bool> needed)
-      : recipe_(std::move(recipe)), needed_(std::move(needed)) {}
+      : recipe_(std::move(recipe)), needed_(std::move(needed)), pacer_(recipe_.pace) {}
 
   std::optional<Decoded> read(size_t max_rows, int64_t now) override {
-    if (next_row_ == recipe_.rows) return std::nullopt;
-    if (!started_) started_ = now;
-    clock_ = std::max(clock_, now);
-    const auto count = static_cast<size_t>(std::min<Int128>(max_rows, rows_due() - next_row_));
+    if (next_row_ == recipe_.pace.rows) return std::nullopt;
+    const size_t count = std::min<size_t>(max_rows, pacer_.rows_due(now) - next_row_);
     Decoded decoded{.rows = {.count = count}, .lines = std::vector<uint64_t>(count)};
     std::iota(decoded.lines.begin(), decoded.lines.end(), next_row_ + 1);
     for (size_t i = 0; i < needed_.size(); ++i) {
@@ -44,24 +38,12 @@ class DatagenReader final : public SourceReader {
     return decoded;
   }
 
-  int64_t next_due() const override { return started_ && recipe_.rows_per_second ? due_time(next_row_) : 0; }
+  int64_t next_due() const override { return pacer_.due_time(next_row_); }
 
  private:
-  // How many rows there should have been by now.
-  Int128 rows_due() const {
-    const Int128 all = recipe_.rows.value_or(INT64_MAX);
-    if (!recipe_.rows_per_second) return all;
-    return std::min(all, Int128{clock_ - *started_} * *recipe_.rows_per_second / kMicrosPerSecond + 1);
-  }
-
-  int64_t due_time(int64_t row) const {
-    const int64_t rate = *recipe_.rows_per_second;
-    return *started_ + static_cast<int64_t>((Int128{row} * kMicrosPerSecond + rate - 1) / rate);
-  }
-
   int64_t time_of_row(int64_t row) const {
-    if (recipe_.rows_per_second) return due_time(row);
-    if (recipe_.is_live()) return clock_;
+    if (recipe_.pace.rows_per_second) return pacer_.due_time(row);
+    if (recipe_.pace.is_live()) return pacer_.clock();
     return checked_timestamp(kFirstGeneratedDate * kMicrosPerDay + Int128{row} * recipe_.time_step);
   }
 
@@ -77,17 +59,16 @@ class DatagenReader final : public SourceReader {
 
   Recipe recipe_;
   std::vector<bool> needed_;
+  Pacer pacer_;
   int64_t next_row_ = 0;
-  std::optional<int64_t> started_;
-  int64_t clock_ = INT64_MIN;  // never goes back
 };
 
 class DatagenSource final : public Source {
  public:
   explicit DatagenSource(Recipe recipe) : recipe_(std::move(recipe)) {}
 
-  bool is_live() const override { return recipe_.is_live(); }
-  bool is_finite() const override { return recipe_.rows.has_value(); }
+  bool is_live() const override { return recipe_.pace.is_live(); }
+  bool is_finite() const override { return recipe_.pace.rows.has_value(); }
   std::unique_ptr<SourceReader> open(const std::vector<bool>& needed) const override {
     return std::make_unique<DatagenReader>(recipe_, needed);
   }
@@ -99,8 +80,7 @@ class DatagenSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> datagen_source(OptionReader& options, const SourceContext& context) {
-  Recipe recipe{.rows = options.integer("rows", 0),
-                .rows_per_second = options.integer("rows_per_second", 1, kMaxRate)};
+  Recipe recipe{.pace = Pace::from(options)};
   const int64_t seed = options.integer("seed", INT64_MIN).value_or(0);
   for (size_t i = 0; i < context.columns.size(); ++i) {
     const InputColumn& column = context.columns[i];
@@ -108,7 +88,7 @@ std::unique_ptr<Source> datagen_source(OptionReader& options, const SourceContex
     auto& generator = recipe.generators.emplace_back();
     if (i != context.time_column) {
       generator.emplace(options, column, seed, context.zone);
-    } else if (column.type.is_timestamp() && !recipe.is_live()) {
+    } else if (column.type.is_timestamp() && !recipe.pace.is_live()) {
       recipe.time_step =
           options.duration_micros(ascii_lower(column.name) + ".step").value_or(recipe.time_step);
     }
