@@ -6,6 +6,7 @@
 #include "common/strings.h"
 #include "connectors/datagen.h"
 #include "connectors/file_source.h"
+#include "connectors/nexmark.h"
 
 namespace weir {
 
@@ -22,10 +23,11 @@ std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& 
   if (name == "file") return file_source(options, context);
   if (name == "stdin") return standard_input_source(options, context);
   if (name == "datagen") return datagen_source(options, context);
+  if (name == "nexmark") return nexmark_source(options, context);
 
   const std::vector<std::string> connectors{"file",    "datagen",  "stdin",   "stdout",   "kafka",
                                             "webhook", "postgres", "nexmark", "blackhole"};
-  const std::string sources = "The sources are 'file', 'stdin' and 'datagen'.";
+  const std::string sources = "The sources are 'file', 'stdin', 'datagen' and 'nexmark'.";
   if (std::ranges::find(connectors, name) != connectors.end()) {
     throw SqlError(sqlstate::kNotSupported, "connector '{}' is not supported as a source", name)
         .with_hint(sources);
