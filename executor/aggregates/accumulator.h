@@ -46,10 +46,12 @@ class Accumulator : public Synopsis {
   virtual void merge(std::span<const GroupId> from, std::span<const GroupId> into) = 0;
 };
 
+// Which rows an accumulator must be able to take back. The fewer, the less min, for one, need keep.
+enum class Retraction : uint8_t { None, OldestFirst, Any };
+
 struct AggregateFunction {
   Signature signature;  // count(*) is "count" with no parameters
-  // If `retracts` is false no weight is ever -1, so that min, for one, need keep only its answer.
-  std::function<std::unique_ptr<Accumulator>(bool retracts)> make_accumulator;
+  std::function<std::unique_ptr<Accumulator>(Retraction)> make_accumulator;
 };
 
 // Every overload of every aggregate.

@@ -6,11 +6,13 @@
 
 namespace weir {
 
-Accumulators::Accumulators(std::vector<Call> calls, bool retracts) {
+Accumulators::Accumulators(std::vector<Call> calls, Retraction retraction) {
   std::map<std::vector<size_t>, std::vector<size_t>> distinct_calls;  // by their arguments
   for (const Call& call : calls) {
     if (call.distinct) distinct_calls[call.args].push_back(calls_.size());
-    calls_.push_back({call, call.function->make_accumulator(retracts)});
+    // A distinct value comes with its first row and leaves with its last, so values leave in no order.
+    const bool loses_order = call.distinct && retraction == Retraction::OldestFirst;
+    calls_.push_back({call, call.function->make_accumulator(loses_order ? Retraction::Any : retraction)});
   }
   for (const auto& [args, sharers] : distinct_calls)
     distinct_.push_back(std::make_unique<DistinctValues>(args, sharers));

@@ -32,7 +32,7 @@ class Accumulators final : public Synopsis {
     size_t readings = 0;
   };
 
-  Accumulators(std::vector<Call> calls, bool retracts);
+  Accumulators(std::vector<Call> calls, Retraction retraction);
 
   void grow(size_t groups);
   Rows fold(const Rows& rows, const Folding& folding, RowErrors& errors);

@@ -12,7 +12,8 @@ namespace {
 template <class T, End kEnd>
 AggregateRegistry::Method extreme() {
   return {.retracting = make_accumulator<OrderedValues<T>, &OrderedValues<T>::template at<kEnd>>,
-          .adding = make_accumulator<Best<T, kEnd>, &Best<T, kEnd>::result>};
+          .adding = make_accumulator<Best<T, kEnd>, &Best<T, kEnd>::result>,
+          .sliding = make_accumulator<SlidingBest<T, kEnd>, &SlidingBest<T, kEnd>::result>};
 }
 
 // A row of arg_min or arg_max is kept as an entry that sorts the best row first, and carries its value.
@@ -48,8 +49,10 @@ template <End kEnd>
 AggregateRegistry::Method value_by_key() {
   using All = OrderedValues<std::string_view>;
   using One = Best<std::string_view, End::Least>;
+  using Some = SlidingBest<std::string_view, End::Least>;
   return {.retracting = make_accumulator<All, carried_value<All, &All::at<End::Least>>, ValueByKey<kEnd>>,
-          .adding = make_accumulator<One, carried_value<One, &One::result>, ValueByKey<kEnd>>};
+          .adding = make_accumulator<One, carried_value<One, &One::result>, ValueByKey<kEnd>>,
+          .sliding = make_accumulator<Some, carried_value<Some, &Some::result>, ValueByKey<kEnd>>};
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 namespace weir {
 
 GroupTable::GroupTable(const Shape& shape)
-    : keys_(shape.keys), groups_(shape.key_types, false), calls_(shape.calls, shape.retracts) {}
+    : keys_(shape.keys), groups_(shape.key_types, false), calls_(shape.calls, shape.retraction) {}
 
 std::vector<GroupId> GroupTable::find_or_add(const Rows& rows) {
   std::vector<GroupId> groups = groups_.find_or_add(rows.pick_columns(keys_));

@@ -16,7 +16,7 @@ class GroupTable final : public Synopsis {
     std::vector<size_t> keys;
     std::vector<Type> key_types;
     std::vector<Accumulators::Call> calls;
-    bool retracts = false;
+    Retraction retraction = Retraction::None;
   };
 
   // When to read a group while folding, as in Fold; `groups` has the group of each row so read.

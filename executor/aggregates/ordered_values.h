@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "common/bytes.h"
 #include "executor/aggregates/inputs.h"
@@ -56,6 +57,11 @@ T get_value(ByteReader& in) {
 
 enum class End : uint8_t { Least, Greatest };
 
+template <End kEnd, class T>
+bool is_better(const T& a, const T& b) {
+  return kEnd == End::Least ? Precedes()(a, b) : Precedes()(b, a);
+}
+
 // Without retraction, only the answer is kept.
 template <class T, End kEnd>
 class Best {
@@ -66,8 +72,7 @@ class Best {
   explicit Best(Arena& arena) : best_(std::make_obj_using_allocator<Owned<T>>(Allocator(&arena))) {}
 
   void update(const T& value, int /*weight*/) {
-    if (!has_value_ || (kEnd == End::Least ? Precedes()(value, best_) : Precedes()(best_, value)))
-      best_ = value;
+    if (!has_value_ || is_better<kEnd, T>(value, best_)) best_ = value;
     has_value_ = true;
   }
   void merge(const Best& other) {
@@ -95,7 +100,45 @@ class Best {
   bool has_value_ = false;
 };
 
-// With retraction, every distinct value is kept in order, with its number of rows.
+// When the oldest row leaves first, a value that a later one beats can never be the answer. The others are
+// kept, best and oldest first, which takes amortised constant time for a row.
+template <class T, End kEnd>
+class SlidingBest {
+ public:
+  using Input = T;
+
+  explicit SlidingBest(Arena& arena) : values_(&arena) {}
+
+  void update(const T& value, int weight) {
+    if (weight > 0) {
+      while (values_.size() > first_ && is_better<kEnd, T>(value, values_.back())) values_.pop_back();
+      values_.emplace_back(value);
+    } else if (!is_better<kEnd, T>(values_[first_], value) && 2 * ++first_ >= values_.size()) {
+      values_.erase(values_.begin(), values_.begin() + first_);
+      first_ = 0;
+    }
+  }
+
+  std::optional<T> result() const {
+    if (values_.empty()) return std::nullopt;
+    return values_[first_];
+  }
+
+  void save(ByteWriter& out) const {
+    out.put<uint64_t>(values_.size() - first_);
+    for (size_t i = first_; i < values_.size(); ++i) put_value<T>(values_[i], out);
+  }
+  void restore(ByteReader& in) {
+    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining)
+      values_.emplace_back(get_value<T>(in));
+  }
+
+ private:
+  std::pmr::vector<Owned<T>> values_;
+  size_t first_ = 0;  // those before it have left
+};
+
+// With any retraction, every distinct value is kept in order, with its number of rows.
 template <class T>
 class OrderedValues {
  public:

@@ -4,14 +4,17 @@ namespace weir {
 
 void AggregateRegistry::add(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result,
                             Method method) {
-  functions_.push_back(
-      {{.name = std::string(name),
-        .parameters = parameters,
-        .result = result,
-        .can_fail = method.can_fail,
-        .order_matters = method.order_matters,
-        .keeps_values = method.keeps_values},
-       [method](bool retracts) { return retracts ? method.retracting() : method.adding(); }});
+  functions_.push_back({{.name = std::string(name),
+                         .parameters = parameters,
+                         .result = result,
+                         .can_fail = method.can_fail,
+                         .order_matters = method.order_matters,
+                         .keeps_values = method.keeps_values},
+                        [method](Retraction retraction) {
+                          if (retraction == Retraction::None) return method.adding();
+                          return retraction == Retraction::OldestFirst ? method.sliding()
+                                                                       : method.retracting();
+                        }});
 }
 
 const std::vector<AggregateFunction>& aggregate_functions() {

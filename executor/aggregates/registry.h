@@ -14,7 +14,8 @@ class AggregateRegistry {
 
   struct Method {
     Factory retracting;
-    Factory adding = retracting;  // for when no row is ever taken back
+    Factory adding = retracting;   // for when no row is ever taken back
+    Factory sliding = retracting;  // for when a group's rows leave in the order in which they came
     bool can_fail = false;
     bool order_matters = false;
     bool keeps_values = false;

@@ -6,6 +6,26 @@
 #include "executor/expressions/function_library.h"
 
 namespace weir {
+namespace {
+
+// For the rows of `node` that agree in `keys`.
+Retraction retraction_of(const plan::Node& node, std::vector<plan::ColumnId> keys) {
+  if (!node.properties.retracts) return Retraction::None;
+  if (const auto* window = node.as<plan::Window>()) {
+    const auto is_key = [&](plan::ColumnId column) { return std::ranges::count(keys, column) > 0; };
+    return std::ranges::all_of(window->partition, is_key) ? Retraction::OldestFirst : Retraction::Any;
+  }
+  if (const auto* project = node.as<plan::Project>()) {
+    for (const size_t place : plan::indexes_of(node.columns, std::exchange(keys, {}))) {
+      if (project->exprs[place].kind == plan::ExprKind::Column) keys.push_back(project->exprs[place].id);
+    }
+  } else if (!node.as<plan::Filter>()) {
+    return Retraction::Any;
+  }
+  return retraction_of(node.input(), std::move(keys));
+}
+
+}  // namespace
 
 // The rows to emit are decided first, from the groups' row counts. Each aggregate call then runs through
 // the batch once, and fills in its column as it goes.
@@ -40,7 +60,7 @@ Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Colu
 
 GroupTable::Shape group_shape(const plan::Aggregate& aggregate, const plan::Node& input) {
   GroupTable::Shape shape{.keys = plan::indexes_of(input.columns, aggregate.keys),
-                          .retracts = input.properties.retracts};
+                          .retraction = retraction_of(input, aggregate.keys)};
   for (const size_t key : shape.keys) shape.key_types.push_back(input.columns[key].type);
   for (const plan::AggregateCall& call : aggregate.calls)
     shape.calls.push_back(locate_call(call, input.columns));

@@ -13,9 +13,11 @@
 #include "executor/operators/ordering.h"
 #include "executor/operators/over.h"
 #include "executor/operators/pattern.h"
+#include "executor/operators/relation_over.h"
 #include "executor/operators/retime.h"
 #include "executor/operators/sliding_window.h"
 #include "executor/operators/tally.h"
+#include "executor/operators/top_n.h"
 #include "executor/operators/union_all.h"
 
 namespace weir {

@@ -28,7 +28,7 @@ bool HoppingAggregate::can_run(const plan::Node& node) {
   };
   const GroupTable::Shape shape = shape_of(node);
   return std::ranges::all_of(shape.key_types, has_one_spelling) &&
-         Accumulators(shape.calls, false).can_merge();
+         Accumulators(shape.calls, Retraction::None).can_merge();
 }
 
 HoppingAggregate::HoppingAggregate(QueryContext& context, const plan::Node& node)

@@ -29,31 +29,6 @@ Batch sorted_within_steps(Batch batch, const KeyLayout& order) {
   return batch.gather(rows);
 }
 
-namespace {
-
-Ranking::Shape ranking_shape(const plan::Node& node) {
-  const plan::TopN& top = *node.as<plan::TopN>();
-  const auto first = static_cast<size_t>(top.skip);
-  return {.partition = key_of(plan::indexes_of(node.columns, top.partition)),
-          .order = total_order(top.order, node.columns),
-          .first = first,
-          .end = top.limit ? first + static_cast<size_t>(*top.limit) : SIZE_MAX,
-          .retracts = node.input().properties.retracts};
-}
-
-}  // namespace
-
-TopN::TopN(QueryContext& context, const plan::Node& node)
-    : BatchOperator(context),
-      in_windows_(node.properties.in_windows),
-      ranking_(plan::types_of(node.columns), ranking_shape(node)) {}
-
-void TopN::consume(Batch batch) {
-  const auto apply = [&](const Batch& run) { emit(ranking_.apply(run)); };
-  split_at_forgets(batch, apply, apply);
-  if (in_windows_ && batch.ends_round()) ranking_.clear();
-}
-
 SortSteps::SortSteps(QueryContext& context, const plan::Node& node)
     : RoundOperator(context), order_(total_order(node.as<plan::Sort>()->order, node.columns)) {}
 

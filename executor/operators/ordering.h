@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "executor/operators/operator.h"
-#include "executor/synopses/ranking.h"
+#include "executor/synopses/keys.h"
 #include "planner/plan.h"
 
 // ORDER BY, LIMIT and OFFSET. Ties break by the remaining columns.
@@ -18,24 +18,6 @@ Batch sorted_within_steps(Batch batch, const KeyLayout& order);
 inline Batch sorted_within_steps(const Batch& batch) {
   return sorted_within_steps(batch, key_of_all(batch.rows.columns.size(), true));
 }
-
-// The rows at a range of places in each partition's order.
-//
-// Emits: the rows that enter and leave that range.
-// Keeps: all rows if its input retracts; if not, only those up to the end of the range. Over closing
-//        windows, for one round.
-class TopN final : public BatchOperator {
- public:
-  TopN(QueryContext& context, const plan::Node& node);
-
-  std::vector<NamedSynopsis> synopses() override { return {{"ranking", &ranking_}}; }
-
- private:
-  void consume(Batch batch) override;
-
-  bool in_windows_;
-  Ranking ranking_;
-};
 
 // Keeps a one-shot query's rows, and emits them in order at the end of input.
 class Sort final : public BatchOperator {

@@ -1,24 +1,12 @@
 #include "executor/operators/over.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
-#include "executor/operators/net.h"
 #include "executor/operators/ordering.h"
 
 namespace weir {
 namespace {
-
-SortedPartitions::Shape shape_of(const plan::Node& node) {
-  const plan::Over& over = *node.as<plan::Over>();
-  const plan::Columns& input = node.input().columns;
-  return {.partition = key_of(plan::indexes_of(input, over.partition)),
-          .order = sort_layout(over.order, input),
-          .places = over.top ? over.top->places : INT64_MAX,
-          .dense = over.top && over.top->dense,
-          .retracts = node.input().properties.retracts};
-}
 
 // Not if every row's frame is its partition, and no call can tell the rows' order.
 bool needs_order(const plan::Over& over) {
@@ -45,48 +33,10 @@ void StreamOver::consume(Batch round) {
   emit(without_failed(round.with_rows(side_by_side(round.rows, values)), std::move(errors)));
 }
 
-RelationOver::RelationOver(QueryContext& context, const plan::Node& node)
-    : RoundOperator(context),
-      evaluator_(node),
-      partitions_(plan::types_of(node.input().columns), shape_of(node)) {}
-
-void RelationOver::consume(Batch round) {
-  const std::vector<Slot>& partition_of = partitions_.stage(round);
-  for (size_t first = 0, end = 0; first < round.size(); first = end) {
-    end = round.end_of_step(first);
-    std::vector<Slot> touched;
-    std::unordered_set<Slot> seen;
-    for (size_t row = first; row < end; ++row) {
-      if (end - first == 1 || seen.insert(partition_of[row]).second) touched.push_back(partition_of[row]);
-    }
-    list(touched, -1, round.step_of(first));
-    for (size_t row = first; row < end; ++row) partitions_.apply(row, round.diff_of(row));
-    list(touched, 1, round.step_of(first));
-    if (versions_.size() >= context_.batch_rows()) flush(round.timeline, Boundary::None);
-  }
-  flush(round.timeline, round.boundary);
-  partitions_.finish_round();
-}
-
-void RelationOver::list(const std::vector<Slot>& partitions, int8_t diff, StepIndex step) {
-  for (const Slot partition : partitions) {
-    partitions_.list(partition, versions_.rows);
-    version_ends_.push_back(versions_.size());
-  }
-  versions_.diffs.resize(versions_.size(), diff);
-  versions_.steps.resize(versions_.size(), step);
-}
-
-void RelationOver::flush(const TimelinePtr& timeline, Boundary boundary) {
-  RowErrors errors;
-  Rows rows = evaluator_.evaluate(partitions_.read(versions_.rows), std::exchange(version_ends_, {}), errors);
-  emit(net_of(without_failed(versions_.finish(std::move(rows), timeline, boundary), std::move(errors))));
-}
-
 BatchOver::BatchOver(QueryContext& context, const plan::Node& node)
     : RoundOperator(context),
       evaluator_(node),
-      partition_(shape_of(node).partition),
+      partition_(key_of(plan::indexes_of(node.input().columns, node.as<plan::Over>()->partition))),
       order_(partition_),
       waits_for_end_(node.as<plan::Over>()->method == plan::Over::Method::Final) {
   const plan::Over& over = *node.as<plan::Over>();

@@ -4,7 +4,6 @@
 
 #include "executor/operators/operator.h"
 #include "executor/over/sliding_frames.h"
-#include "executor/synopses/sorted_partitions.h"
 
 // Window functions. Ties break by the remaining columns. A row for which a value cannot be given, such as
 // an overflowed sum, is reported and left out.
@@ -27,29 +26,6 @@ class StreamOver final : public RoundOperator {
 
   bool one_row_a_step_;
   SlidingFrames frames_;
-};
-
-// Over a relation.
-//
-// Emits: the net change to each partition that a step touches, which it works out again. So a step takes time
-//        in proportion to the partition, or to the places that a ranking is cut to.
-// Keeps: the relation.
-class RelationOver final : public RoundOperator {
- public:
-  RelationOver(QueryContext& context, const plan::Node& node);
-
-  std::vector<NamedSynopsis> synopses() override { return {{"rows by partition", &partitions_}}; }
-
- private:
-  void consume(Batch round) override;
-  void list(const std::vector<Slot>& partitions, int8_t diff, StepIndex step);
-  void flush(const TimelinePtr& timeline, Boundary boundary);
-
-  PartitionEvaluator evaluator_;
-  SortedPartitions partitions_;
-  // Partitions as they were before and after each step.
-  Changes versions_;
-  Selection version_ends_;
 };
 
 // Over partitions that come whole: in a closing window's step, or by the end of a one-shot query's input.

@@ -122,7 +122,7 @@ Rows PartitionEvaluator::aggregate(const Rows& rows, const std::vector<Position>
     for (; held.end < frame.end; ++held.end) moves.move(held.end, frames - 1, 1);
     moves.read(frames - 1);
   }
-  Accumulators accumulators(std::move(calls), over_.start.distance.has_value());
+  Accumulators accumulators(std::move(calls), retraction_in(over_));
   accumulators.grow(frames);
   return moves.fold(rows.gather(moves.rows), accumulators, errors);
 }

@@ -11,6 +11,9 @@ namespace weir {
 
 // Those of the calls that are aggregates.
 std::vector<Accumulators::Call> aggregates_of(const plan::Over& over, const plan::Columns& input);
+inline Retraction retraction_in(const plan::Over& over) {
+  return over.start.distance ? Retraction::OldestFirst : Retraction::None;
+}
 
 // Rows that enter and leave frames, and the moments at which a frame is a result row's.
 class FrameMoves {

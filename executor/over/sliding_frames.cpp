@@ -26,7 +26,7 @@ SlidingFrames::SlidingFrames(const plan::Node& node)
       partition_key_(key_of(plan::indexes_of(node.input().columns, over_.partition))),
       stored_(columns_read_by_calls(node)),
       rows_(plan::types_of(stored_)),
-      accumulators_(aggregates_of(over_, stored_), over_.start.distance.has_value()),
+      accumulators_(aggregates_of(over_, stored_), retraction_in(over_)),
       noted_(over_.calls.size()) {
   for (const plan::Column& column : stored_)
     stored_indexes_.push_back(plan::index_of(node.input().columns, column.id));

@@ -91,7 +91,7 @@ ColumnPtr MatchReader::aggregate(Source& source, const PartialMatches& state, st
     failed.row = groups[failed.row];
   }
 
-  Accumulators accumulators({source.call}, false);
+  Accumulators accumulators({source.call}, Retraction::None);
   accumulators.grow(matches.size());
   const Selection never(slots.size(), kNoRow);
   accumulators.fold(args, {groups, weights, never, never}, errors);

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <bit>
+#include <utility>
 
 namespace weir {
 namespace {
@@ -65,7 +66,7 @@ std::vector<Slot> KeyTable::find_or_add(const Keys& keys, Selection* added) {
     bucket = {hashes[row], slots[row]};
     store(slots[row], keys[row], hashes[row]);
     if (added) added->push_back(row);
-    if (size() * 2 > buckets_.size()) rebuild_buckets();
+    if (size() * 2 > buckets_.size()) grow_buckets();
   }
   return slots;
 }
@@ -118,15 +119,18 @@ void KeyTable::store(Slot slot, std::string_view key, uint32_t hash) {
   std::memcpy(key.size() > kInlineBytes ? stored.elsewhere : stored.in_place, key.data(), key.size());
 }
 
-void KeyTable::rebuild_buckets() {
-  buckets_.assign(std::bit_ceil(size() * 2 + 8), {});
-  const size_t mask = buckets_.size() - 1;
-  for (Slot slot = 0; slot < keys_.size(); ++slot) {
-    if (!holds(slot)) continue;
-    size_t at = keys_[slot].hash & mask;
-    while (buckets_[at].slot != kNoSlot) at = (at + 1) & mask;
-    buckets_[at] = {keys_[slot].hash, slot};
+// The old buckets are read in order, so the new ones are written almost in order.
+void KeyTable::grow_buckets() {
+  for (const Bucket bucket : std::exchange(buckets_, std::vector<Bucket>(2 * buckets_.size()))) {
+    if (bucket.slot != kNoSlot) place(bucket);
   }
+}
+
+void KeyTable::place(Bucket bucket) {
+  const size_t mask = buckets_.size() - 1;
+  size_t at = bucket.hash & mask;
+  while (buckets_[at].slot != kNoSlot) at = (at + 1) & mask;
+  buckets_[at] = bucket;
 }
 
 size_t KeyTable::bytes() const {
@@ -144,12 +148,13 @@ void KeyTable::save(ByteWriter& out) const {
 
 void KeyTable::restore(ByteReader& in) {
   slots_.restore(in);
+  buckets_.assign(std::bit_ceil(size() * 2 + 8), {});
   for (size_t i = 0; i < size(); ++i) {
     const auto slot = in.get<Slot>();
     const std::string_view key = in.get_string();
     store(slot, key, hash_of(key));
+    place({keys_[slot].hash, slot});
   }
-  rebuild_buckets();
 }
 
 }  // namespace weir

@@ -56,7 +56,8 @@ class KeyTable final : public Synopsis {
   size_t probe(std::string_view key, uint32_t hash) const;
   void prefetch(const std::vector<uint32_t>& hashes, size_t row) const;
   void store(Slot slot, std::string_view key, uint32_t hash);
-  void rebuild_buckets();
+  void grow_buckets();
+  void place(Bucket bucket);
 
   std::vector<Bucket> buckets_ = std::vector<Bucket>(8);  // a power of two, at most half full
   std::vector<StoredKey> keys_;

@@ -12,6 +12,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
+constexpr size_t kLongestFixedKey = 24;
 
 char* put_word(char* out, uint64_t word) {
   const uint64_t big_endian = __builtin_bswap64(word);
@@ -65,14 +66,56 @@ char* put(char* out, const Text& value, bool /*exact*/) {
   return out + value.size() + 1;
 }
 
+bool needs_escape(char byte) { return byte == 0 || byte == 1; }
+
 char* put_escaped(char* out, const Text& value) {
   for (const char byte : value.view()) {
-    const bool is_special = byte == 0 || byte == 1;
-    if (is_special) *out++ = 1;
-    *out++ = static_cast<char>(is_special ? byte + 1 : byte);
+    if (needs_escape(byte)) *out++ = 1;
+    *out++ = static_cast<char>(needs_escape(byte) ? byte + 1 : byte);
   }
   *out = 0;
   return out + 1;
+}
+
+// A tag that says whether it is NULL, and what an empty value takes.
+size_t fixed_bytes_of(const Column& column, const KeyColumn& key) {
+  char scratch[kLongestFixedKey];
+  return 1 +
+         dispatch(column.type().layout(), [&]<class T>() { return put(scratch, T{}, key.exact) - scratch; });
+}
+
+void add_text_bytes(const Column& column, std::span<size_t> sizes) {
+  const Text* texts = column.values<Text>();
+  for (size_t row = 0; row < sizes.size(); ++row) sizes[row] += texts[row].size();
+  if (column.type().id != TypeId::Bytea) return;
+  for (size_t row = 0; row < sizes.size(); ++row)
+    sizes[row] += std::ranges::count_if(texts[row].view(), needs_escape);
+}
+
+// `at(row, write)` calls `write` with the place for that row's value, and gets back its end.
+template <class Placer>
+void write_column(const Column& column, const KeyColumn key, const Placer at) {
+  const uint8_t* nulls = column.nulls();
+  const char null_tag = key.nulls_first ? 0 : 2;
+  const bool is_bytea = column.type().id == TypeId::Bytea;
+  const size_t count = column.size();
+  dispatch(column.type().layout(), [&]<class T>() {
+    const T* values = column.values<T>();
+    for (size_t row = 0; row < count; ++row) {
+      at(row, [=](char* start) {
+        *start++ = nulls && nulls[row] ? null_tag : char{1};
+        char* end = nullptr;
+        if constexpr (std::is_same_v<T, Text>) {
+          end = is_bytea ? put_escaped(start, values[row]) : put(start, values[row], key.exact);
+        } else {
+          end = put(start, values[row], key.exact);
+        }
+        if (key.descending)
+          std::transform(start, end, start, [](char byte) { return static_cast<char>(~byte); });
+        return end;
+      });
+    }
+  });
 }
 
 }  // namespace
@@ -89,53 +132,44 @@ KeyLayout key_of_all(size_t columns, bool exact) {
   return layout;
 }
 
-Keys::Keys(const Rows& rows, const KeyLayout& layout) : starts_(rows.count) {
-  size_t fixed_bytes = 0;
-  std::vector<size_t> text_bytes;
+Keys::Keys(const Rows& rows, const KeyLayout& layout) : count_(rows.count) {
   for (const KeyColumn& key : layout) {
     const Column& column = *rows.columns[key.index];
-    const Layout kind = column.type().layout();
-    fixed_bytes += 1 + (kind == Layout::Text ? 1 : width_of(kind) + (kind == Layout::Interval ? 8 : 0));
-    if (kind != Layout::Text) continue;
-    text_bytes.resize(rows.count);
-    const size_t growth = column.type().id == TypeId::Bytea ? 2 : 1;
-    for (size_t row = 0; row < rows.count; ++row)
-      text_bytes[row] += growth * column.values<Text>()[row].size();
+    fixed_bytes_ += fixed_bytes_of(column, key);
+    if (column.type().layout() != Layout::Text) continue;
+    starts_.resize(count_ + 1);
+    add_text_bytes(column, std::span(starts_).subspan(1));
   }
+  for (size_t row = 1; row < starts_.size(); ++row) starts_[row] += starts_[row - 1] + fixed_bytes_;
+  bytes_ = std::make_unique_for_overwrite<char[]>(starts_.empty() ? fixed_bytes_ * count_ : starts_.back());
 
-  size_t total = fixed_bytes * rows.count;
-  for (const size_t bytes : text_bytes) total += bytes;
-  bytes_ = std::make_unique_for_overwrite<char[]>(total);
-  char* next = bytes_.get();
-  for (size_t row = 0; row < rows.count; ++row) {
-    starts_[row] = next;
-    next += fixed_bytes + (text_bytes.empty() ? 0 : text_bytes[row]);
+  char* bytes = bytes_.get();
+  std::vector<size_t> ends = starts_;
+  for (const KeyColumn& key : layout) {
+    const Column& column = *rows.columns[key.index];
+    if (starts_.empty()) {
+      write_column(column, key,
+                   [bytes, stride = fixed_bytes_](size_t row, auto write) { write(bytes + row * stride); });
+      bytes += fixed_bytes_of(column, key);
+    } else {
+      write_column(column, key, [bytes, ends = ends.data()](size_t row, auto write) {
+        ends[row] = write(bytes + ends[row]) - bytes;
+      });
+    }
   }
-
-  ends_ = starts_;
-  for (const KeyColumn& key : layout) write_column(*rows.columns[key.index], key);
 }
 
-void Keys::write_column(const Column& column, const KeyColumn& key) {
-  const uint8_t* nulls = column.nulls();
-  const char null_tag = key.nulls_first ? 0 : 2;
-  const bool descending = key.descending;
-  const bool exact = key.exact;
-  const bool is_bytea = column.type().id == TypeId::Bytea;
-  const std::span ends(ends_);
-  dispatch(column.type().layout(), [&]<class T>() {
-    const T* values = column.values<T>();
-    for (size_t row = 0; row < ends.size(); ++row) {
-      char* start = ends[row];
-      *start++ = nulls && nulls[row] ? null_tag : char{1};
-      char* end = nullptr;
-      if constexpr (std::is_same_v<T, Text>) {
-        end = is_bytea ? put_escaped(start, values[row]) : put(start, values[row], exact);
-      } else {
-        end = put(start, values[row], exact);
-      }
-      if (descending) std::transform(start, end, start, [](char byte) { return static_cast<char>(~byte); });
-      ends[row] = end;
+int compare_as_keys(Layout layout, const std::byte* a, const std::byte* b, bool exact) {
+  return dispatch(layout, [&]<class T>() {
+    T values[2];
+    std::memcpy(static_cast<void*>(&values[0]), a, sizeof(T));
+    std::memcpy(static_cast<void*>(&values[1]), b, sizeof(T));
+    if constexpr (std::is_same_v<T, Text> || std::is_same_v<T, int64_t>) {
+      return compare(values[0], values[1]);
+    } else {
+      char keys[2][kLongestFixedKey];
+      put(keys[0], values[0], exact);
+      return std::memcmp(keys[0], keys[1], put(keys[1], values[1], exact) - keys[1]);
     }
   });
 }

@@ -38,16 +38,21 @@ class Keys {
  public:
   Keys(const Rows& rows, const KeyLayout& layout);
 
-  size_t size() const { return starts_.size(); }
-  std::string_view operator[](size_t row) const { return {starts_[row], ends_[row]}; }
+  size_t size() const { return count_; }
+  std::string_view operator[](size_t row) const {
+    if (starts_.empty()) return {bytes_.get() + row * fixed_bytes_, fixed_bytes_};
+    return {bytes_.get() + starts_[row], starts_[row + 1] - starts_[row]};
+  }
 
  private:
-  void write_column(const Column& column, const KeyColumn& key);
-
+  size_t count_;
+  size_t fixed_bytes_ = 0;      // of each key, less its text
+  std::vector<size_t> starts_;  // and the last key's end; empty if there is no text
   std::unique_ptr<char[]> bytes_;
-  std::vector<char*> starts_;
-  std::vector<char*> ends_;
 };
+
+// How two values that are not NULL would compare as ascending keys. They need not be aligned.
+int compare_as_keys(Layout layout, const std::byte* a, const std::byte* b, bool exact);
 
 // Sorts ascending row indexes by their keys. Ties keep their order.
 void sort_by_key(std::span<RowIndex> rows, const Keys& keys);

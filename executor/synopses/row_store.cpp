@@ -89,6 +89,19 @@ void RowStore::clear(Slot slot) {
   for (const size_t offset : text_offsets_) long_text_.release(load<Text>(at + offset));
 }
 
+int RowStore::compare(Slot a, Slot b, const KeyLayout& layout) const {
+  const std::byte* left = record(a);
+  const std::byte* right = record(b);
+  for (const KeyColumn& key : layout) {
+    const bool has_left = left[1 + key.index] == kYes;
+    if (has_left != (right[1 + key.index] == kYes)) return has_left == key.nulls_first ? 1 : -1;
+    const size_t offset = offsets_[key.index];
+    const int order = compare_as_keys(types_[key.index].layout(), left + offset, right + offset, key.exact);
+    if (order != 0) return (order < 0) == key.descending ? 1 : -1;
+  }
+  return 0;
+}
+
 std::vector<Slot> RowStore::filled_slots() const {
   std::vector<Slot> slots;
   for (Slot slot = 0; slot < pages_.size() * kSlotsPerPage; ++slot) {

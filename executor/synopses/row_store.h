@@ -6,6 +6,7 @@
 
 #include "common/rows.h"
 #include "executor/synopses/arena.h"
+#include "executor/synopses/keys.h"
 #include "executor/synopses/slot_pool.h"
 #include "executor/synopses/synopsis.h"
 
@@ -23,6 +24,8 @@ class RowStore final : public Synopsis {
   Rows read(std::span<const Slot> slots) const;
   Rows read(std::span<const Slot> slots, std::span<const size_t> columns) const;
   void clear(Slot slot);
+  // As the two rows' keys would.
+  int compare(Slot a, Slot b, const KeyLayout& layout) const;
 
   // The slots that hold a row, in order.
   std::vector<Slot> filled_slots() const;

@@ -10,11 +10,6 @@
 namespace weir {
 namespace {
 
-uint64_t mix(uint64_t hash, uint64_t word) {
-  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  return (std::rotl(hash, 32) ^ word) * kGoldenRatio;
-}
-
 uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 }  // namespace
@@ -22,7 +17,7 @@ uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), byte
 std::vector<Shard> shards_of(const Rows& keys) {
   std::vector<uint64_t> hashes(keys.count);
   const auto add = [&](const auto& word_of) {
-    for (size_t row = 0; row < hashes.size(); ++row) hashes[row] = mix(hashes[row], word_of(row));
+    for (size_t row = 0; row < hashes.size(); ++row) hashes[row] = mix_hash(hashes[row], word_of(row));
   };
   for (size_t c = 0; c < keys.columns.size(); ++c) {
     const Column& column = *keys.columns[c];

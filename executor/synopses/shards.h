@@ -1,10 +1,17 @@
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "common/rows.h"
 
 namespace weir {
+
+// One more word of a key. The result's high bits are the well mixed ones.
+inline uint64_t mix_hash(uint64_t hash, uint64_t word) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  return (std::rotl(hash, 32) ^ word) * kGoldenRatio;
+}
 
 using Shard = uint8_t;
 inline constexpr size_t kShards = 128;

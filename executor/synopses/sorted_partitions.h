@@ -1,63 +1,68 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "common/batch.h"
 #include "executor/synopses/key_table.h"
+#include "executor/synopses/rank_tree.h"
 #include "executor/synopses/row_store.h"
 
 namespace weir {
 
-// Each partition's rows in order. A round's rows are staged together, then applied one by one.
+// Each partition's rows in order, with ties broken by all the columns.
+// A batch's rows are staged together, then applied one by one. A removed row can be read until `finish`.
 class SortedPartitions final : public Synopsis {
  public:
   struct Shape {
     KeyLayout partition;
     KeyLayout order;
-    // Only the rows that have at most this rank, or dense rank, are listed.
-    int64_t places = INT64_MAX;
-    bool dense = false;
-    bool retracts = false;  // if not, the others can never come back, and are not kept
+    // If no row is ever retracted, those after so many can be dropped.
+    size_t kept_rows = SIZE_MAX;
+  };
+
+  // Where a row has come or gone.
+  struct Change {
+    size_t place;
+    Slot row;
   };
 
   SortedPartitions(const std::vector<Type>& types, Shape shape);
 
   // The partition of each row.
-  const std::vector<Slot>& stage(const Batch& round);
-  void apply(size_t row, int8_t diff);
-  // Appends the partition's rows, which can be read until `finish_round`.
-  void list(Slot partition, std::vector<Slot>& rows);
+  const std::vector<Slot>& stage(const Batch& batch);
+  // Whether a staged row is known to come after all that are kept. It need not be applied.
+  bool is_dropped(size_t row) const { return staged_[row].row == kNoSlot; }
+  // These two are for staged rows.
+  Change add(size_t row);
+  Change remove(size_t row);
+  // Removes a partition's rows after the first `count`.
+  void cut(Slot partition, size_t count);
+  void trim(Slot partition) { cut(partition, shape_.kept_rows); }
+  void finish();
+  void clear();
+
+  const RankTree& rows_of(Slot partition) const { return partitions_[partition]; }
+  bool are_peers(Slot a, Slot b) const { return rows_.store().compare(a, b, shape_.order) == 0; }
   Rows read(std::span<const Slot> rows) const { return rows_.store().read(rows); }
-  void finish_round();
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;
   void restore(ByteReader& in) override;
 
  private:
-  struct Row {
-    Slot slot;
-    uint32_t order_bytes;  // the start of its key, which its peers share
-  };
-  using Order = std::pmr::multimap<std::pmr::string, Row, std::less<>>;
-
-  void erase_from(Order& order, Order::iterator first);
+  // The number of rows that are before a staged one, or identical to it.
+  size_t count_up_to(size_t row) const;
 
   Shape shape_;
-  KeyLayout whole_row_;
-  Arena arena_;
+  KeyLayout total_order_;
   RowPool rows_;
   KeyTable partition_keys_;
-  std::vector<std::unique_ptr<Order>> partitions_;
+  std::vector<RankTree> partitions_;
 
   std::vector<Slot> staged_partitions_;
-  std::vector<Slot> staged_rows_;
-  std::optional<Keys> staged_orders_;
-  std::optional<Keys> staged_values_;
+  std::vector<RankTree::Entry> staged_;
   std::vector<Slot> removed_;
+  std::vector<Slot> emptied_;
 };
 
 }  // namespace weir

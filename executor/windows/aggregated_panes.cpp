@@ -18,7 +18,7 @@ class AggregatedPanes final : public PaneContents {
       : mode_(node.as<plan::ClosingWindow>()->trigger.mode),
         time_(node.columns[1].type),
         key_columns_(row_range_of(1, shape.keys.size())),
-        accumulators_(shape.calls, false),
+        accumulators_(shape.calls, Retraction::None),
         shown_(plan::types_of(node.columns)) {
     for (const Accumulators::Call& call : shape.calls) {
       read_columns_.insert(read_columns_.end(), call.args.begin(), call.args.end());

@@ -5,7 +5,7 @@
 namespace weir {
 
 Slices::Slices(const GroupTable::Shape& shape)
-    : key_columns_(shape.keys), keys_(shape.key_types, false), accumulators_(shape.calls, false) {}
+    : key_columns_(shape.keys), keys_(shape.key_types, false), accumulators_(shape.calls, Retraction::None) {}
 
 void Slices::start_round(const Rows& rows) {
   round_.rows = rows;

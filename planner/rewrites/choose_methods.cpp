@@ -13,13 +13,24 @@ bool can_fail(const Node& node) {
   return node.as<Expand>() || std::ranges::any_of(node.exprs(), &Expr::can_fail);
 }
 
+// Whether most of its changes remove and add the very same row, as those of a running maximum do.
+bool seldom_changes(const Node& node) {
+  if (node.as<Project>() || node.as<Filter>()) return seldom_changes(node.input());
+  const auto is_extreme = [](const AggregateCall& call) {
+    return call.function->name == "min" || call.function->name == "max";
+  };
+  const auto* aggregate = node.as<Aggregate>();
+  return aggregate && std::ranges::all_of(aggregate->calls, is_extreme);
+}
+
 bool needs_net_input(const Node& node, const Node& input) {
   // With no keys, a change that is none would still be paired with the whole other side.
   const auto* join = node.as<Join>();
   const bool pairs_with_all = join && join->keys.empty() && join->method == Join::Method::Symmetric;
   const auto* over = node.as<Over>();
   const bool cannot_retract = node.as<Sort>() || (over && over->method == Over::Method::EachRound);
-  return node.as<ToStream>() || pairs_with_all || cannot_retract ||
+  const bool keeps_rows = join || over || node.as<Aggregate>() || node.as<TopN>();
+  return node.as<ToStream>() || pairs_with_all || cannot_retract || (keeps_rows && seldom_changes(input)) ||
          (input.properties.has_transients && can_fail(node));
 }
 
@@ -35,7 +46,25 @@ void give_final_result_only(Node& node) {
   }
 }
 
+// Row numbers over a top-N in the same order need no ranking of their own.
+void merge_top_n(Node& node) {
+  auto* over = node.as<Over>();
+  const auto* top = over ? node.input().as<TopN>() : nullptr;
+  if (!top || over->method != Over::Method::Incremental || over->top || top->skip > 0 || !top->limit) return;
+  const auto is_row_number = [](const OverCall& call) { return call.kind == OverCall::Kind::RowNumber; };
+  const auto same_key = [](const SortKey& a, const SortKey& b) {
+    return a.column == b.column && a.descending == b.descending && a.nulls_first == b.nulls_first;
+  };
+  if (!std::ranges::all_of(over->calls, is_row_number) || over->partition != top->partition ||
+      !std::ranges::equal(over->order, top->order, same_key)) {
+    return;
+  }
+  over->top = Over::Top{.places = *top->limit};
+  node.inputs[0] = Node(std::move(node.inputs[0].inputs[0]));
+}
+
 Node choose(Node node, bool steps_are_seen) {
+  if (steps_are_seen) merge_top_n(node);
   if (node.as<Hold>() && !steps_are_seen) return choose(std::move(node.inputs[0]), false);
   for (Node& input : node.inputs) {
     const bool shows_steps = node.as<Snapshots>() || (node.as<ToStream>() && !input.properties.in_windows);

@@ -1,4 +1,4 @@
-"""Checks a random query against the model: its steps at each batch size, live and from history.
+"""Checks a random query against the model: its steps with each set of flags, live and from history.
 
 WEIR_SEEDS chooses the seeds: 17 is that one, and 0-5000 a range. A failure is cut down to a short script.
 """
@@ -57,9 +57,9 @@ class ServerLost(Exception):
 class Session:
     """Remembers what it has sent."""
 
-    def __init__(self, connection, batch_rows):
+    def __init__(self, connection, flags):
         self.connection = connection
-        self.batch_rows = batch_rows
+        self.flags = flags
         self.script = []
 
     def run(self, *statements):
@@ -70,7 +70,7 @@ class Session:
         return rows
 
     def report(self, error):
-        heading = f"-- weir-server --in-memory --set batch_rows={self.batch_rows}"
+        heading = f"-- weir-server --in-memory {self.flags}"
         return "\n".join([heading, *(f"{sql};" for sql in self.script), f"-- {error}"])
 
     def check_steps(self, subject, expected):
@@ -112,16 +112,16 @@ class Scenario:
         lines = {history: expected_lines(steps) for history, steps in changes.items()}
         one_shot_rows = self.one_shot_rows()
         view = f"WITH (retention = '1 hour') AS {sql}"
-        for batch_rows, connection in connections.items():
+        for flags, connection in connections.items():
             drop_objects(connection)
-            session = Session(connection, batch_rows)
+            session = Session(connection, flags)
             try:
                 session.run(*self.feed.definitions())
                 session.run(f"CREATE MATERIALIZED VIEW live {view}", *statements_of(events[:cut]))
                 session.run(f"CREATE MATERIALIZED VIEW later {view}", *statements_of(events[cut:]))
                 for subject, history in (("live", 0), ("later", cut), (f"({sql})", len(events))):
                     actual = session.check_steps(subject, lines[history])
-                    # The times that the model leaves open must be the same at the next batch size,
+                    # The times that the model leaves open must be the same on the next server,
                     # unless there is no stream and they are the server's clock.
                     if self.feed.delays:
                         lines[history] = actual

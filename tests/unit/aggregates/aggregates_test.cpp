@@ -22,7 +22,7 @@ TEST(Aggregates, NoRowsGiveZeroForCountAndOtherwiseNull) {
 TEST(Count, WithNoArgumentCountsRowsAndReadsAroundSkippedOnes) {
   const auto function = std::ranges::find_if(
       aggregate_functions(), [](const AggregateFunction& f) { return f.signature.parameters.empty(); });
-  const auto count = function->make_accumulator(false);
+  const auto count = function->make_accumulator(Retraction::None);
   count->grow(2);
   const GroupId groups[] = {1, 0, 1, 1};
   const int8_t weights[] = {1, 1, 0, 1};

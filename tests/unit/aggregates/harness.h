@@ -52,7 +52,7 @@ class Group {
   Group(std::string_view name, std::vector<TypeId> types, bool retracts = true)
       : types_(std::move(types)),
         function_(find_aggregate(name, types_)),
-        accumulator_(function_.make_accumulator(retracts)) {
+        accumulator_(function_.make_accumulator(retracts ? Retraction::Any : Retraction::None)) {
     accumulator_->grow(1);
   }
 

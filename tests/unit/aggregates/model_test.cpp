@@ -161,11 +161,11 @@ std::optional<Value> recompute(const Signature& signature, const History& rows) 
 
 class RandomRun {
  public:
-  RandomRun(const AggregateFunction& function, bool retracts, uint32_t seed)
+  RandomRun(const AggregateFunction& function, Retraction retraction, uint32_t seed)
       : function_(function),
-        retracts_(retracts),
+        retraction_(retraction),
         random_(seed),
-        accumulator_(function.make_accumulator(retracts)) {
+        accumulator_(function.make_accumulator(retraction)) {
     accumulator_->grow(kGroups);
     if (function.signature.name == "string_agg") constants_[1] = Value::text(", ");
     if (function.signature.name.starts_with("percentile")) {
@@ -224,7 +224,7 @@ class RandomRun {
   void save_and_restore() {
     ByteWriter out;
     accumulator_->save(out);
-    accumulator_ = function_.make_accumulator(retracts_);
+    accumulator_ = function_.make_accumulator(retraction_);
     ByteReader in(out.bytes());
     accumulator_->restore(in);
     EXPECT_TRUE(in.at_end());
@@ -245,8 +245,8 @@ class RandomRun {
   }
 
   std::pair<Row, int8_t> change(History& rows) {
-    if (retracts_ && !rows.empty() && random_() % 5 < 2) {
-      const Row row = rows[random_() % rows.size()];
+    if (retraction_ != Retraction::None && !rows.empty() && random_() % 5 < 2) {
+      const Row row = rows[retraction_ == Retraction::OldestFirst ? 0 : random_() % rows.size()];
       const auto text = [](const Value& value) { return format_value(value, {}); };
       rows.erase(std::ranges::find_if(
           rows, [&](const Row& held) { return std::ranges::equal(held, row, {}, text, text); }));
@@ -271,7 +271,7 @@ class RandomRun {
   }
 
   const AggregateFunction& function_;
-  bool retracts_;
+  Retraction retraction_;
   std::mt19937 random_;
   std::unique_ptr<Accumulator> accumulator_;
   std::vector<History> histories_{kGroups};
@@ -282,10 +282,11 @@ TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
   uint32_t seed = 0;
   for (const AggregateFunction& function : aggregate_functions()) {
     if (function.signature.parameters.empty()) continue;
-    for (const bool retracts : {false, true}) {
-      SCOPED_TRACE(fmt::format("{}({}), retracts {}, seed {}", function.signature.name,
-                               Type(function.signature.parameters[0]).name(), retracts, ++seed));
-      RandomRun run(function, retracts, seed);
+    for (const Retraction retraction : {Retraction::None, Retraction::OldestFirst, Retraction::Any}) {
+      SCOPED_TRACE(fmt::format("{}({}), retraction {}, seed {}", function.signature.name,
+                               Type(function.signature.parameters[0]).name(), static_cast<int>(retraction),
+                               ++seed));
+      RandomRun run(function, retraction, seed);
       for (int batch = 1; batch <= 20 && !HasFailure(); ++batch) {
         run.fold_batch();
         if (batch % 3 == 0) run.clear_a_group();

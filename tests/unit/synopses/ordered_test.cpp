@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "executor/synopses/ranking.h"
+#include "executor/synopses/sorted_partitions.h"
 #include "executor/synopses/waiting_rows.h"
 #include "executor/synopses/window_store.h"
 #include "tests/unit/synopses/samples.h"
@@ -10,62 +10,75 @@
 namespace weir {
 namespace {
 
-using Counts = std::map<Sample, int>;
-
-Ranking::Shape by_number_within_key(size_t first, size_t end, bool retracts) {
-  return {key_of_all(1, false), key_of_all(2, true), first, end, retracts};
-}
-
-Counts chosen_of(const Samples& sorted_rows, const Ranking::Shape& shape) {
-  Counts chosen;
-  std::map<Sample::first_type, size_t> places;
-  for (const Sample& row : sorted_rows) {
-    const size_t place = places[row.first]++;
-    if (place >= shape.first && place < shape.end) ++chosen[row];
-  }
-  return chosen;
-}
-
-void check_ranking(const Ranking::Shape& shape) {
-  SCOPED_TRACE(testing::Message() << "places " << shape.first << " to " << shape.end);
-  RandomBag bag;
-  auto ranking = std::make_unique<Ranking>(sample_types(), shape);
-  Counts chosen;
-  for (int round = 1; round <= 60; ++round) {
-    const Batch changes = ranking->apply(bag.change(shape.retracts));
-    const Samples rows = samples_of(changes.rows);
-    for (size_t row = 0; row < rows.size(); ++row) {
-      ASSERT_GE(chosen[rows[row]] += changes.diff_of(row), 0);
-      if (chosen[rows[row]] == 0) chosen.erase(rows[row]);
+TEST(RankTree, HoldsTheSameListAsAnArrayAsItGrowsAndShrinks) {
+  RandomBag random;
+  RankTree tree;
+  std::vector<Slot> model;
+  // Enough for three levels.
+  for (const size_t size : {9000, 40, 300, 0}) {
+    while (model.size() != size) {
+      const auto row = static_cast<Slot>(random.below(100'000));
+      const size_t place = tree.count_leading([&](const RankTree::Entry& entry) { return entry.row < row; });
+      ASSERT_EQ(place, std::ranges::lower_bound(model, row) - model.begin());
+      if (model.size() < size) {
+        tree.insert(place, {.row = row});
+        model.insert(model.begin() + std::ssize(std::span(model).first(place)), row);
+      } else {
+        const size_t leaving = std::min(place, model.size() - 1);
+        ASSERT_EQ(tree[leaving].row, model[leaving]);
+        ASSERT_EQ(tree.erase(leaving).row, model[leaving]);
+        model.erase(model.begin() + std::ssize(std::span(model).first(leaving)));
+      }
+      ASSERT_EQ(tree.size(), model.size());
     }
-    ASSERT_EQ(chosen, chosen_of(bag.rows(), shape));
-    if (round % 7 == 0) reopen(ranking, sample_types(), shape);
+    std::vector<Slot> listed;
+    tree.list(size / 2, listed);
+    EXPECT_TRUE(std::ranges::equal(listed, std::span(model).first(size / 2)));
   }
 }
 
-TEST(Ranking, ChoosesTheSamePlacesAsASortThroughRestores) {
-  const std::pair<size_t, size_t> places[] = {{0, 1}, {0, 3}, {2, 4}, {1, SIZE_MAX}};
-  for (const auto& [first, end] : places) {
-    for (const bool retracts : {false, true}) check_ranking(by_number_within_key(first, end, retracts));
+void apply_all(SortedPartitions& partitions, const Batch& batch) {
+  const std::vector<Slot>& partition_of = partitions.stage(batch);
+  for (size_t row = 0; row < batch.size(); ++row) {
+    if (partitions.is_dropped(row)) continue;
+    batch.diff_of(row) > 0 ? partitions.add(row) : partitions.remove(row);
+    partitions.trim(partition_of[row]);
+  }
+  partitions.finish();
+}
+
+TEST(SortedPartitions, OrdersRowsAsASortDoesThroughRestores) {
+  // Long keys share more than an entry's prefix, so the stored rows have to be compared.
+  const SortedPartitions::Shape shape{.order = {{.index = 0, .nulls_first = true}}};
+  RandomBag bag;
+  auto partitions = std::make_unique<SortedPartitions>(sample_types(), shape);
+  apply_all(*partitions, bag.change(false));
+  for (int round = 1; round <= 100; ++round) {
+    apply_all(*partitions, bag.change());
+    if (round % 7 == 0) reopen(partitions, sample_types(), shape);
+    std::vector<Slot> rows;
+    partitions->rows_of(0).list(SIZE_MAX, rows);
+    ASSERT_EQ(samples_of(partitions->read(rows)), bag.rows());
   }
 }
 
-TEST(Ranking, FreesPartitionsWhoseRowsHaveLeft) {
-  Ranking ranking(sample_types(), by_number_within_key(0, 2, true));
+TEST(SortedPartitions, FreesPartitionsWhoseRowsHaveLeft) {
+  SortedPartitions partitions(sample_types(), {.partition = key_of_all(1, false)});
   const auto add_and_remove = [&](const Samples& samples) {
-    for (const int8_t diff : {1, -1}) ranking.apply(batch_of(samples, std::vector(samples.size(), diff)));
+    for (const int8_t diff : {1, -1})
+      apply_all(partitions, batch_of(samples, std::vector(samples.size(), diff)));
   };
-  EXPECT_EQ(growth_under_churn(ranking, add_and_remove), 0);
+  EXPECT_EQ(growth_under_churn(partitions, add_and_remove), 0);
 }
 
-TEST(Ranking, OverAStreamKeepsOnlyTheChosenRows) {
-  Ranking ranking(sample_types(), by_number_within_key(0, 2, false));
+TEST(SortedPartitions, KeepsNoMoreRowsThanItIsToldTo) {
+  SortedPartitions partitions(sample_types(), {.kept_rows = 2});
   int64_t best = 0;
   const auto add_better_rows = [&](Samples samples) {
     for (Sample& sample : samples) sample = {"key", --best};
-    ranking.apply(batch_of(samples, std::vector<int8_t>(samples.size(), 1)));
+    apply_all(partitions, Batch::in_step(rows_of(samples), nullptr));
   };
-  EXPECT_EQ(growth_under_churn(ranking, add_better_rows), 0);
+  EXPECT_EQ(growth_under_churn(partitions, add_better_rows), 0);
 }
 
 TEST(WindowStore, EachPartitionIsAQueueThroughRestores) {
