@@ -1,6 +1,7 @@
 # Makes the library weir_<name> from the current folder's sources, less any main.cpp.
 # FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest. HOT is for code
-# that rows pass through: g++ 12 vectorises few loops below -O3.
+# that rows pass through: g++ 12 vectorises few loops below -O3, and when it vectorises straight-line code it
+# copies small structs through the stack, which stalls.
 function(weir_library name)
   cmake_parse_arguments(ARG "HOT" "" "FOLDERS;USES;PRIVATE" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
@@ -14,7 +15,7 @@ function(weir_library name)
   target_include_directories(weir_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_options(weir_${name} PRIVATE ${WEIR_WARNINGS})
   if(ARG_HOT)
-    target_compile_options(weir_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+    target_compile_options(weir_${name} PRIVATE $<$<CONFIG:Release>:-O3 -fno-tree-slp-vectorize>)
   endif()
   target_link_libraries(weir_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
 endfunction()

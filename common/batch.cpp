@@ -35,12 +35,6 @@ Batch Batch::in_step(Rows rows, TimelinePtr timeline, StepIndex step) {
   return {.rows = std::move(rows), .timeline = std::move(timeline), .steps = std::move(steps)};
 }
 
-size_t Batch::end_of_step(size_t row) const {
-  const StepIndex step = step_of(row);
-  while (row < size() && step_of(row) == step) ++row;
-  return row;
-}
-
 Batch Batch::with_rows(Rows other) const { return {std::move(other), timeline, steps, diffs, boundary}; }
 
 Batch Batch::gather(std::span<const RowIndex> selection) const {
@@ -85,9 +79,14 @@ Batch concatenate(std::span<const Batch> parts) {
   Changes changes;
   for (const Batch& part : parts) {
     rows.push_back(part.rows);
-    for (size_t row = 0; row < part.size(); ++row) {
-      changes.add(0, part.diff_of(row), static_cast<StepIndex>(joined.size()) + part.step_of(row));
-    }
+    const auto shifted = [shift = static_cast<StepIndex>(joined.size())](StepIndex step) {
+      return shift + step;
+    };
+    changes.steps.resize(changes.steps.size() + part.size());
+    if (part.size() > 0)
+      std::ranges::transform(*part.steps, std::span(changes.steps).last(part.size()).begin(), shifted);
+    if (part.diffs) changes.diffs.insert(changes.diffs.end(), part.diffs->begin(), part.diffs->end());
+    changes.diffs.resize(changes.steps.size(), 1);
     if (!one_round && part.ends_round())
       joined.insert(joined.end(), part.timeline->begin(), part.timeline->end());
   }

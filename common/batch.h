@@ -26,7 +26,11 @@ struct Batch {
   StepIndex step_of(size_t row) const { return (*steps)[row]; }
   int8_t diff_of(size_t row) const { return diffs ? (*diffs)[row] : int8_t{1}; }
   // The first row from `row` on that is of another step.
-  size_t end_of_step(size_t row) const;
+  size_t end_of_step(size_t row) const {
+    const StepIndex step = step_of(row);
+    while (++row < size() && step_of(row) == step) continue;
+    return row;
+  }
 
   Batch with_rows(Rows other) const;
   // `selection` keeps the rows in step order.

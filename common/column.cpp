@@ -1,6 +1,7 @@
 #include "common/column.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir {
 
@@ -38,11 +39,25 @@ void Column::set_null(size_t row) {
   dispatch(type_.layout(), [&]<class T>() { values<T>()[row] = T{}; });
 }
 
-Text Column::copy_text(std::string_view bytes) {
-  if (bytes.size() <= Text::kInlineBytes) return Text(bytes);
+std::string_view Column::hold(std::string_view bytes) {
   char* copy = allocate_text(bytes.size());
   std::memcpy(copy, bytes.data(), bytes.size());
-  return Text({copy, bytes.size()});
+  return {copy, bytes.size()};
+}
+
+void Column::copy_all_text() {
+  const std::vector<TextBuffer> sources = std::exchange(text_buffers_, {});
+  free_text_ = {};
+  next_text_bytes_ = 0;
+  const size_t total = long_text_bytes();
+  if (total == 0) return;
+  char* next = allocate_text(total);
+  for (Text& text : std::span(values<Text>(), size_)) {
+    if (text.is_inline()) continue;
+    const std::string_view bytes = text.view();
+    std::memcpy(next, bytes.data(), bytes.size());
+    text.move_to(std::exchange(next, next + bytes.size()));
+  }
 }
 
 char* Column::allocate_text(size_t bytes) {
@@ -100,8 +115,18 @@ void Column::set(size_t row, const Value& value) {
 }
 
 size_t Column::bytes() const {
-  size_t total = sizeof(Column) + capacity_ * width_of(type_.layout()) + nulls_.capacity();
+  return sizeof(Column) + capacity_ * width_of(type_.layout()) + nulls_.capacity() + text_buffer_bytes();
+}
+
+size_t Column::text_buffer_bytes() const {
+  size_t total = 0;
   for (const TextBuffer& buffer : text_buffers_) total += buffer.bytes;
+  return total;
+}
+
+size_t Column::long_text_bytes() const {
+  size_t total = 0;
+  for (const Text& text : std::span(values<Text>(), size_)) total += text.size() * size_t{!text.is_inline()};
   return total;
 }
 
@@ -121,6 +146,28 @@ Column gather(const Column& from, std::span<const RowIndex> rows) {
       }
     }
   });
+  return result;
+}
+
+Column gather(std::span<const Column* const> parts, std::span<const RowPlace> places) {
+  constexpr size_t kFewParts = 8;
+  Column result(parts[0]->type(), places.size());
+  std::vector<const void*> sources(parts.size());
+  bool has_nulls = false;
+  for (size_t part = 0; part < parts.size(); ++part) {
+    sources[part] = parts[part]->values<std::byte>();
+    has_nulls |= parts[part]->nulls() != nullptr;
+    if (parts.size() <= kFewParts) result.keep_text_of(*parts[part]);
+  }
+  dispatch(result.type().layout(), [&]<class T>() {
+    T* out = result.values<T>();
+    const void* const* in = sources.data();
+    for (const auto [part, row] : places) *out++ = static_cast<const T*>(in[part])[row];
+  });
+  for (size_t i = 0; has_nulls && i < places.size(); ++i) {
+    if (parts[places[i].part]->is_null(places[i].row)) result.set_null(i);
+  }
+  if (parts.size() > kFewParts && result.type().layout() == Layout::Text) result.copy_all_text();
   return result;
 }
 

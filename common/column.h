@@ -46,8 +46,12 @@ class Column {
   void set_null(size_t row);
 
   // Long text must be held by the column: copied into it, built in it, or in a buffer that it keeps.
-  Text copy_text(std::string_view bytes);
+  Text copy_text(std::string_view bytes) {
+    return Text(bytes.size() <= Text::kInlineBytes ? bytes : hold(bytes));
+  }
   char* allocate_text(size_t bytes);
+  // Copies the long text of all its values into one buffer of its own, and lets go of any others.
+  void copy_all_text();
   void keep(std::shared_ptr<const void> buffer, size_t bytes);
   void keep_text_of(const Column& other);
 
@@ -57,12 +61,17 @@ class Column {
 
   // The memory that it holds, counting shared buffers in full.
   size_t bytes() const;
+  size_t text_buffer_bytes() const;
+  // Of its values that are not held in place.
+  size_t long_text_bytes() const;
 
  private:
   struct TextBuffer {
     std::shared_ptr<const void> owner;
     size_t bytes;
   };
+
+  std::string_view hold(std::string_view bytes);
 
   Type type_;
   size_t size_;
@@ -80,6 +89,13 @@ inline ColumnPtr share(Column&& column) { return std::make_shared<const Column>(
 
 // The given rows of a column, with a NULL for each kNoRow. Text is shared, not copied.
 Column gather(const Column& from, std::span<const RowIndex> rows);
+// A row of one of several parts.
+struct RowPlace {
+  uint32_t part = 0;
+  RowIndex row = 0;
+};
+// Text is shared unless there are many parts, all of whose buffers the result would keep alive.
+Column gather(std::span<const Column* const> parts, std::span<const RowPlace> places);
 // Row i of `from` goes to row rows[i] of `to`.
 void scatter(const Column& from, std::span<const RowIndex> rows, Column& to);
 void append(const Column& from, size_t first, size_t count, Column& to);

@@ -102,6 +102,14 @@ int digit_count(Int128 value) {
 
 int compare(const Decimal& a, const Decimal& b) {
   const int scale = std::max(a.scale(), b.scale());
+  constexpr int kNarrowDigits = 18;
+  if (detail::both_narrow(a, b) && std::abs(a.scale() - b.scale()) <= kNarrowDigits) {
+    const auto scaled = [scale](const Decimal& value) {
+      return Int128{static_cast<int64_t>(value.unscaled())} *
+             static_cast<int64_t>(kPowersOfTen[scale - value.scale()]);
+    };
+    return compare(scaled(a) > scaled(b), scaled(a) < scaled(b));
+  }
   // One of the two is at that scale already, so one that outgrows 38 digits is further from zero.
   if (!fits_at(a, scale)) return a.unscaled() < 0 ? -1 : 1;
   if (!fits_at(b, scale)) return b.unscaled() < 0 ? 1 : -1;

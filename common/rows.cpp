@@ -3,28 +3,6 @@
 #include <numeric>
 
 namespace weir {
-namespace {
-
-Column detached_text(const Column& from) {
-  const std::span texts(from.values<Text>(), from.size());
-  size_t total = 0;
-  for (const Text& text : texts) total += text.is_inline() ? 0 : text.size();
-  Column result(from.type(), from.size());
-  char* next = result.allocate_text(total);
-  for (size_t row = 0; row < texts.size(); ++row) {
-    Text text = texts[row];
-    if (!text.is_inline()) {
-      std::memcpy(next, text.view().data(), text.size());
-      text = Text({next, text.size()});
-      next += text.size();
-    }
-    result.values<Text>()[row] = text;
-    if (from.is_null(row)) result.set_null(row);
-  }
-  return result;
-}
-
-}  // namespace
 
 Rows Rows::empty(std::span<const Type> types) { return from_values(types, {}); }
 
@@ -61,10 +39,15 @@ Rows Rows::pick_columns(std::span<const size_t> indexes) const {
   return result;
 }
 
-Rows Rows::detached() const {
+Rows Rows::detached(double least_share) const {
   Rows result = *this;
   for (ColumnPtr& column : result.columns) {
-    if (column->type().layout() == Layout::Text) column = share(detached_text(*column));
+    const auto held = static_cast<double>(column->text_buffer_bytes());
+    if (held == 0 || static_cast<double>(column->long_text_bytes()) >= least_share * held) continue;
+    Column copy(column->type(), 0);
+    append(*column, 0, column->size(), copy);
+    copy.copy_all_text();
+    column = share(std::move(copy));
   }
   return result;
 }
@@ -90,24 +73,10 @@ Rows concatenate(std::span<const Rows> parts) {
 
 Rows gather(std::span<const Rows> parts, std::span<const RowPlace> places) {
   Rows result{.count = places.size()};
-  std::vector<const void*> sources(parts.size());
+  std::vector<const Column*> columns(parts.size());
   for (size_t c = 0; c < parts[0].columns.size(); ++c) {
-    Column column(parts[0].columns[c]->type(), places.size());
-    bool has_nulls = false;
-    for (size_t part = 0; part < parts.size(); ++part) {
-      const Column& from = *parts[part].columns[c];
-      sources[part] = from.values<std::byte>();
-      has_nulls |= from.nulls() != nullptr;
-      column.keep_text_of(from);
-    }
-    dispatch(column.type().layout(), [&]<class T>() {
-      T* out = column.values<T>();
-      for (const auto [part, row] : places) *out++ = static_cast<const T*>(sources[part])[row];
-    });
-    for (size_t i = 0; has_nulls && i < places.size(); ++i) {
-      if (parts[places[i].part].columns[c]->is_null(places[i].row)) column.set_null(i);
-    }
-    result.columns.push_back(share(std::move(column)));
+    for (size_t part = 0; part < parts.size(); ++part) columns[part] = parts[part].columns[c].get();
+    result.columns.push_back(share(gather(columns, places)));
   }
   return result;
 }

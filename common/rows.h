@@ -16,8 +16,9 @@ struct Rows {
   Rows gather(std::span<const RowIndex> rows) const;
   Rows slice(size_t first, size_t size) const;
   Rows pick_columns(std::span<const size_t> indexes) const;
-  // The same rows in memory of their own, so that keeping them keeps no larger buffer alive.
-  Rows detached() const;
+  // The same rows, such that keeping them keeps no much larger buffer alive. A column is copied if less than
+  // this share of its buffers is its own text.
+  Rows detached(double least_share = 0.9) const;
   size_t bytes() const;
 
   std::vector<ColumnPtr> columns;
@@ -26,11 +27,6 @@ struct Rows {
 
 // `parts` is not empty, and all have the same types.
 Rows concatenate(std::span<const Rows> parts);
-// A row of one of several parts.
-struct RowPlace {
-  uint32_t part = 0;
-  RowIndex row = 0;
-};
 Rows gather(std::span<const Rows> parts, std::span<const RowPlace> places);
 Rows side_by_side(Rows left, const Rows& right);
 

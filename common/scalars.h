@@ -1,8 +1,10 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 
@@ -51,18 +53,36 @@ class alignas(8) Text {
   static constexpr size_t kInlineBytes = 12;
 
   Text() = default;
-  explicit Text(std::string_view bytes) : size_(static_cast<uint32_t>(bytes.size())), bytes_{} {
+  // It is put together in two words. A copy of a few bytes would be a call, and then stall whoever read them.
+  explicit Text(std::string_view bytes) {
     const char* data = bytes.data();
-    if (!is_inline()) {
-      std::memcpy(bytes_, data, kPrefixBytes);
-      std::memcpy(bytes_ + kPrefixBytes, static_cast<const void*>(&data), sizeof data);
-    } else if (size_ > 0) {
-      std::memcpy(bytes_, data, size_);
+    const size_t size = bytes.size();
+    uint64_t prefix = 0;
+    uint64_t rest = 0;
+    if (size >= kPrefixBytes) {
+      prefix = load<uint32_t>(data);
+      if (size > kInlineBytes) {
+        rest = reinterpret_cast<uintptr_t>(data);
+      } else if (size >= 8) {
+        rest = load<uint64_t>(data + size - 8) >> 8 * (kInlineBytes - size);
+      } else {
+        rest = load<uint32_t>(data + size - 4) >> 8 * (8 - size);
+      }
+    } else if (size > 0) {
+      for (const size_t at : {size_t{0}, size / 2, size - 1}) prefix |= load<uint8_t>(data + at) << 8 * at;
     }
+    const uint64_t head = size | prefix << 32;
+    std::memcpy(static_cast<void*>(this), &head, sizeof head);
+    std::memcpy(bytes_ + kPrefixBytes, &rest, sizeof rest);
   }
 
   size_t size() const { return size_; }
   bool is_inline() const { return size_ <= kInlineBytes; }
+
+  // Of a long text whose bytes have been copied there.
+  void move_to(const char* copy) {
+    std::memcpy(bytes_ + kPrefixBytes, static_cast<const void*>(&copy), sizeof copy);
+  }
 
   // A short text's view points into this object, so a temporary has none.
   std::string_view view() const&& = delete;
@@ -79,6 +99,14 @@ class alignas(8) Text {
 
  private:
   static constexpr size_t kPrefixBytes = 4;
+  static_assert(std::endian::native == std::endian::little);
+
+  template <class Word>
+  static uint64_t load(const char* bytes) {
+    Word word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  }
 
   uint32_t size_;
   char bytes_[kInlineBytes];  // the text padded with zeros, or a prefix and a pointer

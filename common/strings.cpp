@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace weir {
 namespace {
@@ -55,7 +56,16 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 bool is_valid_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
 
 size_t utf8_length(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+  // Text is mostly too short for a vectorised loop to pay, so the bytes that go on a character are counted by
+  // word.
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  size_t length = text.size();
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    length -= (word >> 7 & ~word >> 6 & kOnes) * kOnes >> 56;
+  }
+  for (; !text.empty(); text.remove_prefix(1)) length -= static_cast<size_t>((text[0] & 0xC0) == 0x80);
+  return length;
 }
 
 std::string printable(std::string_view bytes, size_t max_bytes) {

@@ -7,6 +7,7 @@
 #include "common/text_form.h"
 #include "connectors/formats/fast_values.h"
 #include "connectors/formats/record.h"
+#include "connectors/formats/vector_values.h"
 
 namespace weir {
 namespace {
@@ -79,7 +80,18 @@ ColumnParser::ColumnParser(InputColumn column, const ValueRules& rules, TimeZone
 
 Column ColumnParser::parse(std::span<const FieldText> fields, RowErrors& errors) {
   Column values(column_.type, fields.size());
-  parse_by_type(fields, values, errors);
+  parse_by_type(fields, false, values, errors);
+  refuse_nulls(values, column_, errors);
+  return values;
+}
+
+Column ColumnParser::parse(const GridColumn& fields, RowErrors& errors) {
+  Column values(column_.type, fields.size());
+  const bool is_integer = quick_type() == TypeId::Integer || quick_type() == TypeId::BigInt;
+  const bool has_vector_reader = is_integer || quick_type() == TypeId::Timestamp;
+  const auto read = is_integer ? read_short_integers : read_close_timestamps;
+  if (has_vector_reader && read(fields, values.values<int64_t>(), instruction_sets().back())) return values;
+  parse_by_type(fields, has_vector_reader, values, errors);
   refuse_nulls(values, column_, errors);
   return values;
 }
@@ -92,11 +104,14 @@ std::optional<Notice> ColumnParser::notice() const {
       .with_hint("Declare it as TIMESTAMPTZ to apply them.");
 }
 
-template <class T, class Reader>
-[[gnu::flatten, gnu::noinline]] void ColumnParser::parse_all(std::span<const FieldText> fields, Reader read,
-                                                             Column& values, RowErrors& errors) {
+template <class T, class Fields, class Reader>
+[[gnu::flatten, gnu::noinline]] void ColumnParser::parse_all(const Fields fields, bool only_unread,
+                                                             Reader read, Column& values, RowErrors& errors) {
   T* out = values.values<T>();
-  for (RowIndex row = 0; row < fields.size(); ++row) {
+  for (size_t row = 0; row < fields.size(); ++row) {
+    if constexpr (std::is_same_v<T, int64_t>) {
+      if (only_unread && out[row] != kUnread) continue;
+    }
     const FieldText field = fields[row];
     if (field.data() == nullptr || !read(field, out[row])) [[unlikely]] {
       parse_unusual(field, row, values, errors);
@@ -104,7 +119,8 @@ template <class T, class Reader>
   }
 }
 
-void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors) {
+template <class Fields>
+void ColumnParser::parse_by_type(Fields fields, bool only_unread, Column& values, RowErrors& errors) {
   const Type type = column_.type;
   const auto bigint = [](FieldText text, int64_t& value) { return read_integer(text, value); };
   const auto integer = [type](FieldText text, int64_t& value) {
@@ -119,17 +135,17 @@ void ColumnParser::parse_by_type(std::span<const FieldText> fields, Column& valu
   };
   const TimestampReader timestamp(type.id == TypeId::TimestampTz ? &zone_ : nullptr, ignored_offset_);
 
-  switch (decimal_comma_ || time_format_ ? TypeId::Unknown : type.id) {
+  switch (quick_type()) {
     case TypeId::SmallInt:
-    case TypeId::Integer: return parse_all<int64_t>(fields, integer, values, errors);
-    case TypeId::BigInt: return parse_all<int64_t>(fields, bigint, values, errors);
-    case TypeId::Real: return parse_all<double>(fields, real, values, errors);
-    case TypeId::Double: return parse_all<double>(fields, double_precision, values, errors);
+    case TypeId::Integer: return parse_all<int64_t>(fields, only_unread, integer, values, errors);
+    case TypeId::BigInt: return parse_all<int64_t>(fields, only_unread, bigint, values, errors);
+    case TypeId::Real: return parse_all<double>(fields, only_unread, real, values, errors);
+    case TypeId::Double: return parse_all<double>(fields, only_unread, double_precision, values, errors);
     case TypeId::Text:
-    case TypeId::Varchar: return parse_all<Text>(fields, string, values, errors);
-    case TypeId::Date: return parse_all<int64_t>(fields, date, values, errors);
+    case TypeId::Varchar: return parse_all<Text>(fields, only_unread, string, values, errors);
+    case TypeId::Date: return parse_all<int64_t>(fields, only_unread, date, values, errors);
     case TypeId::Timestamp:
-    case TypeId::TimestampTz: return parse_all<int64_t>(fields, timestamp, values, errors);
+    case TypeId::TimestampTz: return parse_all<int64_t>(fields, only_unread, timestamp, values, errors);
     default:
       for (RowIndex row = 0; row < fields.size(); ++row) parse_unusual(fields[row], row, values, errors);
   }

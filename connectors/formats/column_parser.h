@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "connectors/formats/format.h"
+#include "connectors/formats/grid.h"
 #include "connectors/formats/time_format.h"
 
 namespace weir {
@@ -42,13 +43,18 @@ class ColumnParser {
 
   // Long text is not copied: the caller has the result keep the fields' memory.
   Column parse(std::span<const FieldText> fields, RowErrors& errors);
+  Column parse(const GridColumn& fields, RowErrors& errors);
   // What the user should know about the values read so far.
   std::optional<Notice> notice() const;
 
  private:
-  template <class T, class Reader>
-  void parse_all(std::span<const FieldText> fields, Reader read, Column& values, RowErrors& errors);
-  void parse_by_type(std::span<const FieldText> fields, Column& values, RowErrors& errors);
+  // With `only_unread`, those that a vector reader has left.
+  template <class Fields>
+  void parse_by_type(Fields fields, bool only_unread, Column& values, RowErrors& errors);
+  template <class T, class Fields, class Reader>
+  void parse_all(Fields fields, bool only_unread, Reader read, Column& values, RowErrors& errors);
+  // Unknown if the usual spellings do not apply.
+  TypeId quick_type() const { return decimal_comma_ || time_format_ ? TypeId::Unknown : column_.type.id; }
   void parse_unusual(FieldText field, RowIndex row, Column& values, RowErrors& errors);
   void parse_from_file(FieldText field, RowIndex row, Column& values);
   void parse_undeclared_time(std::string_view text, RowIndex row, Column& values);

@@ -1,6 +1,8 @@
 #include "connectors/formats/delimited_decoder.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "common/strings.h"
 #include "connectors/formats/header.h"
@@ -26,6 +28,7 @@ class DelimitedDecoder final : public LineDecoder {
 
   std::optional<Decoded> next(size_t max_rows) override {
     while (!ended_) {
+      if (const std::optional<Grid> grid = peek_tidy_rows(max_rows)) return decode(*grid);
       std::vector<Record>& records = next_records(awaits_header_ ? 1 : max_rows);
       if (records.empty()) return at_end_of_bytes();
       drop_non_rows(records);
@@ -96,6 +99,28 @@ class DelimitedDecoder final : public LineDecoder {
     return true;
   }
 
+  // Most input is like its first row throughout, and needs no record for each line.
+  std::optional<Grid> peek_tidy_rows(size_t max_rows) {
+    if (!first_row_width_ || dialect_.skips_leading_spaces) return std::nullopt;
+    const std::optional<Grid> grid = peek_grid(*first_row_width_, max_rows);
+    return grid && has_only_rows(*grid) ? grid : std::nullopt;
+  }
+
+  bool has_only_rows(const Grid grid) const {
+    std::array<bool, 256> may_start_non_row{};
+    for (const char c : {' ', '\t', '\r', '\n', dialect_.syntax.delimiter, kEndMarker[0], kByteOrderMark[0],
+                         header_line_[0]})
+      may_start_non_row[static_cast<uint8_t>(c)] = true;
+    for (size_t row = 0; row < grid.rows; ++row) {
+      const std::string_view raw = grid.line(row);
+      if (!may_start_non_row[static_cast<uint8_t>(*raw.data())]) continue;
+      if (raw.empty() || is_blank(raw) || raw == kEndMarker || repeats_header(raw)) return false;
+    }
+    return true;
+  }
+
+  bool repeats_header(std::string_view raw) const { return without_byte_order_mark(raw) == header_line_; }
+
   void drop_non_rows(std::vector<Record>& records) {
     if (!from_file()) {
       const auto marker = std::ranges::find(records, kEndMarker, &Record::raw);
@@ -108,9 +133,7 @@ class DelimitedDecoder final : public LineDecoder {
 
   // Files that were joined end to end repeat their header. If all columns are text, it may be a row too.
   void drop_repeated_headers(std::vector<Record>& records) {
-    const auto repeats = [&](const Record& record) {
-      return without_byte_order_mark(record.raw) == header_line_;
-    };
+    const auto repeats = [&](const Record& record) { return repeats_header(record.raw); };
     if (!std::ranges::all_of(columns_, &Type::is_string, &InputColumn::type)) {
       std::erase_if(records, repeats);
     } else if (const auto found = std::ranges::find_if(records, repeats); found != records.end()) {
@@ -156,6 +179,24 @@ class DelimitedDecoder final : public LineDecoder {
       throw;
     }
     return header;
+  }
+
+  Decoded decode(const Grid& grid) {
+    const uint64_t first_line = take(grid);
+    RowErrors errors;
+    std::vector<ColumnPtr> columns;
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (columns_[column].needed)
+        columns.push_back(decode_column({grid, field_of_column_[column]}, column, errors));
+    }
+    if (!errors.empty()) {
+      std::vector<Record> records;
+      for (size_t row = 0; row < grid.rows; ++row) records.push_back({grid.line(row), first_line + row});
+      return assemble(records, std::move(columns), std::move(errors));
+    }
+    Decoded decoded{.rows = {std::move(columns), grid.rows}, .lines = std::vector<uint64_t>(grid.rows)};
+    std::iota(decoded.lines.begin(), decoded.lines.end(), first_line);
+    return decoded;
   }
 
   Decoded decode(std::span<Record> records) {
@@ -235,6 +276,15 @@ class DelimitedDecoder final : public LineDecoder {
     if (!fields_are_literal() || !dialect_.null.empty()) {
       interpret_fields(columns_[column], holder, errors);
     }
+    return parse_column(parsers_[column], fields_, holder, errors);
+  }
+
+  ColumnPtr decode_column(const GridColumn& fields, size_t column, RowErrors& errors) {
+    Column holder(TypeId::Text, 0);
+    if (dialect_.null.empty()) return parse_column(parsers_[column], fields, holder, errors);
+    fields_.resize(fields.size());
+    for (size_t row = 0; row < fields.size(); ++row) fields_[row] = fields.raw(row);
+    interpret_fields(columns_[column], holder, errors);
     return parse_column(parsers_[column], fields_, holder, errors);
   }
 

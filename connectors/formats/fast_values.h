@@ -44,15 +44,26 @@ inline void read_text(std::string_view text, Text& value) {
   std::memcpy(reinterpret_cast<char*>(&value) + sizeof head, &tail, sizeof tail);
 }
 
-// One to eight digits at once.
-inline bool read_digits(const char* text, size_t count, uint64_t& value) {
-  // The shift drops what follows the digits, and brings in leading zeros.
-  uint64_t digits = (load_word(text) ^ 0x3030303030303030) << (64 - 8 * count);
-  const bool valid = ((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) == 0;
+// Eight characters in a word are worked on at once, as digits when this has been taken from them.
+inline constexpr uint64_t kZeroCharacters = 0x3030303030303030;
+
+// The top bit of each byte that is no digit, at least up to the first such.
+inline uint64_t non_digits(uint64_t digits) {
+  return (digits | (digits + 0x7676767676767676)) & 0x8080808080808080;
+}
+
+inline uint64_t value_of_digits(uint64_t digits) {
   digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
   digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
-  value = (digits * 10'000 + (digits >> 32)) & 0xFFFFFFFF;
-  return valid;
+  return (digits * 10'000 + (digits >> 32)) & 0xFFFFFFFF;
+}
+
+// One to eight digits.
+inline bool read_digits(const char* text, size_t count, uint64_t& value) {
+  // The shift drops what follows the digits, and brings in leading zeros.
+  const uint64_t digits = (load_word(text) ^ kZeroCharacters) << (64 - 8 * count);
+  value = value_of_digits(digits);
+  return non_digits(digits) == 0;
 }
 
 inline bool read_integer(std::string_view text, int64_t& value) {
@@ -122,15 +133,18 @@ class TimestampReader {
     return true;
   }
 
- private:
+  // The last minute that it read, and how that was spelled.
+  int64_t minute() const { return minute_; }
+  const std::array<uint64_t, 2>& minute_text() const { return minute_text_; }
+
   static constexpr size_t kMinuteBytes = 16;
   static constexpr size_t kSecondBytes = 19;
 
+ private:
   // Takes nothing unless a digit follows the point.
   static int64_t take_fraction(std::string_view& text) {
     static constexpr std::array<int64_t, 7> kScales{0, 100'000, 10'000, 1000, 100, 10, 1};
-    const uint64_t bytes = load_word(text.data() + 1) ^ 0x3030303030303030;
-    const uint64_t others = (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
+    const uint64_t others = non_digits(load_word(text.data() + 1) ^ kZeroCharacters);
     const size_t count =
         std::min({static_cast<size_t>(std::countr_zero(others)) / 8, text.size() - 1, size_t{6}});
     if (count == 0) return 0;

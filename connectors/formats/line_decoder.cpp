@@ -1,6 +1,7 @@
 #include "connectors/formats/line_decoder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/strings.h"
 
@@ -30,6 +31,38 @@ std::vector<Record>& LineDecoder::next_records(size_t max_records) {
     collect_records(max_records);
   }
   return records_;
+}
+
+std::optional<Grid> LineDecoder::peek_grid(size_t width, size_t max_rows) {
+  if (!skip_preamble()) return std::nullopt;
+  while (lines_taken_ == scanner_.line_ends().size()) {
+    if (!scan_more()) return std::nullopt;
+  }
+  if (scanner_.may_have_quoting()) return std::nullopt;
+  const uint32_t first = lines_taken_ == 0 ? 0 : scanner_.line_ends()[lines_taken_ - 1];
+  const Grid grid{unread().data(), scanner_.field_ends().data() + first, width, next_batch_lines(max_rows)};
+  uint32_t expected = first;
+  uint32_t differences = 0;
+  for (const uint32_t last : scanner_.line_ends().subspan(lines_taken_, grid.rows)) {
+    expected += static_cast<uint32_t>(width);
+    differences |= last ^ expected;
+  }
+  if (differences != 0) return std::nullopt;
+  const bool is_valid = !scanner_.may_have_nul_or_non_ascii() || is_text(grid.between(0, grid.rows * width));
+  return is_valid ? std::optional(grid) : std::nullopt;
+}
+
+uint64_t LineDecoder::take(const Grid& grid) {
+  lines_taken_ += grid.rows;
+  after_cr_ = grid.text[grid.ends[grid.rows * grid.width]] == '\r';
+  return std::exchange(line_, line_ + grid.rows);
+}
+
+// A block's lines are shared out evenly, since a small batch costs more for each row.
+size_t LineDecoder::next_batch_lines(size_t max_rows) const {
+  const size_t lines = scanner_.line_ends().size() - lines_taken_;
+  const size_t batches = (lines - 1) / max_rows + 1;
+  return (lines - 1) / batches + 1;
 }
 
 // Skipped lines are not scanned, since a title may hold a lone quote.
@@ -118,16 +151,6 @@ void LineDecoder::check_encoding(std::span<Record> records, RowErrors& errors) c
       records[row].fields = 0;
     }
   }
-}
-
-ColumnPtr LineDecoder::parse_column(ColumnParser& parser, std::span<const FieldText> fields,
-                                    const Column& holder, RowErrors& errors) const {
-  Column values = parser.parse(fields, errors);
-  if (values.type().is_string()) {
-    lend_block_to(values);
-    values.keep_text_of(holder);
-  }
-  return share(std::move(values));
 }
 
 }  // namespace weir

@@ -29,17 +29,30 @@ class LineDecoder : public BufferedDecoder {
 
   // Up to `max_records` whole records, blank ones too, all from one block. They last until the next call.
   std::vector<Record>& next_records(size_t max_records);
+  // The next lines, up to `max_rows`, if they make a grid of valid text. They are still to be taken.
+  std::optional<Grid> peek_grid(size_t width, size_t max_rows);
+  // Returns the number of its first line.
+  uint64_t take(const Grid& grid);
   const Scanner& scanner() const { return scanner_; }
 
   // Reports the records that are not valid text, and marks them as malformed.
   void check_encoding(std::span<Record> records, RowErrors& errors) const;
   // Converts fields that lie in the block or in `holder`. A column of text shares both.
-  ColumnPtr parse_column(ColumnParser& parser, std::span<const FieldText> fields, const Column& holder,
-                         RowErrors& errors) const;
+  template <class Fields>
+  ColumnPtr parse_column(ColumnParser& parser, const Fields& fields, const Column& holder,
+                         RowErrors& errors) const {
+    Column values = parser.parse(fields, errors);
+    if (values.type().is_string()) {
+      lend_block_to(values);
+      values.keep_text_of(holder);
+    }
+    return share(std::move(values));
+  }
 
  private:
   bool skip_preamble();
   bool scan_more();
+  size_t next_batch_lines(size_t max_rows) const;
   void collect_records(size_t max_records);
   bool completes_crlf(std::string_view line, char line_break);
 

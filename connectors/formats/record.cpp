@@ -74,8 +74,12 @@ std::string excerpt(std::string_view line, size_t offset) {
   return (start > 0 ? "..." : "") + printable(line.substr(start), kShownValueBytes);
 }
 
+bool is_text(std::string_view bytes) {
+  return is_valid_utf8(bytes) && bytes.find('\0') == std::string_view::npos;
+}
+
 void check_text(std::string_view bytes) {
-  if (is_valid_utf8(bytes) && bytes.find('\0') == std::string_view::npos) return;
+  if (is_text(bytes)) return;
   const size_t offset = first_bad_byte(bytes);
   throw SqlError(
       sqlstate::kInvalidEncoding, "{} in \"{}\"",

@@ -30,7 +30,9 @@ inline std::string_view without_byte_order_mark(std::string_view line) {
 std::string excerpt(std::string_view line, size_t offset);
 
 SqlError row_too_long(uint64_t line);
-// Throws 22021 unless the bytes are UTF-8 with no NUL.
+// Whether the bytes are UTF-8 with no NUL.
+bool is_text(std::string_view bytes);
+// Throws 22021 unless they are.
 void check_text(std::string_view bytes);
 
 // `columns` have a value for each record. A record with errors is a bad row, which reports the first.

@@ -47,9 +47,6 @@ struct PortableKernel {
 };
 
 #ifdef __x86_64__
-#define WEIR_AVX2 gnu::target("avx2,bmi,bmi2,popcnt")
-#define WEIR_AVX512 gnu::target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt")
-
 struct Avx2Kernel : PortableKernel {
   [[WEIR_AVX2]] static uint64_t bits_of(__m256i matches) {
     return static_cast<uint32_t>(_mm256_movemask_epi8(matches));
@@ -102,15 +99,6 @@ struct Avx512Kernel {
 
 }  // namespace
 
-std::vector<InstructionSet> instruction_sets() {
-  std::vector sets{InstructionSet::Portable};
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) sets.push_back(InstructionSet::Avx2);
-  if (__builtin_cpu_supports("avx512vbmi2")) sets.push_back(InstructionSet::Avx512);
-#endif
-  return sets;
-}
-
 Scanner::Scanner(Syntax syntax, InstructionSet instructions) : syntax_(syntax), instructions_(instructions) {}
 
 template <class Kernel>
@@ -121,16 +109,19 @@ void Scanner::scan_words(std::string_view text) {
   uint32_t* const line_ends = line_ends_.data();
   size_t fields = field_count_;
   size_t lines = line_count_;
+  // Before this offset, a word with no unusual byte is whole and has nothing hidden.
+  size_t plain_until = 0;
   for (size_t word = scanned_; word < text.size(); word += kWordBytes) {
-    const size_t end = std::min(word + kWordBytes, text.size());
-    const uint64_t present = kAllBits >> (word + kWordBytes - end);
     const Classes classes = Kernel::classify(text.data() + word, syntax);
-    uint64_t visible = present;
-    if ((classes.non_ascii & present) != 0) non_ascii_until_ = end;
-    if ((classes.quoting & present) != 0 || in_quotes_ || escaped_ == word) [[unlikely]] {
-      const uint64_t hidden = hidden_bytes(text.data(), word, classes.quoting & present) & present;
+    uint64_t visible = kAllBits;
+    if ((classes.quoting | classes.non_ascii) != 0 || word + kWordBytes > plain_until) [[unlikely]] {
+      const size_t end = std::min(word + kWordBytes, text.size());
+      visible >>= word + kWordBytes - end;
+      if ((classes.non_ascii & visible) != 0) non_ascii_until_ = end;
+      const uint64_t hidden = hidden_bytes(text.data(), word, classes.quoting & visible) & visible;
       if ((classes.breaks & hidden) != 0) hidden_breaks_until_ = end;
       visible &= ~hidden;
+      plain_until = in_quotes_ || escaped_ == end ? 0 : text.size();
     }
     const uint64_t ends = (classes.delimiters | classes.breaks) & visible;
     Kernel::list_bits(ends, word, field_ends + fields);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/instruction_set.h"
+
 namespace weir {
 
 // How lines are cut into fields. A NUL stands for a character that the format lacks.
@@ -17,11 +19,6 @@ struct Syntax {
   // PostgreSQL's rule. Otherwise a quote opens only at the start of a field, and 5" is plain text.
   bool quotes_open_anywhere = false;
 };
-
-enum class InstructionSet : uint8_t { Portable, Avx2, Avx512 };
-
-// Those that this processor has, the fastest last.
-std::vector<InstructionSet> instruction_sets();
 
 // Finds the delimiters and line breaks that no quote or escape hides, 64 bytes at a time.
 // CR and LF are each a line break, so a CRLF has an empty line inside it.

@@ -58,6 +58,8 @@ void Channel::take(Batch batch, RoundId round) {
 }
 
 void Channel::publish(Batch round, RoundId id) {
+  // Once here, so that the history and every query that keeps these rows can share them.
+  if (info_.is_stream && info_.is_base()) round.rows = round.rows.detached();
   const Segment segment = number_steps(std::move(round), steps_);
   const Batch& batch = segment.batch;
   steps_ = segment.last_step;

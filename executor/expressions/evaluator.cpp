@@ -14,6 +14,8 @@ struct RowScope {
   const Batch& batch;
   const Selection* selection;  // null for all
   RowErrors& errors;
+  std::vector<ColumnPtr>&
+      repeated;  // the values of each repeated part, once they are known for the whole batch
 };
 
 class Evaluator::Node {
@@ -28,7 +30,7 @@ class Evaluator::Node {
     if (part.size() == scope.count()) return evaluate(scope);
     Selection rows(part.size());
     for (size_t i = 0; i < part.size(); ++i) rows[i] = scope.batch_row(part[i]);
-    return evaluate({scope.batch, &rows, scope.errors});
+    return evaluate({scope.batch, &rows, scope.errors, scope.repeated});
   }
 };
 
@@ -48,6 +50,23 @@ class ColumnNode final : public Node {
   }
 
  private:
+  size_t index_;
+};
+
+// A part that an expression has more than once, as CASE f(x) WHEN ... has.
+class RepeatedNode final : public Node {
+ public:
+  RepeatedNode(std::unique_ptr<Node> part, size_t index) : part_(std::move(part)), index_(index) {}
+
+  ColumnPtr evaluate(const RowScope& scope) override {
+    ColumnPtr& known = scope.repeated[index_];
+    if (scope.selection) return known ? share(gather(*known, *scope.selection)) : part_->evaluate(scope);
+    if (!known) known = part_->evaluate(scope);
+    return known;
+  }
+
+ private:
+  std::unique_ptr<Node> part_;
   size_t index_;
 };
 
@@ -140,8 +159,11 @@ class LogicNode final : public Node {
     }
     Column result(TypeId::Boolean, count);
     bool* values = result.values<bool>();
-    for (size_t i = 0; i < count; ++i) {
-      values[i] = (verdicts[i] >= kSettled) == decisive_;
+    std::ranges::transform(verdicts, values, [decisive = decisive_](uint8_t verdict) {
+      return (verdict >= kSettled) == decisive;
+    });
+    const bool has_unknown = std::ranges::count(verdicts, kUnknown) > 0;
+    for (size_t i = 0; has_unknown && i < count; ++i) {
       if (verdicts[i] == kUnknown) result.set_null(i);
     }
     return share(std::move(result));
@@ -153,7 +175,7 @@ class LogicNode final : public Node {
 
   uint8_t verdict(const Column& operand, size_t i) const {
     if (operand.is_null(i)) return kUnknown;
-    return operand.values<bool>()[i] == decisive_ ? kSettled : 0;
+    return static_cast<uint8_t>(operand.values<bool>()[i] == decisive_) * kSettled;
   }
 
   void ask_about_all(const Column& operand, std::span<uint8_t> verdicts) const {
@@ -167,10 +189,13 @@ class LogicNode final : public Node {
   }
 
   void ask_about_open_rows(Node& operand, const RowScope& scope, std::span<uint8_t> verdicts) const {
-    Selection open;
+    Selection open(verdicts.size());
+    size_t count = 0;
     for (size_t i = 0; i < verdicts.size(); ++i) {
-      if (verdicts[i] < kSettled) open.push_back(i);
+      open[count] = i;
+      count += static_cast<size_t>(verdicts[i] < kSettled);
     }
+    open.resize(count);
     const ColumnPtr answers = operand.evaluate_part(scope, open);
     for (size_t i = 0; i < open.size(); ++i) verdicts[open[i]] |= verdict(*answers, i);
   }
@@ -179,6 +204,19 @@ class LogicNode final : public Node {
   Nodes operands_;
   std::vector<bool> can_fail_;
 };
+
+// Moves rows[i] to the result where is_true[i]. It has no branch, since a condition may be hard to predict.
+Selection take_true(const bool* is_true, Selection& rows) {
+  Selection taken(rows.size());
+  size_t count = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    taken[count] = rows[i - count] = rows[i];
+    count += static_cast<size_t>(is_true[i]);
+  }
+  taken.resize(count);
+  rows.resize(rows.size() - count);
+  return taken;
+}
 
 class CaseNode final : public Node {
  public:
@@ -189,12 +227,8 @@ class CaseNode final : public Node {
     Selection open = row_range(0, scope.count());
     for (size_t k = 0; k + 1 < args_.size() && !open.empty(); k += 2) {
       const ColumnPtr condition = args_[k]->evaluate_part(scope, open);
-      Selection taken;
-      Selection rest;
-      for (size_t i = 0; i < open.size(); ++i)
-        (condition->values<bool>()[i] ? taken : rest).push_back(open[i]);
+      const Selection taken = take_true(condition->values<bool>(), open);
       scatter(*args_[k + 1]->evaluate_part(scope, taken), taken, result);
-      open = std::move(rest);
     }
     scatter(*args_.back()->evaluate_part(scope, open), open, result);
     return share(std::move(result));
@@ -233,9 +267,26 @@ class CoalesceNode final : public Node {
   Nodes args_;
 };
 
-std::unique_ptr<Node> compile(const plan::Expr& expr, const plan::Columns& input, FunctionContext& context) {
-  Nodes args;
-  for (const plan::Expr& arg : expr.args) args.push_back(compile(arg, input, context));
+using Parts = std::vector<const plan::Expr*>;
+
+size_t place_of(const Parts& parts, const plan::Expr& expr) {
+  return std::ranges::find_if(parts, [&](const plan::Expr* part) { return *part == expr; }) - parts.begin();
+}
+
+// Only so many parts are remembered, so that the time is in proportion to the expression's size.
+void find_repeated(const plan::Expr& expr, Parts& seen, Parts& repeated) {
+  constexpr size_t kMostSeen = 32;
+  if (expr.args.empty()) return;
+  if (place_of(seen, expr) < seen.size()) {
+    if (place_of(repeated, expr) == repeated.size()) repeated.push_back(&expr);
+    return;
+  }
+  if (seen.size() < kMostSeen && expr.is_pure()) seen.push_back(&expr);
+  for (const plan::Expr& arg : expr.args) find_repeated(arg, seen, repeated);
+}
+
+std::unique_ptr<Node> make_node(const plan::Expr& expr, Nodes args, const plan::Columns& input,
+                                FunctionContext& context) {
   switch (expr.kind) {
     case ExprKind::Column: return std::make_unique<ColumnNode>(plan::index_of(input, expr.id));
     case ExprKind::Constant: return std::make_unique<ConstantNode>(expr.value);
@@ -265,22 +316,42 @@ std::unique_ptr<Node> compile(const plan::Expr& expr, const plan::Columns& input
   WEIR_UNREACHABLE();
 }
 
+std::unique_ptr<Node> compile(const plan::Expr& expr, const Parts& repeated, const plan::Columns& input,
+                              FunctionContext& context) {
+  Nodes args;
+  for (const plan::Expr& arg : expr.args) args.push_back(compile(arg, repeated, input, context));
+  std::unique_ptr<Node> node = make_node(expr, std::move(args), input, context);
+  const size_t index = place_of(repeated, expr);
+  return index < repeated.size() ? std::make_unique<RepeatedNode>(std::move(node), index) : std::move(node);
+}
+
 }  // namespace
 
-Evaluator::Evaluator(const plan::Expr& expr, const plan::Columns& input, FunctionContext& context)
-    : root_(compile(expr, input, context)) {}
+Evaluator::Evaluator(const plan::Expr& expr, const plan::Columns& input, FunctionContext& context) {
+  Parts seen;
+  Parts repeated;
+  find_repeated(expr, seen, repeated);
+  root_ = compile(expr, repeated, input, context);
+  repeated_parts_ = repeated.size();
+}
+
 Evaluator::Evaluator(Evaluator&& other) noexcept = default;
 Evaluator::~Evaluator() = default;
 
+ColumnPtr Evaluator::evaluate_root(const Batch& batch, RowErrors& errors) {
+  std::vector<ColumnPtr> repeated(repeated_parts_);
+  return root_->evaluate({batch, nullptr, errors, repeated});
+}
+
 ColumnPtr Evaluator::evaluate(const Batch& batch, RowErrors& errors) {
-  ColumnPtr result = root_->evaluate({batch, nullptr, errors});
+  ColumnPtr result = evaluate_root(batch, errors);
   if (result->size() == batch.size()) return result;
   return Rows{{result}, result->size()}.slice(0, batch.size()).columns[0];
 }
 
 Selection Evaluator::select(const Batch& batch, RowErrors& errors) {
   // A NULL's slot holds false.
-  const ColumnPtr verdicts = root_->evaluate({batch, nullptr, errors});
+  const ColumnPtr verdicts = evaluate_root(batch, errors);
   const bool* is_true = verdicts->values<bool>();
   Selection rows = rows_without(errors, batch.size());
   size_t kept = 0;

@@ -25,7 +25,10 @@ class Evaluator {
   Selection select(const Batch& batch, RowErrors& errors);
 
  private:
+  ColumnPtr evaluate_root(const Batch& batch, RowErrors& errors);
+
   std::unique_ptr<Node> root_;
+  size_t repeated_parts_ = 0;
 };
 
 // For statements, which fail with the first row that does.

@@ -41,7 +41,9 @@ int64_t round_to_integer(const Decimal& value, Type to) {
 
 RowLoop from_integer(Type from, Type to) {
   switch (to.id) {
-    case kNumeric: return loop_over([to](int64_t x) { return constrain(decimal_from_int(x), to); });
+    case kNumeric:
+      if (to.length == 0) return loop_over([](int64_t x) { return decimal_from_int(x); });
+      return loop_over([to](int64_t x) { return constrain(decimal_from_int(x), to); });
     case kReal: return loop_over([](int64_t x) noexcept -> double { return static_cast<float>(x); });
     case kDouble: return loop_over([](int64_t x) noexcept { return static_cast<double>(x); });
     default:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace weir {
@@ -51,8 +52,30 @@ std::string_view last_characters(std::string_view text, int64_t count) {
 }
 
 size_t find_text(std::string_view text, std::string_view wanted, size_t from) {
+  if (wanted.size() == 1) return text.find(wanted[0], from);
   const void* found = memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
   return found ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
+}
+
+size_t skip_past(std::string_view text, std::string_view wanted, int64_t times) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  constexpr uint64_t kLowBits = 0x7F * kOnes;
+  size_t at = 0;
+  // A delimiter is mostly one byte, and comes too often to be worth a call for each.
+  for (uint64_t word = 0; wanted.size() == 1 && times > 0 && at + sizeof word <= text.size();
+       at += sizeof word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    word ^= static_cast<uint8_t>(wanted[0]) * kOnes;
+    for (uint64_t found = ~(((word & kLowBits) + kLowBits) | word | kLowBits); found != 0;
+         found &= found - 1) {
+      if (--times == 0) return at + std::countr_zero(found) / 8 + 1;
+    }
+  }
+  for (; times > 0; --times, at += wanted.size()) {
+    at = find_text(text, wanted, at);
+    if (at == std::string_view::npos) break;
+  }
+  return at;
 }
 
 int32_t first_code_point(std::string_view text) {

@@ -22,6 +22,8 @@ std::string_view last_characters(std::string_view text, int64_t count);
 
 // As string_view::find, but in linear time.
 size_t find_text(std::string_view text, std::string_view wanted, size_t from = 0);
+// The offset after so many occurrences of `wanted`, which is not empty; npos if there are fewer.
+size_t skip_past(std::string_view text, std::string_view wanted, int64_t times);
 
 // `text` is not empty.
 int32_t first_code_point(std::string_view text);

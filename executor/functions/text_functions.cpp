@@ -163,13 +163,10 @@ Slice split_part(string_view text, string_view delimiter, int64_t field) {
   if (field == 0) throw SqlError(sqlstate::kInvalidParameter, "field position must not be zero");
   if (delimiter.empty()) return {std::abs(field) == 1 ? text : ""};
   if (field < 0) field += count_fields(text, delimiter) + 1;
-  for (; field > 0; --field) {
-    const size_t end = find_text(text, delimiter);
-    if (field == 1) return {text.substr(0, end)};
-    if (end == kNotFound) break;
-    text.remove_prefix(end + delimiter.size());
-  }
-  return {""};
+  const size_t start = field > 0 ? skip_past(text, delimiter, field - 1) : kNotFound;
+  if (start == kNotFound) return {""};
+  text.remove_prefix(start);
+  return {text.substr(0, find_text(text, delimiter))};
 }
 
 void add_case_conversion(Registry& registry, string_view name, LetterCase letter_case) {

@@ -11,7 +11,7 @@ size_t Feeder::advance() {
     Batch batch = std::move(round->inputs[i]).value_or(Batch());
     batch.boundary = round->is_last ? Boundary::Query : Boundary::Round;
     cost += Queue::load_of(batch);
-    emit(std::move(batch), i);
+    emit_whole(std::move(batch), i);
   }
   return cost;
 }

@@ -12,6 +12,7 @@
 #include "executor/operators/net.h"
 #include "executor/operators/ordering.h"
 #include "executor/operators/over.h"
+#include "executor/operators/partitioned_window.h"
 #include "executor/operators/pattern.h"
 #include "executor/operators/relation_over.h"
 #include "executor/operators/retime.h"
@@ -33,7 +34,10 @@ std::unique_ptr<Operator> make_over(QueryContext& context, const plan::Node& nod
 }  // namespace
 
 std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node& node, size_t lane) {
-  if (node.as<plan::Window>()) return std::make_unique<SlidingWindow>(context, node);
+  if (const auto* window = node.as<plan::Window>()) {
+    if (window->partition.empty()) return std::make_unique<SlidingWindow>(context, node);
+    return std::make_unique<PartitionedWindow>(context, node);
+  }
   if (node.as<plan::Aggregate>()) return std::make_unique<Aggregate>(context, node);
   if (const auto* join = node.as<plan::Join>(); join && join->interval)
     return std::make_unique<IntervalJoin>(context, node);

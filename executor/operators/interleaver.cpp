@@ -21,18 +21,20 @@ void Interleaver::merge(std::vector<Batch>& inputs) {
   for (const Batch& input : inputs) timelines.push_back(input.timeline.get());
   Timeline merged;
   std::vector<std::vector<StepIndex>> moved_to(inputs.size());
-  size_t cause_start = 0;
-  for (StepMerge merge(std::move(timelines)); merge.next();) {
-    if (cause_start < merged.size() && merge.current().cause != merged[cause_start].cause) {
-      finish_cause(merged, cause_start);
-      cause_start = merged.size();
-    }
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (merge.step_of(i)) moved_to[i].push_back(merged.size());
-    }
-    merged.push_back(merged_step(merge));
+  size_t steps = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    moved_to[i].reserve(timelines[i] ? timelines[i]->size() : 0);
+    steps += moved_to[i].capacity();
   }
-  finish_cause(merged, cause_start);
+  merged.reserve(steps + steps / 8);
+  for (StepMerge merge(std::move(timelines));;) {
+    const StepMerge::Leader leader = merge.leader();
+    const size_t taken = take_lone_rows(leader, merged, moved_to[leader.timeline]);
+    merge.skip(leader.timeline, taken);
+    if (taken > 0) continue;
+    if (!merge.peek()) break;
+    merge_cause(merge, merged, moved_to);
+  }
 
   const TimelinePtr timeline = share(std::move(merged));
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -57,6 +59,53 @@ bool Interleaver::passes_through(const std::vector<Batch>& inputs) {
   inputs_[0].watermark = std::max(inputs_[0].watermark, inputs[0].timeline->back().watermark);
   clock_.watermark = clock_.server_clock = inputs_[0].watermark;
   return true;
+}
+
+// Most steps are a row of one input, with a cause of its own. This does for those what `merge_cause` would.
+size_t Interleaver::take_lone_rows(const StepMerge::Leader& leader, Timeline& merged,
+                                   std::vector<StepIndex>& moved_to) {
+  const auto [index, run, until] = leader;
+  InputClock& input = inputs_[index];
+  if (!input.sets_time || input.has_ended || input.follows_server_clock) return 0;
+  Time others = kEndOfTime;
+  for (const InputClock& other : inputs_) {
+    if (&other != &input && other.sets_time && !other.has_ended)
+      others = std::min(others, watermark_of(other));
+  }
+  Time own = input.watermark;
+  QueryClock clock = clock_;
+  size_t taken = 0;
+  for (; taken < run.size() && run[taken].cause < until; ++taken) {
+    const Step& step = run[taken];
+    const bool shares_cause = taken + 1 < run.size() && run[taken + 1].cause == step.cause;
+    if (step.kind != StepKind::Row || step.changes_tables() || shares_cause || step.watermark == kEndOfTime)
+      break;
+    own = std::max(own, step.watermark);
+    const Time before = clock.watermark;
+    clock.watermark = std::max(before, std::min(own, others));
+    clock.newest_row = std::max(clock.newest_row, step.time);
+    const Time reached = std::max(before, std::min(step.time, clock.watermark));
+    moved_to.push_back(merged.size());
+    merged.emplace_back(step).watermark = reached;
+    if (reached < clock.watermark) merged.push_back(Step::progress(step.cause, clock.watermark));
+  }
+  input.watermark = own;
+  clock_ = clock;
+  return taken;
+}
+
+void Interleaver::merge_cause(StepMerge& merge, Timeline& merged,
+                              std::span<std::vector<StepIndex>> moved_to) {
+  const size_t first = merged.size();
+  const Arrival cause = merge.peek()->cause;
+  for (const Step* step = merge.peek(); step && step->cause == cause; step = merge.peek()) {
+    merge.next();
+    for (size_t i = 0; i < moved_to.size(); ++i) {
+      if (merge.step_of(i)) moved_to[i].push_back(merged.size());
+    }
+    merged.push_back(merged_step(merge));
+  }
+  finish_cause(merged, first);
 }
 
 Step Interleaver::merged_step(const StepMerge& merge) {

@@ -45,6 +45,9 @@ class Interleaver final : public Synopsis {
   };
 
   bool passes_through(const std::vector<Batch>& inputs);
+  // Returns how many steps it has taken.
+  size_t take_lone_rows(const StepMerge::Leader& leader, Timeline& merged, std::vector<StepIndex>& moved_to);
+  void merge_cause(StepMerge& merge, Timeline& merged, std::span<std::vector<StepIndex>> moved_to);
   Step merged_step(const StepMerge& merge);
   void finish_cause(Timeline& timeline, size_t first);
   Time watermark_of(const InputClock& input) const;

@@ -26,9 +26,14 @@ Time IntervalJoin::next_due() const {
 
 size_t IntervalJoin::advance() {
   if (!timeline_ && !start_round()) return 0;
-  const Pairs pairs = list_pairs();
-  const size_t cost = pairs.size() + emit_pairs(settle(pairs, test_conditions(pairs, timeline_)), timeline_,
-                                                events_.empty() ? boundary_ : Boundary::None);
+  Pairs pairs = list_pairs();
+  size_t cost = pairs.size();
+  if (is_outer_[kLeft]) {
+    pairs = settle(pairs, test_conditions(pairs, timeline_));
+  } else {
+    keep_joining(pairs, timeline_);
+  }
+  cost += emit_pairs(pairs, timeline_, events_.empty() ? boundary_ : Boundary::None);
   if (!events_.empty()) return cost;
   for (IntervalIndex& index : indexes_) index.finish_round();
   timeline_.reset();
@@ -72,16 +77,17 @@ void IntervalJoin::expire(StepCursor& cursor) {
 }
 
 IntervalJoin::Pairs IntervalJoin::list_pairs() {
+  const size_t most = context_.batch_rows();
   Pairs pairs;
-  while (!events_.empty() && pairs.size() < context_.batch_rows()) {
+  while (!events_.empty() && pairs.size() < most) {
     const auto& [side, slot, step, candidates] = events_.front();
     if (candidates.newest == kNoSlot) {
-      pairs.add(side, slot, kNoSlot, 1, step);
+      pairs.emplace_back(side, slot, kNoSlot, 1, step);
     } else if (partners_.empty()) {
       indexes_[1 - side].find_partners(indexes_[side], slot, candidates, partners_);
     }
-    for (; !partners_.empty() && pairs.size() < context_.batch_rows(); partners_.pop_back())
-      pairs.add(side, slot, partners_.back(), 1, step);
+    for (; !partners_.empty() && pairs.size() < most; partners_.pop_back())
+      pairs.emplace_back(side, slot, partners_.back(), 1, step);
     if (partners_.empty()) events_.pop_front();
   }
   return pairs;
@@ -91,12 +97,9 @@ IntervalJoin::Pairs IntervalJoin::list_pairs() {
 IntervalJoin::Pairs IntervalJoin::settle(const Pairs& pairs, const std::vector<bool>& joins) {
   Pairs result;
   for (size_t i = 0; i < pairs.size(); ++i) {
-    const size_t side = pairs.changes.rows[i];
-    const Slot own = pairs.slots[side][i];
-    const Slot partner = pairs.slots[1 - side][i];
+    const auto [own, partner, step, diff, side] = pairs[i];
     if (joins[i]) indexes_[side].has_joined(own) = indexes_[1 - side].has_joined(partner) = true;
-    if (joins[i] || (partner == kNoSlot && !indexes_[side].has_joined(own)))
-      result.add(side, own, partner, 1, pairs.changes.steps[i]);
+    if (joins[i] || (partner == kNoSlot && !indexes_[side].has_joined(own))) result.push_back(pairs[i]);
   }
   return result;
 }

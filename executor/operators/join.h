@@ -28,35 +28,30 @@ class Join final : public JoinOperator {
   struct Side {
     std::optional<JoinIndex> index;  // none on a look-up's left, whose slots are rows of its round
     Batch round;
-    std::vector<Slot> partner_chains;
+    std::vector<Slot> chains;          // for each row, if it has an index
+    std::vector<Slot> partner_chains;  // for each row
     size_t next_row = 0;
-  };
-
-  // The row whose partners are being listed.
-  struct Probe {
-    size_t side;
-    Slot slot;
-    int8_t diff;
-    StepIndex step;
-    Slot partner;
   };
 
   size_t advance() override;
   bool start_round();
-  void stage(size_t side, Batch round);
-  bool start_probe();
+  void take_final_right_rows();
+  void stage(std::array<Batch, 2> rounds);
+  void finish_round();
+  std::optional<Pair> apply_next_row();
   // On an outer side a row's pairs are followed by one with no partner, which marks its end.
   Pairs list_pairs();
   Pairs settle_outer_rows(const Pairs& pairs, const std::vector<bool>& joins);
   Rows read_side(size_t side, std::span<const Slot> slots, std::span<const size_t> columns) override;
 
   plan::Join::Method method_;
+  KeyTable chain_keys_;
   std::array<Side, 2> sides_;
   AlignedRounds rounds_;
   std::array<RoundBuffer, 2> unaligned_;  // in place of `rounds_`, for a final look-up
   bool right_is_final_ = false;
   bool in_round_ = false;
-  std::optional<Probe> probe_;
+  std::optional<Pair> probe_;  // the next of the row whose partners are being listed
   uint32_t probe_partners_ = 0;
 };
 

@@ -5,12 +5,6 @@
 
 namespace weir {
 
-void JoinOperator::Pairs::add(size_t side, Slot own, Slot partner, int8_t diff, StepIndex step) {
-  slots[side].push_back(own);
-  slots[1 - side].push_back(partner);
-  changes.add(side, diff, step);
-}
-
 JoinOperator::JoinOperator(QueryContext& context, const plan::Node& node)
     : Operator(context), output_columns_(locate(node, node.columns)) {
   const plan::Join& join = *node.as<plan::Join>();
@@ -49,38 +43,66 @@ JoinOperator::PairColumns JoinOperator::locate(const plan::Node& join, const pla
   return located;
 }
 
+std::vector<size_t> JoinOperator::columns_read(size_t side) const {
+  std::vector<size_t> columns;
+  for (const PairColumns* used : {&output_columns_, &condition_columns_}) {
+    for (const size_t column : used->of_side[side]) {
+      if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
+Selection JoinOperator::select(const Pairs& pairs, const TimelinePtr& timeline) {
+  if (!condition_) return row_range(0, pairs.size());
+  const Batch batch = read(pairs, condition_columns_, timeline, Boundary::None);
+  RowErrors errors;
+  Selection passed = condition_->select(batch, errors);
+  context_.report(std::move(errors), batch);
+  return passed;
+}
+
+void JoinOperator::keep_joining(Pairs& pairs, const TimelinePtr& timeline) {
+  if (!condition_) return;
+  const Selection passed = select(pairs, timeline);
+  for (size_t i = 0; i < passed.size(); ++i) pairs[i] = pairs[passed[i]];
+  pairs.resize(passed.size());
+}
+
 std::vector<bool> JoinOperator::test_conditions(const Pairs& pairs, const TimelinePtr& timeline) {
-  std::vector<bool> joins(pairs.size());
   Pairs candidates;
   Selection places;
-  for (size_t i = 0; i < joins.size(); ++i) {
-    if (pairs.slots[kLeft][i] == kNoSlot || pairs.slots[kRight][i] == kNoSlot) continue;
-    joins[i] = !condition_;
-    if (!condition_) continue;
-    candidates.add(kLeft, pairs.slots[kLeft][i], pairs.slots[kRight][i], pairs.changes.diffs[i],
-                   pairs.changes.steps[i]);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (pairs[i].partner == kNoSlot) continue;
+    candidates.push_back(pairs[i]);
     places.push_back(i);
   }
-  if (!condition_) return joins;
-  const Batch batch = read(std::move(candidates), condition_columns_, timeline, Boundary::None);
-  RowErrors errors;
-  for (const RowIndex row : condition_->select(batch, errors)) joins[places[row]] = true;
-  context_.report(std::move(errors), batch);
+  std::vector<bool> joins(pairs.size());
+  for (const RowIndex passed : select(candidates, timeline)) joins[places[passed]] = true;
   return joins;
 }
 
-size_t JoinOperator::emit_pairs(Pairs pairs, const TimelinePtr& timeline, Boundary boundary) {
-  Batch batch = read(std::move(pairs), output_columns_, timeline, boundary);
+size_t JoinOperator::emit_pairs(const Pairs& pairs, const TimelinePtr& timeline, Boundary boundary) {
+  Batch batch = read(pairs, output_columns_, timeline, boundary);
   const size_t cost = Queue::load_of(batch);
   emit(std::move(batch));
   return cost;
 }
 
-Batch JoinOperator::read(Pairs pairs, const PairColumns& columns, const TimelinePtr& timeline,
+Batch JoinOperator::read(const Pairs& pairs, const PairColumns& columns, const TimelinePtr& timeline,
                          Boundary boundary) {
-  const auto of_side = [&](size_t side) { return read_side(side, pairs.slots[side], columns.of_side[side]); };
-  return pairs.changes.finish(side_by_side(of_side(kLeft), of_side(kRight)).pick_columns(columns.order),
-                              timeline, boundary);
+  const auto of_side = [&](size_t side) {
+    if (columns.of_side[side].empty()) return Rows{.count = pairs.size()};
+    std::vector<Slot> slots(pairs.size());
+    std::ranges::transform(pairs, slots.begin(),
+                           [side](Pair pair) { return pair.side == side ? pair.own : pair.partner; });
+    return read_side(side, slots, columns.of_side[side]);
+  };
+  Changes changes{.diffs = std::vector<int8_t>(pairs.size()), .steps = std::vector<StepIndex>(pairs.size())};
+  std::ranges::transform(pairs, changes.diffs.begin(), &Pair::diff);
+  std::ranges::transform(pairs, changes.steps.begin(), &Pair::step);
+  return changes.finish(side_by_side(of_side(kLeft), of_side(kRight)).pick_columns(columns.order), timeline,
+                        boundary);
 }
 
 }  // namespace weir

@@ -22,23 +22,32 @@ class JoinOperator : public Operator {
   static constexpr size_t kLeft = 0;
   static constexpr size_t kRight = 1;
 
-  // In the order in which they were met. kNoSlot stands for no partner.
-  struct Pairs {
-    void add(size_t side, Slot own, Slot partner, int8_t diff, StepIndex step);
-    size_t size() const { return changes.size(); }
+  // A row of one side that came or went, with a row of the other. kNoSlot stands for no partner.
+  struct Pair {
+    Pair() = default;
+    Pair(size_t own_side, Slot own_slot, Slot partner_slot, int8_t own_diff, StepIndex own_step)
+        : own(own_slot), partner(partner_slot), step(own_step), diff(own_diff), side(own_side) {}
 
-    std::array<std::vector<Slot>, 2> slots;
-    Changes changes;  // `rows` holds the side whose row came or went
+    Slot own;
+    Slot partner;
+    StepIndex step;
+    int8_t diff;
+    uint8_t side;
   };
+  // In the order in which they were met.
+  using Pairs = std::vector<Pair>;
 
   // kNoSlot gives a row of NULLs.
   virtual Rows read_side(size_t side, std::span<const Slot> slots, std::span<const size_t> columns) = 0;
 
-  bool has_condition() const { return condition_.has_value(); }
-  // Whether each pair joins. One with no partner does not, nor one whose condition raises an error.
+  // Those of a side's columns that `read_side` may be asked for.
+  std::vector<size_t> columns_read(size_t side) const;
+  // Leaves the pairs that join. Each has a partner.
+  void keep_joining(Pairs& pairs, const TimelinePtr& timeline);
+  // Whether each pair joins. One with no partner does not.
   std::vector<bool> test_conditions(const Pairs& pairs, const TimelinePtr& timeline);
   // Returns the cost, as `advance` does.
-  size_t emit_pairs(Pairs pairs, const TimelinePtr& timeline, Boundary boundary);
+  size_t emit_pairs(const Pairs& pairs, const TimelinePtr& timeline, Boundary boundary);
 
   std::array<JoinKeyLayout, 2> keys_;
   std::array<bool, 2> is_outer_{};
@@ -51,7 +60,9 @@ class JoinOperator : public Operator {
   };
 
   static PairColumns locate(const plan::Node& join, const plan::Columns& wanted);
-  Batch read(Pairs pairs, const PairColumns& columns, const TimelinePtr& timeline, Boundary boundary);
+  // The places of the pairs that meet the condition, and raise no error.
+  Selection select(const Pairs& pairs, const TimelinePtr& timeline);
+  Batch read(const Pairs& pairs, const PairColumns& columns, const TimelinePtr& timeline, Boundary boundary);
 
   PairColumns output_columns_;
   PairColumns condition_columns_;

@@ -60,9 +60,9 @@ void Operator::emit(Batch batch, size_t output) {
   const size_t part_rows = context_.batch_rows();
   if (batch.size() > 4 * part_rows) {
     for (size_t first = 0; first < batch.size(); first += part_rows)
-      emitted_.emplace_back(outputs_[output], batch.slice(first, std::min(part_rows, batch.size() - first)));
+      emit_whole(batch.slice(first, std::min(part_rows, batch.size() - first)), output);
   } else if (batch.size() > 0 || batch.ends_round()) {
-    emitted_.emplace_back(outputs_[output], std::move(batch));
+    emit_whole(std::move(batch), output);
   }
 }
 

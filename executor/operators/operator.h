@@ -64,6 +64,7 @@ class Operator : public Task {
 
   // A batch that is far too long is sent on in parts.
   void emit(Batch batch, size_t output = 0);
+  void emit_whole(Batch batch, size_t output) { emitted_.emplace_back(outputs_[output], std::move(batch)); }
   // The batch less its rows that have errors, which are reported.
   Batch without_failed(Batch batch, RowErrors errors) const;
 

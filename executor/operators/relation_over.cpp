@@ -35,13 +35,34 @@ RelationOver::RelationOver(QueryContext& context, const plan::Node& node)
 
 void RelationOver::consume(Batch round) {
   const std::vector<Slot>& partition_of = partitions_.stage(round);
+  const size_t batch_rows = context_.batch_rows();
   for (size_t first = 0, end = 0; first < round.size(); first = end) {
     end = round.end_of_step(first);
-    apply_step(round, first, end, partition_of);
-    if (changes_.size() >= context_.batch_rows()) flush(round.timeline, Boundary::None);
+    if (row_numbers_ > 0 && end == first + 1 && round.diff_of(first) > 0) {
+      add_numbered(first, partition_of[first], round.step_of(first));
+    } else {
+      apply_step(round, first, end, partition_of);
+    }
+    if (changes_.size() >= batch_rows) flush(round.timeline, Boundary::None);
   }
   flush(round.timeline, round.boundary);
   partitions_.finish();
+}
+
+// The usual step, which needs no comparing of before and after: the rows behind the new one move down a
+// place.
+void RelationOver::add_numbered(size_t row, Slot partition, StepIndex step) {
+  if (partitions_.is_dropped(row)) return;
+  const size_t place = partitions_.add(row).place;
+  const RankTree& rows = partitions_.rows_of(partition);
+  const size_t shown = top_ ? std::min<size_t>(top_->places, rows.size()) : rows.size();
+  const auto note = [&](size_t at, int8_t diff, size_t number) {
+    changes_.add(rows[at].row, diff, step);
+    places_.push_back(static_cast<int64_t>(number));
+  };
+  for (size_t at = place + 1; at <= shown && at < rows.size(); ++at) note(at, -1, at);
+  for (size_t at = place; at < shown; ++at) note(at, 1, at + 1);
+  partitions_.trim(partition);
 }
 
 void RelationOver::apply_step(const Batch& round, size_t first, size_t end,

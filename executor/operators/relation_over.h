@@ -30,6 +30,7 @@ class RelationOver final : public RoundOperator {
   };
 
   void consume(Batch round) override;
+  void add_numbered(size_t row, Slot partition, StepIndex step);
   void apply_step(const Batch& round, size_t first, size_t end, const std::vector<Slot>& partition_of);
   void list_touched(Listing& listing);
   void list_ranks(Slot partition, std::vector<Slot>& rows);

@@ -58,7 +58,7 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
 
   Round round(inputs);
   round.watermark = watermark;
-  round.ordered.reserve(round.arrived.size());
+  round.ordered.reserve(round.arrived.size() + round.arrived.size() / 8);
   for (const size_t i : streams_) {
     round.stored[i] = waiting_.rows_of(i).add(inputs[i].rows);
     round.released[i].places.reserve(inputs[i].size());
@@ -70,6 +70,8 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
   }
 
   for (StepIndex first = 0, end = 0; first < round.arrived.size(); first = end) {
+    end = order_usual_steps(round, first);
+    if (end > first) continue;
     while (end < round.arrived.size() && round.arrived[end].cause == round.arrived[first].cause) ++end;
     order_cause(round, first, end);
   }
@@ -85,6 +87,43 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
                  .steps = std::make_shared<const std::vector<StepIndex>>(std::move(round.released[i].steps)),
                  .boundary = Boundary::Round};
   }
+}
+
+// Most steps of a query with one stream are a row with a cause of its own. This does for those what
+// `order_cause` would, and returns the first step that is not one.
+[[gnu::flatten]] StepIndex Sequencer::order_usual_steps(Round& round, StepIndex step) {
+  if (streams_.size() != 1 || !relations_.empty()) return step;
+  const size_t input = streams_[0];
+  const std::span steps(round.arrived);
+  const std::span step_of_row(*round.inputs[input].steps);
+  Round::Released& released = round.released[input];
+  size_t row = round.next_row[input];
+  RowChunks::Place place = round.stored[input];
+  for (; row < step_of_row.size() && step_of_row[row] == step; ++row, ++step, ++place.row) {
+    const Step& arrived = steps[step];
+    const bool has_more_rows = row + 1 < step_of_row.size() && step_of_row[row + 1] == step;
+    const bool shares_cause = step + 1 < steps.size() && steps[step + 1].cause == arrived.cause;
+    if (arrived.kind != StepKind::Row || arrived.changes_tables() || has_more_rows || shares_cause) break;
+    waiting_.push({arrived.time, arrived.row, static_cast<uint32_t>(input), place});
+
+    Time reached = round.watermark;
+    for (std::pair<Time, Position> last{kNoTime, 0}; !waiting_.empty(); waiting_.pop()) {
+      const WaitingRows::Entry& next = waiting_.earliest();
+      if (next.time > arrived.watermark) break;
+      reached = std::max(reached, next.time);
+      if (last != std::pair(next.time, next.row))
+        round.ordered.push_back({arrived.cause, next.time, reached, next.row, StepKind::Row});
+      last = {next.time, next.row};
+      released.places.push_back(next.place);
+      released.steps.push_back(round.ordered.size() - 1);
+    }
+    if (reached < arrived.watermark)
+      round.ordered.push_back(Step::progress(arrived.cause, arrived.watermark));
+    round.watermark = arrived.watermark;
+  }
+  round.next_row[input] = row;
+  round.stored[input] = place;
+  return step;
 }
 
 void Sequencer::hold_rows_of(Round& round, StepIndex step) {

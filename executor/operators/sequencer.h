@@ -29,6 +29,7 @@ class Sequencer {
   struct Round;
 
   bool needs_no_waiting(const Timeline& timeline) const;
+  StepIndex order_usual_steps(Round& round, StepIndex step);
   void hold_rows_of(Round& round, StepIndex step);
   void order_cause(Round& round, StepIndex first, StepIndex end);
   void release_step(Round& round, Arrival cause);

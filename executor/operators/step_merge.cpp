@@ -31,18 +31,36 @@ StepMerge::StepMerge(std::vector<const Timeline*> timelines) : present_(timeline
   for (const Timeline* timeline : timelines) rest_.push_back(timeline ? *timeline : std::span<const Step>());
 }
 
-bool StepMerge::next() {
-  current_ = nullptr;
+const Step* StepMerge::peek() const {
+  const Step* least = nullptr;
   for (const std::span<const Step> rest : rest_) {
-    if (!rest.empty() && (!current_ || step_order(rest.front(), *current_) < 0)) current_ = &rest.front();
+    if (!rest.empty() && (!least || step_order(rest.front(), *least) < 0)) least = &rest.front();
   }
-  if (!current_) return false;
+  return least;
+}
+
+StepMerge::Leader StepMerge::leader() const {
+  constexpr Arrival kNever = Arrival::logged(UINT64_MAX);
+  size_t first = 0;
+  Arrival least = kNever;
+  Arrival second = kNever;
+  for (size_t i = 0; i < rest_.size(); ++i) {
+    if (rest_[i].empty()) continue;
+    const Arrival cause = rest_[i].front().cause;
+    second = std::min(second, std::max(least, cause));
+    if (cause < least) first = i;
+    least = std::min(least, cause);
+  }
+  return {first, rest_[first], second};
+}
+
+void StepMerge::next() {
+  current_ = peek();
   for (size_t i = 0; i < rest_.size(); ++i) {
     const bool has_it = !rest_[i].empty() && step_order(rest_[i].front(), *current_) == 0;
     present_[i] = has_it ? &rest_[i].front() : nullptr;
     if (has_it) rest_[i] = rest_[i].subspan(1);
   }
-  return true;
 }
 
 CommonTimeline common_timeline(std::span<const TimelinePtr> timelines) {

@@ -10,11 +10,22 @@ namespace weir {
 // Walks several timelines together, in the order of steps.
 class StepMerge {
  public:
+  // The timeline whose cause comes next.
+  struct Leader {
+    size_t timeline;
+    std::span<const Step> rest;
+    Arrival until;  // the next cause of any other
+  };
+
   // A timeline may be null.
   explicit StepMerge(std::vector<const Timeline*> timelines);
 
-  // Moves to the next step of any timeline; false at the end.
-  bool next();
+  // The step that `next` would move to; null at the end.
+  const Step* peek() const;
+  // Moves to the next step of any timeline. There is one.
+  void next();
+  Leader leader() const;
+  void skip(size_t timeline, size_t steps) { rest_[timeline] = rest_[timeline].subspan(steps); }
   const Step& current() const { return *current_; }
   // The current step as this timeline has it, or null if it does not.
   const Step* step_of(size_t timeline) const { return present_[timeline]; }

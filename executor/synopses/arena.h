@@ -20,11 +20,12 @@ class Arena final : public std::pmr::memory_resource {
   Arena& operator=(const Arena&) = delete;
 
   // A copy that lives until it is released.
-  Text copy(const Text& text) {
+  Text copy(Text text) {
     if (text.is_inline()) return text;
     auto* bytes = static_cast<char*>(do_allocate(text.size(), 1));
     std::memcpy(bytes, text.view().data(), text.size());
-    return Text({bytes, text.size()});
+    text.move_to(bytes);
+    return text;
   }
   void release(const Text& text) {
     if (!text.is_inline()) do_deallocate(const_cast<char*>(text.view().data()), text.size(), 1);

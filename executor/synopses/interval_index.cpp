@@ -7,28 +7,15 @@
 #include "executor/synopses/key_table.h"
 
 namespace weir {
-namespace {
-
-std::vector<Type> with_key(std::vector<Type> types) {
-  types.emplace_back(TypeId::Bytea);
-  return types;
-}
-
-}  // namespace
 
 IntervalIndex::IntervalIndex(std::vector<Type> types, JoinKeyLayout key)
-    : key_(std::move(key)), rows_(with_key(std::move(types))), buckets_(1) {}
+    : key_(std::move(key)), rows_(std::move(types)), buckets_(1) {}
 
 void IntervalIndex::stage(const Rows& rows) {
-  const Keys keys(rows, key_.columns);
-  Column bytes(TypeId::Bytea, rows.count);
-  for (size_t row = 0; row < rows.count; ++row) bytes.values<Text>()[row] = bytes.copy_text(keys[row]);
-  RowChunks::Place place = rows_.add(side_by_side(rows, {{share(std::move(bytes))}, rows.count}));
-  const std::vector<uint32_t> hashes = hash_all(keys);
-  for (size_t row = 0; row < rows.count; ++row, ++place.row)
-    entries_.push_back(
-        {.place = place, .hash = hashes[row], .matches_nothing = key_.matches_nothing(rows, row)});
-  WEIR_ASSERT(entries_.size() < kNoSlot);
+  rows_.append(rows);
+  const size_t first = entries_.size();
+  for (const uint32_t hash : hash_all(Keys(rows, key_.columns))) entries_.push_back({.hash = hash});
+  for (const RowIndex row : key_.matching_nothing(rows)) entries_[first + row].matches_nothing = true;
   if (entries_.size() > buckets_.size()) rebuild_buckets();
 }
 
@@ -55,7 +42,8 @@ void IntervalIndex::rebuild_buckets() {
 void IntervalIndex::finish_round() {
   gone_ += first_;
   end_ -= first_;
-  for (; first_ > 0; --first_, entries_.pop_front()) rows_.erase(entries_.front().place);
+  rows_.drop_oldest(first_);
+  for (; first_ > 0; --first_) entries_.pop_front();
 }
 
 IntervalIndex::Candidates IntervalIndex::candidates_for(const IntervalIndex& other, Slot row) const {
@@ -70,22 +58,23 @@ void IntervalIndex::find_partners(const IntervalIndex& other, Slot row, Candidat
   const uint32_t hash = other.entries_[row].hash;
   for (Slot at = among.newest;; at -= entries_[at].back) {
     const Entry& entry = entries_[at];
-    if (entry.hash == hash && key_of(at) == other.key_of(row)) partners.push_back(at);
+    if (entry.hash == hash && has_key_of(at, other, row)) partners.push_back(at);
     if (entry.back == 0 || entry.back > at - among.oldest) return;
   }
 }
 
-std::string_view IntervalIndex::key_of(Slot row) const {
-  const RowChunks::Place place = entries_[row].place;
-  return rows_.chunk_of(place).columns.back()->values<Text>()[place.row].view();
-}
-
-Rows IntervalIndex::read(std::span<const Slot> slots, std::span<const size_t> columns) {
-  std::vector<RowChunks::Place> places(slots.size());
-  for (size_t i = 0; i < slots.size(); ++i) {
-    if (slots[i] != kNoSlot) places[i] = entries_[slots[i]].place;
+bool IntervalIndex::has_key_of(Slot row, const IntervalIndex& other, Slot other_row) const {
+  const auto [own, own_place] = rows_.find(row);
+  const auto [theirs, their_place] = other.rows_.find(other_row);
+  for (size_t k = 0; k < key_.columns.size(); ++k) {
+    const Column& a = *own.columns[key_.columns[k].index];
+    const Column& b = *theirs.columns[other.key_.columns[k].index];
+    const bool is_equal = dispatch(a.type().layout(), [&, i = own_place, j = their_place]<class T>() {
+      return a.is_null(i) == b.is_null(j) && compare(a.values<T>()[i], b.values<T>()[j]) == 0;
+    });
+    if (!is_equal) return false;
   }
-  return rows_.read(places, columns);
+  return true;
 }
 
 void IntervalIndex::save(ByteWriter& out) const {

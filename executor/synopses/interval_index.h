@@ -6,7 +6,7 @@
 #include "common/timeline.h"
 #include "executor/synopses/keys.h"
 #include "executor/synopses/ring.h"
-#include "executor/synopses/row_chunks.h"
+#include "executor/synopses/row_log.h"
 
 namespace weir {
 
@@ -40,7 +40,9 @@ class IntervalIndex final : public Synopsis {
 
   bool& has_joined(Slot row) { return entries_[row].has_joined; }
   // kNoSlot gives a row of NULLs.
-  Rows read(std::span<const Slot> slots, std::span<const size_t> columns);
+  Rows read(std::span<const Slot> slots, std::span<const size_t> columns) {
+    return rows_.read(slots, columns);
+  }
 
   size_t bytes() const override { return rows_.bytes() + entries_.bytes() + bytes_of(buckets_); }
   void save(ByteWriter& out) const override;
@@ -49,20 +51,19 @@ class IntervalIndex final : public Synopsis {
  private:
   struct Entry {
     Time due = 0;
-    RowChunks::Place place;
     uint32_t hash = 0;
     uint32_t back = 0;  // how far it is to the row before it in its bucket; 0 if there is none
     bool matches_nothing = false;
     bool has_joined = false;
   };
 
-  std::string_view key_of(Slot row) const;
+  bool has_key_of(Slot row, const IntervalIndex& other, Slot other_row) const;
   size_t bucket_of(const Entry& entry) const { return entry.hash & (buckets_.size() - 1); }
   void link(Slot row);
   void rebuild_buckets();
 
   JoinKeyLayout key_;
-  RowChunks rows_;  // with each row's key as one more column
+  RowLog rows_;
   Ring<Entry> entries_;
   Slot first_ = 0;  // of the rows that have not left
   Slot end_ = 0;    // of those that have been added

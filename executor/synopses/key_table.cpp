@@ -15,9 +15,10 @@ constexpr size_t kAhead = 8;
 uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(XXH3_64bits(key.data(), key.size())); }
 
 // Keys are mostly too short to be worth a call of memcmp.
-inline bool same_key(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool same_key(std::string_view a, std::string_view b) {
   constexpr size_t kWord = 8;
-  if (a.size() != b.size() || a.size() < kWord) return a == b;
+  if (a.size() != b.size()) return false;
+  if (a.size() < kWord) return a == b;
   const auto same_word = [&](size_t at) { return std::memcmp(&a[at], &b[at], kWord) == 0; };
   for (size_t at = 0; at + kWord < a.size(); at += kWord) {
     if (!same_word(at)) return false;
@@ -29,7 +30,9 @@ inline bool same_key(std::string_view a, std::string_view b) {
 
 [[gnu::flatten]] std::vector<uint32_t> hash_all(const Keys& keys) {
   std::vector<uint32_t> hashes(keys.size());
-  for (size_t row = 0; row < keys.size(); ++row) hashes[row] = hash_of(keys[row]);
+  keys.with_known_size([&](const auto key_of) {
+    for (size_t row = 0; row < hashes.size(); ++row) hashes[row] = hash_of(key_of(row));
+  });
   return hashes;
 }
 
@@ -37,47 +40,59 @@ inline bool same_key(std::string_view a, std::string_view b) {
   const size_t mask = buckets_.size() - 1;
   for (size_t at = hash & mask;; at = (at + 1) & mask) {
     const Bucket bucket = buckets_[at];
-    if (bucket.slot == kNoSlot || (bucket.hash == hash && same_key(keys_[bucket.slot].view(), key)))
+    if (bucket.slot == kNoSlot || (bucket.hash == hash && same_key(key, keys_[bucket.slot].view())))
       return at;
   }
 }
 
-[[gnu::always_inline]] inline void KeyTable::prefetch(const std::vector<uint32_t>& hashes, size_t row) const {
+[[gnu::always_inline]] inline void KeyTable::prefetch(std::span<const uint32_t> hashes, size_t row) const {
   constexpr size_t kCachedBuckets = 4096;
   if (buckets_.size() <= kCachedBuckets || row + 2 * kAhead >= hashes.size()) return;
   const size_t mask = buckets_.size() - 1;
   __builtin_prefetch(&buckets_[hashes[row + 2 * kAhead] & mask]);
   const Bucket bucket = buckets_[hashes[row + kAhead] & mask];
   // Multiplied, because a branch on whether the key is there would be hard to predict.
-  __builtin_prefetch(keys_.data() + bucket.slot * size_t{bucket.slot != kNoSlot});
+  __builtin_prefetch(keys_.data() +
+                     bucket.slot * size_t{bucket.hash == hashes[row + kAhead] && bucket.slot != kNoSlot});
+}
+
+[[gnu::always_inline]] inline void KeyTable::store(Slot slot, std::string_view key, uint32_t hash) {
+  while (slot >= keys_.size()) keys_.emplace_back();
+  StoredKey& stored = keys_[slot];
+  stored.size = key.size();
+  stored.hash = hash;
+  if (key.size() > kInlineBytes) stored.elsewhere = static_cast<char*>(long_keys_.allocate(key.size(), 1));
+  std::memcpy(key.size() > kInlineBytes ? stored.elsewhere : stored.in_place, key.data(), key.size());
 }
 
 std::vector<Slot> KeyTable::find_or_add(const Keys& keys, Selection* added) {
   const std::vector<uint32_t> hashes = hash_all(keys);
   std::vector<Slot> slots(keys.size());
-  for (size_t row = 0; row < keys.size(); ++row) {
-    prefetch(hashes, row);
-    Bucket& bucket = buckets_[probe(keys[row], hashes[row])];
-    if (bucket.slot != kNoSlot) {
+  keys.with_known_size([&, hashes = std::span(hashes), slots = slots.data()](const auto key_of) {
+    for (size_t row = 0; row < hashes.size(); ++row) {
+      prefetch(hashes, row);
+      Bucket& bucket = buckets_[probe(key_of(row), hashes[row])];
       slots[row] = bucket.slot;
-      continue;
+      if (bucket.slot != kNoSlot) continue;
+      slots[row] = slots_.take();
+      bucket = {hashes[row], slots[row]};
+      store(slots[row], key_of(row), hashes[row]);
+      if (added) added->push_back(row);
+      if (size() * 2 > buckets_.size()) grow_buckets();
     }
-    slots[row] = slots_.take();
-    bucket = {hashes[row], slots[row]};
-    store(slots[row], keys[row], hashes[row]);
-    if (added) added->push_back(row);
-    if (size() * 2 > buckets_.size()) grow_buckets();
-  }
+  });
   return slots;
 }
 
 std::vector<Slot> KeyTable::find(const Keys& keys) const {
   const std::vector<uint32_t> hashes = hash_all(keys);
   std::vector<Slot> slots(keys.size());
-  for (size_t row = 0; row < keys.size(); ++row) {
-    prefetch(hashes, row);
-    slots[row] = buckets_[probe(keys[row], hashes[row])].slot;
-  }
+  keys.with_known_size([&](const auto key_of) {
+    for (size_t row = 0; row < hashes.size(); ++row) {
+      prefetch(hashes, row);
+      slots[row] = buckets_[probe(key_of(row), hashes[row])].slot;
+    }
+  });
   return slots;
 }
 
@@ -108,15 +123,6 @@ void KeyTable::erase(std::span<const Slot> slots) {
     }
     erase(slots[i]);
   }
-}
-
-void KeyTable::store(Slot slot, std::string_view key, uint32_t hash) {
-  while (slot >= keys_.size()) keys_.emplace_back();
-  StoredKey& stored = keys_[slot];
-  stored.size = key.size();
-  stored.hash = hash;
-  if (key.size() > kInlineBytes) stored.elsewhere = static_cast<char*>(long_keys_.allocate(key.size(), 1));
-  std::memcpy(key.size() > kInlineBytes ? stored.elsewhere : stored.in_place, key.data(), key.size());
 }
 
 // The old buckets are read in order, so the new ones are written almost in order.

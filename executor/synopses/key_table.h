@@ -54,7 +54,7 @@ class KeyTable final : public Synopsis {
 
   // The bucket that holds the key, or the empty one where it belongs.
   size_t probe(std::string_view key, uint32_t hash) const;
-  void prefetch(const std::vector<uint32_t>& hashes, size_t row) const;
+  void prefetch(std::span<const uint32_t> hashes, size_t row) const;
   void store(Slot slot, std::string_view key, uint32_t hash);
   void grow_buckets();
   void place(Bucket bucket);

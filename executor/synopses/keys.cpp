@@ -120,6 +120,17 @@ void write_column(const Column& column, const KeyColumn key, const Placer at) {
 
 }  // namespace
 
+Selection JoinKeyLayout::matching_nothing(const Rows& rows) const {
+  Selection found;
+  for (const size_t column : strict_columns) {
+    const uint8_t* nulls = rows.columns[column]->nulls();
+    for (RowIndex row = 0; nulls && row < rows.count; ++row) {
+      if (nulls[row]) found.push_back(row);
+    }
+  }
+  return found;
+}
+
 KeyLayout key_of(std::span<const size_t> indexes) {
   KeyLayout layout;
   for (const size_t index : indexes) layout.push_back({.index = index});

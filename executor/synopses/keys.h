@@ -21,10 +21,8 @@ struct KeyColumn {
 using KeyLayout = std::vector<KeyColumn>;
 
 struct JoinKeyLayout {
-  bool matches_nothing(const Rows& rows, size_t row) const {
-    return std::ranges::any_of(strict_columns,
-                               [&](size_t column) { return rows.columns[column]->is_null(row); });
-  }
+  // The rows that have a NULL in a strict column, some perhaps more than once.
+  Selection matching_nothing(const Rows& rows) const;
 
   KeyLayout columns;
   std::vector<size_t> strict_columns;  // in which a NULL is equal to nothing
@@ -44,7 +42,24 @@ class Keys {
     return {bytes_.get() + starts_[row], starts_[row + 1] - starts_[row]};
   }
 
+  // Calls `loop` with a function from a row to its key. Keys of one or two numbers get loops of their own, in
+  // which hashing and comparing take a few instructions because the size is a constant.
+  template <class Loop>
+  void with_known_size(const Loop& loop) const {
+    constexpr size_t kNumberBytes = 1 + sizeof(int64_t);
+    if (starts_.empty() && fixed_bytes_ == kNumberBytes) return loop(Sized<kNumberBytes>{bytes_.get()});
+    if (starts_.empty() && fixed_bytes_ == 2 * kNumberBytes)
+      return loop(Sized<2 * kNumberBytes>{bytes_.get()});
+    loop([this](size_t row) { return (*this)[row]; });
+  }
+
  private:
+  template <size_t kBytes>
+  struct Sized {
+    std::string_view operator()(size_t row) const { return {bytes + row * kBytes, kBytes}; }
+    const char* bytes;
+  };
+
   size_t count_;
   size_t fixed_bytes_ = 0;      // of each key, less its text
   std::vector<size_t> starts_;  // and the last key's end; empty if there is no text

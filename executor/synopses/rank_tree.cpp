@@ -38,12 +38,6 @@ size_t RankTree::child_at(size_t& place) const {
   return index;
 }
 
-const RankTree::Entry& RankTree::operator[](size_t place) const {
-  const RankTree* node = this;
-  while (node->inner_) node = &node->inner_->children[node->child_at(place)];
-  return node->entries_[place];
-}
-
 void RankTree::list(size_t count, std::vector<Slot>& rows) const {
   if (!inner_) {
     for (size_t place = 0; place < std::min(count, entries_.size()); ++place)

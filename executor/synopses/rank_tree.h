@@ -21,7 +21,11 @@ class RankTree {
   };
 
   size_t size() const { return inner_ ? inner_->size : entries_.size(); }
-  const Entry& operator[](size_t place) const;
+  const Entry& operator[](size_t place) const {
+    const RankTree* node = this;
+    while (node->inner_) node = &node->inner_->children[node->child_at(place)];
+    return node->entries_[place];
+  }
   // The number of leading entries that pass the test, which all those after them fail.
   template <class Test>
   size_t count_leading(const Test& test) const;

@@ -19,7 +19,8 @@ class Ring {
   const T& back() const { return (*this)[size() - 1]; }
 
   void push_back(T value) {
-    if (size() == values_.size()) assign(contents());
+    if (size() > mask_ || values_.empty()) [[unlikely]]
+      grow();
     values_[end_++ & mask_] = value;
   }
   void pop_front() { ++first_; }
@@ -29,6 +30,8 @@ class Ring {
   void restore(ByteReader& in) { assign(in.get_vector<T>()); }
 
  private:
+  [[gnu::noinline]] void grow() { assign(contents()); }
+
   std::vector<T> contents() const {
     std::vector<T> values(size());
     for (size_t i = 0; i < size(); ++i) values[i] = (*this)[i];

@@ -9,8 +9,8 @@
 
 namespace weir {
 
-// Rows that leave in about the order in which they came. They stay in their columns, and a chunk of them is
-// freed with its last row.
+// Rows that leave in about the order in which they came. They stay in their columns, which all the queries
+// that keep them share, and a chunk of them is freed with its last row.
 class RowChunks final : public Synopsis {
  public:
   struct Place {
@@ -24,9 +24,11 @@ class RowChunks final : public Synopsis {
   Place add(const Rows& rows);
   // A place with no chunk gives a row of NULLs.
   Rows read(std::span<const Place> places, std::span<const size_t> columns);
-  void erase(Place place) {
-    if (--chunks_[place.chunk].waiting == 0) free(place.chunk);
+  void erase(Slot chunk, size_t rows) {
+    chunks_[chunk].waiting -= rows;
+    if (chunks_[chunk].waiting == 0) free(chunk);
   }
+  Rows read(std::span<const Place> places);
   // Reads whole rows, and erases them.
   Rows take(std::span<const Place> places);
   const Rows& chunk_of(Place place) const { return chunks_[place.chunk].rows; }
@@ -39,9 +41,7 @@ class RowChunks final : public Synopsis {
   struct Chunk {
     Rows rows;
     size_t waiting = 0;
-    // Only `read` uses these.
-    Selection wanted;
-    RowIndex next_wanted = 0;
+    uint32_t part = kNoSlot;  // among those that are being read
   };
 
   void free(Slot chunk);

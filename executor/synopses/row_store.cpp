@@ -36,8 +36,8 @@ void RowStore::put(std::span<const Slot> slots, const Rows& rows, std::span<cons
   }
   for (size_t c = 0; c < types_.size(); ++c) {
     const uint8_t* nulls = rows.columns[c]->nulls();
-    const size_t offset = offsets_[c];
-    dispatch(types_[c].layout(), [&]<class T>() {
+    // By value, or each store of a byte would have them all loaded again.
+    dispatch(types_[c].layout(), [=, this, offset = offsets_[c], records = records.data(), &rows]<class T>() {
       const T* values = rows.columns[c]->values<T>();
       for (size_t i = 0; i < picks.size(); ++i) {
         T value = values[picks[i]];
@@ -69,17 +69,14 @@ Rows RowStore::read(std::span<const Slot> slots, std::span<const size_t> columns
 
 Column RowStore::read_column(std::span<const std::byte* const> records, size_t column) const {
   Column result(types_[column], records.size());
-  const size_t offset = offsets_[column];
-  dispatch(types_[column].layout(), [&]<class T>() {
+  dispatch(types_[column].layout(), [=, offset = offsets_[column], &result]<class T>() {
     T* values = result.values<T>();
     for (size_t i = 0; i < records.size(); ++i) {
       values[i] = load<T>(records[i] + offset);
       if (records[i][1 + column] != kYes) result.set_null(i);
-      if constexpr (std::is_same_v<T, Text>) {
-        if (!values[i].is_inline()) values[i] = result.copy_text(values[i].view());
-      }
     }
   });
+  if (types_[column].layout() == Layout::Text) result.copy_all_text();
   return result;
 }
 

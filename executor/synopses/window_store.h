@@ -1,77 +1,59 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "common/timeline.h"
-#include "executor/synopses/key_table.h"
-#include "executor/synopses/row_store.h"
+#include "executor/synopses/row_log.h"
 
 namespace weir {
 
-// The rows of a sliding window: a first-in, first-out queue for each partition.
+// The rows of a sliding window: a first-in, first-out queue. Either all rows have a time to leave, or none.
+// A round's rows are staged together, then pushed one by one.
 class WindowStore final : public Synopsis {
  public:
-  // With no partition columns there is one partition, 0.
-  WindowStore(std::vector<Type> types, KeyLayout partition_key);
+  explicit WindowStore(std::vector<Type> types) : rows_(std::move(types)) {}
 
-  // Stores the rows, in no queue yet.
-  std::vector<Slot> store(const Rows& rows);
-  std::vector<Slot> partitions_of(const Rows& rows);
-
-  void push(Slot partition, Slot row, Time due = kEndOfTime) {
-    Queue& queue = queues_[partition];
-    links_[row] = {.due = due};
-    (queue.size == 0 ? queue.oldest : links_[queue.newest].next) = row;
-    queue.newest = row;
-    ++queue.size;
+  void stage(const Rows& rows) { rows_.append(rows); }
+  // These two add the next staged row.
+  Slot push() { return end_++; }
+  Slot push(Time due) {
+    due_times_.push_back(due);
+    return push();
   }
   // The row can be read until `free_popped`.
-  Slot pop(Slot partition) {
-    Queue& queue = queues_[partition];
-    popped_.push_back(queue.oldest);
-    queue.oldest = links_[queue.oldest].next;
-    --queue.size;
-    return popped_.back();
+  Slot pop() {
+    if (!due_times_.empty()) due_times_.pop_front();
+    return first_++;
   }
-  // The same for a stored row that is in no queue.
-  void discard(Slot row) { popped_.push_back(row); }
-  void free_popped();
-  void free_if_empty(Slot partition) {
-    if (size(partition) == 0) partitions_.erase(partition);
+  void free_popped() {
+    rows_.drop_oldest(first_);
+    end_ -= std::exchange(first_, 0);
   }
 
-  int64_t size(Slot partition) const { return queues_[partition].size; }
-  // When the partition's oldest row is due to leave.
-  Time next_due(Slot partition) const {
-    return size(partition) == 0 ? kEndOfTime : links_[queues_[partition].oldest].due;
-  }
-  Rows read(std::span<const Slot> rows) const { return rows_.store().read(rows); }
-  // Each partition's rows, oldest first.
-  Rows contents() const;
+  int64_t size() const { return end_ - first_; }
+  // When the oldest row is due to leave.
+  Time next_due() const { return due_times_.empty() ? kEndOfTime : due_times_.front(); }
+  Rows read(std::span<const Slot> rows) { return rows_.read(rows); }
+  // Oldest first.
+  Rows contents() { return read(row_range(first_, size())); }
 
-  size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  size_t bytes() const override { return rows_.bytes() + due_times_.bytes(); }
+  void save(ByteWriter& out) const override {
+    rows_.save(out);
+    due_times_.save(out);
+  }
+  void restore(ByteReader& in) override {
+    rows_.restore(in);
+    due_times_.restore(in);
+    end_ = rows_.size();
+  }
 
  private:
-  struct Queue {
-    Slot oldest = kNoSlot;
-    Slot newest = kNoSlot;
-    int64_t size = 0;
-  };
-
-  struct Link {
-    Time due = kEndOfTime;
-    Slot next = kNoSlot;
-    uint32_t padding = 0;  // so that saved bytes are all defined
-  };
-
-  KeyLayout partition_key_;
-  KeyTable partitions_;
-  std::vector<Queue> queues_ = std::vector<Queue>(1);
-  RowPool rows_;
-  std::vector<Link> links_;
-  std::vector<Slot> popped_;
+  RowLog rows_;
+  Ring<Time> due_times_;
+  Slot first_ = 0;
+  Slot end_ = 0;
 };
 
 }  // namespace weir

@@ -14,9 +14,13 @@ NEXMARK = runpy.run_path(str(ROOT / "bench/queries.py"))
 
 
 def steps_of(connection, subject):
-    """A step's rows may come in any order."""
-    rows = connection.query(f"SUBSCRIBE {subject} FROM START UNTIL NOW")
-    return [sorted(step, key=str) for _, step in itertools.groupby(rows, key=lambda row: row[:2])]
+    """A step's rows may come in any order. The last has its position."""
+    steps = [[]]
+    for position, *row in connection.query(f"SUBSCRIBE {subject} FROM START UNTIL NOW"):
+        steps[-1].append(row)
+        if position:
+            steps.append([])
+    return [sorted(step, key=str) for step in steps if step]
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +60,7 @@ def test_a_file_parsed_in_parallel_gives_the_rows_and_errors_of_one_read_in_orde
     (tmp_path / "s.csv").write_text(untidy_csv())
     sql = (
         f"CREATE STREAM s (n INT, note TEXT) WITH (connector = 'file', path = 's.csv', on_error = '{on_error}');"
-        "SELECT count(*), md5(string_agg(n || coalesce(note, ''), '')) FROM s; SELECT detail FROM weir.rejected"
+        "SELECT count(*), string_agg(n || coalesce(note, ''), '') FROM s; SELECT detail FROM weir.rejected"
     )
     alone, threaded = (run_shell(f"--threads={n}", "--format=csv", "-c", sql, cwd=tmp_path) for n in (1, 4))
     assert "line 699802" in alone.stdout + alone.stderr
@@ -84,7 +88,7 @@ def test_views_that_share_an_index_of_their_filters_make_the_steps_that_they_wou
 
     def changes(name):
         """Without the times at which the views began."""
-        return [[row[2:] for row in step] for step in steps_of(raw, name)]
+        return [[row[1:] for row in step] for step in steps_of(raw, name)]
 
     assert sum(len(changes(f"plain{number}")) for number in range(len(twins))) > 5000
     for number, (sql, _) in enumerate(twins):

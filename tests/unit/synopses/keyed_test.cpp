@@ -88,26 +88,39 @@ TEST(Tallies, KeepsARowUntilNeitherSideHoldsIt) {
 
 JoinKeyLayout join_key() { return {.columns = key_of_all(1, false), .strict_columns = {0}}; }
 
-void apply_round(JoinIndex& index, const Batch& round) {
-  index.stage(round);
-  for (size_t row = 0; row < round.size(); ++row) index.apply(row, round.diff_of(row));
-  index.finish_round();
+JoinIndex::Shape join_shape(bool retracts) { return {sample_types(), {1, 0}, retracts}; }
+
+Keys join_keys(const Rows& rows) { return {rows, join_key().columns}; }
+
+void apply_round(JoinIndex& index, KeyTable& keys, const Batch& round) {
+  const std::vector<Slot> chains = keys.find_or_add(join_keys(round.rows));
+  index.stage(round, chains, keys.slot_end());
+  for (size_t row = 0; row < round.size(); ++row) index.apply(row, round.diff_of(row), chains[row]);
+  std::vector<Slot> emptied;
+  index.finish_round(emptied);
+  std::erase_if(emptied, [&](Slot chain) { return index.first(chain) != kNoSlot; });
+  keys.erase(emptied);
 }
 
-TEST(JoinIndex, FindsTheRowsOfEachKeyButNullThroughRestores) {
-  RandomBag bag;
-  auto index = std::make_unique<JoinIndex>(sample_types(), join_key(), true);
-  for (int round = 1; round <= 300; ++round) {
-    apply_round(*index, bag.change());
-    if (round % 10 == 0) reopen(index, sample_types(), join_key(), true);
+TEST(JoinIndex, FindsTheRowsOfEachKeyThroughRestores) {
+  for (const bool retracts : {false, true}) {
+    RandomBag bag;
+    KeyTable keys;
+    auto index = std::make_unique<JoinIndex>(join_shape(retracts));
+    for (int round = 1; round <= 300; ++round) {
+      Batch change = bag.change(retracts);
+      if (!retracts) change.diffs = nullptr;
+      apply_round(*index, keys, change);
+      if (round % 10 == 0) reopen(index, join_shape(retracts));
 
-    const Sample probe = bag.any_sample();
-    std::vector<Slot> found;
-    const Slot chain = index->find_chains(rows_of({probe}), join_key())[0];
-    for (Slot row = index->first(chain); row != kNoSlot; row = index->next(row)) found.push_back(row);
-    Samples expected = bag.rows();
-    std::erase_if(expected, [&](const Sample& row) { return !row.first || row.first != probe.first; });
-    ASSERT_EQ(sorted(samples_of(index->store().read(found))), expected);
+      const Sample probe = bag.any_sample();
+      std::vector<Slot> found;
+      const Slot chain = keys.find(join_keys(rows_of({probe})))[0];
+      for (Slot row = index->first(chain); row != kNoSlot; row = index->next(row)) found.push_back(row);
+      Samples expected = bag.rows();
+      std::erase_if(expected, [&](const Sample& row) { return row.first != probe.first; });
+      ASSERT_EQ(sorted(samples_of(index->read(found, std::vector<size_t>{0, 1}))), expected);
+    }
   }
 }
 
@@ -151,10 +164,12 @@ TEST(IntervalIndex, FreesRowsThatHaveLeft) {
 }
 
 TEST(JoinIndex, FreesKeysWhoseRowsHaveLeft) {
-  JoinIndex index(sample_types(), join_key(), true);
+  JoinIndex index(join_shape(true));
+  KeyTable keys;
   const auto add_and_remove = [&](const Samples& samples) {
-    apply_round(index, all_with(samples, 1));
-    apply_round(index, all_with(samples, -1));
+    apply_round(index, keys, all_with(samples, 1));
+    apply_round(index, keys, all_with(samples, -1));
+    EXPECT_EQ(keys.size(), 0);
   };
   EXPECT_EQ(growth_under_churn(index, add_and_remove), 0);
 }

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "executor/operators/operator.h"
+#include "executor/synopses/partition_queues.h"
+#include "planner/plan.h"
+
+namespace weir {
+
+// Holds the last n rows of each partition.
+//
+// Emits: each row in its step, and its removal in the step of the row that pushes it out.
+// Keeps: copies of those rows, until it is told to forget their partition.
+// Order: several rows of one step enter sorted by their columns.
+class PartitionedWindow final : public RoundOperator {
+ public:
+  PartitionedWindow(QueryContext& context, const plan::Node& node);
+
+  std::vector<NamedSynopsis> synopses() override { return {{"window store", &store_}}; }
+
+ private:
+  void consume(Batch round) override;
+  Changes slide(const Batch& round);
+
+  plan::Window window_;
+  bool one_row_a_step_;
+  PartitionQueues store_;
+};
+
+}  // namespace weir
