@@ -1,6 +1,7 @@
 #include "common/decimal.h"
 
 #include <algorithm>
+#include <bit>
 #include <boost/multiprecision/cpp_int.hpp>
 
 #include "common/constrain.h"
@@ -97,7 +98,12 @@ void throw_numeric_overflow() {
 }
 
 int digit_count(Int128 value) {
-  return static_cast<int>(std::ranges::upper_bound(kPowersOfTen, magnitude(value)) - kPowersOfTen.begin());
+  const auto high = static_cast<uint64_t>(magnitude(value) >> 64);
+  const auto bits = static_cast<int>(high != 0 ? 64 + std::bit_width(high)
+                                               : std::bit_width(static_cast<uint64_t>(magnitude(value))));
+  // The fraction is just below log10(2), so this is the count or one less.
+  const int digits = bits * 1233 / 4096;
+  return digits + static_cast<int>(magnitude(value) >= kPowersOfTen[digits]);
 }
 
 int compare(const Decimal& a, const Decimal& b) {

@@ -73,8 +73,8 @@ double decimal_to_double(const Decimal& value) {
   constexpr Int128 kExactDigits = Int128{1} << 53;
   constexpr int kExactScale = 22;
   if (value.unscaled() > -kExactDigits && value.unscaled() < kExactDigits && value.scale() <= kExactScale) {
-    return static_cast<double>(static_cast<int64_t>(value.unscaled())) /
-           static_cast<double>(kPowersOfTen[value.scale()]);
+    const auto digits = static_cast<double>(static_cast<int64_t>(value.unscaled()));
+    return value.scale() == 0 ? digits : digits / static_cast<double>(kPowersOfTen[value.scale()]);
   }
   std::string text;
   format_decimal(value, text);

@@ -1,6 +1,7 @@
 #include "engine/runtime/filter_index.h"
 
 #include <numeric>
+#include <utility>
 
 namespace weir {
 
@@ -53,28 +54,42 @@ void FilterIndex::finish_round() {
   for (auto& [ordinal, index] : columns_) index.round.reset();
 }
 
-Batch thinned_round(std::span<const FilterIndex::Matches> rounds, std::span<const size_t> columns) {
+Batch thinned_round(std::span<const FilterIndex::Matches> rounds, std::span<const size_t> columns,
+                    bool shows_time) {
+  size_t count = 0;
+  for (const auto& [round, rows] : rounds) {
+    count += rows.size();
+    for (const RowIndex row : rows) __builtin_prefetch(&(*round->batch.timeline)[round->batch.step_of(row)]);
+  }
   Timeline timeline;
-  std::vector<Rows> parts;
   std::vector<RowPlace> places;
   std::vector<StepIndex> steps;
-  for (const auto& [round, rows] : rounds) {
-    const Batch& batch = round->batch;
-    StepIndex kept = 0;
-    timeline.push_back(batch.timeline->front());
+  timeline.reserve(count + (shows_time ? 2 * rounds.size() : 1));
+  places.reserve(count);
+  steps.reserve(count);
+  for (uint32_t part = 0; part < rounds.size(); ++part) {
+    const Batch& batch = rounds[part].round->batch;
+    StepIndex next = 0;
     const auto keep = [&](StepIndex step) {
-      if (step > kept) timeline.push_back((*batch.timeline)[kept = step]);
+      if (step >= std::exchange(next, step + 1)) timeline.push_back((*batch.timeline)[step]);
     };
-    for (const RowIndex row : rows) {
+    if (shows_time) keep(0);
+    for (const RowIndex row : rounds[part].rows) {
       keep(batch.step_of(row));
-      places.push_back({static_cast<uint32_t>(parts.size()), row});
+      places.push_back({part, row});
       steps.push_back(timeline.size() - 1);
     }
-    keep(batch.timeline->size() - 1);
-    if (!rows.empty()) parts.push_back(batch.rows.pick_columns(columns));
+    if (shows_time || part + 1 == rounds.size()) keep(batch.timeline->size() - 1);
   }
-  if (parts.empty()) parts.push_back(rounds[0].round->batch.rows.pick_columns(columns));
-  return {.rows = gather(parts, places).detached(),
+
+  Rows rows{.count = count};
+  std::vector<const Column*> parts(rounds.size());
+  for (const size_t column : columns) {
+    for (size_t part = 0; part < parts.size(); ++part)
+      parts[part] = rounds[part].round->batch.rows.columns[column].get();
+    rows.columns.push_back(share(gather(parts, places)));
+  }
+  return {.rows = rows.detached(),
           .timeline = share(std::move(timeline)),
           .steps = std::make_shared<const std::vector<StepIndex>>(std::move(steps))};
 }

@@ -52,7 +52,9 @@ class FilterIndex {
   std::map<size_t, ColumnIndex> columns_;  // by ordinal
 };
 
-// Several rounds as one that has only the matching rows, and of the other steps each round's first and last.
-Batch thinned_round(std::span<const FilterIndex::Matches> rounds, std::span<const size_t> columns);
+// Several rounds as one that has only the matching rows. Of the other steps it has the very last and, for a
+// query that acts as time passes, each round's first and last.
+Batch thinned_round(std::span<const FilterIndex::Matches> rounds, std::span<const size_t> columns,
+                    bool shows_time);
 
 }  // namespace weir

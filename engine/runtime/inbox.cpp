@@ -4,6 +4,10 @@
 
 namespace weir {
 
+Inbox::Inbox(const plan::Plan& plan) : inputs_(plan.inputs.size()), uses_time_(plan.uses_time) {
+  if (!plan.inputs.empty()) columns_ = plan.inputs[0].ordinals;
+}
+
 bool Inbox::expect(RoundId round) {
   const bool is_new = rounds_.empty() || rounds_.back().id != round;
   if (is_new) rounds_.push_back({round, std::vector<std::optional<Batch>>(inputs_)});
@@ -51,7 +55,7 @@ std::optional<Inbox::Taken> Inbox::take(size_t batch_rows) {
   std::vector<FilterIndex::Matches> run;
   for (size_t rows = 0; rows < batch_rows && !rounds_.empty() && rounds_.front().matches.round;)
     rows += 1 + run.emplace_back(pop().matches).rows.size();
-  return Taken{id, {{thinned_round(run, columns_)}}};
+  return Taken{id, {{thinned_round(run, columns_, uses_time_)}}};
 }
 
 void Inbox::clear() {

@@ -8,6 +8,7 @@
 #include "engine/runtime/outlet.h"
 #include "executor/query_host.h"
 #include "executor/scheduler/queue.h"
+#include "planner/plan.h"
 
 namespace weir {
 
@@ -19,8 +20,7 @@ class Inbox {
     InputRound round;
   };
 
-  // `columns` are those that the query needs of its first input.
-  Inbox(size_t inputs, std::vector<size_t> columns) : inputs_(inputs), columns_(std::move(columns)) {}
+  explicit Inbox(const plan::Plan& plan);
 
   // One more input will deliver the round. Returns whether the round is new.
   bool expect(RoundId round);
@@ -50,7 +50,8 @@ class Inbox {
   Round pop();
 
   size_t inputs_;
-  std::vector<size_t> columns_;
+  std::vector<size_t> columns_;  // that the query needs of its first input
+  bool uses_time_;
   std::deque<Round> rounds_;
   QueueStats stats_;
 };

@@ -110,7 +110,7 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       follows_log_(options.follows_log && !plan_.is_one_shot),
       outlet_(outlet),
       meter_(options.meter),
-      inbox_(plan_.inputs.size(), plan_.inputs.empty() ? std::vector<size_t>() : plan_.inputs[0].ordinals),
+      inbox_(plan_),
       alarm_(database.alarms(), [this] { tick(); }) {
   for (const plan::Input& input : plan_.inputs) {
     ObjectPtr object = database.object_of(*input.object);

@@ -13,10 +13,11 @@ Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t 
   const Time* event_times = times ? times->values<Time>() : nullptr;
   Time newest = newest_;
   Time watermark = watermark_;
-  for (size_t row = 0; row < rows.count; ++row) {
+  const int64_t behind = -delay_;
+  for (size_t row = 0, count = rows.count; row < count; ++row) {
     const Time time = event_times ? event_times[row] : now;
     newest = std::max(newest, time);
-    watermark = std::max(watermark, saturating_add(time, -delay_));
+    watermark = std::max(watermark, saturating_add(time, behind));
     timeline.push_back(
         {{in_file ? newest : kEndOfTime, first + row}, time, watermark, first + row, StepKind::Row});
   }

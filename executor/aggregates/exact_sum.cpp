@@ -52,7 +52,7 @@ class ExactSum::Magnitude {
   const ExactSum& sum_;
 };
 
-void ExactSum::add(double value, int sign) {
+[[gnu::flatten]] void ExactSum::add(double value, int sign) {
   const Unpacked x(value);
   add_bits(x.mantissa, x.exponent, (value < 0) != (sign < 0));
 }
@@ -91,7 +91,7 @@ void ExactSum::add_bits(UInt128 bits, int exponent, bool negative) {
   for (const uint64_t* last = words_.data() + words_.size(); word != last && carry + flip != 0;) add_word(0);
 }
 
-void ExactSum::cover(int first, int new_end) {
+[[gnu::noinline]] void ExactSum::cover(int first, int new_end) {
   if (words_.empty()) first_ = first;
   const bool negative = !words_.empty() && static_cast<int64_t>(words_.back()) < 0;
   if (new_end > end()) words_.resize(new_end - first_, negative ? ~uint64_t{0} : 0);

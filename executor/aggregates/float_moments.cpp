@@ -2,6 +2,7 @@
 // totals, so a result depends only on the values present: not on their order, nor on values that have left.
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "common/constrain.h"
@@ -16,7 +17,12 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 double to_double(ScaledDouble value) {
-  const double result = std::ldexp(value.significand, value.exponent);
+  // The power of two is nearly always a double itself, and that saves a call.
+  constexpr int kBias = 1023;
+  const auto biased = static_cast<uint64_t>(value.exponent + kBias);
+  const double result = std::abs(value.exponent) < kBias
+                            ? value.significand * std::bit_cast<double>(biased << 52)
+                            : std::ldexp(value.significand, value.exponent);
   if (std::isinf(result)) throw_float_overflow();
   return result;
 }

@@ -1,5 +1,6 @@
 #include "executor/operators/closing_window.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "executor/operators/ordering.h"
@@ -26,6 +27,7 @@ ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node, size
   every_ticks_ = window.trigger.every_ticks;
   sorts_steps_ =
       (window.kind == Kind::Count || window.trigger.every_rows) && !node.input().properties.one_row_a_step;
+  is_by_time_ = window.kind == Kind::Time;
   has_aggregate_ = window.aggregate.has_value();
 }
 
@@ -40,6 +42,7 @@ void ClosingWindow::consume(Batch round) {
   if (sorts_steps_) round = sorted_within_steps(round);
   assigner_->start_round(round);
   script_.clear();
+  const bool has_usual_rows = is_by_time_ && !every_ticks_ && !round.diffs;
   StepCursor cursor(round);
   while (cursor.next()) {
     pass_time(cursor);
@@ -52,12 +55,39 @@ void ClosingWindow::consume(Batch round) {
       if (every_ticks_ && next_tick_.value == kEndOfTime)
         next_tick_.value = before_next_multiple(cursor.step(), *every_ticks_);
     }
+    if (has_usual_rows) add_usual_rows(round, cursor);
   }
   Changes changes;
   RowErrors errors;
   Rows rows = panes_.run(script_, round.rows, assigner_->slot_end(), changes, errors);
   assigner_->finish_round(script_);
   emit(without_failed(changes.finish(std::move(rows), cursor.timeline(), round.boundary), std::move(errors)));
+}
+
+// Most rows go to the window of the row before them, while nothing falls due. Those are added together.
+void ClosingWindow::add_usual_rows(const Batch& round, StepCursor& cursor) {
+  const auto [from, until, window] = assigner_->usual_window();
+  if (until == kNoTime) return;
+  const Time due = assigner_->next_due();
+  const Step* timeline = round.timeline->data();
+  const RowIndex first = cursor.end_row();
+  const std::span rest = std::span(*round.steps).subspan(first);
+  const std::span usual(
+      rest.begin(), std::ranges::find_if_not(rest, [&, from = from, until = until](StepIndex index) {
+        const Step& step = timeline[index];
+        return step.time >= from && step.time < until && step.watermark <= due && step.kind != StepKind::End;
+      }));
+  if (usual.empty()) return;
+  const StepIndex added_steps = cursor.added_steps();
+  const size_t start = script_.rows.size();
+  script_.windows.resize(start + usual.size(), window);
+  script_.rows.resize(start + usual.size());
+  script_.steps.resize(start + usual.size());
+  for (size_t i = 0; i < usual.size(); ++i) {
+    script_.rows[start + i] = first + i;
+    script_.steps[start + i] = usual[i] + added_steps;
+  }
+  cursor.skip_rows(first + usual.size());
 }
 
 void ClosingWindow::pass_time(StepCursor& cursor) {

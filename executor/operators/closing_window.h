@@ -26,10 +26,12 @@ class ClosingWindow final : public RoundOperator {
 
  private:
   void consume(Batch round) override;
+  void add_usual_rows(const Batch& round, StepCursor& cursor);
   void pass_time(StepCursor& cursor);
 
   std::optional<int64_t> every_ticks_;
   bool sorts_steps_;
+  bool is_by_time_;
   bool has_aggregate_;
   std::unique_ptr<WindowAssigner> assigner_;
   Panes panes_;

@@ -46,14 +46,16 @@ void Hold::consume(Batch round) {
 void Snapshots::consume(Batch round) {
   const ColumnPtr is_mark = round.rows.columns.back();
   round.rows.columns.pop_back();
-  const std::vector<Slot>& slots = contents_.stage(round.rows);
+  Selection changed = row_range(0, round.size());
+  std::erase_if(changed, [&](RowIndex row) { return is_mark->values<bool>()[row]; });
+  auto slot = contents_.stage(round.rows.gather(changed)).begin();
   Changes changes;
   StepCursor cursor(round);
   while (cursor.next()) {
     const Step& step = cursor.step();
     give_out_due(contents_, cursor, true, changes);
     for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row) {
-      if (!is_mark->values<bool>()[row]) contents_.apply(slots[row], round.diff_of(row));
+      if (!is_mark->values<bool>()[row]) contents_.apply(*slot++, round.diff_of(row));
     }
     if (cursor.first_row() < cursor.end_row() && step.kind != StepKind::Initial)
       contents_.due_times.insert(std::max(step.time, step.watermark));

@@ -56,7 +56,7 @@ bool IntervalJoin::start_round() {
         WEIR_ASSERT(round.diff_of(row) > 0);
         const Slot slot = indexes_[side].add(saturating_add(now, waits_[side]));
         const IntervalIndex::Candidates candidates = indexes_[1 - side].candidates_for(indexes_[side], slot);
-        if (candidates.newest != kNoSlot) events_.push_back({side, slot, cursor.index(), candidates});
+        if (candidates.newest != kNoSlot) events_.push_back() = {side, slot, cursor.index(), candidates};
       }
     }
   }
@@ -72,7 +72,7 @@ void IntervalJoin::expire(StepCursor& cursor) {
     const Time due = indexes_[side].next_due();
     if (indexes_[side].empty() || !(cursor.has_passed(due) || cursor.is_at_end())) return;
     const Slot slot = indexes_[side].remove_first();
-    if (is_outer_[side]) events_.push_back({side, slot, cursor.due_step(due)});
+    if (is_outer_[side]) events_.push_back() = {side, slot, cursor.due_step(due)};
   }
 }
 

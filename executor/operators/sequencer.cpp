@@ -104,7 +104,7 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
     const bool has_more_rows = row + 1 < step_of_row.size() && step_of_row[row + 1] == step;
     const bool shares_cause = step + 1 < steps.size() && steps[step + 1].cause == arrived.cause;
     if (arrived.kind != StepKind::Row || arrived.changes_tables() || has_more_rows || shares_cause) break;
-    waiting_.push({arrived.time, arrived.row, static_cast<uint32_t>(input), place});
+    waiting_.push(arrived.time, arrived.row, input, place);
 
     Time reached = round.watermark;
     for (std::pair<Time, Position> last{kNoTime, 0}; !waiting_.empty(); waiting_.pop()) {
@@ -112,7 +112,7 @@ void Sequencer::order(std::vector<Batch>& inputs, Time watermark) {
       if (next.time > arrived.watermark) break;
       reached = std::max(reached, next.time);
       if (last != std::pair(next.time, next.row))
-        round.ordered.push_back({arrived.cause, next.time, reached, next.row, StepKind::Row});
+        round.ordered.emplace_back() = {arrived.cause, next.time, reached, next.row, StepKind::Row};
       last = {next.time, next.row};
       released.places.push_back(next.place);
       released.steps.push_back(round.ordered.size() - 1);
@@ -132,7 +132,7 @@ void Sequencer::hold_rows_of(Round& round, StepIndex step) {
   for (const size_t i : streams_) {
     const Batch& input = round.inputs[i];
     for (size_t& row = round.next_row[i]; row < input.size() && input.step_of(row) == step; ++row) {
-      waiting_.push({arrived.time, position, static_cast<uint32_t>(i), round.stored[i]});
+      waiting_.push(arrived.time, position, i, round.stored[i]);
       ++round.stored[i].row;
     }
   }
@@ -169,7 +169,7 @@ void Sequencer::order_cause(Round& round, StepIndex first, StepIndex end) {
 void Sequencer::release_step(Round& round, Arrival cause) {
   const WaitingRows::Entry first = waiting_.earliest();
   const auto step = static_cast<StepIndex>(round.ordered.size());
-  round.ordered.push_back({cause, first.time, first.time, first.row, StepKind::Row});
+  round.ordered.emplace_back() = {cause, first.time, first.time, first.row, StepKind::Row};
   while (!waiting_.empty() && waiting_.earliest().order() == first.order()) {
     Round::Released& released = round.released[waiting_.earliest().input];
     released.places.push_back(waiting_.earliest().place);

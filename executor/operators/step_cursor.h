@@ -19,11 +19,17 @@ class StepCursor {
     while (end_row_ < round_.size() && round_.step_of(end_row_) == at_) ++end_row_;
     return true;
   }
+  // Moves on to the step of the row before `end`, which is the last row of its step.
+  void skip_rows(RowIndex end) {
+    at_ = round_.step_of(end - 1);
+    first_row_ = end_row_ = end;
+  }
   const Step& step() const { return steps_[at_]; }
   RowIndex first_row() const { return first_row_; }
   RowIndex end_row() const { return end_row_; }
   // The current step's place in the output's timeline.
-  StepIndex index() const { return at_ + added_.size(); }
+  StepIndex index() const { return at_ + added_steps(); }
+  StepIndex added_steps() const { return added_.size(); }
 
   // Whether what is due at this time must happen before the current step.
   bool has_passed(Time due) const { return due < step().watermark; }

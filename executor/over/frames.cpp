@@ -17,6 +17,13 @@ std::vector<Accumulators::Call> aggregates_of(const plan::Over& over, const plan
   return calls;
 }
 
+void FrameMoves::reserve(size_t moves) {
+  rows.reserve(moves);
+  frames_.reserve(moves);
+  weights_.reserve(moves);
+  readings_.reserve(moves);
+}
+
 Rows FrameMoves::fold(const Rows& moved, Accumulators& accumulators, RowErrors& errors) const {
   return accumulators.fold(moved, {frames_, weights_, Selection(rows.size(), kNoRow), readings_, results_},
                            errors);

@@ -24,6 +24,7 @@ class FrameMoves {
     weights_.push_back(weight);
     readings_.push_back(kNoRow);
   }
+  void reserve(size_t moves);
   // The next result row has the frame as it is now.
   void read(GroupId frame) {
     if (rows.empty() || frames_.back() != frame || readings_.back() != kNoRow) move(kNoRow, frame, 0);

@@ -42,6 +42,7 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors) {
       rows_.insert(batch.rows.pick_columns(stored_indexes_), row_range(0, batch.size()));
   partitions_.resize(keys_.slot_end());
   if (over_.is_range) times_.resize(rows_.slot_end());
+  moves_.reserve(2 * batch.size());
   for (size_t row = 0; row < batch.size(); ++row) {
     if (batch.diff_of(row) == kForget) {
       reset(keys[row]);
@@ -62,7 +63,7 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors) {
   return values;
 }
 
-void SlidingFrames::take(Slot key, Slot row, Time time) {
+[[gnu::flatten]] void SlidingFrames::take(Slot key, Slot row, Time time) {
   const std::optional<int64_t> start = over_.start.distance;
   const int64_t end = *over_.end.distance;
   // Rows leave as time passes, also from partitions that have gone quiet.
@@ -79,8 +80,8 @@ void SlidingFrames::take(Slot key, Slot row, Time time) {
   partition.place.advance(std::exchange(partition.latest, time) == time && !is_new);
   partition.slots.push_back(row);
   if (over_.is_range) {
-    times_[row] = time;
-    if (start) departures_.push_back({time, key});
+    if (end != 0) times_[row] = time;
+    if (start) departures_.emplace_back() = {time, key};
     while (
         partition.held < partition.size() &&
         (end == 0 || times_[partition.slots[partition.first + partition.held]] <= saturating_add(time, end)))
@@ -108,13 +109,13 @@ void SlidingFrames::drop(Partition& partition, size_t place) {
   const auto first = partition.slots.begin() + partition.first;
   const auto dropped = first + static_cast<ptrdiff_t>(place);
   dropped_rows_.push_back(*dropped);
-  std::move_backward(first, dropped, dropped + 1);
+  if (place > 0) std::move_backward(first, dropped, dropped + 1);
   if (partition.held > 0) --partition.held;
   if (++partition.first < partition.size()) return;
   partition.slots.erase(partition.slots.begin(), partition.slots.begin() + std::exchange(partition.first, 0));
 }
 
-void SlidingFrames::reset(Slot key) {
+[[gnu::noinline]] void SlidingFrames::reset(Slot key) {
   const Partition partition = std::exchange(partitions_[key], {});
   dropped_rows_.insert(dropped_rows_.end(), partition.slots.begin() + partition.first, partition.slots.end());
   if (partition.group != kNoSlot) dropped_groups_.push_back(partition.group);

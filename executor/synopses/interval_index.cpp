@@ -14,7 +14,7 @@ IntervalIndex::IntervalIndex(std::vector<Type> types, JoinKeyLayout key)
 void IntervalIndex::stage(const Rows& rows) {
   rows_.append(rows);
   const size_t first = entries_.size();
-  for (const uint32_t hash : hash_all(Keys(rows, key_.columns))) entries_.push_back({.hash = hash});
+  for (const uint32_t hash : hash_all(Keys(rows, key_.columns))) entries_.push_back() = {.hash = hash};
   for (const RowIndex row : key_.matching_nothing(rows)) entries_[first + row].matches_nothing = true;
   if (entries_.size() > buckets_.size()) rebuild_buckets();
 }

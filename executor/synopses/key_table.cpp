@@ -18,8 +18,10 @@ uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(XXH3_64bit
 [[gnu::always_inline]] inline bool same_key(std::string_view a, std::string_view b) {
   constexpr size_t kWord = 8;
   if (a.size() != b.size()) return false;
-  if (a.size() < kWord) return a == b;
+  const auto same_half = [&](size_t at) { return std::memcmp(&a[at], &b[at], kWord / 2) == 0; };
   const auto same_word = [&](size_t at) { return std::memcmp(&a[at], &b[at], kWord) == 0; };
+  if (a.size() < kWord / 2) return a == b;
+  if (a.size() < kWord) return same_half(0) && same_half(a.size() - kWord / 2);
   for (size_t at = 0; at + kWord < a.size(); at += kWord) {
     if (!same_word(at)) return false;
   }

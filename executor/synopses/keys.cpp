@@ -61,7 +61,14 @@ char* put(char* out, const Interval& value, bool exact) {
 
 // Text holds no NUL, so one ends it.
 char* put(char* out, const Text& value, bool /*exact*/) {
-  std::memcpy(out, value.view().data(), value.size());
+  // A few bytes are copied sooner in pieces that overlap than by a call.
+  const char* bytes = value.view().data();
+  if (value.size() >= 4 && value.is_inline()) {
+    for (const size_t at : {size_t{0}, value.size() / 2 - 2, value.size() - 4})
+      std::memcpy(out + at, bytes + at, 4);
+  } else {
+    std::memcpy(out, bytes, value.size());
+  }
   out[value.size()] = 0;
   return out + value.size() + 1;
 }

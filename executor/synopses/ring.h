@@ -18,10 +18,11 @@ class Ring {
   const T& front() const { return (*this)[0]; }
   const T& back() const { return (*this)[size() - 1]; }
 
-  void push_back(T value) {
-    if (size() > mask_ || values_.empty()) [[unlikely]]
-      grow();
-    values_[end_++ & mask_] = value;
+  // The caller assigns to it. A struct passed by value would be built on the stack, and stall as it is
+  // copied.
+  T& push_back() {
+    if (size() > mask_ || values_.empty()) grow();
+    return values_[end_++ & mask_];
   }
   void pop_front() { ++first_; }
 

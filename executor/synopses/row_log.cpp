@@ -7,12 +7,12 @@ namespace weir {
 void RowLog::append(const Rows& rows) {
   if (rows.count == 0) return;
   const RowChunks::Place place = chunks_.add(rows);
-  if (place.row == 0) runs_.push_back({end_, end_, place.chunk});
+  if (place.row == 0) runs_.push_back() = {end_, end_, place.chunk};
   end_ += rows.count;
   WEIR_ASSERT(size() < kNoSlot);
   runs_[runs_.size() - 1].end = end_;
   while ((first_ / kRowsPerMark + marks_.size()) * kRowsPerMark < end_)
-    marks_.push_back(dropped_runs_ + runs_.size() - 1);
+    marks_.push_back() = dropped_runs_ + runs_.size() - 1;
 }
 
 void RowLog::drop_oldest(size_t count) {

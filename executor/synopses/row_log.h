@@ -46,6 +46,7 @@ class RowLog final : public Synopsis {
   RowChunks::Place place_of(Slot slot) const {
     const uint64_t row = first_ + slot;
     size_t run = std::max(marks_[row / kRowsPerMark - first_ / kRowsPerMark], dropped_runs_) - dropped_runs_;
+    run += static_cast<size_t>(row >= runs_[run].end);  // hard to predict, and nearly always enough
     while (row >= runs_[run].end) ++run;
     return {static_cast<Slot>(runs_[run].chunk), static_cast<RowIndex>(row - runs_[run].first)};
   }

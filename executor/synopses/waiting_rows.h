@@ -25,11 +25,11 @@ class WaitingRows final : public Synopsis {
   explicit WaitingRows(const std::vector<std::vector<Type>>& input_types);
 
   RowChunks& rows_of(size_t input) { return *rows_[input]; }
-  void push(const Entry& entry) {
-    if (in_order_.empty() || in_order_.back().order() <= entry.order()) {
-      in_order_.push_back(entry);
+  void push(Time time, Position row, uint32_t input, RowChunks::Place place) {
+    if (in_order_.empty() || in_order_.back().order() <= std::tie(time, row)) {
+      in_order_.push_back() = {time, row, input, place};
     } else {
-      push_straggler(entry);
+      push_straggler({time, row, input, place});
     }
   }
   bool empty() const { return in_order_.empty() && stragglers_.empty(); }

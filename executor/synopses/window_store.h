@@ -18,7 +18,7 @@ class WindowStore final : public Synopsis {
   // These two add the next staged row.
   Slot push() { return end_++; }
   Slot push(Time due) {
-    due_times_.push_back(due);
+    due_times_.push_back() = due;
     return push();
   }
   // The row can be read until `free_popped`.

@@ -78,6 +78,14 @@ class WindowAssigner : public Synopsis {
   virtual void start_round(const Batch& /*round*/) {}
   // False if a window of the row is gone, and so leaves it out.
   virtual bool add(RowIndex row, const StepCursor& cursor, WindowScript& script) = 0;
+  // Until something is due, `add` would do nothing with a row whose time is in [from, until) but put it
+  // there.
+  struct Usual {
+    Time from = 0;
+    Time until = kNoTime;
+    Slot window = kNoSlot;
+  };
+  virtual Usual usual_window() const { return {}; }
   virtual void forget(RowIndex /*row*/, WindowScript& /*script*/) {}
 
   virtual Time next_due() const { return kEndOfTime; }

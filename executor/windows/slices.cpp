@@ -13,19 +13,25 @@ void Slices::start_round(const Rows& rows) {
   round_.groups.resize(rows.count);
   round_.weights.resize(rows.count);
   result_of_key_.resize(keys_.slot_end(), kNoSlot);
+  recent_.resize(keys_.slot_end());
 }
 
 void Slices::add(RowIndex row, WideTime slice) {
-  if (last_added_ == slices_.end() || last_added_->first != slice)
+  if (last_added_ == slices_.end() || last_added_->first != slice) {
     last_added_ = slices_.try_emplace(slice).first;
-  const Slot key = round_.keys[row];
-  const auto [found, is_new] = last_added_->second.group_of_key.try_emplace(key);
-  if (is_new) {
-    found->second = groups_.take();
-    last_added_->second.cells.push_back({key, found->second});
-    ++keys_.count(key);
+    ++visit_;
   }
-  round_.groups[row] = found->second;
+  const Slot key = round_.keys[row];
+  if (recent_[key].visit != visit_) {
+    const auto [found, is_new] = last_added_->second.group_of_key.try_emplace(key);
+    if (is_new) {
+      found->second = groups_.take();
+      last_added_->second.cells.push_back({key, found->second});
+      ++keys_.count(key);
+    }
+    recent_[key] = {visit_, found->second};
+  }
+  round_.groups[row] = recent_[key].group;
   round_.weights[row] = 1;
   round_.added_end = row + 1;
 }
@@ -97,8 +103,8 @@ Rows Slices::finish_round(RowErrors& errors) {
 size_t Slices::bytes() const {
   // A cell is in a vector and in a hash table, each of which is about half empty.
   const size_t cells = groups_.in_use() * 4 * sizeof(Cell);
-  return keys_.bytes() + accumulators_.bytes() + groups_.bytes() + bytes_of(result_of_key_) + cells +
-         slices_.size() * (kTreeNodeBytes + sizeof(Slice));
+  return keys_.bytes() + accumulators_.bytes() + groups_.bytes() + bytes_of(result_of_key_) +
+         bytes_of(recent_) + cells + slices_.size() * (kTreeNodeBytes + sizeof(Slice));
 }
 
 void Slices::save(ByteWriter& out) const {

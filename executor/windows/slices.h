@@ -69,6 +69,14 @@ class Slices final : public Synopsis {
   SlotPool groups_;
   std::map<WideTime, Slice> slices_;
   std::map<WideTime, Slice>::iterator last_added_ = slices_.end();
+  // For each key, where its latest row went, which spares most rows a look-up. Slices are counted as they are
+  // met.
+  struct Recent {
+    uint64_t visit = 0;
+    GroupId group = kNoSlot;
+  };
+  std::vector<Recent> recent_;
+  uint64_t visit_ = 0;
   std::vector<GroupId> result_of_key_;  // kNoSlot except while a window is merged
   Round round_;
 };

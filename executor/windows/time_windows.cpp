@@ -73,6 +73,10 @@ class TimeWindows final : public WindowAssigner {
     return is_taken;
   }
 
+  Usual usual_window() const override {
+    return usual_.windows.size() == 1 ? Usual{usual_.from, usual_.until, usual_.windows[0]} : Usual();
+  }
+
   Time next_due() const override { return std::min(next_closing(), next_removal()); }
 
   void run_next(StepCursor& cursor, WindowScript& script) override {
