@@ -15,13 +15,15 @@ VIEW = """CREATE MATERIALIZED VIEW totals AS
           SELECT window_start, auction, count(*) AS bids, max(price) AS top
           FROM bid [TUMBLE 10 SECONDS] GROUP BY auction"""
 SUMMARY = "SELECT count(*), sum(bids), sum(top) FROM totals"
+# A stream that is written to keeps its latest rows for later queries, where a file is its own history.
+HISTORY = {"default": "", "no_history": "WITH (retention = '0 seconds')"}
 
 
-def over_tcp(data: Path) -> tuple[float, list[Row]]:
+def over_tcp(data: Path, options: str) -> tuple[float, list[Row]]:
     csv = (data / "bid.csv").read_bytes()
     with Server() as server:
         client = server.connect()
-        client.query(f"{STREAM}; {VIEW}")
+        client.query(f"{STREAM} {options}; {VIEW}")
         before = server.cpu_s()
         client.copy("bid", csv)
         client.query("ADVANCE STREAM bid TO '2026-02-01'")  # closes the last windows, as a file's end does
@@ -39,12 +41,12 @@ def from_file(data: Path) -> tuple[float, list[Row]]:
         return server.cpu_s() - before, summary
 
 
-def measure(_: str, options: Options, figures: Figures) -> None:
+def measure(case: str, options: Options, figures: Figures) -> None:
     data = generate("nexmark", options.events)
     rows = count_rows(data / "bid.csv")
     rounds = []
     for _run in range(options.runs):
-        (tcp_cpu_s, copied), (file_cpu_s, read) = over_tcp(data), from_file(data)
+        (tcp_cpu_s, copied), (file_cpu_s, read) = over_tcp(data, HISTORY[case]), from_file(data)
         expect("the view's summary after COPY", copied, read)
         expect("bids in the view", int(copied[0][1]), rows)
         rounds.append({"tcp_cpu_s": tcp_cpu_s, "file_cpu_s": file_cpu_s})
@@ -57,7 +59,7 @@ def share(figures: Figures) -> float:
 
 TABLE = Table(
     "COPY over TCP into a keyed window view: millions of rows per server CPU-second",
-    "input",
+    "stream",
     [
         number("rows read", "rows"),
         number("over TCP", lambda f: f["rows"] / f["tcp_cpu_s"] / 1e6, ".2f"),
@@ -66,4 +68,4 @@ TABLE = Table(
     ],
     every_case("At least half the rate from a file", share, at_least=0.5),
 )
-SECTION = Section(["bids"], measure, [TABLE])
+SECTION = Section(list(HISTORY), measure, [TABLE])

@@ -79,10 +79,15 @@ Batch Operator::without_failed(Batch batch, RowErrors errors) const {
 }
 
 size_t BatchOperator::advance() {
-  std::optional<Batch> batch = inputs_[0]->pop();
-  if (!batch) return 0;
-  const size_t cost = Queue::load_of(*batch);
-  consume(std::move(*batch));
+  if (!in_hand_) in_hand_ = inputs_[0]->pop();
+  if (!in_hand_) return 0;
+  const size_t left = in_hand_->size() - taken_;
+  const size_t count = std::min(left, rows_in_quantum());
+  Batch batch = count == in_hand_->size() ? std::move(*in_hand_) : in_hand_->slice(taken_, count);
+  taken_ = count == left ? 0 : taken_ + count;
+  if (taken_ == 0) in_hand_.reset();
+  const size_t cost = Queue::load_of(batch);
+  consume(std::move(batch));
   return cost;
 }
 

@@ -83,7 +83,7 @@ class Operator : public Task {
   bool has_failed_ = false;
 };
 
-// An operator with one input, which it takes a batch at a time.
+// An operator with one input, which it takes a batch at a time, or in parts if one would outlast its quantum.
 class BatchOperator : public Operator {
  public:
   using Operator::Operator;
@@ -93,6 +93,9 @@ class BatchOperator : public Operator {
 
  private:
   size_t advance() final;
+
+  std::optional<Batch> in_hand_;
+  size_t taken_ = 0;  // of its rows
 };
 
 // An operator with one input, which it takes a round at a time, so that it sees each step whole.

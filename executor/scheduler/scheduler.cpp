@@ -12,6 +12,13 @@ constexpr auto kAnyThread = static_cast<size_t>(Placement::AnyThread);
 // Less work than this is done sooner than another thread could wake up for it.
 constexpr size_t kRowsWorthHelp = 2048;
 
+size_t rows_in(Quantum quantum, const TaskProfile& task) {
+  if (quantum.unit == Quantum::Unit::Rows) return quantum.amount;
+  constexpr double kFewestRows = 64;
+  const double rows_per_nano = static_cast<double>(task.rows_in) / static_cast<double>(task.busy_nanos + 1);
+  return static_cast<size_t>(std::max(kFewestRows, rows_per_nano * static_cast<double>(quantum.amount)));
+}
+
 }  // namespace
 
 void TaskGroup::stop() {
@@ -143,6 +150,7 @@ Task* Scheduler::take_task(TaskGroup& group, bool is_host) {
 // Returns what it used, in the quantum's unit.
 int64_t Scheduler::run(Task& task, Quantum allowed, Lock& lock) {
   task.state_ = Task::State::Running;
+  task.rows_in_quantum_ = rows_in(quantum_, task.profile_);
   ++task.group_.running_;
   ++running_;
   call_for_help();

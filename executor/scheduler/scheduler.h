@@ -14,14 +14,14 @@ struct Quantum {
   enum class Unit : uint8_t { Rows, Nanos };
 
   Unit unit = Unit::Rows;
-  int64_t amount = 4096;
+  int64_t amount = 16384;
 };
 
 // What may change while queries run. None of it changes an answer.
 struct Tuning {
   const Policy* policy = policies().data();
   Quantum quantum;
-  size_t batch_rows = 2048;
+  size_t batch_rows = 4096;
 };
 
 // Shares the threads among all tasks. Groups take turns of one quantum, so that no policy can starve a query;

@@ -59,6 +59,8 @@ class Task {
  protected:
   // Does one piece of work, of about a batch. Returns its cost in rows, or 0 to sleep until it is woken.
   virtual size_t work() noexcept = 0;
+  // About how many rows it can work through in a quantum.
+  size_t rows_in_quantum() const { return rows_in_quantum_; }
 
  private:
   friend class Queue;
@@ -71,6 +73,7 @@ class Task {
   State state_ = State::Asleep;
   uint64_t ticket_ = 0;  // tells which became ready first
   TaskProfile profile_;
+  size_t rows_in_quantum_ = SIZE_MAX;
 };
 
 // A task that is no part of a query. Destroying it waits for `work` to return.

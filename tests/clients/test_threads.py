@@ -4,6 +4,7 @@ import itertools
 import random
 import re
 import runpy
+from pathlib import Path
 
 import pytest
 
@@ -93,6 +94,23 @@ def test_views_that_share_an_index_of_their_filters_make_the_steps_that_they_wou
     assert sum(len(changes(f"plain{number}")) for number in range(len(twins))) > 5000
     for number, (sql, _) in enumerate(twins):
         assert changes(f"indexed{number}") == changes(f"plain{number}"), sql
+
+
+def test_views_over_equal_windows_and_joins_hold_one_copy_of_their_rows():
+    def peak_mib(views):
+        with Server("--threads=1") as server, server.connect() as connection:
+            connection.query("CREATE STREAM s (k INT, note TEXT) WITH (retention = '0 seconds'); CREATE STREAM t (k INT)")
+            for n in range(views):
+                connection.query(
+                    f"CREATE SINK w{n} WITH (connector = 'blackhole') AS SELECT sum(length(note)) FROM s [ROWS 1000000];"
+                    f"CREATE SINK j{n} WITH (connector = 'blackhole') AS SELECT note FROM s JOIN t USING (k)"
+                )
+            for _ in range(10):
+                connection.query("INSERT INTO s SELECT n % 9, repeat('x', 500) || n FROM generate_series(1, 10000) g(n)")
+            assert int(connection.query("SELECT min(state_bytes) FROM weir.queries")[0][0]) > 50_000_000
+            return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
+
+    assert peak_mib(8) < 2 * peak_mib(1)
 
 
 def test_explain_analyze_counts_the_rows_of_a_view_and_of_a_one_shot_query(raw):
