@@ -45,7 +45,7 @@ double chain(const TaskProfile& task) {
 }
 
 constexpr Policy kPolicies[] = {
-    {"fifo", fifo}, {"round_robin", round_robin}, {"greedy", greedy}, {"chain", chain}};
+    {"greedy", greedy}, {"chain", chain}, {"fifo", fifo}, {"round_robin", round_robin}};
 
 }  // namespace
 

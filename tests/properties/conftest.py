@@ -7,7 +7,7 @@ from support.programs import Server
 FLAGS = [
     "--threads=1 --set=batch_rows=1 --set=scheduler=round_robin",
     "--threads=4 --set=batch_rows=7 --set=scheduler=chain --set=quantum=3",
-    "--threads=2 --set=batch_rows=4096",
+    "--threads=2",
 ]
 
 

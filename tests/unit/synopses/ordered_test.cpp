@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "executor/synopses/partition_queues.h"
 #include "executor/synopses/sorted_partitions.h"
 #include "executor/synopses/waiting_rows.h"
 #include "executor/synopses/window_store.h"
@@ -81,38 +82,48 @@ TEST(SortedPartitions, KeepsNoMoreRowsThanItIsToldTo) {
   EXPECT_EQ(growth_under_churn(partitions, add_better_rows), 0);
 }
 
-TEST(WindowStore, EachPartitionIsAQueueThroughRestores) {
+TEST(PartitionQueues, EachPartitionIsAQueueThroughRestores) {
   RandomBag random;
-  auto window = std::make_unique<WindowStore>(sample_types(), key_of_all(1, false));
-  std::map<Sample::first_type, std::vector<std::pair<Sample, Time>>> model;
-  for (Time due = 1; due <= 500; ++due) {
+  auto window = std::make_unique<PartitionQueues>(sample_types(), key_of_all(1, false));
+  std::map<Sample::first_type, Samples> model;
+  for (int round = 1; round <= 500; ++round) {
     const Sample sample = random.any_sample();
     const Rows rows = rows_of({sample});
     const Slot partition = window->partitions_of(rows)[0];
-    window->push(partition, window->store(rows)[0], due);
-    auto& queue = model[sample.first];
-    queue.emplace_back(sample, due);
+    window->push(partition, window->store(rows)[0]);
+    Samples& queue = model[sample.first];
+    queue.push_back(sample);
     for (const size_t keep = random.below(6); queue.size() > keep; queue.erase(queue.begin())) {
-      ASSERT_EQ(window->next_due(partition), queue.front().second);
       const Slot oldest = window->pop(partition);
-      ASSERT_EQ(samples_of(window->read({&oldest, 1}))[0], queue.front().first);
+      ASSERT_EQ(samples_of(window->read({&oldest, 1}))[0], queue.front());
     }
     ASSERT_EQ(window->size(partition), std::ssize(queue));
     window->free_popped();
-    if (due % 25 == 0) reopen(window, sample_types(), key_of_all(1, false));
+    if (round % 25 == 0) reopen(window, sample_types(), key_of_all(1, false));
   }
   Samples expected;
-  for (const auto& [key, queue] : model) {
-    for (const auto& [sample, due] : queue) expected.push_back(sample);
-  }
+  for (const auto& [key, queue] : model) expected.insert(expected.end(), queue.begin(), queue.end());
   EXPECT_EQ(sorted(samples_of(window->contents())), sorted(expected));
 }
 
+TEST(WindowStore, KeepsItsRowsAndTheirTimesThroughARestore) {
+  const Samples samples = generation(0);
+  auto window = std::make_unique<WindowStore>(sample_types());
+  window->stage(rows_of(samples));
+  for (Time due = 0; due < std::ssize(samples); ++due) window->push(due);
+  while (window->next_due() < 30) window->pop();
+  window->free_popped();
+  reopen(window, sample_types());
+  EXPECT_EQ(window->next_due(), 30);
+  EXPECT_EQ(samples_of(window->contents()), Samples(samples.begin() + 30, samples.end()));
+}
+
 TEST(WindowStore, FreesRowsThatHaveLeft) {
-  WindowStore window(sample_types(), {});
+  WindowStore window(sample_types());
   const auto add_and_remove = [&](const Samples& samples) {
-    for (const Slot row : window.store(rows_of(samples))) window.push(0, row);
-    while (window.size(0) > 0) window.pop(0);
+    window.stage(rows_of(samples));
+    while (window.size() < std::ssize(samples)) window.push();
+    while (window.size() > 0) window.pop();
     window.free_popped();
   };
   EXPECT_EQ(growth_under_churn(window, add_and_remove), 0);
@@ -127,7 +138,7 @@ TEST(WaitingRows, GivesRowsByTimeThenArrivalThroughRestores) {
     const Sample sample = random.any_sample();
     const auto time = static_cast<Time>(position / 4 + random.below(6));
     const auto input = static_cast<uint32_t>(random.below(2));
-    waiting->push({time, position, input, waiting->rows_of(input).add(rows_of({sample}))});
+    waiting->push(time, position, input, waiting->rows_of(input).add(rows_of({sample})));
     model[{time, position}] = sample;
     if (position % 25 == 0) reopen(waiting, inputs);
 
