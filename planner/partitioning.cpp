@@ -31,6 +31,8 @@ std::vector<ColumnId> key_of_only_input(const Node& node) {
 std::vector<std::vector<ColumnId>> independent_keys(const Node& node) {
   std::vector<std::vector<ColumnId>> keys(node.inputs.size());
   if (const auto* join = node.as<Join>()) {
+    // A row that is out of order stays for as long as those before it, whatever their keys.
+    if (join->interval_is_ttl) return {};
     for (const JoinKey& key : join->keys) {
       keys[0].push_back(key.left);
       keys[1].push_back(key.right);

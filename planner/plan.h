@@ -134,6 +134,7 @@ struct Join {
   std::vector<Expr> conditions;  // what a pair must meet besides equal keys
   // Of two streams: the right row's time less the left row's, in any pair. Rows are kept no longer than that.
   std::optional<TickRange> interval;
+  bool interval_is_ttl = false;  // so no condition enforces it, and rows may come out of order
 };
 
 // UNION ALL. Its inputs' columns match its own by place.

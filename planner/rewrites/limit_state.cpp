@@ -120,6 +120,7 @@ Node limit_state(Node root, int64_t ttl) {
     root.inputs[0] = Node::over(std::move(root.inputs[0]), Expire{*keys, ttl});
   } else if (join && root.properties.is_stream && keeps_rows_of(root, 0)) {
     join->interval = {-ttl, ttl};
+    join->interval_is_ttl = true;
   } else {
     for (size_t i = 0; i < root.inputs.size(); ++i) {
       if (keeps_rows_of(root, i)) root.inputs[i] = sliding_by(std::move(root.inputs[i]), ttl);

@@ -46,6 +46,17 @@ def test_four_threads_make_the_same_steps_as_one(auction_sites, name, policy):
     assert steps_of(threaded, subject) == expected
 
 
+def test_a_join_of_disordered_streams_under_state_ttl_is_the_same_on_any_number_of_threads():
+    rows = "SELECT n * {} % 23, n + n * 37 % 90 FROM generate_series(1, 400) g(n)"
+    sql = "".join(
+        f"CREATE STREAM {name} (k INT, t BIGINT, WATERMARK FOR t AS t - 100); INSERT INTO {name} {rows.format(stride)};"
+        for name, stride in [("a", 5), ("b", 7)]
+    )
+    sql += "CREATE MATERIALIZED VIEW v WITH (state_ttl = 8) AS SELECT count(*) FROM a JOIN b USING (k); SELECT * FROM v"
+    (answer,) = {run_shell(f"--threads={n}", "--format=csv", "-c", sql).stdout for n in (1, 2, 4)}
+    assert int(answer.split()[1]) > 0
+
+
 def untidy_csv():
     """Several chunks long. Some rows are bad, and some fields hold line breaks, near any place to cut."""
     rng = random.Random(3)
@@ -85,7 +96,9 @@ def test_views_that_share_an_index_of_their_filters_make_the_steps_that_they_wou
         for name, sql in zip(["indexed", "plain"], pair, strict=True):
             raw.query(f"CREATE MATERIALIZED VIEW {name}{number} WITH (retention = '1 hour') AS {sql}")
     for rows in (1, 9000, 3, 500):
-        raw.query(f"INSERT INTO s SELECT nullif(n % 11, 2), 'n' || n % 5, n FROM generate_series(1, {rows}) g(n)")
+        raw.query(
+            f"INSERT INTO s SELECT nullif(n % 11, 2), 'n' || n % 5, n FROM generate_series(1, {rows}) g(n)"
+        )
 
     def changes(name):
         """Without the times at which the views began."""
@@ -97,20 +110,25 @@ def test_views_that_share_an_index_of_their_filters_make_the_steps_that_they_wou
 
 
 def test_views_over_equal_windows_and_joins_hold_one_copy_of_their_rows():
-    def peak_mib(views):
+    def peak_kib(views):
         with Server("--threads=1") as server, server.connect() as connection:
-            connection.query("CREATE STREAM s (k INT, note TEXT) WITH (retention = '0 seconds'); CREATE STREAM t (k INT)")
+            connection.query(
+                "CREATE STREAM s (k INT, note TEXT) WITH (retention = '0 seconds'); CREATE STREAM t (k INT)"
+            )
             for n in range(views):
                 connection.query(
                     f"CREATE SINK w{n} WITH (connector = 'blackhole') AS SELECT sum(length(note)) FROM s [ROWS 1000000];"
                     f"CREATE SINK j{n} WITH (connector = 'blackhole') AS SELECT note FROM s JOIN t USING (k)"
                 )
             for _ in range(10):
-                connection.query("INSERT INTO s SELECT n % 9, repeat('x', 500) || n FROM generate_series(1, 10000) g(n)")
+                connection.query(
+                    "INSERT INTO s SELECT n % 9, repeat('x', 500) || n FROM generate_series(1, 10000) g(n)"
+                )
             assert int(connection.query("SELECT min(state_bytes) FROM weir.queries")[0][0]) > 50_000_000
-            return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) / 1024
+            status = Path(f"/proc/{server.process.pid}/status").read_text()
+            return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
-    assert peak_mib(8) < 2 * peak_mib(1)
+    assert peak_kib(8) < 2 * peak_kib(1)
 
 
 def test_explain_analyze_counts_the_rows_of_a_view_and_of_a_one_shot_query(raw):
@@ -120,4 +138,6 @@ def test_explain_analyze_counts_the_rows_of_a_view_and_of_a_one_shot_query(raw):
     for subject, rows_out in [("m", 75), (query, 5)]:
         plan = "\n".join(line for (line,) in raw.query(f"EXPLAIN ANALYZE {subject}"))
         assert re.search(r"Filter v > 60\n +rows in: 100, out: 40, time: [\d.]+ ms", plan), plan
-        assert re.search(rf"Aggregate.*\n +rows in: 40, out: {rows_out},.*\n +synopsis: groups, \d+", plan), plan
+        assert re.search(rf"Aggregate.*\n +rows in: 40, out: {rows_out},.*\n +synopsis: groups, \d+", plan), (
+            plan
+        )
