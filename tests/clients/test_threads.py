@@ -26,14 +26,18 @@ def steps_of(connection, subject):
 
 @pytest.fixture(scope="module")
 def auction_sites():
-    with Server("--threads=1") as alone, Server("--threads=4") as threaded:
-        with alone.connect() as first, threaded.connect() as second:
-            for connection, (name, columns) in itertools.product([first, second], NEXMARK["INPUTS"].items()):
-                connection.query(
-                    f"CREATE STREAM {name} ({columns}, WATERMARK FOR ts AS ts - INTERVAL '40 ms')"
-                    " WITH (connector = 'nexmark', rows = 20000)"
-                )
-            yield first, second
+    with (
+        Server("--threads=1") as alone,
+        Server("--threads=4") as threaded,
+        alone.connect() as first,
+        threaded.connect() as second,
+    ):
+        for connection, (name, columns) in itertools.product([first, second], NEXMARK["INPUTS"].items()):
+            connection.query(
+                f"CREATE STREAM {name} ({columns}, WATERMARK FOR ts AS ts - INTERVAL '40 ms')"
+                " WITH (connector = 'nexmark', rows = 20000)"
+            )
+        yield first, second
 
 
 @pytest.mark.parametrize(("name", "policy"), zip(NEXMARK["QUERIES"], itertools.cycle(POLICIES)))
@@ -49,10 +53,12 @@ def test_four_threads_make_the_same_steps_as_one(auction_sites, name, policy):
 def test_a_join_of_disordered_streams_under_state_ttl_is_the_same_on_any_number_of_threads():
     rows = "SELECT n * {} % 23, n + n * 37 % 90 FROM generate_series(1, 400) g(n)"
     sql = "".join(
-        f"CREATE STREAM {name} (k INT, t BIGINT, WATERMARK FOR t AS t - 100); INSERT INTO {name} {rows.format(stride)};"
+        f"CREATE STREAM {name} (k INT, t BIGINT, WATERMARK FOR t AS t - 100);"
+        f"INSERT INTO {name} {rows.format(stride)};"
         for name, stride in [("a", 5), ("b", 7)]
     )
-    sql += "CREATE MATERIALIZED VIEW v WITH (state_ttl = 8) AS SELECT count(*) FROM a JOIN b USING (k); SELECT * FROM v"
+    sql += "CREATE MATERIALIZED VIEW v WITH (state_ttl = 8) AS SELECT count(*) FROM a JOIN b USING (k);"
+    sql += "SELECT * FROM v"
     (answer,) = {run_shell(f"--threads={n}", "--format=csv", "-c", sql).stdout for n in (1, 2, 4)}
     assert int(answer.split()[1]) > 0
 
@@ -71,7 +77,8 @@ def untidy_csv():
 def test_a_file_parsed_in_parallel_gives_the_rows_and_errors_of_one_read_in_order(tmp_path, on_error):
     (tmp_path / "s.csv").write_text(untidy_csv())
     sql = (
-        f"CREATE STREAM s (n INT, note TEXT) WITH (connector = 'file', path = 's.csv', on_error = '{on_error}');"
+        f"CREATE STREAM s (n INT, note TEXT)"
+        f" WITH (connector = 'file', path = 's.csv', on_error = '{on_error}');"
         "SELECT count(*), string_agg(n || coalesce(note, ''), '') FROM s; SELECT detail FROM weir.rejected"
     )
     alone, threaded = (run_shell(f"--threads={n}", "--format=csv", "-c", sql, cwd=tmp_path) for n in (1, 4))
@@ -117,7 +124,8 @@ def test_views_over_equal_windows_and_joins_hold_one_copy_of_their_rows():
             )
             for n in range(views):
                 connection.query(
-                    f"CREATE SINK w{n} WITH (connector = 'blackhole') AS SELECT sum(length(note)) FROM s [ROWS 1000000];"
+                    f"CREATE SINK w{n} WITH (connector = 'blackhole') AS"
+                    " SELECT sum(length(note)) FROM s [ROWS 1000000];"
                     f"CREATE SINK j{n} WITH (connector = 'blackhole') AS SELECT note FROM s JOIN t USING (k)"
                 )
             for _ in range(10):
