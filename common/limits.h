@@ -8,6 +8,7 @@ namespace weir::limits {
 
 inline constexpr size_t kKiB = 1024;
 inline constexpr size_t kMiB = 1024 * kKiB;
+inline constexpr size_t kGiB = 1024 * kMiB;
 
 inline constexpr size_t kMessageBytes = 256 * kMiB;
 inline constexpr size_t kValueBytes = 64 * kMiB;  // also one row of a file
@@ -19,7 +20,6 @@ inline constexpr int64_t kOverlappingWindows = 100'000;  // that one row is in
 inline constexpr int64_t kFilledWindows = 10'000'000;    // empty ones that FILL emits when time jumps
 inline constexpr size_t kPatternEvents = 64;
 inline constexpr size_t kPartialMatches = 1'000'000;  // for one key
-inline constexpr size_t kConnections = 2000;
 inline constexpr size_t kTransactionBytes = 1024 * kMiB;
 inline constexpr size_t kSubscriberBytes = 32 * kMiB;
 inline constexpr size_t kRejectedRows = 100'000;

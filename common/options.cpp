@@ -91,6 +91,13 @@ std::optional<int64_t> OptionReader::byte_size(std::string_view name) {
   throw invalid(name, "It must be a size, such as '256 MiB'.");
 }
 
+std::string size_text(size_t bytes) {
+  constexpr std::string_view kUnits[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+  size_t unit = 0;
+  for (; bytes > 0 && bytes % 1024 == 0 && unit + 1 < std::size(kUnits); ++unit) bytes /= 1024;
+  return fmt::format("{} {}", bytes, kUnits[unit]);
+}
+
 SqlError OptionReader::invalid(std::string_view name, std::string_view why) const {
   const auto found = std::ranges::find(options_, name, &Option::name);
   if (found == options_.end()) {

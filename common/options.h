@@ -43,4 +43,7 @@ class OptionReader {
   std::vector<std::string> known_;
 };
 
+// In the greatest unit that it is a whole number of, as `byte_size` reads it.
+std::string size_text(size_t bytes);
+
 }  // namespace weir

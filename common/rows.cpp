@@ -58,6 +58,15 @@ size_t Rows::bytes() const {
   return total;
 }
 
+size_t Rows::own_bytes() const {
+  size_t total = 0;
+  for (const ColumnPtr& column : columns) {
+    total += count * width_of(column->type().layout());
+    if (column->text_buffer_bytes() > 0) total += column->long_text_bytes();
+  }
+  return total;
+}
+
 Rows concatenate(std::span<const Rows> parts) {
   if (parts.size() == 1) return parts[0];
   Rows result;

@@ -20,6 +20,8 @@ struct Rows {
   // this share of its buffers is its own text.
   Rows detached(double least_share = 0.9) const;
   size_t bytes() const;
+  // What a copy would take. It counts no more of a shared buffer than its own text, and so is slower.
+  size_t own_bytes() const;
 
   std::vector<ColumnPtr> columns;
   size_t count = 0;

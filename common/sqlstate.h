@@ -19,6 +19,7 @@ inline constexpr Code kDuplicateColumn = "42701";
 inline constexpr Code kAmbiguousColumn = "42702";
 inline constexpr Code kUndefinedColumn = "42703";
 inline constexpr Code kUndefinedObject = "42704";
+inline constexpr Code kDuplicateObject = "42710";
 inline constexpr Code kDuplicateAlias = "42712";
 inline constexpr Code kDuplicateFunction = "42723";
 inline constexpr Code kAmbiguousFunction = "42725";
@@ -69,16 +70,20 @@ inline constexpr Code kReadOnlyTransaction = "25006";
 inline constexpr Code kNoActiveTransaction = "25P01";
 inline constexpr Code kFailedTransaction = "25P02";
 inline constexpr Code kUndefinedPreparedStatement = "26000";
+inline constexpr Code kInvalidAuthorization = "28000";
+inline constexpr Code kInvalidPassword = "28P01";
 inline constexpr Code kUndefinedCursor = "34000";
 inline constexpr Code kUndefinedSavepoint = "3B001";
 inline constexpr Code kUndefinedSchema = "3F000";
 inline constexpr Code kSerializationFailure = "40001";
 inline constexpr Code kNotInPrerequisiteState = "55000";
+inline constexpr Code kObjectInUse = "55006";
 inline constexpr Code kCannotChangeSetting = "55P02";
 inline constexpr Code kCanceled = "57014";
 inline constexpr Code kAdminShutdown = "57P01";
 
 // Resources
+inline constexpr Code kDiskFull = "53100";
 inline constexpr Code kOutOfMemory = "53200";
 inline constexpr Code kTooManyConnections = "53300";
 inline constexpr Code kLimitExceeded = "54000";
@@ -86,6 +91,8 @@ inline constexpr Code kTooComplex = "54001";
 inline constexpr Code kTooManyColumns = "54011";
 inline constexpr Code kIoError = "58030";
 inline constexpr Code kUndefinedFile = "58P01";
+inline constexpr Code kDuplicateFile = "58P02";
 inline constexpr Code kInternalError = "XX000";
+inline constexpr Code kDataCorrupted = "XX001";
 
 }  // namespace weir::sqlstate

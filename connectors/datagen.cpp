@@ -39,6 +39,8 @@ class DatagenReader final : public SourceReader {
   }
 
   int64_t next_due() const override { return pacer_.due_time(next_row_); }
+  int64_t offset() const override { return next_row_; }
+  void seek(int64_t offset) override { pacer_.start_at(next_row_ = offset); }
 
  private:
   int64_t time_of_row(int64_t row) const {

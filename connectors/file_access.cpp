@@ -90,6 +90,14 @@ std::vector<std::string> FileAccess::expand(const std::string& pattern) const {
   return paths;
 }
 
+fs::path FileAccess::resolve_new(const std::string& path) const {
+  check_reach(path, path);
+  // Its ".." may follow a part that is not there, and lead out, or to a link.
+  fs::path real = fs::weakly_canonical(fs::weakly_canonical(fs::absolute(locate(path))));
+  check_reach(real, path);
+  return real;
+}
+
 fs::path FileAccess::locate(const std::string& path) const { return root_ ? *root_ / path : fs::path(path); }
 
 // Judges by the part of the path that exists, so that the answer tells nothing of files out of reach.
@@ -105,7 +113,7 @@ void FileAccess::check_reach(const std::string& path, const std::string& shown_a
     if (is_below(fs::canonical(existing, error), *root_)) return;
   }
   throw SqlError(sqlstate::kInsufficientPrivilege, "permission denied for file \"{}\"", shown_as)
-      .with_hint(root_ ? "SQL reads only files below the server's --file-root."
+      .with_hint(root_ ? "SQL reaches only files below the server's --file-root."
                        : "Start the server with --file-root, or send the file with \\copy.");
 }
 

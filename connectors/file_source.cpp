@@ -187,6 +187,17 @@ class FileSource final : public Source {
     return merging_reader(std::move(openers), key);
   }
 
+  std::string fingerprint() const override {
+    std::string text;
+    for (const std::string& name : context_.files.expand(path_)) {
+      const std::filesystem::path path = context_.files.resolve(name);
+      if (!is_regular_file(path)) continue;
+      text +=
+          fmt::format("{} {} {}\n", name, file_size(path), last_write_time(path).time_since_epoch().count());
+    }
+    return text;
+  }
+
   // Meets a missing file or a wrong header now. Bad rows are left to the queries that read them.
   void check() const {
     const std::vector<bool> nothing(context_.columns.size());
@@ -233,12 +244,12 @@ std::unique_ptr<Source> file_source(OptionReader& options, const SourceContext& 
         .with_hint("Pipe it into COPY ... FROM STDIN.");
   }
   auto source = std::make_unique<FileSource>(path, FileFormat(options, path), context);
-  source->check();
+  if (!context.is_restored) source->check();
   return source;
 }
 
 std::unique_ptr<Source> standard_input_source(OptionReader& options, const SourceContext& context) {
-  if (!context.standard_input || !context.standard_input->is_offered()) {
+  if (!context.is_restored && (!context.standard_input || !context.standard_input->is_offered())) {
     throw options.invalid("connector",
                           "Standard input can be read only by a shell that has no server and takes its SQL "
                           "from -c or -f FILE. Elsewhere, use COPY ... FROM STDIN.");

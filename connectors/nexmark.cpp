@@ -46,6 +46,11 @@ class NexmarkReader final : public SourceReader {
   }
 
   int64_t next_due() const override { return pacer_.due_time(recipe_.kind->event_of(next_row_)); }
+  int64_t offset() const override { return events_passed_; }
+  void seek(int64_t offset) override {
+    pacer_.start_at(events_passed_ = offset);
+    next_row_ = recipe_.kind->rows_among(offset);
+  }
 
  private:
   // The event before which a read must stop. Live streams take turns, so each passes the same number of

@@ -23,6 +23,8 @@ class Pacer {
  public:
   explicit Pacer(Pace pace) : pace_(pace) {}
 
+  // The rows before this one were read before a restart. It is due when it is first asked for.
+  void start_at(int64_t row) { first_ = row; }
   // How many rows there should have been by `now`.
   int64_t rows_due(int64_t now);
   // 0 if there is no rate, or nothing has been asked for yet.
@@ -32,6 +34,7 @@ class Pacer {
 
  private:
   Pace pace_;
+  int64_t first_ = 0;
   std::optional<int64_t> started_;
   int64_t clock_ = INT64_MIN;
 };

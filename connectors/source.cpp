@@ -11,7 +11,7 @@
 namespace weir {
 
 int StandardInput::take() {
-  if (!std::exchange(is_taken_, true)) return descriptor_.value();
+  if (!std::exchange(is_taken_, true) && descriptor_) return *descriptor_;
   throw SqlError(sqlstate::kNotInPrerequisiteState, "standard input has been read by an earlier query")
       .with_hint("To query it several times, keep its rows: CREATE STREAM kept AS SELECT * FROM ...");
 }

@@ -25,6 +25,8 @@ class FileAccess {
   // The paths, sorted and spelled as `pattern` is, that match a glob; or the one path that is no glob.
   // Throws if there is none, or if one is out of reach.
   std::vector<std::string> expand(const std::string& pattern) const;
+  // The real path of a folder that need not be there yet. Throws 42501 if it is out of reach.
+  std::filesystem::path resolve_new(const std::string& path) const;
 
  private:
   std::filesystem::path locate(const std::string& path) const;
@@ -71,6 +73,9 @@ class SourceReader {
   virtual std::shared_ptr<InputChunk> hand_out_chunk(size_t /*most_ahead*/, size_t /*max_rows*/) {
     return nullptr;
   }
+  // Of a live source: how far it has come, and going on from there in a new reader.
+  virtual int64_t offset() const { return 0; }
+  virtual void seek(int64_t /*offset*/) {}
   // About how much of the input has been read, from 0 to 1, if its size is known.
   virtual std::optional<double> share_read() const { return std::nullopt; }
   // What the user should know, once the rows have ended: a column that no line of a JSON file names.
@@ -89,6 +94,8 @@ class Source {
   virtual bool is_finite() const = 0;
   // `needed` has an entry for each column.
   virtual std::unique_ptr<SourceReader> open(const std::vector<bool>& needed) const = 0;
+  // Of a finite source: text that changes when its files do.
+  virtual std::string fingerprint() const { return ""; }
 };
 
 struct SourceContext {
@@ -98,6 +105,7 @@ struct SourceContext {
   TimeZone zone;
   int64_t now = 0;
   StandardInput* standard_input = nullptr;  // it outlives the source
+  bool is_restored = false;  // it was checked when it was defined, and must not keep a server from starting
 };
 
 // Takes `connector` and that connector's options; nullptr if none is named.

@@ -1,1 +1,2 @@
-weir_library(engine FOLDERS runtime statements USES weir_common PRIVATE weir_executor weir_storage weir_connectors)
+weir_library(engine FOLDERS access durability runtime statements USES weir_common
+             PRIVATE weir_executor weir_storage weir_connectors OpenSSL::Crypto PkgConfig::utf8proc)

@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include "engine/access/scram.h"
 #include "engine/session.h"
 
 namespace weir {
 
 class Database;
+class FileSystem;
 
 // The SQLSTATE of the notices that the setting progress_interval asks for. Each makes the last one stale.
 inline constexpr sqlstate::Code kProgressNotice = "00P01";
@@ -23,6 +25,10 @@ inline constexpr sqlstate::Code kProgressNotice = "00P01";
 using WriteOutput = std::function<void(std::string_view bytes)>;
 
 struct EngineOptions {
+  // The folder in which all is kept. With none it is held in memory only.
+  std::optional<std::filesystem::path> data;
+  // If given, it becomes the password of the role "weir".
+  std::optional<std::string> password;
   // SQL reads files below this folder; with `any_file`, wherever the user can; with neither, none.
   std::optional<std::filesystem::path> file_root;
   bool any_file = false;
@@ -30,11 +36,16 @@ struct EngineOptions {
   std::vector<std::pair<std::string, std::string>> settings;
   // How many threads run queries, the host's among them.
   size_t threads = 1;
-  // With more than one: another thread calls this when `idle_time` has become zero. It must not wait.
-  std::function<void()> wake;
-  // Microseconds since 1970, and the seed of random(). The system's are used unless these are given.
+  // Any thread calls this when `idle_time` has become zero, from the engine's construction on. It must not
+  // wait.
+  std::function<void()> wake = [] {};
+  // For what an operator should know, such as that a torn tail has been cut off.
+  std::function<void(std::string_view)> report = [](std::string_view) {};
+  // Microseconds since 1970, the seed of random(), and the disk. The system's are used unless these are
+  // given.
   std::function<int64_t()> clock;
   std::optional<uint64_t> seed;
+  std::shared_ptr<FileSystem> file_system;
   // For the connectors 'stdin' and 'stdout', which are errors without them. The first is a descriptor.
   std::optional<int> standard_input;
   WriteOutput standard_output;
@@ -45,16 +56,31 @@ inline constexpr size_t kMostThreads = 256;
 // One for each core that this process may use.
 size_t default_threads();
 
-// The embeddable database. It never blocks: its host calls it, and its
+// The embeddable database. It waits for no other thread: its host calls it, and its
 // sessions, from one thread, and calls `work` whenever `idle_time` says so.
 class Engine {
  public:
-  // Throws SqlError for a bad option.
+  // Recovers what is stored. Throws SqlError for a bad option, and for a folder that is in use or damaged.
   explicit Engine(const EngineOptions& options);
   ~Engine();
 
-  // A session must not outlive its engine. `id` is what pg_backend_pid() gives.
-  std::unique_ptr<Session> connect(int32_t id, std::string user);
+  // Whether every connection needs a password.
+  bool is_guarded() const;
+  // What a user's password must fit, if one is needed.
+  std::optional<scram::Verifier> verifier_of(const std::string& user) const;
+  // A session must not outlive its engine. `id` is what pg_backend_pid() gives. One that is trusted may do
+  // all; any other throws 28000 unless its role may log in.
+  std::unique_ptr<Session> connect(int32_t id, std::string user, bool is_trusted = false);
+  size_t max_connections() const;
+  std::chrono::microseconds handshake_timeout() const;
+
+  // Whether what a session has said may leave the process. `work` makes it so in time, unless storage fails.
+  bool is_durable(const Dependence& dependence) const;
+  // After this nothing more becomes durable, and the host should stop.
+  std::optional<SqlError> storage_failure() const;
+  // These two wait for the disk, and throw if it fails. The second is for when no session is left.
+  void sync_log();
+  void take_last_checkpoint();
 
   // Runs queries and sources for a quantum. Never throws.
   void work();

@@ -27,9 +27,14 @@ bool ends_failed_block(const ast::Statement& statement) {
                      control->kind == Kind::RollbackTo);
 }
 
+bool sets_password(const std::shared_ptr<const ast::Statement>& statement) {
+  const auto* role = statement ? std::get_if<ast::DefineRole>(&statement->body) : nullptr;
+  return role && role->password;
+}
+
 }  // namespace
 
-LocalSession::LocalSession(Database& database, int32_t id, std::string user)
+LocalSession::LocalSession(Database& database, int32_t id, Principal user)
     : state_(database, id, std::move(user)),
       timeout_(database.alarms(), [this] { interrupt("statement timeout"); }),
       connected_at_(database.now()),
@@ -40,7 +45,8 @@ LocalSession::~LocalSession() {
   state_.database.sessions().erase(listing_);
 }
 
-void LocalSession::note_statement(std::string_view sql) {
+void LocalSession::note_statement(std::string_view sql, bool has_password) {
+  if (has_password) sql = "(a statement that sets a password)";
   constexpr size_t kShownBytes = 1024;
   size_t end = std::min(sql.size(), kShownBytes);
   while (end > 0 && end < sql.size() && (static_cast<uint8_t>(sql[end]) & 0xC0U) == 0x80U) --end;
@@ -63,7 +69,7 @@ std::vector<std::shared_ptr<const ast::Statement>> LocalSession::parse(std::stri
   std::vector<std::shared_ptr<const ast::Statement>> statements;
   for (ast::Statement& statement : parse_sql(sql))
     statements.push_back(std::make_shared<const ast::Statement>(std::move(statement)));
-  note_statement(sql);
+  note_statement(sql, std::ranges::any_of(statements, sets_password));
   return statements;
 }
 
@@ -108,7 +114,7 @@ std::shared_ptr<Portal> LocalSession::bind(const std::string& name, std::shared_
   if (name.empty()) close_portal(name);
   if (state_.portals.contains(name))
     throw SqlError(sqlstate::kDuplicateCursor, "portal \"{}\" already exists", name);
-  note_statement(*prepared->sql);
+  note_statement(*prepared->sql, sets_password(prepared->statement));
   std::shared_ptr<RunningPortal> portal = make_portal(*prepared, std::move(parameters));
   const auto ids_of = [](const std::optional<Schema>& columns) {
     std::vector<TypeId> ids;
@@ -166,11 +172,13 @@ void LocalSession::interrupt(std::string_view cause) {
 void LocalSession::sync() {
   make_current(nullptr);
   if (!state_.in_block()) state_.commit();
+  state_.depend_on(kNever);
 }
 
 void LocalSession::fail() {
   make_current(nullptr);
   state_.fail();
+  state_.depend_on(kNever);
 }
 
 std::vector<std::pair<std::string, std::string>> LocalSession::take_reported_settings() {

@@ -11,7 +11,7 @@ namespace weir {
 // The engine's side of the Session interface.
 class LocalSession final : public Session {
  public:
-  LocalSession(Database& database, int32_t id, std::string user);
+  LocalSession(Database& database, int32_t id, Principal user);
   ~LocalSession() override;
 
   void on_wake(std::function<void()> wake) override { *state_.waker = std::move(wake); }
@@ -31,6 +31,7 @@ class LocalSession final : public Session {
   void fail() override;
   void cancel() override { interrupt("user request"); }
   TransactionStatus status() const override { return state_.status(); }
+  Dependence dependence() const override { return state_.dependence(); }
 
   void set_initial(std::string_view name, std::string_view value) override {
     state_.set_initial(name, value);
@@ -44,7 +45,7 @@ class LocalSession final : public Session {
   // The client is about to run this portal, so it is the one that a cancel or a time-out ends.
   void make_current(const std::shared_ptr<Portal>& portal);
   void interrupt(std::string_view cause);
-  void note_statement(std::string_view sql);
+  void note_statement(std::string_view sql, bool has_password);
   SessionReport report() const;
 
   SessionState state_;

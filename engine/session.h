@@ -76,6 +76,11 @@ class Portal {
   std::vector<int16_t> result_formats;
 };
 
+// The position in the log of the last thing on which what a session has said may depend.
+struct Dependence {
+  uint64_t position = 0;
+};
+
 enum class TransactionStatus : char { Idle = 'I', InBlock = 'T', Failed = 'E' };
 
 // One client's state. Any call may throw; the caller reports `current_error()` and then calls `fail`.
@@ -110,6 +115,8 @@ class Session {
   // Makes the statement that is under way throw 57014, and wakes the session. Otherwise it does nothing.
   virtual void cancel() = 0;
   virtual TransactionStatus status() const = 0;
+  // No event, acknowledgement or error so far may reach the client until Engine::is_durable says so of this.
+  virtual Dependence dependence() const = 0;
 
   // For a start-up packet's settings, which RESET goes back to.
   virtual void set_initial(std::string_view name, std::string_view value) = 0;

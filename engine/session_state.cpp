@@ -4,9 +4,14 @@
 
 namespace weir {
 
-SessionState::SessionState(Database& shared, int32_t session_id, std::string user)
-    : database(shared), id(session_id), transaction(shared), initial_settings_(shared.settings().current()) {
-  initial_settings_.fix("session_authorization", std::move(user));
+SessionState::SessionState(Database& shared, int32_t session_id, Principal user)
+    : database(shared),
+      id(session_id),
+      privileges(shared, std::move(user)),
+      transaction(shared),
+      initial_settings_(shared.settings().current()) {
+  initial_settings_.fix("session_authorization", privileges.principal().name);
+  initial_settings_.fix("is_superuser", privileges.is_superuser() ? "on" : "off");
   settings_ = initial_settings_;
 }
 
@@ -111,6 +116,11 @@ void SessionState::set_initial(std::string_view name, std::string_view value) {
 void SessionState::reset_settings() {
   undo().lasting = initial_settings_;
   settings_ = initial_settings_;
+}
+
+void SessionState::depend_on(Position position) {
+  if (!settings_.waits_for_disk()) return;
+  depends_on_ = std::max({depends_on_, std::min(position, database.logged_through()), database.barrier()});
 }
 
 void SessionState::notify(Notice notice) {

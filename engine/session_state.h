@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/access/privileges.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/transaction.h"
 
@@ -21,7 +22,7 @@ class SessionState {
     bool outlives_transaction = false;
   };
 
-  SessionState(Database& shared, int32_t session_id, std::string user);
+  SessionState(Database& shared, int32_t session_id, Principal user);
 
   TransactionStatus status() const { return status_; }
   bool in_block() const { return status_ != TransactionStatus::Idle; }
@@ -46,9 +47,13 @@ class SessionState {
   void reset_settings();
 
   void notify(Notice notice);
+  // What it says next may show the log up to that position, or up to its end if that comes first.
+  void depend_on(Position position);
+  Dependence dependence() const { return {depends_on_}; }
 
   Database& database;
   const int32_t id;
+  const Privileges privileges;
   Waker waker = make_waker([] {});
   Transaction transaction;
   int64_t transaction_time = 0;  // what now() gives; 0 between transactions
@@ -75,6 +80,7 @@ class SessionState {
   void end_transaction(bool is_committed);
 
   TransactionStatus status_ = TransactionStatus::Idle;
+  Position depends_on_ = 0;
   Settings initial_settings_;
   Settings settings_;
   std::optional<SettingsUndo> undo_;

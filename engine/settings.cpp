@@ -86,6 +86,7 @@ constexpr Definition kDefinitions[] = {
     // Weir takes no locks and compiles no code, so any value of these two is honoured.
     {"jit", "off", on_or_off, "It must be on or off."},
     {"lock_timeout", "0", timeout},
+    {"password_encryption", "scram-sha-256", nullptr},
     {"progress_interval", "0", timeout},
     {"search_path", "\"$user\", public", any_text},
     {"server_encoding", "UTF8", nullptr, "", true},
@@ -96,6 +97,11 @@ constexpr Definition kDefinitions[] = {
      [](const std::string& v) { return only_if(on_or_off(v) == "on", "on"); },
      "It can only be on. Write E'...' for escapes.", true},
     {"statement_timeout", "0", timeout},
+    {"synchronous_commit", "on",
+     [](const std::string& v) {
+       return is_among(v, {"local", "remote_write", "remote_apply"}) ? "on" : on_or_off(v);
+     },
+     "It must be on or off."},
     {"TimeZone", "UTC", [](const std::string& v) { return std::optional(TimeZone::named(v).name()); }, "",
      true},
     {"transaction_isolation", "read committed", isolation, kIsolationHint},
@@ -141,6 +147,7 @@ void Settings::set(std::string_view name, std::string_view value) {
   if (proper_name == "TimeZone") zone_ = TimeZone::named(value);
   if (proper_name == "statement_timeout") statement_timeout_micros_ = timeout_micros(*shown);
   if (proper_name == "progress_interval") progress_interval_micros_ = timeout_micros(*shown);
+  if (proper_name == "synchronous_commit") waits_for_disk_ = *shown == "on";
   if (proper_name == "client_min_messages") wants_notices_ = !is_among(*shown, {"warning", "error"});
 }
 

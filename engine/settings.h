@@ -37,6 +37,7 @@ class Settings {
   const TimeZone& zone() const { return zone_; }
   int64_t statement_timeout_micros() const { return statement_timeout_micros_; }
   int64_t progress_interval_micros() const { return progress_interval_micros_; }
+  bool waits_for_disk() const { return waits_for_disk_; }
   bool wants_notices() const { return wants_notices_; }
 
  private:
@@ -46,6 +47,7 @@ class Settings {
   int64_t statement_timeout_micros_ = 0;
   int64_t progress_interval_micros_ = 0;
   bool wants_notices_ = true;
+  bool waits_for_disk_ = true;
 };
 
 }  // namespace weir

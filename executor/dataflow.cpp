@@ -38,7 +38,7 @@ bool is_worth_lanes(const plan::Node* node) {
 Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host, const Options& options)
     : plan_(plan),
       lanes_(options.lanes),
-      context_{TaskGroup(scheduler), options.functions, options.fails_on_row_error} {
+      context_{TaskGroup(scheduler), host.memory(), options.functions, options.fails_on_row_error} {
   Vertex& feeder = vertices_.emplace_back(Vertex{.label = "Input"});
   add_stage(feeder, std::make_unique<Feeder>(context_, host));
   auto source = std::make_unique<SourceOperator>(context_, plan);
@@ -177,15 +177,22 @@ size_t Dataflow::state_bytes() const {
 
 void Dataflow::save(ByteWriter& out) const {
   for (const Stage& stage : stages_) {
-    for (const Operator::Gauge& gauge : stage.op->gauges()) gauge.named.synopsis->save(out);
+    for (const Operator::Gauge& gauge : stage.op->gauges()) {
+      out.put_string(gauge.named.name);
+      gauge.named.synopsis->save(out);
+    }
   }
 }
 
 void Dataflow::restore(ByteReader& in) {
   for (const Stage& stage : stages_) {
-    for (const Operator::Gauge& gauge : stage.op->gauges()) gauge.named.synopsis->restore(in);
+    for (const Operator::Gauge& gauge : stage.op->gauges()) {
+      in.require(in.get_string() == gauge.named.name);
+      gauge.named.synopsis->restore(in);
+    }
     stage.op->set_up_gauges();
   }
+  source_->skip_initial_round();
 }
 
 }  // namespace weir

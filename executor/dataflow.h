@@ -64,6 +64,7 @@ class Dataflow {
   std::vector<std::string> explain(bool with_counters) const;
 
   // Both are for when every round so far has been worked through, and need the same number of lanes.
+  // Any thread may save it.
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
 

@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-std::string size_text(size_t bytes) {
+std::string rounded_size(size_t bytes) {
   if (bytes < 10'000) return fmt::format("{} B", bytes);
   return bytes < 10'000'000 ? fmt::format("{} KiB", bytes >> 10) : fmt::format("{} MiB", bytes >> 20);
 }
@@ -92,10 +92,10 @@ class Dataflow::Explainer {
       const bool is_sink = &vertex == &dataflow_.vertices_.back();
       add(indent, "rows in: {}{}, time: {:.3f} ms, most queued: {}", total.rows_in,
           is_sink ? "" : fmt::format(", out: {}", total.rows_out), milliseconds(total.busy_nanos),
-          size_text(queued));
+          rounded_size(queued));
     }
     for (const auto& [name, bytes] : synopses)
-      add(indent, "synopsis: {}{}", name, with_counters_ ? ", " + size_text(bytes) : "");
+      add(indent, "synopsis: {}{}", name, with_counters_ ? ", " + rounded_size(bytes) : "");
   }
 
   const Dataflow& dataflow_;

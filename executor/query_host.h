@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/batch.h"
+#include "common/memory.h"
 
 namespace weir {
 
@@ -27,6 +28,9 @@ struct LateRow {
 class QueryHost {
  public:
   virtual ~QueryHost() = default;
+
+  // Operators charge their state to it, from any thread.
+  virtual MemoryAccount& memory() = 0;
 
   // After giving nothing, the host calls Dataflow::has_input when there is more.
   virtual std::optional<InputRound> next_round() = 0;

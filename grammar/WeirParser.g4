@@ -12,7 +12,8 @@ options { tokenVocab = WeirLexer; }
 statement
   : ( query | create | drop | insert | update | deleteFrom | truncate | advance | subscribe | copy | explain
     | show | describe | set | resetSetting | alterSystem | transaction | declare | fetch | letGo | createFunction
-    | dropFunction | defineStream | siddhiQuery | siddhiPartition
+    | dropFunction | defineStream | siddhiQuery | siddhiPartition | alter | pause | checkpoint | defineRole
+    | dropRole | grant
     ) (';' | EOF)
   ;
 
@@ -29,6 +30,12 @@ watermark: WATERMARK FOR identifier AS expression TIME_UNIT?;
 
 drop: DROP objectKind (IF EXISTS)? objectName (',' objectName)* (CASCADE | RESTRICT)?;
 
+alter
+  : ALTER objectKind (IF EXISTS)? objectName
+    (ADD COLUMN? (IF NOT EXISTS)? identifier typeName columnConstraint* | SET optionList | PAUSE | RESUME)
+  ;
+pause: (PAUSE | RESUME) objectKind? objectName;
+
 createFunction
   : CREATE (OR REPLACE)? FUNCTION (IF NOT EXISTS)? objectName '(' (parameter (',' parameter)*)? ')'
     RETURNS typeName RETURN expression
@@ -40,6 +47,18 @@ signature: '(' (identifier? typeName (',' identifier? typeName)*)? ')';
 optionList: '(' option (',' option)* ')';
 option: (label ('.' label)* | STRING) ('='? (optionValue | '*' | nameList))?;
 optionValue: STRING | ('+' | '-')? NUMBER | label;
+
+// Operating
+
+checkpoint: CHECKPOINT | BACKUP TO STRING;
+
+defineRole: (CREATE | ALTER) (ROLE | USER) identifier WITH? roleOption*;
+roleOption: identifier (STRING | NULL_)?;
+dropRole: DROP (ROLE | USER) (IF EXISTS)? identifier;
+grant
+  : (GRANT | REVOKE) (ALL PRIVILEGES? | label (',' label)*) ON objectKind? objectName (',' objectName)*
+    (TO | FROM) identifier (',' identifier)*
+  ;
 
 // Writes
 
@@ -289,18 +308,19 @@ label: identifier | reservedWord;
 
 // A name anywhere.
 plainWord
-  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADVANCE | AFTER | ALLOW | ALTER | ANALYZE
-  | ASENSITIVE | AT | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS | CLOSE | COMMIT | COMMITTED
-  | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD
-  | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE
-  | FORWARD | FUNCTION | GROUPS | HOLD | HOPPING | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY
-  | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS
-  | OF | ONLY | PARTITION | PLANS | PRECEDING | PRECISION | PREPARE | RANGE | READ | RECENT | RELEASE
-  | REPEATABLE | REPLACE | RESET | RESTRICT | RETRACTING | RETURN | RETURNS | ROLLBACK | ROW | ROWS
-  | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE
-  | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | SYSTEM | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION
-  | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | VALUES
-  | VARYING | VIEW | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
+  : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADD | ADVANCE | AFTER | ALLOW | ALTER
+  | ANALYZE | ASENSITIVE | AT | BACKUP | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS | CHECKPOINT | CLOSE
+  | COLUMN | COMMIT | COMMITTED | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DEFINE
+  | DELETE | DESCRIBE | DISCARD | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY | EXPLAIN | FILL | FILTER
+  | FIRST | FOLLOWING | FORCE | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING | IF | INSENSITIVE | INSERT
+  | INTERVAL | ISOLATION | KEY | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO
+  | NOTHING | NOW | NULLS | OF | ONLY | PARTITION | PAUSE | PLANS | PRECEDING | PRECISION | PREPARE | PRIVILEGES
+  | RANGE | READ | RECENT | RELEASE | REPEATABLE | REPLACE | RESET | RESTRICT | RESUME | RETRACTING | RETURN
+  | RETURNS | REVOKE | ROLE | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE | SESSION
+  | SET | SHOW | SINK | SINKS | SIZE | SLIDE | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | SYSTEM
+  | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED
+  | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | USER | VALUES | VARYING | VIEW | VIEWS | WATERMARK
+  | WITHIN | WITHOUT | WORK | WRITE | ZONE
   ;
 
 // A name, but a call of it has a syntax of its own.

@@ -1,4 +1,4 @@
-// CREATE and DROP.
+// CREATE, ALTER and DROP.
 
 #include "parser/nodes.h"
 #include "parser/syntax_error.h"
@@ -121,6 +121,29 @@ ast::Create build_create(Grammar::CreateContext* context) {
 ast::Drop build_drop(Grammar::DropContext* context) {
   return {build_object_kind(context->objectKind()), build_each(context->objectName(), build_object_name),
           context->EXISTS() != nullptr, context->CASCADE() != nullptr};
+}
+
+ast::Alter build_alter(Grammar::AlterContext* context) {
+  ast::Alter alter{.kind = build_object_kind(context->objectKind()),
+                   .name = build_object_name(context->objectName()),
+                   .if_not_exists = context->NOT() != nullptr,
+                   .options = build_options(context->optionList())};
+  alter.if_exists = context->EXISTS().size() > (alter.if_not_exists ? 1 : 0);
+  if (context->PAUSE() || context->RESUME()) alter.pauses = context->PAUSE() != nullptr;
+  if (context->ADD()) alter.column = {build_name(context->identifier()), build_type(context->typeName())};
+  for (auto* constraint : context->columnConstraint()) {
+    if (constraint->NULL_() && !constraint->NOT()) continue;
+    throw unsupported("a default, a formula or a constraint on an added column", offset_of(constraint),
+                      "Older rows read NULL in it. Give only its name and type.");
+  }
+  return alter;
+}
+
+ast::Alter build_pause(Grammar::PauseContext* context) {
+  return {
+      .kind = context->objectKind() ? std::optional(build_object_kind(context->objectKind())) : std::nullopt,
+      .name = build_object_name(context->objectName()),
+      .pauses = context->PAUSE() != nullptr};
 }
 
 ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* context) {

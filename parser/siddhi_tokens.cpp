@@ -86,7 +86,7 @@ class SiddhiTokens {
       throw unsupported(fmt::format("Siddhi's {} \"{}\"", lack.kind, spelling(at, lack.named)), offset(at),
                         lack.hint);
     }
-    const bool is_followed_by_name = type(at + 1) == Lexer::IDENTIFIER;
+    const bool is_followed_by_name = is_one_of(type(at + 1), {Lexer::IDENTIFIER, Lexer::USER, Lexer::ROLE});
     if (is_one_of(type(at), {Lexer::DELETE, Lexer::UPDATE}) && is_followed_by_name)
       throw unsupported(fmt::format("Siddhi's clause \"{}\"", spelling(at, 1)), offset(at), kTableHint);
     if (type(at) == Lexer::IN && is_followed_by_name)

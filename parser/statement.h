@@ -47,6 +47,17 @@ struct Drop {
   bool cascade = false;
 };
 
+// ALTER STREAM and its kin, and PAUSE and RESUME. It has one of the last three.
+struct Alter {
+  std::optional<ObjectKind> kind;
+  ObjectName name;
+  bool if_exists = false;
+  bool if_not_exists = false;  // of the column
+  std::optional<ColumnDefinition> column;
+  std::vector<Option> options;
+  std::optional<bool> pauses;
+};
+
 struct CreateFunction {
   ObjectName name;
   bool or_replace = false;
@@ -165,6 +176,33 @@ struct AlterSystem {
   Set setting;
 };
 
+// CHECKPOINT, or BACKUP TO a folder.
+struct Checkpoint {
+  std::optional<Name> backup;
+};
+
+// CREATE ROLE and ALTER ROLE.
+struct DefineRole {
+  Name name;
+  bool is_new = false;
+  std::optional<bool> is_superuser;
+  std::optional<bool> can_log_in;
+  std::optional<std::string> password;  // empty for NULL
+};
+
+struct DropRole {
+  Name name;
+  bool if_exists = false;
+};
+
+// GRANT and REVOKE.
+struct Grant {
+  bool revokes = false;
+  std::vector<Name> privileges;  // none for ALL
+  std::vector<ObjectName> objects;
+  std::vector<Name> roles;
+};
+
 struct Transaction {
   // SetMode is SET TRANSACTION, and SetDefaultMode is SET SESSION CHARACTERISTICS AS TRANSACTION.
   enum class Kind : uint8_t {
@@ -210,7 +248,8 @@ struct Release {
 struct Statement {
   std::variant<QueryPtr, Create, Drop, Insert, Update, Delete, Truncate, Advance, Subscribe, CopyFrom, CopyTo,
                Explain, ShowObjects, ShowCreate, Describe, ShowSetting, Set, Transaction, Declare, Fetch,
-               Release, CreateFunction, DropFunction, AlterSystem>
+               Release, CreateFunction, DropFunction, AlterSystem, Alter, Checkpoint, DefineRole, DropRole,
+               Grant>
       body;
   std::string text;  // of a Create or CreateFunction only: as written, without the semicolon
 };

@@ -87,6 +87,12 @@ ast::Statement build_copy(Grammar::CopyContext* context) {
   return {std::move(copy)};
 }
 
+ast::Checkpoint build_checkpoint(Grammar::CheckpointContext* context) {
+  auto* folder = context->STRING();
+  if (!folder) return {};
+  return {ast::Name{build_string(folder->getSymbol()), offset_of(folder)}};
+}
+
 ast::Declare build_declare(Grammar::DeclareContext* context) {
   return {build_name(context->identifier()), context->WITH() != nullptr, build_query_or_subscribe(context)};
 }
@@ -122,6 +128,13 @@ ast::Statement build_statement(Grammar::StatementContext* context, std::string_v
   if (auto* reset = context->resetSetting()) return {build_reset(reset)};
   if (auto* alter = context->alterSystem())
     return {ast::AlterSystem{alter->set() ? build_set(alter->set()) : build_reset(alter->resetSetting())}};
+  if (auto* alter = context->alter()) return {build_alter(alter)};
+  if (auto* pause = context->pause()) return {build_pause(pause)};
+  if (auto* checkpoint = context->checkpoint()) return {build_checkpoint(checkpoint)};
+  if (auto* role = context->defineRole()) return {build_define_role(role)};
+  if (auto* drop = context->dropRole())
+    return {ast::DropRole{build_name(drop->identifier()), drop->EXISTS() != nullptr}};
+  if (auto* grant = context->grant()) return {build_grant(grant)};
   if (auto* transaction = context->transaction()) return {build_transaction(transaction)};
   if (auto* declare = context->declare()) return {build_declare(declare)};
   if (auto* fetch = context->fetch()) return {build_fetch(fetch)};

@@ -98,6 +98,12 @@ ast::Create build_create(Grammar::CreateContext* context);
 ast::Drop build_drop(Grammar::DropContext* context);
 ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* context);
 ast::DropFunction build_drop_function(Grammar::DropFunctionContext* context);
+ast::Alter build_alter(Grammar::AlterContext* context);
+ast::Alter build_pause(Grammar::PauseContext* context);
+
+// roles.cpp
+ast::DefineRole build_define_role(Grammar::DefineRoleContext* context);
+ast::Grant build_grant(Grammar::GrantContext* context);
 
 // sessions.cpp
 ast::Statement build_show(Grammar::ShowContext* context);

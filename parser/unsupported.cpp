@@ -18,6 +18,7 @@ struct Feature {
 };
 
 constexpr std::string_view kListHint = "Write x IN (a, b, ...), or compare with a subquery.";
+constexpr std::string_view kAlterHint = "ALTER can add a column, or set an option.";
 
 constexpr Feature kFeatures[] = {
     {{}, "approximate", "an APPROXIMATE window", "Leave it out for an exact window."},
@@ -25,18 +26,19 @@ constexpr Feature kFeatures[] = {
     {{}, "tablesample", "TABLESAMPLE"},
     {{}, "symmetric", "BETWEEN SYMMETRIC"},
     {{}, "array", "ARRAY", kListHint},
-    {{"", "alter"}, "", "ALTER of anything but SYSTEM", "Drop the object and create it again."},
+    {{}, "rename", "RENAME", "Create the object again under its new name."},
     {{}, "prepare", "PREPARE", "Prepare the statement through the driver, which uses the protocol for it."},
     {{}, "vacuum", "VACUUM", "Weir frees space by itself."},
-    {{}, "grant", "GRANT"},
-    {{}, "revoke", "REVOKE"},
     {{}, "unique", "a UNIQUE constraint", "A table may have one PRIMARY KEY."},
     {{}, "check", "a CHECK constraint"},
     {{}, "references", "a foreign key (REFERENCES)"},
     {{}, "foreign", "a foreign key"},
     {{}, "scroll", "a SCROLL cursor", "Cursors only move forward."},
     {{"", "create"}, "index", "CREATE INDEX"},
-    {{"", "create"}, "role", "CREATE ROLE"},
+    {{"table", ""}, "alter", "ALTER COLUMN", kAlterHint},
+    {{"stream", ""}, "alter", "ALTER COLUMN", kAlterHint},
+    {{"table", ""}, "drop", "DROP COLUMN", kAlterHint},
+    {{"stream", ""}, "drop", "DROP COLUMN", kAlterHint},
     {{"", "create"}, "temp", "a temporary object"},
     {{"", "create"}, "temporary", "a temporary object"},
     {{"", "emit"},

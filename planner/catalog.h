@@ -19,6 +19,7 @@ std::string_view kind_name(ObjectKind kind);
 // Where the times of an object's steps come from.
 struct TimeDomain {
   enum class Origin : uint8_t { Commits, Arrival, Event };
+  bool operator==(const TimeDomain&) const = default;
 
   Origin origin = Origin::Commits;
   Type type = TypeId::TimestampTz;
@@ -27,6 +28,7 @@ struct TimeDomain {
 // From `least` to `most` ticks, both included.
 struct TickRange {
   bool is_exact() const { return least == most; }
+  bool operator==(const TickRange&) const = default;
 
   int64_t least = 0;
   int64_t most = 0;
@@ -40,6 +42,7 @@ struct ColumnInfo {
   ast::ExprPtr default_value;
   ast::ExprPtr computed;
   std::optional<TickRange> time_offset;  // its value less its row's time, if that is known
+  uint64_t added_at = 0;  // the log's position; a query that was defined before does not see it
 };
 
 // What the planner knows of a stream, table, view, sink or function. It never changes.
@@ -51,7 +54,7 @@ struct ObjectInfo {
   // Whether clients' rows go straight into it.
   bool is_base() const { return !query; }
 
-  uint64_t id = 0;  // grows with each CREATE, so an object's is greater than those of its inputs
+  uint64_t id = 0;  // tells it from any other that has had its name
   std::string name;
   ObjectKind kind = ObjectKind::Table;
   bool is_system = false;
@@ -66,7 +69,8 @@ struct ObjectInfo {
   int64_t watermark_delay = 0;
 
   ast::QueryPtr query;
-  std::string definition;  // its CREATE statement
+  std::string definition;   // its CREATE statement
+  uint64_t defined_at = 0;  // the log's position
 
   // Of a function, whose parameters are its columns.
   ast::ExprPtr body;

@@ -25,6 +25,9 @@ struct PlanContext {
   int64_t now = 0;
   int32_t session_id = 0;
   std::function<std::string(const std::string&)> setting;
+  // Is told of each object that the statement itself names to read, and throws if it may not.
+  std::function<void(const ObjectInfo&)> check_read;
+  uint64_t as_of = UINT64_MAX;  // columns that were added later are not seen
 };
 
 enum class QueryMode : uint8_t { OneShot, Continuous };

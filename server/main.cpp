@@ -20,28 +20,37 @@ struct Flags {
   size_t threads = default_threads();
   std::vector<std::string> settings;
   std::optional<std::string> file_root;
-  std::optional<std::string> data;
+  std::string data = "weir-data";
+  bool is_in_memory = false;
+  std::optional<std::string> tls_certificate;
+  std::string tls_key;
+  bool requires_tls = false;
 };
 
 void declare(CLI::App& app, Flags& flags) {
   app.set_version_flag("--version", "weir-server " WEIR_VERSION);
-  app.add_flag("--in-memory")->description("Hold all data in memory, which is the only way there is");
-  app.add_option("--host", flags.host, "The loopback address to listen on")->capture_default_str();
+  auto* data = app.add_option("--data", flags.data, "The folder that holds all data")->type_name("DIR");
+  data->capture_default_str()->check(
+      [](const std::string& path) { return path.empty() ? "it is empty" : ""; });
+  app.add_flag("--in-memory", flags.is_in_memory, "Keep nothing on disk")->excludes(data);
+  app.add_option("--host", flags.host, "The address to listen on; any but loopback needs WEIR_PASSWORD")
+      ->capture_default_str();
   app.add_option("--port", flags.port, "The port to listen on; 0 picks a free one")->capture_default_str();
   app.add_option("--threads", flags.threads, "How many threads run queries; one for each core unless given")
       ->check(CLI::Range(size_t{1}, kMostThreads));
   app.add_option("--set", flags.settings, "Give a setting its value")->type_name("NAME=VALUE");
-  app.add_option("--file-root", flags.file_root, "Let SQL read the files below this folder")
+  app.add_option("--file-root", flags.file_root, "Let SQL reach the files below this folder")
       ->type_name("DIR");
-  app.add_option("--data", flags.data)->group("");
+  auto* certificate = app.add_option("--tls-cert", flags.tls_certificate, "Offer TLS, with this certificate");
+  auto* key = app.add_option("--tls-key", flags.tls_key, "The certificate's private key");
+  certificate->type_name("PEM")->needs(key->type_name("PEM")->needs(certificate));
+  app.add_flag("--require-tls", flags.requires_tls, "Refuse connections without TLS")->needs(certificate);
 }
 
 EngineOptions engine_options(const Flags& flags) {
-  if (flags.data) {
-    throw SqlError(sqlstate::kNotSupported, "--data is not supported: Weir holds its data in memory only")
-        .with_hint("Start it with --in-memory.");
-  }
   EngineOptions options;
+  if (!flags.is_in_memory) options.data = flags.data;
+  if (const char* password = std::getenv("WEIR_PASSWORD"); password && *password) options.password = password;
   options.file_root = flags.file_root;
   options.threads = flags.threads;
   for (const std::string& setting : flags.settings) {
@@ -64,14 +73,18 @@ void raise_open_file_limit() {
 
 void serve(const Flags& flags) {
   std::signal(SIGPIPE, SIG_IGN);  // whoever reads the log may go away
+  std::signal(SIGXFSZ, SIG_IGN);  // a file that is too large is an error like a full disk
   log_to_standard_error();
   raise_open_file_limit();
 
+  std::optional<TlsIdentity> identity;
+  if (flags.tls_certificate) identity.emplace(*flags.tls_certificate, flags.tls_key);
   Server server(engine_options(flags));
+  if (identity) server.offer_tls(*identity, flags.requires_tls);
   server.stop_on_signal(SIGTERM);
   server.stop_on_signal(SIGINT);
   const std::string address = server.listen(flags.host, flags.port);
-  spdlog::warn("data is held in memory only, and is lost when the server stops");
+  if (flags.is_in_memory) spdlog::warn("data is held in memory only, and is lost when the server stops");
   fmt::print("weir listening on {}\n", address);
   std::fflush(stdout);
   server.run();
@@ -94,6 +107,7 @@ int main(int argc, char** argv) try {
   return 0;
 } catch (const weir::SqlError& error) {
   fmt::print(stderr, "weir-server: {}\n", error.message);
+  if (!error.detail.empty()) fmt::print(stderr, "  detail: {}\n", error.detail);
   if (!error.hint.empty()) fmt::print(stderr, "  hint: {}\n", error.hint);
   return 1;
 } catch (const std::exception& error) {

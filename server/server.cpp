@@ -14,10 +14,12 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
 #include "common/limits.h"
+#include "server/log.h"
 #include "server/pgwire/connection.h"
 
 // Everything here is a short handler on one queue. A client, or the engine, that has more to do after its
@@ -33,7 +35,6 @@ using Protocol = asio::generic::stream_protocol;
 using pgwire::Need;
 
 constexpr auto kTurn = 1ms;
-constexpr auto kHandshakeTime = 60s;
 constexpr auto kHangUpCheckInterval = 250ms;
 constexpr auto kAcceptRetryDelay = 100ms;
 constexpr auto kLongestSleep = 1h;  // keeps a far deadline within the clock's range
@@ -45,15 +46,17 @@ uint32_t unguessable_number() {
   return number;
 }
 
-asio::ip::address loopback_address(const std::string& host) {
+asio::ip::address address_of(const std::string& host, bool is_guarded) {
   ErrorCode error;
   const asio::ip::address address = asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host, error);
-  if (error || !address.is_loopback()) {
-    throw SqlError(sqlstate::kInvalidParameter,
-                   "cannot listen on \"{}\": Weir has no passwords, so it listens on loopback addresses only",
-                   host);
+  if (error) {
+    throw SqlError(sqlstate::kInvalidParameter, "cannot listen on \"{}\": it is not an IP address", host)
+        .with_hint("0.0.0.0 stands for all of this machine's.");
   }
-  return address;
+  if (address.is_loopback() || is_guarded) return address;
+  throw SqlError(sqlstate::kInvalidParameter,
+                 "cannot listen on \"{}\": with no password, Weir listens on loopback addresses only", host)
+      .with_hint("Set one in WEIR_PASSWORD.");
 }
 
 // Gives the engine a turn whenever it has work.
@@ -74,6 +77,11 @@ class EngineDriver {
     }
   }
 
+  // Calls `then` after a later turn.
+  void when_durable(Dependence dependence, std::function<void()> then) {
+    waiting_.emplace(dependence.position, std::move(then));
+  }
+
   void stop_after_sinks() {
     stops_after_sinks_ = true;
     schedule();
@@ -85,6 +93,9 @@ class EngineDriver {
     asio::post(io_, [this] {
       is_queued_ = false;
       engine_.work();
+      if (engine_.storage_failure()) return io_.stop();
+      while (!waiting_.empty() && engine_.is_durable({waiting_.begin()->first}))
+        waiting_.extract(waiting_.begin()).mapped()();
       schedule();
     });
   }
@@ -104,6 +115,7 @@ class EngineDriver {
   asio::io_context& io_;
   asio::steady_timer timer_;
   std::optional<Clock::time_point> alarm_;
+  std::multimap<uint64_t, std::function<void()>> waiting_;
   bool is_queued_ = false;
   bool stops_after_sinks_ = false;
 };
@@ -116,6 +128,9 @@ struct Shared {
   EngineDriver driver;
   std::unordered_map<int32_t, std::shared_ptr<Client>> clients;
   size_t sessions = 0;
+  std::optional<TlsIdentity> tls;
+  bool requires_tls = false;
+  bool trusts_all = false;
 };
 
 // Moves bytes between a socket and its connection.
@@ -127,7 +142,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   }
 
   void start() {
-    timer_.expires_after(kHandshakeTime);
+    timer_.expires_after(shared_.engine.handshake_timeout());
     timer_.async_wait(handler([this] {
       if (!is_counted_) close();
     }));
@@ -135,23 +150,28 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   }
 
   // Says why, if the socket takes it at once.
-  void shut_down() {
-    connection_->end(
-        SqlError(sqlstate::kAdminShutdown, "terminating connection: the server is shutting down"));
-    if (!is_writing_) {
-      connection_->take_output(output_);
-      ErrorCode ignored;
-      socket_.write_some(asio::buffer(output_), ignored);
-    }
+  void shut_down(const SqlError& reason) {
+    connection_->end(reason);
+    std::string last;
+    const bool is_durable = shared_.engine.is_durable(connection_->take_output(last));
+    ErrorCode ignored;
+    if (is_durable && (!is_writing_ || is_holding_))
+      socket_.write_some(asio::buffer(std::string(unsent_) + last), ignored);
     close();
   }
 
+  const TlsIdentity* tls_identity() const override { return shared_.tls ? &*shared_.tls : nullptr; }
+  bool requires_tls() const override { return shared_.requires_tls; }
+  std::optional<scram::Verifier> verifier_of(const std::string& user) const override {
+    return shared_.trusts_all ? std::nullopt : shared_.engine.verifier_of(user);
+  }
+
   std::unique_ptr<Session> open_session(std::string user) override {
-    if (shared_.sessions >= limits::kConnections) {
-      throw SqlError(sqlstate::kTooManyConnections, "too many connections: the limit is {}",
-                     limits::kConnections);
+    if (shared_.sessions >= shared_.engine.max_connections()) {
+      throw SqlError(sqlstate::kTooManyConnections, "too many connections: the limit, max_connections, is {}",
+                     shared_.engine.max_connections());
     }
-    std::unique_ptr<Session> session = shared_.engine.connect(id_, std::move(user));
+    std::unique_ptr<Session> session = shared_.engine.connect(id_, std::move(user), shared_.trusts_all);
     session->on_wake([this] { queue_turn(); });
     ++shared_.sessions;
     is_counted_ = true;
@@ -243,9 +263,10 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   void write() {
     if (is_writing_) return;
     if (unsent_.empty()) {
-      connection_->take_output(output_);
+      const Dependence dependence = connection_->take_output(output_);
       unsent_ = output_;
       if (unsent_.empty()) return;
+      if (!shared_.engine.is_durable(dependence)) return hold_output(dependence);
     }
     is_writing_ = true;
     socket_.async_write_some(asio::buffer(unsent_),
@@ -258,6 +279,15 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
                                  if (need_ == Need::Room || need_ == Need::Close) queue_turn();
                                });
                              });
+  }
+
+  // No acknowledgement, and no result, leaves before the log has been synced through its cause.
+  void hold_output(Dependence dependence) {
+    is_writing_ = is_holding_ = true;
+    shared_.driver.when_durable(dependence, [this, self = shared_from_this()] {
+      is_writing_ = is_holding_ = false;
+      guarded([&] { write(); });
+    });
   }
 
   // The caller holds a reference to the client, which the list no longer does.
@@ -280,6 +310,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   bool is_queued_ = false;
   bool is_reading_ = false;
   bool is_writing_ = false;
+  bool is_holding_ = false;
   bool is_watching_ = false;
   std::string output_;
   std::string_view unsent_;  // the end of output_
@@ -293,9 +324,21 @@ class Server::Loop {
   explicit Loop(const EngineOptions& options) : engine_(with_wake(options)) {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
-  ~Loop() { engine_.stop_workers(); }
+  ~Loop() {
+    // Handlers that have yet to run hold clients, and every session must go before the engine.
+    shut_down_clients();
+    engine_.stop_workers();
+  }
 
-  std::string listen(const asio::ip::tcp::endpoint& endpoint) {
+  void offer_tls(TlsIdentity identity, bool is_required) {
+    shared_.tls = std::move(identity);
+    shared_.requires_tls = is_required;
+  }
+
+  std::string listen(const std::string& given, uint16_t given_port) {
+    const asio::ip::tcp::endpoint endpoint(address_of(given, engine_.is_guarded()), given_port);
+    if (!endpoint.address().is_loopback() && !shared_.tls)
+      spdlog::warn("with no --tls-cert, all but passwords crosses the network unencrypted");
     asio::ip::tcp::acceptor acceptor(io_, endpoint);
     // Accepted sockets inherit these.
     acceptor.set_option(asio::ip::tcp::no_delay(true));
@@ -308,6 +351,7 @@ class Server::Loop {
 
   void listen(const asio::local::stream_protocol::endpoint& endpoint) {
     acceptor_ = asio::local::stream_protocol::acceptor(io_, endpoint);
+    shared_.trusts_all = true;
   }
 
   void stop_on_signal(int signal) { signals_.add(signal); }
@@ -321,10 +365,14 @@ class Server::Loop {
     shared_.driver.schedule();
     io_.run();
     acceptor_.close();
-    while (!shared_.clients.empty()) {
-      const std::shared_ptr<Client> client = shared_.clients.begin()->second;
-      client->shut_down();
+    if (const std::optional<SqlError> failure = engine_.storage_failure()) {
+      throw SqlError(*failure).with_hint(
+          "Nothing more can be acknowledged. See to the disk, and start Weir again: no acknowledged row is "
+          "lost.");
     }
+    engine_.sync_log();
+    shut_down_clients();
+    engine_.take_last_checkpoint();
     return stopped_by_;
   }
 
@@ -336,7 +384,13 @@ class Server::Loop {
  private:
   EngineOptions with_wake(EngineOptions options) {
     options.wake = [this] { asio::post(io_, [this] { shared_.driver.schedule(); }); };
+    options.report = log_warning;
     return options;
+  }
+
+  void shut_down_clients() {
+    const SqlError reason(sqlstate::kAdminShutdown, "terminating connection: the server is shutting down");
+    while (!shared_.clients.empty()) std::shared_ptr(shared_.clients.begin()->second)->shut_down(reason);
   }
 
   void accept() {
@@ -369,8 +423,8 @@ class Server::Loop {
     client->start();
   }
 
-  Engine engine_;  // first, since every session must go before it
   asio::io_context io_{1};
+  Engine engine_;
   asio::basic_socket_acceptor<Protocol> acceptor_{io_};
   asio::steady_timer retry_timer_{io_};
   asio::signal_set signals_{io_};
@@ -384,9 +438,13 @@ Server::Server(const EngineOptions& options) : loop_(std::make_unique<Loop>(opti
 
 Server::~Server() = default;
 
+void Server::offer_tls(TlsIdentity identity, bool is_required) {
+  loop_->offer_tls(std::move(identity), is_required);
+}
+
 std::string Server::listen(const std::string& host, uint16_t port) {
   try {
-    return loop_->listen(asio::ip::tcp::endpoint(loopback_address(host), port));
+    return loop_->listen(host, port);
   } catch (const boost::system::system_error& error) {
     throw SqlError(sqlstate::kIoError, "cannot listen on {}:{}: {}", host, port, error.code().message())
         .with_hint("Choose another port with --port; 0 picks a free one.");

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/engine.h"
+#include "server/tls.h"
 
 namespace weir {
 
@@ -15,17 +16,20 @@ inline constexpr uint16_t kDefaultPort = 5488;
 // An engine and the sockets of its clients, which are all served by the thread that calls `run`.
 class Server {
  public:
-  // Throws SqlError for a bad option.
+  // Throws as Engine does.
   explicit Server(const EngineOptions& options);
   ~Server();
 
-  // Each throws if it cannot listen there. `host` must be a loopback address or "localhost", and port 0
-  // picks a free one. Returns the address as host:port.
+  void offer_tls(TlsIdentity identity, bool is_required);
+  // Each throws if it cannot listen there. `host` is an address or "localhost", and must be a loopback one
+  // unless every connection needs a password. Port 0 picks a free one. Returns the address as host:port.
   std::string listen(const std::string& host, uint16_t port);
+  // Whoever can reach the socket may do all, with no password.
   void listen(const std::filesystem::path& unix_socket);
 
   void stop_on_signal(int signal);
-  // Serves until it is stopped. Returns the signal that stopped it, if one did.
+  // Serves until it is stopped, and then takes a checkpoint. Returns the signal that stopped it, if one did.
+  // Throws if storage fails.
   std::optional<int> run();
 
   // These two may be called from any thread.

@@ -21,14 +21,15 @@ void EmbeddedServer::PrivateFolder::remove() const {
   std::filesystem::remove_all(path_, ignored);
 }
 
-EmbeddedServer::EmbeddedServer(bool offers_standard_input, size_t threads)
+EmbeddedServer::EmbeddedServer(bool offers_standard_input, size_t threads,
+                               const std::optional<std::string>& data)
     : server_(
-          EngineOptions{.any_file = true,
+          EngineOptions{.data = data,
+                        .any_file = true,
                         .threads = threads,
                         .standard_input = offers_standard_input ? std::optional(STDIN_FILENO) : std::nullopt,
                         .standard_output = [this](std::string_view bytes) { write_output(bytes); }}),
       has_stopped_(eventfd(0, EFD_CLOEXEC), "cannot start the server") {
-  log_to_standard_error();
   for (const int signal : {SIGTERM, SIGHUP, SIGQUIT}) server_.stop_on_signal(signal);
   server_.listen(folder_.path() / fmt::format(".s.PGSQL.{}", kDefaultPort));  // the name that libpq looks for
   thread_ = std::jthread([this] { serve(); });
@@ -37,7 +38,13 @@ EmbeddedServer::EmbeddedServer(bool offers_standard_input, size_t threads)
 EmbeddedServer::~EmbeddedServer() { server_.stop(); }
 
 void EmbeddedServer::serve() {
-  if (const std::optional<int> signal = server_.run()) {
+  std::optional<int> signal;
+  try {
+    signal = server_.run();
+  } catch (const SqlError& error) {
+    log_warning(*(failure_ = error.message));
+  }
+  if (signal) {
     // The shell may be blocked anywhere, so the signal is left to end the process as it would have.
     folder_.remove();
     std::signal(*signal, SIG_DFL);
@@ -50,8 +57,8 @@ void EmbeddedServer::write_output(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());
     if (count < 0) {
-      output_failure_ = with_system_reason("cannot write to standard output");
-      throw SqlError(sqlstate::kIoError, "{}", *output_failure_);
+      failure_ = with_system_reason("cannot write to standard output");
+      throw SqlError(sqlstate::kIoError, "{}", *failure_);
     }
     bytes.remove_prefix(count);
   }
@@ -60,7 +67,7 @@ void EmbeddedServer::write_output(std::string_view bytes) {
 void EmbeddedServer::finish_sinks(const Interrupts& interrupts) {
   server_.stop_when_sinks_finish();
   interrupts.wait({{has_stopped_.number(), POLLIN, 0}});
-  if (output_failure_) throw std::runtime_error(*output_failure_);
+  if (failure_) throw std::runtime_error(*failure_);
 }
 
 }  // namespace weir::shell

@@ -13,12 +13,12 @@ namespace weir::shell {
 class EmbeddedServer {
  public:
   // SQL may read standard input unless the shell takes its commands from there.
-  EmbeddedServer(bool offers_standard_input, size_t threads);
+  EmbeddedServer(bool offers_standard_input, size_t threads, const std::optional<std::string>& data);
   ~EmbeddedServer();
 
   const std::filesystem::path& socket_folder() const { return folder_.path(); }
   // Returns once every sink whose input ends has finished.
-  // Throws Interrupted, or if a sink could not write to standard output.
+  // Throws Interrupted, or if standard output or the data folder could not be written to.
   void finish_sinks(const Interrupts& interrupts);
 
  private:
@@ -39,7 +39,7 @@ class EmbeddedServer {
   void serve();
   void write_output(std::string_view bytes);
 
-  std::optional<std::string> output_failure_;  // the server's, until it has stopped
+  std::optional<std::string> failure_;  // the server's, until it has stopped
   Server server_;
   Descriptor has_stopped_;  // readable once it has
   PrivateFolder folder_;

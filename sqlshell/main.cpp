@@ -5,6 +5,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "server/log.h"
 #include "sqlshell/embedded.h"
 #include "sqlshell/shell.h"
 
@@ -44,13 +45,16 @@ void declare(CLI::App& app, Flags& flags) {
       ->capture_default_str();
   app.add_option("--threads", flags.threads, "How many threads run queries; one for each core unless given")
       ->check(CLI::Range(size_t{1}, kMostThreads));
-  app.add_option("--data", flags.data)->group("");
+  app.add_option("--data", flags.data, "Keep all data in this folder; with none it is held in memory")
+      ->type_name("DIR");
 }
 
 void check(const Flags& flags) {
-  if (flags.data) throw std::runtime_error("--data is not supported: Weir holds its data in memory only");
-  if (flags.threads && !flags.address.empty())
-    throw std::runtime_error("--threads is for Weir in this process; a server is given it when it starts");
+  if ((flags.threads || flags.data) && !flags.address.empty()) {
+    throw std::runtime_error(
+        fmt::format("{} is for Weir in this process; a server is given it when it starts",
+                    flags.data ? "--data" : "--threads"));
+  }
   if (!flags.address.empty() && !flags.address.starts_with("postgres://") &&
       !flags.address.starts_with("postgresql://")) {
     throw std::runtime_error("the address must start with postgres://; to run a script, give it with -f");
@@ -73,7 +77,9 @@ bool run(Flags flags) {
   const Interrupts interrupts;
   std::optional<EmbeddedServer> embedded;
   if (flags.address.empty()) {
-    embedded.emplace(!takes_commands_from_standard_input(flags), flags.threads.value_or(default_threads()));
+    log_to_standard_error();
+    embedded.emplace(!takes_commands_from_standard_input(flags), flags.threads.value_or(default_threads()),
+                     flags.data);
     flags.address = embedded->socket_folder();
   }
   Client client(flags.address, embedded.has_value(), interrupts);
@@ -108,6 +114,10 @@ int main(int argc, char** argv) try {
   }
   weir::shell::check(flags);
   return weir::shell::run(std::move(flags)) ? 0 : 1;
+} catch (const weir::SqlError& error) {
+  std::cerr << "weir: " << error.message << '\n';
+  if (!error.hint.empty()) std::cerr << "  hint: " << error.hint << '\n';
+  return 1;
 } catch (const std::exception& error) {
   std::cerr << "weir: " << error.what() << '\n';
   return 1;

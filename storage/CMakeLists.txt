@@ -1,1 +1,1 @@
-weir_library(storage USES weir_common)
+weir_library(storage USES weir_common PRIVATE PkgConfig::xxhash Threads::Threads)

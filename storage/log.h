@@ -1,69 +1,75 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-
-#include "common/batch.h"
+#include "common/timeline.h"
+#include "storage/records.h"
 
 namespace weir {
 
-// Counts an object's steps that have rows, from 1. It is what subscribers see as `weir_position`.
-using StepNumber = int64_t;
-
-// Whole rounds of one object's steps.
-struct Segment {
-  Batch batch;
-  StepNumber steps_before = 0;
-  StepNumber last_step = 0;
-};
-
-// What a history keeps. The oldest segments go first, whole.
-struct Retention {
-  int64_t micros = INT64_MAX;  // of arrival time
-  size_t bytes = SIZE_MAX;
-  size_t rows = SIZE_MAX;
-};
-
-// One pass over the steps of a stream, oldest first.
-class HistoryReader {
- public:
-  virtual ~HistoryReader() = default;
-
-  // Whole rounds, or nothing at the end.
-  virtual std::optional<Batch> next() = 0;
-};
-
-// The retained steps of one stream or view.
-class History {
- public:
-  virtual ~History() = default;
-
-  virtual void append(const Segment& segment, int64_t now) = 0;
-  virtual void trim(int64_t now) = 0;
-
-  // Gives what is retained now, whatever is appended or trimmed later.
-  virtual std::unique_ptr<HistoryReader> read() const = 0;
-  // The segment that holds a step, unless that has been trimmed or is yet to come.
-  virtual std::optional<Segment> segment_with(StepNumber step) const = 0;
-
-  virtual StepNumber trimmed_steps() const = 0;
-  virtual size_t bytes() const = 0;
-};
-
-// The one sequence in which all input stands, and the histories that keep it.
+// The log on disk: a numbered file for each stretch between checkpoints.
+//
+// Entries are written in groups, each with one sync, on a worker's thread. After a crash a group is there
+// whole or not at all, and what the host appends between two calls of `submit` is in one group.
 class Log {
  public:
-  virtual ~Log() = default;
+  // Checks every file from that one on, and cuts off a torn tail. Throws for any other damage.
+  Log(DataFolder& folder, uint64_t first_file);
 
-  // The first of `count` new positions, which are greater than all before.
-  virtual Position take_positions(size_t count) = 0;
-  virtual std::unique_ptr<History> create_history(Retention retention) = 0;
-  // What a stream keeps unless it is told otherwise.
-  virtual Retention default_retention() const = 0;
+  // Calls `apply` for each entry that was there when it was opened.
+  void replay(const GetBytes& apply);
+
+  // `last` is the entry's last position, and `bytes` the memory that it holds. Any thread may run `put`.
+  void append(Position last, size_t bytes, PutBytes put);
+  // Later entries go to a new file, whose number this returns.
+  uint64_t start_file(Position last);
+  void submit();
+
+  bool has_unsubmitted() const { return !unsubmitted_.empty(); }
+  Position appended_through() const { return appended_through_; }
+  Position synced_through() const { return synced_.through; }
+  size_t unsynced_bytes() const { return unsynced_bytes_; }
+  // The last file that has been synced, and how much of it.
+  uint64_t synced_file() const { return synced_.file; }
+  uint64_t synced_size() const { return synced_.size; }
+
+ private:
+  struct Entry {
+    Position last;
+    size_t bytes;
+    PutBytes put;       // none for the start of a file
+    uint64_t salt = 0;  // of that file
+  };
+
+  struct Progress {
+    Position through = 0;
+    uint64_t file = 0;
+    uint64_t size = 0;
+    size_t bytes = 0;  // of the entries just written
+  };
+
+  // Cuts a file off after its last whole group. Returns where that is, and whether another file follows.
+  std::pair<uint64_t, bool> mend(RecordReader& reader, uint64_t number);
+
+  // These are the worker's.
+  Progress write_submitted();
+  void write_group(std::span<const Entry> entries);
+  void move_to_next_file(uint64_t salt);
+  RecordWriter create_file(uint64_t number, uint64_t salt);
+
+  DataFolder& folder_;
+  uint64_t first_file_;
+  std::vector<uint64_t> sizes_;  // of the files that were there
+  uint64_t last_file_;
+  std::vector<Entry> unsubmitted_;
+  Position appended_through_ = 0;
+  size_t unsynced_bytes_ = 0;
+  Progress synced_;
+
+  std::mutex mutex_;
+  std::vector<Entry> submitted_;
+
+  std::optional<RecordWriter> writer_;  // none after a failure
+  uint64_t writer_file_ = 0;
+  uint64_t prewritten_ = 0;
 };
-
-// A log that lasts as long as the process.
-std::unique_ptr<Log> make_memory_log();
 
 }  // namespace weir

@@ -9,6 +9,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from support.cases import Case, read_cases
 from support.pages import Page, read_page
@@ -26,13 +27,14 @@ def collect(path: Path, data: Path) -> list[Case | Page]:
     return list(read_cases(path, data))
 
 
-def problems_of(test: Case | Page, flags: list[str]) -> list[str]:
+def problems_of(test: Case | Page, flags: list[str], crashes: bool) -> list[str]:
     """A server that has crashed adds its log to the mismatch that this caused."""
     problems = []
+    is_stored = crashes or isinstance(test, Page) or test.restarts()
     try:
-        with Server(*flags) as server:
+        with TemporaryDirectory() as data, Server(*flags, data=Path(data) if is_stored else None) as server:
             try:
-                test.run(server)
+                test.run(server, crashes) if isinstance(test, Case) else test.run(server)
             except Mismatch as mismatch:
                 problems.append(str(mismatch))
     except OSError as error:
@@ -48,6 +50,7 @@ def main() -> int:
         "--flag", action="append", default=[], help="for the server: --flag=--set=batch_rows=1"
     )
     parser.add_argument("--only", default="", help="run the cases whose name contains this")
+    parser.add_argument("--crash", action="store_true", help="kill the server after each write of a case")
     args = parser.parse_args()
 
     data = args.data.resolve()
@@ -55,7 +58,8 @@ def main() -> int:
     tests = [test for path in args.paths for test in collect(path, data) if args.only in test.name]
     failed = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for test, problems in zip(tests, pool.map(lambda test: problems_of(test, flags), tests), strict=True):
+        outcomes = pool.map(lambda test: problems_of(test, flags, args.crash), tests)
+        for test, problems in zip(tests, outcomes, strict=True):
             if problems:
                 failed += 1
                 print(f"FAIL {test.name}: " + "\n    ".join(problems), flush=True)

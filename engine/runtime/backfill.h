@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "executor/query_host.h"
-#include "storage/log.h"
+#include "storage/history.h"
 
 namespace weir {
 

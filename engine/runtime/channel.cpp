@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "common/fields.h"
+#include "engine/runtime/shapes.h"
+#include "executor/operators/net.h"
+
 namespace weir {
 namespace {
 
@@ -36,13 +40,25 @@ Segment number_steps(Batch round, StepNumber steps_before) {
   return {std::move(round), steps_before, last};
 }
 
-Channel::Channel(const ObjectInfo& info, std::unique_ptr<History> history, std::function<int64_t()> clock)
-    : info_(info), history_(std::move(history)), clock_(std::move(clock)) {
-  if (!info.is_stream) contents_.emplace(types_of(info.schema()), info.primary_key);
+Channel::Channel(std::shared_ptr<const ObjectInfo> info, BlockStore* store, std::function<int64_t()> clock)
+    : info_(std::move(info)), history_(store), clock_(std::move(clock)) {
+  if (!info_->is_stream) contents_.emplace(types_of(info_->schema()), info_->primary_key);
 }
 
-void Channel::expect(RoundId round) {
-  for (Follower* follower : followers_) follower->expect(round);
+void Channel::join(Follower& follower) {
+  followers_.push_back(&follower);
+  if (follower.is_query()) ++queries_;
+}
+
+void Channel::leave(Follower& follower) {
+  std::erase(followers_, &follower);
+  if (follower.is_query()) --queries_;
+}
+
+// A view of a stream has its history for contents. Any other history has a limit of its own.
+size_t Channel::bytes() const {
+  if (contents_) return contents_->bytes();
+  return info_->kind == ObjectKind::MaterializedView && !history_.is_on_disk() ? history_.bytes() : 0;
 }
 
 bool Channel::is_congested() const { return std::ranges::any_of(followers_, &Follower::is_congested); }
@@ -54,27 +70,35 @@ void Channel::take(Batch batch, RoundId round) {
   parts_.clear();
   if (contents_) contents_->apply(whole);
   if (whole.timeline->front().kind == StepKind::Initial) return;
-  publish(info_.is_stream && !info_.is_base() ? as_stream_steps(std::move(whole)) : std::move(whole), round);
+  if (whole.timeline->front().watermark < state_.least_watermark) {
+    Timeline steps = *whole.timeline;
+    for (Step& step : steps) step.watermark = std::max(step.watermark, state_.least_watermark);
+    whole.timeline = share(std::move(steps));
+  }
+  publish(info_->is_stream && !info_->is_base() ? as_stream_steps(std::move(whole)) : std::move(whole),
+          round);
 }
 
 void Channel::publish(Batch round, RoundId id) {
   // Once here, so that the history and every query that keeps these rows can share them.
-  if (info_.is_stream && info_.is_base()) round.rows = round.rows.detached();
-  const Segment segment = number_steps(std::move(round), steps_);
+  if (info_->is_stream && info_->is_base()) round.rows = round.rows.detached();
+  const Segment segment = number_steps(std::move(round), state_.steps);
   const Batch& batch = segment.batch;
-  steps_ = segment.last_step;
-  rows_ += static_cast<int64_t>(batch.size());
+  state_.steps = segment.last_step;
+  state_.rows += static_cast<int64_t>(batch.size());
+  int64_t late_rows = 0;
   for (const StepIndex step : *batch.steps)
-    late_rows_ += static_cast<int64_t>((*batch.timeline)[step].is_late());
-  watermark_ = std::max(watermark_, batch.timeline->back().watermark);
-  time_has_stopped_ |= batch.timeline->back().kind == StepKind::End;
+    late_rows += static_cast<int64_t>((*batch.timeline)[step].is_late());
+  state_.late_rows += late_rows;
+  state_.watermark = std::max(state_.watermark, batch.timeline->back().watermark);
+  state_.time_has_stopped |= batch.timeline->back().kind == StepKind::End;
 
   // Heartbeats of event time are input, which a replay needs. Any other step with no rows tells it nothing
   // that the watermark of the next row will not.
-  if (info_.is_base() && info_.time_column && batch.timeline->back().kind != StepKind::End) {
-    history_->append(segment, clock_());
+  if (info_->is_base() && info_->time_column && batch.timeline->back().kind != StepKind::End) {
+    history_.append(segment, clock_());
   } else if (batch.size() > 0) {
-    history_->append({without_empty_steps(batch), segment.steps_before, segment.last_step}, clock_());
+    history_.append({without_empty_steps(batch), segment.steps_before, segment.last_step}, clock_());
   }
   filters_.start_round(batch);
   for (Follower* follower : followers_) follower->deliver(segment, id);
@@ -82,7 +106,7 @@ void Channel::publish(Batch round, RoundId id) {
 }
 
 void Channel::finish() {
-  is_finished_ = true;
+  state_.is_finished = true;
   notify();
 }
 
@@ -96,9 +120,55 @@ void Channel::notify() {
   for (Follower* follower : followers_) follower->on_progress();
 }
 
+void Channel::on_change() {
+  for (Follower* follower : followers_) follower->on_change();
+}
+
+void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
+  const bool is_wider = info->columns.size() != info_->columns.size();
+  info_ = std::move(info);
+  if (!contents_ || !is_wider) return;
+  Rows rows = in_shape_of(*info_, contents_->all());
+  contents_.emplace(all_types(*info_), info_->primary_key).add(std::move(rows));
+}
+
+void Channel::take_over_from(Channel& other, RoundId round) {
+  state_.least_watermark = state_.watermark;
+  if (!contents_) return;
+  const Time time = std::max(state_.watermark, other.watermark());
+  const TimelinePtr step =
+      share(Timeline{{Arrival::logged(round), time, time, Step::kTableRow, StepKind::Other}});
+  Batch removal = removal_of(contents_->all(), step);
+  removal.boundary = Boundary::None;
+  const std::array parts = {removal, Batch::in_step(other.contents().all(), step)};
+  take(net_of(concatenate(parts)), round);
+}
+
+void Channel::release() {
+  parts_.clear();
+  if (bytes() == 0) return;
+  if (contents_) {
+    contents_.emplace(all_types(*info_), info_->primary_key);
+  } else {
+    history_.clear();
+  }
+}
+
+SaveState Channel::capture() {
+  return [state = state_, save_history = history().capture()](ByteWriter& out, NamedFiles& named) {
+    put_fields(out, state);
+    save_history(out, named);
+  };
+}
+
+void Channel::restore(ByteReader& in, NamedFiles& named) {
+  state_ = get_fields<State>(in);
+  history_.restore(in, named);
+}
+
 const History& Channel::history() {
-  history_->trim(clock_());
-  return *history_;
+  history_.trim(clock_());
+  return history_;
 }
 
 }  // namespace weir

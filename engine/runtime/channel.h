@@ -9,7 +9,7 @@
 #include "engine/runtime/outlet.h"
 #include "engine/runtime/table_rows.h"
 #include "planner/catalog.h"
-#include "storage/log.h"
+#include "storage/history.h"
 
 namespace weir {
 
@@ -19,8 +19,9 @@ class Follower {
   virtual ~Follower() = default;
 
   // As in Outlet, for a query.
-  virtual void expect(RoundId /*round*/) {}
+  virtual bool is_query() const { return false; }
   virtual bool is_congested() const { return false; }
+  virtual void on_change() {}
 
   // All the steps of a round, also those with no rows.
   virtual void deliver(const Segment& segment, RoundId round) = 0;
@@ -32,27 +33,43 @@ class Follower {
 // contents, and hands each round to its followers, none of which it waits for.
 class Channel final : public Outlet {
  public:
-  Channel(const ObjectInfo& info, std::unique_ptr<History> history, std::function<int64_t()> clock);
+  // `store` is null if all is held in memory.
+  Channel(std::shared_ptr<const ObjectInfo> info, BlockStore* store, std::function<int64_t()> clock);
 
   // A follower leaves before it is destroyed, and not from inside a call of the channel's.
-  void join(Follower& follower) { followers_.push_back(&follower); }
-  void leave(Follower& follower) { std::erase(followers_, &follower); }
+  void join(Follower& follower);
+  void leave(Follower& follower);
 
-  void expect(RoundId round) override;
+  bool is_read_by_queries() const override { return queries_ > 0; }
+  bool keeps_rounds() const override { return true; }
+  size_t bytes() const override;
+  void on_change() override;
   bool is_congested() const override;
   void take(Batch batch, RoundId round) override;
   void on_progress() override { notify(); }
   void finish() override;
   void fail(const SqlError& error) override;
 
-  bool is_finished() const { return is_finished_; }
+  void set_retention(Retention retention) { history_.set_retention(retention); }
+  // The object has more columns now, or another query.
+  void redefine(std::shared_ptr<const ObjectInfo> info);
+  // It goes on from where another has come. A relation takes on its contents, in one step.
+  void take_over_from(Channel& other, RoundId round);
+  // Frees what it holds for a query that has failed.
+  void release();
+
+  // These leave out a relation's contents.
+  SaveState capture();
+  void restore(ByteReader& in, NamedFiles& named);
+
+  bool is_finished() const { return state_.is_finished; }
   const std::optional<SqlError>& failure() const { return failure_; }
 
-  StepNumber steps() const { return steps_; }
-  int64_t rows() const { return rows_; }
-  int64_t late_rows() const { return late_rows_; }
-  Time watermark() const { return watermark_; }
-  bool time_has_stopped() const { return time_has_stopped_; }
+  StepNumber steps() const { return state_.steps; }
+  int64_t rows() const { return state_.rows; }
+  int64_t late_rows() const { return state_.late_rows; }
+  Time watermark() const { return state_.watermark; }
+  bool time_has_stopped() const { return state_.time_has_stopped; }
 
   // Trimmed as of now.
   const History& history();
@@ -62,23 +79,33 @@ class Channel final : public Outlet {
   TableRows& contents() { return *contents_; }
 
  private:
+  struct State {
+    static auto fields(auto& self) {
+      return std::tie(self.steps, self.rows, self.late_rows, self.watermark, self.least_watermark,
+                      self.time_has_stopped, self.is_finished);
+    }
+
+    StepNumber steps = 0;
+    int64_t rows = 0;
+    int64_t late_rows = 0;
+    Time watermark = kNoTime;
+    Time least_watermark = kNoTime;  // where an earlier query left it, since it must not go back
+    bool time_has_stopped = false;
+    bool is_finished = false;
+  };
+
   void publish(Batch round, RoundId id);
   void notify();
 
-  const ObjectInfo& info_;
-  std::unique_ptr<History> history_;
+  std::shared_ptr<const ObjectInfo> info_;
+  History history_;
   std::function<int64_t()> clock_;
   std::optional<TableRows> contents_;
   std::vector<Follower*> followers_;
+  size_t queries_ = 0;  // among them
   FilterIndex filters_;
   std::vector<Batch> parts_;
-
-  StepNumber steps_ = 0;
-  int64_t rows_ = 0;
-  int64_t late_rows_ = 0;
-  Time watermark_ = kNoTime;
-  bool time_has_stopped_ = false;
-  bool is_finished_ = false;
+  State state_;
   std::optional<SqlError> failure_;
 };
 

@@ -1,13 +1,18 @@
 #include "engine/runtime/database.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "common/limits.h"
+#include "engine/durability/durability.h"
+#include "engine/durability/recovery.h"
 #include "engine/runtime/query.h"
-#include "engine/runtime/system_tables.h"
+#include "engine/runtime/shapes.h"
 
 namespace weir {
 namespace {
+
+using Kind = entry::Signal::Kind;
 
 int64_t system_clock() {
   using namespace std::chrono;
@@ -24,12 +29,19 @@ FileAccess file_access(const EngineOptions& options) {
   return options.any_file ? FileAccess::unrestricted() : FileAccess();
 }
 
+// Sets a flag for as long as it lasts.
+class Raised {
+ public:
+  explicit Raised(bool& flag) : flag_(flag = true) {}
+  Raised(const Raised&) = delete;
+  Raised& operator=(const Raised&) = delete;
+  ~Raised() { flag_ = false; }
+
+ private:
+  bool& flag_;
+};
+
 }  // namespace
-
-Object::Object(std::shared_ptr<const ObjectInfo> description) : info(std::move(description)) {}
-Object::~Object() = default;
-
-bool Object::has_reached(Position position) const { return !query || query->has_reached(position); }
 
 Database::Database(const EngineOptions& options)
     : clock_(options.clock ? options.clock : system_clock),
@@ -38,154 +50,122 @@ Database::Database(const EngineOptions& options)
       files_(file_access(options)),
       standard_input_(options.standard_input),
       standard_output_(options.standard_output),
-      log_(make_memory_log()),
-      scheduler_(
-          {options.threads, server_settings_.tuning(), steady_nanos, options.wake ? options.wake : [] {}}) {
-  for (ObjectInfo& info : system_tables()) add(make_object(std::move(info), std::nullopt));
-  const ObjectPtr rejected = make_object(Rejections::stream_info(), Retention{.rows = limits::kRejectedRows});
-  rejected->time.emplace(*rejected->info, StreamTime::Options{});
-  add(rejected);
-}
-
-Database::~Database() {
-  // A query holds its inputs, and leaves their channels as it goes.
-  for (const auto& [name, object] : objects_) object->query.reset();
-}
-
-std::shared_ptr<const ObjectInfo> Database::find(const std::string& name) const {
-  const auto found = objects_.find(name);
-  return found == objects_.end() ? nullptr : found->second->info;
-}
-
-std::vector<std::string> Database::names() const {
-  std::vector<std::string> names;
-  names.reserve(objects_.size());
-  for (const auto& [name, object] : objects_) names.push_back(name);
-  return names;
-}
-
-ObjectPtr Database::object_of(const ObjectInfo& info) const {
-  const auto found = objects_.find(info.name);
-  if (found != objects_.end() && found->second->info->id == info.id) return found->second;
-  throw SqlError(sqlstate::kUndefinedTable, "{} \"{}\" has been dropped", kind_name(info.kind), info.name);
-}
-
-ObjectPtr Database::make_object(ObjectInfo info, std::optional<Retention> retention) {
-  info.id = next_id_++;
-  auto object = std::make_shared<Object>(std::make_shared<const ObjectInfo>(std::move(info)));
-  object->created_at = now();
-  if (retention) {
-    object->channel =
-        std::make_unique<Channel>(*object->info, log_->create_history(*retention), [this] { return now(); });
+      is_recovering_(options.data.has_value()),
+      memory_(queries_, options.wake),
+      scheduler_({options.threads, server_settings_.tuning(), steady_nanos, options.wake}),
+      durability_(options.data ? std::make_unique<Durability>(*this, options) : nullptr) {
+  try {
+    apply_settings();
+    add_system_objects();
+    if (durability_) recover(*this);
+  } catch (...) {
+    shut_down();
+    throw;
   }
-  return object;
 }
 
-void Database::add(ObjectPtr object) {
-  take_positions(1);
-  const std::string name = object->info->name;
-  objects_[name] = std::move(object);
-}
+Database::~Database() { shut_down(); }
 
-std::vector<ObjectPtr> Database::dependants_of(const std::string& name) const {
-  std::vector<ObjectPtr> dependants;
-  for (const auto& [_, object] : objects_) {
-    if (std::ranges::count(object->dependencies, name) > 0) dependants.push_back(object);
+// A query holds its inputs, and leaves their channels as it goes.
+void Database::shut_down() {
+  if (durability_) durability_->stop();
+  if (activation_) activation_->fresh->query.reset();
+  for (const auto& [name, object] : objects_) {
+    object->pump.reset();
+    object->query.reset();
   }
-  return dependants;
-}
-
-void Database::drop(const ObjectPtr& object) {
-  if (std::exchange(object->is_dropped, true)) return;
-  const ObjectInfo& info = *object->info;
-  for (const ObjectPtr& dependant : dependants_of(info.name)) drop(dependant);
-  take_positions(1);
-  object->pump.reset();
-  object->query.reset();
-  if (object->channel) {
-    object->channel->fail(
-        SqlError(sqlstate::kUndefinedTable, "{} \"{}\" has been dropped", kind_name(info.kind), info.name));
-  }
-  objects_.erase(info.name);
 }
 
 Position Database::take_positions(size_t count) {
-  const Position first = log_->take_positions(count);
-  last_position_ = first + count - 1;
+  return std::exchange(last_position_, last_position_ + count) + 1;
+}
+
+Position Database::log(entry::Body body, int64_t time, size_t positions) {
+  const Position first = take_positions(positions);
+  if (durability_ && !is_recovering_) durability_->append({first, time, std::move(body)}, last_position_);
   return first;
 }
 
 void Database::append_rows(Object& stream, const Rows& rows) {
-  const std::optional<size_t> time_column = stream.info->time_column;
   // Whether a row is late must not depend on whether some query had the idle stream's clock logged.
-  if (time_column) tick(stream);
+  if (stream.info->time_column) tick(stream);
   const int64_t arrival = now();
-  for (size_t first = 0; first < rows.count; first += batch_rows()) {
-    const Rows part =
-        with_arrival_time(rows.slice(first, std::min(batch_rows(), rows.count - first)), arrival);
-    const RoundId round = take_positions(part.count);
-    stream.channel->expect(round);
-    stream.channel->take(
-        stream.time->stamp(part, time_column ? part.columns[*time_column].get() : nullptr, round, arrival),
-        round);
-  }
+  for (size_t first = 0; first < rows.count; first += batch_rows())
+    take_rows(stream, rows.slice(first, std::min(batch_rows(), rows.count - first)), arrival);
+}
+
+void Database::take_rows(Object& stream, const Rows& rows, int64_t arrival) {
+  const Raised delivering(is_delivering_);
+  const RoundId round = log(entry::StreamRows{stream.info->name, rows}, arrival, rows.count);
+  const std::optional<size_t> time_column = stream.info->time_column;
+  stream.channel->take(
+      stream.time->stamp(in_shape_of(*stream.info, with_arrival_time(rows, arrival)),
+                         time_column ? rows.columns[*time_column].get() : nullptr, round, arrival),
+      round);
 }
 
 void Database::commit_tables(const std::vector<TableCommit>& commits) {
   if (commits.empty()) return;
-  const RoundId round = take_positions(1);
+  const Raised delivering(is_delivering_);
+  entry::Commit logged;
+  for (const auto& [table, removed, added] : commits)
+    logged.changes.push_back({table.info->name, removed, added});
   const Time time = now();
+  const RoundId round = log(std::move(logged), time);
   const TimelinePtr timeline =
       share(Timeline{{Arrival::logged(round), time, time, Step::kTableRow, StepKind::Other}});
-  for (const TableCommit& commit : commits) commit.table.channel->expect(round);
   for (const TableCommit& commit : commits) {
     Batch removal = removal_of(commit.removed, timeline);
     removal.boundary = Boundary::None;
     if (removal.size() > 0) commit.table.channel->take(std::move(removal), round);
     commit.table.channel->take(Batch::in_step(commit.added, timeline), round);
+    count_table(commit.table);
   }
+}
+
+void Database::count_table(Object& table) {
+  const size_t bytes = table.is_dropped || table.info->kind != ObjectKind::Table ? 0 : table.channel->bytes();
+  memory_.add_table_bytes(std::exchange(table.counted_bytes, bytes), bytes);
 }
 
 void Database::advance(Object& stream, Time watermark) {
   tick(stream);
-  raise_watermark(stream, watermark);
+  if (watermark > stream.time->watermark()) signal(stream, Kind::Watermark, watermark);
   stream.time->break_silence(now());
 }
 
-void Database::raise_watermark(Object& stream, Time watermark) {
-  if (watermark > stream.time->watermark())
-    log_step(stream, stream.time->advance(watermark, take_positions(1)));
-}
-
-void Database::end_stream(Object& stream) {
-  log_step(stream, stream.time->end(Arrival::logged(take_positions(1))));
-  stream.channel->finish();
+void Database::note_source_offset(Object& stream, int64_t offset) {
+  log(entry::SourceProgress{stream.info->name, offset});
+  stream.source_offset = offset;
 }
 
 void Database::tick(Object& object) {
   if (object.is_dropped || object.channel->is_finished()) return;
-  if (object.time) {
-    raise_watermark(object, object.time->watermark_by_clock(now()));
-  } else {
-    log_step(object, Step::progress(Arrival::logged(take_positions(1)), now()));
-  }
+  const Time watermark = object.time ? object.time->watermark_by_clock(now()) : now();
+  if (!object.time || watermark > object.time->watermark()) signal(object, Kind::Watermark, watermark);
 }
 
 void Database::log_clock(Object& stream) {
-  if (stream.is_dropped || stream.channel->is_finished()) return;
-  stream.clock_logged_at = now();
-  log_step(stream,
-           Step::clock(Arrival::logged(take_positions(1)), stream.clock_logged_at, stream.time->watermark()));
+  if (!stream.is_dropped && !stream.channel->is_finished()) signal(stream, Kind::Clock, now());
 }
 
-void Database::log_step(Object& object, const Step& step) {
-  object.channel->expect(step.cause.position);
-  object.channel->take(rowless_round(*object.info, step), step.cause.position);
+void Database::signal(Object& object, Kind kind, Time time) {
+  const Raised delivering(is_delivering_);
+  const RoundId round = log(entry::Signal{object.info->name, kind, time});
+  const Arrival cause = Arrival::logged(round);
+  Step step = Step::progress(cause, time);
+  if (kind == Kind::Watermark && object.time) step = object.time->advance(time, round);
+  if (kind == Kind::Clock) step = Step::clock(cause, object.clock_logged_at = time, object.time->watermark());
+  if (kind == Kind::End) step = object.time->end(cause);
+  object.channel->take(rowless_round(*object.info, step), round);
+  if (kind == Kind::End) object.channel->finish();
 }
 
 void Database::log_rejections() {
-  if (!rejections_.empty())
-    append_rows(*objects_.at(std::string(Rejections::kStreamName)), rejections_.take());
+  if (rejections_.empty() || is_recovering_) return;
+  auto [rows, counts] = rejections_.take();
+  append_rows(*objects_.at(std::string(Rejections::kStreamName)), rows);
+  if (!counts.empty()) log(entry::RejectionCounts{std::move(counts)});
 }
 
 Position Database::mark() {
@@ -195,31 +175,106 @@ Position Database::mark() {
 }
 
 void Database::alter_system(const std::string& name, const std::optional<std::string>& value) {
-  server_settings_.set(name, value);
-  take_positions(1);
+  log(server_settings_.set(name, value));
+  apply_settings();
+}
+
+void Database::apply_settings() {
   scheduler_.tune(server_settings_.tuning());
+  memory_.account().set_limit(limits().memory_limit);
+}
+
+void Database::set_role(const std::string& name, const std::optional<Role>& role) {
+  log(entry::RoleChange{name, role});
+  if (role) {
+    roles_[name] = *role;
+    return;
+  }
+  roles_.erase(name);
+  for (const auto& [_, object] : objects_) object->definition.amendments.grants.by_role.erase(name);
+}
+
+bool Database::is_disk_behind() const { return durability_ && durability_->is_behind(); }
+
+bool Database::has_disk_room(size_t bytes) { return !durability_ || durability_->has_room(bytes); }
+
+void Database::check_disk_room(size_t bytes) {
+  if (has_disk_room(bytes)) return;
+  throw SqlError(sqlstate::kDiskFull, "the disk is nearly full: less than min_free_disk, {}, would be left",
+                 size_text(limits().min_free_disk))
+      .with_hint("Free some space, DROP a stream, or shorten its retention.");
+}
+
+Position Database::logged_through() const { return durability_ ? durability_->log().appended_through() : 0; }
+
+Position Database::durable_through() const {
+  if (!durability_ || is_recovering_) return kNever;
+  const Position synced = durability_->log().synced_through();
+  return synced == logged_through() ? last_position_ : synced;
 }
 
 void Database::work() {
-  alarms_.ring_until(now());
+  // The disk works on what has been logged while the queries do.
+  if (durability_) durability_->work();
+  if (!is_recovering_) alarms_.ring_until(now());
   scheduler_.run_quantum();
+  memory_.enforce();
   log_rejections();
-  if (!std::exchange(has_failures_, false)) return;
+  if (std::exchange(has_failures_, false)) release_failed_queries();
+  if (durability_) durability_->work();
+}
+
+void Database::release_failed_queries() {
   for (const auto& [name, object] : objects_) {
-    if (object->query) object->query->release_if_failed();
+    Query* query = object->query.get();
+    if (!query || !query->failure()) continue;
+    if (durability_ && query->dataflow()) durability_->let_go_of(*object);
+    if (object->channel) object->channel->release();
+    // A replay might not fail in the same way.
+    if (!object->is_provisional && !is_recovering_ && !std::exchange(query->failure_is_logged, true))
+      log(entry::Failure::of(name, *query->failure()));
+  }
+  if (activation_ && durability_ && activation_->fresh->query->failure())
+    durability_->let_go_of(*activation_->fresh);
+  for (Query* query : queries_) {
+    if (query->failure()) query->release();
   }
 }
 
 std::optional<std::chrono::microseconds> Database::idle_time() {
-  if (scheduler_.has_work() || !rejections_.empty() || has_failures_) return std::chrono::microseconds(0);
+  if (scheduler_.has_work() || (!rejections_.empty() && !is_recovering_) || has_failures_ ||
+      memory_.needs_enforcing() || (durability_ && durability_->has_work()))
+    return std::chrono::microseconds(0);
   const std::optional<int64_t> next = alarms_.earliest();
-  if (!next) return std::nullopt;
+  if (!next || is_recovering_) return std::nullopt;
   return std::chrono::microseconds(std::clamp<int64_t>(saturating_add(*next, -now()), 0, kMicrosPerDay));
 }
 
+void Database::work_until(const std::function<bool()>& is_done) {
+  while (!is_done()) {
+    if (durability_ && durability_->failure()) throw SqlError(*durability_->failure());
+    work();
+    if (idle_time() == std::chrono::microseconds(0)) continue;
+    if (durability_) durability_->folder().finish_jobs();
+    std::this_thread::yield();
+  }
+}
+
 int64_t Database::now() {
-  now_ = std::max(now_, clock_());
+  if (!is_recovering_) now_ = std::max(now_, clock_());
   return now_;
 }
+
+size_t Database::lanes() const {
+  // Every lane sees every step, so more of them cost more than they gain.
+  constexpr size_t kMostLanes = 8;
+  return std::min(scheduler_.threads(), kMostLanes);
+}
+
+Retention Database::default_retention() const {
+  return {.micros = 7 * kMicrosPerDay, .bytes = durability_ ? 10 * limits::kGiB : 256 * limits::kMiB};
+}
+
+BlockStore* Database::blocks() const { return durability_ ? &durability_->blocks() : nullptr; }
 
 }  // namespace weir

@@ -7,13 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "engine/durability/entries.h"
 #include "engine/engine.h"
+#include "engine/runtime/memory_budget.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/rejections.h"
 #include "engine/runtime/wakeups.h"
 #include "engine/server_settings.h"
 
 namespace weir {
+
+class Durability;
 
 // A table's net changes in one transaction.
 struct TableCommit {
@@ -33,10 +37,22 @@ struct SessionReport {
 };
 using SessionList = std::list<std::function<SessionReport()>>;
 
+// A query between the two entries that make it part of the catalog. There is one at a time.
+struct Activation {
+  bool is_settled() const { return fresh->has_reached(at - 1) && (!old || old->has_reached(at - 1)); }
+
+  ObjectPtr fresh;
+  ObjectPtr old;  // that it replaces
+  Position at;    // where both are held
+};
+
 // What all sessions share: the objects, the log, the clock and the scheduler.
-// Every write becomes rounds of the log here, and no write waits: writers ask first whether they should.
+//
+// Every change becomes an entry of the log here, and recovery makes the same calls again. None waits: writers
+// ask first whether they should. Changes to the catalog are in database_catalog.cpp.
 class Database final : public Catalog {
  public:
+  // Recovers what is stored.
   explicit Database(const EngineOptions& options);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -48,21 +64,45 @@ class Database final : public Catalog {
   ObjectPtr object_of(const ObjectInfo& info) const;
   // By name.
   const std::map<std::string, ObjectPtr>& objects() const { return objects_; }
-
-  // Not yet in the catalog. It has a channel unless `retention` is none.
-  ObjectPtr make_object(ObjectInfo info, std::optional<Retention> retention);
-  // Replaces any of its name.
-  void add(ObjectPtr object);
+  // Each after all that it needs, and none that is provisional.
+  std::vector<ObjectPtr> objects_in_order() const;
   // Those that name it in their queries.
   std::vector<ObjectPtr> dependants_of(const std::string& name) const;
+
+  // Not yet in the catalog. It has a channel if `has_steps`.
+  ObjectPtr make_object(ObjectInfo info, Definition definition, bool has_steps);
+  uint64_t new_id() { return next_id_++; }
+  // Replaces any of its name. A provisional one is not logged.
+  void add(const ObjectPtr& object);
+  void amend(Object& object, const Amendments& amendments);
   // Its dependants too.
   void drop(const ObjectPtr& object);
+
+  bool can_begin_query() const;
+  void begin_query(const ObjectPtr& fresh);
+  void finish_query(entry::FinishQuery::Outcome outcome);
+  const std::optional<Activation>& activation() const { return activation_; }
+
+  const Roles& roles() const { return roles_; }
+  void set_role(const std::string& name, const std::optional<Role>& role);
+  const ServerSettings& settings() const { return server_settings_; }
+  const ServerLimits& limits() const { return server_settings_.limits(); }
+  // As ServerSettings::set. It holds at once, also for queries that are running.
+  void alter_system(const std::string& name, const std::optional<std::string>& value);
+
+  // Whether a writer should wait, for the object's queries or for the disk.
+  bool is_congested(const Object& target) const { return target.channel->is_congested() || is_disk_behind(); }
+  bool is_disk_behind() const;
+  bool has_disk_room(size_t bytes = 0);
+  // Throws 53100 if it has not.
+  void check_disk_room(size_t bytes = 0);
 
   // The rows have passed an Intake.
   void append_rows(Object& stream, const Rows& rows);
   void commit_tables(const std::vector<TableCommit>& commits);
   void advance(Object& stream, Time watermark);
-  void end_stream(Object& stream);
+  void end_stream(Object& stream) { signal(stream, entry::Signal::Kind::End, 0); }
+  void note_source_offset(Object& stream, int64_t offset);
   // Logs the clock for a stream or table whose watermark it moves.
   void tick(Object& object);
   // Logs the clock in a stream on event time, for those that are re-timed by its arrival_time.
@@ -71,35 +111,62 @@ class Database final : public Catalog {
   Position mark();
   Position last_position() const { return last_position_; }
   Position take_positions(size_t count);
+  // A round has been logged that not all who follow it have been given yet.
+  bool is_delivering() const { return is_delivering_; }
+
+  // The last position that is to go to the disk, and the last that is there.
+  Position logged_through() const;
+  Position durable_through() const;
+  // Nothing may leave the server before this is durable, whatever its cause.
+  Position barrier() const { return barrier_; }
 
   // As in Engine.
   void work();
   std::optional<std::chrono::microseconds> idle_time();
+  // Blocks the host. Throws if storage fails.
+  void work_until(const std::function<bool()>& is_done);
 
   // Microseconds since 1970. It never goes back.
   int64_t now();
   uint64_t new_seed() { return seeds_(); }
   size_t batch_rows() const { return scheduler_.batch_rows(); }
-  const ServerSettings& settings() const { return server_settings_; }
-  // As ServerSettings::set. It holds at once, also for queries that are running.
-  void alter_system(const std::string& name, const std::optional<std::string>& value);
-  // Each session lists itself for as long as it lasts.
+  size_t lanes() const;
+  // Each lists itself for as long as it lasts.
   SessionList& sessions() { return sessions_; }
-  Retention default_retention() const { return log_->default_retention(); }
+  std::list<Query*>& queries() { return queries_; }
+  Retention default_retention() const;
   const FileAccess& files() const { return files_; }
   StandardInput& standard_input() { return standard_input_; }
   const WriteOutput& standard_output() const { return standard_output_; }
   Scheduler& scheduler() { return scheduler_; }
+  MemoryBudget& memory() { return memory_; }
   Alarms& alarms() { return alarms_; }
   Rejections& rejections() { return rejections_; }
-  // Raised whenever a continuous query finishes a round, fails or goes.
+  // Both are null if all is held in memory.
+  Durability* durability() const { return durability_.get(); }
+  BlockStore* blocks() const;
+  bool is_recovering() const { return is_recovering_; }
+  // Raised whenever a continuous query finishes a round, fails or goes, and whenever the disk gets further.
   Signal& progress() { return progress_; }
   void note_failure() { has_failures_ = true; }
 
  private:
-  void raise_watermark(Object& stream, Time watermark);
-  void log_step(Object& object, const Step& step);
+  friend class Recovery;
+
+  // Returns the first of the entry's positions.
+  Position log(entry::Body body, int64_t time, size_t positions = 1);
+  Position log(entry::Body body) { return log(std::move(body), now()); }
+  void take_rows(Object& stream, const Rows& rows, int64_t arrival);
+  void signal(Object& object, entry::Signal::Kind kind, Time time);
   void log_rejections();
+  void release_failed_queries();
+  void apply_settings();
+  void add_system_objects();
+  void count_table(Object& table);
+  void retire(Object& object, const SqlError& reason);
+  void drop_unlogged(const ObjectPtr& object);
+  void swap_query(const Activation& activation);
+  void shut_down();
 
   std::function<int64_t()> clock_;
   int64_t now_ = 0;
@@ -108,17 +175,24 @@ class Database final : public Catalog {
   FileAccess files_;
   StandardInput standard_input_;
   WriteOutput standard_output_;
-  std::unique_ptr<Log> log_;
   Position last_position_ = 0;
+  Position barrier_ = 0;
+  bool is_delivering_ = false;
+  bool is_recovering_ = false;
+  std::list<Query*> queries_;
+  MemoryBudget memory_;
   Scheduler scheduler_;
   SessionList sessions_;
   Alarms alarms_;
   Signal progress_;
   Rejections rejections_;
   bool has_failures_ = false;
+  std::unique_ptr<Durability> durability_;
 
+  Roles roles_{{std::string(kFirstRole), {.is_superuser = true, .can_log_in = true}}};
   uint64_t next_id_ = 1;
   std::map<std::string, ObjectPtr> objects_;
+  std::optional<Activation> activation_;
 };
 
 }  // namespace weir

@@ -7,6 +7,7 @@
 
 #include "connectors/source.h"
 #include "engine/runtime/channel.h"
+#include "engine/runtime/definition.h"
 #include "engine/runtime/stream_time.h"
 #include "executor/scheduler/scheduler.h"
 #include "planner/planner.h"
@@ -26,20 +27,29 @@ struct Object {
   bool is_read_on_demand() const { return source && !source->is_live(); }
   // Whether it shows the effect of everything logged up to that position, or never will.
   bool has_reached(Position position) const;
+  // The same, or as much as a pause lets it show.
+  bool is_readable_at(Position position) const;
+  const Grants& grants() const { return definition.amendments.grants; }
+  Outlet& outlet() const { return sink ? *sink : *channel; }
 
   std::shared_ptr<const ObjectInfo> info;
-  std::vector<std::string> dependencies;
-  int64_t created_at = 0;
-  Time clock_logged_at = kNoTime;
+  Definition definition;
+  std::vector<Option> options;            // as in its CREATE
+  std::vector<std::string> dependencies;  // all that it needs
+  std::vector<std::string> reads;         // those that its query itself names
+  bool is_provisional = false;            // its CREATE has yet to finish, so the log knows nothing of it
   bool is_dropped = false;
+  size_t counted_bytes = 0;  // of a table, against memory_limit
 
   std::unique_ptr<Channel> channel;  // none for a plain view or a sink
   std::optional<StreamTime> time;    // of a stream that is not derived
+  Time clock_logged_at = kNoTime;
 
   std::unique_ptr<Source> source;
   RowExpressions source_to_rows;  // from the columns that the source gives to whole rows
   TimeZone zone;
   bool ignores_bad_rows = false;
+  int64_t source_offset = 0;
   std::shared_ptr<void> pump;  // reads a live source
 
   std::unique_ptr<Outlet> sink;

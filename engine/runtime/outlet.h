@@ -8,6 +8,7 @@ namespace weir {
 using RoundId = Position;
 // A round that a query makes from what was there before it started.
 inline constexpr RoundId kBackfill = 0;
+inline constexpr Position kNever = UINT64_MAX;
 
 // Where a query's result goes.
 class Outlet {
@@ -17,8 +18,14 @@ class Outlet {
   Outlet& operator=(const Outlet&) = delete;
   virtual ~Outlet() = default;
 
-  // A round has been logged whose result will come here.
-  virtual void expect(RoundId /*round*/) {}
+  // Whether queries read from here, which need every round.
+  virtual bool is_read_by_queries() const { return false; }
+  // Whether its rows leave the server at once, so that their causes must be on the disk first.
+  virtual bool needs_durable_input() const { return false; }
+  // Whether it gathers the batches of a round before it does anything with them.
+  virtual bool keeps_rounds() const { return false; }
+  // The memory that it holds on its query's behalf.
+  virtual size_t bytes() const { return 0; }
   // Whether the queries that read from here are so far behind that writers should wait.
   virtual bool is_congested() const { return false; }
 
@@ -27,6 +34,8 @@ class Outlet {
   virtual void take(Batch batch, RoundId round) = 0;
   // The query has finished its backfill, or a round after that.
   virtual void on_progress() {}
+  // The query, or something that it reads, has been altered, replaced, paused or resumed.
+  virtual void on_change() {}
   // No more will come: its inputs have ended, or it has failed.
   virtual void finish() {}
   virtual void fail(const SqlError& /*error*/) {}

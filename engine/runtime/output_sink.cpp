@@ -1,6 +1,7 @@
 #include "engine/runtime/output_sink.h"
 
 #include "connectors/formats/format.h"
+#include "engine/runtime/database.h"
 
 namespace weir {
 namespace {
@@ -13,30 +14,36 @@ Rows diffs_of(const Batch& batch) {
 
 class OutputSink final : public Outlet {
  public:
-  OutputSink(std::unique_ptr<Encoder> encoder, bool has_diffs, WriteOutput output)
-      : encoder_(std::move(encoder)), has_diffs_(has_diffs), output_(std::move(output)) {
+  OutputSink(std::unique_ptr<Encoder> encoder, bool has_diffs, Database& database)
+      : encoder_(std::move(encoder)), has_diffs_(has_diffs), database_(database) {
     encoder_->header(unwritten_);
   }
 
+  bool needs_durable_input() const override { return true; }
+
   void take(Batch batch, RoundId /*round*/) override {
+    // Those rows were for an earlier process to write.
+    if (database_.is_recovering()) return;
+    if (!database_.standard_output())
+      throw SqlError(sqlstate::kNotInPrerequisiteState, "a server has no standard output for this sink");
     const Rows rows = has_diffs_ ? side_by_side(diffs_of(batch), batch.rows) : batch.rows;
     for (size_t row = 0; row < rows.count; ++row) encoder_->row(rows, row, unwritten_);
-    output_(unwritten_);
+    database_.standard_output()(unwritten_);
     unwritten_.clear();
   }
 
  private:
   std::unique_ptr<Encoder> encoder_;
   bool has_diffs_;
-  WriteOutput output_;
+  Database& database_;
   std::string unwritten_;
 };
 
 }  // namespace
 
 std::unique_ptr<Outlet> make_output_sink(const ObjectInfo& sink, OptionReader& options, const TimeZone& zone,
-                                         const WriteOutput& output) {
-  if (!output) {
+                                         Database& database) {
+  if (!database.standard_output() && !database.is_recovering()) {
     throw options.invalid("connector",
                           "Only a shell that has no server has a standard output. Use SUBSCRIBE, or "
                           "COPY (SUBSCRIBE ...) TO STDOUT.");
@@ -44,7 +51,7 @@ std::unique_ptr<Outlet> make_output_sink(const ObjectInfo& sink, OptionReader& o
   Schema schema = sink.schema();
   if (!sink.is_stream) schema.insert(schema.begin(), {"weir_diff", TypeId::Integer});
   return std::make_unique<OutputSink>(file_encoder(options, std::move(schema), zone), !sink.is_stream,
-                                      output);
+                                      database);
 }
 
 }  // namespace weir

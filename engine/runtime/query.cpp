@@ -2,105 +2,36 @@
 
 #include <algorithm>
 
+#include "common/fields.h"
 #include "common/limits.h"
 #include "common/text_form.h"
 #include "engine/runtime/database.h"
+#include "engine/runtime/query_input.h"
 #include "engine/runtime/snapshots.h"
-#include "planner/equality_filter.h"
 
 namespace weir {
 namespace {
 
 // With this much input waiting, a query makes its writers wait.
 constexpr size_t kCongestedBytes = 4 * limits::kMiB;
-// Writers do not wait for a backfill until this, and never for a subscriber that does not read.
+// The most that a subscription may be behind, and with no disk to spill to, a backfill before writers wait.
 constexpr size_t kMostLagBytes = 256 * limits::kMiB;
 
-// Every lane sees every step, so more of them cost more than they gain.
-constexpr size_t kMostLanes = 8;
+// All that is saved of a query besides its operators and its waiting rounds.
+struct SavedQuery {
+  static auto fields(auto& self) {
+    return std::tie(self.start, self.counters.rows_in, self.counters.rows_out, self.counters.late_rows,
+                    self.counters.rejected_rows, self.is_finished, self.failure, self.fingerprints);
+  }
+
+  Position start;
+  Query::Counters counters;
+  bool is_finished;
+  std::optional<entry::Failure> failure;
+  std::vector<std::string> fingerprints;
+};
 
 }  // namespace
-
-// Follows one of the query's inputs.
-class Query::Input final : public Follower {
- public:
-  Input(Query& query, size_t index, ObjectPtr followed, bool reads_history)
-      : object(std::move(followed)), query_(query), index_(index), reads_history_(reads_history) {
-    if (object->channel) object->channel->join(*this);
-    if (object->query) object->query->add_reader();
-    if (query.follows_log_ && !object->is_read_on_demand()) filter_ = plan::find_equality_filter(query.plan_);
-    if (filter_) ticket_ = object->channel->filters().add(filter_->ordinal, filter_->value);
-  }
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
-  ~Input() override {
-    if (object->channel) object->channel->leave(*this);
-    if (object->query) --object->query->readers_;
-    if (filter_) object->channel->filters().remove(ticket_);
-  }
-
-  // A view that is behind is asked again after each of its rounds, so it is caught at just that position.
-  void try_snapshot(Transaction* transaction) {
-    if (has_snapshot || !object->has_reached(query_.start_)) return;
-    snapshot =
-        take_snapshot(query_.database_, object,
-                      {query_.plan_.inputs[index_], query_.start_, query_.plan_.is_one_shot, reads_history_,
-                       transaction, query_.notices_, [this] { query_.wake(); }, query_.meter_});
-    has_snapshot = true;
-  }
-
-  bool has_finished() const {
-    return object->is_read_on_demand() || (object->channel && object->channel->is_finished());
-  }
-
-  void expect(RoundId round) override {
-    if (is_live() && !takes_matches_only()) query_.expect(round);
-  }
-  bool is_congested() const override { return is_live() && query_.is_congested(); }
-  void deliver(const Segment& segment, RoundId round) override {
-    if (!is_live() || round <= query_.start_) return;
-    const Batch& batch = segment.batch;
-    query_.counters_.rows_in += static_cast<int64_t>(batch.size());
-    if (takes_matches_only() && !needs_whole(batch)) {
-      query_.deliver_matches(round, batch, object->channel->filters(), ticket_);
-      return;
-    }
-    if (takes_matches_only()) query_.expect(round);
-    query_.deliver(round, index_, batch);
-  }
-
-  void on_progress() override {
-    if (query_.start_ == 0 || query_.failure_ || (has_snapshot && !is_live())) return;
-    if (object->channel->failure()) {
-      query_.on_failure(*object->channel->failure());
-    } else if (!has_snapshot) {
-      try_snapshot(nullptr);
-      query_.wake();
-    } else {
-      query_.finish_if_inputs_have();
-    }
-  }
-
-  ObjectPtr object;
-  Snapshot snapshot;
-  bool has_snapshot = false;
-
- private:
-  bool is_live() const {
-    return query_.start_ > 0 && query_.follows_log_ && !query_.failure_ && !query_.is_finished_;
-  }
-  bool takes_matches_only() const { return filter_ && query_.readers_ == 0; }
-  bool needs_whole(const Batch& round) const {
-    return round.timeline->back().kind == StepKind::End ||
-           (filter_->needs_nulls && round.rows.columns[filter_->ordinal]->nulls());
-  }
-
-  Query& query_;
-  size_t index_;
-  bool reads_history_;
-  std::optional<plan::EqualityFilter> filter_;
-  FilterIndex::Ticket ticket_{};
-};
 
 Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet& outlet)
     : database_(database),
@@ -108,35 +39,48 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       name_(options.name),
       zone_(options.zone),
       follows_log_(options.follows_log && !plan_.is_one_shot),
-      outlet_(outlet),
+      planned_at_(options.definition ? options.definition->planned_at : 0),
+      outlet_(&outlet),
       meter_(options.meter),
+      memory_(&database.memory().account()),
       inbox_(plan_),
-      alarm_(database.alarms(), [this] { tick(); }) {
+      clock_(database, [this] { set_alarm(); }) {
   for (const plan::Input& input : plan_.inputs) {
     ObjectPtr object = database.object_of(*input.object);
-    if (object->channel && object->channel->failure()) throw SqlError(*object->channel->failure());
+    if (!options.is_restored) check_is_readable(*object, follows_log_, notices_);
     reads_rejections_ |= object->query ? object->query->reads_rejections_ : object->info->is_system;
     inputs_.push_back(
-        std::make_unique<Input>(*this, inputs_.size(), std::move(object), options.reads_history));
+        std::make_unique<QueryInput>(*this, inputs_.size(), std::move(object), options.reads_history));
   }
-  find_clock_sources();
+  clock_.find_sources(plan_, inputs());
   dataflow_ = std::make_unique<Dataflow>(
       plan_, database.scheduler(), static_cast<QueryHost&>(*this),
       Dataflow::Options{.functions = {zone_, database.new_seed()},
-                        .lanes = std::min(database.scheduler().threads(), kMostLanes),
+                        .lanes = options.definition ? options.definition->lanes : database.lanes(),
                         // A query that reads weir.rejected would feed on its own rejections for ever.
                         .fails_on_row_error = plan_.is_one_shot || reads_rejections_});
+  if (!options.is_restored) start(options);
+  listing_ = database.queries().insert(database.queries().end(), this);
+}
 
+void Query::start(const Options& options) {
   // Its windows are to be as of now, even if no other query has had the clock logged lately.
-  if (plan_.uses_time) log_clocks();
-  start_ = database.mark();
-  for (const auto& input : inputs_) input->try_snapshot(options.transaction);
+  if (plan_.uses_time) clock_.log_now();
+  start_ = database_.mark();
+  for (const auto& input : inputs_) input->try_snapshot(options.transaction, options.reader);
   wake();
 }
 
 Query::~Query() {
+  database_.queries().erase(listing_);
   // Writers may have been waiting for it.
   database_.progress().notify();
+}
+
+std::vector<ObjectPtr> Query::inputs() const {
+  std::vector<ObjectPtr> objects;
+  for (const auto& input : inputs_) objects.push_back(input->object);
+  return objects;
 }
 
 void Query::wake() {
@@ -145,28 +89,70 @@ void Query::wake() {
   dataflow_->has_room();
 }
 
-void Query::release_if_failed() {
-  if (!failure_) return;
+void Query::release() {
   dataflow_.reset();
   backfill_.reset();
+  charge_.set(0);
 }
 
-void Query::expect(RoundId round) {
-  skipped_.reset();
-  if (inbox_.expect(round)) outlet_.expect(round);
+void Query::redirect(Outlet& outlet) {
+  outlet_ = &outlet;
+  if (failure_) outlet.fail(*failure_);
+  if (is_finished_) outlet.finish();
+}
+
+void Query::set_pause(std::optional<Position> position) {
+  paused_at_ = position.value_or(kNever);
+  take_skipped_round();
+  on_change();
+}
+
+void Query::hold(Position position, bool fences) {
+  take_skipped_round();
+  hold_ = {position, fences, !fences && excused_bytes_ > kCongestedBytes};
+}
+
+void Query::let_go() {
+  hold_.reset();
+  on_change();
+}
+
+void Query::on_change() {
+  if (start_ == 0) return;
+  stalled_at_ = paused_at_;
+  for (const auto& input : inputs_) {
+    if (const Query* upstream = input->object->query.get()) {
+      stalled_at_ = std::min(stalled_at_, upstream->stalled_at_);
+      if (upstream->failure_ && is_live()) on_failure(*upstream->failure_);
+    }
+  }
+  clock_.find_sources(plan_, inputs());
+  if (failure_) return;
+  set_alarm();
+  wake();
+  outlet_->on_change();
+  if (has_caught_up_) outlet_->on_progress();
+  database_.progress().notify();
+}
+
+void Query::count_input(RoundId round, size_t rows) {
+  counters_.rows_in += static_cast<int64_t>(rows);
+  if (hold_ && round > hold_->at) hold_->later_rows += static_cast<int64_t>(rows);
 }
 
 void Query::deliver(RoundId round, size_t input, const Batch& batch) {
-  if (inbox_.deliver(round, input, batch)) dataflow_->has_input();
-  check_lag();
+  skipped_.reset();
+  if (inbox_.empty() || inputs_.size() > 1) dataflow_->has_input();
+  inbox_.add(round, input, batch, excused_bytes_ > kCongestedBytes ? database_.blocks() : nullptr);
+  note_lag();
 }
 
 void Query::deliver_matches(RoundId round, const Batch& batch, const FilterIndex& filters,
                             FilterIndex::Ticket ticket) {
   const Step& last = batch.timeline->back();
   // What will fall due is not known until the rounds before this one have been worked through.
-  const bool may_be_due =
-      plan_.uses_time && (!has_reached(round) || dataflow_->next_due() <= saturating_add(last.watermark, 1));
+  const bool may_be_due = plan_.uses_time && (!has_reached(round - 1) ||
+                                              dataflow_->next_due() <= saturating_add(last.watermark, 1));
   if (!may_be_due && !filters.has_matches(ticket)) {
     skipped_ = {round, last};
     return;
@@ -174,41 +160,79 @@ void Query::deliver_matches(RoundId round, const Batch& batch, const FilterIndex
   skipped_.reset();
   if (inbox_.empty()) dataflow_->has_input();
   inbox_.add_matches(round, filters.matches(ticket));
-  check_lag();
+  note_lag();
 }
 
-// The reader's snapshot is to say how far time has come.
-void Query::add_reader() {
-  ++readers_;
+bool Query::needs_whole_rounds() const {
+  return outlet_->is_read_by_queries() || (hold_ && hold_->fences) || excused_bytes_ > kCongestedBytes;
+}
+
+void Query::take_skipped_round() {
   if (!skipped_ || failure_ || is_finished_) return;
-  auto [round, step] = *std::exchange(skipped_, std::nullopt);
+  auto [round, step] = *skipped_;
   step.kind = StepKind::Other;
-  inbox_.expect(round);
-  deliver(round, 0, rowless_round(*inputs_[0]->object->info, step));
+  reached_ = std::min(reached_, round - 1);
+  deliver(round, 0, rowless_round(*plan_.inputs[0].object, step));
 }
 
-void Query::check_lag() {
-  if (inbox_.stats().bytes > kMostLagBytes && !outlet_.has_room()) {
+// Writers wait for a query that is slow, but not for one that is kept from going on.
+size_t Query::excusable_bytes() const {
+  const size_t bytes = inbox_.stats().bytes;
+  if (stalled_at_ != kNever || !outlet_->has_room()) return bytes;
+  if (has_caught_up_ && !hold_ && can_take_round()) return excused_bytes_;
+  return database_.blocks() ? bytes : std::min(bytes, kMostLagBytes);
+}
+
+void Query::note_lag() {
+  const size_t bytes = inbox_.stats().bytes;
+  update_charge();
+  if (bytes >= kCongestedBytes) excused_bytes_ = excusable_bytes();
+  const bool is_stalled = stalled_at_ != kNever;
+  if (planned_at_ == 0 && bytes > kMostLagBytes && (is_stalled || !outlet_->has_room())) {
     on_failure(SqlError(sqlstate::kLimitExceeded, "the subscriber is more than {} MiB of input behind",
                         kMostLagBytes / limits::kMiB)
                    .with_hint("Read faster, or subscribe to a materialized view that has a retention."));
+  } else if (bytes > database_.limits().max_lag_bytes && bytes <= excusable_bytes()) {
+    on_failure(SqlError(sqlstate::kLimitExceeded, "\"{}\" is further behind than max_lag_bytes, {}", name_,
+                        size_text(database_.limits().max_lag_bytes))
+                   .with_hint("CREATE OR REPLACE rebuilds it from history."));
   }
 }
 
 bool Query::is_congested() const {
-  if (!outlet_.has_room()) return false;
-  return inbox_.stats().bytes > (has_caught_up_ ? kCongestedBytes : kMostLagBytes) || outlet_.is_congested();
+  const size_t bytes = inbox_.stats().bytes;
+  if (bytes > kCongestedBytes && bytes > excusable_bytes() + kCongestedBytes) return true;
+  return !is_paused() && outlet_->is_congested();
+}
+
+void Query::update_charge() { charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + outlet_->bytes()); }
+
+Position Query::last_allowed_round() const {
+  const Position held = !hold_ ? kNever : hold_->stops_at_once ? 0 : hold_->at;
+  return std::min({held, paused_at_, outlet_->needs_durable_input() ? database_.durable_through() : kNever});
+}
+
+bool Query::can_take_round() const {
+  if (inbox_.empty()) return false;
+  const RoundId round = inbox_.first();
+  const auto has_done_it = [&](const auto& input) { return input->object->has_reached(round); };
+  return round <= last_allowed_round() && (inputs_.size() == 1 || std::ranges::all_of(inputs_, has_done_it));
 }
 
 std::optional<InputRound> Query::next_round() {
   if (failure_ || is_finished_) return std::nullopt;
-  if (backfill_ && backfill_->is_done()) {
-    std::optional<Inbox::Taken> taken = inbox_.take(database_.batch_rows());
-    if (!taken) return std::nullopt;
-    in_flight_.push_back(taken->id);
-    return std::move(taken->round);
+  if (outlet_->needs_durable_input()) database_.progress().add(waker_);
+  if (!is_backfilling()) {
+    if (!can_take_round()) return std::nullopt;
+    in_flight_.push_back(inbox_.first());
+    const size_t bytes = inbox_.stats().bytes;
+    InputRound round = inbox_.take(last_allowed_round(), database_.batch_rows(), database_.blocks());
+    // Writers get half of what it works through, and the other half goes to catching up.
+    const size_t left = inbox_.stats().bytes;
+    excused_bytes_ = std::min(left, excused_bytes_ - std::min(excused_bytes_, (bytes - left) / 2));
+    return round;
   }
-  std::optional<InputRound> round = next_backfill_round();
+  std::optional<InputRound> round = start_ <= last_allowed_round() ? next_backfill_round() : std::nullopt;
   if (!round) return std::nullopt;
   in_flight_.push_back(kBackfill);
   for (const std::optional<Batch>& batch : round->inputs)
@@ -217,6 +241,11 @@ std::optional<InputRound> Query::next_round() {
 }
 
 std::optional<InputRound> Query::next_backfill_round() {
+  // A backfill can make history faster than the disk takes it.
+  if (planned_at_ != 0 && database_.is_disk_behind()) {
+    database_.progress().add(waker_);
+    return std::nullopt;
+  }
   if (!backfill_) {
     if (!std::ranges::all_of(inputs_, [](const auto& input) { return input->has_snapshot; }))
       return std::nullopt;
@@ -231,7 +260,12 @@ void Query::take(Batch batch) {
   if (failure_ || is_finished_) return;
   const Boundary boundary = batch.boundary;
   counters_.rows_out += static_cast<int64_t>(batch.size());
-  outlet_.take(std::move(batch), in_flight_.front());
+  // The outlet of a continuous query keeps the parts of a round until it has them all.
+  const bool is_kept = !batch.ends_round() && !plan_.is_one_shot && outlet_->keeps_rounds();
+  unfinished_bytes_ =
+      is_kept ? unfinished_bytes_ + batch.rows.own_bytes() + batch.size() * sizeof(StepIndex) : 0;
+  outlet_->take(std::move(batch), in_flight_.front());
+  update_charge();
   if (boundary != Boundary::None) finish_round(boundary);
 }
 
@@ -239,16 +273,23 @@ void Query::finish_round(Boundary boundary) {
   in_flight_.pop_front();
   if (boundary == Boundary::Query) {
     is_finished_ = true;
-    outlet_.finish();
+    outlet_->finish();
   }
-  if (plan_.is_one_shot || !backfill_->is_done() || (!in_flight_.empty() && in_flight_.front() == kBackfill))
+  if (plan_.is_one_shot || is_backfilling() || (!in_flight_.empty() && in_flight_.front() == kBackfill))
     return;
 
   has_caught_up_ = true;
-  outlet_.on_progress();
+  outlet_->on_progress();
   finish_if_inputs_have();
   set_alarm();
   database_.progress().notify();
+}
+
+void Query::on_input_progress() {
+  if (inputs_.size() > 1 && !inbox_.empty()) dataflow_->has_input();
+  finish_if_inputs_have();
+  // It has come as far as its input, though it had nothing to do.
+  if (has_caught_up_ && in_flight_.empty() && !can_take_round()) outlet_->on_progress();
 }
 
 void Query::finish_if_inputs_have() {
@@ -257,13 +298,17 @@ void Query::finish_if_inputs_have() {
     if (follows_log_ && plan_.inputs[i].drives_output && !inputs_[i]->has_finished()) return;
   }
   is_finished_ = true;
-  outlet_.finish();
+  outlet_->finish();
 }
 
 bool Query::has_reached(Position position) const {
-  if (failure_ || is_finished_) return true;
-  return has_caught_up_ &&
-         (in_flight_.empty() ? inbox_.empty() || inbox_.first() > position : in_flight_.front() > position);
+  if (hold_ && hold_->fences && position >= hold_->at) return false;
+  if (failure_ || is_finished_ || position <= reached_) return true;
+  if (!has_caught_up_ || (in_flight_.empty() ? inbox_.first() : in_flight_.front()) <= position) return false;
+  if (!std::ranges::all_of(inputs_, [&](const auto& input) { return input->object->has_reached(position); }))
+    return false;
+  if (!database_.is_delivering()) reached_ = position;
+  return true;
 }
 
 bool Query::will_finish() const {
@@ -272,96 +317,100 @@ bool Query::will_finish() const {
     const bool ends = input.query ? input.query->will_finish() : input.source && input.source->is_finite();
     if (plan_.inputs[i].drives_output && !ends) return false;
   }
-  return true;
+  return stalled_at_ == kNever;
 }
 
 std::optional<std::string> Query::waiting_for() const {
+  for (const auto& input : inputs_) {
+    if (input->object->query && input->object->query->stalled_at_ != kNever) return input->object->info->name;
+  }
   const std::optional<size_t> input = dataflow_ ? dataflow_->waiting_for() : std::nullopt;
   return input ? std::optional(plan_.inputs[*input].object->name) : std::nullopt;
+}
+
+void Query::set_alarm() {
+  if (clock_.has_sources() && follows_log_ && has_caught_up_ && !failure_)
+    clock_.set_alarm(dataflow_->next_due());
+}
+
+void Query::reject(RejectReason reason, std::string_view detail, std::string_view raw) {
+  database_.rejections().add(name_, reason, detail, raw, {planned_at_, ++counters_.rejected_rows});
 }
 
 void Query::on_late_row(const LateRow& late) {
   ++counters_.late_rows;
   if (plan_.is_one_shot || reads_rejections_) return;
   const auto text = [&](Time time) { return format_value({plan_.time.type, time}, zone_); };
-  database_.rejections().add(
-      name_, RejectReason::Late,
-      fmt::format("its time is {}, and the watermark was at {}", text(late.time), text(late.watermark)),
-      row_text(late.rows, late.row, zone_, late.columns));
+  reject(RejectReason::Late,
+         fmt::format("its time is {}, and the watermark was at {}", text(late.time), text(late.watermark)),
+         row_text(late.rows, late.row, zone_, late.columns));
 }
 
 void Query::on_row_error(const SqlError& error, const Rows& rows, RowIndex row) {
-  database_.rejections().add(name_, RejectReason::Error, error.message, row_text(rows, row, zone_));
+  reject(RejectReason::Error, error.message, row_text(rows, row, zone_));
 }
 
 void Query::on_failure(const SqlError& error) {
   if (failure_) return;
   failure_ = error;
   inbox_.clear();
-  alarm_.clear();
+  clock_.stop();
   database_.note_failure();
   SqlError passed_on = error;
   if (!plan_.is_one_shot && passed_on.context.empty())
     passed_on.context = fmt::format("in continuous query \"{}\"", name_);
-  outlet_.fail(passed_on);
+  outlet_->fail(passed_on);
   database_.progress().notify();
 }
 
-void Query::find_clock_sources() {
+SaveState Query::capture() const {
+  // Once it has come all the way, no earlier round is for it, whichever its inputs may replay.
+  SavedQuery saved{has_reached(hold_->at - 1) ? hold_->at : start_, counters_, is_finished_};
+  saved.counters.rows_in -= hold_->later_rows;
+  for (const auto& input : inputs_) saved.fingerprints.push_back(input->fingerprint);
+  if (failure_) saved.failure = entry::Failure::of(name_, *failure_);
+  return [saved, save_inbox = inbox_.capture(hold_->at), dataflow = dataflow_.get()](ByteWriter& out,
+                                                                                     NamedFiles& named) {
+    put_fields(out, saved);
+    if (saved.failure) return;
+    save_inbox(out, named);
+    dataflow->save(out);
+  };
+}
+
+void Query::restore(ByteReader& in, NamedFiles& named) {
+  const auto saved = get_fields<SavedQuery>(in);
+  start_ = saved.start;
+  counters_ = saved.counters;
+  is_finished_ = saved.is_finished;
+  has_caught_up_ = true;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const ObjectPtr& object = inputs_[i]->object;
-    if (!plan_.inputs[i].sets_time) continue;
-    std::vector<ClockSource> found;
-    if (object->query) {
-      found = object->query->clock_sources_;
-      const auto* retime = object->query->plan_.root.as<plan::Retime>();
-      if (retime && retime->clock_input) {
-        const ObjectPtr& stream = object->query->inputs_[*retime->clock_input]->object;
-        if (!stream->is_read_on_demand()) found = {{stream, 0, true}};
-      }
-      for (ClockSource& source : found)
-        source.delay = saturating_add(source.delay, object->info->watermark_delay);
-    } else if (object->channel && !object->is_read_on_demand() &&
-               (!object->time || object->time->is_moved_by_clock())) {
-      found.push_back({object, 0});
-    }
-    for (ClockSource& source : found) {
-      if (std::ranges::find(clock_sources_, source) == clock_sources_.end())
-        clock_sources_.push_back(std::move(source));
-    }
+    inputs_[i]->has_snapshot = true;
+    inputs_[i]->fingerprint = saved.fingerprints.at(i);
   }
+  if (saved.failure) {
+    failure_is_logged = true;
+    return on_failure(saved.failure->error());
+  }
+  inbox_.restore(in, *database_.blocks(), named);
+  excused_bytes_ = inbox_.stats().bytes;
+  dataflow_->restore(in);
 }
 
-// The clock is logged only when something is due.
-void Query::set_alarm() {
-  if (clock_sources_.empty() || !follows_log_) return;
-  const Time due = dataflow_->next_due();
-  int64_t when = kEndOfTime;
-  for (const auto& [object, delay, by_arrival] : clock_sources_) {
-    const Time needed = saturating_add(due, delay);
-    const Time reached = by_arrival ? object->clock_logged_at : object->channel->watermark();
-    if (needed == kEndOfTime || reached >= needed || object->channel->is_finished()) continue;
-    when = std::min(when, object->time && !by_arrival ? object->time->when_clock_reaches(needed) : needed);
-  }
-  if (when == kEndOfTime) {
-    alarm_.clear();
-  } else {
-    alarm_.set(when);
-  }
-}
-
-void Query::tick() {
-  log_clocks();
-  set_alarm();
-}
-
-void Query::log_clocks() {
-  for (const ClockSource& source : clock_sources_) {
-    if (source.by_arrival) {
-      database_.log_clock(*source.object);
-    } else {
-      database_.tick(*source.object);
+void Query::check_files() {
+  for (const auto& input : inputs_) {
+    if (input->fingerprint.empty()) continue;
+    std::string why = "Its size or its time of change is not what it was.";
+    try {
+      if (input->object->source->fingerprint() == input->fingerprint) continue;
+    } catch (...) {
+      why = current_error().message;
     }
+    on_failure(SqlError(sqlstate::kNotInPrerequisiteState,
+                        R"(the file of "{}" has changed since "{}" read it)", input->object->info->name,
+                        name_)
+                   .with_detail(why)
+                   .with_hint("CREATE OR REPLACE reads it again."));
   }
 }
 

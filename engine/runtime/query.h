@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,35 +10,41 @@
 #include "engine/runtime/backfill.h"
 #include "engine/runtime/inbox.h"
 #include "engine/runtime/object.h"
-#include "engine/runtime/wakeups.h"
+#include "engine/runtime/query_clock.h"
+#include "engine/runtime/rejections.h"
 #include "executor/dataflow.h"
 
 namespace weir {
 
 class Database;
+class Privileges;
 class ProgressMeter;
+class QueryInput;
 class Transaction;
 
 // A running query, one-shot or continuous: it feeds a dataflow, and hands the result to an outlet.
 //
 // It starts at a position of the log. It takes a snapshot of each input as of that position, works through
 // them, and if it is continuous goes on with the rounds logged since, each once all its inputs have done it.
-// If it needs only rows with one value in some column, the stream's filter index picks those out for it.
 class Query final : private QueryHost {
  public:
   struct Options {
     std::string name;  // for weir.rejected and messages
     TimeZone zone;
     bool reads_history = true;
-    bool follows_log = true;             // if not, a continuous query finishes where it started
-    Transaction* transaction = nullptr;  // whose writes it sees; only the constructor uses it
-    std::weak_ptr<ProgressMeter> meter;  // of the statement that waits for it to read its files
+    bool follows_log = true;                 // if not, a continuous query finishes where it started
+    Transaction* transaction = nullptr;      // whose writes it sees; only the constructor uses it
+    const Privileges* reader = nullptr;      // of system tables; likewise
+    std::weak_ptr<ProgressMeter> meter;      // of the statement that waits for it to read its files
+    const Definition* definition = nullptr;  // of its object, if it has one
+    bool is_restored = false;                // so it does not start, and `restore` is to follow
   };
 
   struct Counters {
     int64_t rows_in = 0;
     int64_t rows_out = 0;
     int64_t late_rows = 0;
+    uint64_t rejected_rows = 0;
   };
 
   Query(Database& database, plan::Plan plan, const Options& options, Outlet& outlet);
@@ -47,92 +54,136 @@ class Query final : private QueryHost {
 
   // The outlet has room again.
   void wake();
+  void fail(const SqlError& error) { on_failure(error); }
   // Frees the state of a query that has failed. Not for a call from inside the scheduler.
-  void release_if_failed();
+  void release();
+  void redirect(Outlet& outlet);
+
+  // It takes no round after that position.
+  void set_pause(std::optional<Position> position);
+  // The same, for a while. With `fences` it does not count as having come that far, as a step may be added.
+  void hold(Position position, bool fences);
+  void let_go();
 
   bool has_caught_up() const { return has_caught_up_; }
   bool has_reached(Position position) const;
+  // Whether it can do no more for now.
+  bool is_at_rest() const { return failure_ || is_finished_ || (in_flight_.empty() && !can_take_round()); }
+  bool is_paused() const { return paused_at_ != kNever; }
+  // The earliest pause of its own or of a view that it reads; kNever if there is none.
+  Position stalled_at() const { return stalled_at_; }
   bool is_finished() const { return is_finished_; }
   const std::optional<SqlError>& failure() const { return failure_; }
   // Whether it will finish without anybody's help.
   bool will_finish() const;
+  // Whether it lasts no longer than some statement.
+  bool is_temporary() const { return planned_at_ == 0 || !has_caught_up_; }
 
+  const std::string& name() const { return name_; }
   const plan::Plan& plan() const { return plan_; }
+  std::vector<ObjectPtr> inputs() const;
+  const QueryClock& clock() const { return clock_; }
   const Counters& counters() const { return counters_; }
-  // Null once it has failed.
+  MemoryAccount& memory() override { return memory_; }
+  // Null once it has been released.
   const Dataflow* dataflow() const { return dataflow_.get(); }
   const QueueStats& waiting_input() const { return inbox_.stats(); }
   // How far its input's time has come in rounds that it had no need to see.
   Time skipped_watermark() const { return skipped_ ? skipped_->step.watermark : kNoTime; }
-  // The stream that holds its time back.
+  // The stream that holds its time back, or the paused view that holds it up.
   std::optional<std::string> waiting_for() const;
   std::vector<Notice> take_notices() { return std::exchange(notices_, {}); }
 
+  // For when it is held and at rest. The result reads its operators, so it must stay held until that has run.
+  SaveState capture() const;
+  void restore(ByteReader& in, NamedFiles& named);
+  // Fails it if a finite file is not as it was when it was read.
+  void check_files();
+
+  bool failure_is_logged = false;
+
  private:
-  class Input;
+  friend class QueryInput;
 
   // The last step of a round that had no rows for it.
   struct Skipped {
     RoundId round;
     Step step;
   };
-  // A stream or table, perhaps behind views, whose watermark the server's clock moves for this query.
-  struct ClockSource {
-    ObjectPtr object;
-    int64_t delay;
-    bool by_arrival = false;  // it is on event time, and what counts is its arrival_time
-    bool operator==(const ClockSource&) const = default;
+
+  struct Hold {
+    Position at;
+    bool fences;
+    bool stops_at_once;  // it is so far behind that its waiting rounds are saved with it
+    int64_t later_rows = 0;
   };
 
   std::optional<InputRound> next_round() override;
-  bool has_room() const override { return outlet_.has_room(); }
+  bool has_room() const override { return outlet_->has_room(); }
   void take(Batch batch) override;
   void on_late_row(const LateRow& late) override;
   void on_row_error(const SqlError& error, const Rows& rows, RowIndex row) override;
   void on_failure(const SqlError& error) override;
 
-  void expect(RoundId round);
+  void start(const Options& options);
+  bool is_live() const { return start_ > 0 && follows_log_ && !failure_ && !is_finished_; }
+  bool is_backfilling() const { return !has_caught_up_ && !(backfill_ && backfill_->is_done()); }
+  void on_change();
+  void reject(RejectReason reason, std::string_view detail, std::string_view raw);
+
+  void count_input(RoundId round, size_t rows);
   void deliver(RoundId round, size_t input, const Batch& batch);
   void deliver_matches(RoundId round, const Batch& batch, const FilterIndex& filters,
                        FilterIndex::Ticket ticket);
-  void add_reader();
-  void check_lag();
+  void take_skipped_round();
+  bool needs_whole_rounds() const;
+  size_t excusable_bytes() const;
+  void note_lag();
   bool is_congested() const;
+  void update_charge();
+
+  Position last_allowed_round() const;
+  bool can_take_round() const;
   std::optional<InputRound> next_backfill_round();
   void finish_round(Boundary boundary);
+  void on_input_progress();
   void finish_if_inputs_have();
-
-  void find_clock_sources();
   void set_alarm();
-  void tick();
-  void log_clocks();
 
   Database& database_;
   plan::Plan plan_;
   std::string name_;
   TimeZone zone_;
   bool follows_log_;
+  Position planned_at_;  // 0 unless it is an object's
   bool reads_rejections_ = false;
-  Outlet& outlet_;
+  Outlet* outlet_;
   std::vector<Notice> notices_;
   std::weak_ptr<ProgressMeter> meter_;
+  MemoryAccount memory_;
+  MemoryCharge charge_{memory_};
 
   Position start_ = 0;  // 0 until it has started
-  std::vector<std::unique_ptr<Input>> inputs_;
+  std::vector<std::unique_ptr<QueryInput>> inputs_;
   std::optional<Backfill> backfill_;
   Inbox inbox_;
+  size_t excused_bytes_ = 0;  // of its waiting input, which came while it could not go on
   std::optional<Skipped> skipped_;
-  size_t readers_ = 0;  // queries that read its result, and so need its every step
   std::deque<RoundId> in_flight_;
-
-  std::vector<ClockSource> clock_sources_;
-  Alarm alarm_;
+  size_t unfinished_bytes_ = 0;  // of the result of the first of them
+  mutable Position reached_ = 0;
+  Position paused_at_ = kNever;
+  Position stalled_at_ = kNever;
+  std::optional<Hold> hold_;
+  QueryClock clock_;
+  Waker waker_ = make_waker([this] { wake(); });
 
   Counters counters_;
   bool has_caught_up_ = false;
   bool is_finished_ = false;
   std::optional<SqlError> failure_;
   std::unique_ptr<Dataflow> dataflow_;
+  std::list<Query*>::iterator listing_;
 };
 
 }  // namespace weir

@@ -19,15 +19,33 @@ ObjectInfo Rejections::stream_info() {
 }
 
 void Rejections::add(const std::string& object, RejectReason reason, std::string_view detail,
-                     std::string_view raw) {
+                     std::string_view raw, Origin origin) {
   constexpr const char* kReasons[] = {"late", "malformed", "future", "error"};
-  rows_.push_back({Value::text(object), Value::text(kReasons[static_cast<size_t>(reason)]),
-                   Value::text(printable(detail, limits::kRejectedRawBytes)),
-                   Value::text(printable(raw, limits::kRejectedRawBytes))});
+  if (is_logged(origin)) return;
+  rows_.push_back({origin,
+                   {Value::text(object), Value::text(kReasons[static_cast<size_t>(reason)]),
+                    Value::text(printable(detail, limits::kRejectedRawBytes)),
+                    Value::text(printable(raw, limits::kRejectedRawBytes))}});
 }
 
-Rows Rejections::take() {
-  return Rows::from_values(std::vector<Type>(4, TypeId::Text), std::exchange(rows_, {}));
+std::pair<Rows, Rejections::Counts> Rejections::take() {
+  std::vector<std::vector<Value>> rows;
+  Counts counts;
+  for (auto& [origin, values] : std::exchange(rows_, {})) {
+    rows.push_back(std::move(values));
+    if (origin.query != 0) counts[origin.query] = origin.number;
+  }
+  return {Rows::from_values(std::vector<Type>(4, TypeId::Text), rows), std::move(counts)};
+}
+
+void Rejections::note_logged(const Counts& counts) {
+  for (const auto& [query, count] : counts) logged_[query] = count;
+  std::erase_if(rows_, [&](const auto& row) { return is_logged(row.first); });
+}
+
+bool Rejections::is_logged(Origin origin) const {
+  const auto found = logged_.find(origin.query);
+  return found != logged_.end() && origin.number <= found->second;
 }
 
 std::string row_text(const Rows& rows, size_t row, const TimeZone& zone, size_t columns) {

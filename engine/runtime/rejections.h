@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "common/rows.h"
 #include "common/time_zone.h"
+#include "common/timeline.h"
 #include "planner/catalog.h"
 
 namespace weir {
@@ -17,12 +19,30 @@ class Rejections {
   static constexpr std::string_view kStreamName = "weir.rejected";
   static ObjectInfo stream_info();
 
-  void add(const std::string& object, RejectReason reason, std::string_view detail, std::string_view raw);
+  // By Definition::planned_at.
+  using Counts = std::map<Position, uint64_t>;
+
+  // A stored query finds its rows again when the log is replayed, so it numbers them, from 1.
+  struct Origin {
+    Position query;
+    uint64_t number;
+  };
+
+  void add(const std::string& object, RejectReason reason, std::string_view detail, std::string_view raw,
+           Origin origin = {});
   bool empty() const { return rows_.empty(); }
-  Rows take();
+  // With how far they bring each query.
+  std::pair<Rows, Counts> take();
+
+  // So many of each query's rows are in the stream already.
+  void note_logged(const Counts& counts);
+  const Counts& logged() const { return logged_; }
 
  private:
-  std::vector<std::vector<Value>> rows_;
+  bool is_logged(Origin origin) const;
+
+  std::vector<std::pair<Origin, std::vector<Value>>> rows_;
+  Counts logged_;
 };
 
 // A row's first `columns` values, as a line of CSV.

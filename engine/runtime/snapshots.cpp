@@ -1,29 +1,71 @@
 #include "engine/runtime/snapshots.h"
 
+#include <numeric>
+
 #include "common/text_form.h"
 #include "engine/runtime/database.h"
+#include "engine/runtime/query.h"
+#include "engine/runtime/shapes.h"
 #include "engine/runtime/source_readers.h"
 #include "engine/runtime/system_tables.h"
 #include "engine/runtime/transaction.h"
+#include "planner/input_filters.h"
 
 namespace weir {
 namespace {
 
+// Gives just the columns that a query needs, or all that it knows.
+class ShapingReader final : public HistoryReader {
+ public:
+  ShapingReader(const History& history, const plan::Plan& plan, size_t input)
+      : object_(plan.inputs[input].object), ordinals_(plan.inputs[input].ordinals) {
+    // weir.rejected shows a late row whole.
+    if (plan.uses_time && !plan.is_one_shot) {
+      ordinals_.resize(object_->columns.size());
+      std::iota(ordinals_.begin(), ordinals_.end(), 0);
+    }
+    const plan::HistoryBounds bounds = plan::find_history_bounds(plan, input);
+    reader_ = history.read({columns_for(*object_, ordinals_), bounds.earliest, bounds.latest});
+  }
+
+  std::optional<Batch> next() override {
+    std::optional<Batch> batch = reader_->next();
+    if (batch) batch->rows = in_shape_of(*object_, std::move(batch->rows)).pick_columns(ordinals_);
+    return batch;
+  }
+
+ private:
+  std::shared_ptr<const ObjectInfo> object_;
+  std::vector<size_t> ordinals_;
+  std::unique_ptr<HistoryReader> reader_;
+};
+
 Rows relation_contents(Database& database, const ObjectPtr& object, const SnapshotRequest& request) {
-  if (object->info->is_system) return read_system_table(database, object->info->name);
+  if (object->info->is_system) return read_system_table(database, *object, *request.reader);
   if (object->info->kind != ObjectKind::Table) return object->channel->contents().all();
   TableChanges none(*object);
   TableChanges* own = request.transaction ? request.transaction->changes_to(*object) : nullptr;
   // After a conflict the table would show both versions of a row.
   if (own) own->check_for_conflicts();
   TableChanges& table = own ? *own : none;
-  return request.input.key ? table.find_by_key(*request.input.key).rows : table.contents();
+  return request.input().key ? table.find_by_key(*request.input().key).rows : table.contents();
 }
 
 }  // namespace
 
+void check_is_readable(const Object& object, bool is_followed, std::vector<Notice>& notices) {
+  if (object.channel && object.channel->failure()) throw SqlError(*object.channel->failure());
+  if (!object.query || object.query->stalled_at() == kNever) return;
+  const std::string why = fmt::format("\"{}\" {}", object.info->name,
+                                      object.query->is_paused() ? "is paused" : "reads a paused view");
+  constexpr const char* kHint = "RESUME lets a paused view catch up.";
+  if (is_followed)
+    throw SqlError(sqlstate::kNotInPrerequisiteState, "cannot start a query: {}", why).with_hint(kHint);
+  notices.push_back(Notice(sqlstate::kNotice, "{}, and may be out of date", why).with_hint(kHint));
+}
+
 Snapshot take_snapshot(Database& database, const ObjectPtr& object, const SnapshotRequest& request) {
-  const ObjectInfo& info = *object->info;
+  const ObjectInfo& info = *request.input().object;
   Snapshot snapshot;
   const auto add_last_step = [&](Position position, Time watermark, bool has_ended) {
     const Step step = (has_ended ? Step::end : Step::progress)(Arrival::logged(position), watermark);
@@ -31,8 +73,8 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
   };
 
   if (!info.is_stream) {
-    snapshot.contents = relation_contents(database, object, request);
-    if (request.is_one_shot) return snapshot;
+    snapshot.contents = in_shape_of(info, relation_contents(database, object, request));
+    if (request.plan.is_one_shot) return snapshot;
   } else if (object->is_read_on_demand()) {
     if (request.reads_history) return read_finite_source(database, object, request);
     add_last_step(request.position, kNoTime, true);
@@ -40,10 +82,11 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
   } else if (request.reads_history) {
     const History& history = object->channel->history();
     if (history.trimmed_steps() > 0) request.notices.push_back(trimmed_history_notice(info, history));
-    snapshot.history = history.read();
+    snapshot.history = std::make_unique<ShapingReader>(history, request.plan, request.index);
   }
   add_last_step(request.position, object->channel->watermark(), object->channel->time_has_stopped());
   if (request.transaction && info.is_stream) request.transaction->stamp_own_rows(*object, snapshot.tail);
+  for (Batch& batch : snapshot.tail) batch.rows = in_shape_of(info, std::move(batch.rows));
   return snapshot;
 }
 

@@ -8,19 +8,26 @@
 namespace weir {
 
 class Database;
+class Privileges;
 class ProgressMeter;
 class Transaction;
 
 struct SnapshotRequest {
-  const plan::Input& input;
+  const plan::Input& input() const { return plan.inputs[index]; }
+
+  const plan::Plan& plan;
+  size_t index;
   Position position;
-  bool is_one_shot;
   bool reads_history;
   Transaction* transaction;      // may be null
+  const Privileges* reader;      // of a system table
   std::vector<Notice>& notices;  // outlives the snapshot
   std::function<void()> wake;    // the query
   std::weak_ptr<ProgressMeter> meter;
 };
+
+// Throws if it has failed, or if it is paused and a query is to follow it.
+void check_is_readable(const Object& object, bool is_followed, std::vector<Notice>& notices);
 
 // What an object holds, which has reached the position and nothing after it.
 Snapshot take_snapshot(Database& database, const ObjectPtr& object, const SnapshotRequest& request);

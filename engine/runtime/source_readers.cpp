@@ -42,7 +42,7 @@ class FiniteHistory final : public HistoryReader {
         meter_(request.meter),
         alarm_(database.alarms(), request.wake),
         time_(*stream_->time) {
-    std::vector<size_t> ordinals = request.input.ordinals;
+    std::vector<size_t> ordinals = request.input().ordinals;
     const ObjectInfo& info = *stream_->info;
     needs_arrival_time_ = !ordinals.empty() && info.columns[ordinals.back()].hidden;
     if (needs_arrival_time_) ordinals.pop_back();
@@ -88,9 +88,9 @@ class FiniteHistory final : public HistoryReader {
 
     const ColumnPtr times = time_index_ ? rows.columns[*time_index_] : nullptr;
     rows.columns.resize(wanted_columns_);
-    if (needs_arrival_time_) rows = with_arrival_time(std::move(rows), stream_->created_at);
+    if (needs_arrival_time_) rows = with_arrival_time(std::move(rows), stream_->definition.created_at);
     const Position first = std::exchange(next_position_, next_position_ + rows.count);
-    return time_.stamp(std::move(rows), times.get(), first, stream_->created_at, true);
+    return time_.stamp(std::move(rows), times.get(), first, stream_->definition.created_at, true);
   }
 
  private:
@@ -129,6 +129,7 @@ class Pump {
         source_(stream, target_ordinals(*stream.info, {})),
         alarm_(database.alarms(), [this] { chore_.wake(); }),
         chore_(database.scheduler(), Placement::Host, [this] { return work(); }) {
+    source_.reader->seek(stream.source_offset);
     chore_.wake();
   }
 
@@ -144,8 +145,12 @@ class Pump {
 
   bool read_once() {
     if (stream_.channel->is_finished() || stream_.channel->failure()) return false;
-    if (stream_.channel->is_congested()) {
+    if (database_.is_congested(stream_)) {
       database_.progress().add(waker_);
+      return false;
+    }
+    if (!database_.has_disk_room()) {
+      alarm_.set(database_.now() + kMicrosPerSecond);
       return false;
     }
     std::optional<Decoded> decoded = source_.reader->read(database_.batch_rows(), database_.now());
@@ -159,6 +164,7 @@ class Pump {
     }
     Screened screened = source_.intake->screen(std::move(*decoded), database_.now());
     database_.append_rows(stream_, std::move(screened).divert(stream_.info->name, database_.rejections()));
+    database_.note_source_offset(stream_, source_.reader->offset());
     return true;
   }
 

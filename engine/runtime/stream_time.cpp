@@ -4,9 +4,6 @@
 
 namespace weir {
 
-StreamTime::StreamTime(const ObjectInfo& info, Options options)
-    : has_event_time_(info.time_column), delay_(info.watermark_delay), options_(options) {}
-
 Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file) {
   Timeline timeline;
   timeline.reserve(rows.count);

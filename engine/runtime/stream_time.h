@@ -16,7 +16,14 @@ class StreamTime {
     std::optional<int64_t> idle_timeout_micros;
   };
 
-  StreamTime(const ObjectInfo& info, Options options);
+  explicit StreamTime(const ObjectInfo& info)
+      : has_event_time_(info.time_column), delay_(info.watermark_delay) {}
+
+  void set_options(Options options) { options_ = options; }
+  void restore(Time watermark, Time newest) {
+    watermark_ = watermark;
+    newest_ = newest;
+  }
 
   // A step for each row, from position `first` on. `times` is the event time, if the stream has that.
   // In a file, steps stand at the greatest time so far.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/text_form.h"
+#include "engine/access/privileges.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
 
@@ -43,6 +44,7 @@ std::optional<Row> stream_row(Database& database, Object& object) {
 const char* status_of(const Query& query) {
   if (query.failure()) return "failed";
   if (query.is_finished()) return "finished";
+  if (query.is_paused()) return "paused";
   return query.has_caught_up() ? "running" : "backfilling";
 }
 
@@ -144,10 +146,46 @@ std::vector<Row> setting_rows(Database& database) {
   return rows;
 }
 
+std::vector<Row> role_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& [name, role] : database.roles()) {
+    rows.push_back({Value::text(name), Value{TypeId::Boolean, role.is_superuser},
+                    Value{TypeId::Boolean, role.can_log_in}, Value{TypeId::Boolean, !role.verifier.empty()}});
+  }
+  return rows;
+}
+
+std::vector<Row> grant_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& [name, object] : database.objects()) {
+    const auto add = [&](const std::string& role, std::string_view privilege) {
+      rows.push_back({Value::text(name), Value::text(role), Value::text(std::string(privilege))});
+    };
+    if (!object->info->is_system) add(object->grants().owner, "owner");
+    for (const auto& [role, bits] : object->grants().by_role) {
+      for (const auto& [word, privilege] : kPrivilegeNames) {
+        if ((bits & static_cast<uint8_t>(privilege)) != 0) add(role, word);
+      }
+    }
+  }
+  return rows;
+}
+
+bool names_known_object(const Database& database, const Privileges& reader, const Row& row) {
+  return reader.has(Privilege::Any, *database.objects().at(row[0].as<std::string>()));
+}
+
+template <size_t kColumn>
+bool names_reader(const Database& /*database*/, const Privileges& reader, const Row& row) {
+  return row[kColumn].as<std::string>() == reader.principal().name;
+}
+
 struct SystemTable {
   std::string name;
   Schema schema;
   std::vector<Row> (*rows)(Database& database);
+  // Whether a role that has no grant on the table sees the row.
+  bool (*concerns)(const Database& database, const Privileges& reader, const Row& row) = names_known_object;
 };
 
 const std::vector<SystemTable>& all_tables() {
@@ -202,10 +240,23 @@ const std::vector<SystemTable>& all_tables() {
         {"state", kText},
         {"statement", kText},
         {"connected_at", TypeId::TimestampTz}},
-       session_rows},
+       session_rows,
+       names_reader<1>},
       {"weir.settings",
        {{"name", kText}, {"value", kText}, {"value_at_start", kText}, {"scope", kText}},
-       setting_rows},
+       setting_rows,
+       [](const Database&, const Privileges&, const Row&) { return true; }},
+      {"weir.roles",
+       {{"name", kText},
+        {"superuser", TypeId::Boolean},
+        {"login", TypeId::Boolean},
+        {"has_password", TypeId::Boolean}},
+       role_rows,
+       names_reader<0>},
+      {"weir.grants",
+       {{"object", kText}, {"role", kText}, {"privilege", kText}},
+       grant_rows,
+       names_reader<1>},
   };
   return tables;
 }
@@ -222,9 +273,12 @@ std::vector<ObjectInfo> system_tables() {
   return infos;
 }
 
-Rows read_system_table(Database& database, const std::string& name) {
-  const SystemTable& table = *std::ranges::find(all_tables(), name, &SystemTable::name);
-  return Rows::from_values(types_of(table.schema), table.rows(database));
+Rows read_system_table(Database& database, const Object& object, const Privileges& reader) {
+  const SystemTable& table = *std::ranges::find(all_tables(), object.info->name, &SystemTable::name);
+  std::vector<Row> rows = table.rows(database);
+  if (!reader.has(Privilege::Select, object))
+    std::erase_if(rows, [&](const Row& row) { return !table.concerns(database, reader, row); });
+  return Rows::from_values(types_of(table.schema), rows);
 }
 
 }  // namespace weir

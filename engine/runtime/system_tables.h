@@ -10,8 +10,10 @@
 namespace weir {
 
 class Database;
+class Privileges;
+struct Object;
 
 std::vector<ObjectInfo> system_tables();
-Rows read_system_table(Database& database, const std::string& name);
+Rows read_system_table(Database& database, const Object& table, const Privileges& reader);
 
 }  // namespace weir

@@ -1,5 +1,8 @@
 #include "engine/runtime/table_rows.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace weir {
 
 Batch removal_of(Rows rows, TimelinePtr timeline) {
@@ -15,8 +18,11 @@ void TableRows::apply(const Batch& changes) {
   if (changes.size() == 0) return;
   all_.reset();
   const std::vector<Slot> slots = rows_.apply(changes);
-  if (key_layout_.empty()) return;
+  if (scan_) undo_for_scan(changes, slots);
+  if (!key_layout_.empty()) index(changes, slots);
+}
 
+void TableRows::index(const Batch& changes, std::span<const Slot> slots) {
   const std::vector<Slot> keys = keys_.find_or_add(Keys(changes.rows, key_layout_));
   row_of_key_.resize(keys_.slot_end());
   for (size_t row = 0; row < keys.size(); ++row)
@@ -41,6 +47,53 @@ std::vector<Slot> TableRows::find_by_key(const Rows& rows) const {
     if (slot != kNoSlot) slot = row_of_key_[slot];
   }
   return slots;
+}
+
+void TableRows::undo_for_scan(const Batch& changes, std::span<const Slot> slots) {
+  Selection ahead;
+  std::vector<int64_t> copies;
+  for (RowIndex row = 0; row < slots.size(); ++row) {
+    if (slots[row] < scan_->next) continue;
+    ahead.push_back(row);
+    copies.push_back(-changes.diff_of(row));
+  }
+  if (!ahead.empty()) scan_->undone.push_back({changes.rows.gather(ahead), std::move(copies)});
+}
+
+std::vector<Slot> TableRows::next_slots(Slot& first) const {
+  constexpr size_t kPartBytes = size_t{1} << 20;
+  const size_t end = std::min(rows_.slot_end(), first + 1 + kPartBytes * rows_.slot_end() / (bytes() + 1));
+  std::vector<Slot> slots;
+  for (; first < end; ++first) {
+    if (rows_.holds(first)) slots.push_back(first);
+  }
+  return slots;
+}
+
+std::vector<TableRows::Part> TableRows::scan_on() {
+  if (!scan_) return {};
+  std::vector<Part> parts = std::exchange(scan_->undone, {});
+  const std::vector<Slot> slots = next_slots(scan_->next);
+  Part& part = parts.emplace_back(Part{read(slots)});
+  for (const Slot slot : slots) part.copies.push_back(rows_.count(slot));
+  if (scan_->next >= rows_.slot_end()) scan_.reset();
+  return parts;
+}
+
+void TableRows::restore(const Part& part) {
+  const std::vector<Slot> slots = rows_.find_or_add(part.rows);
+  for (size_t row = 0; row < slots.size(); ++row) rows_.count(slots[row]) += part.copies.at(row);
+  for (const Slot slot : slots) {
+    if (rows_.count(slot) == 0) rows_.erase(slot);
+  }
+}
+
+// Until the last part, a key may have several rows.
+void TableRows::finish_restoring() {
+  for (Slot next = 0; !key_layout_.empty() && next < rows_.slot_end();) {
+    const std::vector<Slot> slots = next_slots(next);
+    index(Batch{.rows = read(slots)}, slots);
+  }
 }
 
 }  // namespace weir

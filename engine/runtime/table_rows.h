@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "executor/synopses/counted_rows.h"
@@ -10,6 +11,14 @@ namespace weir {
 // The contents of a table or materialized view, indexed by the primary key if there is one.
 class TableRows {
  public:
+  // Rows with their numbers of copies, which may be negative. A relation is the sum of its scan's parts.
+  struct Part {
+    static auto fields(auto& self) { return std::tie(self.rows, self.copies); }
+
+    Rows rows;
+    std::vector<int64_t> copies;
+  };
+
   TableRows(const std::vector<Type>& types, const std::vector<size_t>& primary_key);
 
   // In a step, a key's old row is removed before its new one is added.
@@ -27,14 +36,33 @@ class TableRows {
   int64_t copies(Slot slot) const { return slot == kNoSlot ? 0 : rows_.count(slot); }
   Rows read(std::span<const Slot> slots) const { return rows_.store().read(slots); }
 
+  // A scan gives the contents as they are at its start, a little at a time, while they go on changing.
+  void start_scan() { scan_.emplace(); }
+  // None at the end.
+  std::vector<Part> scan_on();
+  void stop_scan() { scan_.reset(); }
+  void restore(const Part& part);
+  void finish_restoring();
+
   size_t bytes() const { return rows_.bytes() + keys_.bytes() + bytes_of(row_of_key_); }
 
  private:
+  struct Scan {
+    Slot next = 0;
+    std::vector<Part> undone;  // takes back the changes to slots that it has yet to reach
+  };
+
+  void index(const Batch& changes, std::span<const Slot> slots);
+  void undo_for_scan(const Batch& changes, std::span<const Slot> slots);
+  // The slots from `first` on that hold a row, until they amount to a part. Moves `first` past them.
+  std::vector<Slot> next_slots(Slot& first) const;
+
   CountedRows rows_;
   KeyLayout key_layout_;
   KeyTable keys_;
   std::vector<Slot> row_of_key_;
   std::optional<Rows> all_;
+  std::optional<Scan> scan_;
 };
 
 // All of `rows`, removed in one step.

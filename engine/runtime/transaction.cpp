@@ -1,9 +1,11 @@
 #include "engine/runtime/transaction.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/limits.h"
 #include "engine/runtime/database.h"
+#include "engine/runtime/shapes.h"
 
 namespace weir {
 
@@ -14,28 +16,36 @@ void check_transaction_size(size_t bytes) {
       .with_hint("Commit more often. Outside a transaction block, COPY into a stream has no limit.");
 }
 
+Transaction::Transaction(Database& database) : database_(database), charge_(database.memory().account()) {}
+
 void Transaction::write(const ObjectPtr& target, const std::optional<Rows>& removed,
                         const std::optional<Rows>& added) {
+  catch_up_with_alters();
   Write write{target, removed, added};
   for (std::optional<Rows>* rows : {&write.removed, &write.added}) {
     if (!*rows) continue;
-    *rows = (*rows)->detached();
+    *rows = (target->info->is_stream ? **rows : in_shape_of(*target->info, **rows)).detached();
     bytes_ += (*rows)->bytes();
   }
   check_transaction_size(bytes_);
+  // A table's rows are also held in an index.
+  charge_.set(bytes_ * (target->info->is_stream && tables_.empty() ? 1 : 2));
+  database_.memory().check_writes(bytes_, added && !removed && !target->info->is_stream);
   // It is noted first, so that a rollback undoes one that fails half way.
-  writes_.push_back(std::move(write));
+  writes_.push_back(write);
   if (target->info->is_stream) return;
-  if (removed) table(target).remove(*removed);
-  if (added) table(target).add(*added);
+  if (removed) table(target).remove(*write.removed);
+  if (added) table(target).add(*write.added);
 }
 
 TableChanges* Transaction::changes_to(const Object& table) {
+  catch_up_with_alters();
   const auto found = tables_.find(table.info->id);
   return found == tables_.end() ? nullptr : &found->second.changes;
 }
 
 TableChanges& Transaction::table(const ObjectPtr& table) {
+  catch_up_with_alters();
   return tables_.try_emplace(table->info->id, table).first->second.changes;
 }
 
@@ -59,11 +69,19 @@ void Transaction::stamp_own_rows(const Object& stream, std::deque<Batch>& steps)
 }
 
 void Transaction::roll_back_to(size_t write_count) {
-  if (write_count == writes_.size() && write_count > 0) return;
+  if (write_count < writes_.size() || write_count == 0) write_again(write_count);
+}
+
+void Transaction::catch_up_with_alters() {
+  const auto is_stale = [](const auto& entry) { return entry.second.info != entry.second.object->info; };
+  if (std::ranges::any_of(tables_, is_stale)) write_again(writes_.size());
+}
+
+void Transaction::write_again(size_t write_count) {
   std::vector<Write> kept = std::exchange(writes_, {});
   kept.resize(write_count);
   tables_.clear();
-  bytes_ = 0;
+  charge_.set(bytes_ = 0);
   for (const Write& earlier : kept) {
     write(earlier.target, earlier.removed, earlier.added);
     writes_.back().watermark = earlier.watermark;
@@ -71,14 +89,17 @@ void Transaction::roll_back_to(size_t write_count) {
 }
 
 void Transaction::commit() {
+  catch_up_with_alters();
   std::vector<Write> writes = std::exchange(writes_, {});
   std::map<uint64_t, Table> tables = std::exchange(tables_, {});
-  bytes_ = 0;
+  const size_t bytes = std::exchange(bytes_, 0);
+  charge_.set(0);
   for (const uint64_t id : std::exchange(forgotten_, {})) {
     std::erase_if(writes, [&](const Write& write) { return write.target->info->id == id; });
     tables.erase(id);
   }
   for (const Write& write : writes) database_.object_of(*write.target->info);
+  if (!writes.empty()) database_.check_disk_room(bytes);
 
   std::vector<TableCommit> commits;
   for (auto& [id, table] : tables) {
@@ -101,7 +122,7 @@ void Transaction::log_stream_rows(const std::vector<Write>& writes) {
     run_rows += write->added->count;
     const auto next = write + 1;
     if (next != writes.end() && next->target == write->target && next->added &&
-        run_rows < database_.batch_rows())
+        next->added->columns.size() == write->added->columns.size() && run_rows < database_.batch_rows())
       continue;
     database_.append_rows(*write->target, concatenate(std::exchange(run, {})));
     run_rows = 0;

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "common/memory.h"
 #include "engine/runtime/table_changes.h"
 
 namespace weir {
@@ -14,7 +15,7 @@ class Database;
 // Writes that wait for COMMIT. Until then they are in no log, and move no watermark.
 class Transaction {
  public:
-  explicit Transaction(Database& database) : database_(database) {}
+  explicit Transaction(Database& database);
 
   // `removed` is none for a stream. If it throws, the transaction must be rolled back.
   void write(const ObjectPtr& target, const std::optional<Rows>& removed, const std::optional<Rows>& added);
@@ -50,9 +51,12 @@ class Transaction {
     explicit Table(ObjectPtr table) : object(std::move(table)), changes(*object) {}
 
     ObjectPtr object;
+    std::shared_ptr<const ObjectInfo> info = object->info;  // as `changes` knows it
     TableChanges changes;
   };
 
+  void write_again(size_t write_count);
+  void catch_up_with_alters();
   void log_stream_rows(const std::vector<Write>& writes);
 
   Database& database_;
@@ -60,6 +64,7 @@ class Transaction {
   std::map<uint64_t, Table> tables_;  // by id
   std::set<uint64_t> forgotten_;
   size_t bytes_ = 0;
+  MemoryCharge charge_;
 };
 
 // Throws past the limit.

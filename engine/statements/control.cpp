@@ -111,6 +111,7 @@ Command plan_command(Execution& execution, const ast::Set& set) {
 
 Command plan_command(Execution& execution, const ast::AlterSystem& alter) {
   return at_once([&] {
+    execution.session.privileges.require_superuser("ALTER SYSTEM");
     if (execution.session.in_block()) {
       throw SqlError(sqlstate::kActiveTransaction, "ALTER SYSTEM cannot run inside a transaction block")
           .with_hint("End the transaction first.");

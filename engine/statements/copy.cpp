@@ -23,7 +23,7 @@ class Loader {
   Job<> load(Decoded& decoded, const SourceReader* file = nullptr) {
     co_await wait_for_room(execution_, *target_);
     Database& database = execution_.database;
-    database.object_of(*target_->info);
+    execution_.open(*target_->info, Privilege::Insert);
     const TableChanges* table =
         target_->info->is_stream ? nullptr : &execution_.session.transaction.table(target_);
     Screened screened = intake_.screen(std::move(decoded), database.now(), table);
@@ -54,6 +54,7 @@ class Loader {
  private:
   void write(const Rows& rows) {
     if (is_live_) {
+      execution_.database.check_disk_room();
       execution_.database.append_rows(*target_, rows);
     } else if (rows.count > 0) {
       execution_.session.transaction.write(target_, std::nullopt, rows);
@@ -72,6 +73,7 @@ class Loader {
 
 Job<> load_from_client(Execution& execution, Decoder& decoder, Loader& loader) {
   execution.copy_input = &decoder;
+  execution.cause = 0;
   for (bool has_ended = false; !has_ended;) {
     execution.send(event::CopyWantsData{});
     co_await execution.pause();
@@ -93,6 +95,8 @@ Job<> load_from_reader(Execution& execution, SourceReader& reader, Loader& loade
 Job<std::string> run_copy_from(Execution& execution, const ast::CopyFrom& copy) {
   execution.session.check_writable("COPY FROM");
   const auto info = writable_object(execution.database, copy.target, "copy into", false);
+  execution.open(*info, Privilege::Insert);
+  if (copy.path) execution.session.privileges.require_superuser("COPY from a file");
   OptionReader options(copy.options);
   const std::unique_ptr<Format> format = copy_format(options);
   const bool ignores_bad_rows = options.choice("on_error", {"stop", "ignore"}) == "ignore";

@@ -26,7 +26,7 @@ std::vector<ObjectPtr> find_objects(Execution& execution, const ast::Drop& drop)
           .at(name.offset)
           .with_hint(fmt::format("Use DROP {}.", ascii_upper(kind_name(info->kind))));
     }
-    objects.push_back(execution.database.object_of(*info));
+    execution.session.privileges.require_owner(*objects.emplace_back(execution.database.object_of(*info)));
   }
   return objects;
 }
@@ -44,8 +44,7 @@ void find_readers(const Database& database, const Object& object, std::vector<Ob
 
 std::string run_drop(Execution& execution, const ast::Drop& drop) {
   const std::string tag = "DROP " + ascii_upper(kind_name(drop.kind));
-  execution.session.check_writable(tag);
-  execution.session.commit_implicit_writes();
+  execution.start_definition(tag);
   const std::vector<ObjectPtr> objects = find_objects(execution, drop);
   std::vector<ObjectPtr> known = objects;
   for (const ObjectPtr& object : objects) {

@@ -31,8 +31,27 @@ Execution::Execution(SessionState& state, Parameters given)
                .zone = state.settings().zone(),
                .now = transaction_time(state),
                .session_id = state.id,
-               .setting = [&state](const std::string& name) { return state.settings().get(name).value; }},
+               .setting = [&state](const std::string& name) { return state.settings().get(name).value; },
+               .check_read =
+                   [this](const ObjectInfo& object) { reads.push_back(open(object, Privilege::Select)); }},
       meter(make_meter(state)) {}
+
+ObjectPtr Execution::open(const ObjectInfo& object, Privilege privilege) const {
+  ObjectPtr found = database.object_of(object);
+  session.privileges.require(privilege, *found);
+  return found;
+}
+
+void Execution::start_definition(std::string_view tag) {
+  session.check_writable(tag);
+  session.commit_implicit_writes();
+}
+
+void require_finished(const Object& object) {
+  if (!object.is_provisional) return;
+  throw SqlError(sqlstate::kObjectInUse, "\"{}\" is still being created", object.info->name)
+      .with_hint("Wait for its CREATE to finish.");
+}
 
 Command at_once(std::function<std::string()> act, std::optional<Schema> columns) {
   return {std::move(columns), run(std::move(act))};

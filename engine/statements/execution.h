@@ -41,6 +41,11 @@ class Execution {
   }
   void send(Event event) { events.push_back(std::move(event)); }
 
+  // The object, if the session has that privilege on it.
+  ObjectPtr open(const ObjectInfo& object, Privilege privilege) const;
+  // For a statement that changes the catalog, which it does at once, whatever becomes of the transaction.
+  void start_definition(std::string_view tag);
+
   const TimeZone& zone() const { return planning.zone; }
   FunctionContext function_context() { return {zone(), database.new_seed()}; }
 
@@ -52,6 +57,10 @@ class Execution {
   std::shared_ptr<ProgressMeter> meter;  // a query that it starts may outlive it
 
   std::deque<Event> events;
+  // The last position that its events may show. Rows of a query say, so that they need not wait for later
+  // writes.
+  Position cause = kNever;
+  std::vector<ObjectPtr> reads;  // that its queries name
   std::coroutine_handle<> paused;
   Decoder* copy_input = nullptr;  // while COPY FROM STDIN runs
   bool copy_has_ended = false;
@@ -79,6 +88,11 @@ Command plan_command(Execution& execution, const ast::Create& create, const std:
 Command plan_command(Execution& execution, const ast::CreateFunction& create, const std::string& text);
 Command plan_command(Execution& execution, const ast::Drop& drop);
 Command plan_command(Execution& execution, const ast::DropFunction& drop);
+Command plan_command(Execution& execution, const ast::Alter& alter);
+Command plan_command(Execution& execution, const ast::Checkpoint& checkpoint);
+Command plan_command(Execution& execution, const ast::DefineRole& role);
+Command plan_command(Execution& execution, const ast::DropRole& drop);
+Command plan_command(Execution& execution, const ast::Grant& grant);
 Command plan_command(Execution& execution, const ast::Explain& explain);
 Command plan_command(Execution& execution, const ast::ShowObjects& show);
 Command plan_command(Execution& execution, const ast::ShowCreate& show);
@@ -88,6 +102,9 @@ Command plan_command(Execution& execution, const ast::Set& set);
 Command plan_command(Execution& execution, const ast::AlterSystem& alter);
 Command plan_command(Execution& execution, const ast::Transaction& control);
 Command plan_command(Execution& execution, const ast::Release& release);
+
+// Throws 55006 while the object's CREATE is under way.
+void require_finished(const Object& object);
 
 // A command for work that never waits. `act` gives the tag.
 Command at_once(std::function<std::string()> act, std::optional<Schema> columns = std::nullopt);

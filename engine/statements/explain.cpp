@@ -7,12 +7,15 @@ namespace {
 
 // A host for a dataflow that is built only to be looked at.
 class NoInput final : public QueryHost {
+  MemoryAccount& memory() override { return memory_; }
   std::optional<InputRound> next_round() override { return std::nullopt; }
   bool has_room() const override { return false; }
   void take(Batch /*batch*/) override {}
   void on_late_row(const LateRow& /*late*/) override {}
   void on_row_error(const SqlError& /*error*/, const Rows& /*rows*/, RowIndex /*row*/) override {}
   void on_failure(const SqlError& /*error*/) override {}
+
+  MemoryAccount memory_;
 };
 
 // A query is shown as it would run continuously, unless it can only run once.
@@ -59,10 +62,12 @@ std::string send_counters(Execution& execution, const Query& query) {
 Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan) {
   execution.session.commit_implicit_writes();
   Discard discard(execution.session.waker);
-  Query query(
-      execution.database, std::move(plan),
-      {.zone = execution.zone(), .transaction = &execution.session.transaction, .meter = execution.meter},
-      discard);
+  Query query(execution.database, std::move(plan),
+              {.zone = execution.zone(),
+               .transaction = &execution.session.transaction,
+               .reader = &execution.session.privileges,
+               .meter = execution.meter},
+              discard);
   while (!query.is_finished() && !query.failure()) co_await execution.pause();
   for (Notice& notice : query.take_notices()) execution.session.notify(std::move(notice));
   co_return send_counters(execution, query);
@@ -72,7 +77,7 @@ Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan) {
 Job<std::string> analyze_running(Execution& execution, ObjectPtr object) {
   execution.session.commit_implicit_writes();
   const Position position = execution.database.mark();
-  while (object->query && object->query->has_caught_up() && !object->has_reached(position))
+  while (object->query && object->query->has_caught_up() && !object->is_readable_at(position))
     co_await execution.await_progress();
   co_return send_counters(execution, *execution.database.object_of(*object->info)->query);
 }
@@ -83,7 +88,7 @@ Job<std::string> explain_query(Execution& execution, const ast::Query& query, bo
 }
 
 Job<std::string> explain_object(Execution& execution, const ast::ObjectName& name, bool analyzes) {
-  const ObjectPtr object = execution.database.object_of(*execution.database.get(name));
+  const ObjectPtr object = execution.open(*execution.database.get(name), Privilege::Select);
   if (object->query)
     return analyzes ? analyze_running(execution, object) : show_plan(execution, object->query->plan());
   if (object->info->query) return explain_query(execution, *object->info->query, analyzes);

@@ -16,6 +16,19 @@ class RowStream {
   virtual std::optional<Rows> pull() = 0;
   // For after `pull` has given nothing.
   virtual bool has_ended() const = 0;
+  // The last position of the log on which the rows so far depend.
+  Position cause() const { return cause_; }
+
+ protected:
+  explicit RowStream(const Database& database) : database_(database), cause_(database.logged_through()) {}
+
+  void note_cause(const Batch& batch) {
+    cause_ = std::max(cause_, std::min(batch.timeline->back().cause.position, database_.logged_through()));
+  }
+
+ private:
+  const Database& database_;
+  Position cause_;
 };
 
 using RowStreamPtr = std::unique_ptr<RowStream>;

@@ -26,6 +26,7 @@ Event RunningPortal::next(size_t max_rows) {
     execution_.copy_input = nullptr;
     throw;
   }
+  execution_.session.depend_on(tag_ ? kNever : execution_.cause);
   if (!notices.empty()) {
     Notice notice = std::move(notices.front());
     notices.pop_front();

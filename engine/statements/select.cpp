@@ -11,9 +11,13 @@ namespace {
 class OneShot final : public RowStream, private Outlet {
  public:
   OneShot(Execution& execution, plan::Plan plan)
-      : session_(execution.session),
+      : RowStream(execution.database),
+        session_(execution.session),
         query_(execution.database, std::move(plan),
-               {.zone = execution.zone(), .transaction = &session_.transaction, .meter = execution.meter},
+               {.zone = execution.zone(),
+                .transaction = &session_.transaction,
+                .reader = &session_.privileges,
+                .meter = execution.meter},
                *this) {}
 
   std::optional<Rows> pull() override {
@@ -59,8 +63,8 @@ class OneShot final : public RowStream, private Outlet {
 
 bool all_queries_have_reached(const Database& database, Position position) {
   return std::ranges::all_of(database.objects(), [&](const auto& entry) {
-    const Query* query = entry.second->query.get();
-    return !query || !query->has_caught_up() || query->has_reached(position);
+    const Object& object = *entry.second;
+    return !object.query || !object.query->has_caught_up() || object.is_readable_at(position);
   });
 }
 
@@ -99,6 +103,7 @@ RowSource plan_rows(Execution& execution, const std::variant<ast::QueryPtr, ast:
 Job<std::optional<Rows>> next_rows(Execution& execution, RowStream& stream) {
   while (true) {
     std::optional<Rows> rows = stream.pull();
+    execution.cause = stream.cause();
     if (rows || stream.has_ended()) co_return rows;
     co_await execution.pause();
   }

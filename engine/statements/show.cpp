@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/strings.h"
 #include "engine/statements/execution.h"
 
 // SHOW and DESCRIBE.
@@ -29,6 +30,19 @@ std::string notes_on(const ObjectInfo& object, size_t ordinal) {
   return object.columns[ordinal].not_null ? "not null" : "";
 }
 
+// The statements that would make it as it is now.
+std::string script_of(const Object& object) {
+  const ObjectInfo& info = *object.info;
+  std::string script = info.definition;
+  const std::string alter =
+      fmt::format(";\nALTER {} {}", ascii_upper(kind_name(info.kind)), quote_name(info.name));
+  for (const AddedColumn& column : object.definition.amendments.columns)
+    script += fmt::format("{} ADD COLUMN {} {}", alter, quote_name(column.name), column.type.name());
+  for (const auto& [name, value] : object.definition.amendments.options)
+    script += fmt::format("{} SET ({} = {})", alter, name, quote_literal(value));
+  return script;
+}
+
 }  // namespace
 
 Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
@@ -38,7 +52,8 @@ Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
       const ObjectKind kind = object->info->kind;
       const bool is_listed =
           kind == objects.kind || (kind == ObjectKind::MaterializedView && objects.kind == ObjectKind::View);
-      if (is_listed && !object->info->is_system) rows.push_back({name, std::string(kind_name(kind))});
+      if (is_listed && !object->info->is_system && execution.session.privileges.has(Privilege::Any, *object))
+        rows.push_back({name, std::string(kind_name(kind))});
     }
     return rows;
   });
@@ -49,7 +64,7 @@ Command plan_command(Execution& execution, const ast::ShowCreate& create) {
     const std::string name = catalog_name(create.name);
     auto object = execution.database.find(name) ? nullptr : execution.database.find(function_name(name));
     if (!object) object = execution.database.get(create.name);
-    if (!object->is_system) return TextRows{{object->definition}};
+    if (!object->is_system) return TextRows{{script_of(*execution.open(*object, Privilege::Any))}};
     throw SqlError(sqlstate::kWrongObjectType, "{} is built in", object->name)
         .at(create.name.offset)
         .with_hint("DESCRIBE shows its columns.");
@@ -58,7 +73,7 @@ Command plan_command(Execution& execution, const ast::ShowCreate& create) {
 
 Command plan_command(Execution& execution, const ast::Describe& describe) {
   return show(execution, {"name", "type", "notes"}, "DESCRIBE", [&] {
-    const auto object = execution.database.get(describe.name);
+    const auto object = execution.open(*execution.database.get(describe.name), Privilege::Any)->info;
     TextRows rows;
     for (const Field& field : object->schema())
       rows.push_back({field.name, field.type.name(), notes_on(*object, rows.size())});

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/runtime/snapshots.h"
 #include "engine/statements/subscriptions.h"
 
 // SUBSCRIBE.
@@ -11,8 +12,11 @@ Job<RowStreamPtr> open_object(Execution& execution, std::shared_ptr<const Object
   execution.session.commit_implicit_writes();
   const ObjectPtr object = execution.database.object_of(*info);
   const Position position = execution.database.mark();
-  while (!object->has_reached(position)) co_await execution.await_progress();
-  co_return subscribe_to_object(execution.session, object, range);
+  while (!object->is_readable_at(position)) co_await execution.await_progress();
+  std::vector<Notice> notices;
+  if (!object->channel->failure()) check_is_readable(*object, false, notices);
+  for (Notice& notice : notices) execution.session.notify(std::move(notice));
+  co_return subscribe_to_object(execution.session, object, info, range);
 }
 
 Job<RowStreamPtr> open_query(Execution& execution, plan::Plan plan, SubscriptionRange range) {
@@ -43,7 +47,7 @@ ast::QueryPtr all_of(const ast::ObjectName& name) {
 RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
   SubscriptionRange range{.from_start = subscribe.from_start, .until_now = subscribe.until_now};
   const auto* name = std::get_if<ast::ObjectName>(&subscribe.source);
-  const ObjectPtr object = name ? execution.database.object_of(*execution.database.get(*name)) : nullptr;
+  const ObjectPtr object = name ? execution.open(*execution.database.get(*name), Privilege::Select) : nullptr;
   const bool has_own_steps = object && object->channel && !object->is_read_on_demand();
   if (subscribe.after) {
     const Value after = plan_constant(execution.planning, *subscribe.after, TypeId::BigInt);

@@ -4,6 +4,7 @@
 
 #include "common/limits.h"
 #include "engine/runtime/query.h"
+#include "engine/runtime/shapes.h"
 #include "engine/runtime/snapshots.h"
 
 namespace weir {
@@ -47,18 +48,27 @@ Rows earliest_contents(const ObjectInfo& info, Channel& channel) {
   if (history.trimmed_steps() == channel.steps()) return channel.contents().all();
   CountedRows bag(all_types(info), true);
   bag.apply(Batch{.rows = channel.contents().all()});
-  const std::unique_ptr<HistoryReader> reader = history.read();
-  while (const std::optional<Batch> steps = reader->next()) bag.apply(*steps, -1);
+  const std::unique_ptr<HistoryReader> reader = history.read({});
+  while (const std::optional<Batch> steps = reader->next())
+    bag.apply(steps->with_rows(in_shape_of(info, steps->rows)), -1);
   return bag.contents();
+}
+
+// A subscription does not end by itself, so a REVOKE must end it.
+void check_still_allowed(const SessionState& session, const ObjectPtr& object) {
+  if (!object->is_dropped) session.privileges.require(Privilege::Select, *object);
 }
 
 class ObjectSubscription final : public RowStream, private Follower {
  public:
-  ObjectSubscription(SessionState& session, ObjectPtr object, const SubscriptionRange& range)
-      : session_(session),
+  ObjectSubscription(SessionState& session, ObjectPtr object, std::shared_ptr<const ObjectInfo> known,
+                     const SubscriptionRange& range)
+      : RowStream(session.database),
+        session_(session),
         object_(std::move(object)),
         channel_(*object_->channel),
-        columns_(object_->info->schema().size()) {
+        known_(std::move(known)),
+        columns_(known_->schema().size()) {
     const ObjectInfo& info = *object_->info;
     const History& history = channel_.history();
     sent_ = range.after.value_or(range.from_start ? history.trimmed_steps() : channel_.steps());
@@ -81,12 +91,15 @@ class ObjectSubscription final : public RowStream, private Follower {
   ~ObjectSubscription() override { channel_.leave(*this); }
 
   std::optional<Rows> pull() override {
+    check_still_allowed(session_, object_);
     std::optional<Segment> segment = std::exchange(contents_, std::nullopt);
     if (!segment || segment->batch.size() == 0) segment = next_segment();
     if (!segment) {
       if (channel_.failure() && sent_ < until_) throw SqlError(*channel_.failure());
       return std::nullopt;
     }
+    note_cause(segment->batch);
+    segment->batch.rows = in_shape_of(*known_, std::move(segment->batch.rows));
     const StepNumber after = std::exchange(sent_, std::min(segment->last_step, until_));
     return change_rows(*segment, after, until_, columns_, object_->info->time.type);
   }
@@ -127,6 +140,7 @@ class ObjectSubscription final : public RowStream, private Follower {
   SessionState& session_;
   ObjectPtr object_;
   Channel& channel_;
+  std::shared_ptr<const ObjectInfo> known_;
   size_t columns_;
   StepNumber sent_ = 0;
   StepNumber until_ = INT64_MAX;
@@ -138,7 +152,9 @@ class ObjectSubscription final : public RowStream, private Follower {
 class QuerySubscription final : public RowStream, private Outlet {
  public:
   QuerySubscription(Execution& execution, plan::Plan plan, const SubscriptionRange& range)
-      : session_(execution.session),
+      : RowStream(execution.database),
+        session_(execution.session),
+        reads_(execution.reads),
         sends_backfill_(range.from_start),
         contents_(range.from_start || plan.root.properties.is_stream
                       ? nullptr
@@ -151,6 +167,7 @@ class QuerySubscription final : public RowStream, private Outlet {
                *this) {}
 
   std::optional<Rows> pull() override {
+    for (const ObjectPtr& object : reads_) check_still_allowed(session_, object);
     for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));
     if (buffer_.empty()) {
       if (!query_.failure()) return std::nullopt;
@@ -169,17 +186,22 @@ class QuerySubscription final : public RowStream, private Outlet {
  private:
   bool has_room() const override { return buffered_rows_ < 4 * session_.database.batch_rows(); }
 
+  bool keeps_rounds() const override { return true; }
+
   void take(Batch batch, RoundId round) override {
     parts_.push_back(std::move(batch));
     if (!parts_.back().ends_round()) return;
     const Segment segment = number_steps(concatenate(std::exchange(parts_, {})), steps_);
     steps_ = segment.last_step;
+    if (segment.batch.size() > 0) note_cause(segment.batch);
     if (round != kBackfill || sends_backfill_) {
       send(segment);
     } else if (contents_) {
       contents_->apply(segment.batch);
     }
   }
+
+  size_t bytes() const override { return contents_ ? contents_->bytes() : 0; }
 
   void on_progress() override {
     if (contents_) send(contents_at(std::exchange(contents_, nullptr)->contents(), steps_));
@@ -198,6 +220,7 @@ class QuerySubscription final : public RowStream, private Outlet {
   void fail(const SqlError& /*error*/) override { (*session_.waker)(); }
 
   SessionState& session_;
+  std::vector<ObjectPtr> reads_;
   bool sends_backfill_;
   std::unique_ptr<CountedRows> contents_;  // of a relation, until it has caught up
   std::vector<Batch> parts_;
@@ -216,8 +239,9 @@ Schema subscription_columns(const Schema& result, const TimeDomain& time) {
   return columns;
 }
 
-RowStreamPtr subscribe_to_object(SessionState& session, ObjectPtr object, const SubscriptionRange& range) {
-  return std::make_unique<ObjectSubscription>(session, std::move(object), range);
+RowStreamPtr subscribe_to_object(SessionState& session, ObjectPtr object,
+                                 std::shared_ptr<const ObjectInfo> known, const SubscriptionRange& range) {
+  return std::make_unique<ObjectSubscription>(session, std::move(object), std::move(known), range);
 }
 
 RowStreamPtr subscribe_to_query(Execution& execution, plan::Plan plan, const SubscriptionRange& range) {

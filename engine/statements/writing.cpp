@@ -16,12 +16,15 @@ Job<Rows> collect_rows(Execution& execution, const plan::Plan& plan) {
   const RowStreamPtr stream = co_await open;
   std::vector<Rows> parts = {Rows::empty(plan::types_of(plan.root.columns))};
   size_t bytes = 0;
+  MemoryCharge charge(execution.database.memory().account());
   while (true) {
     const std::optional<Rows> rows = co_await next_rows(execution, *stream);
     if (!rows) co_return concatenate(parts);
     parts.push_back(rows->detached());
     bytes += parts.back().bytes();
     check_transaction_size(bytes);
+    charge.set(bytes);
+    execution.database.memory().check_writes(bytes, false);
   }
 }
 
@@ -83,6 +86,11 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
   // Other sessions may commit while the rows are being read. If one has changed them, they are read again.
   do {
     const Rows rows = co_await collect_rows(execution, plan.rows);
+    if (!target->info->is_stream && target->info->columns.size() != width) {
+      throw SqlError(sqlstate::kSerializationFailure, "table \"{}\" has been altered meanwhile",
+                     plan.target->name)
+          .with_hint("Run the statement again.");
+    }
     if (plan.removes) change.removed = some_columns(rows, 0, width);
     if (plan.adds) change.added = some_columns(rows, plan.removes ? width : 0, width);
   } while (change.removed && !transaction.table(target).holds(*change.removed));
@@ -101,6 +109,11 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
 }
 
 Command write_command(Execution& execution, WritePlan plan, std::string_view verb, std::string_view tag) {
+  const Privilege changes = plan.adds ? Privilege::Update : Privilege::Delete;
+  execution.open(*plan.target, plan.removes ? changes : Privilege::Insert);
+  const bool upserts = plan.on_conflict == WritePlan::OnConflict::Update;
+  if (upserts) execution.open(*plan.target, Privilege::Update);
+  if (upserts || plan.returned_columns) execution.open(*plan.target, Privilege::Select);
   std::optional<Schema> columns = plan.returned_columns;
   return {std::move(columns), run_write(execution, std::move(plan), verb, tag)};
 }
@@ -108,7 +121,7 @@ Command write_command(Execution& execution, WritePlan plan, std::string_view ver
 }  // namespace
 
 Job<> wait_for_room(Execution& execution, const Object& target) {
-  while (target.channel->is_congested()) co_await execution.await_progress();
+  while (execution.database.is_congested(target)) co_await execution.await_progress();
 }
 
 Command plan_command(Execution& execution, const ast::Insert& insert) {
@@ -129,7 +142,7 @@ Command plan_command(Execution& execution, const ast::Truncate& truncate) {
     Transaction& transaction = execution.session.transaction;
     for (const ast::ObjectName& name : truncate.targets) {
       const ObjectPtr table =
-          execution.database.object_of(*writable_object(execution.database, name, "truncate", true));
+          execution.open(*writable_object(execution.database, name, "truncate", true), Privilege::Truncate);
       transaction.write(table, transaction.table(table).contents(), std::nullopt);
     }
     return "TRUNCATE TABLE";
@@ -147,7 +160,7 @@ Command plan_command(Execution& execution, const ast::Advance& advance) {
   const Value time = plan_constant(execution.planning, *advance.time, stream->time.type);
   return at_once([&execution, &advance, stream, time] {
     execution.session.check_writable("ADVANCE STREAM");
-    const ObjectPtr target = execution.database.object_of(*stream);
+    const ObjectPtr target = execution.open(*stream, Privilege::Insert);
     try {
       Intake::check_time(*target, time, execution.database.now());
     } catch (SqlError& error) {

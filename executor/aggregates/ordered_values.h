@@ -175,8 +175,8 @@ class OrderedValues {
   }
   void restore(ByteReader& in) {
     for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) {
-      const T value = get_value<T>(in);
-      rows_.emplace_hint(rows_.end(), value, 0)->second = in.get<int64_t>();
+      const auto added = rows_.emplace_hint(rows_.end(), get_value<T>(in), 0);
+      added->second = in.get<int64_t>();
     }
   }
 

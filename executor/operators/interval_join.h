@@ -33,6 +33,7 @@ class IntervalJoin final : public JoinOperator {
   };
 
   size_t advance() override;
+  size_t scratch_bytes() const override { return rounds_.unfinished_bytes(); }
   bool start_round();
   void expire(StepCursor& cursor);
   // A pair with no partner marks a row that leaves.

@@ -34,6 +34,10 @@ class Join final : public JoinOperator {
   };
 
   size_t advance() override;
+  size_t scratch_bytes() const override {
+    return rounds_.unfinished_bytes() + unaligned_[kLeft].unfinished_bytes() +
+           unaligned_[kRight].unfinished_bytes();
+  }
   bool start_round();
   void take_final_right_rows();
   void stage(std::array<Batch, 2> rounds);

@@ -25,6 +25,7 @@ void Operator::set_up_gauges() {
   gauges_ = std::vector<Gauge>(all.size());
   for (size_t i = 0; i < all.size(); ++i) gauges_[i].named = all[i];
   update_gauges();
+  update_charge();
 }
 
 void Operator::update_gauges() {
@@ -32,11 +33,18 @@ void Operator::update_gauges() {
   next_due_.store(next_due(), std::memory_order_relaxed);
 }
 
+void Operator::update_charge() {
+  size_t bytes = scratch_bytes();
+  for (const Gauge& gauge : gauges_) bytes += gauge.bytes.load(std::memory_order_relaxed);
+  charge_.set(bytes);
+}
+
 size_t Operator::work() noexcept {
   try {
     if (!has_failed_) {
       const size_t cost = std::ranges::all_of(outputs_, &Queue::has_room) ? advance() : 0;
       if (cost > 0) update_gauges();
+      update_charge();
       send_emitted();
       return cost;
     }

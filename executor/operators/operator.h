@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/memory.h"
 #include "executor/functions/kernel.h"
 #include "executor/operators/reports.h"
 #include "executor/operators/rounds.h"
@@ -21,6 +22,7 @@ struct QueryContext {
   size_t batch_rows() const;
 
   TaskGroup tasks;
+  MemoryAccount& memory;
   FunctionContext functions;
   bool fails_on_row_error = false;
   Reports reports;
@@ -42,7 +44,7 @@ class Operator : public Task {
   };
 
   explicit Operator(QueryContext& context, Placement placement = Placement::AnyThread)
-      : Task(context.tasks, placement), context_(context) {}
+      : Task(context.tasks, placement), context_(context), charge_(context.memory) {}
 
   // These three are for before it first runs.
   void add_input(Queue& queue) { inputs_.push_back(&queue); }
@@ -58,6 +60,8 @@ class Operator : public Task {
   virtual size_t advance() = 0;
   // All the state that it keeps between rounds.
   virtual std::vector<NamedSynopsis> synopses() { return {}; }
+  // The memory that it holds besides, for a round or a one-shot query that has yet to end.
+  virtual size_t scratch_bytes() const { return 0; }
   // The least watermark at which it would act without a new row.
   virtual Time next_due() const { return kEndOfTime; }
   virtual void pass_on(const SqlError& error);
@@ -74,11 +78,13 @@ class Operator : public Task {
  private:
   size_t work() noexcept final;
   void update_gauges();
+  void update_charge();
   void send_emitted();
 
   std::vector<Queue*> outputs_;
   std::vector<std::pair<Queue*, Batch>> emitted_;
   std::vector<Gauge> gauges_;
+  MemoryCharge charge_;
   std::atomic<Time> next_due_ = kEndOfTime;
   bool has_failed_ = false;
 };
@@ -105,6 +111,7 @@ class RoundOperator : public Operator {
 
  protected:
   virtual void consume(Batch round) = 0;
+  size_t scratch_bytes() const override { return buffer_.unfinished_bytes(); }
 
  private:
   size_t advance() final;

@@ -1,6 +1,7 @@
 #include "executor/operators/ordering.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir {
 
@@ -35,19 +36,52 @@ SortSteps::SortSteps(QueryContext& context, const plan::Node& node)
 void SortSteps::consume(Batch round) { emit(sorted_within_steps(std::move(round), order_)); }
 
 Sort::Sort(QueryContext& context, const plan::Node& node)
-    : BatchOperator(context), order_(total_order(node.as<plan::Sort>()->order, node.columns)) {}
+    : Operator(context), order_(total_order(node.as<plan::Sort>()->order, node.columns)) {}
 
-void Sort::consume(Batch batch) {
-  if (batch.size() > 0 || parts_.empty()) parts_.push_back(batch.rows.detached());
-  if (batch.boundary != Boundary::Query) {
-    emit(batch.gather({}));
-    return;
+size_t Sort::advance() {
+  constexpr size_t kRunRows = size_t{1} << 18;
+  if (last_) return emit_merged();
+  const std::optional<Batch> batch = inputs_[0]->pop();
+  if (!batch) return 0;
+  if (batch->size() > 0) bytes_ += unsorted_.emplace_back(batch->rows.detached()).bytes();
+  unsorted_rows_ += batch->size();
+  const bool is_last = batch->boundary == Boundary::Query;
+  if (unsorted_rows_ >= (is_last ? 1 : kRunRows)) sort_run();
+  if (is_last && !runs_.empty()) {
+    last_ = batch->gather({});
+    heap_ = row_range(0, runs_.size());
+    std::ranges::make_heap(heap_, std::greater(), [&](uint32_t run) { return runs_[run].next_key(); });
+  } else {
+    emit(batch->gather({}));
   }
-  const Rows all = concatenate(parts_);
-  parts_.clear();
-  Selection order = row_range(0, all.count);
-  sort_by_key(order, Keys(all, order_));
-  emit(final_batch(all.gather(order), batch));
+  return Queue::load_of(*batch);
+}
+
+void Sort::sort_run() {
+  const Rows& rows = rows_.emplace_back(concatenate(std::exchange(unsorted_, {})));
+  Run& run = runs_.emplace_back(Run{Keys(rows, order_), row_range(0, std::exchange(unsorted_rows_, 0))});
+  sort_by_key(run.order, run.keys);
+  bytes_ += run.keys.bytes() + rows.count * sizeof(RowIndex);
+}
+
+size_t Sort::emit_merged() {
+  if (heap_.empty()) return 0;
+  const auto next_key = [&](uint32_t run) { return runs_[run].next_key(); };
+  std::vector<RowPlace> places;
+  for (const size_t most = context_.batch_rows(); !heap_.empty() && places.size() < most;) {
+    std::ranges::pop_heap(heap_, std::greater(), next_key);
+    Run& run = runs_[heap_.back()];
+    places.push_back({heap_.back(), run.order[run.taken++]});
+    if (run.taken < run.order.size()) {
+      std::ranges::push_heap(heap_, std::greater(), next_key);
+    } else {
+      heap_.pop_back();
+    }
+  }
+  Batch batch = final_batch(gather(rows_, places), *last_);
+  if (!heap_.empty()) batch.boundary = Boundary::None;
+  emit(std::move(batch));
+  return places.size();
 }
 
 Limit::Limit(QueryContext& context, const plan::Node& node)

@@ -20,15 +20,33 @@ inline Batch sorted_within_steps(const Batch& batch) {
 }
 
 // Keeps a one-shot query's rows, and emits them in order at the end of input.
-class Sort final : public BatchOperator {
+class Sort final : public Operator {
  public:
   Sort(QueryContext& context, const plan::Node& node);
 
  private:
-  void consume(Batch batch) override;
+  // Rows are sorted in runs, which are then merged a batch at a time, so that no piece of work is long.
+  struct Run {
+    std::string_view next_key() const { return keys[order[taken]]; }
+
+    Keys keys;
+    Selection order;
+    size_t taken = 0;
+  };
+
+  size_t advance() override;
+  size_t scratch_bytes() const override { return bytes_; }
+  void sort_run();
+  size_t emit_merged();
 
   KeyLayout order_;
-  std::vector<Rows> parts_;
+  std::vector<Rows> unsorted_;
+  size_t unsorted_rows_ = 0;
+  std::vector<Rows> rows_;  // of each run
+  std::vector<Run> runs_;
+  std::vector<uint32_t> heap_;  // the runs that have rows left, once the input has ended
+  std::optional<Batch> last_;   // then, its last batch
+  size_t bytes_ = 0;
 };
 
 // Emits each step's rows in order, for ORDER BY in a closing window. Keeps nothing.

@@ -47,6 +47,7 @@ BatchOver::BatchOver(QueryContext& context, const plan::Node& node)
 void BatchOver::consume(Batch round) {
   if (waits_for_end_) {
     if (round.size() > 0 || parts_.empty()) parts_.push_back(round.rows.detached());
+    parts_bytes_ += round.rows.own_bytes();
     round = round.boundary == Boundary::Query ? final_batch(concatenate(std::exchange(parts_, {})), round)
                                               : round.gather({});
   }

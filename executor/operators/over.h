@@ -38,12 +38,14 @@ class BatchOver final : public RoundOperator {
 
  private:
   void consume(Batch round) override;
+  size_t scratch_bytes() const override { return RoundOperator::scratch_bytes() + parts_bytes_; }
 
   PartitionEvaluator evaluator_;
   KeyLayout partition_;
   KeyLayout order_;
   bool waits_for_end_;
   std::vector<Rows> parts_;
+  size_t parts_bytes_ = 0;
 };
 
 }  // namespace weir

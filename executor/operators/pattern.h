@@ -34,6 +34,7 @@ class Pattern final : public Operator {
   };
 
   size_t advance() override;
+  size_t scratch_bytes() const override { return rounds_.unfinished_bytes(); }
   void prepare(size_t input, Batch& round);
 
   ComparandLayout layout_;

@@ -11,6 +11,9 @@ bool RoundBuffer::take_batch(Queue& queue) {
   if (parts_.back().ends_round()) {
     rounds_.push_back(concatenate(parts_));
     parts_.clear();
+    unfinished_bytes_ = 0;
+  } else {
+    unfinished_bytes_ += parts_.back().rows.own_bytes() + parts_.back().size() * sizeof(StepIndex);
   }
   return true;
 }
@@ -28,6 +31,12 @@ Batch RoundBuffer::take_round() {
   Batch round = std::move(rounds_.front());
   rounds_.pop_front();
   return round;
+}
+
+size_t AlignedRounds::unfinished_bytes() const {
+  size_t bytes = 0;
+  for (const RoundBuffer& buffer : buffers_) bytes += buffer.unfinished_bytes();
+  return bytes;
 }
 
 std::vector<Batch> AlignedRounds::take(const std::vector<Queue*>& inputs) {

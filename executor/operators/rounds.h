@@ -15,11 +15,13 @@ class RoundBuffer {
   // For an operator that waits for another input, whose source a full queue would stop: that is a deadlock.
   void drain(Queue& queue);
   Batch take_round();
+  size_t unfinished_bytes() const { return unfinished_bytes_; }
 
  private:
   bool take_batch(Queue& queue);
 
   std::vector<Batch> parts_;
+  size_t unfinished_bytes_ = 0;
   std::deque<Batch> rounds_;
 };
 
@@ -28,6 +30,7 @@ class AlignedRounds {
  public:
   // They are on one timeline. Empty until every input has one.
   std::vector<Batch> take(const std::vector<Queue*>& inputs);
+  size_t unfinished_bytes() const;
 
  private:
   std::vector<RoundBuffer> buffers_;

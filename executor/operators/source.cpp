@@ -1,6 +1,7 @@
 #include "executor/operators/source.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir {
 
@@ -45,7 +46,8 @@ size_t SourceOperator::advance() {
   for (size_t i = 0; i < plan_inputs_.size(); ++i) inputs.push_back(admit(i, std::move(arrived_[i])));
   arrived_.clear();
 
-  const bool is_initial = rounds_++ == 0;
+  ++rounds_;
+  const bool is_initial = std::exchange(is_initial_, false);
   TimelinePtr timeline;
   if (is_initial) {
     timeline = share(Timeline{Step::initial()});

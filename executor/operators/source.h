@@ -21,6 +21,8 @@ class SourceOperator final : public Operator {
 
   // Says what the next output is for: a Scan or Values node.
   void add_leaf(const plan::Node& node);
+  // For a query that is restored, and so has had its relations' contents.
+  void skip_initial_round() { is_initial_ = false; }
 
   std::vector<NamedSynopsis> synopses() override;
   Time next_due() const override { return sequencer_ ? sequencer_->next_due() : kEndOfTime; }
@@ -46,6 +48,7 @@ class SourceOperator final : public Operator {
   std::optional<Sequencer> sequencer_;
   std::vector<Batch> arrived_;  // of the round in hand
   uint64_t rounds_ = 0;
+  bool is_initial_ = true;
   std::atomic<size_t> slowest_input_ = SIZE_MAX;
 };
 

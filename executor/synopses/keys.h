@@ -37,6 +37,9 @@ class Keys {
   Keys(const Rows& rows, const KeyLayout& layout);
 
   size_t size() const { return count_; }
+  size_t bytes() const {
+    return starts_.empty() ? count_ * fixed_bytes_ : starts_.back() + starts_.size() * sizeof(size_t);
+  }
   std::string_view operator[](size_t row) const {
     if (starts_.empty()) return {bytes_.get() + row * fixed_bytes_, fixed_bytes_};
     return {bytes_.get() + starts_[row], starts_[row + 1] - starts_[row]};

@@ -128,6 +128,7 @@ class Binder {
   std::vector<plan::Input> inputs_;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies_;
   std::shared_ptr<const CommonTable> common_tables_;
+  const ObjectInfo* view_ = nullptr;  // whose query is being bound
   size_t query_depth_ = 0;
   size_t query_count_ = 0;
 };

@@ -161,13 +161,20 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
         .at(name.offset)
         .with_hint("Read it with a plain SELECT.");
   }
+  try {
+    if (!view_) context.check_read(*object);
+  } catch (SqlError& error) {
+    throw std::move(error).at(name.offset);
+  }
   depend_on(object);
   if (object->kind != ObjectKind::View) {
     hidden_columns = std::ranges::count(object->columns, true, &ColumnInfo::hidden);
     return scan(std::move(object));
   }
   try {
+    const ObjectInfo* outer_view = std::exchange(view_, object.get());
     Node node = bind_definition(*object->query, nullptr, nullptr);
+    view_ = outer_view;
     for (size_t c = 0; c < node.columns.size(); ++c) node.columns[c].name = object->columns[c].name;
     return node;
   } catch (SqlError& error) {
@@ -193,8 +200,10 @@ Node Binder::scan(std::shared_ptr<const ObjectInfo> object) {
                   .is_base = object->is_base(),
                   .is_snapshot = !object->is_stream && mode == QueryMode::OneShot};
   plan::Columns scanned;
-  for (const ColumnInfo& column : object->columns) {
-    scan.ordinals.push_back(scanned.size());
+  for (size_t ordinal = 0; ordinal < object->columns.size(); ++ordinal) {
+    const ColumnInfo& column = object->columns[ordinal];
+    if (column.added_at > (view_ ? view_->defined_at : context.as_of)) continue;
+    scan.ordinals.push_back(ordinal);
     scanned.push_back(columns.make(column.type, column.name));
     if (column.time_offset) scan.time_offsets[scanned.back().id] = *column.time_offset;
   }

@@ -1,15 +1,33 @@
 #include "server/pgwire/connection.h"
 
+#include <utility>
+
+#include "server/log.h"
+
 namespace weir::pgwire {
+
+void Connection::receive(std::string_view bytes) {
+  if (!tls_) return inbox_.append(bytes);
+  try {
+    if (!has_ended_) inbox_.append(tls_->decrypt(bytes));
+  } catch (const SqlError& error) {
+    end(error);
+  }
+}
+
+Dependence Connection::take_output(std::string& buffer) {
+  outbox_.take(buffer);
+  if (tls_) tls_->encrypt(std::exchange(buffer, std::exchange(before_tls_, {})), buffer);
+  return conversation_ ? conversation_->dependence() : last_dependence_;
+}
 
 Need Connection::step() {
   if (has_ended_) return Need::Close;
   if (outbox_.is_full()) return Need::Room;
   try {
-    const Need need = conversation_ ? conversation_->step() : open();
+    const Need need = conversation_ ? conversation_->step() : authentication_ ? authenticate() : open();
     if (need != Need::Close) return need;
-    conversation_.reset();
-    has_ended_ = true;
+    end_conversation();
   } catch (...) {
     end(current_error());
   }
@@ -21,33 +39,69 @@ void Connection::cancel(CancelKey key) {
 }
 
 void Connection::end(const SqlError& reason) {
+  if (reason.code == sqlstate::kInvalidPassword) log_warning(reason.message);
+  end_conversation();
+  outbox_.report(Severity::Fatal, reason, "");
+}
+
+void Connection::end_conversation() {
+  if (conversation_) last_dependence_ = conversation_->dependence();
   conversation_.reset();
   has_ended_ = true;
-  outbox_.report(Severity::Fatal, reason, "");
 }
 
 Need Connection::open() {
   const std::optional<Message> packet = inbox_.take_startup_packet();
   if (!packet) return Need::Input;
-  const Opening opening = parse_opening(packet->body);
+  Opening opening = parse_opening(packet->body);
   if (const auto* key = std::get_if<CancelKey>(&opening)) {
     host_.cancel(*key);
     return Need::Close;
   }
-  if (const auto* request = std::get_if<StartupRequest>(&opening)) {
-    start_session(*request);
+  if (auto* request = std::get_if<StartupRequest>(&opening)) {
+    admit(std::move(*request));
   } else {
-    outbox_.refuse_encryption();
+    start_tls(std::get<EncryptionRequest>(opening));
   }
   return Need::Nothing;
 }
 
-void Connection::start_session(const StartupRequest& request) {
-  if (request.wants_newer_protocol || !request.protocol_options.empty()) {
-    outbox_.negotiate_version(request.protocol_options);
+void Connection::start_tls(const EncryptionRequest& request) {
+  const bool agrees = request.is_for_tls && host_.tls_identity() && !tls_;
+  // Anybody on the way could have added them, and they would pass for encrypted.
+  if (agrees && inbox_.size() > 0)
+    throw SqlError(sqlstate::kProtocolViolation, "received unencrypted data after the request for TLS");
+  outbox_.answer_encryption_request(agrees);
+  if (!agrees) return;
+  outbox_.take(before_tls_);
+  tls_.emplace(*host_.tls_identity());
+}
+
+void Connection::admit(StartupRequest request) {
+  if (host_.requires_tls() && !tls_) {
+    throw SqlError(sqlstate::kInvalidAuthorization, "this server takes only connections with TLS")
+        .with_hint("Connect with sslmode=require.");
   }
-  std::unique_ptr<Session> session = host_.open_session(request.user);
-  for (const auto& [name, value] : request.settings) session->set_initial(name, value);
+  request_ = std::move(request);
+  if (request_.wants_newer_protocol || !request_.protocol_options.empty())
+    outbox_.negotiate_version(request_.protocol_options);
+  std::optional<scram::Verifier> verifier = host_.verifier_of(request_.user);
+  if (!verifier) return start_session();
+  authentication_.emplace(request_.user, std::move(*verifier),
+                          tls_ ? host_.tls_identity()->certificate_hash() : "", outbox_);
+}
+
+Need Connection::authenticate() {
+  const std::optional<Message> message = inbox_.take_authentication_message();
+  if (!message) return Need::Input;
+  if (authentication_->take(*message, outbox_)) start_session();
+  return Need::Nothing;
+}
+
+void Connection::start_session() {
+  authentication_.reset();
+  std::unique_ptr<Session> session = host_.open_session(request_.user);
+  for (const auto& [name, value] : request_.settings) session->set_initial(name, value);
   outbox_.accept(key_);
   conversation_.emplace(std::move(session), inbox_, outbox_);
 }

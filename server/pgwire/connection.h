@@ -6,8 +6,10 @@
 #include <string_view>
 
 #include "engine/session.h"
+#include "server/pgwire/authentication.h"
 #include "server/pgwire/conversation.h"
 #include "server/pgwire/startup.h"
+#include "server/tls.h"
 
 namespace weir::pgwire {
 
@@ -16,7 +18,12 @@ class Host {
  public:
   virtual ~Host() = default;
 
-  // Throws if there is no room for another session.
+  // Null if it offers no TLS.
+  virtual const TlsIdentity* tls_identity() const = 0;
+  virtual bool requires_tls() const = 0;
+  // As in Engine.
+  virtual std::optional<scram::Verifier> verifier_of(const std::string& user) const = 0;
+  // Throws if there is no room for another session, or if the user may not log in.
   virtual std::unique_ptr<Session> open_session(std::string user) = 0;
   // Does nothing unless a connection has that key.
   virtual void cancel(CancelKey key) = 0;
@@ -28,9 +35,10 @@ class Connection {
  public:
   Connection(Host& host, CancelKey key) : host_(host), key_(key) {}
 
-  void receive(std::string_view bytes) { inbox_.append(bytes); }
+  void receive(std::string_view bytes);
   size_t unhandled_bytes() const { return inbox_.size(); }
-  void take_output(std::string& buffer) { outbox_.take(buffer); }
+  // The bytes must not be sent until the result is durable.
+  Dependence take_output(std::string& buffer);
 
   // Does one small piece of work. It may be called at any time, whatever it last needed.
   Need step();
@@ -41,13 +49,22 @@ class Connection {
 
  private:
   Need open();
-  void start_session(const StartupRequest& request);
+  void start_tls(const EncryptionRequest& request);
+  void admit(StartupRequest request);
+  Need authenticate();
+  void start_session();
+  void end_conversation();
 
   Host& host_;
   CancelKey key_;
   Inbox inbox_;
   Outbox outbox_;
+  std::optional<TlsSession> tls_;
+  std::string before_tls_;  // output that is not to be encrypted
+  StartupRequest request_;
+  std::optional<Authentication> authentication_;
   std::optional<Conversation> conversation_;
+  Dependence last_dependence_;  // of the conversation, once it has ended
   bool has_ended_ = false;
 };
 

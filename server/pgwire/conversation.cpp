@@ -1,18 +1,15 @@
 #include "server/pgwire/conversation.h"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
 #include <iterator>
 
-#include "common/strings.h"
+#include "server/log.h"
 
 namespace weir::pgwire {
 namespace {
 
 constexpr std::string_view kClientMessages = "QPBDECHSXFdcf";
 constexpr std::string_view kCopyMessages = "dcf";
-constexpr size_t kLoggedBytes = 1000;
 
 std::vector<int16_t> read_formats(FieldReader& fields) {
   std::vector<int16_t> formats;
@@ -110,7 +107,7 @@ Need Conversation::step() {
 }
 
 void Conversation::recover(const SqlError& error) {
-  if (error.code == sqlstate::kInternalError) spdlog::error("{}", printable(error.message, kLoggedBytes));
+  if (error.code == sqlstate::kInternalError) log_warning(error.message);
   outbox_.report(Severity::Error, error, sql());
   execution_.reset();
   script_.clear();

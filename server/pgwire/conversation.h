@@ -34,6 +34,7 @@ class Conversation {
   // the connection cannot go on.
   Need step();
   void cancel() { session_->cancel(); }
+  Dependence dependence() const { return session_->dependence(); }
 
  private:
   // The types that a client declared for a statement's parameters, where others stand in for them.

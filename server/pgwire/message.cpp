@@ -49,6 +49,8 @@ void Inbox::append(std::string_view bytes) {
 
 std::optional<Message> Inbox::take_startup_packet() { return take(0, kStartupPacketBytes); }
 
+std::optional<Message> Inbox::take_authentication_message() { return take(1, kStartupPacketBytes); }
+
 std::optional<Message> Inbox::take_message() { return take(1, limits::kMessageBytes); }
 
 std::optional<Message> Inbox::take(size_t type_bytes, size_t max_bytes) {

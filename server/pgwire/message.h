@@ -47,6 +47,7 @@ class Inbox {
 
   // Nothing until the whole has come. They throw for a length that cannot be right.
   std::optional<Message> take_startup_packet();
+  std::optional<Message> take_authentication_message();
   std::optional<Message> take_message();
 
  private:

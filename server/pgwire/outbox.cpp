@@ -34,7 +34,7 @@ void Outbox::take(std::string& buffer) {
   bytes_.swap(buffer);
 }
 
-void Outbox::refuse_encryption() { bytes_.push_back('N'); }
+void Outbox::answer_encryption_request(bool agrees) { bytes_.push_back(agrees ? 'S' : 'N'); }
 
 void Outbox::negotiate_version(const std::vector<std::string>& unknown_options) {
   put_message(bytes_, 'v', [&] {
@@ -44,8 +44,15 @@ void Outbox::negotiate_version(const std::vector<std::string>& unknown_options) 
   });
 }
 
+void Outbox::authenticate(AuthenticationStep step, std::string_view data) {
+  put_message(bytes_, 'R', [&] {
+    put_integer(bytes_, static_cast<int32_t>(step));
+    bytes_.append(data);
+  });
+}
+
 void Outbox::accept(CancelKey key) {
-  put_message(bytes_, 'R', [&] { put_integer<int32_t>(bytes_, 0); });
+  authenticate(AuthenticationStep::Accepted, "");
   put_message(bytes_, 'K', [&] {
     put_integer(bytes_, key.id);
     put_integer(bytes_, key.secret);

@@ -31,6 +31,8 @@ enum class Signal : char {
   CopyDone = 'c',
 };
 
+enum class AuthenticationStep : int32_t { Accepted = 0, Begin = 10, Continue = 11, Final = 12 };
+
 enum class Severity : uint8_t { Notice, Error, Fatal };
 
 // The server's messages, encoded and waiting to be sent.
@@ -41,8 +43,9 @@ class Outbox {
   // Exchanges the waiting bytes for a buffer that has been sent, whose memory is used again.
   void take(std::string& buffer);
 
-  void refuse_encryption();
+  void answer_encryption_request(bool agrees);
   void negotiate_version(const std::vector<std::string>& unknown_options);
+  void authenticate(AuthenticationStep step, std::string_view data);
   void accept(CancelKey key);
   void setting(std::string_view name, std::string_view value);
   void ready(TransactionStatus status);

@@ -74,7 +74,7 @@ StartupRequest parse_startup(FieldReader& fields) {
 Opening parse_opening(std::string_view body) {
   FieldReader fields(body);
   const auto code = fields.integer<uint32_t>();
-  if (code == kTlsCode || code == kGssCode) return EncryptionRequest{};
+  if (code == kTlsCode || code == kGssCode) return EncryptionRequest{code == kTlsCode};
   if (code == kCancelCode) return CancelKey{fields.integer<int32_t>(), fields.integer<uint32_t>()};
 
   const uint32_t major = code >> 16;

@@ -11,7 +11,9 @@
 namespace weir::pgwire {
 
 // A request for TLS or for GSS encryption.
-struct EncryptionRequest {};
+struct EncryptionRequest {
+  bool is_for_tls;
+};
 
 struct StartupRequest {
   std::string user;

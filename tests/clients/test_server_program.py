@@ -8,7 +8,7 @@ from support.wire import SqlError
 
 
 def run_server(*flags):
-    return subprocess.run([BIN / "weir-server", *flags], capture_output=True, text=True, timeout=60)
+    return subprocess.run([BIN / "weir-server", "--in-memory", *flags], capture_output=True, text=True, timeout=60)
 
 
 def file_stream(path):
@@ -26,7 +26,7 @@ def test_it_prints_its_version():
 @pytest.mark.parametrize(
     ("flags", "reason"),
     [
-        (["--data", "folder"], "memory only"),
+        (["--tls-cert", "no.pem", "--tls-key", "no.key"], "no.pem"),
         (["--host", "0.0.0.0"], "loopback"),
         (["--set", "batch_rows"], "name=value"),
         (["--set", "no_such_setting=1"], "no_such_setting"),

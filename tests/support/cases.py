@@ -13,6 +13,7 @@ end of a line and are sent one by one; each must give the expected result.
                                     within it: `@7 -(a, 1) +(a, 2)`. @* is any time, and @NULL marks the
                                     initial contents.
     copy FILE                       a COPY ... FROM STDIN that is fed with the file
+    restart                         kill -9, and a start on the same data
 
 The lines after `----` in a statement, error or notice record are the input of its COPY ... FROM STDIN.
 
@@ -27,7 +28,7 @@ from support.programs import Server
 from support.results import Mismatch, check_changes, check_rows
 from support.wire import Connection, SqlError
 
-KINDS = ("statement", "error", "notice", "query", "changes", "copy")
+KINDS = ("statement", "error", "notice", "query", "changes", "copy", "restart")
 
 
 @dataclass
@@ -46,6 +47,13 @@ class Record:
         if self.kind == "copy":
             return Path(self.argument).read_bytes()
         return "".join(f"{line}\n" for line in self.expected).encode()
+
+    def check_all(self, connection: Connection) -> None:
+        for sql in self.statements():
+            try:
+                self.check(sql, connection)
+            except (Mismatch, SqlError, OSError, ValueError) as error:
+                raise Mismatch(f"line {self.line}: {' '.join(sql.split())[:160]}\n    {error}") from None
 
     def check(self, sql: str, connection: Connection) -> None:
         if self.kind == "error":
@@ -85,15 +93,23 @@ class Case:
     name: str
     records: list[Record] = field(default_factory=list)
 
-    def run(self, server: Server) -> None:
-        with server.connect() as connection:
-            for record in self.records:
-                for sql in record.statements():
-                    try:
-                        record.check(sql, connection)
-                    except (Mismatch, SqlError, OSError, ValueError) as error:
-                        shown = " ".join(sql.split())[:160]
-                        raise Mismatch(f"line {record.line}: {shown}\n    {error}") from None
+    def restarts(self) -> bool:
+        return any(record.kind == "restart" for record in self.records)
+
+    def run(self, server: Server, crashes: bool = False) -> None:
+        """With `crashes` the server is killed after each write, and every other time just after a checkpoint."""
+        connection = server.connect()
+        try:
+            for number, record in enumerate(self.records):
+                record.check_all(connection)
+                if record.kind == "restart" or (crashes and record.kind in ("statement", "copy")):
+                    if record.kind != "restart" and number % 2:
+                        connection.query("CHECKPOINT")
+                    connection.close()
+                    server.restart()
+                    connection = server.connect()
+        finally:
+            connection.close()
 
 
 def read_cases(path: Path, data: Path) -> list[Case]:
@@ -110,7 +126,7 @@ def read_cases(path: Path, data: Path) -> list[Case]:
             cut = rest.index("----") if "----" in rest else len(rest)
             if kind == "case" and not rest:
                 cases.append(Case(f"{path.name}: {argument}"))
-            elif kind in KINDS and cases and cut > 0:
+            elif kind in KINDS and cases and (cut > 0) == (kind != "restart"):
                 cases[-1].records.append(Record(first_line, kind, argument, rest[:cut], rest[cut + 1 :]))
             else:
                 raise SystemExit(f"{path}:{first_line}: not a record: {heading}")

@@ -3,6 +3,7 @@
 import os
 import re
 import select
+import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -13,19 +14,28 @@ from support.wire import Connection
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve()
-TIMEOUT_S = 60
+TIMEOUT_S = int(os.environ.get("XT", 60))
 
 
 class Server:
-    """A server with an empty database, on a free loopback port.
+    """A server on a free loopback port, with its data in memory or in the folder `data`.
 
     Leaving its `with` block stops it, and raises unless it exits with 0: a sanitizer's report fails a test.
     """
 
-    def __init__(self, *flags: str, launcher: Sequence[str] = ()) -> None:
+    def __init__(
+        self, *flags: str, launcher: Sequence[str] = (), data: Path | None = None, password: str = ""
+    ) -> None:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by __exit__)
-        command = [*launcher, str(BIN / "weir-server"), "--in-memory", "--port", "0", *flags]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log)
+        storage = ["--data", str(data)] if data else ["--in-memory"]
+        self._command = [*launcher, str(BIN / "weir-server"), *storage, "--port", "0", *flags]
+        self._environment = os.environ | {"WEIR_PASSWORD": password}
+        self.start()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            self._command, stdout=subprocess.PIPE, stderr=self._log, env=self._environment
+        )
         assert self.process.stdout
         with self.process.stdout as output:
             line = output.readline() if select.select([output], [], [], TIMEOUT_S)[0] else b""
@@ -35,6 +45,16 @@ class Server:
             raise ConnectionError(f"the server's first line is {line!r}")
         self.port = int(found[1])
         self.url = f"postgres://weir@127.0.0.1:{self.port}/weir"
+
+    def kill(self) -> None:
+        self.process.kill()
+        if self.process.wait() != -signal.SIGKILL:
+            raise ConnectionError(f"the server had ended by itself:\n{self.log()[-4000:]}")
+
+    def restart(self) -> None:
+        """As after a crash. Its port changes."""
+        self.kill()
+        self.start()
 
     def connect(self, **settings: str) -> Connection:
         return Connection(self.port, TIMEOUT_S).start(**settings)

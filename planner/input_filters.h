@@ -2,8 +2,10 @@
 
 #include <optional>
 
+#include "common/timeline.h"
 #include "planner/plan.h"
 
+// What a query's filters say about which of its input it needs to be given.
 namespace weir::plan {
 
 // A query's only input is a stream, of whose rows it needs just those with one value in one column.
@@ -16,5 +18,13 @@ struct EqualityFilter {
 // Nothing unless the query's result would be the same without the other rows' steps, so long as it is told
 // how far time has come.
 std::optional<EqualityFilter> find_equality_filter(const Plan& plan);
+
+// The times, both included, outside which the query needs nothing of a stream's history.
+struct HistoryBounds {
+  Time earliest = kNoTime;
+  Time latest = kEndOfTime;
+};
+
+HistoryBounds find_history_bounds(const Plan& plan, size_t input);
 
 }  // namespace weir::plan

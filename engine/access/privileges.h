@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/access/roles.h"
+#include "engine/runtime/object.h"
+
+namespace weir {
+
+class Database;
+
+// What one user may do, as things stand at each call. Each `require` throws 42501.
+class Privileges {
+ public:
+  Privileges(const Database& database, Principal principal)
+      : database_(database), principal_(std::move(principal)) {}
+
+  const Principal& principal() const { return principal_; }
+  // Who owns what it creates.
+  std::string owner_name() const;
+
+  bool is_superuser() const;
+  // With Privilege::Any: whether it may know of the object.
+  bool has(Privilege privilege, const Object& object) const;
+
+  void require_superuser(std::string_view action) const;
+  void require_owner(const Object& object) const;
+  // To read a view, its owner must still be allowed to read what it reads.
+  void require(Privilege privilege, const Object& object) const;
+
+ private:
+  const Database& database_;
+  Principal principal_;
+};
+
+}  // namespace weir

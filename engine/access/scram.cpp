@@ -1,0 +1,123 @@
+#include "engine/access/scram.h"
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <memory>
+
+#include "common/error.h"
+
+namespace weir::scram {
+namespace {
+
+constexpr std::string_view kPrefix = "SCRAM-SHA-256$";
+constexpr size_t kKeyBytes = SHA256_DIGEST_LENGTH;
+constexpr size_t kSaltBytes = 16;
+
+const unsigned char* raw(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+unsigned char* writable(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+
+std::string hmac(std::string_view key, std::string_view message) {
+  std::string digest(kKeyBytes, '\0');
+  WEIR_ASSERT(
+      HMAC(EVP_sha256(), key.data(), key.size(), raw(message), message.size(), writable(digest), nullptr));
+  return digest;
+}
+
+std::string sha256(std::string_view bytes) {
+  std::string digest(kKeyBytes, '\0');
+  WEIR_ASSERT(SHA256(raw(bytes), bytes.size(), writable(digest)));
+  return digest;
+}
+
+// SASLprep's mapping and normal form, which clients apply too.
+std::string prepared(std::string_view password) {
+  constexpr auto kOptions =
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE);
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size = utf8proc_map(raw(password), password.size(), &bytes, kOptions);
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&free)> owner(bytes, free);
+  return size > 0 ? std::string(reinterpret_cast<const char*>(bytes), size) : std::string(password);
+}
+
+}  // namespace
+
+Verifier Verifier::of_password(std::string_view password) {
+  Verifier verifier{.salt = random_bytes(kSaltBytes)};
+  const std::string text = prepared(password);
+  std::string salted(kKeyBytes, '\0');
+  WEIR_ASSERT(PKCS5_PBKDF2_HMAC(text.data(), text.size(), raw(verifier.salt), kSaltBytes, verifier.iterations,
+                                EVP_sha256(), kKeyBytes, writable(salted)));
+  verifier.stored_key = sha256(hmac(salted, "Client Key"));
+  verifier.server_key = hmac(salted, "Server Key");
+  return verifier;
+}
+
+Verifier Verifier::decoy(std::string_view user, std::string_view secret) {
+  return {.salt = hmac(secret, user).substr(0, kSaltBytes),
+          .stored_key = random_bytes(kKeyBytes),
+          .server_key = random_bytes(kKeyBytes)};
+}
+
+std::optional<Verifier> Verifier::parse(std::string_view text) {
+  if (!text.starts_with(kPrefix)) return std::nullopt;
+  text.remove_prefix(kPrefix.size());
+  std::array<std::string_view, 4> parts;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = text.substr(0, text.find(":$:"[i]));
+    text.remove_prefix(std::min(parts[i].size() + 1, text.size()));
+  }
+  Verifier verifier{0, from_base64(parts[1]).value_or(""), from_base64(parts[2]).value_or(""),
+                    from_base64(parts[3]).value_or("")};
+  std::from_chars(parts[0].data(), parts[0].data() + parts[0].size(), verifier.iterations);
+  const bool is_whole = verifier.iterations > 0 && !verifier.salt.empty() &&
+                        verifier.stored_key.size() == kKeyBytes && verifier.server_key.size() == kKeyBytes;
+  return is_whole ? std::optional(std::move(verifier)) : std::nullopt;
+}
+
+std::string Verifier::text() const {
+  return fmt::format("{}{}:{}${}:{}", kPrefix, iterations, to_base64(salt), to_base64(stored_key),
+                     to_base64(server_key));
+}
+
+bool Verifier::accepts(std::string_view proof, std::string_view exchange) const {
+  if (proof.size() != kKeyBytes) return false;
+  std::string client_key = hmac(stored_key, exchange);
+  std::ranges::transform(client_key, proof, client_key.begin(), std::bit_xor<char>());
+  return CRYPTO_memcmp(sha256(client_key).data(), stored_key.data(), kKeyBytes) == 0;
+}
+
+std::string Verifier::signature(std::string_view exchange) const { return hmac(server_key, exchange); }
+
+std::string random_bytes(size_t count) {
+  std::string bytes(count, '\0');
+  WEIR_ASSERT(RAND_bytes(writable(bytes), count) == 1);
+  return bytes;
+}
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(writable(text), raw(bytes), bytes.size()));
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int size = EVP_DecodeBlock(writable(bytes), raw(text), text.size());
+  // OpenSSL gives a zero byte for each "=".
+  const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
+  if (size < padding) return std::nullopt;
+  bytes.resize(size - padding);
+  return bytes;
+}
+
+}  // namespace weir::scram

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The arithmetic of SCRAM-SHA-256 (RFC 5802 and RFC 7677).
+namespace weir::scram {
+
+// What checks a password, and does not reveal it.
+struct Verifier {
+  static Verifier of_password(std::string_view password);
+  // One that no password fits, so that a stranger cannot tell which roles there are. `secret` fixes its salt.
+  static Verifier decoy(std::string_view user, std::string_view secret);
+  static std::optional<Verifier> parse(std::string_view text);
+
+  // As PostgreSQL stores it: SCRAM-SHA-256$iterations:salt$stored key:server key.
+  std::string text() const;
+  bool accepts(std::string_view proof, std::string_view exchange) const;
+  std::string signature(std::string_view exchange) const;
+
+  int iterations = 4096;
+  std::string salt;
+  std::string stored_key;
+  std::string server_key;
+};
+
+std::string random_bytes(size_t count);
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace weir::scram

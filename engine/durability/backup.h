@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/durability/checkpoint.h"
+
+namespace weir {
+
+// Copies a checkpoint, and all that it needs, into an empty folder. Destroying it stops the copy.
+class Backup {
+ public:
+  // Throws if the folder cannot be made, or is not empty.
+  Backup(Database& database, const std::filesystem::path& path);
+  Backup(const Backup&) = delete;
+  Backup& operator=(const Backup&) = delete;
+  ~Backup();
+
+  // The checkpoint has just been done.
+  void start(const Checkpoint& checkpoint);
+  // Throws if it has failed.
+  bool is_done() const;
+
+ private:
+  struct Copy;
+
+  DataFolder& source_;
+  std::shared_ptr<Copy> copy_;
+};
+
+}  // namespace weir

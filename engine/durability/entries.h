@@ -1,0 +1,134 @@
+#pragma once
+
+#include <variant>
+
+#include "common/bytes.h"
+#include "engine/runtime/definition.h"
+
+// What the log holds: everything that comes from outside. An object goes by the name that it had then.
+namespace weir::entry {
+
+struct StreamRows {
+  static auto fields(auto& self) { return std::tie(self.stream, self.rows); }
+
+  std::string stream;
+  Rows rows;
+};
+
+struct TableChange {
+  static auto fields(auto& self) { return std::tie(self.table, self.removed, self.added); }
+
+  std::string table;
+  Rows removed;
+  Rows added;
+};
+
+struct Commit {
+  static auto fields(auto& self) { return std::tie(self.changes); }
+
+  std::vector<TableChange> changes;
+};
+
+// A step with no rows.
+struct Signal {
+  enum class Kind : uint8_t { Watermark, Clock, End };
+  static auto fields(auto& self) { return std::tie(self.object, self.kind, self.time); }
+
+  std::string object;
+  Kind kind;
+  Time time;
+};
+
+// How far a live source has been read.
+struct SourceProgress {
+  static auto fields(auto& self) { return std::tie(self.stream, self.offset); }
+
+  std::string stream;
+  int64_t offset;
+};
+
+// How many of each query's rejected rows are in weir.rejected, by its Definition::planned_at.
+struct RejectionCounts {
+  static auto fields(auto& self) { return std::tie(self.counts); }
+
+  std::map<Position, uint64_t> counts;
+};
+
+// An object that runs no query.
+struct Define {
+  static auto fields(auto& self) { return std::tie(self.definition); }
+
+  Definition definition;
+};
+
+// A query that has caught up. Its state as of this entry is then saved, in a file named by its position.
+struct BeginQuery {
+  static auto fields(auto& self) { return std::tie(self.definition); }
+
+  Definition definition;
+};
+
+struct FinishQuery {
+  // A swap leaves the old object, its steps and its readers in place, and gives it the new query.
+  enum class Outcome : uint8_t { Abandoned, Added, Swapped };
+  static auto fields(auto& self) { return std::tie(self.outcome); }
+
+  Outcome outcome;
+};
+
+struct Amend {
+  static auto fields(auto& self) { return std::tie(self.object, self.amendments); }
+
+  std::string object;
+  Amendments amendments;
+};
+
+struct Drop {
+  static auto fields(auto& self) { return std::tie(self.object); }
+
+  std::string object;
+};
+
+struct Failure {
+  static auto fields(auto& self) { return std::tie(self.object, self.code, self.message, self.hint); }
+  static Failure of(std::string object, const SqlError& error);
+  SqlError error() const;
+
+  std::string object;
+  std::string code;
+  std::string message;
+  std::string hint;
+};
+
+// ALTER SYSTEM.
+struct Setting {
+  static auto fields(auto& self) { return std::tie(self.name, self.value, self.flag); }
+
+  std::string name;
+  std::optional<std::string> value;
+  std::optional<std::string> flag;  // what --set gave it then
+};
+
+struct RoleChange {
+  static auto fields(auto& self) { return std::tie(self.name, self.role); }
+
+  std::string name;
+  std::optional<Role> role;
+};
+
+// The place in this list is what is stored, so a new kind goes at its end.
+using Body = std::variant<StreamRows, Commit, Signal, SourceProgress, RejectionCounts, Define, BeginQuery,
+                          FinishQuery, Amend, Drop, Failure, Setting, RoleChange>;
+
+struct Entry {
+  static Entry read(ByteReader& in);
+  void write(ByteWriter& out) const;
+  // About the memory that it holds.
+  size_t bytes() const;
+
+  Position position;  // its first
+  int64_t time;
+  Body body;
+};
+
+}  // namespace weir::entry

@@ -1,0 +1,165 @@
+#include "engine/runtime/amendments.h"
+
+#include <algorithm>
+
+#include "engine/runtime/builder.h"
+#include "engine/runtime/database.h"
+#include "engine/runtime/query.h"
+
+namespace weir {
+namespace {
+
+struct Tunables {
+  Retention retention;
+  StreamTime::Options time;
+  bool ignores_bad_rows = false;
+  size_t memory_limit = SIZE_MAX;
+};
+
+// A view of a stream holds all its rows. A relation holds its contents, and no steps.
+Retention read_retention(OptionReader& options, const ObjectInfo& info, Retention of_stream) {
+  Retention retention = !info.is_stream                   ? Retention{.micros = 0}
+                        : info.kind == ObjectKind::Stream ? of_stream
+                                                          : Retention();
+  if (const auto micros = options.duration_micros("retention")) retention = {*micros, of_stream.bytes};
+  retention.bytes = options.byte_size("retention_bytes").value_or(retention.bytes);
+  return retention;
+}
+
+StreamTime::Options read_time_options(OptionReader& options, const ObjectInfo& stream) {
+  StreamTime::Options time{.idle_timeout_micros = options.duration_micros("idle_timeout")};
+  const std::optional<int64_t> max_future = options.duration_micros("max_future");
+  if (stream.time_column && stream.time.type.is_timestamp()) {
+    // A TIMESTAMP's zone is unknown, so it may be ahead by most of a day and still be right.
+    time.max_future_micros = max_future.value_or(
+        stream.time.type.id == TypeId::Timestamp ? kMicrosPerDay : 600 * kMicrosPerSecond);
+  } else if (max_future || time.idle_timeout_micros) {
+    throw options.invalid(
+        max_future ? "max_future" : "idle_timeout",
+        "It compares event time with the clock, so it needs a WATERMARK on a timestamp column.");
+  }
+  return time;
+}
+
+Tunables read_tunables(const Database& database, const Object& object, OptionReader& options) {
+  Tunables tunables;
+  if (object.channel)
+    tunables.retention = read_retention(options, *object.info, database.default_retention());
+  if (object.time) tunables.time = read_time_options(options, *object.info);
+  if (object.source) tunables.ignores_bad_rows = options.choice("on_error", {"stop", "ignore"}) == "ignore";
+  if (object.info->query && object.info->kind != ObjectKind::View)
+    tunables.memory_limit = options.byte_size("memory_limit").value_or(SIZE_MAX);
+  return tunables;
+}
+
+// The catalog, with other definitions for some names.
+class Overlay final : public Catalog {
+ public:
+  explicit Overlay(const Catalog& base) : base_(base) {}
+
+  std::shared_ptr<const ObjectInfo> find(const std::string& name) const override {
+    const auto found = changed.find(name);
+    return found == changed.end() ? base_.find(name) : found->second;
+  }
+  std::vector<std::string> names() const override { return base_.names(); }
+
+  std::map<std::string, std::shared_ptr<const ObjectInfo>> changed;
+
+ private:
+  const Catalog& base_;
+};
+
+// With all that a plan takes from what it knows of its inputs' times.
+std::string outline(const plan::Node& node, const plan::Plan& plan) {
+  std::string text = plan::describe(node, plan);
+  if (const auto* retime = node.as<plan::Retime>()) {
+    const plan::TimeOffsets& offsets = node.input().properties.time_offsets;
+    if (const auto found = offsets.find(retime->column); found != offsets.end())
+      text += fmt::format(" {}", found->second.least);
+  }
+  if (const auto* join = node.as<plan::Join>(); join && join->interval)
+    text += fmt::format(" {} {}", join->interval->least, join->interval->most);
+  for (const plan::Node& input : node.inputs) text += fmt::format(" ({})", outline(input, plan));
+  return text;
+}
+
+}  // namespace
+
+void check_options(const Database& database, const Object& object, OptionReader& options) {
+  read_tunables(database, object, options);
+}
+
+void apply_options(const Database& database, Object& object) {
+  std::vector<Option> given = object.options;
+  for (const auto& [name, value] : object.definition.amendments.options) {
+    std::erase_if(given, [&name = name](const Option& option) { return option.name == name; });
+    given.push_back({name, value});
+  }
+  OptionReader options(std::move(given));
+  const Tunables tunables = read_tunables(database, object, options);
+  if (object.channel) object.channel->set_retention(tunables.retention);
+  if (object.time) object.time->set_options(tunables.time);
+  object.ignores_bad_rows = tunables.ignores_bad_rows;
+  if (object.query) object.query->memory().set_limit(tunables.memory_limit);
+}
+
+void apply_amendments(const Database& database, Object& object, const Amendments& amendments) {
+  const Amendments before = std::exchange(object.definition.amendments, amendments);
+  if (object.info->is_system) return;
+  if (amendments.columns.size() > before.columns.size()) {
+    ObjectInfo info = *object.info;
+    for (const auto& [name, type, added_at] : std::span(amendments.columns).subspan(before.columns.size())) {
+      info.columns.insert(std::ranges::find(info.columns, true, &ColumnInfo::hidden),
+                          {.name = name, .type = type, .added_at = added_at});
+    }
+    object.info = std::make_shared<const ObjectInfo>(std::move(info));
+    object.channel->redefine(object.info);
+  }
+  apply_options(database, object);
+  if (object.query) {
+    object.query->set_pause(amendments.paused_at);
+  } else if (object.channel) {
+    object.channel->on_change();
+  }
+}
+
+bool has_same_columns(const ObjectInfo& a, const ObjectInfo& b) {
+  return a.schema() == b.schema() && a.is_stream == b.is_stream && a.time.type == b.time.type;
+}
+
+bool has_same_times(const ObjectInfo& a, const ObjectInfo& b) {
+  return a.time == b.time && a.time_column == b.time_column && a.watermark_delay == b.watermark_delay &&
+         std::ranges::equal(a.columns, b.columns, {}, &ColumnInfo::time_offset, &ColumnInfo::time_offset);
+}
+
+std::vector<std::pair<ObjectPtr, ObjectInfo>> replan_dependants(Database& database,
+                                                                const ObjectInfo& replacement) {
+  std::vector<std::pair<ObjectPtr, ObjectInfo>> changed;
+  if (has_same_times(*database.find(replacement.name), replacement)) return changed;
+  Overlay catalog(database);
+  catalog.changed[replacement.name] = std::make_shared<const ObjectInfo>(replacement);
+  for (const ObjectPtr& object : database.objects_in_order()) {
+    const auto has_changed = [&](const std::string& name) { return catalog.changed.contains(name); };
+    if (!object->query || std::ranges::none_of(object->dependencies, has_changed)) continue;
+    const plan::Plan& running = object->query->plan();
+    std::string detail = "Their plans depend on how its columns relate to its rows' times.";
+    try {
+      const auto [info, plan] = replan(catalog, *object);
+      if (has_same_columns(info, *object->info) &&
+          outline(plan.root, plan) == outline(running.root, running)) {
+        catalog.changed[info.name] = std::make_shared<const ObjectInfo>(info);
+        changed.emplace_back(object, info);
+        continue;
+      }
+    } catch (const SqlError& error) {
+      detail = error.message;
+    }
+    throw SqlError(sqlstate::kDependentObjects, R"(cannot replace "{}" in a way that changes what "{}" does)",
+                   replacement.name, object->info->name)
+        .with_detail(detail)
+        .with_hint("Drop what reads it first, or choose another name.");
+  }
+  return changed;
+}
+
+}  // namespace weir

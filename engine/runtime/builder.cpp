@@ -1,0 +1,241 @@
+#include "engine/runtime/builder.h"
+
+#include <algorithm>
+
+#include "engine/runtime/amendments.h"
+#include "engine/runtime/database.h"
+#include "engine/runtime/intake.h"
+#include "engine/runtime/output_sink.h"
+#include "engine/runtime/query.h"
+#include "executor/expressions/function_library.h"
+#include "parser/parser.h"
+
+namespace weir {
+namespace {
+
+// The place of the time among the columns that a source gives. For a computed time, that of the one number or
+// timestamp that it is computed from, which is taken to rise with it.
+std::optional<size_t> time_in_source(const ObjectInfo& stream, const RowExpressions& completion) {
+  plan::ColumnSet read;
+  if (stream.time_column) completion.exprs[*stream.time_column].collect_columns(read);
+  if (read.size() != 1) return std::nullopt;
+  const size_t place = plan::index_of(completion.input, *read.begin());
+  const Type type = completion.input[place].type;
+  return type.is_integer() || type.is_timestamp() ? std::optional(place) : std::nullopt;
+}
+
+std::string way_to_a_stream(const plan::Plan& plan) {
+  if (plan.root.any(
+          [](const plan::Node& node) { return node.as<plan::ClosingWindow>() && node.properties.retracts; }))
+    return " A window's EMIT makes a stream if it is DISCARDING or ACCUMULATING.";
+  if (plan.root.any([](const plan::Node& node) { return node.as<plan::Over>() && node.properties.retracts; }))
+    return " OVER makes a stream if it is ordered by the time column alone, and reads no later row.";
+  return "";
+}
+
+ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan) {
+  ObjectInfo info{.name = catalog_name(create.name), .kind = create.kind};
+  info.is_stream = plan.root.properties.is_stream;
+  info.time = plan.time;
+  info.query = create.query;
+  for (const Field& field : renamed(plan.schema(), create.column_aliases)) {
+    if (create.kind != ObjectKind::Sink &&
+        std::ranges::count(info.columns, field.name, &ColumnInfo::name) > 0) {
+      throw SqlError(sqlstate::kDuplicateColumn, "column \"{}\" specified more than once", field.name)
+          .at(create.query->offset)
+          .with_hint("Give each column a name of its own with AS.");
+    }
+    const plan::TimeOffsets& offsets = plan.root.properties.time_offsets;
+    const auto offset = offsets.find(plan.root.columns[info.columns.size()].id);
+    info.columns.push_back({field.name, field.type});
+    if (offset != offsets.end()) info.columns.back().time_offset = offset->second;
+  }
+  if (const auto* retime = plan.root.as<plan::Retime>()) {
+    info.time_column = plan::index_of(plan.root.columns, retime->column);
+    info.time = {TimeDomain::Origin::Event, info.columns[*info.time_column].type};
+    info.watermark_delay = retime->delay;
+  }
+  if (create.kind == ObjectKind::Stream && !info.is_stream) {
+    throw SqlError(sqlstate::kWrongObjectType,
+                   "this query's result is a relation, whose rows can be taken back, and not a stream")
+        .at(create.query->offset)
+        .with_hint("Use CREATE MATERIALIZED VIEW, or ISTREAM(...) for a stream of the rows that it adds." +
+                   way_to_a_stream(plan));
+  }
+  return info;
+}
+
+std::vector<std::string> dependencies_of(const plan::Plan& plan) {
+  std::vector<std::string> names;
+  for (const auto& object : plan.dependencies) names.push_back(object->name);
+  return names;
+}
+
+// Plans a definition as it was first planned, and notes in it what it reads from a creator's session.
+class Planning {
+ public:
+  Planning(const Catalog& catalog, Definition& definition, const Creator* creator)
+      : functions_({TimeZone::named(definition.zone), definition.planned_at}),
+        context{.catalog = catalog,
+                .functions = functions_,
+                .parameters = no_parameters_,
+                .zone = TimeZone::named(definition.zone),
+                .now = definition.now,
+                .session_id = definition.session_id,
+                .setting =
+                    [&definition, creator](const std::string& name) {
+                      if (creator) definition.settings[name] = creator->setting(name);
+                      return definition.settings.at(name);
+                    },
+                .check_read =
+                    [this, creator](const ObjectInfo& object) {
+                      if (creator) creator->check_read(object);
+                      reads.push_back(object.name);
+                    },
+                .as_of = definition.planned_at} {}
+
+ private:
+  FunctionLibrary functions_;
+  Parameters no_parameters_;
+
+ public:
+  PlanContext context;
+  std::vector<std::string> reads;
+};
+
+class Builder {
+ public:
+  // With no creator it is for recovery.
+  Builder(Database& database, Definition definition, const Creator* creator)
+      : database_(database),
+        definition_(std::move(definition)),
+        creator_(creator),
+        planning_(database, definition_, creator) {}
+
+  ObjectPtr build(const ast::CreateFunction& create) {
+    std::vector<std::string> dependencies;
+    const ObjectPtr function = make(plan_function(planning_.context, create, dependencies), false);
+    function->dependencies = std::move(dependencies);
+    return function;
+  }
+
+  ObjectPtr build(const ast::Create& create) {
+    OptionReader options(create.options);
+    const ObjectPtr object = !create.query                     ? build_base(create, options)
+                             : create.kind == ObjectKind::View ? build_view(create, options)
+                                                               : build_query(create, options);
+    object->options = create.options;
+    apply_options(database_, *object);
+    return object;
+  }
+
+ private:
+  ObjectPtr make(ObjectInfo info, bool has_steps) {
+    ObjectPtr object = database_.make_object(std::move(info), definition_, has_steps);
+    object->reads = planning_.reads;
+    object->zone = planning_.context.zone;
+    return object;
+  }
+
+  ObjectPtr build_base(const ast::Create& create, OptionReader& options) {
+    PlanContext& context = planning_.context;
+    ObjectInfo info = plan_base_object(context, create);
+    RowExpressions completion = plan_defaults(context, info, given_ordinals(info, {}));
+    std::vector<std::string> functions = plan_defaults(context, info, {}).functions;
+    std::unique_ptr<Source> source;
+    // A table that is restored has its rows already.
+    if (creator_ || info.is_stream) {
+      source = make_source(options,
+                           {input_columns(completion), time_in_source(info, completion), database_.files(),
+                            context.zone, definition_.created_at, &database_.standard_input(), !creator_});
+    }
+    info.has_connector = source && info.is_stream;
+    info.follows_server_clock &= !info.has_connector || source->is_live();
+
+    const ObjectPtr object = make(std::move(info), true);
+    object->source = std::move(source);
+    object->dependencies = std::move(functions);
+    object->source_to_rows = std::move(completion);
+    check_options(database_, *object, options);
+    if (creator_) options.refuse_unknown();
+    return object;
+  }
+
+  ObjectPtr build_view(const ast::Create& create, const OptionReader& options) {
+    options.refuse_unknown();
+    const plan::Plan plan = plan_query(planning_.context, *create.query, QueryMode::OneShot);
+    const ObjectPtr view = make(describe_result(create, plan), false);
+    view->dependencies = dependencies_of(plan);
+    return view;
+  }
+
+  ObjectPtr build_query(const ast::Create& create, OptionReader& options) {
+    plan::Plan plan = plan_definition(planning_.context, create, options);
+    const ObjectPtr object = make(describe_result(create, plan), create.kind != ObjectKind::Sink);
+    object->dependencies = dependencies_of(plan);
+    Query::Options how{.name = object->info->name, .zone = object->zone, .definition = &object->definition};
+    if (create.kind == ObjectKind::Sink) object->sink = build_sink(*object, options);
+    check_options(database_, *object, options);
+    how.reads_history = options.choice("start", {"beginning", "now"}) != "now";
+    options.refuse_unknown();
+    how.is_restored = !creator_;
+    if (creator_) {
+      for (Notice& notice : plan::unbounded_state_notices(plan)) creator_->notify(std::move(notice));
+      // A line of progress would be mixed up with the rows on the same terminal.
+      if (!object->outlet().needs_durable_input()) how.meter = creator_->meter;
+    }
+    object->query = std::make_unique<Query>(database_, std::move(plan), how, object->outlet());
+    return object;
+  }
+
+  std::unique_ptr<Outlet> build_sink(const Object& sink, OptionReader& options) {
+    const std::optional<std::string> connector = options.choice("connector", {"blackhole", "stdout"});
+    if (!connector)
+      throw options.invalid("connector", "Say where the rows go: connector = 'stdout' or 'blackhole'.");
+    if (connector == "blackhole") return std::make_unique<Blackhole>();
+    return make_output_sink(*sink.info, options, sink.zone, database_);
+  }
+
+  Database& database_;
+  Definition definition_;
+  const Creator* creator_;
+  Planning planning_;
+};
+
+}  // namespace
+
+ObjectPtr build_object(Database& database, const ast::Create& create, Definition definition,
+                       const Creator& creator) {
+  return Builder(database, std::move(definition), &creator).build(create);
+}
+
+ObjectPtr build_object(Database& database, const ast::CreateFunction& create, Definition definition,
+                       const Creator& creator) {
+  return Builder(database, std::move(definition), &creator).build(create);
+}
+
+ObjectPtr rebuild_object(Database& database, Definition definition) {
+  const Amendments amendments = std::exchange(definition.amendments, {});
+  const ast::Statement statement = parse_sql(definition.text).at(0);
+  Builder builder(database, std::move(definition), nullptr);
+  const auto* function = std::get_if<ast::CreateFunction>(&statement.body);
+  ObjectPtr object =
+      function ? builder.build(*function) : builder.build(std::get<ast::Create>(statement.body));
+  apply_amendments(database, *object, amendments);
+  return object;
+}
+
+std::pair<ObjectInfo, plan::Plan> replan(const Catalog& catalog, const Object& object) {
+  Definition definition = object.definition;
+  const auto create = std::get<ast::Create>(parse_sql(definition.text).at(0).body);
+  Planning planning(catalog, definition, nullptr);
+  OptionReader options(create.options);
+  plan::Plan plan = plan_definition(planning.context, create, options);
+  ObjectInfo info = describe_result(create, plan);
+  info.id = definition.id;
+  info.definition = definition.text;
+  info.defined_at = definition.planned_at;
+  return {std::move(info), std::move(plan)};
+}
+
+}  // namespace weir

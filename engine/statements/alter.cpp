@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "common/limits.h"
+#include "common/strings.h"
+#include "engine/runtime/amendments.h"
+#include "engine/runtime/query.h"
+#include "engine/statements/execution.h"
+
+// ALTER of an object, PAUSE and RESUME.
+namespace weir {
+namespace {
+
+SqlError cannot(std::string_view what, const ObjectInfo& info, const ast::Alter& alter, std::string why) {
+  return SqlError(sqlstate::kWrongObjectType, "cannot {} {} \"{}\"", what, kind_name(info.kind), info.name)
+      .at(alter.name.offset)
+      .with_hint(std::move(why));
+}
+
+// Returns false if it is there already.
+bool add_column(Execution& execution, const ObjectInfo& info, const ast::Alter& alter,
+                Amendments& amendments) {
+  const auto& [name, offset] = alter.column->name;
+  if (!info.is_base())
+    throw cannot("add a column to", info, alter, "Its query gives its columns. Use CREATE OR REPLACE.");
+  if (info.has_connector)
+    throw cannot("add a column to", info, alter, "Its connector gives its rows. Create it again.");
+  if (std::ranges::count(info.columns, name, &ColumnInfo::name) > 0) {
+    const SqlError error(sqlstate::kDuplicateColumn, R"(column "{}" of "{}" already exists)", name,
+                         info.name);
+    if (!alter.if_not_exists) throw SqlError(error).at(offset).with_hint("Choose another name.");
+    execution.session.notify(Notice(sqlstate::kNotice, "{}, skipping", error.message));
+    return false;
+  }
+  if (info.schema().size() >= limits::kColumns) {
+    throw SqlError(sqlstate::kTooManyColumns, "a {} can have at most {} columns", kind_name(info.kind),
+                   limits::kColumns)
+        .at(offset);
+  }
+  amendments.columns.push_back({name, alter.column->type, execution.database.take_positions(1)});
+  return true;
+}
+
+void set_options(const Database& database, const Object& object, const ast::Alter& alter,
+                 Amendments& amendments) {
+  OptionReader options(alter.options);
+  check_options(database, object, options);
+  options.refuse_unknown();
+  for (const Option& option : alter.options) amendments.options[option.name] = option.value;
+}
+
+Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
+  Database& database = execution.database;
+  const std::string verb = !alter.pauses ? "" : *alter.pauses ? "PAUSE" : "RESUME";
+  const std::string tag = alter.pauses ? verb : "ALTER " + ascii_upper(kind_name(*alter.kind));
+  execution.start_definition(tag);
+  if (alter.if_exists && !database.find(catalog_name(alter.name))) {
+    execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" does not exist, skipping", alter.name.name));
+    co_return tag;
+  }
+  const std::shared_ptr<const ObjectInfo> info = database.get(alter.name);
+  const ObjectPtr object = database.object_of(*info);
+  if (info->is_system) throw cannot("alter", *info, alter, "The server keeps it.");
+  if (alter.kind && alter.kind != info->kind) {
+    throw SqlError(sqlstate::kWrongObjectType, "\"{}\" is not a {}", info->name, kind_name(*alter.kind))
+        .at(alter.name.offset)
+        .with_hint(fmt::format("Use ALTER {}.", ascii_upper(kind_name(info->kind))));
+  }
+  execution.session.privileges.require_owner(*object);
+  require_finished(*object);
+
+  Amendments amendments = object->definition.amendments;
+  if (alter.column && !add_column(execution, *info, alter, amendments)) co_return tag;
+  set_options(database, *object, alter, amendments);
+  if (alter.pauses) {
+    if (!object->query) throw cannot(ascii_lower(verb), *info, alter, "It runs no continuous query.");
+    if (*alter.pauses == amendments.paused_at.has_value()) co_return tag;
+    amendments.paused_at = *alter.pauses ? std::optional(database.mark()) : std::nullopt;
+  }
+  database.amend(*object, amendments);
+  while (alter.pauses == true && !object->is_readable_at(*amendments.paused_at))
+    co_await execution.await_progress();
+  co_return tag;
+}
+
+}  // namespace
+
+Command plan_command(Execution& execution, const ast::Alter& alter) {
+  return {std::nullopt, run_alter(execution, alter)};
+}
+
+}  // namespace weir

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct ssl_st;
+struct ssl_ctx_st;
+
+// TLS 1.2 and later, as bytes in and bytes out.
+namespace weir {
+
+class TlsIdentity {
+ public:
+  // Both files are PEM. Throws if one cannot be read, or if they do not belong together.
+  TlsIdentity(const std::string& certificate_chain, const std::string& private_key);
+
+  // RFC 5929's tls-server-end-point. Empty if the certificate's signature names no hash.
+  const std::string& certificate_hash() const { return certificate_hash_; }
+
+ private:
+  friend class TlsSession;
+
+  std::shared_ptr<ssl_ctx_st> context_;
+  std::string certificate_hash_;
+};
+
+// The server's side of one connection.
+class TlsSession {
+ public:
+  explicit TlsSession(const TlsIdentity& identity);
+
+  // What the peer has said so far. Throws if it has broken the protocol.
+  std::string decrypt(std::string_view bytes);
+  // Appends them, after whatever TLS itself has to say.
+  void encrypt(std::string_view bytes, std::string& out);
+
+ private:
+  std::shared_ptr<ssl_st> ssl_;
+};
+
+}  // namespace weir

@@ -1,0 +1,130 @@
+#include "storage/blocks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/limits.h"
+#include "common/packing.h"
+
+namespace weir {
+namespace {
+
+constexpr size_t kFileBytes = 128 * limits::kMiB;  // as its blocks were in memory
+
+void name_file(const Block::Place& place, NamedFiles& named) {
+  auto& [file, size] = named[place.file->number];
+  file = place.file;
+  size = std::max(size, place.end);
+}
+
+// A record for each column, and then one for the steps, which says where the others are.
+Block::Place append_to(const BlockFilePtr& file, const Batch& batch, Folder& folder) {
+  const std::string name = file->name().text();
+  RecordWriter writer(file->size == 0 ? folder.create(name) : folder.open(name), FileKind::History,
+                      file->salt, file->size);
+  std::vector<uint64_t> offsets;
+  for (const ColumnPtr& column : batch.rows.columns)
+    offsets.push_back(writer.add([&](ByteWriter& out) { pack_column(*column, batch.size(), out); }));
+  const uint64_t offset = writer.add([&](ByteWriter& out) {
+    out.put_vector(offsets);
+    pack_steps(batch, out);
+  });
+  writer.flush();
+  file->size = writer.end();
+  return {file, offset, file->size};
+}
+
+}  // namespace
+
+void Block::save(ByteWriter& out, NamedFiles& named) const {
+  const auto* place = std::get_if<Place>(&content);
+  out.put(place != nullptr);
+  if (!place) return pack_batch(std::get<Batch>(content), out);
+  for (const uint64_t number : {place->file->number, place->file->salt, place->offset, place->end})
+    out.put(number);
+  name_file(*place, named);
+}
+
+BlockStore::BlockStore(DataFolder& folder)
+    : folder_(folder),
+      leftovers_(folder.numbers_of(FileKind::History)),
+      next_number_(leftovers_.empty() ? 1 : leftovers_.back() + 1) {}
+
+Block BlockStore::restore(ByteReader& in, NamedFiles& named) {
+  if (!in.get<bool>()) return {unpack_batch(in)};
+  const auto number = in.get<uint64_t>();
+  const auto salt = in.get<uint64_t>();
+  BlockFilePtr& file = files_[number];
+  if (!file) file = std::make_shared<BlockFile>(BlockFile{number, salt, 0, UINT64_MAX});
+  next_number_ = std::max(next_number_, number + 1);
+  const Block::Place place{file, in.get<uint64_t>(), in.get<uint64_t>()};
+  name_file(place, named);
+  return {place};
+}
+
+void BlockStore::write(const BlockPtr& block, Shelf& shelf) {
+  BlockFilePtr file = shelf.file.lock();
+  if (!file || shelf.bytes >= kFileBytes) {
+    remove_unheld_files();
+    file = std::make_shared<BlockFile>(BlockFile{next_number_++, folder_.new_salt()});
+    files_[file->number] = file;
+    shelf = {file};
+  }
+  const Batch& batch = std::get<Batch>(block->content);
+  const size_t bytes = batch.bytes();
+  shelf.bytes += bytes;
+  waiting_bytes_ += bytes;
+  const auto place = std::make_shared<Block::Place>(Block::Place{file});
+  folder_.run(
+      DataFolder::Duty::History,
+      [this, batch, place] {
+        folder_.spare_room_for_log();
+        *place = append_to(place->file, batch, folder_.files());
+      },
+      [this, block, place, bytes](const DataFolder::Outcome& error) {
+        waiting_bytes_ -= bytes;
+        if (!error) block->content = *place;
+        if (!std::exchange(has_complained_, error.has_value()) && error)
+          folder_.report(fmt::format("history stays in memory for now: {}", error->message));
+      });
+}
+
+Batch BlockStore::load(const Block& block, const ColumnFilter& is_wanted) const {
+  const auto* place = std::get_if<Block::Place>(&block.content);
+  if (!place) return std::get<Batch>(block.content);
+  RecordReader reader(folder_, place->file->name());
+  if (reader.salt() != place->file->salt) throw reader.damage_at(0);
+  Batch batch;
+  std::vector<uint64_t> offsets;
+  reader.read(place->offset, [&](ByteReader& in) {
+    offsets = in.get_vector<uint64_t>();
+    batch = unpack_steps(in);
+  });
+  batch.rows.columns.resize(offsets.size());
+  for (size_t c = 0; c < offsets.size(); ++c) {
+    if (is_wanted && !is_wanted(c, offsets.size())) continue;
+    reader.read(offsets[c],
+                [&](ByteReader& in) { batch.rows.columns[c] = share(unpack_column(batch.size(), in)); });
+  }
+  return batch;
+}
+
+NamedFiles BlockStore::adopt_leftovers(uint64_t first_unneeded) {
+  NamedFiles older;
+  for (const uint64_t number : std::exchange(leftovers_, {})) {
+    BlockFilePtr& file = files_[number];
+    if (!file) file = std::make_shared<BlockFile>(BlockFile{number, 0});
+    if (number < first_unneeded) older[number].first = file;
+  }
+  return older;
+}
+
+void BlockStore::remove_unheld_files() {
+  std::erase_if(files_, [&](const auto& entry) {
+    if (entry.second.use_count() > 1) return false;
+    folder_.remove_later(entry.second->name());
+    return true;
+  });
+}
+
+}  // namespace weir

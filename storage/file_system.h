@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/error.h"
+
+// All that storage asks of the system, so that a test can put a disk that fails in its place.
+// Every call throws SqlError if it fails, with 53100 for a full disk. Any thread may make it.
+namespace weir {
+
+// After this nobody can tell what is on the disk, since the system may have dropped what it could not write.
+class SyncFailure final : public SqlError {
+ public:
+  explicit SyncFailure(SqlError error) : SqlError(std::move(error)) {}
+};
+
+class File {
+ public:
+  virtual ~File() = default;
+
+  // Fills all of `bytes`, unless the file ends first. Returns how many it has read.
+  virtual size_t read(uint64_t offset, std::span<char> bytes) = 0;
+  virtual void write(uint64_t offset, std::string_view bytes) = 0;
+  virtual void truncate(uint64_t size) = 0;
+  // Until then, a power cut may undo any part of what has been written.
+  virtual void sync() = 0;
+  virtual uint64_t size() = 0;
+};
+
+// It is locked against other processes for as long as it is open.
+class Folder {
+ public:
+  virtual ~Folder() = default;
+
+  virtual std::vector<std::string> list() = 0;
+  virtual std::unique_ptr<File> open(const std::string& name) = 0;
+  // Empties one that is there.
+  virtual std::unique_ptr<File> create(const std::string& name) = 0;
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+  // Does nothing if there is none.
+  virtual void remove(const std::string& name) = 0;
+  // Until then, a power cut may undo any of the three above.
+  virtual void sync() = 0;
+  virtual uint64_t free_bytes() = 0;
+};
+
+// Runs jobs in order, apart from its caller. Destroying it waits for the one in hand, and drops the others.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  // The job does not throw.
+  virtual void post(std::function<void()> job) = 0;
+  // Returns once it has run them all.
+  virtual void finish() = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // Makes the folder if there is none. Throws 55006 if it is locked.
+  virtual std::unique_ptr<Folder> open_folder(const std::filesystem::path& path) = 0;
+  virtual std::unique_ptr<Worker> start_worker() = 0;
+};
+
+// The machine's own, with a thread for each worker.
+std::shared_ptr<FileSystem> real_file_system();
+
+}  // namespace weir

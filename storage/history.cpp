@@ -1,0 +1,214 @@
+#include "storage/history.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/limits.h"
+
+namespace weir {
+namespace {
+
+constexpr size_t kBlockBytes = 256 * limits::kKiB;
+
+class PinnedReader final : public HistoryReader {
+ public:
+  PinnedReader(const BlockStore* store, std::deque<BlockPtr> blocks, ColumnFilter columns)
+      : store_(store), blocks_(std::move(blocks)), columns_(std::move(columns)) {}
+
+  std::optional<Batch> next() override {
+    if (blocks_.empty()) return std::nullopt;
+    const BlockPtr block = std::move(blocks_.front());
+    blocks_.pop_front();
+    return store_ ? store_->load(*block, columns_) : std::get<Batch>(block->content);
+  }
+
+ private:
+  const BlockStore* store_;
+  std::deque<BlockPtr> blocks_;
+  ColumnFilter columns_;
+};
+
+}  // namespace
+
+History::Entry History::make_entry(Segment segment, int64_t first_arrival, int64_t last_arrival) {
+  Batch& batch = segment.batch;
+  batch.rows = batch.rows.detached();
+  return {{segment.steps_before, segment.last_step, first_arrival, last_arrival, batch.size(), batch.bytes()},
+          std::make_shared<Block>(Block{std::move(batch)})};
+}
+
+History::Entry History::merged(std::span<const Entry> run) {
+  if (run.size() == 1) return run[0];
+  std::vector<Batch> parts;
+  for (const Entry& entry : run) parts.push_back(entry.batch());
+  const Summary& first = run.front().summary;
+  const Summary& last = run.back().summary;
+  return make_entry({concatenate(parts), first.steps_before, last.last_step}, first.first_arrival,
+                    last.last_arrival);
+}
+
+// A merged segment stays a small part of the retention, since it is trimmed whole.
+bool History::can_merge(std::span<const Entry> run) const {
+  constexpr size_t kShare = 16;
+  size_t bytes = 0;
+  size_t rows = 0;
+  for (const Entry& entry : run) {
+    if (entry.batch().rows.columns.size() != run[0].batch().rows.columns.size()) return false;
+    bytes += entry.summary.bytes;
+    rows += entry.summary.rows;
+  }
+  return bytes <= std::min(retention_.bytes / kShare, 2 * kBlockBytes) && rows <= retention_.rows / kShare &&
+         run.back().summary.last_arrival - run[0].summary.first_arrival <=
+             retention_.micros / int64_t{kShare};
+}
+
+void History::count(const Entry& entry, int64_t sign) {
+  bytes_ += sign * entry.summary.bytes;
+  rows_ += sign * entry.summary.rows;
+}
+
+void History::append(const Segment& segment, int64_t now) {
+  if (retention_.micros == 0) {
+    clear();
+    trimmed_steps_ = segment.last_step;
+    return;
+  }
+  const Entry& entry = tail_.emplace_back(make_entry(segment, now, now));
+  count(entry, 1);
+  tail_bytes_ += entry.summary.bytes;
+  merge_small_tail();
+  trim(now);
+  if (tail_bytes_ >= kBlockBytes) seal_tail();
+}
+
+void History::trim(int64_t now) {
+  while (!sealed_.empty() || !tail_.empty()) {
+    const Summary& oldest = (sealed_.empty() ? tail_.front() : sealed_.front()).summary;
+    if (bytes_ <= retention_.bytes && rows_ <= retention_.rows && retention_.micros > 0 &&
+        now - oldest.last_arrival <= retention_.micros)
+      return;
+    drop_oldest();
+  }
+}
+
+void History::clear() {
+  while (!sealed_.empty() || !tail_.empty()) drop_oldest();
+}
+
+void History::drop_oldest() {
+  const Entry& oldest = sealed_.empty() ? tail_.front() : sealed_.front();
+  trimmed_steps_ = oldest.summary.last_step;
+  count(oldest, -1);
+  // A file that is still added to would never be deleted.
+  const auto* place = std::get_if<Block::Place>(&oldest.block->content);
+  if (place && place->file == shelf_.file.lock()) shelf_ = {};
+  if (sealed_.empty()) {
+    tail_bytes_ -= oldest.summary.bytes;
+    tail_.erase(tail_.begin());
+  } else {
+    sealed_.pop_front();
+  }
+}
+
+// Rows written one by one would cost far more as segments than as rows, to keep and to read.
+void History::merge_small_tail() {
+  constexpr size_t kRun = 32;
+  while (tail_.size() >= kRun) {
+    const std::span<const Entry> run = std::span(tail_).last(kRun);
+    // Waiting for segments of like size keeps the copying to a few times for each row.
+    const size_t too_long = kRun * run.back().batch().timeline->size();
+    const auto is_too_long = [&](const Entry& entry) { return entry.batch().timeline->size() >= too_long; };
+    if (std::ranges::any_of(run, is_too_long) || !can_merge(run)) return;
+    Entry entry = merged(run);
+    for (const Entry& part : run) {
+      count(part, -1);
+      tail_bytes_ -= part.summary.bytes;
+    }
+    count(entry, 1);
+    tail_bytes_ += entry.summary.bytes;
+    tail_.resize(tail_.size() - kRun);
+    tail_.push_back(std::move(entry));
+  }
+}
+
+void History::seal_tail() {
+  const std::vector<Entry> tail = std::exchange(tail_, {});
+  tail_bytes_ = 0;
+  for (std::span<const Entry> rest = tail; !rest.empty();) {
+    size_t length = 1;
+    while (length < rest.size() && can_merge(rest.first(length + 1))) ++length;
+    for (const Entry& part : rest.first(length)) count(part, -1);
+    Entry& entry = sealed_.emplace_back(merged(rest.first(length)));
+    count(entry, 1);
+    rest = rest.subspan(length);
+
+    const Timeline& steps = *entry.batch().timeline;
+    Time earliest = kEndOfTime;
+    Time latest = kNoTime;
+    for (const StepIndex step : *entry.batch().steps) {
+      earliest = std::min(earliest, steps[step].time);
+      latest = std::max(latest, steps[step].time);
+    }
+    entry.summary.earliest = earliest;
+    entry.summary.latest = latest;
+    if (store_) store_->write(entry.block, shelf_);
+  }
+}
+
+std::unique_ptr<HistoryReader> History::read(Wanted wanted) const {
+  std::deque<BlockPtr> blocks;
+  for (const Entry& entry : sealed_) {
+    if (entry.summary.latest >= wanted.earliest && entry.summary.earliest <= wanted.latest)
+      blocks.push_back(entry.block);
+  }
+  for (const Entry& entry : tail_) blocks.push_back(entry.block);
+  return std::make_unique<PinnedReader>(store_, std::move(blocks), std::move(wanted.columns));
+}
+
+std::optional<Segment> History::segment_with(StepNumber step) const {
+  const auto find_in = [&](const auto& entries) {
+    const auto found =
+        std::ranges::lower_bound(entries, step, {}, [](const Entry& e) { return e.summary.last_step; });
+    return found == entries.end() ? nullptr : &*found;
+  };
+  const Entry* entry = find_in(sealed_);
+  if (!entry) entry = find_in(tail_);
+  if (step <= trimmed_steps_ || !entry) return std::nullopt;
+  return Segment{store_ ? store_->load(*entry->block) : entry->batch(), entry->summary.steps_before,
+                 entry->summary.last_step};
+}
+
+SaveState History::capture() const {
+  std::vector<std::pair<Summary, Block>> entries;
+  entries.reserve(sealed_.size() + tail_.size());
+  for (const Entry& entry : sealed_) entries.emplace_back(entry.summary, *entry.block);
+  for (const Entry& entry : tail_) entries.emplace_back(entry.summary, *entry.block);
+  return [entries = std::move(entries), sealed = sealed_.size(), trimmed = trimmed_steps_](
+             ByteWriter& out, NamedFiles& named) {
+    out.put(trimmed);
+    out.put<uint64_t>(sealed);
+    out.put<uint64_t>(entries.size());
+    for (const auto& [summary, block] : entries) {
+      out.put(summary);
+      block.save(out, named);
+    }
+  };
+}
+
+void History::restore(ByteReader& in, NamedFiles& named) {
+  trimmed_steps_ = in.get<StepNumber>();
+  const size_t sealed = in.get_count();
+  for (size_t i = 0, all = in.get_count(); i < all; ++i) {
+    const Entry entry{in.get<Summary>(), std::make_shared<Block>(store_->restore(in, named))};
+    count(entry, 1);
+    if (i < sealed) {
+      sealed_.push_back(entry);
+      if (std::holds_alternative<Batch>(entry.block->content)) store_->write(entry.block, shelf_);
+    } else {
+      tail_.push_back(entry);
+      tail_bytes_ += entry.summary.bytes;
+    }
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "storage/blocks.h"
+
+namespace weir {
+
+// Counts an object's steps that have rows, from 1. It is what subscribers see as `weir_position`.
+using StepNumber = int64_t;
+
+// Whole rounds of one object's steps.
+struct Segment {
+  Batch batch;
+  StepNumber steps_before = 0;
+  StepNumber last_step = 0;
+};
+
+// What a history keeps. The oldest segments go first, whole.
+struct Retention {
+  int64_t micros = INT64_MAX;  // of arrival time
+  size_t bytes = SIZE_MAX;     // as they are in memory
+  size_t rows = SIZE_MAX;
+};
+
+// One pass over the steps of a stream, oldest first.
+class HistoryReader {
+ public:
+  virtual ~HistoryReader() = default;
+
+  // Whole rounds, or nothing at the end.
+  virtual std::optional<Batch> next() = 0;
+};
+
+// Writes state as it was when this was made. Any thread may call it.
+using SaveState = std::function<void(ByteWriter& out, NamedFiles& named)>;
+
+// The retained steps of one stream or view. With a store, all but the newest are on the disk.
+class History {
+ public:
+  // What a reader needs. It may be given more.
+  struct Wanted {
+    ColumnFilter columns;
+    Time earliest = kNoTime;
+    Time latest = kEndOfTime;
+  };
+
+  explicit History(BlockStore* store) : store_(store) {}
+
+  void set_retention(Retention retention) { retention_ = retention; }
+  void append(const Segment& segment, int64_t now);
+  void trim(int64_t now);
+  void clear();
+
+  // Gives what is retained now, whatever is appended or trimmed later.
+  std::unique_ptr<HistoryReader> read(Wanted wanted) const;
+  // The segment that holds a step, unless that has been trimmed or is yet to come.
+  std::optional<Segment> segment_with(StepNumber step) const;
+
+  StepNumber trimmed_steps() const { return trimmed_steps_; }
+  size_t bytes() const { return bytes_; }
+  bool is_on_disk() const { return store_ != nullptr; }
+
+  SaveState capture() const;
+  void restore(ByteReader& in, NamedFiles& named);
+
+ private:
+  struct Summary {
+    StepNumber steps_before;
+    StepNumber last_step;
+    int64_t first_arrival;
+    int64_t last_arrival;
+    uint64_t rows;
+    uint64_t bytes;
+    Time earliest = kNoTime;  // of its rows, once it is sealed
+    Time latest = kEndOfTime;
+  };
+
+  struct Entry {
+    const Batch& batch() const { return std::get<Batch>(block->content); }
+
+    Summary summary;
+    BlockPtr block;
+  };
+
+  static Entry make_entry(Segment segment, int64_t first_arrival, int64_t last_arrival);
+  static Entry merged(std::span<const Entry> run);
+  bool can_merge(std::span<const Entry> run) const;
+  void count(const Entry& entry, int64_t sign);
+  void drop_oldest();
+  void merge_small_tail();
+  void seal_tail();
+
+  BlockStore* store_;
+  BlockStore::Shelf shelf_;
+  Retention retention_;
+  std::deque<Entry> sealed_;
+  std::vector<Entry> tail_;  // the newest, which are in memory and may yet be merged
+  size_t tail_bytes_ = 0;
+  StepNumber trimmed_steps_ = 0;
+  size_t bytes_ = 0;
+  size_t rows_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,252 @@
+"""Passwords, TLS and roles, with real clients."""
+
+import asyncio
+import os
+import socket
+import ssl
+import struct
+import subprocess
+from pathlib import Path
+
+import asyncpg
+import psycopg
+import psycopg2
+import pytest
+
+from support.programs import BIN, Server
+from support.wire import SqlError, frame
+
+PASSWORD = "pässword ﬁve"  # SASLprep changes its ligature
+DRIVER = "/usr/share/java/postgresql.jar"
+TLS_REQUEST = frame(b"", struct.pack("!I", 80877103))
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tls")
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    subprocess.run([*command.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True, capture_output=True)
+    return folder / "cert"
+
+
+def tls_flags(certificate):
+    return "--tls-cert", str(certificate), "--tls-key", str(certificate.with_name("key"))
+
+
+@pytest.fixture(scope="module")
+def guarded(certificate):
+    with Server(*tls_flags(certificate), password=PASSWORD) as running:
+        yield running
+
+
+def libpq_settings(port, certificate, user="weir"):
+    tls = f"sslmode=verify-full sslrootcert={certificate} channel_binding=require" if certificate else "sslmode=disable"
+    return f"host=localhost hostaddr=127.0.0.1 port={port} user={user} {tls}"
+
+
+def output_of(command, password):
+    environment = os.environ | {"PGPASSWORD": password, "LC_ALL": "C.UTF-8"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    if result.returncode:
+        raise ConnectionError(result.stderr)
+    return result.stdout.split()[-1]
+
+
+def by_psql(port, password, certificate):
+    return output_of(["psql", "-XAtw", libpq_settings(port, certificate), "-c", "SELECT current_user"], password)
+
+
+def by_shell(port, password, certificate):
+    tls = f"verify-full&sslrootcert={certificate}" if certificate else "disable"
+    url = f"postgres://weir@localhost:{port}/weir?hostaddr=127.0.0.1&sslmode={tls}"
+    return output_of([BIN / "weir", url, "--format", "csv", "-c", "SELECT current_user"], password)
+
+
+def by_psycopg(port, password, certificate, user="weir"):
+    with psycopg.connect(libpq_settings(port, certificate, user), password=password) as connection:
+        return connection.execute("SELECT current_user").fetchone()[0]
+
+
+def by_psycopg2(port, password, certificate):
+    with psycopg2.connect(libpq_settings(port, certificate), password=password).cursor() as cursor:
+        cursor.execute("SELECT current_user")
+        return cursor.fetchone()[0]
+
+
+def by_asyncpg(port, password, certificate):
+    async def ask():
+        tls = ssl.create_default_context(cafile=certificate) if certificate else False
+        connection = await asyncpg.connect(host="localhost", port=port, user="weir", password=password, ssl=tls)
+        user = await connection.fetchval("SELECT current_user")
+        await connection.close()
+        return user
+
+    return asyncio.run(ask())
+
+
+def by_jdbc(port, password, certificate):
+    tls = f"verify-full&sslrootcert={certificate}" if certificate else "disable"
+    url = f"jdbc:postgresql://localhost:{port}/weir?sslmode={tls}"
+    return output_of(["java", "-cp", DRIVER, Path(__file__).with_name("JdbcLogin.java"), url], password)
+
+
+@pytest.mark.parametrize("client", [by_psql, by_shell, by_psycopg, by_psycopg2, by_asyncpg, by_jdbc])
+def test_a_client_gets_in_with_the_right_password_only(guarded, certificate, client):
+    assert client(guarded.port, PASSWORD, None) == "weir"
+    assert client(guarded.port, PASSWORD, certificate) == "weir"
+    with pytest.raises(Exception, match="password authentication failed"):
+        client(guarded.port, "wrong", certificate)
+
+
+def test_an_unknown_role_is_refused_like_a_wrong_password(guarded):
+    with pytest.raises(psycopg.OperationalError, match="password authentication failed"):
+        by_psycopg(guarded.port, PASSWORD, None, user="nobody")
+
+
+def test_large_results_copy_and_cancel_work_over_tls(guarded, certificate):
+    with psycopg.connect(libpq_settings(guarded.port, certificate), password=PASSWORD, autocommit=True) as connection:
+        connection.execute("CREATE TABLE wide (word TEXT)")
+        with connection.cursor().copy("COPY wide FROM STDIN") as copy:
+            copy.write(("w" * 999 + "\n") * 3000)
+        assert len(connection.execute("TABLE wide").fetchall()) == 3000
+        changes = connection.cursor().stream("SUBSCRIBE wide")
+        next(changes)
+        connection.cancel()
+        with pytest.raises(psycopg.errors.QueryCanceled):
+            list(changes)
+
+
+def test_bytes_behind_a_request_for_tls_are_refused(guarded):
+    with socket.create_connection(("127.0.0.1", guarded.port), 60) as client:
+        client.sendall(TLS_REQUEST + b"unencrypted")
+        assert b"unencrypted data" in client.makefile("rb").read()
+
+
+def test_tls_can_be_required(certificate):
+    with Server(*tls_flags(certificate), "--require-tls", password=PASSWORD) as server:
+        assert by_psycopg(server.port, PASSWORD, certificate) == "weir"
+        with pytest.raises(psycopg.OperationalError, match="only connections with TLS"):
+            by_psycopg(server.port, PASSWORD, None)
+
+
+def test_passwords_are_kept_as_verifiers_only(tmp_path):
+    with (
+        Server(data=tmp_path, password="first secret") as server,
+        psycopg.connect(server.url, password="first secret", autocommit=True) as admin,
+        psycopg.connect(server.url, password="first secret", autocommit=True) as watcher,
+    ):
+        admin.execute("CREATE ROLE reader LOGIN PASSWORD 'second secret'; CREATE ROLE barred PASSWORD 'third secret'")
+        assert "secret" not in str(watcher.execute("TABLE weir.sessions").fetchall())
+    assert not any(b"secret" in path.read_bytes() for path in tmp_path.iterdir())
+    with Server(data=tmp_path) as server:
+        assert by_psycopg(server.port, "first secret", None) == "weir"
+        assert by_psycopg(server.port, "second secret", None, user="reader") == "reader"
+        with pytest.raises(psycopg.OperationalError, match="not permitted to log in"):
+            by_psycopg(server.port, "third secret", None, user="barred")
+        with pytest.raises(psycopg.OperationalError, match="password"):
+            by_psycopg(server.port, "", None)
+
+
+SCHEMA = """CREATE ROLE guest LOGIN; CREATE STREAM s (ts BIGINT, WATERMARK FOR ts AS ts);
+            CREATE TABLE t (x INT PRIMARY KEY); CREATE VIEW plain AS TABLE t;
+            CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s"""
+
+
+@pytest.fixture
+def guest(server, raw):
+    raw.query(SCHEMA)
+    with server.connect(user="guest") as connection:
+        yield connection
+
+
+def assert_denied(connection, sql):
+    with pytest.raises(SqlError, match="42501"):
+        connection.query(sql)
+
+
+@pytest.mark.parametrize(
+    ("grant", "allowed", "refused"),
+    [
+        ("SELECT ON s", "SELECT * FROM s", "INSERT INTO s VALUES (1)"),
+        ("SELECT ON v", "SUBSCRIBE v UNTIL NOW", "SUBSCRIBE (SELECT * FROM s) UNTIL NOW"),
+        ("SELECT ON plain", "COPY plain TO STDOUT", "SELECT (SELECT max(x) FROM t)"),
+        ("SELECT ON STREAM s", "CREATE MATERIALIZED VIEW own AS TABLE s", "EXPLAIN v"),
+        ("SELECT ON weir.rejected", "TABLE weir.rejected", "DESCRIBE t"),
+        ("INSERT ON s", "ADVANCE STREAM s TO 5", "SUBSCRIBE s UNTIL NOW"),
+        ("INSERT ON t", "COPY t FROM STDIN", "INSERT INTO t VALUES (1) RETURNING x"),
+        ("SELECT, INSERT ON t", "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (1) ON CONFLICT (x) DO UPDATE SET x = 2"),
+        ("SELECT, UPDATE ON t", "UPDATE t SET x = 1", "DELETE FROM t"),
+        ("SELECT, DELETE ON t", "DELETE FROM t", "TRUNCATE t"),
+        ("TRUNCATE ON t", "TRUNCATE t", "UPDATE t SET x = 1"),
+        ("ALL ON t", "DELETE FROM t", "DROP TABLE t CASCADE"),
+    ],
+)
+def test_a_grant_allows_just_what_it_says_until_it_is_revoked(raw, guest, grant, allowed, refused):
+    assert_denied(guest, allowed)
+    raw.query(f"GRANT {grant} TO guest")
+    guest.query(allowed)
+    assert_denied(guest, refused)
+    raw.query(f"DROP MATERIALIZED VIEW IF EXISTS own; REVOKE {grant} FROM guest")
+    assert_denied(guest, allowed)
+
+
+def test_some_things_are_for_owners_and_superusers(raw, guest):
+    raw.query("GRANT ALL ON s, t, v TO public")
+    for sql in (
+        "ALTER SYSTEM SET batch_rows = 1",
+        "CHECKPOINT",
+        "BACKUP TO 'copy'",
+        "CREATE ROLE other",
+        "ALTER ROLE guest SUPERUSER",
+        "ALTER ROLE weir PASSWORD 'mine'",
+        "DROP ROLE guest",
+        "CREATE STREAM g (n INT) WITH (connector = 'datagen')",
+        "COPY t FROM 'file.csv'",
+        "GRANT SELECT ON t TO guest",
+        "ALTER STREAM s SET (retention = '0')",
+        "PAUSE v",
+        "CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT count(ts) FROM s",
+    ):
+        assert_denied(guest, sql)
+    guest.query("CREATE TABLE own (x INT); ALTER TABLE own ADD y INT; GRANT SELECT ON own TO public")
+    with pytest.raises(SqlError, match="2BP01"):
+        raw.query("DROP ROLE guest")
+
+
+def test_system_tables_show_a_role_its_own_business(raw, guest):
+    raw.query("GRANT INSERT ON s TO guest")
+    assert guest.query("SELECT name FROM weir.streams") == [["s"]]
+    assert guest.query("SELECT user_name FROM weir.sessions") == guest.query("SELECT name FROM weir.roles") == [["guest"]]
+    assert guest.query("TABLE weir.grants") == [["s", "guest", "insert"]]
+    assert guest.query("TABLE weir.queries") == guest.query("TABLE weir.operators") == guest.query("SHOW TABLES") == []
+    raw.query("GRANT SELECT ON weir.queries TO guest")
+    assert guest.query("SELECT name FROM weir.queries") == [["v"]]
+
+
+def test_revoke_ends_a_subscription_and_reaches_through_the_roles_own_views(raw, guest):
+    raw.query("GRANT SELECT ON s TO guest")
+    guest.query("CREATE STREAM copy AS TABLE s")
+    guest.send(b"Q", b"COPY (SUBSCRIBE copy) TO STDOUT\0")
+    guest.receive_until(b"H")
+    raw.query("REVOKE SELECT ON s FROM guest; INSERT INTO s VALUES (1)")
+    kind, body = guest.receive()
+    assert (kind, SqlError(body).code) == (b"E", "42501")
+
+
+def test_grants_and_owners_survive_a_crash_and_a_replacement(tmp_path):
+    with Server(data=tmp_path) as server:
+        with server.connect() as admin:
+            admin.query(f"{SCHEMA}; GRANT SELECT ON v, weir.rejected TO guest; CHECKPOINT; GRANT INSERT ON s TO guest")
+            admin.query("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT count(ts) FROM s")
+        server.restart()
+        with server.connect(user="guest") as guest:
+            assert guest.query("INSERT INTO s VALUES (1); TABLE weir.rejected; TABLE v") == [["1"]]
+            assert_denied(guest, "TABLE s")
+
+
+def test_connections_and_handshakes_have_limits():
+    with Server("--set=max_connections=1", "--set=handshake_timeout=500 ms") as server, server.connect():
+        with pytest.raises(ConnectionError, match="53300.*max_connections"):
+            server.connect()
+        with socket.create_connection(("127.0.0.1", server.port), 30) as silent:
+            assert silent.recv(1) == b""

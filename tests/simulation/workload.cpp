@@ -1,0 +1,154 @@
+#include "tests/simulation/workload.h"
+
+#include <array>
+#include <set>
+
+#include "common/strings.h"
+
+namespace weir::simulation {
+namespace {
+
+// Between them they have every kind of synopsis.
+constexpr std::array kQueries = {
+    "SELECT k, sum(x) AS n, min(x), count(DISTINCT x) FROM a [ROWS 5] GROUP BY k",
+    "SELECT k, max(x), avg(x), stddev_pop(x::DOUBLE) > 1 AS wide FROM a [RANGE 6] GROUP BY k",
+    "SELECT k, x FROM a [PARTITION BY k ROWS 2]",
+    "SELECT window_start, k, sum(x) FROM a [TUMBLE 5] GROUP BY k",
+    "SELECT window_start, count(*), max(x) FROM a [RANGE 9 SLIDE 3]",
+    "SELECT window_start, k, count(*) FROM a [PARTITION BY k SESSION 3]",
+    "SELECT window_end, sum(x), string_agg(k, '') FROM a [ROWS 4 SLIDE 2]",
+    "SELECT window_start, sum(x) FROM a [TUMBLE 8] EMIT EVERY 2 ROWS ALLOW LATENESS 4",
+    "SELECT window_start, k, x FROM a [TUMBLE 6] ORDER BY x DESC LIMIT 2",
+    "SELECT a.k, count(*) FROM a [ROWS 3] LEFT JOIN b [RANGE 4] ON a.k = b.k GROUP BY a.k",
+    "SELECT a.x, b.x AS y FROM a LEFT JOIN b ON a.k = b.k AND b.ts BETWEEN a.ts - 1 AND a.ts + 1 WHERE a.x < "
+    "3",
+    "SELECT a.ts, t.x FROM a JOIN t ON a.k = t.k",
+    "SELECT k, sum(x) OVER (PARTITION BY k ORDER BY ts ROWS 2 PRECEDING) FROM b",
+    "SELECT k, x FROM a QUALIFY row_number() OVER (PARTITION BY k ORDER BY x DESC) <= 2",
+    "SELECT p.x, q.x AS y FROM PATTERN (EVERY p=a -> q=b[x > p.x] WITHIN 5 PARTITION BY k)",
+    "SELECT p.ts FROM PATTERN (EVERY p=b -> NOT a[k = p.k] FOR 3)",
+    "SELECT p.x, q.x AS y FROM PATTERN (EVERY p=a, q=a[x > p.x])",
+    "SELECT k FROM a [ROWS 4] EXCEPT SELECT k FROM t",
+    "RSTREAM(SELECT count(*) FROM b [RANGE 3])",
+    "SELECT sum(x) FROM a EMIT EVERY 4",
+    "SELECT sum(100 / x) FROM a WHERE k = 'p'",
+    "SELECT count(*) FROM followed JOIN b [ROWS 2] USING (k)",
+    "SELECT sum(n) FROM followed",
+    "SELECT * FROM t",
+    "SELECT * FROM a [ROWS 2]",
+};
+
+class Maker {
+ public:
+  explicit Maker(Random& random)
+      : random_(random), bulk_rows_(below(8) > 0 ? 0 : 1200), bulk_width_(below(8) > 0 ? 200 : 2000) {}
+
+  size_t below(size_t limit) { return random_() % limit; }
+
+  std::string view(const std::string& name, std::string_view query) {
+    views.insert(name);
+    return fmt::format("CREATE MATERIALIZED VIEW IF NOT EXISTS {} WITH (retention = '1 day') AS {}", name,
+                       query);
+  }
+  std::string_view any_query() { return kQueries[below(kQueries.size())]; }
+
+  std::string step() {
+    const size_t choice = below(100);
+    if (choice < 50) return insert(below(3) > 0 ? "a" : "b");
+    if (choice < 56)
+      return fmt::format("ADVANCE STREAM {} TO {}", below(2) > 0 ? "a" : "b", time_ += below(6));
+    if (choice < 70) return change_table();
+    if (choice < 75) return fmt::format("INSERT INTO clocked VALUES ({})", below(9));
+    if (choice < 83 && bulk_rows_ > 0) {
+      return fmt::format(
+          "INSERT INTO bulk SELECT n, repeat('w', {}) || n FROM generate_series(1, {}) AS g(n)", bulk_width_,
+          bulk_rows_);
+    }
+    return choice < 83 ? insert("a") + "; " + change_table() : definition();
+  }
+
+  std::set<std::string> views;
+
+ private:
+  std::string key() {
+    return quote_literal(std::array{"p", "q", "r", "a key that is not held in place"}[below(4)]);
+  }
+
+  std::string insert(std::string_view stream) {
+    std::vector<std::string> rows(1 + below(5));
+    for (std::string& row : rows) {
+      const std::string k = key();
+      const size_t x = below(6);
+      time_ += below(3);
+      row = fmt::format("({}, {}, {})", k, x, time_ - (below(4) > 0 ? 0 : below(7)));
+    }
+    return fmt::format("INSERT INTO {} (k, x, ts) VALUES {}", stream, join(rows, ", "));
+  }
+
+  std::string change_table() {
+    const std::string k = key();
+    if (below(4) == 0) return "DELETE FROM t WHERE k = " + k;
+    return fmt::format("INSERT INTO t (k, x) VALUES ({}, {}) ON CONFLICT (k) DO UPDATE SET x = t.x + 1", k,
+                       below(9));
+  }
+
+  std::string definition() {
+    const std::string later = fmt::format("later{}", below(3));
+    switch (below(8)) {
+      case 0: views.erase(later); return "DROP MATERIALIZED VIEW IF EXISTS " + later;
+      case 1:
+        return fmt::format("ALTER {} ADD COLUMN IF NOT EXISTS more INT",
+                           below(2) > 0 ? "STREAM a" : "TABLE t");
+      case 2:
+      case 3:
+        return (is_paused_ = !is_paused_) ? "PAUSE followed; PAUSE lengths"
+                                          : "RESUME followed; RESUME lengths";
+      case 4:
+        if (is_paused_) return insert("b");
+        return fmt::format(
+            "CREATE OR REPLACE MATERIALIZED VIEW followed WITH (retention = '1 day') AS "
+            "SELECT k, sum(x) AS n FROM a [ROWS {}] GROUP BY k",
+            1 + below(6));
+      default: return is_paused_ ? insert("b") : view(later, any_query());
+    }
+  }
+
+  Random& random_;
+  size_t bulk_rows_;
+  size_t bulk_width_;
+  size_t time_ = 10;
+  bool is_paused_ = false;
+};
+
+}  // namespace
+
+Workload::Workload(Random& random) {
+  Maker maker(random);
+  steps = {
+      "CREATE TABLE IF NOT EXISTS progress (step INT);"
+      "CREATE STREAM IF NOT EXISTS a (k TEXT, x INT, ts BIGINT, WATERMARK FOR ts AS ts - 2);"
+      "CREATE STREAM IF NOT EXISTS b (k TEXT, x INT, ts BIGINT, WATERMARK FOR ts AS ts);"
+      "CREATE STREAM IF NOT EXISTS clocked (x INT); CREATE STREAM IF NOT EXISTS bulk (n INT, filler TEXT);"
+      "CREATE TABLE IF NOT EXISTS t (k TEXT PRIMARY KEY, x INT)",
+      maker.view("followed", "SELECT k, sum(x) AS n FROM a [ROWS 3] GROUP BY k"),
+      maker.view("recent", "SELECT sum(x) FROM clocked [RANGE 7 SECONDS]"),
+      maker.view("lengths", "SELECT n, length(filler) FROM bulk [ROWS 1500 RECENT] WHERE n % 400 = 0"),
+  };
+  for (size_t i = 0; i < 3; ++i) steps.push_back(maker.view(fmt::format("first{}", i), maker.any_query()));
+  opening_steps = steps.size();
+  for (size_t left = 20 + maker.below(30); left > 0; --left) steps.push_back(maker.step());
+  steps.emplace_back("RESUME followed; RESUME lengths");
+  for (size_t i = 0; i < steps.size(); ++i) steps[i] += fmt::format("; INSERT INTO progress VALUES ({})", i);
+
+  maker.views.insert({"a", "b", "clocked"});
+  for (const std::string& name : maker.views)
+    readings.push_back(fmt::format("SUBSCRIBE {} FROM START UNTIL NOW", name));
+  // A CREATE that is run twice reports the late rows of its history twice.
+  readings.insert(readings.end(),
+                  {"SELECT * FROM weir.rejected WHERE object LIKE 'first%'", "SELECT * FROM t",
+                   "SELECT * FROM progress", "SELECT count(*), sum(n), sum(length(filler)) FROM bulk",
+                   "SELECT name, rows, late_rows FROM weir.streams",
+                   "SELECT name, status, rows_in, rows_out, late_rows FROM weir.queries"});
+}
+
+}  // namespace weir::simulation
