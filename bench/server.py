@@ -5,25 +5,36 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 from client import Client
-from engines import BIN, expect, failure_of
+from engines import BIN, BUILD, expect, failure_of
 
 # Enough that no stream of the benchmark's is trimmed.
 KEEP_ALL = "WITH (retention_bytes = '16 GiB')"
 POLICIES = ("round_robin", "fifo", "greedy", "chain")
 
 
-class Server:
-    """With `threads` None it has its default, all cores."""
+@contextmanager
+def data_folder() -> Iterator[Path]:
+    """An empty one. It is beside the inputs, since the system's temporary folder may be in memory."""
+    BUILD.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        yield Path(folder)
 
-    def __init__(self, threads: int | None = 1, file_root: Path | None = None) -> None:
+
+class Server:
+    """With `threads` None it has its default, all cores. With no `data` it holds all in memory."""
+
+    def __init__(self, threads: int | None = 1, file_root: Path | None = None, data: Path | None = None) -> None:
         command = [str(BIN / "weir-server")]
         command += ["--threads", str(threads)] if threads else []
         command += ["--file-root", str(file_root)] if file_root else []
-        command += ["--in-memory", "--port", "0"]
+        command += ["--data", str(data)] if data else ["--in-memory"]
+        command += ["--port", "0"]
         with tempfile.TemporaryFile("w+") as log:
             self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
             assert self._process.stdout

@@ -4,7 +4,6 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <array>
 #include <boost/asio/basic_socket_acceptor.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>
@@ -38,7 +37,9 @@ constexpr auto kTurn = 1ms;
 constexpr auto kHangUpCheckInterval = 250ms;
 constexpr auto kAcceptRetryDelay = 100ms;
 constexpr auto kLongestSleep = 1h;  // keeps a far deadline within the clock's range
-constexpr size_t kReadBytes = 64 * limits::kKiB;
+// A client's buffer grows from the first to the second while reads fill it.
+constexpr size_t kFirstReadBytes = 16 * limits::kKiB;
+constexpr size_t kMostReadBytes = 512 * limits::kKiB;
 
 uint32_t unguessable_number() {
   uint32_t number = 0;
@@ -233,7 +234,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   // Reading a little ahead of the connection is how a disconnect is noticed while a statement is quiet.
   void read() {
     if (is_reading_) return;
-    if (need_ != Need::Input && connection_->unhandled_bytes() >= kReadBytes) {
+    if (need_ != Need::Input && connection_->unhandled_bytes() >= input_.size()) {
       watch_for_hang_up();
       return;
     }
@@ -244,6 +245,8 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
                               guarded([&] {
                                 if (error) return close();
                                 connection_->receive({input_.data(), bytes});
+                                if (bytes == input_.size())
+                                  input_.resize(std::min(2 * bytes, kMostReadBytes));
                                 take_turn();
                               });
                             });
@@ -314,7 +317,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   bool is_watching_ = false;
   std::string output_;
   std::string_view unsent_;  // the end of output_
-  std::array<char, kReadBytes> input_;
+  std::vector<char> input_ = std::vector<char>(kFirstReadBytes);
 };
 
 }  // namespace

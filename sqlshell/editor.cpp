@@ -1,11 +1,13 @@
 #include "sqlshell/editor.h"
 
 #include <histedit.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
+#include <cwchar>
 
 #include "common/strings.h"
 
@@ -16,13 +18,14 @@ constexpr int kHistoryEntries = 2000;
 
 class Editor final : public Input {
  public:
-  Editor() {
+  explicit Editor(const Interrupts& interrupts) : interrupts_(interrupts) {
     if (const char* home = std::getenv("HOME")) history_file_ = std::string(home) + "/.weir_history";
     history(history_.get(), &event_, H_SETSIZE, kHistoryEntries);
     history(history_.get(), &event_, H_SETUNIQUE, 1);
     history(history_.get(), &event_, H_LOAD, history_file_.c_str());
     el_set(line_.get(), EL_CLIENTDATA, this);
     el_set(line_.get(), EL_PROMPT, &Editor::prompt_of);
+    el_set(line_.get(), EL_GETCFN, &Editor::read_key);
     el_set(line_.get(), EL_EDITOR, "emacs");
     el_set(line_.get(), EL_SIGNAL, 1);
     el_set(line_.get(), EL_HIST, history, history_.get());
@@ -35,17 +38,35 @@ class Editor final : public Input {
   bool is_interactive() const override { return true; }
 
  private:
-  static char* prompt_of(EditLine* line) {
+  static Editor& owner_of(EditLine* line) {
     void* editor = nullptr;
     el_get(line, EL_CLIENTDATA, &editor);
-    return static_cast<Editor*>(editor)->prompt_.data();
+    return *static_cast<Editor*>(editor);
+  }
+
+  static char* prompt_of(EditLine* line) { return owner_of(line).prompt_.data(); }
+
+  // libedit's own reader misses a Ctrl-C that comes while it echoes the key before.
+  static int read_key(EditLine* line, wchar_t* key) {
+    std::mbstate_t state{};
+    for (char byte = 0;;) {
+      try {
+        owner_of(line).interrupts_.wait({{STDIN_FILENO, POLLIN, 0}});
+      } catch (const Interrupted&) {
+        errno = EINTR;
+        return -1;
+      }
+      if (const ssize_t count = read(STDIN_FILENO, &byte, 1); count < 1) return static_cast<int>(count);
+      const auto length = static_cast<ssize_t>(std::mbrtowc(key, &byte, 1, &state));
+      if (length >= 0) return 1;
+      if (length == -1) state = {};
+    }
   }
 
   std::string fetch(Prompt prompt) override {
     if (prompt == Prompt::NewCommand) remember_entry();
     prompt_ = prompt == Prompt::NewCommand ? "weir> " : prompt == Prompt::Continuation ? "  ... " : "data> ";
 
-    const Interrupts::AsErrors interruptible;
     int count = 0;
     const char* line = el_gets(line_.get(), &count);
     if (line == nullptr) {
@@ -66,6 +87,7 @@ class Editor final : public Input {
     history(history_.get(), &event_, H_SAVE, history_file_.c_str());
   }
 
+  const Interrupts& interrupts_;
   std::unique_ptr<History, decltype(&history_end)> history_{history_init(), history_end};
   std::unique_ptr<EditLine, decltype(&el_end)> line_{el_init("weir", stdin, stderr, stderr), el_end};
   HistEvent event_{};
@@ -76,10 +98,10 @@ class Editor final : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> make_editor() {
+std::unique_ptr<Input> make_editor(const Interrupts& interrupts) {
   // SQL is UTF-8 whatever the user's locale, and libedit decodes keys by the locale.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  return std::make_unique<Editor>();
+  return std::make_unique<Editor>(interrupts);
 }
 
 }  // namespace weir::shell

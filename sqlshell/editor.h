@@ -7,6 +7,6 @@
 namespace weir::shell {
 
 // The terminal, with line editing. Its history holds whole commands, and is kept in ~/.weir_history.
-std::unique_ptr<Input> make_editor();
+std::unique_ptr<Input> make_editor(const Interrupts& interrupts);
 
 }  // namespace weir::shell

@@ -47,7 +47,7 @@ bool Shell::run_file(const std::string& path) {
 
 bool Shell::run_terminal() {
   std::cerr << "Type \\? for help.\n";
-  return run_script(*make_editor());
+  return run_script(*make_editor(interrupts_));
 }
 
 bool Shell::run_script(Input& script) { return run_script(script, {script, true, std::cout, format_}); }

@@ -11,19 +11,13 @@
 namespace weir::shell {
 namespace {
 
-sigset_t mask_interrupts(int how) {
+int open_interrupts() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
-  pthread_sigmask(how, &signals, nullptr);
-  return signals;
-}
-
-int open_interrupts() {
-  const sigset_t signals = mask_interrupts(SIG_BLOCK);
-  struct sigaction only_wake{};
-  only_wake.sa_handler = [](int) {};
-  sigaction(SIGINT, &only_wake, nullptr);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A signal that was ignored by whoever started the shell would be dropped.
+  std::signal(SIGINT, SIG_DFL);
   return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
@@ -61,9 +55,5 @@ std::optional<size_t> Interrupts::wait(std::initializer_list<pollfd> awaited, De
   }
   return std::nullopt;
 }
-
-Interrupts::AsErrors::AsErrors() { mask_interrupts(SIG_UNBLOCK); }
-
-Interrupts::AsErrors::~AsErrors() { mask_interrupts(SIG_BLOCK); }
 
 }  // namespace weir::shell

@@ -52,15 +52,6 @@ class Interrupts {
   // The index of the first of `awaited` that is ready, or nothing at the deadline. Throws Interrupted.
   std::optional<size_t> wait(std::initializer_list<pollfd> awaited, Deadline deadline = std::nullopt) const;
 
-  // While one lives, SIGINT instead fails this thread's blocking call with EINTR.
-  class AsErrors {
-   public:
-    AsErrors();
-    AsErrors(const AsErrors&) = delete;
-    AsErrors& operator=(const AsErrors&) = delete;
-    ~AsErrors();
-  };
-
  private:
   Descriptor signals_;
 };

@@ -3,10 +3,13 @@
 from section import Section
 from sections import (
     backpressure,
+    checkpoint,
     copy,
+    durable,
     fairness,
     latency,
     nexmark,
+    restart,
     scheduler,
     siddhi,
     views,
@@ -16,5 +19,5 @@ from sections import (
 
 SECTIONS: dict[str, Section] = {
     module.__name__.rpartition(".")[2]: module.SECTION
-    for module in (siddhi, copy, latency, views, windows, scheduler, backpressure, fairness, waiting, nexmark)
+    for module in (siddhi, copy, latency, views, windows, scheduler, backpressure, fairness, waiting, durable, checkpoint, restart, nexmark)
 }

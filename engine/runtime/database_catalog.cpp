@@ -100,7 +100,9 @@ void Database::amend(Object& object, const Amendments& amendments) {
   if (durability_ &&
       (amendments.columns.size() != before.columns.size() || amendments.paused_at != before.paused_at))
     durability_->let_go_of(object);
-  log(entry::Amend{object.info->name, amendments});
+  const Position position = log(entry::Amend{object.info->name, amendments});
+  // The steps that RESUME releases stand at earlier positions.
+  if (durability_ && !is_recovering_ && before.paused_at) barrier_ = position;
   apply_amendments(*this, object, amendments);
   if (object.channel) count_table(object);
 }

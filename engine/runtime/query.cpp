@@ -209,7 +209,8 @@ void Query::update_charge() { charge_.set(inbox_.memory_bytes() + unfinished_byt
 
 Position Query::last_allowed_round() const {
   const Position held = !hold_ ? kNever : hold_->stops_at_once ? 0 : hold_->at;
-  return std::min({held, paused_at_, outlet_->needs_durable_input() ? database_.durable_through() : kNever});
+  const Position durable = outlet_->needs_durable_input() ? database_.durable_through() : kNever;
+  return std::min({held, paused_at_, durable < database_.barrier() ? 0 : durable});
 }
 
 bool Query::can_take_round() const {

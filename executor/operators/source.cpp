@@ -86,7 +86,7 @@ Batch SourceOperator::admit(size_t input, Batch batch) {
   if (!batch.timeline && batch.size() == 0) return Batch::in_step(Rows::empty(wanted.types()), nullptr);
   if (sequencer_ && wanted.object->is_stream) batch = without_late_rows(input, batch);
   if (!sequencer_ && uses_time_ && wanted.object->is_stream && batch.timeline)
-    context_.reports.remember_late(batch, rounds_, wanted.object->schema().size());
+    context_.reports.remember_late(batch, rounds_, wanted.shown_columns);
   if (batch.rows.columns.size() != wanted.ordinals.size())
     batch.rows = batch.rows.pick_columns(wanted.ordinals);
   return batch;
@@ -95,7 +95,7 @@ Batch SourceOperator::admit(size_t input, Batch batch) {
 Batch SourceOperator::without_late_rows(size_t input, const Batch& batch) {
   const auto is_late_row = [](const Step& step) { return step.kind == StepKind::Row && step.is_late(); };
   if (std::ranges::none_of(*batch.timeline, is_late_row)) return batch;
-  const size_t visible_columns = plan_inputs_[input].object->schema().size();
+  const size_t visible_columns = plan_inputs_[input].shown_columns;
   Selection on_time;
   for (RowIndex row = 0; row < batch.size(); ++row) {
     if (const Step& step = (*batch.timeline)[batch.step_of(row)]; step.is_late()) {

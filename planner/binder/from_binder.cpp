@@ -207,7 +207,8 @@ Node Binder::scan(std::shared_ptr<const ObjectInfo> object) {
     scanned.push_back(columns.make(column.type, column.name));
     if (column.time_offset) scan.time_offsets[scanned.back().id] = *column.time_offset;
   }
-  if (scan.input == inputs_.size()) inputs_.push_back({.object = std::move(object)});
+  const size_t shown = scanned.size() - std::ranges::count(object->columns, true, &ColumnInfo::hidden);
+  if (scan.input == inputs_.size()) inputs_.push_back({.object = std::move(object), .shown_columns = shown});
   return Node::make(std::move(scan), {}, std::move(scanned));
 }
 

@@ -102,8 +102,16 @@ Need Conversation::step() {
     throw SqlError(sqlstate::kProtocolViolation, "invalid message type {}",
                    static_cast<uint8_t>(message->type));
   }
-  reporting_errors([&] { execution_ ? execution_->take_copy_message(*message) : handle(*message); });
+  reporting_errors([&] { execution_ ? take_copy_data(*message) : handle(*message); });
   return Need::Nothing;
+}
+
+// All that has come, so that rows go on in full batches however small the client's messages are.
+void Conversation::take_copy_data(const Message& first) {
+  for (std::optional<Message> message = first; message;) {
+    execution_->take_copy_message(*message);
+    message = message->type == 'd' && inbox_.next_is('d') ? inbox_.take_message() : std::nullopt;
+  }
 }
 
 void Conversation::recover(const SqlError& error) {

@@ -53,6 +53,7 @@ class Conversation {
   void finish_statement();
   void start_next_of_script();
 
+  void take_copy_data(const Message& first);
   void handle(const Message& message);
   void query(FieldReader fields);
   void parse(FieldReader fields);

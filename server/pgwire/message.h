@@ -49,6 +49,7 @@ class Inbox {
   std::optional<Message> take_startup_packet();
   std::optional<Message> take_authentication_message();
   std::optional<Message> take_message();
+  bool next_is(char type) const { return size() > 0 && bytes_[taken_] == type; }
 
  private:
   std::optional<Message> take(size_t type_bytes, size_t max_bytes);

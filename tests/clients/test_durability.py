@@ -20,7 +20,7 @@ def data(tmp_path):
 
 
 def bulk(first, last):
-    return f"INSERT INTO s SELECT n, md5(n::TEXT) FROM generate_series({first}, {last}) AS g(n)"
+    return f"INSERT INTO s SELECT n, 'the word of row ' || n || '.' FROM generate_series({first}, {last}) AS g(n)"
 
 
 def ask(server, *statements):
@@ -150,7 +150,7 @@ def test_a_newer_format_is_refused(data):
 def test_damaged_history_fails_only_the_queries_that_read_that_part(data):
     crash_after(data, STREAM, bulk(1, 40000), "CHECKPOINT", "CHECKPOINT")
     history = newest(data, "history")
-    flip(history, history.read_bytes().index(b"c4ca4238a0b92382"))  # the first word
+    flip(history, history.read_bytes().index(b"the word of row 1."))
     with Server(data=data) as server:
         with pytest.raises(SqlError, match=f'XX001.*{history}" is damaged at offset'):
             ask(server, "SELECT max(word) FROM s")

@@ -100,7 +100,7 @@ def test_timing_goes_to_standard_error():
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        (["--data", "d"], "memory only"),
+        (["--data", "d", "postgres://127.0.0.1"], "in this process"),
         (["a.sql"], "-f"),
         (["-f", "none.sql"], "none.sql"),
         (["-c", "\\x"], "\\?"),

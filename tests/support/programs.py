@@ -14,7 +14,7 @@ from support.wire import Connection
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve()
-TIMEOUT_S = int(os.environ.get("XT", 60))
+TIMEOUT_S = 60
 
 
 class Server:
