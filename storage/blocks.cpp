@@ -11,14 +11,14 @@ namespace {
 
 constexpr size_t kFileBytes = 128 * limits::kMiB;  // as its blocks were in memory
 
-void name_file(const Block::Place& place, NamedFiles& named) {
+void name_file(const StoredBlock::Place& place, NamedFiles& named) {
   auto& [file, size] = named[place.file->number];
   file = place.file;
   size = std::max(size, place.end);
 }
 
 // A record for each column, and then one for the steps, which says where the others are.
-Block::Place append_to(const BlockFilePtr& file, const Batch& batch, Folder& folder) {
+StoredBlock::Place append_to(const BlockFilePtr& file, const Batch& batch, Folder& folder) {
   const std::string name = file->name().text();
   RecordWriter writer(file->size == 0 ? folder.create(name) : folder.open(name), FileKind::History,
                       file->salt, file->size);
@@ -36,7 +36,7 @@ Block::Place append_to(const BlockFilePtr& file, const Batch& batch, Folder& fol
 
 }  // namespace
 
-void Block::save(ByteWriter& out, NamedFiles& named) const {
+void StoredBlock::save(ByteWriter& out, NamedFiles& named) const {
   const auto* place = std::get_if<Place>(&content);
   out.put(place != nullptr);
   if (!place) return pack_batch(std::get<Batch>(content), out);
@@ -50,14 +50,14 @@ BlockStore::BlockStore(DataFolder& folder)
       leftovers_(folder.numbers_of(FileKind::History)),
       next_number_(leftovers_.empty() ? 1 : leftovers_.back() + 1) {}
 
-Block BlockStore::restore(ByteReader& in, NamedFiles& named) {
+StoredBlock BlockStore::restore(ByteReader& in, NamedFiles& named) {
   if (!in.get<bool>()) return {unpack_batch(in)};
   const auto number = in.get<uint64_t>();
   const auto salt = in.get<uint64_t>();
   BlockFilePtr& file = files_[number];
   if (!file) file = std::make_shared<BlockFile>(BlockFile{number, salt, 0, UINT64_MAX});
   next_number_ = std::max(next_number_, number + 1);
-  const Block::Place place{file, in.get<uint64_t>(), in.get<uint64_t>()};
+  const StoredBlock::Place place{file, in.get<uint64_t>(), in.get<uint64_t>()};
   name_file(place, named);
   return {place};
 }
@@ -74,7 +74,7 @@ void BlockStore::write(const BlockPtr& block, Shelf& shelf) {
   const size_t bytes = batch.bytes();
   shelf.bytes += bytes;
   waiting_bytes_ += bytes;
-  const auto place = std::make_shared<Block::Place>(Block::Place{file});
+  const auto place = std::make_shared<StoredBlock::Place>(StoredBlock::Place{file});
   folder_.run(
       DataFolder::Duty::History,
       [this, batch, place] {
@@ -89,8 +89,8 @@ void BlockStore::write(const BlockPtr& block, Shelf& shelf) {
       });
 }
 
-Batch BlockStore::load(const Block& block, const ColumnFilter& is_wanted) const {
-  const auto* place = std::get_if<Block::Place>(&block.content);
+Batch BlockStore::load(const StoredBlock& block, const ColumnFilter& is_wanted) const {
+  const auto* place = std::get_if<StoredBlock::Place>(&block.content);
   if (!place) return std::get<Batch>(block.content);
   RecordReader reader(folder_, place->file->name());
   if (reader.salt() != place->file->salt) throw reader.damage_at(0);

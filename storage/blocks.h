@@ -28,7 +28,7 @@ using NamedFiles = std::map<uint64_t, std::pair<BlockFilePtr, uint64_t>>;
 using ColumnFilter = std::function<bool(size_t column, size_t columns)>;
 
 // Whole rounds, in memory or on the disk.
-struct Block {
+struct StoredBlock {
   struct Place {
     BlockFilePtr file;
     uint64_t offset;
@@ -40,7 +40,7 @@ struct Block {
   std::variant<Batch, Place> content;
 };
 
-using BlockPtr = std::shared_ptr<Block>;
+using BlockPtr = std::shared_ptr<StoredBlock>;
 
 class BlockStore {
  public:
@@ -55,8 +55,8 @@ class BlockStore {
   // The block moves to the disk in a while. If the disk is full, it stays where it is.
   void write(const BlockPtr& block, Shelf& shelf);
   // Columns that are not wanted may be null.
-  Batch load(const Block& block, const ColumnFilter& is_wanted = nullptr) const;
-  Block restore(ByteReader& in, NamedFiles& named);
+  Batch load(const StoredBlock& block, const ColumnFilter& is_wanted = nullptr) const;
+  StoredBlock restore(ByteReader& in, NamedFiles& named);
 
   // Of blocks that wait to be written.
   size_t waiting_bytes() const { return waiting_bytes_; }

@@ -34,7 +34,7 @@ History::Entry History::make_entry(Segment segment, int64_t first_arrival, int64
   Batch& batch = segment.batch;
   batch.rows = batch.rows.detached();
   return {{segment.steps_before, segment.last_step, first_arrival, last_arrival, batch.size(), batch.bytes()},
-          std::make_shared<Block>(Block{std::move(batch)})};
+          std::make_shared<StoredBlock>(StoredBlock{std::move(batch)})};
 }
 
 History::Entry History::merged(std::span<const Entry> run) {
@@ -100,7 +100,7 @@ void History::drop_oldest() {
   trimmed_steps_ = oldest.summary.last_step;
   count(oldest, -1);
   // A file that is still added to would never be deleted.
-  const auto* place = std::get_if<Block::Place>(&oldest.block->content);
+  const auto* place = std::get_if<StoredBlock::Place>(&oldest.block->content);
   if (place && place->file == shelf_.file.lock()) shelf_ = {};
   if (sealed_.empty()) {
     tail_bytes_ -= oldest.summary.bytes;
@@ -179,7 +179,7 @@ std::optional<Segment> History::segment_with(StepNumber step) const {
 }
 
 SaveState History::capture() const {
-  std::vector<std::pair<Summary, Block>> entries;
+  std::vector<std::pair<Summary, StoredBlock>> entries;
   entries.reserve(sealed_.size() + tail_.size());
   for (const Entry& entry : sealed_) entries.emplace_back(entry.summary, *entry.block);
   for (const Entry& entry : tail_) entries.emplace_back(entry.summary, *entry.block);
@@ -199,7 +199,7 @@ void History::restore(ByteReader& in, NamedFiles& named) {
   trimmed_steps_ = in.get<StepNumber>();
   const size_t sealed = in.get_count();
   for (size_t i = 0, all = in.get_count(); i < all; ++i) {
-    const Entry entry{in.get<Summary>(), std::make_shared<Block>(store_->restore(in, named))};
+    const Entry entry{in.get<Summary>(), std::make_shared<StoredBlock>(store_->restore(in, named))};
     count(entry, 1);
     if (i < sealed) {
       sealed_.push_back(entry);

@@ -57,7 +57,7 @@ void Inbox::store_tail(Line& line, BlockStore& store) {
     count(*entry, -1);
   }
   const Batch batch = concatenate(parts);
-  stored.block = std::make_shared<Block>(Block{batch});
+  stored.block = std::make_shared<StoredBlock>(StoredBlock{batch});
   store.write(stored.block, shelf_);
   *first = {first->id, batch.size(), std::exchange(line.to_store_bytes, 0), std::move(stored)};
   count(*first, 1);
@@ -112,7 +112,7 @@ SaveState Inbox::capture(RoundId last) const {
   struct Captured {
     std::array<uint64_t, 3> input_rows_bytes;
     std::vector<Stored::End> ends;
-    Block block;
+    StoredBlock block;
   };
   std::vector<Captured> all;
   for (size_t input = 0; input < lines_.size(); ++input) {
@@ -146,7 +146,7 @@ void Inbox::restore(ByteReader& in, BlockStore& store, NamedFiles& named) {
   for (size_t left = in.get_count(); left > 0; --left) {
     const auto [input, rows, bytes] = in.get<std::array<uint64_t, 3>>();
     Stored stored{.ends = in.get_vector<Stored::End>()};
-    stored.block = std::make_shared<Block>(store.restore(in, named));
+    stored.block = std::make_shared<StoredBlock>(store.restore(in, named));
     count(
         lines_.at(input).entries.emplace_back(Entry{stored.ends.at(0).round, rows, bytes, std::move(stored)}),
         1);

@@ -22,7 +22,7 @@ void MemoryBudget::enforce() {
   size_t used = account_.used();
   for (Query* query : queries_) {
     const MemoryAccount& own = query->memory();
-    if (own.is_past_limit()) {
+    if (query->is_past_own_limit()) {
       query->fail(SqlError(sqlstate::kOutOfMemory,
                            "out of memory: \"{}\" has outgrown its memory_limit of {}", query->name(),
                            size_text(own.limit()))

@@ -207,6 +207,13 @@ bool Query::is_congested() const {
 
 void Query::update_charge() { charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + outlet_->bytes()); }
 
+bool Query::is_past_own_limit() {
+  if (!memory_.is_past_limit()) return false;
+  update_charge();
+  const size_t used = memory_.used();
+  return used - std::min(used, inbox_.memory_bytes()) > memory_.limit();
+}
+
 Position Query::last_allowed_round() const {
   const Position held = !hold_ ? kNever : hold_->stops_at_once ? 0 : hold_->at;
   const Position durable = outlet_->needs_durable_input() ? database_.durable_through() : kNever;

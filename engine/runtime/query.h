@@ -85,6 +85,8 @@ class Query final : private QueryHost {
   const QueryClock& clock() const { return clock_; }
   const Counters& counters() const { return counters_; }
   MemoryAccount& memory() override { return memory_; }
+  // Its waiting input does not count for this, as the writers decide how much there is.
+  bool is_past_own_limit();
   // Null once it has been released.
   const Dataflow* dataflow() const { return dataflow_.get(); }
   const QueueStats& waiting_input() const { return inbox_.stats(); }
