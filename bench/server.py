@@ -29,7 +29,9 @@ def data_folder() -> Iterator[Path]:
 class Server:
     """With `threads` None it has its default, all cores. With no `data` it holds all in memory."""
 
-    def __init__(self, threads: int | None = 1, file_root: Path | None = None, data: Path | None = None) -> None:
+    def __init__(
+        self, threads: int | None = 1, file_root: Path | None = None, data: Path | None = None
+    ) -> None:
         command = [str(BIN / "weir-server")]
         command += ["--threads", str(threads)] if threads else []
         command += ["--file-root", str(file_root)] if file_root else []

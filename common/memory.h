@@ -39,6 +39,9 @@ class MemoryAccount {
   std::atomic<size_t> limit_ = SIZE_MAX;
 };
 
+// Long work calls it now and then, with the bytes of its result so far. It throws if the work should end.
+using CheckIn = std::function<void(size_t bytes)>;
+
 // One holder's part of an account, until it is destroyed.
 class MemoryCharge {
  public:

@@ -14,6 +14,7 @@ inline constexpr Code kWarning = "01000";
 // Statements
 inline constexpr Code kNotSupported = "0A000";
 inline constexpr Code kSyntaxError = "42601";
+inline constexpr Code kReservedName = "42939";
 inline constexpr Code kInsufficientPrivilege = "42501";
 inline constexpr Code kDuplicateColumn = "42701";
 inline constexpr Code kAmbiguousColumn = "42702";

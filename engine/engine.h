@@ -39,6 +39,9 @@ struct EngineOptions {
   // Any thread calls this when `idle_time` has become zero, from the engine's construction on. It must not
   // wait.
   std::function<void()> wake = [] {};
+  // If `work` is kept in one step of a query for long, another thread calls this. Until `is_over`, or sooner,
+  // it is the host, and may call `work` too. With none, such a step holds up cancels and time-outs.
+  std::function<void(const std::function<bool()>& is_over)> stand_in;
   // For what an operator should know, such as that a torn tail has been cut off.
   std::function<void(std::string_view)> report = [](std::string_view) {};
   // Microseconds since 1970, the seed of random(), and the disk. The system's are used unless these are

@@ -140,6 +140,7 @@ std::shared_ptr<Portal> LocalSession::portal(const std::string& name) {
 
 std::shared_ptr<RunningPortal> LocalSession::make_portal(Prepared prepared, std::vector<Value> parameters) {
   const ast::Statement* statement = prepared.statement.get();
+  state_.privileges.require_role();
   refuse_if_failed(statement);
   auto portal = std::make_shared<RunningPortal>(
       state_, std::move(prepared), std::move(parameters),

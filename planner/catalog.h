@@ -69,6 +69,7 @@ struct ObjectInfo {
   int64_t watermark_delay = 0;
 
   ast::QueryPtr query;
+  TimeZone zone;            // in which it was defined
   std::string definition;   // its CREATE statement
   uint64_t defined_at = 0;  // the log's position
 

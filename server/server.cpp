@@ -366,7 +366,9 @@ class Server::Loop {
     });
     accept();
     shared_.driver.schedule();
+    is_serving_ = true;
     io_.run();
+    is_serving_ = false;
     acceptor_.close();
     if (const std::optional<SqlError> failure = engine_.storage_failure()) {
       throw SqlError(*failure).with_hint(
@@ -387,6 +389,9 @@ class Server::Loop {
  private:
   EngineOptions with_wake(EngineOptions options) {
     options.wake = [this] { asio::post(io_, [this] { shared_.driver.schedule(); }); };
+    options.stand_in = [this](const std::function<bool()>& is_over) {
+      while (is_serving_ && !is_over() && io_.run_one() > 0) continue;
+    };
     options.report = log_warning;
     return options;
   }
@@ -426,7 +431,8 @@ class Server::Loop {
     client->start();
   }
 
-  asio::io_context io_{1};
+  asio::io_context io_{2};  // the engine's stand-in may run it too
+  std::atomic<bool> is_serving_ = false;
   Engine engine_;
   asio::basic_socket_acceptor<Protocol> acceptor_{io_};
   asio::steady_timer retry_timer_{io_};

@@ -9,7 +9,7 @@
 
 namespace weir {
 
-// Counts an object's steps that have rows, from 1. It is what subscribers see as `weir_position`.
+// Counts an object's steps that have rows, from 1.
 using StepNumber = int64_t;
 
 // Whole rounds of one object's steps.

@@ -42,6 +42,14 @@ uint64_t checksum_of(FrameKind kind, std::string_view payload, uint64_t salt, ui
   return XXH3_64bits(parts.data(), sizeof parts);
 }
 
+std::unique_ptr<File> open_stored(const DataFolder& folder, FileName name) {
+  try {
+    return folder.files().open(name.text());
+  } catch (SqlError& error) {
+    throw std::move(error).with_hint("See \"Damaged files\" in docs/operating.md.");
+  }
+}
+
 }  // namespace
 
 RecordWriter::RecordWriter(std::unique_ptr<File> file, FileKind kind, uint64_t salt, uint64_t offset)
@@ -77,10 +85,7 @@ void RecordWriter::flush() {
 }
 
 RecordReader::RecordReader(const DataFolder& folder, FileName name)
-    : path_(folder.path_of(name)),
-      kind_(name.kind),
-      file_(folder.files().open(name.text())),
-      size_(file_->size()) {
+    : path_(folder.path_of(name)), kind_(name.kind), file_(open_stored(folder, name)), size_(file_->size()) {
   const std::string_view bytes = bytes_at(0, kFileHeaderBytes);
   if (bytes.size() < kFileHeaderBytes) throw damage_at(0);
   const auto header = ByteReader(bytes).get<FileHeader>();
@@ -137,6 +142,10 @@ uint64_t RecordReader::read(uint64_t offset, const GetBytes& get) {
   return next;
 }
 
+void RecordReader::check_up_to(uint64_t end) {
+  for (uint64_t offset = kFileHeaderBytes; offset < end;) offset = read(offset, [](ByteReader&) {});
+}
+
 bool RecordReader::has_seal_after(uint64_t offset) {
   const std::array<uint32_t, 2> start = {static_cast<uint32_t>(FrameKind::Seal), 0};
   for (; offset < size_; offset += kMostPayloadBytes) {
@@ -159,7 +168,8 @@ bool RecordReader::is_blank_from(uint64_t offset) {
 SqlError RecordReader::damage_at(uint64_t offset) const {
   std::string_view way = "Start from a backup.";
   if (kind_ == FileKind::Checkpoint) way = "Move that file away, and the checkpoint before it will be used.";
-  if (kind_ == FileKind::Log) way = "Start from a backup, or cut the log off there and lose what follows.";
+  if (kind_ == FileKind::Log && offset > 0)
+    way = "Start from a backup, or cut the log off there and lose what follows.";
   if (kind_ == FileKind::History)
     way = "Later history can still be read. Shorten the retention to drop this.";
   return SqlError(sqlstate::kDataCorrupted, "\"{}\" is damaged at offset {}", path_, offset)

@@ -63,6 +63,8 @@ class RecordReader {
   // Returns where the record ends, however much of it `get` has read. Throws if it is damaged.
   uint64_t read(uint64_t offset, const GetBytes& get);
 
+  // Throws if any frame before `end` is damaged.
+  void check_up_to(uint64_t end);
   bool has_seal_after(uint64_t offset);
   bool is_blank_from(uint64_t offset);
   uint64_t salt() const { return salt_; }

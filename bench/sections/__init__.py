@@ -19,5 +19,19 @@ from sections import (
 
 SECTIONS: dict[str, Section] = {
     module.__name__.rpartition(".")[2]: module.SECTION
-    for module in (siddhi, copy, latency, views, windows, scheduler, backpressure, fairness, waiting, durable, checkpoint, restart, nexmark)
+    for module in (
+        siddhi,
+        copy,
+        latency,
+        views,
+        windows,
+        scheduler,
+        backpressure,
+        fairness,
+        waiting,
+        durable,
+        checkpoint,
+        restart,
+        nexmark,
+    )
 }

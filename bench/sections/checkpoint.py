@@ -29,7 +29,9 @@ def measure(case: str, options: Options, figures: Figures) -> None:
             writer.query(f"INSERT INTO s {ROWS.format(rows + 1, rows + STEP_ROWS)}")
             rows += STEP_ROWS
             # No counter has a table's size, so the server's stands in for it.
-            state_bytes = writer.value("SELECT sum(state_bytes) FROM weir.queries") or int(server.peak_mib()) << 20
+            state_bytes = (
+                writer.value("SELECT sum(state_bytes) FROM weir.queries") or int(server.peak_mib()) << 20
+            )
 
         def insert_ms() -> float:
             nonlocal rows

@@ -43,7 +43,9 @@ def inserts_a_second(count: int, data: Path | None) -> float:
     insert = query_message("INSERT INTO s VALUES (1, 'one row')")
     with Server(threads=None, data=data) as server, select.epoll() as poll:
         reader = server.connect()
-        reader.query("CREATE STREAM s (n INT, word TEXT); CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+        reader.query(
+            "CREATE STREAM s (n INT, word TEXT); CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s"
+        )
         clients = {client.socket.fileno(): client for client in (server.connect() for _ in range(count))}
         started, done = time.perf_counter(), 0
         for descriptor, client in clients.items():
@@ -67,7 +69,10 @@ def one_round(csv: bytes, rows: int) -> dict[str, float]:
     with data_folder() as folder:
         figures["disk_s"] = disk_s(csv, folder)
     with data_folder() as folder:
-        return figures | {"one": inserts_a_second(1, folder / "one"), "many": inserts_a_second(CLIENTS, folder / "many")}
+        return figures | {
+            "one": inserts_a_second(1, folder / "one"),
+            "many": inserts_a_second(CLIENTS, folder / "many"),
+        }
 
 
 def measure(_case: str, options: Options, figures: Figures) -> None:

@@ -24,7 +24,9 @@ def measure(case: str, options: Options, figures: Figures) -> None:
             )
             for first in range(0, rows, STEP_ROWS):
                 last = min(first + STEP_ROWS, rows) - 1
-                client.query(f"INSERT INTO s SELECT n % {groups}, n FROM generate_series({first}, {last}) AS g(n)")
+                client.query(
+                    f"INSERT INTO s SELECT n % {groups}, n FROM generate_series({first}, {last}) AS g(n)"
+                )
             client.query("CHECKPOINT")
             figures["state_mib"] = client.value("SELECT state_bytes FROM weir.queries") / 2**20
         times = []

@@ -37,14 +37,25 @@ void check_owners(const Database& database, const Object& view, std::set<const O
 
 }  // namespace
 
-std::string Privileges::owner_name() const {
-  return database_.roles().contains(principal_.name) ? principal_.name : std::string(kFirstRole);
+Privileges::Privileges(const Database& database, Principal principal)
+    : database_(database), principal_(std::move(principal)) {
+  const auto found = database.roles().find(principal_.name);
+  if (found != database.roles().end()) role_serial_ = found->second.serial;
 }
 
-bool Privileges::is_superuser() const {
-  if (principal_.is_trusted) return true;
-  const auto role = database_.roles().find(principal_.name);
-  return role != database_.roles().end() && role->second.is_superuser;
+const Role* Privileges::role() const {
+  const auto found = database_.roles().find(principal_.name);
+  return found != database_.roles().end() && found->second.serial == role_serial_ ? &found->second : nullptr;
+}
+
+std::string Privileges::owner_name() const { return role() ? principal_.name : std::string(kFirstRole); }
+
+bool Privileges::is_superuser() const { return principal_.is_trusted || (role() && role()->is_superuser); }
+
+void Privileges::require_role() const {
+  if (principal_.is_trusted || role()) return;
+  throw SqlError(sqlstate::kInvalidAuthorization, "role \"{}\" has been dropped", principal_.name)
+      .with_hint("Connect again.");
 }
 
 bool Privileges::has(Privilege privilege, const Object& object) const {
@@ -54,7 +65,7 @@ bool Privileges::has(Privilege privilege, const Object& object) const {
     return found != grants.by_role.end() && (found->second & static_cast<uint8_t>(privilege)) != 0;
   };
   if (is_superuser()) return true;
-  return database_.roles().contains(principal_.name) &&
+  return role() &&
          (grants.owner == principal_.name || is_granted_to(principal_.name) || is_granted_to(kEveryRole));
 }
 
@@ -65,7 +76,7 @@ void Privileges::require_superuser(std::string_view action) const {
 }
 
 void Privileges::require_owner(const Object& object) const {
-  if (is_superuser() || object.grants().owner == principal_.name) return;
+  if (is_superuser() || (role() && object.grants().owner == principal_.name)) return;
   throw denied(*object.info)
       .with_hint(fmt::format("Only its owner, \"{}\", or a superuser may do that.", object.grants().owner));
 }

@@ -10,8 +10,7 @@ class Database;
 // What one user may do, as things stand at each call. Each `require` throws 42501.
 class Privileges {
  public:
-  Privileges(const Database& database, Principal principal)
-      : database_(database), principal_(std::move(principal)) {}
+  Privileges(const Database& database, Principal principal);
 
   const Principal& principal() const { return principal_; }
   // Who owns what it creates.
@@ -21,14 +20,19 @@ class Privileges {
   // With Privilege::Any: whether it may know of the object.
   bool has(Privilege privilege, const Object& object) const;
 
+  // Throws 28000 instead, if its role has been dropped.
+  void require_role() const;
   void require_superuser(std::string_view action) const;
   void require_owner(const Object& object) const;
   // To read a view, its owner must still be allowed to read what it reads.
   void require(Privilege privilege, const Object& object) const;
 
  private:
+  const Role* role() const;
+
   const Database& database_;
   Principal principal_;
+  uint64_t role_serial_ = 0;
 };
 
 }  // namespace weir

@@ -19,6 +19,7 @@ struct Role {
   bool is_superuser = false;
   bool can_log_in = false;
   std::string verifier;  // of its password, as scram::Verifier spells it; empty if it has none
+  uint64_t serial = 0;   // tells it from a dropped role of its name, for as long as the server runs
 };
 
 using Roles = std::map<std::string, Role, std::less<>>;

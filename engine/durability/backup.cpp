@@ -3,6 +3,7 @@
 #include "common/limits.h"
 #include "engine/durability/durability.h"
 #include "engine/runtime/database.h"
+#include "storage/records.h"
 
 namespace weir {
 
@@ -21,11 +22,15 @@ struct Backup::Copy {
     }
   }
 
-  void run(Folder& source) {
+  void run(DataFolder& source) {
     copy(*checkpoint, {FileKind::Checkpoint, number}, checkpoint->size());
     copy(*log, {FileKind::Log, number}, log_bytes);
-    for (const auto& [_, need] : history)
-      copy(*source.open(need.first->name().text()), need.first->name(), need.second);
+    for (const auto& [_, need] : history) {
+      const auto& [file, size] = need;
+      // Unlike the others, these may have been written long ago.
+      RecordReader(source, file->name()).check_up_to(size);
+      copy(*source.files().open(file->name().text()), file->name(), size);
+    }
     target->sync();
     // Last, since a folder without it is refused.
     write_format_file(*target);
@@ -61,9 +66,9 @@ void Backup::start(const Checkpoint& checkpoint) {
   copy_->history = checkpoint.files();
   source_.run(
       DataFolder::Duty::Backup,
-      [copy = copy_, &files = source_.files()] {
+      [copy = copy_, &source = source_] {
         try {
-          copy->run(files);
+          copy->run(source);
         } catch (const SyncFailure& error) {
           throw SqlError(error);  // it is not of the server's own disk
         }

@@ -140,6 +140,7 @@ class Builder {
   ObjectPtr build_base(const ast::Create& create, OptionReader& options) {
     PlanContext& context = planning_.context;
     ObjectInfo info = plan_base_object(context, create);
+    info.zone = context.zone;
     RowExpressions completion = plan_defaults(context, info, given_ordinals(info, {}));
     std::vector<std::string> functions = plan_defaults(context, info, {}).functions;
     std::unique_ptr<Source> source;

@@ -124,6 +124,12 @@ void Channel::on_change() {
   for (Follower* follower : followers_) follower->on_change();
 }
 
+void Channel::set_retention(Retention retention) {
+  // What had expired stays gone, whether or not anybody had looked.
+  history_.trim(clock_());
+  history_.set_retention(retention);
+}
+
 void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
   const bool is_wider = info->columns.size() != info_->columns.size();
   info_ = std::move(info);

@@ -50,7 +50,7 @@ class Channel final : public Outlet {
   void finish() override;
   void fail(const SqlError& error) override;
 
-  void set_retention(Retention retention) { history_.set_retention(retention); }
+  void set_retention(Retention retention);
   // The object has more columns now, or another query.
   void redefine(std::shared_ptr<const ObjectInfo> info);
   // It goes on from where another has come. A relation takes on its contents, in one step.
@@ -66,6 +66,12 @@ class Channel final : public Outlet {
   const std::optional<SqlError>& failure() const { return failure_; }
 
   StepNumber steps() const { return state_.steps; }
+  // What subscribers see as the position before its first step.
+  StepNumber first_position() const { return state_.first_position; }
+  // So that no position that a subscriber had from the other is taken for one of its own.
+  void number_after(const Channel& replaced) {
+    state_.first_position = replaced.first_position() + replaced.steps() + 1;
+  }
   int64_t rows() const { return state_.rows; }
   int64_t late_rows() const { return state_.late_rows; }
   Time watermark() const { return state_.watermark; }
@@ -81,11 +87,12 @@ class Channel final : public Outlet {
  private:
   struct State {
     static auto fields(auto& self) {
-      return std::tie(self.steps, self.rows, self.late_rows, self.watermark, self.least_watermark,
-                      self.time_has_stopped, self.is_finished);
+      return std::tie(self.steps, self.first_position, self.rows, self.late_rows, self.watermark,
+                      self.least_watermark, self.time_has_stopped, self.is_finished);
     }
 
     StepNumber steps = 0;
+    StepNumber first_position = 0;
     int64_t rows = 0;
     int64_t late_rows = 0;
     Time watermark = kNoTime;

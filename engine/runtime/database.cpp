@@ -52,7 +52,7 @@ Database::Database(const EngineOptions& options)
       standard_output_(options.standard_output),
       is_recovering_(options.data.has_value()),
       memory_(queries_, options.wake),
-      scheduler_({options.threads, server_settings_.tuning(), steady_nanos, options.wake}),
+      scheduler_({options.threads, server_settings_.tuning(), steady_nanos, options.wake, options.stand_in}),
       durability_(options.data ? std::make_unique<Durability>(*this, options) : nullptr) {
   try {
     apply_settings();
@@ -185,9 +185,11 @@ void Database::apply_settings() {
 }
 
 void Database::set_role(const std::string& name, const std::optional<Role>& role) {
-  log(entry::RoleChange{name, role});
+  const Position position = log(entry::RoleChange{name, role});
   if (role) {
-    roles_[name] = *role;
+    const auto known = roles_.find(name);
+    const uint64_t serial = known == roles_.end() ? position : known->second.serial;
+    (roles_[name] = *role).serial = serial;
     return;
   }
   roles_.erase(name);

@@ -120,6 +120,7 @@ Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced) {
   choose_outcome(database, *fresh, replaced);
   database.begin_query(fresh);
   while (check(), !database.activation()->is_settled()) co_await execution.await_progress();
+  if (replaced && replaced->channel) fresh->channel->number_after(*replaced->channel);
 
   if (Durability* durability = database.durability()) {
     const std::shared_ptr<const Checkpoint> saved =

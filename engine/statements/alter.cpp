@@ -73,6 +73,12 @@ Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
   set_options(database, *object, alter, amendments);
   if (alter.pauses) {
     if (!object->query) throw cannot(ascii_lower(verb), *info, alter, "It runs no continuous query.");
+    if (!*alter.pauses && object->query->failure()) {
+      throw SqlError(sqlstate::kNotInPrerequisiteState, "cannot resume \"{}\", which has failed", info->name)
+          .at(alter.name.offset)
+          .with_detail(object->query->failure()->message)
+          .with_hint("CREATE OR REPLACE rebuilds it from history.");
+    }
     if (*alter.pauses == amendments.paused_at.has_value()) co_return tag;
     amendments.paused_at = *alter.pauses ? std::optional(database.mark()) : std::nullopt;
   }

@@ -36,7 +36,12 @@ std::string define_role(Execution& execution, const ast::DefineRole& given) {
   if (given.is_new || name != privileges.principal().name || given.is_superuser || given.can_log_in)
     privileges.require_superuser(tag);
   execution.start_definition(tag);
-  if (given.is_new && (database.roles().contains(name) || name == kEveryRole)) {
+  if (name == kEveryRole) {
+    throw SqlError(sqlstate::kReservedName, "role name \"{}\" is reserved", name)
+        .at(given.name.offset)
+        .with_hint("In a GRANT it stands for every role.");
+  }
+  if (given.is_new && database.roles().contains(name)) {
     throw SqlError(sqlstate::kDuplicateObject, "role \"{}\" already exists", name)
         .at(given.name.offset)
         .with_hint("ALTER ROLE changes one.");
@@ -75,6 +80,11 @@ std::string drop_role(Execution& execution, const ast::DropRole& drop) {
     throw SqlError(sqlstate::kDependentObjects, R"(cannot drop role "{}", because it owns "{}")", name, owned)
         .at(drop.name.offset)
         .with_hint("Drop what it owns first. ALTER ROLE ... NOLOGIN only shuts it out.");
+  }
+  if (name == execution.session.privileges.principal().name) {
+    throw SqlError(sqlstate::kObjectInUse, "current user cannot be dropped")
+        .at(drop.name.offset)
+        .with_hint("Connect as another superuser.");
   }
   database.set_role(name, std::nullopt);
   return kTag;

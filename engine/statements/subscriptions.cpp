@@ -11,7 +11,8 @@ namespace weir {
 namespace {
 
 // The rows of a segment's steps in (after, until], with weir_position, weir_time and weir_diff in front.
-Rows change_rows(const Segment& segment, StepNumber after, StepNumber until, size_t columns, Type time_type) {
+Rows change_rows(const Segment& segment, StepNumber after, StepNumber until, size_t columns, Type time_type,
+                 StepNumber first_position = 0) {
   const Batch& batch = segment.batch;
   const bool is_contents = batch.timeline->front().kind == StepKind::Initial;
   Column positions(TypeId::BigInt, batch.size());
@@ -23,7 +24,7 @@ Rows change_rows(const Segment& segment, StepNumber after, StepNumber until, siz
        row < batch.size() && number <= until; ++number) {
     const Time time = (*batch.timeline)[batch.step_of(row)].time;
     for (const size_t end = batch.end_of_step(row); row < end; ++row) {
-      positions.values<int64_t>()[row] = number;
+      positions.values<int64_t>()[row] = first_position + number;
       times.values<int64_t>()[row] = time;
       diffs.values<int64_t>()[row] = batch.diff_of(row);
       if (row + 1 < end) positions.set_null(row);
@@ -71,12 +72,9 @@ class ObjectSubscription final : public RowStream, private Follower {
         columns_(known_->schema().size()) {
     const ObjectInfo& info = *object_->info;
     const History& history = channel_.history();
-    sent_ = range.after.value_or(range.from_start ? history.trimmed_steps() : channel_.steps());
-    if (sent_ < 0 || sent_ > channel_.steps()) {
-      throw SqlError(sqlstate::kInvalidParameter, "\"{}\" has no position {}", info.name, sent_)
-          .with_hint(fmt::format("Its latest is {}. Give a weir_position that a subscription to it sent.",
-                                 channel_.steps()));
-    }
+    sent_ = range.after        ? step_at(*range.after)
+            : range.from_start ? history.trimmed_steps()
+                               : channel_.steps();
     if (range.from_start && info.is_stream && sent_ > 0)
       session.notify(trimmed_history_notice(info, history));
     if (!info.is_stream && !range.after) {
@@ -101,12 +99,28 @@ class ObjectSubscription final : public RowStream, private Follower {
     note_cause(segment->batch);
     segment->batch.rows = in_shape_of(*known_, std::move(segment->batch.rows));
     const StepNumber after = std::exchange(sent_, std::min(segment->last_step, until_));
-    return change_rows(*segment, after, until_, columns_, object_->info->time.type);
+    return change_rows(*segment, after, until_, columns_, object_->info->time.type,
+                       channel_.first_position());
   }
 
   bool has_ended() const override { return sent_ >= until_ || channel_.is_finished(); }
 
  private:
+  StepNumber step_at(int64_t position) const {
+    const std::string& name = object_->info->name;
+    const StepNumber latest = channel_.first_position() + channel_.steps();
+    if (position < 0 || position > latest) {
+      throw SqlError(sqlstate::kInvalidParameter, "\"{}\" has no position {}", name, position)
+          .with_hint(
+              fmt::format("Its latest is {}. Give a weir_position that a subscription to it sent.", latest));
+    }
+    if (position < channel_.first_position()) {
+      throw SqlError(sqlstate::kLimitExceeded, "\"{}\" has been built anew since position {}", name, position)
+          .with_hint("Subscribe again without AFTER.");
+    }
+    return position - channel_.first_position();
+  }
+
   std::optional<Segment> next_segment() {
     if (sent_ >= std::min(until_, channel_.steps())) return std::nullopt;
     while (!buffer_.empty() && buffer_.front().steps_before <= sent_) {
@@ -117,7 +131,7 @@ class ObjectSubscription final : public RowStream, private Follower {
     }
     if (std::optional<Segment> retained = channel_.history().segment_with(sent_ + 1)) return retained;
     throw SqlError(sqlstate::kLimitExceeded, "the steps of \"{}\" after position {} are not retained",
-                   object_->info->name, sent_)
+                   object_->info->name, channel_.first_position() + sent_)
         .with_detail(fmt::format(
             "A subscriber that is more than {} MiB behind, or that resumes, reads from retained history.",
             limits::kSubscriberBytes / limits::kMiB))

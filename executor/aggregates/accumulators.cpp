@@ -61,6 +61,11 @@ void Accumulators::clear(std::span<const GroupId> groups) {
   for (const auto& values : distinct_) values->clear(groups);
 }
 
+bool Accumulators::gives_text() const {
+  return std::ranges::any_of(
+      calls_, [](const CallState& state) { return state.call.result.layout() == Layout::Text; });
+}
+
 bool Accumulators::can_merge() const {
   return distinct_.empty() &&
          std::ranges::all_of(calls_, [](const CallState& state) { return state.accumulator->can_merge(); });

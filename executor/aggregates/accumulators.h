@@ -38,6 +38,7 @@ class Accumulators final : public Synopsis {
   Rows fold(const Rows& rows, const Folding& folding, RowErrors& errors);
   Rows read(std::span<const GroupId> groups, RowErrors& errors);
   void clear(std::span<const GroupId> groups);
+  bool gives_text() const;
   bool can_merge() const;
   void merge(std::span<const GroupId> from, std::span<const GroupId> into);
 

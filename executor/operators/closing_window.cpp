@@ -41,11 +41,10 @@ std::vector<NamedSynopsis> ClosingWindow::synopses() {
 void ClosingWindow::consume(Batch round) {
   if (sorts_steps_) round = sorted_within_steps(round);
   assigner_->start_round(round);
-  script_.clear();
   const bool has_usual_rows = is_by_time_ && !every_ticks_ && !round.diffs;
   StepCursor cursor(round);
   while (cursor.next()) {
-    pass_time(cursor);
+    pass_time(round, cursor);
     for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row) {
       if (round.diff_of(row) == kForget) {
         assigner_->forget(row, script_);
@@ -54,14 +53,38 @@ void ClosingWindow::consume(Batch round) {
       }
       if (every_ticks_ && next_tick_.value == kEndOfTime)
         next_tick_.value = before_next_multiple(cursor.step(), *every_ticks_);
+      cut_long_script(round, cursor);
     }
     if (has_usual_rows) add_usual_rows(round, cursor);
   }
+  const TimelinePtr timeline = cursor.timeline();
+  run_script(round);
+  parts_.back().boundary = round.boundary;
+  for (Batch& part : parts_) {
+    part.timeline = timeline;
+    emit(std::move(part));
+  }
+  parts_.clear();
+  parts_bytes_ = 0;
+}
+
+// One row may be in very many windows, and one step may close as many.
+void ClosingWindow::cut_long_script(const Batch& round, const StepCursor& cursor) {
+  constexpr size_t kLongScript = 1 << 17;
+  if (!is_by_time_ || script_.rows.size() + script_.events.size() < kLongScript) return;
+  run_script(round);
+  parts_bytes_ += parts_.back().bytes();
+  check_in(parts_bytes_ + cursor.added_steps() * sizeof(Step));
+}
+
+void ClosingWindow::run_script(const Batch& round) {
   Changes changes;
   RowErrors errors;
   Rows rows = panes_.run(script_, round.rows, assigner_->slot_end(), changes, errors);
   assigner_->finish_round(script_);
-  emit(without_failed(changes.finish(std::move(rows), cursor.timeline(), round.boundary), std::move(errors)));
+  script_.clear();
+  parts_.push_back(
+      without_failed(changes.finish(std::move(rows), nullptr, Boundary::None), std::move(errors)));
 }
 
 // Most rows go to the window of the row before them, while nothing falls due. Those are added together.
@@ -90,7 +113,7 @@ void ClosingWindow::add_usual_rows(const Batch& round, StepCursor& cursor) {
   cursor.skip_rows(first + usual.size());
 }
 
-void ClosingWindow::pass_time(StepCursor& cursor) {
+void ClosingWindow::pass_time(const Batch& round, StepCursor& cursor) {
   for (Time due = assigner_->next_due(); cursor.has_passed(std::min(due, next_tick_.value));
        due = assigner_->next_due()) {
     if (due <= next_tick_.value) {
@@ -98,9 +121,10 @@ void ClosingWindow::pass_time(StepCursor& cursor) {
     } else {
       script_.fire_all(cursor.due_step(std::exchange(next_tick_.value, kEndOfTime)));
     }
+    cut_long_script(round, cursor);
   }
   if (!cursor.is_at_end()) return;
-  assigner_->close_all(cursor, script_);
+  while (assigner_->close_some(cursor, script_)) cut_long_script(round, cursor);
   next_tick_.value = kEndOfTime;
 }
 

@@ -27,7 +27,9 @@ class ClosingWindow final : public RoundOperator {
  private:
   void consume(Batch round) override;
   void add_usual_rows(const Batch& round, StepCursor& cursor);
-  void pass_time(StepCursor& cursor);
+  void pass_time(const Batch& round, StepCursor& cursor);
+  void cut_long_script(const Batch& round, const StepCursor& cursor);
+  void run_script(const Batch& round);
 
   std::optional<int64_t> every_ticks_;
   bool sorts_steps_;
@@ -35,6 +37,8 @@ class ClosingWindow final : public RoundOperator {
   bool has_aggregate_;
   std::unique_ptr<WindowAssigner> assigner_;
   Panes panes_;
+  std::vector<Batch> parts_;  // of the round's result
+  size_t parts_bytes_ = 0;
   WindowScript script_;                        // kept only so that each round need not grow its vectors again
   ValueSynopsis<Time> next_tick_{kEndOfTime};  // when EVERY d fires next, if a row has come since it last did
 };

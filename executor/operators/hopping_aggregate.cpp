@@ -84,6 +84,7 @@ void HoppingAggregate::close_next(StepCursor& cursor, Changes& changes, std::vec
   const StepIndex step = cursor.due_step(clamped(end) - 1);
   for (size_t groups = slices_->merge_before(end); groups > 0; --groups) changes.add(bounds.size(), 1, step);
   bounds.push_back({clamped(end - size_), clamped(end - size_), clamped(end)});
+  if (bounds.size() % 16 == 0) check_in(changes.size() * sizeof(Step));
   slices_->drop_before(end + slide_ - size_);
   if (!slices_->empty()) next_end_.value = std::max(end + slide_, end_after(slices_->first()));
 }

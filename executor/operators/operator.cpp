@@ -33,8 +33,14 @@ void Operator::update_gauges() {
   next_due_.store(next_due(), std::memory_order_relaxed);
 }
 
-void Operator::update_charge() {
-  size_t bytes = scratch_bytes();
+void Operator::check_in(size_t bytes) {
+  if (context_.tasks.is_stopped()) throw SqlError(sqlstate::kCanceled, "the query has been stopped");
+  update_gauges();
+  update_charge(bytes);
+}
+
+void Operator::update_charge(size_t more_bytes) {
+  size_t bytes = scratch_bytes() + more_bytes;
   for (const Gauge& gauge : gauges_) bytes += gauge.bytes.load(std::memory_order_relaxed);
   charge_.set(bytes);
 }

@@ -66,6 +66,12 @@ class Operator : public Task {
   virtual Time next_due() const { return kEndOfTime; }
   virtual void pass_on(const SqlError& error);
 
+  // For work that may be far more than its input, to call every so often with the bytes that it has made so
+  // far. Throws if the query has been stopped, as it is when it takes too much.
+  void check_in(size_t bytes);
+  CheckIn checking_in() {
+    return [this](size_t bytes) { check_in(bytes); };
+  }
   // A batch that is far too long is sent on in parts.
   void emit(Batch batch, size_t output = 0);
   void emit_whole(Batch batch, size_t output) { emitted_.emplace_back(outputs_[output], std::move(batch)); }
@@ -78,7 +84,7 @@ class Operator : public Task {
  private:
   size_t work() noexcept final;
   void update_gauges();
-  void update_charge();
+  void update_charge(size_t more_bytes = 0);
   void send_emitted();
 
   std::vector<Queue*> outputs_;

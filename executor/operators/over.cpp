@@ -23,7 +23,7 @@ bool needs_order(const plan::Over& over) {
 void StreamOver::consume(Batch round) {
   if (!one_row_a_step_) round = sorted_within_steps(round);
   RowErrors errors;
-  const Rows values = frames_.advance(round, errors);
+  const Rows values = frames_.advance(round, errors, checking_in());
   if (values.count < round.size()) {
     Selection taken = row_range(0, round.size());
     std::erase_if(taken, [&](RowIndex row) { return round.diff_of(row) == kForget; });
@@ -58,7 +58,7 @@ void BatchOver::consume(Batch round) {
     if (row == round.size() || partitions[row] != partitions[row - 1]) ends.push_back(row);
   }
   RowErrors errors;
-  Rows rows = evaluator_.evaluate(round.rows, ends, errors);
+  Rows rows = evaluator_.evaluate(round.rows, ends, errors, checking_in());
   emit(without_failed(round.with_rows(std::move(rows)), std::move(errors)));
 }
 

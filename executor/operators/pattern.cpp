@@ -43,6 +43,7 @@ size_t Pattern::advance() {
       Input& stream = streams_[i];
       for (RowIndex& row = stream.next_row; row < rounds[i].size() && rounds[i].step_of(row) == step; ++row) {
         constexpr RowIndex kAhead = 64;
+        if (row % kAhead == kAhead - 1) check_in(matcher_.matches.size() * sizeof(Step));
         if (row % kAhead == 0)
           matcher_.finder().look_ahead(i, stream.tests, stream.keys, row,
                                        std::min<size_t>(row + kAhead, rounds[i].size()));

@@ -152,7 +152,7 @@ void RelationOver::flush(const TimelinePtr& timeline, Boundary boundary) {
     return;
   }
   RowErrors errors;
-  rows = evaluator_.evaluate(rows, std::exchange(version_ends_, {}), errors);
+  rows = evaluator_.evaluate(rows, std::exchange(version_ends_, {}), errors, checking_in());
   emit(net_of(without_failed(changes_.finish(std::move(rows), timeline, boundary), std::move(errors))));
 }
 

@@ -24,9 +24,31 @@ void FrameMoves::reserve(size_t moves) {
   readings_.reserve(moves);
 }
 
-Rows FrameMoves::fold(const Rows& moved, Accumulators& accumulators, RowErrors& errors) const {
-  return accumulators.fold(moved, {frames_, weights_, Selection(rows.size(), kNoRow), readings_, results_},
-                           errors);
+Rows FrameMoves::fold(const Rows& moved, Accumulators& accumulators, RowErrors& errors,
+                      const CheckIn& check_in) && {
+  // Each reading of a text may be as long as its frame.
+  const size_t part_moves = accumulators.gives_text() ? 256 : SIZE_MAX;
+  const Selection never(std::min(part_moves, rows.size()), kNoRow);
+  if (rows.size() <= part_moves)
+    return accumulators.fold(moved, {frames_, weights_, never, readings_, results_}, errors);
+
+  std::vector<Rows> parts;
+  size_t bytes = 0;
+  for (size_t first = 0, results_before = 0; first < rows.size(); first += part_moves) {
+    const size_t count = std::min(part_moves, rows.size() - first);
+    const std::span readings = std::span(readings_).subspan(first, count);
+    RowIndex results = 0;
+    for (RowIndex& reading : readings) reading = reading == kNoRow ? kNoRow : results++;
+    const size_t errors_before = errors.size();
+    parts.push_back(accumulators.fold(moved.slice(first, count),
+                                      {std::span(frames_).subspan(first, count),
+                                       std::span(weights_).subspan(first, count), never, readings, results},
+                                      errors));
+    for (RowError& failed : std::span(errors).subspan(errors_before)) failed.row += results_before;
+    results_before += results;
+    check_in(bytes += parts.back().bytes());
+  }
+  return concatenate(parts);
 }
 
 struct PartitionEvaluator::Position {
@@ -46,11 +68,12 @@ struct PartitionEvaluator::Position {
 PartitionEvaluator::PartitionEvaluator(const plan::Node& node)
     : over_(*node.as<plan::Over>()), input_(node.input().columns) {}
 
-Rows PartitionEvaluator::evaluate(const Rows& rows, std::span<const RowIndex> ends, RowErrors& errors) const {
+Rows PartitionEvaluator::evaluate(const Rows& rows, std::span<const RowIndex> ends, RowErrors& errors,
+                                  const CheckIn& check_in) const {
   std::vector<Position> positions = positions_of(rows, ends);
   find_bound(rows, false, positions);
   find_bound(rows, true, positions);
-  const Rows aggregates = aggregate(rows, positions, errors);
+  const Rows aggregates = aggregate(rows, positions, errors, check_in);
   Rows result = rows;
   auto next_aggregate = aggregates.columns.begin();
   for (const plan::OverCall& call : over_.calls)
@@ -112,7 +135,7 @@ void PartitionEvaluator::find_bound(const Rows& rows, bool is_end, std::vector<P
 }
 
 Rows PartitionEvaluator::aggregate(const Rows& rows, const std::vector<Position>& positions,
-                                   RowErrors& errors) const {
+                                   RowErrors& errors, const CheckIn& check_in) const {
   std::vector<Accumulators::Call> calls = aggregates_of(over_, input_);
   if (calls.empty()) return {};
   FrameMoves moves;
@@ -131,7 +154,8 @@ Rows PartitionEvaluator::aggregate(const Rows& rows, const std::vector<Position>
   }
   Accumulators accumulators(std::move(calls), retraction_in(over_));
   accumulators.grow(frames);
-  return moves.fold(rows.gather(moves.rows), accumulators, errors);
+  const Rows moved = rows.gather(moves.rows);
+  return std::move(moves).fold(moved, accumulators, errors, check_in);
 }
 
 namespace {

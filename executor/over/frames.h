@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "common/memory.h"
 #include "executor/aggregates/accumulators.h"
 #include "planner/plan.h"
 
@@ -31,7 +32,7 @@ class FrameMoves {
     readings_.back() = results_++;
   }
   // `moved` has the values of `rows`. The result has a row for each reading.
-  Rows fold(const Rows& moved, Accumulators& accumulators, RowErrors& errors) const;
+  Rows fold(const Rows& moved, Accumulators& accumulators, RowErrors& errors, const CheckIn& check_in) &&;
 
   Selection rows;
 
@@ -69,14 +70,16 @@ class PartitionEvaluator {
 
   // The rows, with a column for each call. They are in order within each partition, and `ends` says where
   // each partition ends.
-  Rows evaluate(const Rows& rows, std::span<const RowIndex> ends, RowErrors& errors) const;
+  Rows evaluate(const Rows& rows, std::span<const RowIndex> ends, RowErrors& errors,
+                const CheckIn& check_in) const;
 
  private:
   struct Position;
 
   std::vector<Position> positions_of(const Rows& rows, std::span<const RowIndex> ends) const;
   void find_bound(const Rows& rows, bool is_end, std::vector<Position>& positions) const;
-  Rows aggregate(const Rows& rows, const std::vector<Position>& positions, RowErrors& errors) const;
+  Rows aggregate(const Rows& rows, const std::vector<Position>& positions, RowErrors& errors,
+                 const CheckIn& check_in) const;
   Column compute(const plan::OverCall& call, const Rows& rows, const std::vector<Position>& positions) const;
 
   plan::Over over_;

@@ -36,7 +36,7 @@ SlidingFrames::SlidingFrames(const plan::Node& node)
   }
 }
 
-Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors) {
+Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors, const CheckIn& check_in) {
   const std::vector<Slot> keys = keys_.find_or_add(Keys(batch.rows, partition_key_));
   const std::vector<Slot> slots =
       rows_.insert(batch.rows.pick_columns(stored_indexes_), row_range(0, batch.size()));
@@ -51,7 +51,7 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors) {
       take(keys[row], slots[row], (*batch.timeline)[batch.step_of(row)].time);
     }
   }
-  Rows values = results(errors);
+  Rows values = results(errors, check_in);
 
   for (const Slot row : dropped_rows_) rows_.erase(row);
   dropped_rows_.clear();
@@ -135,10 +135,11 @@ void SlidingFrames::note_results(const Partition& partition) {
   }
 }
 
-Rows SlidingFrames::results(RowErrors& errors) {
-  const FrameMoves moves = std::exchange(moves_, {});
+Rows SlidingFrames::results(RowErrors& errors, const CheckIn& check_in) {
+  FrameMoves moves = std::exchange(moves_, {});
   accumulators_.grow(groups_.end());
-  const Rows aggregates = moves.fold(rows_.store().read(moves.rows), accumulators_, errors);
+  const Rows moved = rows_.store().read(moves.rows);
+  const Rows aggregates = std::move(moves).fold(moved, accumulators_, errors, check_in);
   Rows values{.count = aggregates.count};
   auto next_aggregate = aggregates.columns.begin();
   for (size_t c = 0; c < noted_.size(); ++c) {

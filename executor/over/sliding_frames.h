@@ -15,7 +15,7 @@ class SlidingFrames final : public Synopsis {
   explicit SlidingFrames(const plan::Node& node);
 
   // Moves the frames on by each row, and gives a row of the calls' values for each that is not one to forget.
-  Rows advance(const Batch& batch, RowErrors& errors);
+  Rows advance(const Batch& batch, RowErrors& errors, const CheckIn& check_in);
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;
@@ -48,7 +48,7 @@ class SlidingFrames final : public Synopsis {
   void drop(Partition& partition, size_t place);
   void reset(Slot key);
   void note_results(const Partition& partition);
-  Rows results(RowErrors& errors);
+  Rows results(RowErrors& errors, const CheckIn& check_in);
 
   plan::Over over_;
   KeyLayout partition_key_;

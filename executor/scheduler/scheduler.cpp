@@ -11,6 +11,7 @@ constexpr auto kAnyThread = static_cast<size_t>(Placement::AnyThread);
 
 // Less work than this is done sooner than another thread could wake up for it.
 constexpr size_t kRowsWorthHelp = 2048;
+constexpr auto kLongestAbsence = std::chrono::milliseconds(100);
 
 size_t rows_in(Quantum quantum, const TaskProfile& task) {
   if (quantum.unit == Quantum::Unit::Rows) return quantum.amount;
@@ -42,10 +43,13 @@ TaskProfile Task::profile() const {
 }
 
 Scheduler::Scheduler(Options options)
-    : clock_(std::move(options.clock)), wake_host_(std::move(options.wake_host)) {
+    : clock_(std::move(options.clock)),
+      wake_host_(std::move(options.wake_host)),
+      stand_in_(std::move(options.stand_in)) {
   tune(options.tuning);
   try {
     for (size_t i = 1; i < options.threads; ++i) workers_.emplace_back([this] { serve(); });
+    if (stand_in_) watcher_ = std::jthread([this] { watch_host(); });
   } catch (...) {
     stop_workers();
     throw;
@@ -58,8 +62,10 @@ void Scheduler::stop_workers() {
   Lock lock(mutex_);
   is_closing_ = true;
   work_is_ready_.notify_all();
+  watch_has_changed_.notify_all();
   lock.unlock();
   workers_.clear();
+  watcher_ = {};
 }
 
 void Scheduler::tune(const Tuning& tuning) {
@@ -71,7 +77,7 @@ void Scheduler::tune(const Tuning& tuning) {
 
 bool Scheduler::has_work() {
   const Lock lock(mutex_);
-  host_sleeps_ = turns_[kHost].empty() && turns_[kAnyThread].empty();
+  host_sleeps_ = turns_[kHost].empty() && (has_stand_in_ || turns_[kAnyThread].empty());
   if (host_sleeps_ && running_ == 0) rows_since_idle_ = 0;
   return !host_sleeps_;
 }
@@ -79,18 +85,55 @@ bool Scheduler::has_work() {
 void Scheduler::run_quantum() {
   Lock lock(mutex_);
   host_sleeps_ = false;
+  const Role role = has_stand_in_ ? Role::StandIn : Role::Host;
   for (int64_t used = 0; used < quantum_.amount;) {
     TaskGroup* next = longest_waiting();
     if (!next) return;
-    used += 1 + give_turn(*next, true, lock);
+    used += 1 + give_turn(*next, role, lock);
+    if (role == Role::Host && has_stand_in_) return relieve_stand_in(lock);
   }
+}
+
+void Scheduler::note_absence(bool has_begun) {
+  ++absences_;
+  if (has_begun && std::exchange(watcher_sleeps_, false)) watch_has_changed_.notify_all();
+}
+
+void Scheduler::watch_host() {
+  Lock lock(mutex_);
+  while (!is_closing_) {
+    const uint64_t seen = absences_;
+    if (watch_has_changed_.wait_for(lock, kLongestAbsence, [&] { return is_closing_; }) || absences_ != seen)
+      continue;
+    if (seen % 2 == 0) {
+      watcher_sleeps_ = true;
+      watch_has_changed_.wait(lock, [&] { return !watcher_sleeps_ || is_closing_; });
+      continue;
+    }
+    has_stand_in_ = true;
+    host_is_back_ = false;
+    rows_since_idle_ += kRowsWorthHelp;
+    call_for_help();
+    lock.unlock();
+    wake_host_();
+    stand_in_([this] { return host_is_back_.load(); });
+    lock.lock();
+    has_stand_in_ = false;
+    watch_has_changed_.notify_all();
+  }
+}
+
+void Scheduler::relieve_stand_in(Lock& lock) {
+  host_is_back_ = true;
+  wake_host_();
+  watch_has_changed_.wait(lock, [&] { return !has_stand_in_; });
 }
 
 TaskGroup* Scheduler::longest_waiting() const {
   TaskGroup* next = nullptr;
   uint64_t least_ticket = UINT64_MAX;
   for (const size_t placement : {kHost, kAnyThread}) {
-    if (turns_[placement].empty()) continue;
+    if (turns_[placement].empty() || (placement == kAnyThread && has_stand_in_)) continue;
     TaskGroup* first = turns_[placement].front();
     if (first->ready_[placement].ticket > least_ticket) continue;
     least_ticket = first->ready_[placement].ticket;
@@ -103,7 +146,7 @@ void Scheduler::serve() {
   Lock lock(mutex_);
   while (!is_closing_) {
     if (!turns_[kAnyThread].empty()) {
-      give_turn(*turns_[kAnyThread].front(), false, lock);
+      give_turn(*turns_[kAnyThread].front(), Role::Worker, lock);
       continue;
     }
     ++sleeping_workers_;
@@ -112,25 +155,30 @@ void Scheduler::serve() {
   }
 }
 
-int64_t Scheduler::give_turn(TaskGroup& group, bool is_host, Lock& lock) {
+int64_t Scheduler::give_turn(TaskGroup& group, Role role, Lock& lock) {
   const Quantum quantum = quantum_;
   int64_t used = 0;
   while (used < quantum.amount) {
-    Task* task = take_task(group, is_host);
+    Task* task = take_task(group, role);
     if (!task) break;
+    const bool is_absence = role == Role::Host && task->placement_ == Placement::AnyThread;
+    if (is_absence) note_absence(true);
     used += run(*task, {quantum.unit, quantum.amount - used}, lock);
+    if (is_absence) note_absence(false);
+    if (is_absence && has_stand_in_) break;
   }
-  if (is_host) send_to_back(group, Placement::Host);
+  if (role != Role::Worker) send_to_back(group, Placement::Host);
   send_to_back(group, Placement::AnyThread);
   call_for_help();
   return used;
 }
 
-Task* Scheduler::take_task(TaskGroup& group, bool is_host) {
+Task* Scheduler::take_task(TaskGroup& group, Role role) {
   std::vector<Task*>* chosen_from = nullptr;
   Task* chosen = nullptr;
   double greatest = 0;
-  for (size_t placement = is_host ? kHost : kAnyThread; placement <= kAnyThread; ++placement) {
+  const size_t last = role == Role::StandIn ? kHost : kAnyThread;
+  for (size_t placement = role == Role::Worker ? kAnyThread : kHost; placement <= last; ++placement) {
     // What only the host can do comes first if others are there to do the rest.
     if (chosen && running_ > 0) break;
     for (Task* task : group.ready_[placement].tasks) {
@@ -163,7 +211,8 @@ int64_t Scheduler::run(Task& task, Quantum allowed, Lock& lock) {
   do {
     cost = task.work();
     rows += cost;
-  } while (cost > 0 && (counts_rows ? static_cast<int64_t>(rows) : clock_() - start) < allowed.amount);
+  } while (cost > 0 && !task.group_.is_stopped() &&
+           (counts_rows ? static_cast<int64_t>(rows) : clock_() - start) < allowed.amount);
   const int64_t nanos = clock_() - start;
 
   lock.lock();
@@ -209,7 +258,8 @@ void Scheduler::call_for_help() {
     ++called_workers_;
     work_is_ready_.notify_one();
   }
-  if (host_sleeps_ && (!turns_[kHost].empty() || (has_spare_work && called_workers_ == 0))) {
+  if (host_sleeps_ &&
+      (!turns_[kHost].empty() || (has_spare_work && called_workers_ == 0 && !has_stand_in_))) {
     host_sleeps_ = false;
     wake_host_();
   }

@@ -29,6 +29,9 @@ struct Tuning {
 //
 // One of the threads is the host's, which calls `run_quantum`. The others sleep until there is a good deal to
 // do, so an idle server carries a row through on one thread.
+//
+// A task cannot be put aside in the middle of a step. If one keeps the host for long, another thread *stands
+// in* for the host until it is back, so that cancels, time-outs and limits on memory still act.
 class Scheduler {
  public:
   struct Options {
@@ -37,6 +40,8 @@ class Scheduler {
     // Any thread calls these. The first gives nanoseconds; the second is for after `has_work` has said no.
     std::function<int64_t()> clock;
     std::function<void()> wake_host;
+    // Does what the host would, until `is_over`, which `wake_host` has it ask again. It may be left out.
+    std::function<void(const std::function<bool()>& is_over)> stand_in;
   };
 
   explicit Scheduler(Options options);
@@ -60,19 +65,27 @@ class Scheduler {
 
   using Lock = std::unique_lock<std::mutex>;
 
+  // Which tasks a thread runs: all, those of the host, or the others.
+  enum class Role : uint8_t { Host, StandIn, Worker };
+
   void serve();
+  void watch_host();
   // All these need the lock.
   TaskGroup* longest_waiting() const;
-  int64_t give_turn(TaskGroup& group, bool is_host, Lock& lock);
-  Task* take_task(TaskGroup& group, bool is_host);
+  int64_t give_turn(TaskGroup& group, Role role, Lock& lock);
+  Task* take_task(TaskGroup& group, Role role);
   int64_t run(Task& task, Quantum allowed, Lock& lock);
   void make_ready(Task& task);
   void send_to_back(TaskGroup& group, Placement placement);
   void call_for_help();
+  void note_absence(bool has_begun);
+  void relieve_stand_in(Lock& lock);
 
   std::function<int64_t()> clock_;
   std::function<void()> wake_host_;
+  std::function<void(const std::function<bool()>&)> stand_in_;
   std::atomic<size_t> batch_rows_;
+  std::atomic<bool> host_is_back_ = false;
 
   // It guards what follows, and every group, task and queue.
   std::mutex mutex_;
@@ -86,9 +99,15 @@ class Scheduler {
   size_t called_workers_ = 0;
   bool host_sleeps_ = false;
   bool is_closing_ = false;
+  uint64_t absences_ =
+      0;  // their beginnings and ends, so it is odd while the host is in a task for any thread
+  bool has_stand_in_ = false;
+  bool watcher_sleeps_ = false;
+  std::condition_variable watch_has_changed_;
   std::condition_variable work_is_ready_;
   std::condition_variable task_has_returned_;
   std::vector<std::jthread> workers_;
+  std::jthread watcher_;
 };
 
 }  // namespace weir

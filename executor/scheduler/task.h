@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -27,6 +28,8 @@ class TaskGroup {
   // Waits for those that are running, and runs none again. Its owner calls it before any is destroyed, and
   // not from inside one of them.
   void stop();
+  // A task that may run for long asks this now and then, and gives up if it is so.
+  bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
   Scheduler& scheduler() const { return scheduler_; }
 
  private:
@@ -41,7 +44,7 @@ class TaskGroup {
   Scheduler& scheduler_;
   std::array<Ready, 2> ready_;  // by placement
   size_t running_ = 0;
-  bool is_stopped_ = false;
+  std::atomic<bool> is_stopped_ = false;
 };
 
 // Something that the scheduler runs, on one thread at a time. It never blocks.

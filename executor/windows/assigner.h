@@ -91,8 +91,8 @@ class WindowAssigner : public Synopsis {
   virtual Time next_due() const { return kEndOfTime; }
   // Does what is due at `next_due`.
   virtual void run_next(StepCursor& /*cursor*/, WindowScript& /*script*/) {}
-  // At the end of input.
-  virtual void close_all(StepCursor& /*cursor*/, WindowScript& /*script*/) {}
+  // At the end of input, until it says that there are no more.
+  virtual bool close_some(StepCursor& /*cursor*/, WindowScript& /*script*/) { return false; }
 
   // Once the script has been carried out, the slots of dropped windows can be used again.
   virtual void finish_round(const WindowScript& script) {

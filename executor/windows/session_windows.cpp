@@ -66,7 +66,7 @@ class SessionWindows final : public WindowAssigner {
     remove(slot, script);
   }
 
-  void close_all(StepCursor& cursor, WindowScript& script) override {
+  bool close_some(StepCursor& cursor, WindowScript& script) override {
     while (!due_.empty()) {
       if (sessions_[due_.next()].is_closed) {
         remove(due_.next(), script);
@@ -74,6 +74,7 @@ class SessionWindows final : public WindowAssigner {
         run_next(cursor, script);
       }
     }
+    return false;
   }
 
   void finish_round(const WindowScript& script) override {

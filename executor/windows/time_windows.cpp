@@ -90,9 +90,10 @@ class TimeWindows final : public WindowAssigner {
     closed_.erase(closed_.begin());
   }
 
-  void close_all(StepCursor& cursor, WindowScript& script) override {
-    while (!open_.empty()) close_next(open_.rbegin()->second.end, cursor, script);
-    next_to_fill_ = {};
+  bool close_some(StepCursor& cursor, WindowScript& script) override {
+    if (!open_.empty()) close_next(open_.rbegin()->second.end, cursor, script);
+    if (open_.empty()) next_to_fill_ = {};
+    return !open_.empty();
   }
 
   size_t bytes() const override { return (open_.size() + closed_.size()) * kTreeNodeBytes + slots_.bytes(); }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "common/text_form.h"
 #include "planner/binder/expression_binder.h"
@@ -136,7 +137,11 @@ Expr WriteBinder::default_of(size_t ordinal) {
   if (!column.default_value) return Expr::constant(Value::null(column.type));
   const Scope none;
   ExpressionBinder binder(binder_, none, "DEFAULT");
-  return assign(*column.default_value, ordinal, binder);
+  // A literal means what it did when it was written.
+  const TimeZone writers_zone = std::exchange(binder_.context.zone, target_.zone);
+  Expr value = assign(*column.default_value, ordinal, binder);
+  binder_.context.zone = writers_zone;
+  return value;
 }
 
 Expr WriteBinder::assign(const ast::Expr& value, size_t ordinal, ExpressionBinder& binder) {

@@ -24,8 +24,12 @@ TLS_REQUEST = frame(b"", struct.pack("!I", 80877103))
 @pytest.fixture(scope="module")
 def certificate(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tls")
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
-    subprocess.run([*command.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True, capture_output=True)
+    command = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    )
+    subprocess.run(
+        [*command.split(), "-keyout", "key", "-out", "cert"], cwd=folder, check=True, capture_output=True
+    )
     return folder / "cert"
 
 
@@ -40,7 +44,11 @@ def guarded(certificate):
 
 
 def libpq_settings(port, certificate, user="weir"):
-    tls = f"sslmode=verify-full sslrootcert={certificate} channel_binding=require" if certificate else "sslmode=disable"
+    tls = (
+        f"sslmode=verify-full sslrootcert={certificate} channel_binding=require"
+        if certificate
+        else "sslmode=disable"
+    )
     return f"host=localhost hostaddr=127.0.0.1 port={port} user={user} {tls}"
 
 
@@ -53,7 +61,9 @@ def output_of(command, password):
 
 
 def by_psql(port, password, certificate):
-    return output_of(["psql", "-XAtw", libpq_settings(port, certificate), "-c", "SELECT current_user"], password)
+    return output_of(
+        ["psql", "-XAtw", libpq_settings(port, certificate), "-c", "SELECT current_user"], password
+    )
 
 
 def by_shell(port, password, certificate):
@@ -76,7 +86,9 @@ def by_psycopg2(port, password, certificate):
 def by_asyncpg(port, password, certificate):
     async def ask():
         tls = ssl.create_default_context(cafile=certificate) if certificate else False
-        connection = await asyncpg.connect(host="localhost", port=port, user="weir", password=password, ssl=tls)
+        connection = await asyncpg.connect(
+            host="localhost", port=port, user="weir", password=password, ssl=tls
+        )
         user = await connection.fetchval("SELECT current_user")
         await connection.close()
         return user
@@ -104,7 +116,9 @@ def test_an_unknown_role_is_refused_like_a_wrong_password(guarded):
 
 
 def test_large_results_copy_and_cancel_work_over_tls(guarded, certificate):
-    with psycopg.connect(libpq_settings(guarded.port, certificate), password=PASSWORD, autocommit=True) as connection:
+    with psycopg.connect(
+        libpq_settings(guarded.port, certificate), password=PASSWORD, autocommit=True
+    ) as connection:
         connection.execute("CREATE TABLE wide (word TEXT)")
         with connection.cursor().copy("COPY wide FROM STDIN") as copy:
             copy.write(("w" * 999 + "\n") * 3000)
@@ -135,7 +149,9 @@ def test_passwords_are_kept_as_verifiers_only(tmp_path):
         psycopg.connect(server.url, password="first secret", autocommit=True) as admin,
         psycopg.connect(server.url, password="first secret", autocommit=True) as watcher,
     ):
-        admin.execute("CREATE ROLE reader LOGIN PASSWORD 'second secret'; CREATE ROLE barred PASSWORD 'third secret'")
+        admin.execute(
+            "CREATE ROLE reader LOGIN PASSWORD 'second secret'; CREATE ROLE barred PASSWORD 'third secret'"
+        )
         assert "secret" not in str(watcher.execute("TABLE weir.sessions").fetchall())
     assert not any(b"secret" in path.read_bytes() for path in tmp_path.iterdir())
     with Server(data=tmp_path) as server:
@@ -174,7 +190,11 @@ def assert_denied(connection, sql):
         ("SELECT ON weir.rejected", "TABLE weir.rejected", "DESCRIBE t"),
         ("INSERT ON s", "ADVANCE STREAM s TO 5", "SUBSCRIBE s UNTIL NOW"),
         ("INSERT ON t", "COPY t FROM STDIN", "INSERT INTO t VALUES (1) RETURNING x"),
-        ("SELECT, INSERT ON t", "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (1) ON CONFLICT (x) DO UPDATE SET x = 2"),
+        (
+            "SELECT, INSERT ON t",
+            "INSERT INTO t VALUES (1)",
+            "INSERT INTO t VALUES (1) ON CONFLICT (x) DO UPDATE SET x = 2",
+        ),
         ("SELECT, UPDATE ON t", "UPDATE t SET x = 1", "DELETE FROM t"),
         ("SELECT, DELETE ON t", "DELETE FROM t", "TRUNCATE t"),
         ("TRUNCATE ON t", "TRUNCATE t", "UPDATE t SET x = 1"),
@@ -213,12 +233,29 @@ def test_some_things_are_for_owners_and_superusers(raw, guest):
         raw.query("DROP ROLE guest")
 
 
+def test_a_session_does_not_outlive_its_role(raw, guest):
+    raw.query("DROP ROLE guest; CREATE ROLE guest SUPERUSER")
+    with pytest.raises(SqlError, match="28000"):
+        guest.query("TABLE t")
+    with pytest.raises(SqlError, match="42939"):
+        raw.query("CREATE ROLE public")
+
+
 def test_system_tables_show_a_role_its_own_business(raw, guest):
     raw.query("GRANT INSERT ON s TO guest")
     assert guest.query("SELECT name FROM weir.streams") == [["s"]]
-    assert guest.query("SELECT user_name FROM weir.sessions") == guest.query("SELECT name FROM weir.roles") == [["guest"]]
+    assert (
+        guest.query("SELECT user_name FROM weir.sessions")
+        == guest.query("SELECT name FROM weir.roles")
+        == [["guest"]]
+    )
     assert guest.query("TABLE weir.grants") == [["s", "guest", "insert"]]
-    assert guest.query("TABLE weir.queries") == guest.query("TABLE weir.operators") == guest.query("SHOW TABLES") == []
+    assert (
+        guest.query("TABLE weir.queries")
+        == guest.query("TABLE weir.operators")
+        == guest.query("SHOW TABLES")
+        == []
+    )
     raw.query("GRANT SELECT ON weir.queries TO guest")
     assert guest.query("SELECT name FROM weir.queries") == [["v"]]
 
@@ -236,7 +273,9 @@ def test_revoke_ends_a_subscription_and_reaches_through_the_roles_own_views(raw,
 def test_grants_and_owners_survive_a_crash_and_a_replacement(tmp_path):
     with Server(data=tmp_path) as server:
         with server.connect() as admin:
-            admin.query(f"{SCHEMA}; GRANT SELECT ON v, weir.rejected TO guest; CHECKPOINT; GRANT INSERT ON s TO guest")
+            admin.query(
+                f"{SCHEMA}; GRANT SELECT ON v, weir.rejected TO guest; CHECKPOINT; GRANT INSERT ON s TO guest"
+            )
             admin.query("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT count(ts) FROM s")
         server.restart()
         with server.connect(user="guest") as guest:

@@ -59,7 +59,9 @@ def wait_until(condition):
 
 
 def test_the_default_folder_is_weir_data(tmp_path):
-    with subprocess.Popen([BIN / "weir-server", "--port", "0"], cwd=tmp_path, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [BIN / "weir-server", "--port", "0"], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as process:
         process.stdout.readline()
         process.terminate()
     assert (tmp_path / "weir-data/format").read_text() == "Weir data, format 1\n"
@@ -98,7 +100,9 @@ def test_recovery_may_use_another_thread_count(data, before, after):
     ask(server, STREAM, view, bulk(1, 6000), "CHECKPOINT", bulk(6001, 8000))
     server.kill()
     with Server(f"--threads={after}", data=data) as server:
-        assert ask(server, bulk(8001, 12000), "SELECT count(*), min(n), max(n) FROM v") == [["50", "180", "180"]]
+        assert ask(server, bulk(8001, 12000), "SELECT count(*), min(n), max(n) FROM v") == [
+            ["50", "180", "180"]
+        ]
 
 
 def test_a_torn_tail_is_cut_off_and_logged(data):
@@ -151,11 +155,21 @@ def test_damaged_history_fails_only_the_queries_that_read_that_part(data):
     crash_after(data, STREAM, bulk(1, 40000), "CHECKPOINT", "CHECKPOINT")
     history = newest(data, "history")
     flip(history, history.read_bytes().index(b"the word of row 1."))
-    with Server(data=data) as server:
-        with pytest.raises(SqlError, match=f'XX001.*{history}" is damaged at offset'):
-            ask(server, "SELECT max(word) FROM s")
+    with Server("--file-root", str(data.parent), data=data) as server:
+        for sql in ("SELECT max(word) FROM s", "BACKUP TO 'copy'"):
+            with pytest.raises(SqlError, match=f'XX001.*{history}" is damaged at offset'):
+                ask(server, sql)
         assert ask(server, "SELECT max(ts) FROM s") == [["40000"]]
         assert ask(server, "SELECT count(word) FROM s WHERE ts > 30000") == [["10000"]]
+
+
+def test_history_that_has_expired_stays_gone(data):
+    with Server(data=data) as server:
+        ask(server, f"{STREAM} WITH (retention = '50 ms')", bulk(1, 3))
+        time.sleep(0.1)
+        ask(server, "ALTER STREAM s SET (retention = '1 day')")
+        server.restart()
+        assert ask(server, "TABLE s") == []
 
 
 def test_old_files_are_deleted(data):
@@ -197,7 +211,11 @@ def test_a_backup_taken_under_writes_opens(data, tmp_path):
                    n.kind = 'sequence', n.min = 1, n.max = 1000000000)"""
     with Server("--file-root", str(tmp_path), data=data) as server:
         ask(server, STREAM, TOTAL, bulk(1, 30000), generator)
-        ask(server, "CREATE MATERIALIZED VIEW seen AS SELECT count(*), max(n) FROM g", "BACKUP TO 'copies/one'")
+        ask(
+            server,
+            "CREATE MATERIALIZED VIEW seen AS SELECT count(*), max(n) FROM g",
+            "BACKUP TO 'copies/one'",
+        )
         ask(server, bulk(30001, 30002))
         for folder, code in (("copies/one", "58P02"), ("../elsewhere", "42501"), ("new/../../out", "42501")):
             with pytest.raises(SqlError, match=code):
@@ -256,7 +274,10 @@ def test_a_stalled_subscriber_holds_up_nobody_and_then_reads_from_disk(data):
         stalled.send(b"Q", b"COPY (SUBSCRIBE s) TO STDOUT\0")
         stalled.receive_until(b"H")
         for first in range(1, rows, 20_000):
-            ask(server, f"INSERT INTO s SELECT n, repeat('w', 200) FROM generate_series({first}, {first + 19_999}) g(n)")
+            ask(
+                server,
+                f"INSERT INTO s SELECT n, repeat('w', 200) FROM generate_series({first}, {first + 19_999}) g(n)",
+            )
         assert ask(server, "SELECT count FROM total") == [[str(rows)]]
         assert ask(server, f"SUBSCRIBE s AFTER {rows - 1} UNTIL NOW")[0][0] == str(rows)
         if BIN.parent.name == "release":  # a sanitizer has memory of its own
@@ -267,7 +288,13 @@ def test_a_stalled_subscriber_holds_up_nobody_and_then_reads_from_disk(data):
 
 def test_a_paused_view_keeps_its_input_on_disk(data):
     with Server("--set=memory_limit=40 MiB", data=data) as server:
-        ask(server, f"{STREAM} WITH (retention = '0')", TOTAL, "CREATE MATERIALIZED VIEW echo AS TABLE total", "PAUSE total")
+        ask(
+            server,
+            f"{STREAM} WITH (retention = '0')",
+            TOTAL,
+            "CREATE MATERIALIZED VIEW echo AS TABLE total",
+            "PAUSE total",
+        )
         for first in range(1, 600_000, 20_000):
             ask(server, bulk(first, first + 19_999))
         ask(server, "CHECKPOINT", "CHECKPOINT", "CHECKPOINT")

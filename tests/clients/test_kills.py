@@ -44,7 +44,9 @@ class Writer:
         self.acknowledged = self.sent = n
         wanted = [[str(self.name), str(n), str(n), str(n * (n + 1) // 2)]] if n else []
         assert connection.query(f"SELECT * FROM totals {where}") == wanted
-        assert connection.query(f"SELECT writer, count(*), max(n), sum(n) FROM s {where} GROUP BY 1") == wanted
+        assert (
+            connection.query(f"SELECT writer, count(*), max(n), sum(n) FROM s {where} GROUP BY 1") == wanted
+        )
         assert connection.query(f"SELECT count FROM recent {where}") == ([[str(min(n, 5000))]] if n else [])
 
 
@@ -108,7 +110,9 @@ def test_no_acknowledged_row_is_lost_or_repeated(tmp_path):
                     writer.check(connection)
         with server.connect() as connection:
             for subscriber in subscribers:
-                for row in connection.query(f"SUBSCRIBE {subscriber.name} AFTER {subscriber.position} UNTIL NOW"):
+                for row in connection.query(
+                    f"SUBSCRIBE {subscriber.name} AFTER {subscriber.position} UNTIL NOW"
+                ):
                     subscriber.take(row)
                 assert subscriber.seen == [writer.acknowledged for writer in writers]
     assert all(writer.acknowledged > 0 for writer in writers)

@@ -97,6 +97,32 @@ def test_only_the_right_secret_cancels(server, raw):
             subscriber.result()
 
 
+ROWS = "CREATE STREAM s (ts BIGINT, WATERMARK FOR ts AS ts); INSERT INTO s SELECT * FROM generate_series(1, 200000)"
+# Each works for minutes, or takes many gigabytes, on one round of its input.
+LONG_STEPS = [
+    "SELECT count(DISTINCT ts) FROM s [RANGE 100000 SLIDE 1]",
+    "SELECT max(length(t)) FROM (SELECT string_agg(ts::TEXT, ',') OVER (ORDER BY ts ROWS 90000 PRECEDING) AS t FROM s) q",
+]
+
+
+@pytest.mark.parametrize("sql", LONG_STEPS)
+def test_a_long_step_can_be_canceled_timed_out_and_held_to_the_memory_limit(sql):
+    with Server("--threads=1", "--set=memory_limit=3 GiB") as server, server.connect() as connection:
+        connection.query(ROWS)
+        connection.send(b"Q", sql.encode() + b"\0")
+        time.sleep(0.2)
+        cancel(server, connection.cancel_key)
+        with pytest.raises(SqlError, match="57014.*user request"):
+            connection.result()
+        connection.query("SET statement_timeout = 200")
+        with pytest.raises(SqlError, match="57014.*timeout"):
+            connection.query(sql)
+        connection.query("RESET statement_timeout; ALTER SYSTEM SET memory_limit = '64 MiB'")
+        with pytest.raises(SqlError, match="53200"):
+            connection.query(sql)
+        assert connection.query("SELECT count(*) FROM s") == [["200000"]]
+
+
 @pytest.mark.parametrize(
     ("messages", "code"),
     [

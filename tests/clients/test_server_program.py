@@ -8,7 +8,9 @@ from support.wire import SqlError
 
 
 def run_server(*flags):
-    return subprocess.run([BIN / "weir-server", "--in-memory", *flags], capture_output=True, text=True, timeout=60)
+    return subprocess.run(
+        [BIN / "weir-server", "--in-memory", *flags], capture_output=True, text=True, timeout=60
+    )
 
 
 def file_stream(path):

@@ -66,7 +66,7 @@ TEST(TypeErrors, NameTheNearestTypeOrTheBounds) {
 TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
   expect_errors(sqlstate::kNotSupported, {
                                              {"SELECT a @> ALL (SELECT 1)", "ANY or ALL"},
-                                             {"ALTER @TABLE t ADD COLUMN c INT", "ALTER"},
+                                             {"ALTER TABLE t @DROP COLUMN c", "ALTER"},
                                              {"EXPLAIN ANALYZE VERBOSE @SELECT 1", "options"},
                                              {"EXPLAIN (@FORMAT json) SELECT 1", "options"},
                                              {"CREATE TABLE t (a INT @UNIQUE)", "UNIQUE"},
