@@ -177,6 +177,7 @@ Position Database::mark() {
 void Database::alter_system(const std::string& name, const std::optional<std::string>& value) {
   log(server_settings_.set(name, value));
   apply_settings();
+  memory_.enforce();
 }
 
 void Database::apply_settings() {
