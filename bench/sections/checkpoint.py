@@ -43,7 +43,8 @@ def measure(case: str, options: Options, figures: Figures) -> None:
         rounds = []
         for _ in range(options.runs):
             quiet = [insert_ms() for _ in range(2000)]
-            started, waits = time.perf_counter(), []
+            waits: list[float] = []
+            started = time.perf_counter()
             operator.socket.sendall(query_message("CHECKPOINT"))
             while len(waits) < 2 or not select.select([operator.socket], [], [], 0)[0]:
                 waits.append(insert_ms())

@@ -20,7 +20,8 @@ def data(tmp_path):
 
 
 def bulk(first, last):
-    return f"INSERT INTO s SELECT n, 'the word of row ' || n || '.' FROM generate_series({first}, {last}) AS g(n)"
+    rows = f"generate_series({first}, {last}) AS g(n)"
+    return f"INSERT INTO s SELECT n, 'the word of row ' || n || '.' FROM {rows}"
 
 
 def ask(server, *statements):
@@ -276,7 +277,8 @@ def test_a_stalled_subscriber_holds_up_nobody_and_then_reads_from_disk(data):
         for first in range(1, rows, 20_000):
             ask(
                 server,
-                f"INSERT INTO s SELECT n, repeat('w', 200) FROM generate_series({first}, {first + 19_999}) g(n)",
+                f"INSERT INTO s SELECT n, repeat('w', 200) "
+                f"FROM generate_series({first}, {first + 19_999}) g(n)",
             )
         assert ask(server, "SELECT count FROM total") == [[str(rows)]]
         assert ask(server, f"SUBSCRIBE s AFTER {rows - 1} UNTIL NOW")[0][0] == str(rows)

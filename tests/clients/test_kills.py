@@ -16,7 +16,8 @@ CREATE STREAM s (writer INT, n BIGINT);
 CREATE TABLE latest (writer INT PRIMARY KEY, n BIGINT);
 CREATE STREAM echo AS SELECT writer, n FROM s;
 CREATE MATERIALIZED VIEW totals AS SELECT writer, count(*), max(n), sum(n) FROM s GROUP BY writer;
-CREATE MATERIALIZED VIEW recent AS SELECT writer, count(DISTINCT n) FROM s [PARTITION BY writer ROWS 5000] GROUP BY 1;
+CREATE MATERIALIZED VIEW recent AS
+  SELECT writer, count(DISTINCT n) FROM s [PARTITION BY writer ROWS 5000] GROUP BY 1;
 INSERT INTO latest VALUES (0, 0), (1, 0), (2, 0)"""
 
 
@@ -32,7 +33,8 @@ class Writer:
         while True:
             self.sent = self.acknowledged + random.choice([1, 1, 1, 7, 400 if self.name == 0 else 2])
             connection.query(
-                f"INSERT INTO s SELECT {self.name}, n FROM generate_series({self.acknowledged + 1}, {self.sent}) g(n);"
+                f"INSERT INTO s SELECT {self.name}, n "
+                f"FROM generate_series({self.acknowledged + 1}, {self.sent}) g(n);"
                 f"UPDATE latest SET n = {self.sent} WHERE writer = {self.name}"
             )
             self.acknowledged = self.sent

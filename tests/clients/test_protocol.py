@@ -97,11 +97,15 @@ def test_only_the_right_secret_cancels(server, raw):
             subscriber.result()
 
 
-ROWS = "CREATE STREAM s (ts BIGINT, WATERMARK FOR ts AS ts); INSERT INTO s SELECT * FROM generate_series(1, 200000)"
+ROWS = (
+    "CREATE STREAM s (ts BIGINT, WATERMARK FOR ts AS ts);"
+    "INSERT INTO s SELECT * FROM generate_series(1, 200000)"
+)
 # Each works for minutes, or takes many gigabytes, on one round of its input.
 LONG_STEPS = [
     "SELECT count(DISTINCT ts) FROM s [RANGE 100000 SLIDE 1]",
-    "SELECT max(length(t)) FROM (SELECT string_agg(ts::TEXT, ',') OVER (ORDER BY ts ROWS 90000 PRECEDING) AS t FROM s) q",
+    "SELECT max(length(t)) "
+    "FROM (SELECT string_agg(ts::TEXT, ',') OVER (ORDER BY ts ROWS 90000 PRECEDING) AS t FROM s) q",
 ]
 
 

@@ -97,7 +97,7 @@ class Case:
         return any(record.kind == "restart" for record in self.records)
 
     def run(self, server: Server, crashes: bool = False) -> None:
-        """With `crashes` the server is killed after each write, and every other time just after a checkpoint."""
+        """`crashes` kills the server after each write, and every other time just after a checkpoint."""
         connection = server.connect()
         try:
             for number, record in enumerate(self.records):
