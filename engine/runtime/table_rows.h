@@ -37,7 +37,7 @@ class TableRows {
   Rows read(std::span<const Slot> slots) const { return rows_.store().read(slots); }
 
   // A scan gives the contents as they are at its start, a little at a time, while they go on changing.
-  void start_scan() { scan_.emplace(); }
+  void start_scan() { scan_ = Scan(); }
   // None at the end.
   std::vector<Part> scan_on();
   void stop_scan() { scan_.reset(); }
