@@ -87,7 +87,7 @@ void Checkpoint::start(std::optional<SavedCatalog> catalog, const std::vector<Ob
       capture_channel(object);
       continue;
     }
-    if (holds_queries_) object->query->hold(at_, false);
+    if (holds_queries_) object->query->hold(at_, Query::HoldFor::Checkpoint);
     uncaptured_.push_back(object);
     held_.insert(object);
   }

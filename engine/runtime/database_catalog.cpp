@@ -144,7 +144,8 @@ void Database::begin_query(const ObjectPtr& fresh) {
   const ObjectPtr old = listed == objects_.end() || listed->second == fresh ? nullptr : listed->second;
   activation_ = {fresh, old, log(entry::BeginQuery{fresh->definition})};
   for (const ObjectPtr& object : {fresh, old}) {
-    if (object) object->query->hold(activation_->at, old != nullptr);
+    if (object)
+      object->query->hold(activation_->at, old ? Query::HoldFor::Replacement : Query::HoldFor::Creation);
   }
 }
 

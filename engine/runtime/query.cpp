@@ -107,9 +107,10 @@ void Query::set_pause(std::optional<Position> position) {
   on_change();
 }
 
-void Query::hold(Position position, bool fences) {
+void Query::hold(Position position, HoldFor purpose) {
   take_skipped_round();
-  hold_ = {position, fences, !fences && excused_bytes_ > kCongestedBytes};
+  hold_ = {position, purpose == HoldFor::Replacement,
+           purpose == HoldFor::Checkpoint && excused_bytes_ > kCongestedBytes};
 }
 
 void Query::let_go() {
@@ -179,7 +180,7 @@ void Query::take_skipped_round() {
 size_t Query::excusable_bytes() const {
   const size_t bytes = inbox_.stats().bytes;
   if (stalled_at_ != kNever || !outlet_->has_room()) return bytes;
-  if (has_caught_up_ && !hold_ && can_take_round()) return excused_bytes_;
+  if (has_caught_up_ && (can_take_round() || (hold_ && !in_flight_.empty()))) return excused_bytes_;
   return database_.blocks() ? bytes : std::min(bytes, kMostLagBytes);
 }
 

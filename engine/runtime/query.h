@@ -61,8 +61,10 @@ class Query final : private QueryHost {
 
   // It takes no round after that position.
   void set_pause(std::optional<Position> position);
-  // The same, for a while. With `fences` it does not count as having come that far, as a step may be added.
-  void hold(Position position, bool fences);
+  // The same, for a while. For a replacement it does not count as having come that far, as a step may be
+  // added. For a checkpoint, one that is far behind stops where it is.
+  enum class HoldFor : uint8_t { Checkpoint, Creation, Replacement };
+  void hold(Position position, HoldFor purpose);
   void let_go();
 
   bool has_caught_up() const { return has_caught_up_; }

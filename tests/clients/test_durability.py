@@ -239,6 +239,20 @@ def test_a_create_that_is_cut_short_leaves_nothing(data):
         assert ask(server, "SHOW VIEWS") == []
 
 
+@pytest.mark.parametrize("is_durable", [False, True])
+def test_a_create_returns_though_input_outruns_its_query(data, is_durable):
+    columns = ", ".join(f"c{n} BIGINT" for n in range(100))
+    slow = "SELECT sum(length(regexp_replace(repeat(c0::TEXT, 20), '[0-4]', '', 'g'))) FROM flood"
+    with Server(data=data if is_durable else None) as server, server.connect() as connection:
+        options = "connector = 'datagen', retention_bytes = '32 MiB'"
+        connection.query(f"CREATE STREAM flood ({columns}) WITH ({options})")
+        connection.query("SET statement_timeout = '60s'")
+        for _ in range(2):
+            connection.query(f"CREATE MATERIALIZED VIEW v AS {slow}")
+            assert connection.query("SELECT count(*) FROM v") == [["1"]]
+            connection.query("DROP MATERIALIZED VIEW v")
+
+
 def test_a_query_whose_file_has_changed_fails_at_recovery(data, tmp_path):
     (tmp_path / "f.csv").write_text("n\n1\n")
     file = "(n INT) WITH (connector = 'file', path = 'f.csv')"
