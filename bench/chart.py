@@ -97,7 +97,10 @@ def draw(title: str, panels: list[Panel]) -> str:
                 "</g>",
             ]
         top += max(map(height_of, pair))
-    width, height = 2 * (PANEL_WIDTH + MARGIN), top + MARGIN
+    return document(title, 2 * (PANEL_WIDTH + MARGIN), top + MARGIN, parts)
+
+
+def document(title: str, width: int, height: int, parts: list[str]) -> str:
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'

@@ -1,6 +1,6 @@
 """Measures Weir, beside DuckDB, Flink and Siddhi where they can do the same work, and compares their answers.
 
-With no section it runs all. `report` prints the saved figures as Markdown, and draws docs/benchmarks.svg.
+With no section it runs all. `report` prints the saved figures as Markdown, and draws the charts in docs/.
 The exit status is 1 if a case fails or an answer differs, but not for a missed target.
 """
 

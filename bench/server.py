@@ -65,8 +65,14 @@ class Server:
             time.sleep(0.1)
 
     def peak_mib(self) -> float:
+        return self._status_mib("VmHWM:")
+
+    def resident_mib(self) -> float:
+        return self._status_mib("VmRSS:")
+
+    def _status_mib(self, label: str) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        return int(status.partition(label)[2].split()[0]) / 1024
 
     def time_sink(self, client: Client, query: str, rows: int) -> float:
         """The CPU time of a blackhole sink over `rows` of history. CREATE returns when it has caught up."""

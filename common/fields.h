@@ -35,6 +35,15 @@ void put_fields(ByteWriter& out, const T& value) {
 }
 
 template <class T>
+T get_fields(ByteReader& in);
+
+template <class T>
+void read_fields(ByteReader& in, T& into) {
+  std::apply([&]<class... Field>(Field&... field) { ((field = get_fields<Field>(in)), ...); },
+             T::fields(into));
+}
+
+template <class T>
 T get_fields(ByteReader& in) {
   T value{};
   if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
@@ -56,8 +65,7 @@ T get_fields(ByteReader& in) {
     for (size_t left = in.get_count(); left > 0; --left)
       value.push_back(get_fields<typename T::value_type>(in));
   } else {
-    std::apply([&]<class... Field>(Field&... field) { ((field = get_fields<Field>(in)), ...); },
-               T::fields(value));
+    read_fields(in, value);
   }
   return value;
 }

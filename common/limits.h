@@ -12,9 +12,11 @@ inline constexpr size_t kGiB = 1024 * kMiB;
 
 inline constexpr size_t kMessageBytes = 256 * kMiB;
 inline constexpr size_t kValueBytes = 64 * kMiB;  // also one row of a file
+inline constexpr size_t kSketchBytes = kValueBytes;
 inline constexpr size_t kNesting = 1000;
 inline constexpr size_t kStatementTokens = 2'000'000;  // the parse tree takes several hundred bytes for each
 inline constexpr size_t kRepeatedNodes = 250'000;  // what shorthands such as BETWEEN may add to a statement
+inline constexpr size_t kPlanParts = 500'000;
 inline constexpr size_t kColumns = 1600;
 inline constexpr int64_t kOverlappingWindows = 100'000;  // that one row is in
 inline constexpr int64_t kFilledWindows = 10'000'000;    // empty ones that FILL emits when time jumps

@@ -106,6 +106,14 @@ void format_bytea(std::string_view bytes, std::string& out) {
   }
 }
 
+// From "2025-01-02 03:04:05+06" to "2025-01-02T03:04:05+06:00".
+void make_iso_8601(std::string& text, TypeId type) {
+  text[text.find(' ')] = 'T';
+  if (type != TypeId::TimestampTz) return;
+  const size_t after_hours = text.find_last_of("+-") + 3;
+  if (text[after_hours] != ':') text.insert(after_hours, ":00");
+}
+
 }  // namespace
 
 void parse_into(std::string_view text, const TimeZone& zone, Column& column, size_t row) {
@@ -164,6 +172,28 @@ std::string format_value(const Value& value, const TimeZone& zone) {
   std::string text;
   format_into(Column::repeated(value, 1), 0, zone, text);
   return text;
+}
+
+void format_as_jsonb(const Column& column, size_t row, const TimeZone& zone, std::string& out) {
+  const Type type = column.type();
+  if (column.is_null(row)) {
+    out += "null";
+  } else if (type.id == TypeId::Boolean) {
+    out += column.values<bool>()[row] ? "true" : "false";
+  } else if (type.id == TypeId::Jsonb || type.id == TypeId::Numeric || type.is_integer()) {
+    format_into(column, row, zone, out);
+  } else {
+    std::string text;
+    format_into(column, row, zone, text);
+    if (type.is_timestamp()) make_iso_8601(text, type.id);
+    if (type.is_number() && std::isfinite(column.values<double>()[row])) {
+      // An exponent and a negative zero are not canonical.
+      out += text == "-0" || text.find('e') != std::string::npos ? parse_jsonb(text) : text;
+    } else {
+      append_json_string(text, out);
+    }
+  }
+  constrain_size(out.size());
 }
 
 }  // namespace weir

@@ -18,6 +18,8 @@ Value parse_value(std::string_view text, Type type, const TimeZone& zone);
 
 // Appends a value, which is not NULL, to `out`.
 void format_into(const Column& column, size_t row, const TimeZone& zone, std::string& out);
+// The same for its form as JSONB, in which a NULL is null.
+void format_as_jsonb(const Column& column, size_t row, const TimeZone& zone, std::string& out);
 // A NULL is "NULL".
 std::string format_value(const Value& value, const TimeZone& zone);
 

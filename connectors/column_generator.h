@@ -3,7 +3,7 @@
 #include <string>
 
 #include "common/datetime.h"
-#include "connectors/draws.h"
+#include "common/draws.h"
 #include "connectors/formats/format.h"
 
 namespace weir {

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "common/datetime.h"
+#include "common/draws.h"
 #include "connectors/column_generator.h"
-#include "connectors/draws.h"
 
 namespace weir::nexmark {
 namespace {

@@ -1,3 +1,4 @@
+add_subdirectory(sketches)
 add_subdirectory(functions)
 add_subdirectory(synopses)
 add_subdirectory(aggregates)

@@ -55,22 +55,25 @@ Dataflow::~Dataflow() { context_.tasks.stop(); }
 
 Dataflow::Vertex& Dataflow::build(const plan::Node& node, bool order_is_needed) {
   if (node.inputs.empty()) return vertices_.emplace_back(Vertex{.lanes = {kSourceStage}, .nodes = {&node}});
-  if (Pipeline::can_run(node) || changes_no_row(node)) return build_pipeline(node, order_is_needed);
+  if (Stages::can_run(node) || changes_no_row(node)) return build_pipeline(node, order_is_needed);
 
+  const std::vector<const plan::Node*> nodes = nodes_run_with(node);
+  const plan::Node& lowest = *nodes.front();
   std::vector<Vertex*> inputs;
-  for (const plan::Node& input : node.inputs)
+  for (const plan::Node& input : lowest.inputs)
     inputs.push_back(&build(input, plan::needs_input_order(node, order_is_needed)));
-  inputs = into_lanes(node, std::move(inputs), order_is_needed);
-  Vertex& vertex = add(inputs, [&](size_t lane) { return make_operator(context_, node, lane); });
-  vertex.nodes = {&node};
-  if (vertex.lanes.size() > 1) vertex.partitioning = inputs[0]->partitioning.above(node);
+  inputs = into_lanes(lowest, std::move(inputs), order_is_needed);
+  Vertex& vertex = add(inputs, [&](size_t lane) { return make_operator(context_, nodes, lane); });
+  vertex.nodes = nodes;
+  if (vertex.lanes.size() > 1) vertex.partitioning = inputs[0]->partitioning;
+  for (const plan::Node* part : nodes) vertex.partitioning = vertex.partitioning.above(*part);
   return vertex;
 }
 
 Dataflow::Vertex& Dataflow::build_pipeline(const plan::Node& top, bool order_is_needed) {
   std::vector<const plan::Node*> chain;
   const plan::Node* below = &top;
-  for (; Pipeline::can_run(*below) || changes_no_row(*below); below = &below->input()) chain.push_back(below);
+  for (; Stages::can_run(*below) || changes_no_row(*below); below = &below->input()) chain.push_back(below);
   std::ranges::reverse(chain);
 
   Vertex* input = &build(*below, order_is_needed);
@@ -80,13 +83,7 @@ Dataflow::Vertex& Dataflow::build_pipeline(const plan::Node& top, bool order_is_
   if (input->lanes.size() < lanes_ && std::ranges::any_of(chain, is_worth_lanes))
     input = &split(*input, {}, {});
 
-  Vertex& vertex = add({input}, [&](size_t) {
-    auto pipeline = std::make_unique<Pipeline>(context_);
-    for (const plan::Node* node : chain) {
-      if (!changes_no_row(*node)) pipeline->append(*node);
-    }
-    return pipeline;
-  });
+  Vertex& vertex = add({input}, [&](size_t) { return std::make_unique<Pipeline>(context_, chain); });
   vertex.nodes = chain;
   vertex.partitioning = input->partitioning;
   for (const plan::Node* node : chain) vertex.partitioning = vertex.partitioning.above(*node);
@@ -154,7 +151,7 @@ void Dataflow::connect(const Vertex& from, size_t lane, size_t consumer) {
   Queue& queue = queues_.emplace_back(producer, *stage.op, queue_batches());
   producer.add_output(queue);
   stage.op->add_input(queue);
-  stage.inputs.emplace_back(from.lanes[lane], &queue);
+  stage.inputs.push_back({&from, from.lanes[lane], &queue});
 }
 
 Time Dataflow::next_due() const {
@@ -173,6 +170,15 @@ size_t Dataflow::state_bytes() const {
     for (const Operator::Gauge& gauge : stage.op->gauges()) total += gauge.bytes;
   }
   return total;
+}
+
+Slack Dataflow::slack() const {
+  Slack most;
+  for (const Stage& stage : stages_) {
+    const Slack own = stage.op->slack();
+    most = {std::max(most.window_rows, own.window_rows), most.has_sketches || own.has_sketches};
+  }
+  return most;
 }
 
 void Dataflow::save(ByteWriter& out) const {

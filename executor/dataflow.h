@@ -18,6 +18,7 @@ struct OperatorReport {
   struct Input {
     size_t producer;  // an id
     QueueStats queue;
+    std::string scanned;  // if it comes from the source
   };
   struct State {
     std::string_view name;
@@ -58,6 +59,12 @@ class Dataflow {
   // Of the plan's inputs, the stream that holds its time back while something waits for time to pass.
   std::optional<size_t> waiting_for() const;
   size_t state_bytes() const;
+  int64_t rows_given_up() const { return context_.rows_given_up; }
+  void set_priority(int priority) { context_.tasks.set_priority(priority); }
+
+  // These two are for when every round so far has been worked through.
+  Slack slack() const;
+  void concede(const Concessions& concessions) { context_.concessions = concessions; }
 
   std::vector<OperatorReport> report() const;
   // The tree of operators, queues and synopses, a line at a time.
@@ -81,10 +88,16 @@ class Dataflow {
   };
 
   struct Stage {
+    struct Input {
+      const Vertex* from;
+      size_t producer;
+      const Queue* queue;
+    };
+
     std::unique_ptr<Operator> op;
     const Vertex* vertex;
     size_t lane;
-    std::vector<std::pair<size_t, const Queue*>> inputs;  // with their producers
+    std::vector<Input> inputs;
   };
 
   Vertex& build(const plan::Node& node, bool order_is_needed);

@@ -27,8 +27,9 @@ std::vector<OperatorReport> Dataflow::report() const {
     }
     OperatorReport& report = reports.emplace_back(OperatorReport{
         parts.empty() ? stage.vertex->label : join(parts, "; "), stage.lane, stage.op->profile()});
-    for (const auto& [producer, queue] : stage.inputs)
-      report.inputs.push_back({producer + 1, queue->stats()});
+    for (const auto& [from, producer, queue] : stage.inputs)
+      report.inputs.push_back(
+          {producer + 1, queue->stats(), from->is_leaf() ? plan::describe(*from->nodes[0], plan_) : ""});
     for (const Operator::Gauge& gauge : stage.op->gauges())
       report.synopses.push_back({gauge.named.name, gauge.bytes});
   }

@@ -21,7 +21,7 @@ statement
 
 create
   : CREATE (OR REPLACE)? objectKind (IF NOT EXISTS)? objectName ('(' element (',' element)* ')')?
-    (WITH optionList)? (AS query)?
+    (WITH optionList)? (AS (query | PLAN STRING))?
   ;
 objectKind: STREAM | TABLE | MATERIALIZED? VIEW | SINK;
 element: watermark | (CONSTRAINT identifier)? PRIMARY KEY nameList | identifier (typeName columnConstraint*)?;
@@ -93,7 +93,7 @@ fetch: (FETCH | MOVE) (NEXT | FORWARD | FORWARD? (NUMBER | ALL))? (FROM | IN)? i
 
 // Sessions
 
-explain: EXPLAIN ANALYZE? (query | objectName);
+explain: EXPLAIN ANALYZE? optionList? (query | objectName);
 describe: (DESCRIBE | DESC) objectName;
 show: SHOW (STREAMS | TABLES | MATERIALIZED? VIEWS | SINKS | CREATE objectKind? objectName | ALL | settingName);
 
@@ -174,9 +174,10 @@ join
 joinKind: (INNER | (LEFT | RIGHT | FULL) OUTER?)? JOIN;
 fromItem
   : (tableCall | objectName | subquery | toStream | PATTERN '(' pattern ')')
-    (alias nameList? window? | window (alias nameList?)?)?
+    (alias nameList? sample? window? | sample? (window (alias nameList?)?)?)
   | '(' joined ')' (alias nameList?)?
   ;
+sample: TABLESAMPLE identifier open percent=expression ')' (REPEATABLE open seed=expression ')')?;
 tableCall: LATERAL? calledName open expressionList? ')';
 
 // Patterns. Links are listed flat, and parser/patterns.cpp refuses the mixtures that mean nothing.
@@ -220,7 +221,7 @@ windowSize
   | TUMBLE period
   | SESSION length=duration
   ;
-windowOption: OFFSET duration | TIME ZONE STRING | FILL;
+windowOption: OFFSET duration | TIME ZONE STRING | FILL | APPROXIMATE expression;
 ksqlWindow
   : WINDOW ( TUMBLING '(' SIZE length=duration ')'
            | HOPPING '(' SIZE length=duration ',' ADVANCE BY slide=duration ')'
@@ -309,18 +310,18 @@ label: identifier | reservedWord;
 // A name anywhere.
 plainWord
   : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADD | ADVANCE | AFTER | ALLOW | ALTER
-  | ANALYZE | ASENSITIVE | AT | BACKUP | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS | CHECKPOINT | CLOSE
-  | COLUMN | COMMIT | COMMITTED | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE | DEFERRABLE | DEFINE
-  | DELETE | DESCRIBE | DISCARD | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY | EXPLAIN | FILL | FILTER
-  | FIRST | FOLLOWING | FORCE | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING | IF | INSENSITIVE | INSERT
-  | INTERVAL | ISOLATION | KEY | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED | MOVE | NAMES | NEXT | NO
-  | NOTHING | NOW | NULLS | OF | ONLY | PARTITION | PAUSE | PLANS | PRECEDING | PRECISION | PREPARE | PRIVILEGES
-  | RANGE | READ | RECENT | RELEASE | REPEATABLE | REPLACE | RESET | RESTRICT | RESUME | RETRACTING | RETURN
-  | RETURNS | REVOKE | ROLE | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL | SEQUENCES | SERIALIZABLE | SESSION
-  | SET | SHOW | SINK | SINKS | SIZE | SLIDE | START | STDIN | STDOUT | STREAM | STREAMS | SUBSCRIBE | SYSTEM
-  | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | TUMBLE | TUMBLING | UNBOUNDED | UNCOMMITTED
-  | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | USER | VALUES | VARYING | VIEW | VIEWS | WATERMARK
-  | WITHIN | WITHOUT | WORK | WRITE | ZONE
+  | ANALYZE | APPROXIMATE | ASENSITIVE | AT | BACKUP | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS
+  | CHECKPOINT | CLOSE | COLUMN | COMMIT | COMMITTED | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE
+  | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY
+  | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING
+  | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED
+  | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS | OF | ONLY | PARTITION | PAUSE | PLAN | PLANS | PRECEDING
+  | PRECISION | PREPARE | PRIVILEGES | RANGE | READ | RECENT | RELEASE | REPEATABLE | REPLACE | RESET | RESTRICT
+  | RESUME | RETRACTING | RETURN | RETURNS | REVOKE | ROLE | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL
+  | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE | START | STDIN | STDOUT
+  | STREAM | STREAMS | SUBSCRIBE | SYSTEM | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | TUMBLE
+  | TUMBLING | UNBOUNDED | UNCOMMITTED | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | USER | VALUES
+  | VARYING | VIEW | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
   ;
 
 // A name, but a call of it has a syntax of its own.

@@ -1,1 +1,1 @@
-weir_library(parser USES weir_common PRIVATE weir_grammar PkgConfig::utf8proc)
+weir_library(parser FOLDERS plans USES weir_common PRIVATE weir_grammar simdjson::simdjson PkgConfig::utf8proc)

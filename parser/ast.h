@@ -130,6 +130,8 @@ struct Window {
 
   ExprPtr time_column;  // that Siddhi's externalTime names
 
+  ExprPtr epsilon;  // APPROXIMATE, of Rows, RecentRows and Range
+
   // Of Hopping only.
   ExprPtr shift;  // OFFSET
   std::optional<Name> time_zone;
@@ -198,11 +200,18 @@ struct Pattern {
   std::vector<Key> partition_by;
 };
 
+// TABLESAMPLE BERNOULLI (percent) REPEATABLE (seed)
+struct Sample {
+  ExprPtr percent;
+  ExprPtr seed;
+};
+
 struct FromItem {
   std::variant<ObjectName, QueryPtr, Join, TableCall, Pattern> source;
   Name alias;
   std::vector<Name> column_aliases;
-  ExprPtr filter;  // Siddhi's s[filter], which comes before the window
+  std::optional<Sample> sample;  // only of a name or a query
+  ExprPtr filter;                // Siddhi's s[filter], which comes before the window
   std::optional<Window> window;
   SourceOffset offset = 0;
 };

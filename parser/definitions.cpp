@@ -1,6 +1,7 @@
 // CREATE, ALTER and DROP.
 
 #include "parser/nodes.h"
+#include "parser/plans/plans.h"
 #include "parser/syntax_error.h"
 #include "parser/tree.h"
 #include "parser/unsupported.h"
@@ -96,6 +97,17 @@ void check_shape(const ast::Create& create) {
   }
 }
 
+// What the statement says counts before what its plan does.
+void complete_from_plan(ast::Create& create, ast::Create planned) {
+  create.plan = std::move(planned.plan);
+  if (create.column_aliases.empty()) create.column_aliases = std::move(planned.column_aliases);
+  if (!create.watermark) create.watermark = std::move(planned.watermark);
+  for (Option& option : planned.options) {
+    if (std::ranges::count(create.options, option.name, &Option::name) == 0)
+      create.options.push_back(std::move(option));
+  }
+}
+
 ast::ColumnDefinition build_parameter(Grammar::ParameterContext* context) {
   return {build_name(context->identifier()), build_type(context->typeName())};
 }
@@ -109,8 +121,14 @@ ast::Create build_create(Grammar::CreateContext* context) {
                      .if_not_exists = context->EXISTS() != nullptr,
                      .options = build_options(context->optionList()),
                      .query = build_query(context->query())};
+  ast::Create planned;
+  if (auto* plan = context->STRING()) {
+    planned = read_plan(build_string(plan->getSymbol()), offset_of(plan));
+    create.query = planned.query;
+  }
   check_shape(create);
   for (auto* element : context->element()) add_element(create, element);
+  complete_from_plan(create, std::move(planned));
   if (!create.query && create.columns.empty()) {
     throw misshapen(fmt::format("\"{}\" needs columns", create.name.name), create.name.offset,
                     "List them after its name, as in (id BIGINT, note TEXT).");

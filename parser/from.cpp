@@ -3,6 +3,7 @@
 #include "parser/nodes.h"
 #include "parser/syntax_error.h"
 #include "parser/tree.h"
+#include "parser/unsupported.h"
 
 namespace weir::parsing {
 namespace {
@@ -31,10 +32,23 @@ decltype(ast::FromItem::source) build_source(Grammar::FromItemContext* context) 
   return build_bracketed_join(context);
 }
 
+std::optional<ast::Sample> build_sample(Grammar::FromItemContext* item) {
+  Grammar::SampleContext* context = item->sample();
+  if (!context) return std::nullopt;
+  if (item->tableCall() || item->pattern())
+    throw unsupported("TABLESAMPLE on a function or a pattern", offset_of(context),
+                      "Put it in a subquery, and sample that.");
+  if (const ast::Name method = build_name(context->identifier()); method.text != "bernoulli")
+    throw unsupported("TABLESAMPLE " + method.text, method.offset,
+                      "Use BERNOULLI, which draws each row on its own.");
+  return ast::Sample{build_expression(context->percent), build_expression(context->seed)};
+}
+
 FromPtr build_from_item(Grammar::FromItemContext* context) {
   return make_from({.source = build_source(context),
                     .alias = build_name(context->alias()),
                     .column_aliases = build_names(context->nameList()),
+                    .sample = build_sample(context),
                     .window = build_window(context->window()),
                     .offset = offset_of(context)});
 }

@@ -80,10 +80,11 @@ class Measure {
     add_clauses(select.distinct_on, select.items, select.where, select.group_by, select.having, select.window,
                 select.qualify);
   }
+  void add_clause(const ast::Sample& sample) { add_clauses(sample.percent, sample.seed); }
   void add_clause(const ast::Emit& emit) { add_clauses(emit.every, emit.lateness); }
   void add_clause(const ast::Window& window) {
     add_clauses(window.size, window.slide, window.shift, window.partition_by, window.where,
-                window.time_column);
+                window.time_column, window.epsilon);
     if (window.slide && window.slide == window.size) add_uses(window.size, 2);
   }
   void add_clause(const ast::TableCall& call) {
@@ -137,7 +138,7 @@ ast::QueryPtr make_query(ast::Query query) {
 ast::FromPtr make_from(ast::FromItem item) {
   Measure total;
   std::visit([&](const auto& source) { total.add_clauses(source); }, item.source);
-  total.add_clauses(item.filter, item.window);
+  total.add_clauses(item.sample, item.filter, item.window);
   return total.finish(std::move(item));
 }
 

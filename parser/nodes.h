@@ -27,6 +27,11 @@ ast::ExprPtr make_call(std::string name, std::vector<ast::ExprPtr> args, SourceO
 ast::ExprPtr make_conjunction(std::vector<ast::ExprPtr> conditions);
 ast::ExprPtr make_cast(ast::ExprPtr value, Type type, SourceOffset offset);
 
+// A type by its lower-case name, and the numbers in brackets after it. It is in types.cpp.
+Type resolve_type(const std::string& name, const std::vector<ast::Name>& modifiers, SourceOffset offset);
+
+// Throws if the frame cannot be. It is in over.cpp.
+void check_frame(const ast::Over& over, SourceOffset offset);
 // Throws if `depth` is past the limit on nesting.
 void check_depth(size_t depth, SourceOffset offset);
 // Throws if `nodes` is past the limit on what is written once and occurs again.

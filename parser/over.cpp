@@ -78,19 +78,6 @@ ast::FrameBound build_bound(Grammar::FrameBoundContext* context) {
   return {context->PRECEDING() ? Bound::Preceding : Bound::Following, build_amount(context->duration())};
 }
 
-void check_frame(const ast::Over& over, SourceOffset offset) {
-  if (over.start.kind == Bound::UnboundedFollowing || over.end.kind == Bound::UnboundedPreceding ||
-      over.start.kind > over.end.kind) {
-    throw invalid_window("a frame cannot end before it starts", offset,
-                         "Write the earlier bound first, as in BETWEEN 2 PRECEDING AND CURRENT ROW. A single "
-                         "bound is the start, and the frame ends at the current row.");
-  }
-  if (over.is_range && (over.start.distance || over.end.distance) && over.order_by.size() != 1) {
-    throw invalid_window("RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column", offset,
-                         "Order by the column that the distance is measured on, or count ROWS.");
-  }
-}
-
 void set_frame(ast::Over& over, Grammar::FrameContext* context) {
   if (context->GROUPS()) throw unsupported("a GROUPS frame", offset_of(context), "Use ROWS or RANGE.");
   over.is_range = context->RANGE() != nullptr;
@@ -109,6 +96,19 @@ ast::OverPtr build_spec(Grammar::WindowSpecContext* context, SourceOffset offset
 }
 
 }  // namespace
+
+void check_frame(const ast::Over& over, SourceOffset offset) {
+  if (over.start.kind == Bound::UnboundedFollowing || over.end.kind == Bound::UnboundedPreceding ||
+      over.start.kind > over.end.kind) {
+    throw invalid_window("a frame cannot end before it starts", offset,
+                         "Write the earlier bound first, as in BETWEEN 2 PRECEDING AND CURRENT ROW. A single "
+                         "bound is the start, and the frame ends at the current row.");
+  }
+  if (over.is_range && (over.start.distance || over.end.distance) && over.order_by.size() != 1) {
+    throw invalid_window("RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column", offset,
+                         "Order by the column that the distance is measured on, or count ROWS.");
+  }
+}
 
 void define_windows(Grammar::SelectContext* context) {
   auto* clause = context->windowClause();

@@ -26,6 +26,18 @@ struct Watermark {
   ExprPtr expr;
 };
 
+// Where a query given AS PLAN came from. The offsets in it are kFirstNode plus the places of the plan's
+// nodes.
+struct PlanSource {
+  static constexpr SourceOffset kFirstNode = SourceOffset{1} << 31;
+
+  // Makes an error at one of them name the node, and point at the plan.
+  void locate(SqlError& error) const;
+
+  SourceOffset offset = 0;
+  std::vector<std::string> node_ids;
+};
+
 // A stream or table has columns; a derived stream, view or sink has a query.
 struct Create {
   ObjectKind kind = ObjectKind::Stream;
@@ -38,6 +50,7 @@ struct Create {
   std::vector<Name> column_aliases;  // CREATE VIEW v (a, b) AS ...
   std::vector<Option> options;
   QueryPtr query;
+  PlanSource plan;
 };
 
 struct Drop {
@@ -144,6 +157,7 @@ struct CopyTo {
 struct Explain {
   std::variant<ObjectName, QueryPtr> subject;
   bool analyzes = false;
+  std::vector<Option> options;
 };
 
 // SHOW STREAMS | TABLES | VIEWS | SINKS; View also stands for materialized views.

@@ -121,7 +121,8 @@ ast::Statement build_statement(Grammar::StatementContext* context, std::string_v
   if (auto* subscribe = context->subscribe()) return {build_subscribe(subscribe)};
   if (auto* copy = context->copy()) return build_copy(copy);
   if (auto* explain = context->explain())
-    return {ast::Explain{build_name_or_query(explain), explain->ANALYZE() != nullptr}};
+    return {ast::Explain{build_name_or_query(explain), explain->ANALYZE() != nullptr,
+                         build_options(explain->optionList())}};
   if (auto* describe = context->describe()) return {ast::Describe{build_object_name(describe->objectName())}};
   if (auto* show = context->show()) return build_show(show);
   if (auto* set = context->set()) return {build_set(set)};

@@ -10,7 +10,7 @@
 namespace weir::parsing {
 namespace {
 
-using Modifiers = std::vector<antlr4::tree::TerminalNode*>;
+using Modifiers = std::vector<ast::Name>;
 
 constexpr int32_t kMaxNumericDigits = 38;
 constexpr int32_t kMaxVarcharLength = 10 * 1024 * 1024;
@@ -42,14 +42,14 @@ std::string spelling(Grammar::TypeNameContext* context) {
   return schema.empty() || schema == "pg_catalog" ? name : schema + "." + name;
 }
 
-int32_t modifier(antlr4::tree::TerminalNode* number, std::string_view what, int32_t least, int32_t greatest) {
-  const std::string text = number->getText();
+int32_t modifier(const ast::Name& number, std::string_view what, int32_t least, int32_t greatest) {
+  const std::string& text = number.text;
   int32_t value = -1;
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, value).ptr != end || value < least || value > greatest) {
     throw SqlError(sqlstate::kInvalidParameter, "{} {} must be between {} and {}", what, text, least,
                    greatest)
-        .at(offset_of(number));
+        .at(number.offset);
   }
   return value;
 }
@@ -63,7 +63,8 @@ Type numeric_type(const Modifiers& modifiers) {
 Type with_modifiers(TypeId id, const std::string& name, const Modifiers& modifiers) {
   if (id == TypeId::Numeric) return numeric_type(modifiers);
   if (modifiers.size() > 1) {
-    throw syntax_error_at(modifiers[1]->getSymbol()).with_hint("Only NUMERIC takes two numbers.");
+    throw misshapen(fmt::format("syntax error at or near \"{}\"", modifiers[1].text), modifiers[1].offset,
+                    "Only NUMERIC takes two numbers.");
   }
   if (id == TypeId::Varchar) return {id, modifier(modifiers[0], "VARCHAR length", 1, kMaxVarcharLength)};
   if (name == "float") {
@@ -72,11 +73,11 @@ Type with_modifiers(TypeId id, const std::string& name, const Modifiers& modifie
   }
   if (Type(id).is_timestamp() || id == TypeId::Interval) {
     if (modifier(modifiers[0], "precision", 0, kSecondDigits) == kSecondDigits) return id;
-    throw unsupported("rounding times to fewer than 6 digits", offset_of(modifiers[0]),
+    throw unsupported("rounding times to fewer than 6 digits", modifiers[0].offset,
                       "Leave the precision out: times are kept to the microsecond.");
   }
   throw SqlError(sqlstate::kSyntaxError, "type modifier is not allowed for type \"{}\"", name)
-      .at(offset_of(modifiers[0]));
+      .at(modifiers[0].offset);
 }
 
 bool is_amount(const ast::Expr& expr) {
@@ -86,16 +87,20 @@ bool is_amount(const ast::Expr& expr) {
 
 }  // namespace
 
-Type build_type(Grammar::TypeNameContext* context) {
-  const std::string name = spelling(context);
+Type resolve_type(const std::string& name, const std::vector<ast::Name>& modifiers, SourceOffset offset) {
   const auto id = type_named(name);
   if (!id) {
     throw SqlError(sqlstate::kUndefinedObject, "type \"{}\" does not exist", name)
-        .at(offset_of(context))
+        .at(offset)
         .with_hint(hint_for_unknown(name));
   }
-  const Modifiers modifiers = context->NUMBER();
   return modifiers.empty() ? *id : with_modifiers(*id, name, modifiers);
+}
+
+Type build_type(Grammar::TypeNameContext* context) {
+  Modifiers modifiers;
+  for (auto* number : context->NUMBER()) modifiers.push_back({number->getText(), offset_of(number)});
+  return resolve_type(spelling(context), modifiers, offset_of(context));
 }
 
 ast::ExprPtr build_duration(const ast::ExprPtr& amount, antlr4::tree::TerminalNode* unit) {

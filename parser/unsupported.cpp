@@ -21,9 +21,7 @@ constexpr std::string_view kListHint = "Write x IN (a, b, ...), or compare with 
 constexpr std::string_view kAlterHint = "ALTER can add a column, or set an option.";
 
 constexpr Feature kFeatures[] = {
-    {{}, "approximate", "an APPROXIMATE window", "Leave it out for an exact window."},
     {{}, "exclude", "EXCLUDE"},
-    {{}, "tablesample", "TABLESAMPLE"},
     {{}, "symmetric", "BETWEEN SYMMETRIC"},
     {{}, "array", "ARRAY", kListHint},
     {{}, "rename", "RENAME", "Create the object again under its new name."},
@@ -52,9 +50,8 @@ constexpr Feature kFeatures[] = {
      "Use a join, or a correlated subquery in the select list."},
     {{"", "ignore"}, "nulls", "IGNORE NULLS"},
     {{"", "any"}, "(", "ANY over an array", kListHint},
-    {{"analyze", "verbose"}, "", "EXPLAIN with options"},
-    {{"explain", "verbose"}, "", "EXPLAIN with options"},
-    {{"explain", "("}, "", "EXPLAIN with options"},
+    {{"analyze", "verbose"}, "", "EXPLAIN VERBOSE"},
+    {{"explain", "verbose"}, "", "EXPLAIN VERBOSE"},
     {{"with", "recursive"}, "", "WITH RECURSIVE"},
     {{"fetch", "backward"}, "", "FETCH BACKWARD", "Cursors only move forward."},
     {{"", "for"}, "update", "FOR UPDATE"},

@@ -42,6 +42,13 @@ void set_size(ast::Window& window, Grammar::WindowSizeContext* context) {
 void set_options(ast::Window& window, const std::vector<Grammar::WindowOptionContext*>& options) {
   std::set<size_t> given;
   for (auto* option : options) {
+    if (option->APPROXIMATE()) {
+      if (!window.size || window.closes() || window.epsilon)
+        throw syntax_error_at(option->start)
+            .with_hint("APPROXIMATE follows ROWS n or RANGE d, with no SLIDE.");
+      window.epsilon = build_expression(option->expression());
+      continue;
+    }
     if (window.kind != Kind::Hopping) {
       throw syntax_error_at(option->start)
           .with_hint("OFFSET, TIME ZONE and FILL follow TUMBLE d or RANGE d SLIDE s.");

@@ -78,8 +78,13 @@ class Describer {
     if (window.kind == Window::Kind::Rows)
       size = fmt::format("ROWS {}{}", window.size, window.by_arrival ? " RECENT" : "");
     if (window.kind == Window::Kind::Range) size = "RANGE " + duration(window.size);
+    if (window.approximation) size += fmt::format(" APPROXIMATE {}", window.approximation->epsilon);
     return fmt::format("Window [{}{}]{}", clause("PARTITION BY ", window.partition, " "), size,
-                       when(window.final_only));
+                       window.is_summarised ? ", keeping no rows" : when(window.final_only));
+  }
+
+  std::string operator()(const Sample& sample) const {
+    return fmt::format("Sample {:g}%", 100 * sample.share);
   }
 
   std::string operator()(const Aggregate& aggregate) const {

@@ -26,6 +26,7 @@ struct Pattern {
     const Signature* function = nullptr;
     std::optional<Expr> filter;
     bool distinct = false;
+    std::vector<Expr> settings;
   };
 
   // A test that needs no expression to be evaluated for each partial match: each side reads one event.

@@ -60,11 +60,25 @@ struct Window {
     LastStep,  // the rows of the latest step that had any
   };
 
+  struct Approximation {
+    double epsilon = 0;
+    SourceOffset offset = 0;
+  };
+
   Kind kind = Kind::Unbounded;
   int64_t size = 0;  // in rows or ticks
   std::vector<ColumnId> partition;
   bool by_arrival = false;  // ROWS n RECENT
   bool final_only = false;  // gives only what it holds at the end of input
+  std::optional<Approximation> approximation;
+  // It keeps no rows: the Aggregate above it, past any Filters and Projects, keeps summaries that slide.
+  bool is_summarised = false;
+};
+
+// TABLESAMPLE BERNOULLI.
+struct Sample {
+  double share = 1;
+  std::optional<int64_t> seed;  // with none, it differs from run to run
 };
 
 struct AggregateCall {
@@ -74,6 +88,7 @@ struct AggregateCall {
   std::vector<ColumnId> args;
   std::optional<ColumnId> filter;
   bool distinct = false;
+  std::vector<Expr> settings;  // the constants of a sketch
 };
 
 // Its columns are the keys, and then one for each call.
@@ -275,7 +290,7 @@ struct Properties {
 
 using Operation =
     std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join, Union, Tally,
-                 TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net, Pattern>;
+                 TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net, Pattern, Sample>;
 
 struct Node {
   // Works out the properties from the inputs'.

@@ -13,8 +13,10 @@ from tempfile import TemporaryDirectory
 
 from support.cases import Case, read_cases
 from support.pages import Page, read_page
+from support.plans import ViaPlans
 from support.programs import ROOT, Server
 from support.results import Mismatch
+from support.wire import Connection
 
 
 def collect(path: Path, data: Path) -> list[Case | Page]:
@@ -27,14 +29,14 @@ def collect(path: Path, data: Path) -> list[Case | Page]:
     return list(read_cases(path, data))
 
 
-def problems_of(test: Case | Page, flags: list[str], crashes: bool) -> list[str]:
+def problems_of(test: Case | Page, flags: list[str], crashes: bool, kind: type[Connection]) -> list[str]:
     """A server that has crashed adds its log to the mismatch that this caused."""
     problems = []
     is_stored = crashes or isinstance(test, Page) or test.restarts()
     try:
         with TemporaryDirectory() as data, Server(*flags, data=Path(data) if is_stored else None) as server:
             try:
-                test.run(server, crashes) if isinstance(test, Case) else test.run(server)
+                test.run(server, crashes, kind) if isinstance(test, Case) else test.run(server)
             except Mismatch as mismatch:
                 problems.append(str(mismatch))
     except OSError as error:
@@ -51,14 +53,16 @@ def main() -> int:
     )
     parser.add_argument("--only", default="", help="run the cases whose name contains this")
     parser.add_argument("--crash", action="store_true", help="kill the server after each write of a case")
+    parser.add_argument("--via-plans", action="store_true", help="register each query from its JSON plan")
     args = parser.parse_args()
 
     data = args.data.resolve()
     flags = ["--file-root", str(data), *args.flag]
     tests = [test for path in args.paths for test in collect(path, data) if args.only in test.name]
+    kind = ViaPlans if args.via_plans else Connection
     failed = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        outcomes = pool.map(lambda test: problems_of(test, flags, args.crash), tests)
+        outcomes = pool.map(lambda test: problems_of(test, flags, args.crash, kind), tests)
         for test, problems in zip(tests, outcomes, strict=True):
             if problems:
                 failed += 1

@@ -2,16 +2,20 @@
 
 from section import Section
 from sections import (
+    accuracy,
     backpressure,
     checkpoint,
     copy,
     durable,
     fairness,
+    growth,
     latency,
     nexmark,
+    overload,
     restart,
     scheduler,
     siddhi,
+    sketches,
     views,
     waiting,
     windows,
@@ -32,6 +36,10 @@ SECTIONS: dict[str, Section] = {
         durable,
         checkpoint,
         restart,
+        sketches,
+        accuracy,
+        growth,
+        overload,
         nexmark,
     )
 }

@@ -4,6 +4,7 @@
 
 #include "common/bytes.h"
 #include "engine/runtime/definition.h"
+#include "executor/concessions.h"
 
 // What the log holds: everything that comes from outside. An object goes by the name that it had then.
 namespace weir::entry {
@@ -116,9 +117,25 @@ struct RoleChange {
   std::optional<Role> role;
 };
 
+// What a query that sheds load does from one of its rounds on. It is logged when the query comes to that
+// round.
+struct Shed {
+  static auto fields(auto& self) {
+    return std::tie(self.planned_at, self.number, self.round, self.level, self.concessions.window_rows,
+                    self.concessions.halvings, self.limit);
+  }
+
+  Position planned_at = 0;  // of its definition
+  uint64_t number = 0;      // among its decisions
+  Position round = 0;
+  int level = 0;  // every four halve the share of its streams' rows that it takes
+  Concessions concessions;
+  uint64_t limit = 0;  // on memory, for which they were made
+};
+
 // The place in this list is what is stored, so a new kind goes at its end.
 using Body = std::variant<StreamRows, Commit, Signal, SourceProgress, RejectionCounts, Define, BeginQuery,
-                          FinishQuery, Amend, Drop, Failure, Setting, RoleChange>;
+                          FinishQuery, Amend, Drop, Failure, Setting, RoleChange, Shed>;
 
 struct Entry {
   static Entry read(ByteReader& in);

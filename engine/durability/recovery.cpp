@@ -17,6 +17,7 @@ class Recovery {
       : database_(database), durability_(*database.durability()), folder_(durability_.folder()) {}
 
   void run() {
+    database_.logged_decisions = std::bind_front(&Recovery::decisions_of, this);
     if (durability_.newest_.number > 1) restore_checkpoint();
     bool has_entries = false;
     durability_.log_.replay([&](ByteReader& in) {
@@ -31,6 +32,10 @@ class Recovery {
       database_.work_until([&, &sink = object] { return sink->is_readable_at(end); });
     }
     database_.is_recovering_ = false;
+    database_.replayed_through_ = database_.last_position();
+    database_.logged_decisions = nullptr;
+    for (const entry::Shed& decision : std::exchange(database_.decisions_in_recovery_, {}))
+      database_.log_decision(decision);
     if (has_entries) durability_.note_unsaved_entry();
     tidy_folder();
     resume();
@@ -38,6 +43,18 @@ class Recovery {
 
  private:
   Object& object(const std::string& name) const { return *database_.objects().at(name); }
+
+  // A decision is logged after the round that it is for, so this takes a pass of its own over the log.
+  std::vector<entry::Shed> decisions_of(Position planned_at) {
+    if (!std::exchange(has_read_decisions_, true)) {
+      durability_.log_.replay([&](ByteReader& in) {
+        const entry::Entry entry = entry::Entry::read(in);
+        if (const auto* decision = std::get_if<entry::Shed>(&entry.body))
+          decisions_[decision->planned_at].push_back(*decision);
+      });
+    }
+    return decisions_[planned_at];
+  }
 
   ObjectPtr rebuild(const Definition& definition) {
     try {
@@ -135,6 +152,7 @@ class Recovery {
     object(progress.stream).source_offset = progress.offset;
   }
   void apply(const entry::RejectionCounts& rejected) { database_.rejections().note_logged(rejected.counts); }
+  void apply(const entry::Shed& /*decision*/) {}
   void apply(const entry::Define& define) { database_.add(rebuild(define.definition)); }
   void apply(const entry::Amend& amend) { database_.amend(object(amend.object), amend.amendments); }
   void apply(const entry::Drop& drop) { database_.drop(ObjectPtr(database_.objects().at(drop.object))); }
@@ -215,6 +233,8 @@ class Recovery {
   uint64_t next_history_file_ = 0;
   FileName created_{FileKind::Created, 0};  // of the last query that was begun
   bool is_unfinished_ = false;
+  bool has_read_decisions_ = false;
+  std::map<Position, std::vector<entry::Shed>> decisions_;
 };
 
 void recover(Database& database) { Recovery(database).run(); }

@@ -9,11 +9,15 @@
 namespace weir {
 namespace {
 
+constexpr int kTopPriority = 100;
+
 struct Tunables {
   Retention retention;
   StreamTime::Options time;
   bool ignores_bad_rows = false;
   size_t memory_limit = SIZE_MAX;
+  int priority = 0;
+  bool sheds = false;
 };
 
 // A view of a stream holds all its rows. A relation holds its contents, and no steps.
@@ -47,8 +51,11 @@ Tunables read_tunables(const Database& database, const Object& object, OptionRea
     tunables.retention = read_retention(options, *object.info, database.default_retention());
   if (object.time) tunables.time = read_time_options(options, *object.info);
   if (object.source) tunables.ignores_bad_rows = options.choice("on_error", {"stop", "ignore"}) == "ignore";
-  if (object.info->query && object.info->kind != ObjectKind::View)
+  if (object.info->query && object.info->kind != ObjectKind::View) {
     tunables.memory_limit = options.byte_size("memory_limit").value_or(SIZE_MAX);
+    tunables.priority = static_cast<int>(options.integer("priority", 0, kTopPriority).value_or(0));
+    tunables.sheds = options.choice("overload", {"backpressure", "shed"}) == "shed";
+  }
   return tunables;
 }
 
@@ -100,7 +107,10 @@ void apply_options(const Database& database, Object& object) {
   if (object.channel) object.channel->set_retention(tunables.retention);
   if (object.time) object.time->set_options(tunables.time);
   object.ignores_bad_rows = tunables.ignores_bad_rows;
-  if (object.query) object.query->memory().set_limit(tunables.memory_limit);
+  if (!object.query) return;
+  object.query->shedder().set_enabled(tunables.sheds);
+  object.query->memory().set_limit(tunables.memory_limit);
+  object.query->set_priority(tunables.priority);
 }
 
 void apply_amendments(const Database& database, Object& object, const Amendments& amendments) {

@@ -207,7 +207,12 @@ class Builder {
 
 ObjectPtr build_object(Database& database, const ast::Create& create, Definition definition,
                        const Creator& creator) {
-  return Builder(database, std::move(definition), &creator).build(create);
+  try {
+    return Builder(database, std::move(definition), &creator).build(create);
+  } catch (SqlError& error) {
+    create.plan.locate(error);
+    throw;
+  }
 }
 
 ObjectPtr build_object(Database& database, const ast::CreateFunction& create, Definition definition,

@@ -149,6 +149,17 @@ void Database::log_clock(Object& stream) {
   if (!stream.is_dropped && !stream.channel->is_finished()) signal(stream, Kind::Clock, now());
 }
 
+void Database::nudge(Object& base) {
+  signal(base, Kind::Watermark, base.time ? base.time->watermark() : now());
+}
+
+void Database::log_decision(const entry::Shed& decision) {
+  if (is_recovering_) return decisions_in_recovery_.push_back(decision);
+  const Position position = log(decision);
+  // It changes steps that stand at earlier positions.
+  if (durability_) barrier_ = position;
+}
+
 void Database::signal(Object& object, Kind kind, Time time) {
   const Raised delivering(is_delivering_);
   const RoundId round = log(entry::Signal{object.info->name, kind, time});

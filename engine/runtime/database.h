@@ -107,6 +107,13 @@ class Database final : public Catalog {
   void tick(Object& object);
   // Logs the clock in a stream on event time, for those that are re-timed by its arrival_time.
   void log_clock(Object& stream);
+  // Logs a round that changes nothing, for a query that acts only between rounds.
+  void nudge(Object& base);
+  void log_decision(const entry::Shed& decision);
+  // While it recovers: all of that query's decisions, also those that the replay has yet to reach.
+  std::function<std::vector<entry::Shed>(Position planned_at)> logged_decisions;
+  // The rounds up to here may have been worked through before the server last stopped.
+  Position replayed_through() const { return is_recovering_ ? kNever : replayed_through_; }
   // A position for a statement that reads, after everything that should be logged by now.
   Position mark();
   Position last_position() const { return last_position_; }
@@ -177,6 +184,8 @@ class Database final : public Catalog {
   WriteOutput standard_output_;
   Position last_position_ = 0;
   Position barrier_ = 0;
+  Position replayed_through_ = 0;
+  std::vector<entry::Shed> decisions_in_recovery_;
   bool is_delivering_ = false;
   bool is_recovering_ = false;
   std::list<Query*> queries_;

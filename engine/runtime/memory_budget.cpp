@@ -12,6 +12,12 @@ constexpr size_t kSmallBytes = limits::kMiB;
 
 }  // namespace
 
+SqlError past_own_limit(Query& query) {
+  return SqlError(sqlstate::kOutOfMemory, "out of memory: \"{}\" has outgrown its memory_limit of {}",
+                  query.name(), size_text(query.memory().limit()))
+      .with_hint("Bound its state with a window or state_ttl, or give it a higher limit.");
+}
+
 MemoryBudget::MemoryBudget(const std::list<Query*>& queries, std::function<void()> wake)
     : queries_(queries), account_([this, wake = std::move(wake)] {
         if (!has_excess_.exchange(true)) wake();
@@ -22,12 +28,8 @@ void MemoryBudget::enforce() {
   size_t used = account_.used();
   for (Query* query : queries_) {
     const MemoryAccount& own = query->memory();
-    if (query->is_past_own_limit()) {
-      query->fail(SqlError(sqlstate::kOutOfMemory,
-                           "out of memory: \"{}\" has outgrown its memory_limit of {}", query->name(),
-                           size_text(own.limit()))
-                      .with_hint("Bound its state with a window or state_ttl, or give it a higher limit."));
-    }
+    if (own.is_past_limit() && !query->shedder().is_enabled() && query->own_bytes() > own.limit())
+      query->fail(past_own_limit(*query));
     if (query->failure()) used -= std::min(used, own.used());
   }
   while (used > account_.limit()) {

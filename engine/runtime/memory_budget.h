@@ -34,4 +34,6 @@ class MemoryBudget {
   MemoryCharge tables_{account_};
 };
 
+SqlError past_own_limit(Query& query);
+
 }  // namespace weir

@@ -44,7 +44,8 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       meter_(options.meter),
       memory_(&database.memory().account()),
       inbox_(plan_),
-      clock_(database, [this] { set_alarm(); }) {
+      clock_(database, [this] { set_alarm(); }),
+      shedder_(database, *this, planned_at_) {
   for (const plan::Input& input : plan_.inputs) {
     ObjectPtr object = database.object_of(*input.object);
     if (!options.is_restored) check_is_readable(*object, follows_log_, notices_);
@@ -90,6 +91,7 @@ void Query::wake() {
 }
 
 void Query::release() {
+  shed_rows_ = shed_rows();
   dataflow_.reset();
   backfill_.reset();
   charge_.set(0);
@@ -143,6 +145,7 @@ void Query::count_input(RoundId round, size_t rows) {
 
 void Query::deliver(RoundId round, size_t input, const Batch& batch) {
   skipped_.reset();
+  shedder_.note_arrival(round);
   if (inbox_.empty() || inputs_.size() > 1) dataflow_->has_input();
   inbox_.add(round, input, batch, excused_bytes_ > kCongestedBytes ? database_.blocks() : nullptr);
   note_lag();
@@ -165,7 +168,8 @@ void Query::deliver_matches(RoundId round, const Batch& batch, const FilterIndex
 }
 
 bool Query::needs_whole_rounds() const {
-  return outlet_->is_read_by_queries() || (hold_ && hold_->fences) || excused_bytes_ > kCongestedBytes;
+  return outlet_->is_read_by_queries() || (hold_ && hold_->fences) || excused_bytes_ > kCongestedBytes ||
+         shedder_.has_been_enabled();
 }
 
 void Query::take_skipped_round() {
@@ -202,17 +206,21 @@ void Query::note_lag() {
 
 bool Query::is_congested() const {
   const size_t bytes = inbox_.stats().bytes;
-  if (bytes > kCongestedBytes && bytes > excusable_bytes() + kCongestedBytes) return true;
+  const size_t allowed = shedder_.is_enabled() ? kMostLagBytes : kCongestedBytes;
+  if (bytes > allowed && bytes > excusable_bytes() + allowed) return true;
   return !is_paused() && outlet_->is_congested();
 }
 
 void Query::update_charge() { charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + outlet_->bytes()); }
 
-bool Query::is_past_own_limit() {
-  if (!memory_.is_past_limit()) return false;
+size_t Query::own_bytes() {
   update_charge();
   const size_t used = memory_.used();
-  return used - std::min(used, inbox_.memory_bytes()) > memory_.limit();
+  return used - std::min(used, inbox_.memory_bytes());
+}
+
+void Query::set_priority(int priority) {
+  if (dataflow_) dataflow_->set_priority(priority);
 }
 
 Position Query::last_allowed_round() const {
@@ -232,21 +240,31 @@ std::optional<InputRound> Query::next_round() {
   if (failure_ || is_finished_) return std::nullopt;
   if (outlet_->needs_durable_input()) database_.progress().add(waker_);
   if (!is_backfilling()) {
-    if (!can_take_round()) return std::nullopt;
+    // A decision may have to reach the disk first.
+    if (!can_take_round() || !prepare_for(inbox_.first()) || !can_take_round()) return std::nullopt;
     in_flight_.push_back(inbox_.first());
     const size_t bytes = inbox_.stats().bytes;
     InputRound round = inbox_.take(last_allowed_round(), database_.batch_rows(), database_.blocks());
     // Writers get half of what it works through, and the other half goes to catching up.
     const size_t left = inbox_.stats().bytes;
     excused_bytes_ = std::min(left, excused_bytes_ - std::min(excused_bytes_, (bytes - left) / 2));
+    shed_rows_ += shedder_.sample(round);
     return round;
   }
-  std::optional<InputRound> round = start_ <= last_allowed_round() ? next_backfill_round() : std::nullopt;
+  std::optional<InputRound> round =
+      start_ <= last_allowed_round() && prepare_for(kBackfill) ? next_backfill_round() : std::nullopt;
   if (!round) return std::nullopt;
   in_flight_.push_back(kBackfill);
+  shed_rows_ += shedder_.sample(*round);
   for (const std::optional<Batch>& batch : round->inputs)
     counters_.rows_in += batch ? static_cast<int64_t>(batch->size()) : 0;
   return round;
+}
+
+bool Query::prepare_for(RoundId round) {
+  if (!shedder_.prepare(round, in_flight_.empty())) return false;
+  if (in_flight_.empty()) dataflow_->concede(shedder_.decision().concessions);
+  return true;
 }
 
 std::optional<InputRound> Query::next_backfill_round() {
@@ -280,6 +298,7 @@ void Query::take(Batch batch) {
 
 void Query::finish_round(Boundary boundary) {
   in_flight_.pop_front();
+  if (in_flight_.empty() && shedder_.has_been_enabled()) dataflow_->has_input();
   if (boundary == Boundary::Query) {
     is_finished_ = true;
     outlet_->finish();
@@ -288,6 +307,8 @@ void Query::finish_round(Boundary boundary) {
     return;
 
   has_caught_up_ = true;
+  if (is_idle()) shedder_.on_idle();
+  if (failure_) return;
   outlet_->on_progress();
   finish_if_inputs_have();
   set_alarm();
@@ -378,12 +399,16 @@ SaveState Query::capture() const {
   saved.counters.rows_in -= hold_->later_rows;
   for (const auto& input : inputs_) saved.fingerprints.push_back(input->fingerprint);
   if (failure_) saved.failure = entry::Failure::of(name_, *failure_);
-  return [saved, save_inbox = inbox_.capture(hold_->at), dataflow = dataflow_.get()](ByteWriter& out,
-                                                                                     NamedFiles& named) {
+  const auto shedding =
+      shedder_.has_been_enabled() ? std::optional(std::pair(shedder_.decision(), shed_rows())) : std::nullopt;
+  return [saved, shedding, save_inbox = inbox_.capture(hold_->at), dataflow = dataflow_.get()](
+             ByteWriter& out, NamedFiles& named) {
     put_fields(out, saved);
-    if (saved.failure) return;
-    save_inbox(out, named);
-    dataflow->save(out);
+    if (!saved.failure) {
+      save_inbox(out, named);
+      dataflow->save(out);
+    }
+    if (shedding) put_fields(out, *shedding);
   };
 }
 
@@ -399,11 +424,15 @@ void Query::restore(ByteReader& in, NamedFiles& named) {
   }
   if (saved.failure) {
     failure_is_logged = true;
-    return on_failure(saved.failure->error());
+    on_failure(saved.failure->error());
+  } else {
+    inbox_.restore(in, *database_.blocks(), named);
+    excused_bytes_ = inbox_.stats().bytes;
+    dataflow_->restore(in);
   }
-  inbox_.restore(in, *database_.blocks(), named);
-  excused_bytes_ = inbox_.stats().bytes;
-  dataflow_->restore(in);
+  if (in.at_end()) return;
+  shedder_.restore(get_fields<entry::Shed>(in));
+  shed_rows_ = in.get<int64_t>();
 }
 
 void Query::check_files() {

@@ -12,6 +12,7 @@
 #include "engine/runtime/object.h"
 #include "engine/runtime/query_clock.h"
 #include "engine/runtime/rejections.h"
+#include "engine/runtime/shedder.h"
 #include "executor/dataflow.h"
 
 namespace weir {
@@ -71,6 +72,8 @@ class Query final : private QueryHost {
   bool has_reached(Position position) const;
   // Whether it can do no more for now.
   bool is_at_rest() const { return failure_ || is_finished_ || (in_flight_.empty() && !can_take_round()); }
+  // Whether it is running, and has no input to work through.
+  bool is_idle() const { return has_caught_up_ && is_live() && in_flight_.empty() && inbox_.empty(); }
   bool is_paused() const { return paused_at_ != kNever; }
   // The earliest pause of its own or of a view that it reads; kNever if there is none.
   Position stalled_at() const { return stalled_at_; }
@@ -87,8 +90,12 @@ class Query final : private QueryHost {
   const QueryClock& clock() const { return clock_; }
   const Counters& counters() const { return counters_; }
   MemoryAccount& memory() override { return memory_; }
-  // Its waiting input does not count for this, as the writers decide how much there is.
-  bool is_past_own_limit();
+  // What counts for its own limit: not its waiting input, as the writers decide how much there is.
+  size_t own_bytes();
+  Shedder& shedder() { return shedder_; }
+  bool is_degraded() const { return shedder_.is_degraded(); }
+  int64_t shed_rows() const { return shed_rows_ + (dataflow_ ? dataflow_->rows_given_up() : 0); }
+  void set_priority(int priority);
   // Null once it has been released.
   const Dataflow* dataflow() const { return dataflow_.get(); }
   const QueueStats& waiting_input() const { return inbox_.stats(); }
@@ -148,6 +155,7 @@ class Query final : private QueryHost {
 
   Position last_allowed_round() const;
   bool can_take_round() const;
+  bool prepare_for(RoundId round);
   std::optional<InputRound> next_backfill_round();
   void finish_round(Boundary boundary);
   void on_input_progress();
@@ -180,6 +188,8 @@ class Query final : private QueryHost {
   Position stalled_at_ = kNever;
   std::optional<Hold> hold_;
   QueryClock clock_;
+  Shedder shedder_;
+  int64_t shed_rows_ = 0;
   Waker waker_ = make_waker([this] { wake(); });
 
   Counters counters_;

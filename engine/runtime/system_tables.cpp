@@ -45,7 +45,8 @@ const char* status_of(const Query& query) {
   if (query.failure()) return "failed";
   if (query.is_finished()) return "finished";
   if (query.is_paused()) return "paused";
-  return query.has_caught_up() ? "running" : "backfilling";
+  if (!query.has_caught_up()) return "backfilling";
+  return query.is_degraded() ? "degraded" : "running";
 }
 
 std::optional<Row> query_row(Database& /*database*/, Object& object) {
@@ -58,7 +59,7 @@ std::optional<Row> query_row(Database& /*database*/, Object& object) {
              Value::bigint(query.counters().rows_in),
              Value::bigint(query.counters().rows_out),
              Value::bigint(query.counters().late_rows),
-             Value::bigint(0),  // every query is exact: none sheds rows
+             Value::bigint(query.shed_rows()),
              number((query.dataflow() ? query.dataflow()->state_bytes() : 0) + contents_bytes),
              text_or_null(query.waiting_for()),
              text_or_null(query.failure() ? std::optional(query.failure()->message) : std::nullopt)};

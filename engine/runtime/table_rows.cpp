@@ -1,9 +1,41 @@
 #include "engine/runtime/table_rows.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 namespace weir {
+namespace {
+
+bool has_long_values(const Rows& rows) {
+  constexpr size_t kLongBytes = 512;
+  return std::ranges::any_of(rows.columns, [&](const ColumnPtr& column) {
+    return column->text_buffer_bytes() > 0 && column->long_text_bytes() > kLongBytes * rows.count;
+  });
+}
+
+// Leaves out rows that come and then go, as the versions of a sketch do. It tells them by where their values lie,
+// and so never reads those.
+Batch without_passing_rows(const Batch& changes) {
+  std::unordered_map<std::string, RowIndex> added;
+  Selection kept = row_range(0, changes.size());
+  for (RowIndex row = 0; row < changes.size(); ++row) {
+    std::string slots;
+    for (const ColumnPtr& column : changes.rows.columns) {
+      const size_t width = width_of(column->type().layout());
+      slots.append(column->values<char>() + row * width, width) += static_cast<char>(column->is_null(row));
+    }
+    if (changes.diff_of(row) > 0) {
+      added[std::move(slots)] = row;
+    } else if (const auto found = added.extract(slots)) {
+      kept[row] = kept[found.mapped()] = kNoRow;
+    }
+  }
+  std::erase(kept, kNoRow);
+  return changes.gather(kept);
+}
+
+}  // namespace
 
 Batch removal_of(Rows rows, TimelinePtr timeline) {
   Batch batch = Batch::in_step(std::move(rows), std::move(timeline));
@@ -14,8 +46,16 @@ Batch removal_of(Rows rows, TimelinePtr timeline) {
 TableRows::TableRows(const std::vector<Type>& types, const std::vector<size_t>& primary_key)
     : rows_(types, true), key_layout_(key_of(primary_key)) {}
 
-void TableRows::apply(const Batch& changes) {
-  if (changes.size() == 0) return;
+void TableRows::apply(const Batch& given) {
+  const Batch changes = given.diffs && has_long_values(given.rows) ? without_passing_rows(given) : given;
+  // A row that comes and goes within one slice takes room, which is never given back.
+  constexpr size_t kSliceRows = 256;
+  const size_t slice_rows = changes.diffs ? std::max(kSliceRows, rows_.size()) : changes.size();
+  for (size_t first = 0; first < changes.size(); first += slice_rows)
+    apply_slice(changes.slice(first, std::min(slice_rows, changes.size() - first)));
+}
+
+void TableRows::apply_slice(const Batch& changes) {
   all_.reset();
   const std::vector<Slot> slots = rows_.apply(changes);
   if (scan_) undo_for_scan(changes, slots);

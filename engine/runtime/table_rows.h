@@ -22,7 +22,7 @@ class TableRows {
   TableRows(const std::vector<Type>& types, const std::vector<size_t>& primary_key);
 
   // In a step, a key's old row is removed before its new one is added.
-  void apply(const Batch& changes);
+  void apply(const Batch& given);
   void add(Rows rows);
   void remove(Rows rows);
 
@@ -52,6 +52,7 @@ class TableRows {
     std::vector<Part> undone;  // takes back the changes to slots that it has yet to reach
   };
 
+  void apply_slice(const Batch& changes);
   void index(const Batch& changes, std::span<const Slot> slots);
   void undo_for_scan(const Batch& changes, std::span<const Slot> slots);
   // The slots from `first` on that hold a row, until they amount to a part. Moves `first` past them.

@@ -1,5 +1,8 @@
 #include "engine/runtime/query.h"
 #include "engine/statements/execution.h"
+#include "executor/drawing.h"
+#include "parser/parser.h"
+#include "parser/plans/plans.h"
 
 // EXPLAIN and EXPLAIN ANALYZE.
 namespace weir {
@@ -40,26 +43,52 @@ class Discard final : public Outlet {
   Waker waker_;
 };
 
-std::string send_lines(Execution& execution, std::vector<std::string> lines) {
+// What is to be shown, and how.
+struct Request {
+  bool analyzes = false;
+  std::string format;
+  ast::Create definition;
+};
+
+Request request_of(const ast::Explain& explain) {
+  OptionReader options(explain.options);
+  Request request{options.boolean("analyze").value_or(explain.analyzes),
+                  options.choice("format", {"text", "json", "dot"}).value_or("text")};
+  options.refuse_unknown();
+  return request;
+}
+
+std::vector<std::string> lines_of(const Execution& execution, const Dataflow& dataflow,
+                                  const Request& request) {
+  if (request.format == "text") return dataflow.explain(request.analyzes);
+  if (request.format == "dot") return {draw_as_dot(dataflow.report(), request.analyzes)};
+  const auto is_aggregate = [&](const std::string& name) {
+    return !execution.planning.functions.aggregate(name).empty();
+  };
+  return {write_plan(request.definition, is_aggregate,
+                     request.analyzes ? counters_as_json(dataflow.report()) : "")};
+}
+
+std::string show(Execution& execution, const Dataflow& dataflow, const Request& request) {
   std::vector<std::vector<Value>> rows;
-  rows.reserve(lines.size());
-  for (std::string& line : lines) rows.push_back({Value::text(std::move(line))});
+  for (std::string& line : lines_of(execution, dataflow, request))
+    rows.push_back({Value::text(std::move(line))});
   execution.send(Rows::from_values(std::vector<Type>{TypeId::Text}, rows));
   return "EXPLAIN";
 }
 
 // In one lane, so that it reads the same on every machine.
-Job<std::string> show_plan(Execution& execution, plan::Plan plan) {
+Job<std::string> show_plan(Execution& execution, plan::Plan plan, Request request) {
   NoInput host;
-  co_return send_lines(execution, Dataflow(plan, execution.database.scheduler(), host, {}).explain(false));
+  co_return show(execution, Dataflow(plan, execution.database.scheduler(), host, {}), request);
 }
 
-std::string send_counters(Execution& execution, const Query& query) {
+std::string send_counters(Execution& execution, const Query& query, const Request& request) {
   if (query.failure()) throw SqlError(*query.failure());
-  return send_lines(execution, query.dataflow()->explain(true));
+  return show(execution, *query.dataflow(), request);
 }
 
-Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan) {
+Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan, Request request) {
   execution.session.commit_implicit_writes();
   Discard discard(execution.session.waker);
   Query query(execution.database, std::move(plan),
@@ -70,28 +99,33 @@ Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan) {
               discard);
   while (!query.is_finished() && !query.failure()) co_await execution.pause();
   for (Notice& notice : query.take_notices()) execution.session.notify(std::move(notice));
-  co_return send_counters(execution, query);
+  co_return send_counters(execution, query, request);
 }
 
 // A query that is still reading its history is shown as it is, since that is when people want to look.
-Job<std::string> analyze_running(Execution& execution, ObjectPtr object) {
+Job<std::string> analyze_running(Execution& execution, ObjectPtr object, Request request) {
   execution.session.commit_implicit_writes();
   const Position position = execution.database.mark();
   while (object->query && object->query->has_caught_up() && !object->is_readable_at(position))
     co_await execution.await_progress();
-  co_return send_counters(execution, *execution.database.object_of(*object->info)->query);
+  co_return send_counters(execution, *execution.database.object_of(*object->info)->query, request);
 }
 
-Job<std::string> explain_query(Execution& execution, const ast::Query& query, bool analyzes) {
-  if (analyzes) return run_and_analyze(execution, plan_query(execution.planning, query, QueryMode::OneShot));
-  return show_plan(execution, plan_to_explain(execution, query));
+Job<std::string> explain_query(Execution& execution, const Request& request) {
+  const ast::Query& query = *request.definition.query;
+  if (request.analyzes)
+    return run_and_analyze(execution, plan_query(execution.planning, query, QueryMode::OneShot), request);
+  return show_plan(execution, plan_to_explain(execution, query), request);
 }
 
-Job<std::string> explain_object(Execution& execution, const ast::ObjectName& name, bool analyzes) {
+Job<std::string> explain_object(Execution& execution, const ast::ObjectName& name, Request request) {
   const ObjectPtr object = execution.open(*execution.database.get(name), Privilege::Select);
+  if (object->info->query)
+    request.definition = std::get<ast::Create>(parse_sql(object->definition.text).at(0).body);
   if (object->query)
-    return analyzes ? analyze_running(execution, object) : show_plan(execution, object->query->plan());
-  if (object->info->query) return explain_query(execution, *object->info->query, analyzes);
+    return request.analyzes ? analyze_running(execution, object, request)
+                            : show_plan(execution, object->query->plan(), request);
+  if (object->info->query) return explain_query(execution, request);
   throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" has no query to explain",
                  kind_name(object->info->kind), name.name)
       .at(name.offset)
@@ -102,9 +136,10 @@ Job<std::string> explain_object(Execution& execution, const ast::ObjectName& nam
 
 Command plan_command(Execution& execution, const ast::Explain& explain) {
   const auto* name = std::get_if<ast::ObjectName>(&explain.subject);
+  Request request = request_of(explain);
+  if (!name) request.definition.query = std::get<ast::QueryPtr>(explain.subject);
   return {Schema{{"QUERY PLAN", TypeId::Text}},
-          name ? explain_object(execution, *name, explain.analyzes)
-               : explain_query(execution, *std::get<ast::QueryPtr>(explain.subject), explain.analyzes)};
+          name ? explain_object(execution, *name, request) : explain_query(execution, request)};
 }
 
 }  // namespace weir

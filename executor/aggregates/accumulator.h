@@ -12,6 +12,9 @@
 
 namespace weir {
 
+class SketchSettings;
+struct SketchSpec;
+
 using GroupId = uint32_t;
 
 // Rows to fold into their groups, in order, and the moments at which to read a group's value.
@@ -44,6 +47,10 @@ class Accumulator : public Synopsis {
   virtual bool can_merge() const = 0;
   // Adds the rows of from[i], which keeps them, to into[i].
   virtual void merge(std::span<const GroupId> from, std::span<const GroupId> into) = 0;
+
+  // As in Sketch. An exact one has nothing to give up.
+  virtual void shrink_to(int /*halvings*/) {}
+  virtual bool is_shrunk_to(int /*halvings*/) const { return true; }
 };
 
 // Which rows an accumulator must be able to take back. The fewer, the less min, for one, need keep.
@@ -51,7 +58,8 @@ enum class Retraction : uint8_t { None, OldestFirst, Any };
 
 struct AggregateFunction {
   Signature signature;  // count(*) is "count" with no parameters
-  std::function<std::unique_ptr<Accumulator>(Retraction)> make_accumulator;
+  std::function<std::unique_ptr<Accumulator>(Retraction)> make_accumulator;  // of an exact one
+  SketchSpec (*make_sketch_spec)(const SketchSettings&) = nullptr;
 };
 
 // Every overload of every aggregate.

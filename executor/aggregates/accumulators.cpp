@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "executor/aggregates/sketch_accumulator.h"
+
 namespace weir {
 
 Accumulators::Accumulators(std::vector<Call> calls, Retraction retraction) {
@@ -12,7 +14,9 @@ Accumulators::Accumulators(std::vector<Call> calls, Retraction retraction) {
     if (call.distinct) distinct_calls[call.args].push_back(calls_.size());
     // A distinct value comes with its first row and leaves with its last, so values leave in no order.
     const bool loses_order = call.distinct && retraction == Retraction::OldestFirst;
-    calls_.push_back({call, call.function->make_accumulator(loses_order ? Retraction::Any : retraction)});
+    const Retraction own = loses_order ? Retraction::Any : retraction;
+    calls_.push_back(
+        {call, call.sketch ? make_sketch_accumulator(call, own) : call.function->make_accumulator(own)});
   }
   for (const auto& [args, sharers] : distinct_calls)
     distinct_.push_back(std::make_unique<DistinctValues>(args, sharers));
@@ -73,6 +77,19 @@ bool Accumulators::can_merge() const {
 
 void Accumulators::merge(std::span<const GroupId> from, std::span<const GroupId> into) {
   for (const CallState& state : calls_) state.accumulator->merge(from, into);
+}
+
+bool Accumulators::has_sketches() const {
+  return std::ranges::any_of(calls_, [](const CallState& state) { return state.call.sketch != nullptr; });
+}
+
+bool Accumulators::is_shrunk_to(int halvings) const {
+  return std::ranges::all_of(
+      calls_, [&](const CallState& state) { return state.accumulator->is_shrunk_to(halvings); });
+}
+
+void Accumulators::shrink_to(int halvings) {
+  for (const CallState& state : calls_) state.accumulator->shrink_to(halvings);
 }
 
 size_t Accumulators::bytes() const {

@@ -21,6 +21,7 @@ class Accumulators final : public Synopsis {
     std::vector<size_t> args;
     std::optional<size_t> filter;
     bool distinct = false;
+    std::shared_ptr<const SketchSpec> sketch;
   };
 
   // As in Fold, with an entry for each row.
@@ -41,6 +42,9 @@ class Accumulators final : public Synopsis {
   bool gives_text() const;
   bool can_merge() const;
   void merge(std::span<const GroupId> from, std::span<const GroupId> into);
+  bool has_sketches() const;
+  bool is_shrunk_to(int halvings) const;
+  void shrink_to(int halvings);
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;

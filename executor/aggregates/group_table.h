@@ -36,6 +36,10 @@ class GroupTable final : public Synopsis {
   // Frees those of the groups that have no rows.
   void free_empty(std::span<const GroupId> groups);
 
+  bool has_sketches() const { return calls_.has_sketches(); }
+  bool is_shrunk_to(int halvings) const { return calls_.is_shrunk_to(halvings); }
+  void shrink_to(int halvings) { calls_.shrink_to(halvings); }
+
   // Its owner keeps this up, since it decides the readings by it.
   int64_t& row_count(GroupId group) { return groups_.count(group); }
   size_t slot_end() const { return groups_.slot_end(); }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "common/column.h"
+#include "common/value_bytes.h"
 
 // The forms in which a state takes the values of a column.
 namespace weir {
@@ -25,17 +25,6 @@ T input_at(const void* values, size_t row) {
     return static_cast<const T*>(values)[row];
   }
 }
-
-// A value of any type, so that a state which only hands values back need not be a template.
-// Identical values have the same bytes.
-struct ValueBytes {
-  void store(Column& column, size_t row) const;
-
-  std::string_view bytes;
-};
-
-// Nothing for a NULL.
-std::optional<ValueBytes> bytes_at(const Column& column, size_t row);
 
 // An *entry* is a string that sorts as its key does, and carries a payload. No key is a prefix of another.
 std::string_view make_entry(std::string_view key, std::optional<ValueBytes> payload, std::string& buffer);

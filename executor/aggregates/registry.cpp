@@ -26,6 +26,7 @@ const std::vector<AggregateFunction>& aggregate_functions() {
     add_extremes(registry);
     add_percentiles(registry);
     add_sequences(registry);
+    add_sketches(registry);
     return std::move(registry).take();
   }();
   return functions;

@@ -23,6 +23,8 @@ class AggregateRegistry {
 
   void add(std::string_view name, std::initializer_list<TypeId> parameters, TypeId result, Method method);
 
+  void add(AggregateFunction function) { functions_.push_back(std::move(function)); }
+
   std::vector<AggregateFunction> take() && { return std::move(functions_); }
 
  private:
@@ -35,5 +37,6 @@ void add_float_moments(AggregateRegistry& registry);
 void add_extremes(AggregateRegistry& registry);
 void add_percentiles(AggregateRegistry& registry);
 void add_sequences(AggregateRegistry& registry);
+void add_sketches(AggregateRegistry& registry);
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "executor/expressions/evaluator.h"
+#include "executor/sketches/methods.h"
 
 namespace weir {
 namespace {
@@ -54,6 +55,11 @@ std::vector<std::string> FunctionLibrary::names() const {
   return names;
 }
 
+void FunctionLibrary::check_settings(const Signature& sketch, Type input,
+                                     std::span<const Value> settings) const {
+  aggregate_function_of(sketch).make_sketch_spec({input, settings});
+}
+
 Value FunctionLibrary::evaluate(const plan::Expr& expr) {
   if (expr.kind == plan::ExprKind::Constant) return expr.value;
   return evaluate_or_throw(expr, {}, Rows{.count = 1}, context_)->get(0);
@@ -69,6 +75,15 @@ const AggregateFunction& aggregate_function_of(const Signature& signature) {
 
 const TableFunction& table_function_of(const Signature& signature) {
   return owner_of(table_functions(), signature);
+}
+
+Accumulators::Call call_of(const Signature& aggregate, Type input, const std::vector<plan::Expr>& settings) {
+  Accumulators::Call call{.function = &aggregate_function_of(aggregate), .result = aggregate.result};
+  if (aggregate.sketching == Sketching::None) return call;
+  std::vector<Value> values;
+  std::ranges::transform(settings, std::back_inserter(values), &plan::Expr::value);
+  call.sketch = std::make_shared<const SketchSpec>(call.function->make_sketch_spec({input, values}));
+  return call;
 }
 
 }  // namespace weir

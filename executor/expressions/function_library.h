@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/aggregates/accumulator.h"
+#include "executor/aggregates/accumulators.h"
 #include "executor/functions/scalar_functions.h"
 #include "executor/functions/table_functions.h"
 #include "planner/functions.h"
@@ -17,6 +17,7 @@ class FunctionLibrary final : public Functions {
   Overloads set_returning(const std::string& name) const override;
   std::vector<std::string> names() const override;
   bool can_cast(TypeId from, TypeId to) const override { return cast_exists(from, to); }
+  void check_settings(const Signature& sketch, Type input, std::span<const Value> settings) const override;
   Value evaluate(const plan::Expr& expr) override;
 
  private:
@@ -27,5 +28,8 @@ class FunctionLibrary final : public Functions {
 const ScalarFunction& scalar_function_of(const Signature& signature);
 const AggregateFunction& aggregate_function_of(const Signature& signature);
 const TableFunction& table_function_of(const Signature& signature);
+
+// A call of an aggregate, with no columns yet. `input` is the type of its first argument.
+Accumulators::Call call_of(const Signature& aggregate, Type input, const std::vector<plan::Expr>& settings);
 
 }  // namespace weir

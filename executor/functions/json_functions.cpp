@@ -21,36 +21,6 @@ Part as_text(Part part, std::string& buffer) {
   return buffer = json_unquote(*part);
 }
 
-// From "2025-01-02 03:04:05+06" to "2025-01-02T03:04:05+06:00".
-void make_iso_8601(std::string& text, TypeId type) {
-  text[text.find(' ')] = 'T';
-  if (type != kTimestampTz) return;
-  const size_t after_hours = text.find_last_of("+-") + 3;
-  if (text[after_hours] != ':') text.insert(after_hours, ":00");
-}
-
-void append_as_json(const Column& column, size_t row, const TimeZone& zone, std::string& out) {
-  const Type type = column.type();
-  if (column.is_null(row)) {
-    out += "null";
-  } else if (type.id == kBoolean) {
-    out += column.values<bool>()[row] ? "true" : "false";
-  } else if (type.id == kJsonb || type.id == kNumeric || type.is_integer()) {
-    format_into(column, row, zone, out);
-  } else {
-    std::string text;
-    format_into(column, row, zone, text);
-    if (type.is_timestamp()) make_iso_8601(text, type.id);
-    if (type.is_number() && std::isfinite(column.values<double>()[row])) {
-      // An exponent and a negative zero are not canonical.
-      out += text == "-0" || text.find('e') != std::string::npos ? parse_jsonb(text) : text;
-    } else {
-      append_json_string(text, out);
-    }
-  }
-  constrain_size(out.size());
-}
-
 void append_as_key(const Column& column, size_t row, const TimeZone& zone, std::string& out) {
   if (column.is_null(row)) throw SqlError(sqlstate::kInvalidParameter, "an object's key must not be null");
   if (column.type().id == kJsonb) {
@@ -58,14 +28,14 @@ void append_as_key(const Column& column, size_t row, const TimeZone& zone, std::
         .with_hint("Use ->> to get text.");
   }
   const size_t start = out.size();
-  append_as_json(column, row, zone, out);
+  format_as_jsonb(column, row, zone, out);
   if (out[start] != '"') out.insert(start, 1, '"') += '"';
 }
 
 Part to_jsonb(StepContext& context, RawRow row) {
   if (row.args[0]->is_null(row.index)) return std::nullopt;
   std::string& json = context.buffer();
-  append_as_json(*row.args[0], row.index, context.zone, json);
+  format_as_jsonb(*row.args[0], row.index, context.zone, json);
   return json;
 }
 
@@ -73,7 +43,7 @@ std::string_view build_array(StepContext& context, RawRow row) {
   std::string& json = context.buffer() += '[';
   for (const Column* element : row.args) {
     if (json.size() > 1) json += ", ";
-    append_as_json(*element, row.index, context.zone, json);
+    format_as_jsonb(*element, row.index, context.zone, json);
   }
   return json += ']';
 }
@@ -87,7 +57,7 @@ std::string build_object(StepContext& context, RawRow row) {
   for (size_t i = 0; i < row.args.size(); i += 2) {
     if (i > 0) json += ',';
     append_as_key(*row.args[i], row.index, context.zone, json);
-    append_as_json(*row.args[i + 1], row.index, context.zone, json += ':');
+    format_as_jsonb(*row.args[i + 1], row.index, context.zone, json += ':');
   }
   // Parsing puts the keys in order.
   return parse_jsonb(json += '}');

@@ -62,6 +62,7 @@ void add_like_operators(Registry& registry);
 void add_regex_functions(Registry& registry);
 void add_datetime_functions(Registry& registry);
 void add_json_functions(Registry& registry);
+void add_sketch_functions(Registry& registry);
 void add_sort_key(Registry& registry);
 
 }  // namespace weir

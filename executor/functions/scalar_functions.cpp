@@ -16,6 +16,7 @@ const std::vector<ScalarFunction>& scalar_functions() {
     add_regex_functions(registry);
     add_datetime_functions(registry);
     add_json_functions(registry);
+    add_sketch_functions(registry);
     add_sort_key(registry);
     return std::move(registry).take();
   }();

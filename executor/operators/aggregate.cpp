@@ -51,11 +51,13 @@ struct Aggregate::Script {
 };
 
 Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Columns& input) {
-  return {.function = &aggregate_function_of(*call.function),
-          .result = call.function->result,
-          .args = plan::indexes_of(input, call.args),
-          .filter = call.filter ? std::optional(plan::index_of(input, *call.filter)) : std::nullopt,
-          .distinct = call.distinct};
+  const std::vector<size_t> args = plan::indexes_of(input, call.args);
+  Accumulators::Call located =
+      call_of(*call.function, args.empty() ? Type() : input[args[0]].type, call.settings);
+  located.args = args;
+  if (call.filter) located.filter = plan::index_of(input, *call.filter);
+  located.distinct = call.distinct;
+  return located;
 }
 
 GroupTable::Shape group_shape(const plan::Aggregate& aggregate, const plan::Node& input) {
@@ -76,6 +78,7 @@ Aggregate::Aggregate(QueryContext& context, const plan::Node& node)
       table_(group_shape(*node.as<plan::Aggregate>(), node.input())) {}
 
 void Aggregate::consume(Batch batch) {
+  if (!table_.is_shrunk_to(context_.concessions.halvings)) shrink_to(context_.concessions.halvings, batch);
   split_at_forgets(batch, [&](const Batch& run) { fold(run); }, [&](const Batch& run) { forget(run); });
   has_groups_ |= batch.size() > 0;
   if (!in_windows_ || !batch.ends_round()) return;
@@ -83,6 +86,21 @@ void Aggregate::consume(Batch batch) {
   has_groups_ = false;
   for (const GroupId group : all) table_.row_count(group) = 0;
   table_.free_empty(all);
+}
+
+void Aggregate::shrink_to(int halvings, const Batch& batch) {
+  const auto show_all = [&](int8_t diff) {
+    Changes output;
+    for (GroupId group = 0; !final_only_ && !in_windows_ && group < table_.slot_end(); ++group) {
+      if (has_row(group)) output.add(group, diff, 0);
+    }
+    RowErrors errors;
+    Rows rows = table_.read(output.rows, errors);
+    emit(without_failed(output.finish(std::move(rows), batch.timeline, Boundary::None), std::move(errors)));
+  };
+  show_all(-1);
+  table_.shrink_to(halvings);
+  show_all(1);
 }
 
 void Aggregate::forget(const Batch& keys) {
@@ -174,14 +192,15 @@ void Aggregate::script_step(const Batch& batch, size_t first, size_t end, Script
 void Aggregate::fold_open(const Batch& batch) {
   Script script(table_.find_or_add(batch.rows));
   last_touch_.resize(table_.slot_end(), kNoRow);
-  for (size_t row = 0; row < batch.size(); ++row) {
+  const size_t rows_at_once = is_grouped_ || batch.diffs ? 1 : batch.size();
+  for (size_t row = 0; row < batch.size(); row += rows_at_once) {
     const GroupId group = script.groups[row];
     if (last_touch_[group] == kNoRow) {
       if (has_row(group)) script.remove_before(row, batch.step_of(row));
       last_touch_[group] = row;
       open_groups_.push_back(group);
     }
-    table_.row_count(group) += batch.diff_of(row);
+    table_.row_count(group) += batch.diff_of(row) * static_cast<int64_t>(rows_at_once);
   }
   Batch unfinished = batch;
   unfinished.boundary = Boundary::None;

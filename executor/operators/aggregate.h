@@ -15,6 +15,7 @@ namespace weir {
 //         whether or not they differ. If the plan says so, only the rows at the end of input.
 // Keeps:  each group's accumulators, until its last row has been retracted or it is told to forget
 //         the group; over closing windows, for one round. No input rows.
+// Sheds:  the accuracy of its sketches, which changes every group's row.
 // Errors: a group whose value cannot be given, such as an overflowed sum, is reported and has no row
 //         meanwhile.
 class Aggregate final : public BatchOperator {
@@ -22,11 +23,13 @@ class Aggregate final : public BatchOperator {
   Aggregate(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"groups", &table_}}; }
+  Slack slack() const override { return {.has_sketches = table_.has_sketches()}; }
 
  private:
   struct Script;
 
   void consume(Batch batch) override;
+  void shrink_to(int halvings, const Batch& batch);
   void forget(const Batch& keys);
   void fold(const Batch& batch);
   // For steps that the batch holds whole.

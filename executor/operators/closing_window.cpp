@@ -39,6 +39,7 @@ std::vector<NamedSynopsis> ClosingWindow::synopses() {
 }
 
 void ClosingWindow::consume(Batch round) {
+  if (has_aggregate_) panes_.accumulators()->shrink_to(context_.concessions.halvings);
   if (sorts_steps_) round = sorted_within_steps(round);
   assigner_->start_round(round);
   const bool has_usual_rows = is_by_time_ && !every_ticks_ && !round.diffs;

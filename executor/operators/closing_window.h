@@ -14,6 +14,7 @@ namespace weir {
 //        with no new rows does not fire.
 // Keeps: each open window's accumulators, or its rows if it has no aggregate; and a closed one's for as long
 //        as lateness is allowed.
+// Sheds: the accuracy of its sketches.
 // Late:  a row is reported if any of its windows is gone. Those that are not still take it.
 class ClosingWindow final : public RoundOperator {
  public:
@@ -22,6 +23,9 @@ class ClosingWindow final : public RoundOperator {
   std::vector<NamedSynopsis> synopses() override;
   Time next_due() const override {
     return saturating_add(std::min(assigner_->next_due(), next_tick_.value), 1);
+  }
+  Slack slack() const override {
+    return {.has_sketches = has_aggregate_ && panes_.accumulators()->has_sketches()};
   }
 
  private:

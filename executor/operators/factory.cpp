@@ -16,7 +16,9 @@
 #include "executor/operators/pattern.h"
 #include "executor/operators/relation_over.h"
 #include "executor/operators/retime.h"
+#include "executor/operators/sample.h"
 #include "executor/operators/sliding_window.h"
+#include "executor/operators/summarised_window.h"
 #include "executor/operators/tally.h"
 #include "executor/operators/top_n.h"
 #include "executor/operators/union_all.h"
@@ -33,7 +35,21 @@ std::unique_ptr<Operator> make_over(QueryContext& context, const plan::Node& nod
 
 }  // namespace
 
-std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node& node, size_t lane) {
+std::vector<const plan::Node*> nodes_run_with(const plan::Node& top) {
+  std::vector<const plan::Node*> nodes = {&top};
+  if (!top.as<plan::Aggregate>()) return nodes;
+  do {
+    nodes.insert(nodes.begin(), &nodes.front()->input());
+  } while (Stages::can_run(*nodes.front()));
+  const auto* window = nodes.front()->as<plan::Window>();
+  return window && window->is_summarised ? nodes : std::vector{&top};
+}
+
+std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const plan::Node* const> nodes,
+                                        size_t lane) {
+  if (nodes.size() > 1) return std::make_unique<SummarisedWindow>(context, nodes);
+  const plan::Node& node = *nodes[0];
+  if (node.as<plan::Sample>()) return std::make_unique<Sample>(context, node);
   if (const auto* window = node.as<plan::Window>()) {
     if (window->partition.empty()) return std::make_unique<SlidingWindow>(context, node);
     return std::make_unique<PartitionedWindow>(context, node);

@@ -7,7 +7,10 @@
 
 namespace weir {
 
-// The operator for a node that has inputs and is no part of a Pipeline.
-std::unique_ptr<Operator> make_operator(QueryContext& context, const plan::Node& node, size_t lane);
+// For a node that has inputs and is no part of a Pipeline: those that one operator runs, from the lowest up
+// to it.
+std::vector<const plan::Node*> nodes_run_with(const plan::Node& top);
+std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const plan::Node* const> nodes,
+                                        size_t lane);
 
 }  // namespace weir

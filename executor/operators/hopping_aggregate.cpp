@@ -47,7 +47,10 @@ std::vector<NamedSynopsis> HoppingAggregate::synopses() {
 
 Time HoppingAggregate::next_due() const { return slices_->empty() ? kEndOfTime : clamped(next_end_.value); }
 
+Slack HoppingAggregate::slack() const { return {.has_sketches = slices_->accumulators().has_sketches()}; }
+
 void HoppingAggregate::consume(Batch round) {
+  slices_->accumulators().shrink_to(context_.concessions.halvings);
   slices_->start_round(round.rows);
   Changes changes;
   std::vector<WindowBounds> bounds;

@@ -16,7 +16,7 @@ class Slices;
 //
 // Emits: as ClosingWindow does.
 // Keeps: accumulators for each group of each slice, until the slice's last window has closed.
-// Late:  as in ClosingWindow.
+// Sheds and reports late rows as ClosingWindow does.
 class HoppingAggregate final : public RoundOperator {
  public:
   // Takes a ClosingWindow node.
@@ -27,6 +27,7 @@ class HoppingAggregate final : public RoundOperator {
 
   std::vector<NamedSynopsis> synopses() override;
   Time next_due() const override;
+  Slack slack() const override;
 
  private:
   struct Slice {

@@ -11,6 +11,9 @@ Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
                        .is_stream = input.object->is_stream,
                        .follows_server_clock = input.object->follows_server_clock});
   }
+  // A connector may hold the watermark further back.
+  if (inputs.size() == 1 && inputs[0].object->is_base() && !inputs[0].object->has_connector)
+    most_lead_ = inputs[0].object->watermark_delay;
 }
 
 void Interleaver::merge(std::vector<Batch>& inputs) {
@@ -53,9 +56,14 @@ void Interleaver::end_input(std::vector<Batch>& inputs) {
 bool Interleaver::passes_through(const std::vector<Batch>& inputs) {
   if (inputs.size() != 1 || inputs[0].timeline->back().kind == StepKind::End) return false;
   if (inputs_[0].has_ended) return false;
-  for (const Step& step : *inputs[0].timeline) {
-    if (step.kind == StepKind::Row) clock_.newest_row = std::max(clock_.newest_row, step.time);
+  const Timeline& steps = *inputs[0].timeline;
+  Time newest = clock_.newest_row;
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (step->kind != StepKind::Row) continue;
+    newest = std::max(newest, step->time);
+    if (most_lead_ != INT64_MAX && saturating_add(step->watermark, most_lead_) <= newest) break;
   }
+  clock_.newest_row = newest;
   inputs_[0].watermark = std::max(inputs_[0].watermark, inputs[0].timeline->back().watermark);
   clock_.watermark = clock_.server_clock = inputs_[0].watermark;
   return true;

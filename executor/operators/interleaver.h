@@ -54,6 +54,7 @@ class Interleaver final : public Synopsis {
   bool all_ended() const;
 
   std::vector<InputClock> inputs_;
+  int64_t most_lead_ = INT64_MAX;  // of a lone input's row over its watermark
   QueryClock clock_;
   bool saw_end_ = false;  // in the current cause
 };

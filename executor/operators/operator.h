@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/memory.h"
+#include "executor/concessions.h"
 #include "executor/functions/kernel.h"
 #include "executor/operators/reports.h"
 #include "executor/operators/rounds.h"
@@ -26,6 +27,8 @@ struct QueryContext {
   FunctionContext functions;
   bool fails_on_row_error = false;
   Reports reports;
+  Concessions concessions;
+  std::atomic<int64_t> rows_given_up = 0;
 };
 
 struct NamedSynopsis {
@@ -54,6 +57,8 @@ class Operator : public Task {
   // Any thread may read these. They are up to date with all that it has emitted.
   const std::vector<Gauge>& gauges() const { return gauges_; }
   Time last_next_due() const { return next_due_.load(std::memory_order_relaxed); }
+  // For between rounds.
+  virtual Slack slack() const { return {}; }
 
  protected:
   // Does one piece of work of about a batch. Returns its cost in rows, or 0 if there is nothing to do.

@@ -34,6 +34,9 @@ void SlidingWindow::consume(Batch round) {
 }
 
 void SlidingWindow::slide_by_rows(const Batch& round, Changes& changes) {
+  give_up_rows(0, changes);
+  const int64_t size = std::min(window_.size, context_.concessions.window_rows);
+  const size_t changes_before = changes.size();
   for (size_t row = 0; row < round.size(); ++row) {
     if (round.diff_of(row) == kForget) {
       pop_all(round.step_of(row), changes);
@@ -41,9 +44,11 @@ void SlidingWindow::slide_by_rows(const Batch& round, Changes& changes) {
       store_.pop();
       continue;
     }
-    if (store_.size() == window_.size) changes.add(store_.pop(), -1, round.step_of(row));
+    if (store_.size() == size) changes.add(store_.pop(), -1, round.step_of(row));
     changes.add(store_.push(), 1, round.step_of(row));
   }
+  if (size < window_.size)
+    context_.rows_given_up += std::ranges::count(std::span(changes.diffs).subspan(changes_before), -1);
 }
 
 void SlidingWindow::slide_by_steps(const Batch& round, Changes& changes) {
@@ -64,8 +69,14 @@ TimelinePtr SlidingWindow::slide_by_time(const Batch& round, Changes& changes) {
     const Time due = saturating_add(std::max(step.time, step.watermark), window_.size);
     for (RowIndex row = cursor.first_row(); row < cursor.end_row(); ++row)
       changes.add(store_.push(due), 1, cursor.index());
+    if (store_.size() > context_.concessions.window_rows) give_up_rows(cursor.index(), changes);
   }
   return cursor.timeline();
+}
+
+void SlidingWindow::give_up_rows(StepIndex step, Changes& changes) {
+  for (; store_.size() > context_.concessions.window_rows; ++context_.rows_given_up)
+    changes.add(store_.pop(), -1, step);
 }
 
 void SlidingWindow::pop_all(StepIndex step, Changes& changes) {

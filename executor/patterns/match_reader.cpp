@@ -18,9 +18,8 @@ MatchReader::MatchReader(const plan::Node& node, const std::vector<plan::Pattern
       source.column = {plan::index_of(stored, value.args[0].id)};
       continue;
     }
-    source.call = {.function = &aggregate_function_of(*value.function),
-                   .result = value.function->result,
-                   .distinct = value.distinct};
+    source.call = call_of(*value.function, value.args.empty() ? Type() : value.args[0].type, value.settings);
+    source.call.distinct = value.distinct;
     for (plan::Expr arg : value.args) {
       // FILTER guards the argument.
       if (value.filter)

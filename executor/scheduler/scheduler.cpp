@@ -169,8 +169,22 @@ int64_t Scheduler::give_turn(TaskGroup& group, Role role, Lock& lock) {
   }
   if (role != Role::Worker) send_to_back(group, Placement::Host);
   send_to_back(group, Placement::AnyThread);
+  if (used >= quantum.amount && ++group.turns_in_a_row_ <= group.priority_) {
+    bring_to_front(group);
+  } else {
+    group.turns_in_a_row_ = 0;
+  }
   call_for_help();
   return used;
+}
+
+void Scheduler::bring_to_front(TaskGroup& group) {
+  for (const size_t placement : {kHost, kAnyThread}) {
+    TaskGroup::Ready& ready = group.ready_[placement];
+    if (!ready.turn) continue;
+    ready.ticket = 0;
+    turns_[placement].splice(turns_[placement].begin(), turns_[placement], *ready.turn);
+  }
 }
 
 Task* Scheduler::take_task(TaskGroup& group, Role role) {

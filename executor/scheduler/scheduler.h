@@ -77,6 +77,7 @@ class Scheduler {
   int64_t run(Task& task, Quantum allowed, Lock& lock);
   void make_ready(Task& task);
   void send_to_back(TaskGroup& group, Placement placement);
+  void bring_to_front(TaskGroup& group);
   void call_for_help();
   void note_absence(bool has_begun);
   void relieve_stand_in(Lock& lock);

@@ -30,6 +30,8 @@ class TaskGroup {
   void stop();
   // A task that may run for long asks this now and then, and gives up if it is so.
   bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
+  // While it has work, it gets so many turns more in a row.
+  void set_priority(int turns) { priority_ = turns; }
   Scheduler& scheduler() const { return scheduler_; }
 
  private:
@@ -44,6 +46,8 @@ class TaskGroup {
   Scheduler& scheduler_;
   std::array<Ready, 2> ready_;  // by placement
   size_t running_ = 0;
+  std::atomic<int> priority_ = 0;
+  int turns_in_a_row_ = 0;
   std::atomic<bool> is_stopped_ = false;
 };
 

@@ -75,11 +75,24 @@ char* put(char* out, const Text& value, bool /*exact*/) {
 
 bool needs_escape(char byte) { return byte == 0 || byte == 1; }
 
-char* put_escaped(char* out, const Text& value) {
-  for (const char byte : value.view()) {
-    if (needs_escape(byte)) *out++ = 1;
-    *out++ = static_cast<char>(needs_escape(byte) ? byte + 1 : byte);
+char* put_bytes_escaped(char* out, std::string_view bytes) {
+  for (const char byte : bytes) {
+    *out = 1;
+    out += static_cast<int>(needs_escape(byte));
+    *out++ = static_cast<char>(byte + static_cast<int>(needs_escape(byte)));
   }
+  return out;
+}
+
+char* put_escaped(char* out, const Text& value) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  std::string_view rest = value.view();
+  // Long values are mostly sketches, and those are mostly zeros.
+  for (; rest.size() >= kWord; rest.remove_prefix(kWord)) {
+    const bool is_zero = std::memcmp(rest.data(), "\0\0\0\0\0\0\0", kWord) == 0;
+    out = is_zero ? std::fill_n(out, 2 * kWord, 1) : put_bytes_escaped(out, rest.substr(0, kWord));
+  }
+  out = put_bytes_escaped(out, rest);
   *out = 0;
   return out + 1;
 }

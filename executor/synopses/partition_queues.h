@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "executor/synopses/key_table.h"
@@ -39,6 +40,8 @@ class PartitionQueues final : public Synopsis {
   }
 
   int64_t size(Slot partition) const { return queues_[partition].size; }
+  size_t partition_end() const { return queues_.size(); }
+  int64_t longest() const { return queues_.empty() ? 0 : std::ranges::max(queues_, {}, &Queue::size).size; }
   Rows read(std::span<const Slot> rows) const { return rows_.store().read(rows); }
   // Each partition's rows, oldest first.
   Rows contents() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -25,6 +26,11 @@ class Ring {
     return values_[end_++ & mask_];
   }
   void pop_front() { ++first_; }
+  // Gives back most of its room, if it has far more than it needs.
+  void trim() {
+    constexpr size_t kSmallRoom = 4096;
+    if (values_.size() > std::max(kSmallRoom, 8 * size())) assign(contents());
+  }
 
   size_t bytes() const { return values_.capacity() * sizeof(T); }
   void save(ByteWriter& out) const { out.put_vector(contents()); }

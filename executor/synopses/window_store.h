@@ -28,6 +28,7 @@ class WindowStore final : public Synopsis {
   }
   void free_popped() {
     rows_.drop_oldest(first_);
+    due_times_.trim();
     end_ -= std::exchange(first_, 0);
   }
 

@@ -85,6 +85,8 @@ class AggregatedPanes final : public PaneContents {
     if (state.shown == kEarlier) shown_.clear(pane);
   }
 
+  Accumulators* accumulators() override { return &accumulators_; }
+
   Rows finish_round(const RowStore& keys, Changes& changes, RowErrors& errors) override {
     std::vector<const SqlError*> failures;
     RowErrors value_errors;

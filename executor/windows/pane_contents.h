@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "executor/aggregates/accumulators.h"
 #include "executor/synopses/row_store.h"
 #include "executor/windows/assigner.h"
 
@@ -21,6 +22,9 @@ class PaneContents : public Synopsis {
   virtual void merge(Slot pane, Slot into) = 0;
   // The slot is not used again in this round.
   virtual void drop(Slot pane) = 0;
+
+  // Null if they hold rows.
+  virtual Accumulators* accumulators() { return nullptr; }
 
   // The rows of `changes`. `keys` holds each pane's window and then its keys.
   virtual Rows finish_round(const RowStore& keys, Changes& changes, RowErrors& errors) = 0;

@@ -16,6 +16,7 @@ class Panes final : public Synopsis {
   // Carries out a round's script, whose windows are below `window_end`. Returns the rows of `changes`.
   Rows run(const WindowScript& script, const Rows& rows, size_t window_end, Changes& changes,
            RowErrors& errors);
+  Accumulators* accumulators() const { return contents_->accumulators(); }
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;

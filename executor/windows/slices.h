@@ -28,6 +28,7 @@ class Slices final : public Synopsis {
   // The keys and values of the round's results, in the order in which they were made.
   Rows finish_round(RowErrors& errors);
 
+  Accumulators& accumulators() { return accumulators_; }
   bool empty() const { return slices_.empty(); }
   WideTime first() const { return slices_.begin()->first; }
 

@@ -130,6 +130,7 @@ plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {
   refuse_rowtime_of_relation(root);
   if (state_ttl) root = plan::limit_state(std::move(root), *state_ttl);
   root = plan::choose_methods(std::move(root), is_one_shot);
+  plan::fit_sketches(root);
   root.columns = result;
 
   const bool uses_time = is_ordered || state_ttl || root.any(waits_for_time);

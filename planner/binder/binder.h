@@ -79,6 +79,8 @@ class Binder {
   std::optional<int64_t> bind_count(const ast::Expr& expr, std::string_view clause, int64_t least);
   // The same, where it must not be NULL.
   int64_t bind_size(const ast::Expr& expr, std::string_view clause, int64_t least = 1);
+  // A constant number; nothing if it has no value yet. A NULL is NaN.
+  std::optional<double> bind_number(const ast::Expr& expr, std::string_view clause);
   // A constant length of time, in ticks of `time_type`.
   int64_t bind_duration(const ast::Expr& expr, Type time_type, std::string_view clause, int64_t least);
   int64_t ticks_of(const plan::Expr& expr, Type time_type, std::string_view clause, int64_t least);
@@ -116,6 +118,7 @@ class Binder {
   plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
                              const Scope* outer);
   plan::Node scan(std::shared_ptr<const ObjectInfo> object);
+  plan::Sample bind_sample(const ast::Sample& sample);
   void add_rowtime(const std::string& relation, Bound& stream);
   Bound bind_table_call(const ast::FromItem& item, const Scope& scope, plan::Node rows, bool keeps_empty);
   std::optional<Bound> bind_lateral_join(const ast::Join& join, Bound& left);
@@ -131,6 +134,7 @@ class Binder {
   const ObjectInfo* view_ = nullptr;  // whose query is being bound
   size_t query_depth_ = 0;
   size_t query_count_ = 0;
+  int64_t sample_count_ = 0;
 };
 
 // The one row with no columns that a SELECT without FROM reads.

@@ -226,6 +226,7 @@ AggregateCalls::Call ExpressionBinder::bind_arguments(const ast::Expr& call) {
     bound.filter =
         build_.coerce(bind(*call.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
   bound.result = {.type = bound.function->result, .name = text_of(bound)};
+  if (bound.function->sketching != Sketching::None) take_settings(bound, call.offset);
   if (call.order_by.empty()) return bound;
 
   Expr key = sort_key_of(call.order_by);
@@ -241,6 +242,33 @@ AggregateCalls::Call ExpressionBinder::bind_arguments(const ast::Expr& call) {
   bound.args.push_back(std::move(key));
   bound.function = &build_.resolve(name, overloads, bound.args, call.offset);
   return bound;
+}
+
+void ExpressionBinder::take_settings(AggregateCalls::Call& call, SourceOffset offset) {
+  const Signature& sketch = *call.function;
+  const auto first = call.args.end() - static_cast<ptrdiff_t>(sketch.settings);
+  std::vector<Value> values;
+  for (const Expr& setting : std::span(first, call.args.end())) {
+    const bool is_constant = setting.reads_only({}) && setting.is_pure();
+    const std::optional<Value> value = is_constant ? build_.evaluate(setting) : std::nullopt;
+    if (!is_constant || (value && value->is_null())) {
+      throw SqlError(sqlstate::kInvalidParameter, "this argument of {} must be a constant, and not NULL",
+                     sketch.name)
+          .at(setting.offset)
+          .with_hint("It shapes the sketch, so it is the same for all rows.");
+    }
+    call.settings.push_back(value ? Expr::constant(*value) : setting);
+    if (value) values.push_back(*value);
+  }
+  call.args.erase(first, call.args.end());
+  try {
+    // Parameters have no values while a statement is only described.
+    if (values.size() == sketch.settings)
+      binder_.context.functions.check_settings(sketch, call.args[0].type, values);
+  } catch (SqlError& error) {
+    error.message = fmt::format("{}: {}", sketch.name, error.message);
+    throw std::move(error).at(offset);
+  }
 }
 
 Expr ExpressionBinder::sort_key_of(const std::vector<ast::OrderItem>& order) {
@@ -327,7 +355,8 @@ void ExpressionBinder::refuse_if_continuous(const ast::Expr& call) const {
 
 plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
                               const std::function<plan::ColumnId(Expr)>& column_of) {
-  plan::AggregateCall planned{.function = call.function, .distinct = call.distinct};
+  plan::AggregateCall planned{
+      .function = call.function, .distinct = call.distinct, .settings = std::move(call.settings)};
   if (call.filter) planned.filter = column_of(*call.filter);
   for (Expr& arg : call.args) {
     // FILTER guards the argument: sum(1 / x) FILTER (WHERE x <> 0) raises no error.

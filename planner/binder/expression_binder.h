@@ -20,14 +20,15 @@ struct Subquery {
 struct AggregateCalls {
   struct Call {
     bool same_as(const Call& other) const {
-      return std::tie(function, args, filter, distinct) ==
-             std::tie(other.function, other.args, other.filter, other.distinct);
+      return std::tie(function, args, filter, distinct, settings) ==
+             std::tie(other.function, other.args, other.filter, other.distinct, other.settings);
     }
 
     const Signature* function = nullptr;
     std::vector<plan::Expr> args;
     std::optional<plan::Expr> filter;
     bool distinct = false;
+    std::vector<plan::Expr> settings;
     plan::Column result;
   };
 
@@ -84,6 +85,7 @@ class ExpressionBinder {
   plan::Expr bind_aggregate(const ast::Expr& expr);
   // Its result has no id yet.
   AggregateCalls::Call bind_arguments(const ast::Expr& call);
+  void take_settings(AggregateCalls::Call& call, SourceOffset offset);
   plan::Expr sort_key_of(const std::vector<ast::OrderItem>& order);
   std::optional<plan::Expr> find_outside(const ast::Expr& column, const Scope* scope);
   // Functions that are a rule of the binder's rather than a kernel.

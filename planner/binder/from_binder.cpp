@@ -62,6 +62,7 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   rename(visible, item.column_aliases);
   bound.scope.add_relation(relation, visible);
   for (const plan::Column& column : hidden) bound.scope.add({relation, column.name, Expr::of(column), true});
+  if (item.sample) bound.node = Node::over(std::move(bound.node), bind_sample(*item.sample));
   if (bound.node.properties.is_stream) add_rowtime(relation, bound);
 
   if (item.filter) {
@@ -73,6 +74,27 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
     require_stream(bound, *item.window, name ? fmt::format("\"{}\"", name->name) : "this subquery");
     apply_window(*this, *item.window, block.emit, relation, bound);
   }
+  return bound;
+}
+
+plan::Sample Binder::bind_sample(const ast::Sample& sample) {
+  const double percent = bind_number(*sample.percent, "TABLESAMPLE").value_or(100);
+  if (std::isnan(percent) || percent < 0 || percent > 100) {
+    throw SqlError(sqlstate::kInvalidSampleArgument, "sample percentage must be between 0 and 100")
+        .at(sample.percent->offset)
+        .with_hint("BERNOULLI (10) takes one row in ten.");
+  }
+  plan::Sample bound{percent / 100};
+  // A continuous query must draw the same rows when its input is replayed.
+  if (mode == QueryMode::Continuous) bound.seed = ++sample_count_;
+  if (!sample.seed) return bound;
+  const double seed = bind_number(*sample.seed, "REPEATABLE").value_or(0);
+  if (std::isnan(seed)) {
+    throw SqlError(sqlstate::kInvalidSampleRepeat, "the seed of REPEATABLE must be a number")
+        .at(sample.seed->offset)
+        .with_hint("Any number will do.");
+  }
+  bound.seed = std::bit_cast<int64_t>(seed);
   return bound;
 }
 

@@ -301,7 +301,7 @@ class PatternBinder {
       bound.result.name = fmt::format("count({}[*])", uses[0]->qualifier);
     }
     return read({event, EventValue::Pick::Aggregate, 0, std::move(bound.args), bound.function,
-                 std::move(bound.filter), bound.distinct},
+                 std::move(bound.filter), bound.distinct, std::move(bound.settings)},
                 bound.result.type, bound.result.name, reading);
   }
 

@@ -275,6 +275,13 @@ int64_t Binder::bind_size(const ast::Expr& expr, std::string_view clause, int64_
       .with_hint("It counts rows.");
 }
 
+std::optional<double> Binder::bind_number(const ast::Expr& expr, std::string_view clause) {
+  const std::optional<Value> number = build.evaluate(
+      build.coerce(bind_constant(*this, expr, clause), TypeId::Double, Coercion::Implicit, clause));
+  if (!number) return std::nullopt;
+  return number->is_null() ? NAN : number->as<double>();
+}
+
 int64_t Binder::bind_duration(const ast::Expr& expr, Type time_type, std::string_view clause, int64_t least) {
   return ticks_of(bind_constant(*this, expr, clause), time_type, clause, least);
 }

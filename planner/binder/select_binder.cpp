@@ -322,6 +322,14 @@ size_t SelectBinder::output_for(const ast::Expr& item, std::string_view clause) 
   return outputs_.size() - 1;
 }
 
+// What makes one group's random draws differ from another's, even if their values are the same.
+std::vector<Expr> SelectBinder::seeds_for(const Node& rows) const {
+  std::vector<Expr> seeds(keys_.begin() + (from_.window ? plan::ClosingWindow::kOwnColumns : 0), keys_.end());
+  if (rows.properties.in_windows)
+    seeds.push_back(Expr::make(plan::ExprKind::StepTime, binder_.time_of(rows, false).type, {}));
+  return seeds;
+}
+
 void SelectBinder::compute_groups() {
   Node rows = attach(binder_, std::move(from_.node), std::move(aggregates_.subqueries));
   ungrouped_ = plan::ids_of(rows.columns);
@@ -342,6 +350,7 @@ void SelectBinder::compute_groups() {
   plan::Columns columns = key_columns_;
   for (AggregateCalls::Call& call : aggregates_.calls) {
     columns.push_back(call.result);
+    if (call.function->is_seeded) std::ranges::copy(seeds_for(rows), std::back_inserter(call.args));
     // A window still has a result if WHERE drops all its rows.
     if (!where_.empty()) {
       std::vector<Expr> conditions = where_;

@@ -28,6 +28,15 @@ void require_time_column(const Expr& column, const Node& stream) {
                            to_string(column)));
 }
 
+plan::Window::Approximation bind_approximation(Binder& binder, const ast::Expr& written) {
+  constexpr double kLeastEpsilon = 1e-5;
+  const double epsilon = binder.bind_number(written, "APPROXIMATE").value_or(kLeastEpsilon);
+  if (epsilon >= kLeastEpsilon && epsilon < 1) return {epsilon, written.offset};
+  throw SqlError(sqlstate::kInvalidParameter, "APPROXIMATE {} is out of range", epsilon)
+      .at(written.offset)
+      .with_hint("It is a relative error, from 0.00001 and less than 1: 0.01 allows 1%.");
+}
+
 void slide(Binder& binder, const ast::Window& window, std::vector<Expr> keys, Bound& item) {
   plan::Window planned;
   if (window.kind == Kind::Rows || window.kind == Kind::RecentRows) {
@@ -41,6 +50,7 @@ void slide(Binder& binder, const ast::Window& window, std::vector<Expr> keys, Bo
     planned = {.kind = plan::Window::Kind::Range,
                .size = window.kind == Kind::Now ? 1 : binder.bind_duration(*window.size, time, "RANGE", 1)};
   }
+  if (window.epsilon) planned.approximation = bind_approximation(binder, *window.epsilon);
   item.node = Node::over(std::move(item.node), std::move(planned));
 }
 

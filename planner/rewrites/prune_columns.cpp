@@ -66,6 +66,7 @@ bool reads_whole_rows(const Node& node) {
   }
   if (const auto* over = node.as<Over>())
     return over->method != Over::Method::InTimeOrder || !node.input().properties.one_row_a_step;
+  if (node.as<Sample>()) return !node.input().properties.one_row_a_step;
   return !node.as<Limit>() && !node.as<Expand>();
 }
 

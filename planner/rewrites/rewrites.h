@@ -2,7 +2,8 @@
 
 #include "planner/plan.h"
 
-// Rewrites of a bound plan, in the order in which they run. Only limit_state changes its result.
+// Rewrites of a bound plan, in the order in which they run. Only limit_state and fit_sketches change its
+// result.
 namespace weir::plan {
 
 // An Aggregate whose first keys are a closing window's own columns, as a window that keeps no rows.
@@ -21,6 +22,10 @@ Node limit_state(Node root, int64_t ttl);
 // Adds Net where the steps must be net. In a one-shot query, makes nodes whose steps nobody sees
 // give their final result only, so that a state in passing can neither cost time nor raise an error.
 Node choose_methods(Node root, bool is_one_shot);
+
+// Marks the sliding windows that need keep no rows, since only sketches read them, or since they are
+// APPROXIMATE. Throws for a sketch that would have to take rows back and cannot.
+void fit_sketches(Node& root);
 
 // Finds the tables of which a one-shot query reads one row at most, by a constant primary key.
 void find_key_lookups(Plan& plan);

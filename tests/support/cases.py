@@ -96,9 +96,9 @@ class Case:
     def restarts(self) -> bool:
         return any(record.kind == "restart" for record in self.records)
 
-    def run(self, server: Server, crashes: bool = False) -> None:
+    def run(self, server: Server, crashes: bool = False, kind: type[Connection] = Connection) -> None:
         """`crashes` kills the server after each write, and every other time just after a checkpoint."""
-        connection = server.connect()
+        connection = server.connect(kind)
         try:
             for number, record in enumerate(self.records):
                 record.check_all(connection)
@@ -107,7 +107,7 @@ class Case:
                         connection.query("CHECKPOINT")
                     connection.close()
                     server.restart()
-                    connection = server.connect()
+                    connection = server.connect(kind)
         finally:
             connection.close()
 

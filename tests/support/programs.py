@@ -56,8 +56,8 @@ class Server:
         self.kill()
         self.start()
 
-    def connect(self, **settings: str) -> Connection:
-        return Connection(self.port, TIMEOUT_S).start(**settings)
+    def connect(self, kind: type[Connection] = Connection, /, **settings: str) -> Connection:
+        return kind(self.port, TIMEOUT_S).start(**settings)
 
     def log(self) -> str:
         self._log.seek(0)

@@ -14,7 +14,7 @@ std::string over(std::string_view name, TypeId type, const std::vector<std::stri
 TEST(Aggregates, NoRowsGiveZeroForCountAndOtherwiseNull) {
   for (const AggregateFunction& function : aggregate_functions()) {
     const Signature& signature = function.signature;
-    if (signature.parameters.size() != 1) continue;
+    if (signature.parameters.size() != 1 || signature.sketching != Sketching::None) continue;
     EXPECT_EQ(over(signature.name, signature.parameters[0], {}), signature.name == "count" ? "0" : "NULL");
   }
 }

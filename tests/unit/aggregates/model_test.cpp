@@ -281,7 +281,7 @@ class RandomRun {
 TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
   uint32_t seed = 0;
   for (const AggregateFunction& function : aggregate_functions()) {
-    if (function.signature.parameters.empty()) continue;
+    if (function.signature.parameters.empty() || function.signature.sketching != Sketching::None) continue;
     for (const Retraction retraction : {Retraction::None, Retraction::OldestFirst, Retraction::Any}) {
       SCOPED_TRACE(fmt::format("{}({}), retraction {}, seed {}", function.signature.name,
                                Type(function.signature.parameters[0]).name(), static_cast<int>(retraction),

@@ -67,10 +67,9 @@ TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
   expect_errors(sqlstate::kNotSupported, {
                                              {"SELECT a @> ALL (SELECT 1)", "ANY or ALL"},
                                              {"ALTER TABLE t @DROP COLUMN c", "ALTER"},
-                                             {"EXPLAIN ANALYZE VERBOSE @SELECT 1", "options"},
-                                             {"EXPLAIN (@FORMAT json) SELECT 1", "options"},
+                                             {"EXPLAIN ANALYZE VERBOSE @SELECT 1", "VERBOSE"},
                                              {"CREATE TABLE t (a INT @UNIQUE)", "UNIQUE"},
-                                             {"SELECT * FROM s [RANGE 10 @APPROXIMATE 0.1]", "APPROXIMATE"},
+                                             {"SELECT * FROM s TABLESAMPLE @SYSTEM (1)", "BERNOULLI"},
                                              {"SELECT * FROM s EMIT @CHANGES", "SUBSCRIBE"},
                                              {"SELECT * FROM s [TUMBLE 5] EMIT @FINAL", "when it closes"},
                                              {"SELECT f() OVER (@GROUPS 1 PRECEDING)", "GROUPS"},

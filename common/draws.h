@@ -16,12 +16,13 @@ class Draws {
   }
 
   uint64_t bits(uint64_t place) const { return mix(salt_ + place * kGoldenRatio); }
+  // At least 0, and less than 1.
+  double fraction(uint64_t place) const { return static_cast<double>(bits(place) >> 11) * 0x1p-53; }
   // From 0 to span - 1, where span is at most 2^64.
   uint64_t below(uint64_t place, UInt128 span) const {
     return static_cast<uint64_t>(bits(place) * span >> 64);
   }
 
- private:
   static constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
   // The finaliser of SplitMix64.
@@ -31,6 +32,7 @@ class Draws {
     return x ^ (x >> 31);
   }
 
+ private:
   uint64_t salt_;
 };
 

@@ -1,0 +1,1 @@
+weir_library(sketches HOT USES weir_common PRIVATE PkgConfig::xxhash)
