@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "common/strings.h"
-#include "connectors/datagen.h"
-#include "connectors/file_source.h"
-#include "connectors/nexmark.h"
+#include "connectors/generators/datagen.h"
+#include "connectors/file/file_source.h"
+#include "connectors/generators/nexmark.h"
 
 namespace weir {
 

@@ -1,4 +1,4 @@
-#include "connectors/pace.h"
+#include "connectors/generators/pace.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "connectors/file_bytes.h"
+#include "connectors/file/file_bytes.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "connectors/file_chunk.h"
+#include "connectors/file/file_chunk.h"
 
 #include <algorithm>
 #include <array>

@@ -1,14 +1,14 @@
-#include "connectors/file_source.h"
+#include "connectors/file/file_source.h"
 
 #include <algorithm>
 #include <functional>
 
-#include "connectors/file_bytes.h"
-#include "connectors/file_chunk.h"
+#include "connectors/file/file_bytes.h"
+#include "connectors/file/file_chunk.h"
 #include "connectors/formats/delimited_decoder.h"
 #include "connectors/formats/encoding.h"
 #include "connectors/formats/json_decoder.h"
-#include "connectors/merging_reader.h"
+#include "connectors/file/merging_reader.h"
 
 namespace weir {
 namespace {

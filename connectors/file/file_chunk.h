@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "connectors/file_bytes.h"
+#include "connectors/file/file_bytes.h"
 #include "connectors/source.h"
 
 namespace weir {

@@ -1,4 +1,4 @@
-#include "connectors/nexmark_events.h"
+#include "connectors/generators/nexmark_events.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 
 #include "common/datetime.h"
 #include "common/draws.h"
-#include "connectors/column_generator.h"
+#include "connectors/generators/column_generator.h"
 
 namespace weir::nexmark {
 namespace {

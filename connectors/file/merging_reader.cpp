@@ -1,4 +1,4 @@
-#include "connectors/merging_reader.h"
+#include "connectors/file/merging_reader.h"
 
 #include <algorithm>
 #include <queue>

@@ -1,11 +1,11 @@
-#include "connectors/nexmark.h"
+#include "connectors/generators/nexmark.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "common/strings.h"
-#include "connectors/nexmark_events.h"
-#include "connectors/pace.h"
+#include "connectors/generators/nexmark_events.h"
+#include "connectors/generators/pace.h"
 
 namespace weir {
 namespace {

@@ -1,4 +1,4 @@
-#include "connectors/column_generator.h"
+#include "connectors/generators/column_generator.h"
 
 #include <algorithm>
 #include <ranges>

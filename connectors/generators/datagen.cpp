@@ -1,12 +1,12 @@
-#include "connectors/datagen.h"
+#include "connectors/generators/datagen.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "common/datetime.h"
 #include "common/strings.h"
-#include "connectors/column_generator.h"
-#include "connectors/pace.h"
+#include "connectors/generators/column_generator.h"
+#include "connectors/generators/pace.h"
 
 namespace weir {
 namespace {
