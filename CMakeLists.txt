@@ -9,5 +9,9 @@ foreach(folder common grammar parser planner executor storage connectors engine 
   add_subdirectory(${folder})
 endforeach()
 
+# It gets Weir's allocator, since it does little but allocate.
+add_executable(bare_consumer EXCLUDE_FROM_ALL bench/peers/bare_consumer.cpp)
+target_link_libraries(bare_consumer PRIVATE PkgConfig::rdkafka PkgConfig::jemalloc)
+
 enable_testing()
 add_subdirectory(tests)

@@ -70,4 +70,18 @@ T get_fields(ByteReader& in) {
   return value;
 }
 
+template <class T>
+std::string to_bytes(const T& value) {
+  ByteWriter out;
+  put_fields(out, value);
+  return out.bytes();
+}
+
+// No bytes stand for T's default.
+template <class T>
+T from_bytes(std::string_view bytes) {
+  ByteReader in(bytes);
+  return bytes.empty() ? T() : get_fields<T>(in);
+}
+
 }  // namespace weir

@@ -30,7 +30,19 @@ OptionReader::OptionReader(std::vector<Option> options) : options_(std::move(opt
 std::optional<std::string> OptionReader::text(std::string_view name) {
   if (std::ranges::find(known_, name) == known_.end()) known_.emplace_back(name);
   const auto found = std::ranges::find(options_, name, &Option::name);
-  return found == options_.end() ? std::nullopt : std::optional(found->value);
+  if (found == options_.end()) return std::nullopt;
+  if (!found->variable.empty() && !found->is_revealed)
+    throw invalid(name, "env() is for the options of a stream, table or sink that has a connector.");
+  return found->value;
+}
+
+std::vector<std::pair<std::string, std::string>> OptionReader::with_prefix(std::string_view prefix) {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (const Option& option : options_) {
+    if (option.name.starts_with(prefix))
+      found.emplace_back(option.name.substr(prefix.size()), *text(option.name));
+  }
+  return found;
 }
 
 std::optional<bool> OptionReader::boolean(std::string_view name) {
@@ -91,6 +103,11 @@ std::optional<int64_t> OptionReader::byte_size(std::string_view name) {
   throw invalid(name, "It must be a size, such as '256 MiB'.");
 }
 
+std::string value_as_written(const Option& option) {
+  return option.variable.empty() ? quote_literal(option.value)
+                                 : "env(" + quote_literal(option.variable) + ")";
+}
+
 std::string size_text(size_t bytes) {
   constexpr std::string_view kUnits[] = {"B", "KiB", "MiB", "GiB", "TiB"};
   size_t unit = 0;
@@ -103,7 +120,8 @@ SqlError OptionReader::invalid(std::string_view name, std::string_view why) cons
   if (found == options_.end()) {
     return SqlError(sqlstate::kInvalidParameter, "option \"{}\" is needed", name).with_hint(std::string(why));
   }
-  return SqlError(sqlstate::kInvalidParameter, "invalid value for option \"{}\": \"{}\"", name, found->value)
+  return SqlError(sqlstate::kInvalidParameter, "invalid value for option \"{}\": \"{}\"", name,
+                  found->variable.empty() ? found->value : value_as_written(*found))
       .at(found->offset)
       .with_hint(std::string(why));
 }

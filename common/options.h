@@ -15,6 +15,8 @@ struct Option {
   std::string name;
   std::string value;
   SourceOffset offset = 0;
+  std::string variable;      // NAME, if it is written env('NAME')
+  bool is_revealed = false;  // so its value is that variable's
 };
 
 // Hands out options by name, and remembers the names asked for, so that it can refuse the others.
@@ -33,6 +35,9 @@ class OptionReader {
   // '1000', '64 MB' or '1GiB'. All units are powers of 1024.
   std::optional<int64_t> byte_size(std::string_view name);
 
+  // Those whose names start so, without that part.
+  std::vector<std::pair<std::string, std::string>> with_prefix(std::string_view prefix);
+
   // An error that points at the option and says `why` its value will not do.
   SqlError invalid(std::string_view name, std::string_view why) const;
   // Throws for an option that nobody has asked for, and suggests the nearest.
@@ -42,6 +47,9 @@ class OptionReader {
   std::vector<Option> options_;
   std::vector<std::string> known_;
 };
+
+// As SQL spells it, so never a secret.
+std::string value_as_written(const Option& option);
 
 // In the greatest unit that it is a whole number of, as `byte_size` reads it.
 std::string size_text(size_t bytes);

@@ -67,6 +67,7 @@ inline constexpr Code kNotNullViolation = "23502";
 inline constexpr Code kUniqueViolation = "23505";
 
 // Sessions and transactions
+inline constexpr Code kConnectionFailure = "08006";
 inline constexpr Code kProtocolViolation = "08P01";
 inline constexpr Code kActiveTransaction = "25001";
 inline constexpr Code kReadOnlyTransaction = "25006";

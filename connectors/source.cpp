@@ -4,11 +4,47 @@
 #include <utility>
 
 #include "common/strings.h"
-#include "connectors/generators/datagen.h"
 #include "connectors/file/file_source.h"
+#include "connectors/generators/datagen.h"
 #include "connectors/generators/nexmark.h"
+#include "connectors/kafka/kafka.h"
 
 namespace weir {
+namespace {
+
+struct SourceKind {
+  std::string_view name;
+  std::unique_ptr<Source> (*make)(OptionReader&, const SourceContext&);
+  bool has_metadata = false;
+};
+
+constexpr SourceKind kSources[] = {
+    {"file", file_source},       {"stdin", standard_input_source}, {"kafka", kafka_source, true},
+    {"datagen", datagen_source}, {"nexmark", nexmark_source},
+};
+
+void refuse_metadata(const std::vector<InputColumn>& columns) {
+  for (const InputColumn& column : columns) {
+    if (column.metadata.empty()) continue;
+    throw SqlError(sqlstate::kInvalidTableDefinition,
+                   "column {} is METADATA, which only Kafka's messages have", quote_name(column.name))
+        .with_hint("Leave METADATA out, or use connector = 'kafka'.");
+  }
+}
+
+SqlError unknown_source(const OptionReader& options, const std::string& name) {
+  std::vector<std::string> names;
+  for (const SourceKind& kind : kSources) names.emplace_back(kind.name);
+  const std::string sources = fmt::format("The sources are: {}.", join(names, ", "));
+  for (const std::string_view sink : {"stdout", "webhook", "postgres", "blackhole"}) {
+    if (name == sink)
+      return SqlError(sqlstate::kNotSupported, "connector '{}' is not a source", name).with_hint(sources);
+  }
+  const std::string nearest = suggest(name, names);
+  return options.invalid("connector", nearest.empty() ? sources : nearest);
+}
+
+}  // namespace
 
 int StandardInput::take() {
   if (!std::exchange(is_taken_, true) && descriptor_) return *descriptor_;
@@ -17,23 +53,12 @@ int StandardInput::take() {
 }
 
 std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context) {
-  const auto given = options.text("connector");
-  if (!given) return nullptr;
-  const std::string name = ascii_lower(*given);
-  if (name == "file") return file_source(options, context);
-  if (name == "stdin") return standard_input_source(options, context);
-  if (name == "datagen") return datagen_source(options, context);
-  if (name == "nexmark") return nexmark_source(options, context);
-
-  const std::vector<std::string> connectors{"file",    "datagen",  "stdin",   "stdout",   "kafka",
-                                            "webhook", "postgres", "nexmark", "blackhole"};
-  const std::string sources = "The sources are 'file', 'stdin', 'datagen' and 'nexmark'.";
-  if (std::ranges::find(connectors, name) != connectors.end()) {
-    throw SqlError(sqlstate::kNotSupported, "connector '{}' is not supported as a source", name)
-        .with_hint(sources);
-  }
-  const std::string nearest = suggest(name, connectors);
-  throw options.invalid("connector", nearest.empty() ? sources : nearest);
+  const std::optional<std::string> given = options.text("connector");
+  const std::string name = ascii_lower(given.value_or(""));
+  const SourceKind* kind = std::ranges::find(kSources, name, &SourceKind::name);
+  if (given && kind == std::end(kSources)) throw unknown_source(options, name);
+  if (!given || !kind->has_metadata) refuse_metadata(context.columns);
+  return given ? kind->make(options, context) : nullptr;
 }
 
 }  // namespace weir

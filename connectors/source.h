@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/formats/format.h"
+#include "connectors/feed.h"
 
 namespace weir {
 
@@ -25,7 +25,7 @@ class FileAccess {
   // The paths, sorted and spelled as `pattern` is, that match a glob; or the one path that is no glob.
   // Throws if there is none, or if one is out of reach.
   std::vector<std::string> expand(const std::string& pattern) const;
-  // The real path of a folder that need not be there yet. Throws 42501 if it is out of reach.
+  // The real path of a file or folder that need not be there yet. Throws 42501 if it is out of reach.
   std::filesystem::path resolve_new(const std::string& path) const;
 
  private:
@@ -98,6 +98,16 @@ class Source {
   virtual std::string fingerprint() const { return ""; }
 };
 
+// A live source that lies outside the server. It is read through a Feed, and never opened.
+class FeedSource : public Source {
+ public:
+  virtual std::unique_ptr<Feed> connect(const Feed::Start& start) const = 0;
+
+  bool is_live() const final { return true; }
+  bool is_finite() const final { return false; }
+  std::unique_ptr<SourceReader> open(const std::vector<bool>& /*needed*/) const final { WEIR_UNREACHABLE(); }
+};
+
 struct SourceContext {
   std::vector<InputColumn> columns;
   std::optional<size_t> time_column;
@@ -106,6 +116,7 @@ struct SourceContext {
   int64_t now = 0;
   StandardInput* standard_input = nullptr;  // it outlives the source
   bool is_restored = false;  // it was checked when it was defined, and must not keep a server from starting
+  bool has_key = false;      // it is a table with a primary key
 };
 
 // Takes `connector` and that connector's options; nullptr if none is named.

@@ -5,10 +5,32 @@
 #include <algorithm>
 
 #include "engine/durability/durability.h"
+#include "engine/links/delivery.h"
 #include "engine/local_session.h"
 #include "engine/runtime/query.h"
 
 namespace weir {
+namespace {
+
+using namespace std::chrono_literals;
+
+// When a script or a server ends, it waits so long for a destination.
+constexpr auto kPatienceWithSinks = 10s;
+
+void drain_sinks(Database& database) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceWithSinks;
+  const auto is_busy = [](const auto& entry) {
+    return entry.second->delivery && entry.second->delivery->is_busy(0s);
+  };
+  database.work_until([&] {
+    if (std::ranges::none_of(database.objects(), is_busy) || std::chrono::steady_clock::now() > deadline)
+      return true;
+    if (database.idle_time() != 0us) std::this_thread::sleep_for(1ms);
+    return false;
+  });
+}
+
+}  // namespace
 
 size_t default_threads() {
   cpu_set_t cores;
@@ -65,9 +87,10 @@ void Engine::sync_log() {
 }
 
 void Engine::take_last_checkpoint() {
+  for (const auto& [name, object] : database_->objects()) object->stop_reading();
+  drain_sinks(*database_);
   Durability* durability = database_->durability();
   if (!durability) return;
-  for (const auto& [name, object] : database_->objects()) object->pump.reset();
   database_->work_until([&] { return database_->can_begin_query(); });
   if (durability->has_unsaved_entries()) {
     durability->start_checkpoint();
@@ -81,16 +104,40 @@ void Engine::work() { database_->work(); }
 
 std::optional<std::chrono::microseconds> Engine::idle_time() const { return database_->idle_time(); }
 
+bool Engine::favours_writers() const { return database_->favours_writers(); }
+
 void Engine::stop_workers() {
+  database_->errands().close_all();
   database_->scheduler().stop_workers();
   if (database_->durability()) database_->durability()->stop();
 }
 
+void Engine::stop_endless_sources() {
+  for (const auto& [name, object] : database_->objects()) {
+    if (object->source && !object->source->is_finite()) object->stop_reading();
+  }
+}
+
 bool Engine::has_unfinished_sinks() const {
   return std::ranges::any_of(database_->objects(), [](const auto& entry) {
-    const Query* query = entry.second->query.get();
-    return entry.second->sink && !query->is_finished() && !query->failure() && query->will_finish();
+    const Object& object = *entry.second;
+    if (object.info->kind != ObjectKind::Sink) return false;
+    const Query& query = *object.query;
+    return (!query.is_finished() && !query.failure() && query.will_finish()) ||
+           (object.delivery && object.delivery->is_busy(kPatienceWithSinks));
   });
+}
+
+std::optional<SqlError> Engine::undelivered_rows() const {
+  for (const auto& [name, object] : database_->objects()) {
+    if (!object->delivery) continue;
+    const LinkReport report = object->delivery->report();
+    const std::optional<SqlError>& why = object->query->failure() ? object->query->failure() : report.trouble;
+    if (object->query->failure() || (report.lag > 0 && !database_->durability()))
+      return SqlError(sqlstate::kIoError, "sink \"{}\" has not delivered all its rows{}", name,
+                      why ? ": " + why->message : "");
+  }
+  return std::nullopt;
 }
 
 }  // namespace weir

@@ -89,8 +89,14 @@ class Engine {
   void work();
   // How long `work` has nothing to do unless a session is called: zero if it has now, nothing if for ever.
   std::optional<std::chrono::microseconds> idle_time() const;
-  // Whether a sink has yet to finish an input that will end. A script waits for that before it exits.
+  // Whether busy clients should get as much of the host's time as `work` has just taken.
+  bool favours_writers() const;
+  // A script ends so: it stops the sources that would never end, and waits while a sink has yet to finish an
+  // input or to deliver its rows.
+  void stop_endless_sources();
   bool has_unfinished_sinks() const;
+  // The first sink that has failed, or has rows that will be lost when the engine goes.
+  std::optional<SqlError> undelivered_rows() const;
   // Ends the other threads, so that `wake` is not called again.
   void stop_workers();
 

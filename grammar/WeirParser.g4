@@ -25,7 +25,9 @@ create
   ;
 objectKind: STREAM | TABLE | MATERIALIZED? VIEW | SINK;
 element: watermark | (CONSTRAINT identifier)? PRIMARY KEY nameList | identifier (typeName columnConstraint*)?;
-columnConstraint: (CONSTRAINT identifier)? (NOT? NULL_ | PRIMARY KEY | (DEFAULT | AS) expression);
+columnConstraint
+  : (CONSTRAINT identifier)? (NOT? NULL_ | PRIMARY KEY | (DEFAULT | AS) expression | METADATA (FROM STRING)?)
+  ;
 watermark: WATERMARK FOR identifier AS expression TIME_UNIT?;
 
 drop: DROP objectKind (IF EXISTS)? objectName (',' objectName)* (CASCADE | RESTRICT)?;
@@ -45,7 +47,8 @@ dropFunction: DROP FUNCTION (IF EXISTS)? objectName signature? (CASCADE | RESTRI
 signature: '(' (identifier? typeName (',' identifier? typeName)*)? ')';
 
 optionList: '(' option (',' option)* ')';
-option: (label ('.' label)* | STRING) ('='? (optionValue | '*' | nameList))?;
+option: (label ('.' label)* | STRING) ('='? (variable | optionValue | '*' | nameList))?;
+variable: ENV '(' STRING ')';
 optionValue: STRING | ('+' | '-')? NUMBER | label;
 
 // Operating
@@ -312,10 +315,10 @@ plainWord
   : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADD | ADVANCE | AFTER | ALLOW | ALTER
   | ANALYZE | APPROXIMATE | ASENSITIVE | AT | BACKUP | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS
   | CHECKPOINT | CLOSE | COLUMN | COMMIT | COMMITTED | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE
-  | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD | DISCARDING | DO | DOUBLE | DROP | EVENTS | EVERY
-  | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING
+  | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD | DISCARDING | DO | DOUBLE | DROP | ENV | EVENTS
+  | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING
   | IF | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED
-  | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS | OF | ONLY | PARTITION | PAUSE | PLAN | PLANS | PRECEDING
+  | METADATA | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS | OF | ONLY | PARTITION | PAUSE | PLAN | PLANS | PRECEDING
   | PRECISION | PREPARE | PRIVILEGES | RANGE | READ | RECENT | RELEASE | REPEATABLE | REPLACE | RESET | RESTRICT
   | RESUME | RETRACTING | RETURN | RETURNS | REVOKE | ROLE | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL
   | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE | START | STDIN | STDOUT

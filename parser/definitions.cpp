@@ -48,11 +48,18 @@ void set_watermark(ast::Create& create, Grammar::WatermarkContext* context) {
 }
 
 void set_value(ast::ColumnDefinition& column, Grammar::ColumnConstraintContext* context) {
-  if (column.default_value || column.computed) {
+  if (column.default_value || column.computed || !column.metadata.empty()) {
     throw misshapen(fmt::format("multiple values specified for column \"{}\"", column.name.text),
-                    offset_of(context), "Keep one DEFAULT or AS.");
+                    offset_of(context), "Keep one DEFAULT, AS or METADATA.");
   }
-  (context->AS() ? column.computed : column.default_value) = build_expression(context->expression());
+  if (context->METADATA()) {
+    column.metadata = context->STRING() ? build_string(context->stop) : column.name.text;
+    if (column.metadata.empty())
+      throw misshapen("METADATA FROM names nothing", offset_of(context),
+                      "Write METADATA FROM 'offset', say.");
+  } else {
+    (context->AS() ? column.computed : column.default_value) = build_expression(context->expression());
+  }
 }
 
 void add_column(ast::Create& create, Grammar::ElementContext* context) {
@@ -61,7 +68,7 @@ void add_column(ast::Create& create, Grammar::ElementContext* context) {
     const SourceOffset offset = offset_of(constraint);
     if (constraint->PRIMARY()) set_primary_key(create, {column.name}, offset);
     if (constraint->NOT()) column.not_null = true;
-    if (constraint->expression()) set_value(column, constraint);
+    if (constraint->expression() || constraint->METADATA()) set_value(column, constraint);
   }
   create.columns.push_back(std::move(column));
 }

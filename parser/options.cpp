@@ -16,6 +16,11 @@ Option build_option(Grammar::OptionContext* context) {
   option.name =
       context->STRING() ? ascii_lower(build_string(context->start)) : join_names(context->label(), ".");
   if (context->optionValue()) option.value = build_option_value(context->optionValue());
+  if (auto* variable = context->variable()) {
+    option.variable = build_string(variable->STRING()->getSymbol());
+    if (option.variable.empty())
+      throw SqlError(sqlstate::kSyntaxError, "env() needs the name of a variable").at(offset_of(variable));
+  }
   if (context->nameList()) option.value = join_names(context->nameList()->identifier(), ",");
   if (context->stop->getType() == Lexer::STAR) option.value = "*";
   return option;

@@ -17,7 +17,8 @@ struct ColumnDefinition {
   Type type;
   bool not_null = false;
   ExprPtr default_value;
-  ExprPtr computed;  // name type AS (expr)
+  ExprPtr computed;      // name type AS (expr)
+  std::string metadata;  // name type METADATA FROM 'this'
 };
 
 // WATERMARK FOR column AS expr

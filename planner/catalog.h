@@ -43,6 +43,7 @@ struct ColumnInfo {
   ast::ExprPtr computed;
   std::optional<TickRange> time_offset;  // its value less its row's time, if that is known
   uint64_t added_at = 0;  // the log's position; a query that was defined before does not see it
+  std::string metadata;   // the part of a message, other than its value, that it comes from
 };
 
 // What the planner knows of a stream, table, view, sink or function. It never changes.
@@ -58,7 +59,7 @@ struct ObjectInfo {
   std::string name;
   ObjectKind kind = ObjectKind::Table;
   bool is_system = false;
-  bool has_connector = false;  // a stream whose rows come from one
+  bool has_connector = false;  // its rows come from one, and from nowhere else
   std::vector<ColumnInfo> columns;
   std::vector<size_t> primary_key;
 

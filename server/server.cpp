@@ -78,6 +78,11 @@ class EngineDriver {
     }
   }
 
+  void after_client() {
+    clients_have_acted_ = true;
+    schedule();
+  }
+
   // Calls `then` after a later turn.
   void when_durable(Dependence dependence, std::function<void()> then) {
     waiting_.emplace(dependence.position, std::move(then));
@@ -85,15 +90,21 @@ class EngineDriver {
 
   void stop_after_sinks() {
     stops_after_sinks_ = true;
+    engine_.stop_endless_sources();
     schedule();
   }
+  bool stops_after_sinks() const { return stops_after_sinks_; }
 
  private:
   void queue_turn() {
     is_queued_ = true;
     asio::post(io_, [this] {
+      const Clock::time_point start = Clock::now();
+      if (std::exchange(clients_have_acted_, false) && start < clients_until_) return queue_turn();
       is_queued_ = false;
       engine_.work();
+      if (const Clock::duration taken = Clock::now() - start; taken > kTurn && engine_.favours_writers())
+        clients_until_ = start + 2 * taken;
       if (engine_.storage_failure()) return io_.stop();
       while (!waiting_.empty() && engine_.is_durable({waiting_.begin()->first}))
         waiting_.extract(waiting_.begin()).mapped()();
@@ -119,6 +130,8 @@ class EngineDriver {
   std::multimap<uint64_t, std::function<void()>> waiting_;
   bool is_queued_ = false;
   bool stops_after_sinks_ = false;
+  bool clients_have_acted_ = false;
+  Clock::time_point clients_until_;
 };
 
 class Client;
@@ -198,7 +211,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
       spdlog::error("closing connection {}: {}", id_, error.what());
       close();
     }
-    shared_.driver.schedule();
+    shared_.driver.after_client();
   }
 
   // For a timer: it keeps the client alive, and does nothing if the wait is canceled.
@@ -378,6 +391,10 @@ class Server::Loop {
     engine_.sync_log();
     shut_down_clients();
     engine_.take_last_checkpoint();
+    if (const std::optional<SqlError> loss = engine_.undelivered_rows()) {
+      if (shared_.driver.stops_after_sinks()) throw SqlError(*loss);
+      spdlog::warn("{}", loss->message);
+    }
     return stopped_by_;
   }
 

@@ -18,7 +18,8 @@ class EmbeddedServer {
 
   const std::filesystem::path& socket_folder() const { return folder_.path(); }
   // Returns once every sink whose input ends has finished.
-  // Throws Interrupted, or if standard output or the data folder could not be written to.
+  // Throws Interrupted, or if standard output, a sink's destination or the data folder could not be written
+  // to.
   void finish_sinks(const Interrupts& interrupts);
 
  private:

@@ -91,9 +91,13 @@ void History::trim(int64_t now) {
   }
 }
 
-void History::clear() {
-  while (!sealed_.empty() || !tail_.empty()) drop_oldest();
+void History::trim_through(StepNumber step) {
+  while ((!sealed_.empty() || !tail_.empty()) &&
+         (sealed_.empty() ? tail_.front() : sealed_.front()).summary.last_step <= step)
+    drop_oldest();
 }
+
+void History::clear() { trim_through(INT64_MAX); }
 
 void History::drop_oldest() {
   const Entry& oldest = sealed_.empty() ? tail_.front() : sealed_.front();

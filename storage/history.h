@@ -53,6 +53,8 @@ class History {
   void set_retention(Retention retention) { retention_ = retention; }
   void append(const Segment& segment, int64_t now);
   void trim(int64_t now);
+  // Drops the segments that hold no later step.
+  void trim_through(StepNumber step);
   void clear();
 
   // Gives what is retained now, whatever is appended or trimmed later.

@@ -9,6 +9,7 @@ from sections import (
     durable,
     fairness,
     growth,
+    kafka,
     latency,
     nexmark,
     overload,
@@ -26,6 +27,7 @@ SECTIONS: dict[str, Section] = {
     for module in (
         siddhi,
         copy,
+        kafka,
         latency,
         views,
         windows,

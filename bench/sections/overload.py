@@ -11,7 +11,7 @@ from section import Figures, Results, Section, Table, Verdict, each, number
 from server import Server
 
 BODY = "".join(map(str, range(100)))
-BURST_ROWS = 200
+BURST_ROWS, MOST_BURSTS = 200, 500
 BURST = "".join(f"{n},{BODY}\n" for n in range(BURST_ROWS)).encode()
 STREAM = "CREATE STREAM notes (n BIGINT, body TEXT) WITH (retention = '0')"
 SLOW = "SELECT count(*) AS taken, sum(length(regexp_replace(body, '[45]', '', 'g'))) FROM notes"
@@ -36,8 +36,9 @@ def produce(client: Client, rows_per_s: float, sent: list[int]) -> None:
     started = time.perf_counter()
     while (elapsed := time.perf_counter() - started) < SECONDS:
         time.sleep(max(sent[0] / rows_per_s - elapsed, 0))
-        client.copy("notes", BURST)
-        sent[0] += BURST_ROWS
+        bursts = max(int(elapsed * rows_per_s - sent[0]) // BURST_ROWS, 1)  # all that are due
+        client.copy("notes", BURST * min(bursts, MOST_BURSTS))
+        sent[0] += BURST_ROWS * min(bursts, MOST_BURSTS)
 
 
 def measure(_: str, _options: Options, figures: Figures) -> None:

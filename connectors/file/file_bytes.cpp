@@ -1,8 +1,6 @@
 #include "connectors/file/file_bytes.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -13,6 +11,7 @@
 #include "common/error.h"
 #include "common/limits.h"
 #include "common/strings.h"
+#include "connectors/file/open_file.h"
 
 namespace weir {
 namespace {
@@ -20,23 +19,16 @@ namespace {
 constexpr std::string_view kGzip = ".gz";
 constexpr std::string_view kZstd = ".zst";
 
-SqlError system_error(std::string_view action) {
-  const int number = errno;
-  return {number == EACCES ? sqlstate::kInsufficientPrivilege : sqlstate::kIoError, "could not {}: {}",
-          action, std::generic_category().message(number)};
-}
-
-size_t read_some(int descriptor, std::span<char> out) {
-  const ssize_t count = read(descriptor, out.data(), out.size());
-  if (count < 0) throw system_error("read it");
-  return count;
-}
-
 class Pipe final : public FileBytes {
  public:
   explicit Pipe(int descriptor) : descriptor_(descriptor) {}
 
-  size_t read(std::span<char> out) override { return read_some(descriptor_, out); }
+  size_t read(std::span<char> out) override {
+    const ssize_t count = ::read(descriptor_, out.data(), out.size());
+    if (count < 0)
+      throw SqlError(sqlstate::kIoError, "could not read it: {}", std::generic_category().message(errno));
+    return count;
+  }
 
   // O_NONBLOCK would also change the descriptor for every other process that shares it.
   bool is_ready() const override {
@@ -50,40 +42,25 @@ class Pipe final : public FileBytes {
 
 class PlainFile final : public FileBytes {
  public:
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  explicit PlainFile(const std::filesystem::path& path)
-      : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)) {
-    if (descriptor_ < 0) throw system_error("open it");
-  }
-  PlainFile(const PlainFile&) = delete;
-  PlainFile& operator=(const PlainFile&) = delete;
-  ~PlainFile() override { close(descriptor_); }
+  explicit PlainFile(const std::filesystem::path& path) : file_(path, OpenFile::Use::Read) {}
 
-  bool is_regular() const {
-    struct stat status{};
-    return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
-  }
-
-  size_t read(std::span<char> out) override { return read_some(descriptor_, out); }
-
-  size_t read_at(uint64_t offset, std::span<char> out) const override {
-    const ssize_t count = pread(descriptor_, out.data(), out.size(), static_cast<off_t>(offset));
-    if (count < 0) throw system_error("read it");
+  size_t read(std::span<char> out) override {
+    const size_t count = read_at(offset_, out);
+    offset_ += count;
     return count;
   }
 
-  void seek(uint64_t offset) override {
-    if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) throw system_error("read it");
-  }
+  size_t read_at(uint64_t offset, std::span<char> out) const override { return file_.read_at(offset, out); }
+  void seek(uint64_t offset) override { offset_ = offset; }
 
   std::optional<double> share_read() const override {
-    struct stat status{};
-    if (fstat(descriptor_, &status) != 0 || status.st_size == 0) return std::nullopt;
-    return static_cast<double>(lseek(descriptor_, 0, SEEK_CUR)) / static_cast<double>(status.st_size);
+    const auto size = static_cast<double>(file_.status().size);
+    return size == 0 ? std::nullopt : std::optional(static_cast<double>(offset_) / size);
   }
 
  private:
-  int descriptor_;
+  OpenFile file_;
+  uint64_t offset_ = 0;
 };
 
 // A file of one or more compressed frames.
@@ -175,10 +152,6 @@ class ZstdArchive final : public Archive {
 
 std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, std::string_view name) {
   auto file = std::make_unique<PlainFile>(real_path);
-  if (!file->is_regular()) {
-    throw SqlError(sqlstate::kWrongObjectType, "it is not a regular file")
-        .with_hint("To read a folder's files, use a pattern such as 'folder/*.csv'.");
-  }
   const std::string lower_name = ascii_lower(name);
   if (lower_name.ends_with(kGzip)) return std::make_unique<GzipArchive>(std::move(file));
   if (lower_name.ends_with(kZstd)) return std::make_unique<ZstdArchive>(std::move(file));
@@ -187,10 +160,14 @@ std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, st
 
 std::unique_ptr<FileBytes> descriptor_bytes(int descriptor) { return std::make_unique<Pipe>(descriptor); }
 
+bool is_packed(std::string_view name) {
+  const std::string lower_name = ascii_lower(name);
+  return lower_name.ends_with(kGzip) || lower_name.ends_with(kZstd);
+}
+
 std::string format_extension(std::string_view name) {
   const std::filesystem::path path = ascii_lower(name);
-  const bool is_packed = path.extension() == kGzip || path.extension() == kZstd;
-  return (is_packed ? path.stem() : path).extension();
+  return (is_packed(name) ? path.stem() : path).extension();
 }
 
 }  // namespace weir

@@ -1,14 +1,15 @@
 #include "connectors/file/file_source.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 
 #include "connectors/file/file_bytes.h"
 #include "connectors/file/file_chunk.h"
-#include "connectors/formats/delimited_decoder.h"
-#include "connectors/formats/encoding.h"
-#include "connectors/formats/json_decoder.h"
+#include "connectors/file/following.h"
 #include "connectors/file/merging_reader.h"
+#include "connectors/formats/input_format.h"
+#include "connectors/formats/record.h"
 
 namespace weir {
 namespace {
@@ -43,7 +44,7 @@ class FileReader final : public SourceReader {
         }
       }
       if (!decoded) return std::nullopt;
-      decoded->files = {shown_as_};
+      decoded->origins = {shown_as_};
       for (BadRow& bad_row : decoded->bad_rows) name_file_in(bad_row.error);
       return decoded;
     } catch (SqlError& error) {
@@ -115,10 +116,7 @@ class FileReader final : public SourceReader {
     bytes_.reset();
   }
 
-  void name_file_in(SqlError& error) const {
-    const char* separator = error.message.starts_with("line ") ? "," : ":";
-    error.message = fmt::format("{}{} {}", shown_as_, separator, error.message);
-  }
+  void name_file_in(SqlError& error) const { name_origin(error, shown_as_); }
 
   std::string shown_as_;
   std::unique_ptr<Decoder> decoder_;
@@ -130,42 +128,9 @@ class FileReader final : public SourceReader {
   int64_t next_due_ = 0;
 };
 
-// How a source's files are spelled.
-class FileFormat {
- public:
-  FileFormat(OptionReader& options, const std::string& path) : encoding_(options) {
-    const std::string extension = format_extension(path);
-    const bool looks_like_json = extension == ".json" || extension == ".ndjson" || extension == ".jsonl";
-    const std::string format =
-        options.choice("format", {"csv", "json"}).value_or(looks_like_json ? "json" : "csv");
-    rules_.timestamp_format = TimeFormat::from_option(options, "timestamp_format");
-    rules_.date_format = TimeFormat::from_option(options, "date_format");
-    rules_.is_json = format == "json";
-    if (rules_.is_json) return;
-    rules_.decimal_comma = options.choice("decimal_separator", {".", ","}) == ",";
-    csv_ = read_dialect(options, true, extension == ".tsv" ? '\t' : ',', Origin::File);
-    csv_->header = options.boolean("header").value_or(true) ? Header::ByName : Header::None;
-    csv_->skip_rows = options.integer("skip_rows", 0).value_or(0);
-    rules_.null = csv_->null;
-    csv_->values = rules_;
-  }
-
-  std::unique_ptr<Decoder> decoder(const SourceContext& context, const std::vector<bool>& needed) const {
-    std::vector<InputColumn> columns = context.columns;
-    for (size_t i = 0; i < needed.size(); ++i) columns[i].needed = needed[i];
-    return encoding_.wrap(csv_ ? delimited_decoder(*csv_, columns, context.zone)
-                               : json_decoder(rules_, columns, context.zone));
-  }
-
- private:
-  Encoding encoding_;
-  ValueRules rules_{.origin = Origin::File};
-  std::optional<Dialect> csv_;
-};
-
 class FileSource final : public Source {
  public:
-  FileSource(std::string path, FileFormat format, SourceContext context)
+  FileSource(std::string path, InputFormat format, SourceContext context)
       : path_(std::move(path)), format_(std::move(format)), context_(std::move(context)) {}
 
   bool is_live() const override { return false; }
@@ -207,30 +172,30 @@ class FileSource final : public Source {
  private:
   // It shares nothing with the source, which a reader may outlive.
   ReaderOpener opener(const std::string& name, const std::vector<bool>& needed) const {
-    return [name, needed, format = format_, context = context_] {
-      return std::make_unique<FileReader>(name, context.files, format.decoder(context, needed));
+    return [name, needed, format = format_, files = context_.files] {
+      return std::make_unique<FileReader>(name, files, format.decoder(needed));
     };
   }
 
   std::string path_;
-  FileFormat format_;
+  InputFormat format_;
   SourceContext context_;
 };
 
 class StandardInputSource final : public Source {
  public:
-  StandardInputSource(FileFormat format, SourceContext context)
+  StandardInputSource(InputFormat format, SourceContext context)
       : format_(std::move(format)), context_(std::move(context)) {}
 
   bool is_live() const override { return false; }
   bool is_finite() const override { return true; }
 
   std::unique_ptr<SourceReader> open(const std::vector<bool>& needed) const override {
-    return std::make_unique<FileReader>(*context_.standard_input, format_.decoder(context_, needed));
+    return std::make_unique<FileReader>(*context_.standard_input, format_.decoder(needed));
   }
 
  private:
-  FileFormat format_;
+  InputFormat format_;
   SourceContext context_;
 };
 
@@ -239,11 +204,12 @@ class StandardInputSource final : public Source {
 std::unique_ptr<Source> file_source(OptionReader& options, const SourceContext& context) {
   const std::string path = options.text("path").value_or("");
   if (path.empty()) throw options.invalid("path", "It names the file to read, such as 'events.csv'.");
-  if (options.boolean("follow").value_or(false)) {
-    throw SqlError(sqlstate::kNotSupported, "following a file as it grows is not supported")
-        .with_hint("Pipe it into COPY ... FROM STDIN.");
-  }
-  auto source = std::make_unique<FileSource>(path, FileFormat(options, path), context);
+  const bool follows = options.boolean("follow").value_or(false);
+  InputFormat format(options, follows ? InputFormat::Framing::GrowingFile : InputFormat::Framing::File,
+                     format_extension(path), context.columns, context.zone);
+  if (follows && is_packed(path)) throw options.invalid("path", "A compressed file cannot be followed.");
+  if (follows) return following_source(path, std::move(format), context.files);
+  auto source = std::make_unique<FileSource>(path, std::move(format), context);
   if (!context.is_restored) source->check();
   return source;
 }
@@ -254,7 +220,8 @@ std::unique_ptr<Source> standard_input_source(OptionReader& options, const Sourc
                           "Standard input can be read only by a shell that has no server and takes its SQL "
                           "from -c or -f FILE. Elsewhere, use COPY ... FROM STDIN.");
   }
-  return std::make_unique<StandardInputSource>(FileFormat(options, ""), context);
+  return std::make_unique<StandardInputSource>(
+      InputFormat(options, InputFormat::Framing::File, "", context.columns, context.zone), context);
 }
 
 std::unique_ptr<SourceReader> open_file(const std::string& path, const Format& format,

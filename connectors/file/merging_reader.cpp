@@ -112,15 +112,16 @@ class MergingReader final : public SourceReader {
     if (input.taken == 0) {
       input.file = output.inputs.size();
       output.inputs.push_back(index);
-      output.decoded.files.push_back(input.batch.files.at(0));
+      output.decoded.origins.push_back(input.batch.origins.at(0));
     }
     do {
       if (input.at_bad_row()) {
         output.decoded.bad_rows.push_back(std::move(input.batch.bad_rows[input.next_bad++]));
         output.decoded.bad_rows.back().rows_before = output.input_of_row.size();
       } else {
+        if (!input.batch.edits.empty()) output.decoded.edits.push_back(input.batch.edits[input.next_row]);
         output.decoded.lines.push_back(input.batch.lines[input.next_row++]);
-        output.decoded.file_of_row.push_back(input.file);
+        output.decoded.origin_of_row.push_back(input.file);
         output.input_of_row.push_back(index);
         ++input.taken;
       }

@@ -232,6 +232,7 @@ class DelimitedDecoder final : public LineDecoder {
       Record& record = records[row];
       if (record.fields == width_ || record.fields == *first_row_width_ || record.fields == 0) continue;
       if (columns_.empty() && record.raw.empty()) continue;
+      if (dialect_.ignores_extra_fields && record.fields > width_) continue;
       errors.push_back({row, wrong_width(record)});
       record.fields = 0;
     }

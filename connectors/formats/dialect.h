@@ -32,6 +32,8 @@ struct Dialect {
   Header header = Header::None;
   uint64_t skip_rows = 0;
   bool skips_leading_spaces = false;
+  bool escapes_formulas = false;      // on output
+  bool ignores_extra_fields = false;  // in any row, and not only if the first has as many
   ValueRules values;
 };
 

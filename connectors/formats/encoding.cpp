@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "common/strings.h"
 #include "connectors/formats/buffered_decoder.h"
@@ -65,6 +66,11 @@ class ConvertingDecoder final : public BufferedDecoder {
   }
 
   std::vector<Notice> notices() const override { return inner_->notices(); }
+  uint64_t lines_read() const override { return inner_->lines_read(); }
+  void skip_lines(uint64_t count) override {
+    line_ += count;
+    inner_->skip_lines(count);
+  }
 
  private:
   bool convert_more() {
@@ -104,7 +110,8 @@ class ConvertingEncoder final : public Encoder {
 
  private:
   void flush(std::string& out) {
-    for (std::string_view rest = text_; !rest.empty();) {
+    const std::string text = std::exchange(text_, {});
+    for (std::string_view rest = text; !rest.empty();) {
       out += converter_.convert(rest, buffer_);
       if (converter_.at_invalid()) {
         throw SqlError(sqlstate::kUntranslatableCharacter,
@@ -112,7 +119,6 @@ class ConvertingEncoder final : public Encoder {
                        printable(rest.substr(0, rest.find('\n')), 20), name_);
       }
     }
-    text_.clear();
   }
 
   std::string name_;
@@ -132,6 +138,13 @@ Encoding::Encoding(OptionReader& options) : name_(ascii_upper(options.text("enco
                           "It must name an encoding, such as 'UTF-8', 'windows-1252' or 'UTF-16'.");
   }
   if (name_ == kUtf8 || name_ == "UTF8") name_.clear();
+}
+
+void Encoding::require_plain_line_breaks(const OptionReader& options) const {
+  std::string_view line_break = "\n";
+  std::array<char, 16> converted{};
+  if (name_.empty() || Converter(kUtf8, name_).convert(line_break, converted) == "\n") return;
+  throw options.invalid("encoding", "Here it must be one that includes ASCII, such as 'UTF-8' or 'latin1'.");
 }
 
 std::unique_ptr<Decoder> Encoding::wrap(std::unique_ptr<Decoder> decoder) const {

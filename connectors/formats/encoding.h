@@ -13,6 +13,9 @@ class Encoding {
   // Takes the option `encoding`: any name that iconv knows, and PostgreSQL's WIN1252 and the like.
   explicit Encoding(OptionReader& options);
 
+  // Throws unless text in it can be cut at any line break, and be read or added to from there.
+  void require_plain_line_breaks(const OptionReader& options) const;
+
   std::unique_ptr<Decoder> wrap(std::unique_ptr<Decoder> decoder) const;
   std::unique_ptr<Encoder> wrap(std::unique_ptr<Encoder> encoder) const;
 

@@ -25,7 +25,9 @@ class DelimitedEncoder final : public Encoder {
     if (dialect_.header == Header::None) return;
     for (size_t i = 0; i < schema_.size(); ++i) {
       if (i > 0) out += dialect_.syntax.delimiter;
-      write(schema_[i].name, false, out);
+      value_ = schema_[i].name;
+      escape_formula();
+      write(value_, false, out);
     }
     out += '\n';
   }
@@ -39,6 +41,7 @@ class DelimitedEncoder final : public Encoder {
       }
       value_.clear();
       format_into(*rows.columns[i], index, zone_, value_);
+      if (schema_[i].type.is_string()) escape_formula();
       write(value_, force_quotes_[i], out);
     }
     out += '\n';
@@ -47,6 +50,11 @@ class DelimitedEncoder final : public Encoder {
   void trailer(std::string&) override {}
 
  private:
+  // A spreadsheet shows what follows an apostrophe as text.
+  void escape_formula() {
+    if (dialect_.escapes_formulas && value_.find_first_of("=+-@\t\r") == 0) value_.insert(0, 1, '\'');
+  }
+
   void write(std::string_view value, bool force_quotes, std::string& out) const {
     const bool looks_like_end_marker = schema_.size() == 1 && value == "\\.";
     dialect_.write_field(value, force_quotes || looks_like_end_marker, out);
@@ -71,6 +79,7 @@ class DelimitedFormat final : public Format {
         encoding_(options),
         force_quote_(options.text("force_quote")) {
     dialect_.header = read_header_option(options);
+    dialect_.escapes_formulas = is_csv && options.boolean("escape_formulas").value_or(false);
   }
 
   bool is_binary() const override { return false; }
@@ -121,20 +130,38 @@ void refuse_options(OptionReader& options, std::initializer_list<std::string_vie
 }  // namespace
 
 std::string Decoded::place_of(size_t row) const {
-  if (files.empty()) return fmt::format("line {}", lines[row]);
-  return fmt::format("{}, line {}", files[files.size() == 1 ? 0 : file_of_row[row]], lines[row]);
+  if (origins.empty()) return fmt::format("{} {}", line_word, lines[row]);
+  return fmt::format("{}, {} {}", origins[origins.size() == 1 ? 0 : origin_of_row[row]], line_word,
+                     lines[row]);
 }
 
-std::unique_ptr<Encoder> file_encoder(OptionReader& options, Schema schema, const TimeZone& zone) {
-  const Encoding encoding(options);
-  if (options.choice("format", {"csv", "json"}) == "json") {
-    return encoding.wrap(json_encoder(std::move(schema), zone));
+Decoded concatenate(std::vector<Decoded> parts) {
+  if (parts.size() == 1) return std::move(parts[0]);
+  Decoded all;
+  std::vector<Rows> rows;
+  for (Decoded& part : parts) {
+    for (BadRow& bad : part.bad_rows)
+      all.bad_rows.emplace_back(std::move(bad)).rows_before += all.lines.size();
+    all.lines.insert(all.lines.end(), part.lines.begin(), part.lines.end());
+    all.edits.insert(all.edits.end(), part.edits.begin(), part.edits.end());
+    rows.push_back(std::move(part.rows));
   }
-  Dialect dialect = read_dialect(options, true, ',', Origin::File);
-  dialect.header = options.boolean("header").value_or(true) ? Header::Skip : Header::None;
-  std::vector<bool> force_quotes(schema.size());
-  return encoding.wrap(std::make_unique<DelimitedEncoder>(std::move(dialect), std::move(schema),
-                                                          std::move(force_quotes), zone));
+  all.rows = concatenate(rows);
+  return all;
+}
+
+EncoderMaker output_format(OptionReader& options, const TimeZone& zone, OutputDefaults defaults) {
+  const Encoding encoding(options);
+  if (options.choice("format", {"csv", "json"}).value_or(defaults.is_json ? "json" : "csv") == "json")
+    return [=](Schema schema) { return encoding.wrap(json_encoder(std::move(schema), zone)); };
+  Dialect dialect = read_dialect(options, true, defaults.delimiter, Origin::File);
+  dialect.escapes_formulas = options.boolean("escape_formulas").value_or(false);
+  if (defaults.may_have_header && options.boolean("header").value_or(true)) dialect.header = Header::Skip;
+  return [=](Schema schema) {
+    std::vector<bool> force_quotes(schema.size());
+    return encoding.wrap(
+        std::make_unique<DelimitedEncoder>(dialect, std::move(schema), std::move(force_quotes), zone));
+  };
 }
 
 std::unique_ptr<Format> copy_format(OptionReader& options) {

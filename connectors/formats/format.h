@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,12 +20,21 @@ struct InputColumn {
   Type type;
   bool needed = true;     // if not, it is never converted, and is left out of the decoded rows
   bool not_null = false;  // if so, and it is needed, a NULL makes a bad row
+  std::string metadata;   // the part of a message, other than its value, that it comes from
+  bool is_key = false;    // a table's primary key needs it
 };
 
 struct BadRow {
   SqlError error;          // its message names the line and the column
   std::string raw;         // as it came, cut at limits::kRejectedRawBytes
   size_t rows_before = 0;  // how many of the good rows decoded with it came first
+};
+
+// What a row of a change feed does to its table.
+enum class TableEdit : uint8_t {
+  Put,     // in place of any row with its key
+  Delete,  // it has only its key
+  Clear,   // it has no values
 };
 
 struct Decoded {
@@ -35,9 +45,15 @@ struct Decoded {
   Rows rows;                    // the needed columns of the good rows
   std::vector<uint64_t> lines;  // where each good row starts, counted from 1
   std::vector<BadRow> bad_rows;
-  std::vector<std::string> files;   // that gave the rows, as messages name them; none for a client's data
-  std::vector<size_t> file_of_row;  // for each good row, if there are several
+  std::vector<TableEdit> edits;  // for each good row, if they are a change feed's
+  // The files or partitions that gave the rows, as messages name them; none for a client's data.
+  std::vector<std::string> origins;
+  std::vector<size_t> origin_of_row;    // for each good row, if there are several
+  std::string_view line_word = "line";  // what `lines` count
 };
+
+// `parts` is not empty. Their origins are left out.
+Decoded concatenate(std::vector<Decoded> parts);
 
 // Turns bytes, cut anywhere, into rows.
 class Decoder {
@@ -61,6 +77,8 @@ class Decoder {
   virtual std::unique_ptr<Decoder> fork() const { return nullptr; }
   // Once `next` has given nothing: how many lines the bytes so far are, unless they end inside a row.
   virtual std::optional<uint64_t> whole_lines() const { return std::nullopt; }
+  // Likewise: how many lines come before the row that the bytes end in.
+  virtual uint64_t lines_read() const { return 0; }
   // A fork has decoded the lines that come next.
   virtual void skip_lines(uint64_t /*count*/) {}
 };
@@ -85,8 +103,16 @@ class Format {
   virtual std::unique_ptr<Encoder> encoder(Schema schema, TimeZone zone) const = 0;
 };
 
-// Takes a sink's options for the format: CSV with a header, unless they say otherwise.
-std::unique_ptr<Encoder> file_encoder(OptionReader& options, Schema schema, const TimeZone& zone);
+// What a sink writes unless its options say otherwise.
+struct OutputDefaults {
+  bool is_json = false;
+  char delimiter = ',';
+  bool may_have_header = true;
+};
+
+// Takes a sink's options for the format.
+using EncoderMaker = std::function<std::unique_ptr<Encoder>(Schema schema)>;
+EncoderMaker output_format(OptionReader& options, const TimeZone& zone, OutputDefaults defaults = {});
 
 // Takes COPY's options for the format, with PostgreSQL's defaults. Columns are matched by position.
 std::unique_ptr<Format> copy_format(OptionReader& options);

@@ -8,6 +8,7 @@
 #include "common/strings.h"
 #include "connectors/formats/line_decoder.h"
 #include "connectors/formats/names.h"
+#include "connectors/formats/plain_json.h"
 
 namespace weir {
 namespace {
@@ -87,7 +88,9 @@ class JsonDecoder final : public LineDecoder {
     while (true) {
       std::vector<Record>& records = next_records(max_rows);
       if (records.empty()) return std::nullopt;
-      std::erase_if(records, [](const Record& record) { return trim_space(record.raw).empty(); });
+      std::erase_if(records, [](const Record& record) {
+        return !record.raw.starts_with('{') && trim_space(record.raw).empty();
+      });
       if (!records.empty()) return decode(records);
     }
   }
@@ -131,6 +134,7 @@ class JsonDecoder final : public LineDecoder {
     std::string name;
     Slot* slot = nullptr;
     bool is_exact = false;
+    bool is_plain = false;  // it needs no escapes
   };
 
   Decoded decode(std::span<Record> records) {
@@ -140,7 +144,8 @@ class JsonDecoder final : public LineDecoder {
     for (Slot& slot : slots_) slot.fields.assign(slot.parser.column().needed ? records.size() : 0, {});
     for (RowIndex row = 0; row < records.size(); ++row) {
       try {
-        if (records[row].fields != 0) read_object(records[row], row, holder);
+        if (records[row].fields != 0 && !read_plain(records[row], row))
+          read_object(records[row], row, holder);
       } catch (const SqlError& error) {
         errors.push_back({row, error});
       }
@@ -151,6 +156,27 @@ class JsonDecoder final : public LineDecoder {
         columns.push_back(parse_column(slot.parser, slot.fields, holder, errors));
     }
     return assemble(records, std::move(columns), std::move(errors));
+  }
+
+  // For a plain line with the keys of the last one. If it gives up, `read_object` writes over what it has
+  // done.
+  bool read_plain(const Record& record, RowIndex row) {
+    PlainJson line(record.raw);
+    if (!line.take('{')) return false;
+    for (const Key& key : keys_) {
+      if (!key.is_plain || !line.take_key(key.name)) return false;
+      const std::string_view json = line.take_value();
+      if (json.empty()) return false;
+      if (Slot* slot = key.slot; slot && (key.is_exact || slot->exact_line != record.line)) {
+        if (key.is_exact) slot->exact_line = record.line;
+        const bool gives_content = json[0] == '"' && slot->parser.column().type.id != TypeId::Jsonb;
+        slot->fields[row] = json[0] == 'n'  ? FieldText()
+                            : gives_content ? json.substr(1, json.size() - 2)
+                                            : json;
+      }
+      if (!line.take(',')) return line.take('}') && line.at_end();
+    }
+    return false;
   }
 
   void read_object(const Record& record, RowIndex row, Column& holder) {
@@ -188,7 +214,8 @@ class JsonDecoder final : public LineDecoder {
     position = std::min(position, limits::kColumns);
     if (position < keys_.size() && keys_[position].name == name) return keys_[position];
     if (position == keys_.size()) keys_.emplace_back();
-    Key& key = keys_[position] = {.name = std::string(name)};
+    Key& key = keys_[position] = {.name = std::string(name),
+                                  .is_plain = std::ranges::all_of(name, PlainJson::needs_no_escape)};
     if (const auto exact = by_name_.find(key.name); exact != by_name_.end()) {
       key.slot = &slots_[exact->second];
       key.is_exact = true;

@@ -16,6 +16,7 @@ class LineDecoder : public BufferedDecoder {
   std::optional<uint64_t> whole_lines() const final {
     return unread().empty() ? std::optional(line_ - 1) : std::nullopt;
   }
+  uint64_t lines_read() const final { return line_ - 1; }
   void skip_lines(uint64_t count) final { line_ += count; }
 
  protected:

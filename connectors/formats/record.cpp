@@ -14,12 +14,6 @@ constexpr std::string_view kColumnPrefix = "column ";
 constexpr size_t kShownValueBytes = 100;
 constexpr size_t kShownCauseBytes = 400;
 
-SqlError on_line(SqlError error, uint64_t line) {
-  const char* separator = error.message.starts_with(kColumnPrefix) ? "," : ":";
-  error.message = fmt::format("line {}{} {}", line, separator, error.message);
-  return error;
-}
-
 // Of bytes that have a NUL, or are not UTF-8.
 size_t first_bad_byte(std::string_view bytes) {
   const auto* data = reinterpret_cast<const utf8proc_uint8_t*>(bytes.data());
@@ -86,6 +80,22 @@ void check_text(std::string_view bytes) {
       bytes[offset] == '\0' ? "text cannot hold the NUL byte" : "invalid byte sequence for encoding \"UTF8\"",
       excerpt(bytes, offset))
       .with_hint(advice_on_bytes(bytes));
+}
+
+SqlError on_line(SqlError error, uint64_t line, std::string_view word) {
+  const char* separator = error.message.starts_with(kColumnPrefix) ? "," : ":";
+  error.message = fmt::format("{} {}{} {}", word, line, separator, error.message);
+  return error;
+}
+
+SqlError without_line(SqlError error) {
+  if (error.message.starts_with("line ")) error.message.erase(0, error.message.find_first_of(",:") + 2);
+  return error;
+}
+
+void name_origin(SqlError& error, std::string_view origin) {
+  error.message =
+      fmt::format("{}{} {}", origin, error.message.starts_with("line ") ? "," : ":", error.message);
 }
 
 Decoded assemble(std::span<const Record> records, std::vector<ColumnPtr> columns, RowErrors errors) {

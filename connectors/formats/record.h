@@ -35,6 +35,13 @@ bool is_text(std::string_view bytes);
 // Throws 22021 unless they are.
 void check_text(std::string_view bytes);
 
+// Puts "line 3: " before its message, and the same for another word, such as "partition 0, offset".
+SqlError on_line(SqlError error, uint64_t line, std::string_view word = "line");
+// Takes that off again.
+SqlError without_line(SqlError error);
+// Puts the name of a file before that.
+void name_origin(SqlError& error, std::string_view origin);
+
 // `columns` have a value for each record. A record with errors is a bad row, which reports the first.
 Decoded assemble(std::span<const Record> records, std::vector<ColumnPtr> columns, RowErrors errors);
 

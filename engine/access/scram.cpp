@@ -12,6 +12,7 @@
 #include <charconv>
 #include <memory>
 
+#include "common/base64.h"
 #include "common/error.h"
 
 namespace weir::scram {
@@ -101,22 +102,6 @@ std::string Verifier::signature(std::string_view exchange) const { return hmac(s
 std::string random_bytes(size_t count) {
   std::string bytes(count, '\0');
   WEIR_ASSERT(RAND_bytes(writable(bytes), count) == 1);
-  return bytes;
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(writable(text), raw(bytes), bytes.size()));
-  return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int size = EVP_DecodeBlock(writable(bytes), raw(text), text.size());
-  // OpenSSL gives a zero byte for each "=".
-  const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
-  if (size < padding) return std::nullopt;
-  bytes.resize(size - padding);
   return bytes;
 }
 

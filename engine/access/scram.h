@@ -26,7 +26,5 @@ struct Verifier {
 };
 
 std::string random_bytes(size_t count);
-std::string to_base64(std::string_view bytes);
-std::optional<std::string> from_base64(std::string_view text);
 
 }  // namespace weir::scram

@@ -136,6 +136,10 @@ void Checkpoint::capture_channel(const ObjectPtr& object) {
                put_fields(out, time);
                save(out, named);
              });
+  if (!object->connector_state.empty()) {
+    write_part(SavedPart::Connector, *object,
+               [state = object->connector_state](ByteWriter& out, NamedFiles&) { out.put_string(state); });
+  }
   if (object->info->is_stream || object->channel->contents().empty()) return;
   object->channel->contents().start_scan();
   scanned_.push_back(object);

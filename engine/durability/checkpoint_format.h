@@ -23,7 +23,7 @@ struct SavedCatalog {
 };
 
 // A record starts with one of these, and the object's name.
-enum class SavedPart : uint8_t { Steps, Contents, Query };
+enum class SavedPart : uint8_t { Steps, Contents, Query, Connector };
 
 // Of a stream that is not derived. It comes before the channel's state.
 struct SavedTime {

@@ -46,6 +46,8 @@ void Entry::write(ByteWriter& out) const {
 size_t Entry::bytes() const {
   size_t total = sizeof(Entry);
   if (const auto* rows = std::get_if<StreamRows>(&body)) total += rows->rows.bytes();
+  if (const auto* rows = std::get_if<PartitionedRows>(&body)) total += rows->rows.bytes();
+  if (const auto* noted = std::get_if<ConnectorState>(&body)) total += noted->state.size();
   if (const auto* commit = std::get_if<Commit>(&body)) {
     for (const TableChange& change : commit->changes) total += change.removed.bytes() + change.added.bytes();
   }

@@ -40,7 +40,7 @@ struct Signal {
   Time time;
 };
 
-// How far a live source has been read.
+// How far a generator has been read.
 struct SourceProgress {
   static auto fields(auto& self) { return std::tie(self.stream, self.offset); }
 
@@ -133,9 +133,26 @@ struct Shed {
   uint64_t limit = 0;  // on memory, for which they were made
 };
 
+// Rows of a feed that has several partitions. Their last column says how far the time of all has come.
+struct PartitionedRows {
+  static auto fields(auto& self) { return std::tie(self.stream, self.rows); }
+
+  std::string stream;
+  Rows rows;
+};
+
+// How far a feed has been read, or a sink's steps have been delivered.
+struct ConnectorState {
+  static auto fields(auto& self) { return std::tie(self.object, self.state); }
+
+  std::string object;
+  std::string state;
+};
+
 // The place in this list is what is stored, so a new kind goes at its end.
-using Body = std::variant<StreamRows, Commit, Signal, SourceProgress, RejectionCounts, Define, BeginQuery,
-                          FinishQuery, Amend, Drop, Failure, Setting, RoleChange, Shed>;
+using Body =
+    std::variant<StreamRows, Commit, Signal, SourceProgress, RejectionCounts, Define, BeginQuery, FinishQuery,
+                 Amend, Drop, Failure, Setting, RoleChange, Shed, PartitionedRows, ConnectorState>;
 
 struct Entry {
   static Entry read(ByteReader& in);

@@ -4,6 +4,8 @@
 
 #include "common/fields.h"
 #include "engine/durability/durability.h"
+#include "engine/links/delivery.h"
+#include "engine/links/feed_pump.h"
 #include "engine/runtime/builder.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
@@ -26,10 +28,7 @@ class Recovery {
     });
     // Rows for standard output are not written a second time.
     for (const auto& [name, object] : database_.objects()) {
-      if (!object->sink || !object->sink->needs_durable_input()) continue;
-      const Position end =
-          database_.activation() ? database_.activation()->at - 1 : database_.last_position();
-      database_.work_until([&, &sink = object] { return sink->is_readable_at(end); });
+      if (object->sink && object->sink->needs_durable_input()) catch_up(*object);
     }
     database_.is_recovering_ = false;
     database_.replayed_through_ = database_.last_position();
@@ -61,7 +60,9 @@ class Recovery {
       return rebuild_object(database_, definition);
     } catch (SqlError& error) {
       throw SqlError(error.code, "cannot restore what \"{}\" defined: {}", definition.text, error.message)
-          .with_hint("Open the folder with the version of Weir that wrote it.");
+          .with_hint(error.message.starts_with("environment")
+                         ? error.hint
+                         : "Open the folder with the version of Weir that wrote it.");
     }
   }
 
@@ -107,6 +108,7 @@ class Recovery {
 
   static void restore_part(SavedPart part, Object& target, ByteReader& in, NamedFiles& named) {
     if (part == SavedPart::Query) return target.query->restore(in, named);
+    if (part == SavedPart::Connector) return set_connector_state(target, std::string(in.get_string()));
     if (part == SavedPart::Contents) {
       for (const TableRows::Part& rows : get_fields<std::vector<TableRows::Part>>(in))
         target.channel->contents().restore(rows);
@@ -119,6 +121,11 @@ class Recovery {
     target.channel->restore(in, named);
   }
 
+  static void set_connector_state(Object& target, std::string state) {
+    target.connector_state = std::move(state);
+    if (target.delivery) target.delivery->reload();
+  }
+
   void replay(const entry::Entry& entry) {
     database_.last_position_ = entry.position - 1;
     database_.now_ = std::max(database_.now_, entry.time);
@@ -126,12 +133,22 @@ class Recovery {
     database_.last_position_ = std::max(database_.last_position_, entry.position);
   }
 
+  void catch_up(const Object& sink) {
+    const Position end = database_.activation() ? database_.activation()->at - 1 : database_.last_position();
+    database_.work_until([&] { return sink.is_readable_at(end); });
+  }
+
   void keep_pace_with(const Object& written) {
     database_.work_until([&] { return !database_.is_congested(written); });
   }
 
   void apply(const entry::StreamRows& rows) {
-    database_.take_rows(object(rows.stream), rows.rows, database_.now());
+    database_.take_rows(object(rows.stream), rows.rows, false, database_.now());
+    keep_pace_with(object(rows.stream));
+  }
+
+  void apply(const entry::PartitionedRows& rows) {
+    database_.take_rows(object(rows.stream), rows.rows, true, database_.now());
     keep_pace_with(object(rows.stream));
   }
 
@@ -151,6 +168,7 @@ class Recovery {
   void apply(const entry::SourceProgress& progress) {
     object(progress.stream).source_offset = progress.offset;
   }
+  void apply(const entry::ConnectorState& noted) { set_connector_state(object(noted.object), noted.state); }
   void apply(const entry::RejectionCounts& rejected) { database_.rejections().note_logged(rejected.counts); }
   void apply(const entry::Shed& /*decision*/) {}
   void apply(const entry::Define& define) { database_.add(rebuild(define.definition)); }
@@ -164,6 +182,8 @@ class Recovery {
   }
 
   void apply(const entry::Failure& failure) {
+    // The steps that it had made are still to be delivered.
+    if (object(failure.object).delivery) catch_up(object(failure.object));
     Query& query = *object(failure.object).query;
     query.failure_is_logged = true;
     query.fail(failure.error());
@@ -216,7 +236,12 @@ class Recovery {
     for (const ObjectPtr& restored : database_.objects_in_order()) {
       // The time that the server was down is not time that the stream was idle.
       if (restored->time) restored->time->break_silence(database_.now());
-      if (restored->source && restored->source->is_live()) restored->pump = start_pump(database_, *restored);
+      if (restored->has_feed()) {
+        (restored->feed = std::make_unique<FeedPump>(database_, *restored))->start();
+      } else if (restored->source && restored->source->is_live()) {
+        restored->pump = start_pump(database_, *restored);
+      }
+      if (restored->delivery) restored->delivery->start();
       if (!restored->query) continue;
       const bool had_failed = restored->query->failure().has_value();
       restored->query->check_files();

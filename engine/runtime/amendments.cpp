@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/strings.h"
+#include "engine/links/connectors.h"
 #include "engine/runtime/builder.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
@@ -10,6 +12,7 @@ namespace weir {
 namespace {
 
 constexpr int kTopPriority = 100;
+constexpr char kVariableMark = '\0';  // no text has one
 
 struct Tunables {
   Retention retention;
@@ -47,7 +50,7 @@ StreamTime::Options read_time_options(OptionReader& options, const ObjectInfo& s
 
 Tunables read_tunables(const Database& database, const Object& object, OptionReader& options) {
   Tunables tunables;
-  if (object.channel)
+  if (object.channel && object.info->kind != ObjectKind::Sink)
     tunables.retention = read_retention(options, *object.info, database.default_retention());
   if (object.time) tunables.time = read_time_options(options, *object.info);
   if (object.source) tunables.ignores_bad_rows = options.choice("on_error", {"stop", "ignore"}) == "ignore";
@@ -96,13 +99,42 @@ void check_options(const Database& database, const Object& object, OptionReader&
   read_tunables(database, object, options);
 }
 
-void apply_options(const Database& database, Object& object) {
-  std::vector<Option> given = object.options;
-  for (const auto& [name, value] : object.definition.amendments.options) {
-    std::erase_if(given, [&name = name](const Option& option) { return option.name == name; });
-    given.push_back({name, value});
+bool names_connector(const std::vector<Option>& options) {
+  return std::ranges::count(options, "connector", &Option::name) > 0;
+}
+
+std::vector<Option> revealed(std::vector<Option> options) {
+  if (names_connector(options)) Secrets{options};
+  return options;
+}
+
+std::string connector_of(const Object& object) {
+  return ascii_lower(OptionReader(revealed(object.options)).text("connector").value_or(""));
+}
+
+void amend_option(Amendments& amendments, const Option& option) {
+  amendments.options[option.name] = option.variable.empty() ? option.value : kVariableMark + option.variable;
+}
+
+std::vector<Option> amended_options(const Amendments& amendments) {
+  std::vector<Option> options;
+  for (const auto& [name, value] : amendments.options)
+    options.push_back(value.starts_with(kVariableMark) ? Option{.name = name, .variable = value.substr(1)}
+                                                       : Option{name, value});
+  return options;
+}
+
+std::vector<Option> options_of(const Object& object, const Amendments& amendments) {
+  std::vector<Option> options = amended_options(amendments);
+  for (Option option : object.options) {
+    option.offset = 0;  // it was in another statement
+    if (!amendments.options.contains(option.name)) options.push_back(std::move(option));
   }
-  OptionReader options(std::move(given));
+  return options;
+}
+
+void apply_options(const Database& database, Object& object) {
+  OptionReader options(revealed(options_of(object, object.definition.amendments)));
   const Tunables tunables = read_tunables(database, object, options);
   if (object.channel) object.channel->set_retention(tunables.retention);
   if (object.time) object.time->set_options(tunables.time);
@@ -113,7 +145,7 @@ void apply_options(const Database& database, Object& object) {
   object.query->set_priority(tunables.priority);
 }
 
-void apply_amendments(const Database& database, Object& object, const Amendments& amendments) {
+void apply_amendments(Database& database, Object& object, const Amendments& amendments) {
   const Amendments before = std::exchange(object.definition.amendments, amendments);
   if (object.info->is_system) return;
   if (amendments.columns.size() > before.columns.size()) {
@@ -126,6 +158,12 @@ void apply_amendments(const Database& database, Object& object, const Amendments
     object.channel->redefine(object.info);
   }
   apply_options(database, object);
+  const auto changes_link = [&](const auto& option) {
+    const auto old = before.options.find(option.first);
+    return (old == before.options.end() || old->second != option.second) &&
+           is_link_option(object, option.first);
+  };
+  if (std::ranges::any_of(amendments.options, changes_link)) remake_link(database, object);
   if (object.query) {
     object.query->set_pause(amendments.paused_at);
   } else if (object.channel) {

@@ -7,11 +7,22 @@ namespace weir {
 
 class Database;
 
+bool names_connector(const std::vector<Option>& options);
+// With the values of env(), if they are a connector's.
+std::vector<Option> revealed(std::vector<Option> options);
+// In lower case; empty if it has none.
+std::string connector_of(const Object& object);
+
+void amend_option(Amendments& amendments, const Option& option);
+std::vector<Option> amended_options(const Amendments& amendments);
+// Those of its CREATE, with these in their place.
+std::vector<Option> options_of(const Object& object, const Amendments& amendments);
+
 // Takes the options that ALTER may set, and throws for a value that will not do.
 void check_options(const Database& database, const Object& object, OptionReader& options);
 // Those of its CREATE, with what ALTER has set since.
 void apply_options(const Database& database, Object& object);
-void apply_amendments(const Database& database, Object& object, const Amendments& amendments);
+void apply_amendments(Database& database, Object& object, const Amendments& amendments);
 
 // Whether a reader could not tell the two apart by their columns.
 bool has_same_columns(const ObjectInfo& a, const ObjectInfo& b);

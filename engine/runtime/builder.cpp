@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "common/strings.h"
+#include "engine/links/connectors.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
-#include "engine/runtime/intake.h"
 #include "engine/runtime/output_sink.h"
 #include "engine/runtime/query.h"
 #include "executor/expressions/function_library.h"
@@ -12,17 +13,6 @@
 
 namespace weir {
 namespace {
-
-// The place of the time among the columns that a source gives. For a computed time, that of the one number or
-// timestamp that it is computed from, which is taken to rise with it.
-std::optional<size_t> time_in_source(const ObjectInfo& stream, const RowExpressions& completion) {
-  plan::ColumnSet read;
-  if (stream.time_column) completion.exprs[*stream.time_column].collect_columns(read);
-  if (read.size() != 1) return std::nullopt;
-  const size_t place = plan::index_of(completion.input, *read.begin());
-  const Type type = completion.input[place].type;
-  return type.is_integer() || type.is_timestamp() ? std::optional(place) : std::nullopt;
-}
 
 std::string way_to_a_stream(const plan::Plan& plan) {
   if (plan.root.any(
@@ -120,19 +110,29 @@ class Builder {
   }
 
   ObjectPtr build(const ast::Create& create) {
-    OptionReader options(create.options);
-    const ObjectPtr object = !create.query                     ? build_base(create, options)
-                             : create.kind == ObjectKind::View ? build_view(create, options)
-                                                               : build_query(create, options);
-    object->options = create.options;
-    apply_options(database_, *object);
-    return object;
+    std::vector<Option> given = create.options;
+    if (names_connector(given)) secrets_ = Secrets(given);
+    if (creator_) secrets_.require_set();
+    OptionReader options(std::move(given));
+    try {
+      const ObjectPtr object = !create.query                     ? build_base(create, options)
+                               : create.kind == ObjectKind::View ? build_view(create, options)
+                                                                 : build_query(create, options);
+      object->options = create.options;
+      apply_options(database_, *object);
+      return object;
+    } catch (SqlError& error) {
+      secrets_.require_set();
+      error = secrets_.hide(std::move(error));
+      throw;
+    }
   }
 
  private:
   ObjectPtr make(ObjectInfo info, bool has_steps) {
     ObjectPtr object = database_.make_object(std::move(info), definition_, has_steps);
     object->reads = planning_.reads;
+    object->secrets = secrets_;
     object->zone = planning_.context.zone;
     return object;
   }
@@ -143,14 +143,11 @@ class Builder {
     info.zone = context.zone;
     RowExpressions completion = plan_defaults(context, info, given_ordinals(info, {}));
     std::vector<std::string> functions = plan_defaults(context, info, {}).functions;
-    std::unique_ptr<Source> source;
-    // A table that is restored has its rows already.
-    if (creator_ || info.is_stream) {
-      source = make_source(options,
-                           {input_columns(completion), time_in_source(info, completion), database_.files(),
-                            context.zone, definition_.created_at, &database_.standard_input(), !creator_});
-    }
-    info.has_connector = source && info.is_stream;
+    std::shared_ptr<const Source> source =
+        source_for(database_, info, completion, definition_.created_at, options, secrets_, !creator_);
+    // A table that has been loaded from a file has its rows already.
+    if (source && !creator_ && !info.is_stream && !source->is_live()) source.reset();
+    info.has_connector = source && (info.is_stream || source->is_live());
     info.follows_server_clock &= !info.has_connector || source->is_live();
 
     const ObjectPtr object = make(std::move(info), true);
@@ -172,10 +169,13 @@ class Builder {
 
   ObjectPtr build_query(const ast::Create& create, OptionReader& options) {
     plan::Plan plan = plan_definition(planning_.context, create, options);
-    const ObjectPtr object = make(describe_result(create, plan), create.kind != ObjectKind::Sink);
+    const std::string connector = create.kind == ObjectKind::Sink ? sink_connector(options) : "";
+    const ObjectPtr object =
+        make(describe_result(create, plan), connector != "stdout" && connector != "blackhole");
     object->dependencies = dependencies_of(plan);
     Query::Options how{.name = object->info->name, .zone = object->zone, .definition = &object->definition};
-    if (create.kind == ObjectKind::Sink) object->sink = build_sink(*object, options);
+    if (create.kind == ObjectKind::Sink) add_sink(*object, connector, options);
+    if (object->delivery && !orders_its_steps(plan)) object->channel->fix_order_within_steps();
     check_options(database_, *object, options);
     how.reads_history = options.choice("start", {"beginning", "now"}) != "now";
     options.refuse_unknown();
@@ -189,18 +189,30 @@ class Builder {
     return object;
   }
 
-  std::unique_ptr<Outlet> build_sink(const Object& sink, OptionReader& options) {
-    const std::optional<std::string> connector = options.choice("connector", {"blackhole", "stdout"});
-    if (!connector)
-      throw options.invalid("connector", "Say where the rows go: connector = 'stdout' or 'blackhole'.");
-    if (connector == "blackhole") return std::make_unique<Blackhole>();
-    return make_output_sink(*sink.info, options, sink.zone, database_);
+  static std::string sink_connector(OptionReader& options) {
+    std::vector<std::string> names = sink_connectors();
+    names.insert(names.end(), {"stdout", "blackhole"});
+    if (std::optional<std::string> name = options.choice("connector", names)) return *name;
+    throw options.invalid("connector",
+                          fmt::format("Say where the rows go. It is one of: {}.", join(names, ", ")));
+  }
+
+  void add_sink(Object& sink, const std::string& connector, OptionReader& options) {
+    if (sink.channel) {
+      sink.delivery = std::make_unique<Delivery>(
+          database_, sink, destination_for(database_, sink, connector, options, !creator_));
+    } else if (connector == "stdout") {
+      sink.sink = make_output_sink(*sink.info, options, sink.zone, database_);
+    } else {
+      sink.sink = std::make_unique<Blackhole>();
+    }
   }
 
   Database& database_;
   Definition definition_;
   const Creator* creator_;
   Planning planning_;
+  Secrets secrets_;
 };
 
 }  // namespace
@@ -235,7 +247,7 @@ std::pair<ObjectInfo, plan::Plan> replan(const Catalog& catalog, const Object& o
   Definition definition = object.definition;
   const auto create = std::get<ast::Create>(parse_sql(definition.text).at(0).body);
   Planning planning(catalog, definition, nullptr);
-  OptionReader options(create.options);
+  OptionReader options(revealed(create.options));
   plan::Plan plan = plan_definition(planning.context, create, options);
   ObjectInfo info = describe_result(create, plan);
   info.id = definition.id;

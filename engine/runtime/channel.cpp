@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/fields.h"
+#include "engine/links/sink_steps.h"
 #include "engine/runtime/shapes.h"
 #include "executor/operators/net.h"
 
@@ -57,19 +58,31 @@ void Channel::leave(Follower& follower) {
 
 // A view of a stream has its history for contents. Any other history has a limit of its own.
 size_t Channel::bytes() const {
-  if (contents_) return contents_->bytes();
+  if (contents_) return contents_->bytes() + (unique_keys_ ? unique_keys_->bytes() : 0);
   return info_->kind == ObjectKind::MaterializedView && !history_.is_on_disk() ? history_.bytes() : 0;
 }
 
 bool Channel::is_congested() const { return std::ranges::any_of(followers_, &Follower::is_congested); }
+
+bool Channel::has_room() const {
+  return info_->kind != ObjectKind::Sink || std::ranges::all_of(followers_, &Follower::has_room);
+}
 
 void Channel::take(Batch batch, RoundId round) {
   parts_.push_back(std::move(batch));
   if (!parts_.back().ends_round()) return;
   Batch whole = concatenate(parts_);
   parts_.clear();
+  if (fixes_order_) whole = in_fixed_order(whole);
+  if (unique_keys_) unique_keys_->check(whole, *contents_, *info_);
   if (contents_) contents_->apply(whole);
-  if (whole.timeline->front().kind == StepKind::Initial) return;
+  if (whole.timeline->front().kind == StepKind::Initial) {
+    if (info_->kind != ObjectKind::Sink) return;
+    // A destination can get the initial contents only as a step.
+    Timeline steps = *whole.timeline;
+    steps.front().kind = StepKind::Other;
+    whole.timeline = share(std::move(steps));
+  }
   if (whole.timeline->front().watermark < state_.least_watermark) {
     Timeline steps = *whole.timeline;
     for (Step& step : steps) step.watermark = std::max(step.watermark, state_.least_watermark);
@@ -140,6 +153,7 @@ void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
 
 void Channel::take_over_from(Channel& other, RoundId round) {
   state_.least_watermark = state_.watermark;
+  fixes_order_ = other.fixes_order_;
   if (!contents_) return;
   const Time time = std::max(state_.watermark, other.watermark());
   const TimelinePtr step =
@@ -152,6 +166,7 @@ void Channel::take_over_from(Channel& other, RoundId round) {
 
 void Channel::release() {
   parts_.clear();
+  unique_keys_.reset();
   if (bytes() == 0) return;
   if (contents_) {
     contents_.emplace(all_types(*info_), info_->primary_key);

@@ -8,12 +8,13 @@
 #include "engine/runtime/filter_index.h"
 #include "engine/runtime/outlet.h"
 #include "engine/runtime/table_rows.h"
+#include "engine/runtime/unique_keys.h"
 #include "planner/catalog.h"
 #include "storage/history.h"
 
 namespace weir {
 
-// A query or a subscriber that follows a channel.
+// A query, a subscriber or a sink's delivery that follows a channel.
 class Follower {
  public:
   virtual ~Follower() = default;
@@ -21,6 +22,7 @@ class Follower {
   // As in Outlet, for a query.
   virtual bool is_query() const { return false; }
   virtual bool is_congested() const { return false; }
+  virtual bool has_room() const { return true; }
   virtual void on_change() {}
 
   // All the steps of a round, also those with no rows.
@@ -29,8 +31,8 @@ class Follower {
   virtual void on_progress() = 0;
 };
 
-// The steps of a stream, table or materialized view. It numbers them, keeps the history and a relation's
-// contents, and hands each round to its followers, none of which it waits for.
+// The steps of a stream, table, materialized view or sink. It numbers them, keeps the history and a
+// relation's contents, and hands each round to its followers, none of which it waits for.
 class Channel final : public Outlet {
  public:
   // `store` is null if all is held in memory.
@@ -45,12 +47,17 @@ class Channel final : public Outlet {
   size_t bytes() const override;
   void on_change() override;
   bool is_congested() const override;
+  bool has_room() const override;
   void take(Batch batch, RoundId round) override;
   void on_progress() override { notify(); }
   void finish() override;
   void fail(const SqlError& error) override;
 
   void set_retention(Retention retention);
+  // These are for a sink. With the first, `take` throws rather than let two rows have one key.
+  void require_unique(std::vector<size_t> key) { unique_keys_.emplace(std::move(key)); }
+  void fix_order_within_steps() { fixes_order_ = true; }
+  void forget_through(StepNumber step) { history_.trim_through(step); }
   // The object has more columns now, or another query.
   void redefine(std::shared_ptr<const ObjectInfo> info);
   // It goes on from where another has come. A relation takes on its contents, in one step.
@@ -108,6 +115,8 @@ class Channel final : public Outlet {
   History history_;
   std::function<int64_t()> clock_;
   std::optional<TableRows> contents_;
+  std::optional<UniqueKeys> unique_keys_;
+  bool fixes_order_ = false;
   std::vector<Follower*> followers_;
   size_t queries_ = 0;  // among them
   FilterIndex filters_;

@@ -69,11 +69,8 @@ Database::~Database() { shut_down(); }
 // A query holds its inputs, and leaves their channels as it goes.
 void Database::shut_down() {
   if (durability_) durability_->stop();
-  if (activation_) activation_->fresh->query.reset();
-  for (const auto& [name, object] : objects_) {
-    object->pump.reset();
-    object->query.reset();
-  }
+  if (activation_) activation_->fresh->stop();
+  for (const auto& [name, object] : objects_) object->stop();
 }
 
 Position Database::take_positions(size_t count) {
@@ -86,22 +83,28 @@ Position Database::log(entry::Body body, int64_t time, size_t positions) {
   return first;
 }
 
-void Database::append_rows(Object& stream, const Rows& rows) {
+void Database::append_rows(Object& stream, const Rows& rows, const ColumnPtr& reached) {
   // Whether a row is late must not depend on whether some query had the idle stream's clock logged.
   if (stream.info->time_column) tick(stream);
   const int64_t arrival = now();
+  const Rows logged = reached ? side_by_side(rows, {{reached}, rows.count}) : rows;
   for (size_t first = 0; first < rows.count; first += batch_rows())
-    take_rows(stream, rows.slice(first, std::min(batch_rows(), rows.count - first)), arrival);
+    take_rows(stream, logged.slice(first, std::min(batch_rows(), rows.count - first)), reached != nullptr,
+              arrival);
 }
 
-void Database::take_rows(Object& stream, const Rows& rows, int64_t arrival) {
+void Database::take_rows(Object& stream, Rows rows, bool is_partitioned, int64_t arrival) {
   const Raised delivering(is_delivering_);
-  const RoundId round = log(entry::StreamRows{stream.info->name, rows}, arrival, rows.count);
+  const std::string& name = stream.info->name;
+  const RoundId round = is_partitioned ? log(entry::PartitionedRows{name, rows}, arrival, rows.count)
+                                       : log(entry::StreamRows{name, rows}, arrival, rows.count);
+  const ColumnPtr reached = is_partitioned ? rows.columns.back() : nullptr;
+  if (is_partitioned) rows.columns.pop_back();
   const std::optional<size_t> time_column = stream.info->time_column;
-  stream.channel->take(
-      stream.time->stamp(in_shape_of(*stream.info, with_arrival_time(rows, arrival)),
-                         time_column ? rows.columns[*time_column].get() : nullptr, round, arrival),
-      round);
+  stream.channel->take(stream.time->stamp(in_shape_of(*stream.info, with_arrival_time(rows, arrival)),
+                                          time_column ? rows.columns[*time_column].get() : nullptr, round,
+                                          arrival, false, reached.get()),
+                       round);
 }
 
 void Database::commit_tables(const std::vector<TableCommit>& commits) {
@@ -130,8 +133,18 @@ void Database::count_table(Object& table) {
 
 void Database::advance(Object& stream, Time watermark) {
   tick(stream);
-  if (watermark > stream.time->watermark()) signal(stream, Kind::Watermark, watermark);
+  raise_watermark(stream, watermark);
   stream.time->break_silence(now());
+}
+
+void Database::raise_watermark(Object& stream, Time watermark) {
+  if (watermark > stream.time->watermark()) signal(stream, Kind::Watermark, watermark);
+}
+
+void Database::note_connector_state(Object& object, std::string state) {
+  if (state == object.connector_state) return;
+  object.connector_state = state;
+  if (!object.is_provisional) log(entry::ConnectorState{object.info->name, std::move(state)});
 }
 
 void Database::note_source_offset(Object& stream, int64_t offset) {
@@ -209,6 +222,10 @@ void Database::set_role(const std::string& name, const std::optional<Role>& role
 }
 
 bool Database::is_disk_behind() const { return durability_ && durability_->is_behind(); }
+
+bool Database::favours_writers() const {
+  return std::ranges::any_of(queries_, [](Query* query) { return query->shedder().is_enabled(); });
+}
 
 bool Database::has_disk_room(size_t bytes) { return !durability_ || durability_->has_room(bytes); }
 

@@ -9,6 +9,7 @@
 
 #include "engine/durability/entries.h"
 #include "engine/engine.h"
+#include "engine/links/errand.h"
 #include "engine/runtime/memory_budget.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/rejections.h"
@@ -93,22 +94,31 @@ class Database final : public Catalog {
   // Whether a writer should wait, for the object's queries or for the disk.
   bool is_congested(const Object& target) const { return target.channel->is_congested() || is_disk_behind(); }
   bool is_disk_behind() const;
+  // A query that may shed load must not slow its producers by taking the thread on which they write.
+  bool favours_writers() const;
+  // What a source's turn counts as.
+  size_t cost_of_reading(size_t rows) const { return 1 + (favours_writers() ? rows / 16 : rows); }
   bool has_disk_room(size_t bytes = 0);
   // Throws 53100 if it has not.
   void check_disk_room(size_t bytes = 0);
 
-  // The rows have passed an Intake.
-  void append_rows(Object& stream, const Rows& rows);
+  // The rows have passed an Intake. `reached` is for a stream of several partitions, as in StreamTime::stamp.
+  void append_rows(Object& stream, const Rows& rows, const ColumnPtr& reached = nullptr);
   void commit_tables(const std::vector<TableCommit>& commits);
+  // The first is a heartbeat, which ends a silence.
   void advance(Object& stream, Time watermark);
+  void raise_watermark(Object& stream, Time watermark);
   void end_stream(Object& stream) { signal(stream, entry::Signal::Kind::End, 0); }
   void note_source_offset(Object& stream, int64_t offset);
+  void note_connector_state(Object& object, std::string state);
   // Logs the clock for a stream or table whose watermark it moves.
   void tick(Object& object);
   // Logs the clock in a stream on event time, for those that are re-timed by its arrival_time.
   void log_clock(Object& stream);
   // Logs a round that changes nothing, for a query that acts only between rounds.
   void nudge(Object& base);
+  // `work` does so too, but only after it has sent the entries before it to the disk.
+  void log_rejections();
   void log_decision(const entry::Shed& decision);
   // While it recovers: all of that query's decisions, also those that the replay has yet to reach.
   std::function<std::vector<entry::Shed>(Position planned_at)> logged_decisions;
@@ -147,6 +157,7 @@ class Database final : public Catalog {
   const WriteOutput& standard_output() const { return standard_output_; }
   Scheduler& scheduler() { return scheduler_; }
   MemoryBudget& memory() { return memory_; }
+  Errands& errands() { return errands_; }
   Alarms& alarms() { return alarms_; }
   Rejections& rejections() { return rejections_; }
   // Both are null if all is held in memory.
@@ -163,9 +174,9 @@ class Database final : public Catalog {
   // Returns the first of the entry's positions.
   Position log(entry::Body body, int64_t time, size_t positions = 1);
   Position log(entry::Body body) { return log(std::move(body), now()); }
-  void take_rows(Object& stream, const Rows& rows, int64_t arrival);
+  void take_rows(Object& stream, Rows rows, bool is_partitioned, int64_t arrival);
   void signal(Object& object, entry::Signal::Kind kind, Time time);
-  void log_rejections();
+
   void release_failed_queries();
   void apply_settings();
   void add_system_objects();
@@ -192,6 +203,7 @@ class Database final : public Catalog {
   MemoryBudget memory_;
   Scheduler scheduler_;
   SessionList sessions_;
+  Errands errands_;
   Alarms alarms_;
   Signal progress_;
   Rejections rejections_;

@@ -3,6 +3,8 @@
 
 #include "common/limits.h"
 #include "engine/durability/durability.h"
+#include "engine/links/delivery.h"
+#include "engine/links/feed_pump.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
@@ -22,6 +24,17 @@ SqlError gone(const ObjectInfo& info, std::string_view how = "dropped") {
 
 Object::Object(std::shared_ptr<const ObjectInfo> description) : info(std::move(description)) {}
 Object::~Object() = default;
+
+void Object::stop_reading() {
+  pump.reset();
+  feed.reset();
+}
+
+void Object::stop() {
+  stop_reading();
+  delivery.reset();
+  query.reset();
+}
 
 bool Object::has_reached(Position position) const { return !query || query->has_reached(position); }
 
@@ -130,8 +143,7 @@ void Database::drop_unlogged(const ObjectPtr& object) {
 void Database::retire(Object& object, const SqlError& reason) {
   if (durability_) durability_->let_go_of(object);
   object.is_dropped = true;
-  object.pump.reset();
-  object.query.reset();
+  object.stop();
   count_table(object);
   if (object.channel) object.channel->fail(reason);
 }
@@ -187,6 +199,7 @@ void Database::swap_query(const Activation& activation) {
   apply_options(*this, *old);
   old->channel->take_over_from(*fresh->channel, at);
   old->query->redirect(*old->channel);
+  fresh->delivery.reset();
   fresh->is_dropped = true;
 }
 

@@ -14,10 +14,13 @@ struct Fault {
   SqlError error;
 };
 
-void find_nulls(const ObjectInfo& target, size_t ordinal, const Column& values, std::vector<Fault>& faults) {
+void find_nulls(const ObjectInfo& target, size_t ordinal, const Column& values,
+                std::span<const TableEdit> edits, std::vector<Fault>& faults) {
   const ColumnInfo& column = target.columns[ordinal];
+  const bool is_key = std::ranges::count(target.primary_key, ordinal) > 0;
   for (RowIndex row = 0; column.not_null && values.nulls() && row < values.size(); ++row) {
-    if (!values.is_null(row)) continue;
+    const TableEdit edit = edits.empty() ? TableEdit::Put : edits[row];
+    if (!values.is_null(row) || edit == TableEdit::Clear || (edit == TableEdit::Delete && !is_key)) continue;
     faults.push_back({row, RejectReason::Malformed,
                       SqlError(sqlstate::kNotNullViolation,
                                "null value in column \"{}\" of {} \"{}\" violates not-null constraint",
@@ -48,9 +51,10 @@ void find_future_times(const Object& target, const Column& times, int64_t now, s
 }
 
 std::vector<Fault> find_faults(const Object& target, const Rows& rows, const std::vector<size_t>& ordinals,
-                               int64_t now, std::vector<Fault> faults) {
+                               int64_t now, std::vector<Fault> faults,
+                               std::span<const TableEdit> edits = {}) {
   for (size_t c = 0; c < ordinals.size(); ++c) {
-    find_nulls(*target.info, ordinals[c], *rows.columns[c], faults);
+    find_nulls(*target.info, ordinals[c], *rows.columns[c], edits, faults);
     if (ordinals[c] == target.info->time_column) find_future_times(target, *rows.columns[c], now, faults);
   }
   std::ranges::stable_sort(faults, {}, &Fault::row);
@@ -70,6 +74,14 @@ void find_duplicates(const ObjectInfo& target, const TableChanges& table, const 
   std::ranges::sort(faults, {}, &Fault::row);
 }
 
+// A list with no entries stays so.
+template <class T>
+std::vector<T> entries_at(const std::vector<T>& by_row, const Selection& rows) {
+  std::vector<T> entries;
+  for (size_t i = 0; i < rows.size() && !by_row.empty(); ++i) entries.push_back(by_row[rows[i]]);
+  return entries;
+}
+
 }  // namespace
 
 Rows Screened::all_or_nothing() && {
@@ -79,10 +91,9 @@ Rows Screened::all_or_nothing() && {
   throw std::move(error);
 }
 
-Rows Screened::divert(const std::string& object, Rejections& rejections) && {
+void Screened::report(const std::string& object, Rejections& rejections) const {
   for (const Refusal& refusal : refusals)
     rejections.add(object, refusal.reason, refusal.error.message, refusal.raw);
-  return std::move(rows);
 }
 
 Intake::Intake(const Object& target, const RowExpressions& completion, std::vector<size_t> ordinals,
@@ -99,8 +110,8 @@ Screened Intake::screen(Decoded decoded, int64_t now, const TableChanges* table)
   std::vector<Fault> faults;
   for (RowError& failed : errors)
     faults.push_back({failed.row, RejectReason::Malformed, std::move(failed.error)});
-  faults = find_faults(target_, rows, ordinals_, now, std::move(faults));
-  if (table) find_duplicates(*target_.info, *table, rows, faults);
+  faults = find_faults(target_, rows, ordinals_, now, std::move(faults), decoded.edits);
+  if (table && decoded.edits.empty()) find_duplicates(*target_.info, *table, rows, faults);
 
   // The decoder's bad rows and these faults are merged in the order of the input.
   Screened screened;
@@ -122,6 +133,9 @@ Screened Intake::screen(Decoded decoded, int64_t now, const TableChanges* table)
     }
   }
   screened.rows = faults.empty() ? std::move(rows) : rows.gather(taken);
+  screened.edits = faults.empty() ? std::move(decoded.edits) : entries_at(decoded.edits, taken);
+  screened.origin_of_row =
+      faults.empty() ? std::move(decoded.origin_of_row) : entries_at(decoded.origin_of_row, taken);
   return screened;
 }
 

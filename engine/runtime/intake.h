@@ -23,10 +23,17 @@ struct Screened {
   // Throws for the first refusal, if there is one.
   Rows all_or_nothing() &&;
   // Sends the refusals to weir.rejected.
-  Rows divert(const std::string& object, Rejections& rejections) &&;
+  void report(const std::string& object, Rejections& rejections) const;
+  Rows divert(const std::string& object, Rejections& rejections) && {
+    report(object, rejections);
+    return std::move(rows);
+  }
 
   Rows rows;
   std::vector<Refusal> refusals;  // in order
+  // As in Decoded.
+  std::vector<TableEdit> edits;
+  std::vector<size_t> origin_of_row;
 };
 
 // The one check of rows on their way into a stream or table, whether from INSERT, COPY or a connector.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/secrets.h"
 #include "connectors/source.h"
 #include "engine/runtime/channel.h"
 #include "engine/runtime/definition.h"
@@ -14,6 +15,8 @@
 
 namespace weir {
 
+class Delivery;
+class FeedPump;
 class Query;
 
 // A stream, table, view or sink, with whatever runs for it.
@@ -30,6 +33,10 @@ struct Object {
   // The same, or as much as a pause lets it show.
   bool is_readable_at(Position position) const;
   const Grants& grants() const { return definition.amendments.grants; }
+  bool has_feed() const { return dynamic_cast<const FeedSource*>(source.get()) != nullptr; }
+  void stop_reading();
+  // Its source, its query and its delivery.
+  void stop();
   Outlet& outlet() const { return sink ? *sink : *channel; }
 
   std::shared_ptr<const ObjectInfo> info;
@@ -41,18 +48,22 @@ struct Object {
   bool is_dropped = false;
   size_t counted_bytes = 0;  // of a table, against memory_limit
 
-  std::unique_ptr<Channel> channel;  // none for a plain view or a sink
+  std::unique_ptr<Channel> channel;  // none for a plain view, or a sink that has no delivery
   std::optional<StreamTime> time;    // of a stream that is not derived
   Time clock_logged_at = kNoTime;
 
-  std::unique_ptr<Source> source;
+  Secrets secrets;              // among its connector's options
+  std::string connector_state;  // what its feed or its delivery has logged last
+  std::shared_ptr<const Source> source;
   RowExpressions source_to_rows;  // from the columns that the source gives to whole rows
   TimeZone zone;
   bool ignores_bad_rows = false;
   int64_t source_offset = 0;
-  std::shared_ptr<void> pump;  // reads a live source
+  std::shared_ptr<void> pump;  // reads a generator
+  std::unique_ptr<FeedPump> feed;
 
-  std::unique_ptr<Outlet> sink;
+  std::unique_ptr<Outlet> sink;        // for one inside the process
+  std::unique_ptr<Delivery> delivery;  // for one outside
   std::unique_ptr<Query> query;
 };
 

@@ -1,16 +1,11 @@
 #include "engine/runtime/output_sink.h"
 
 #include "connectors/formats/format.h"
+#include "engine/links/sink_steps.h"
 #include "engine/runtime/database.h"
 
 namespace weir {
 namespace {
-
-Rows diffs_of(const Batch& batch) {
-  Column diffs(TypeId::Integer, batch.size());
-  for (size_t row = 0; row < batch.size(); ++row) diffs.values<int64_t>()[row] = batch.diff_of(row);
-  return {{share(std::move(diffs))}, batch.size()};
-}
 
 class OutputSink final : public Outlet {
  public:
@@ -26,7 +21,7 @@ class OutputSink final : public Outlet {
     if (database_.is_recovering()) return;
     if (!database_.standard_output())
       throw SqlError(sqlstate::kNotInPrerequisiteState, "a server has no standard output for this sink");
-    const Rows rows = has_diffs_ ? side_by_side(diffs_of(batch), batch.rows) : batch.rows;
+    const Rows rows = has_diffs_ ? with_diffs(batch) : batch.rows;
     for (size_t row = 0; row < rows.count; ++row) encoder_->row(rows, row, unwritten_);
     database_.standard_output()(unwritten_);
     unwritten_.clear();
@@ -50,7 +45,7 @@ std::unique_ptr<Outlet> make_output_sink(const ObjectInfo& sink, OptionReader& o
   }
   Schema schema = sink.schema();
   if (!sink.is_stream) schema.insert(schema.begin(), {"weir_diff", TypeId::Integer});
-  return std::make_unique<OutputSink>(file_encoder(options, std::move(schema), zone), !sink.is_stream,
+  return std::make_unique<OutputSink>(output_format(options, zone)(std::move(schema)), !sink.is_stream,
                                       database);
 }
 

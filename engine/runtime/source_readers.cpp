@@ -136,7 +136,7 @@ class Pump {
  private:
   size_t work() noexcept {
     try {
-      return read_once() ? database_.batch_rows() : 0;
+      return read_once() ? database_.cost_of_reading(database_.batch_rows()) : 0;
     } catch (...) {
       stream_.channel->fail(current_error());
       return 0;

@@ -4,17 +4,19 @@
 
 namespace weir {
 
-Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file) {
+Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file,
+                        const Column* reached) {
   Timeline timeline;
   timeline.reserve(rows.count);
   const Time* event_times = times ? times->values<Time>() : nullptr;
+  const Time* reached_times = reached ? reached->values<Time>() : nullptr;
   Time newest = newest_;
   Time watermark = watermark_;
   const int64_t behind = -delay_;
   for (size_t row = 0, count = rows.count; row < count; ++row) {
     const Time time = event_times ? event_times[row] : now;
     newest = std::max(newest, time);
-    watermark = std::max(watermark, saturating_add(time, behind));
+    watermark = std::max(watermark, saturating_add(reached_times ? reached_times[row] : time, behind));
     timeline.push_back(
         {{in_file ? newest : kEndOfTime, first + row}, time, watermark, first + row, StepKind::Row});
   }
@@ -42,13 +44,13 @@ void StreamTime::break_silence(int64_t now) {
 
 Time StreamTime::watermark_by_clock(int64_t now) const {
   if (!has_event_time_) return now;
-  if (!options_.idle_timeout_micros || idle_watermark_ == kNoTime || now < idle_since()) return kNoTime;
+  if (!may_fall_idle() || now < idle_since()) return kNoTime;
   return saturating_add(idle_watermark_, now - idle_since());
 }
 
 int64_t StreamTime::when_clock_reaches(Time watermark) const {
   if (!has_event_time_) return watermark;
-  if (!options_.idle_timeout_micros || idle_watermark_ == kNoTime) return kEndOfTime;
+  if (!may_fall_idle()) return kEndOfTime;
   return saturating_add(idle_since(), std::max<int64_t>(saturating_add(watermark, -idle_watermark_), 0));
 }
 

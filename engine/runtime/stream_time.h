@@ -26,13 +26,22 @@ class StreamTime {
   }
 
   // A step for each row, from position `first` on. `times` is the event time, if the stream has that.
-  // In a file, steps stand at the greatest time so far.
-  Batch stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file = false);
+  // In a file, steps stand at the greatest time so far. `reached` says for each row how far all partitions
+  // have come, if there are several.
+  Batch stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file = false,
+              const Column* reached = nullptr);
   // A heartbeat. The watermark never goes back.
   Step advance(Time to, Position position);
   Step end(Arrival cause);
   // A row or a heartbeat has come, so `idle_timeout` counts from `now`.
   void break_silence(int64_t now);
+  // While it is held, silence does not count.
+  void set_held(bool is_held, int64_t now) {
+    is_held_ = is_held;
+    break_silence(now);
+  }
+  bool is_held() const { return is_held_; }
+  std::optional<int64_t> idle_timeout() const { return options_.idle_timeout_micros; }
 
   // Where the server's clock puts the watermark by `now`; kNoTime if it does not move it.
   Time watermark_by_clock(int64_t now) const;
@@ -46,9 +55,13 @@ class StreamTime {
   Time latest_plausible(int64_t now) const { return saturating_add(now, options_.max_future_micros); }
 
  private:
+  bool may_fall_idle() const {
+    return options_.idle_timeout_micros && idle_watermark_ != kNoTime && !is_held_;
+  }
   int64_t idle_since() const { return saturating_add(last_arrival_, *options_.idle_timeout_micros); }
 
   bool has_event_time_;
+  bool is_held_ = false;
   int64_t delay_;
   Options options_;
   Time watermark_ = kNoTime;

@@ -4,6 +4,9 @@
 
 #include "common/text_form.h"
 #include "engine/access/privileges.h"
+#include "engine/links/delivery.h"
+#include "engine/links/feed_pump.h"
+#include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
 
@@ -54,6 +57,8 @@ std::optional<Row> query_row(Database& /*database*/, Object& object) {
   const Query& query = *object.query;
   const size_t contents_bytes =
       object.channel && !object.info->is_stream ? object.channel->contents().bytes() : 0;
+  std::optional<SqlError> error = query.failure();
+  if (!error && object.delivery) error = object.delivery->report().trouble;
   return Row{Value::text(object.info->name),
              Value::text(status_of(query)),
              Value::bigint(query.counters().rows_in),
@@ -62,7 +67,35 @@ std::optional<Row> query_row(Database& /*database*/, Object& object) {
              Value::bigint(query.shed_rows()),
              number((query.dataflow() ? query.dataflow()->state_bytes() : 0) + contents_bytes),
              text_or_null(query.waiting_for()),
-             text_or_null(query.failure() ? std::optional(query.failure()->message) : std::nullopt)};
+             text_or_null(error ? std::optional(error->message) : std::nullopt)};
+}
+
+std::optional<Row> connector_row(Database& /*database*/, Object& object) {
+  if (!object.feed && !object.delivery) return std::nullopt;
+  auto [is_connected, lag, trouble] = object.feed ? object.feed->report() : object.delivery->report();
+  const char* status = is_connected ? "running" : "connecting";
+  if (trouble) status = trouble->code == sqlstate::kNotInPrerequisiteState ? "paused" : "retrying";
+  if (object.channel->failure()) std::tie(status, trouble) = std::pair("failed", object.channel->failure());
+  return Row{Value::text(object.info->name), Value::text(connector_of(object)), Value::text(status),
+             lag ? Value::bigint(*lag) : Value::null(TypeId::BigInt),
+             text_or_null(trouble ? std::optional(trouble->message) : std::nullopt)};
+}
+
+std::vector<Row> partition_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& [name, object] : database.objects()) {
+    for (size_t id = 0; object->feed && id < object->feed->partitions().size(); ++id) {
+      const FeedPartition& partition = object->feed->partitions()[id];
+      const PartitionClocks& clocks = object->feed->clocks();
+      std::optional<std::string> newest;
+      if (clocks.newest(id) != kNoTime)
+        newest = format_value({object->info->time.type, clocks.newest(id)}, TimeZone());
+      rows.push_back({Value::text(name), number(id), Value::bigint(partition.next_offset),
+                      Value::bigint(partition.lag), text_or_null(newest),
+                      Value::boolean(clocks.is_idle(id))});
+    }
+  }
+  return rows;
 }
 
 template <std::optional<Row> (*kRowOf)(Database&, Object&)>
@@ -258,6 +291,17 @@ const std::vector<SystemTable>& all_tables() {
        {{"object", kText}, {"role", kText}, {"privilege", kText}},
        grant_rows,
        names_reader<1>},
+      {"weir.connectors",
+       {{"name", kText}, {"connector", kText}, {"status", kText}, {"lag", kCount}, {"error", kText}},
+       object_rows<connector_row>},
+      {"weir.partitions",
+       {{"name", kText},
+        {"partition", kCount},
+        {"next_offset", kCount},
+        {"lag", kCount},
+        {"newest", kText},
+        {"idle", TypeId::Boolean}},
+       partition_rows},
   };
   return tables;
 }

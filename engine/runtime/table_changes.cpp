@@ -116,6 +116,30 @@ void TableChanges::add(const Rows& rows) {
   added_.add(std::move(fresh));
 }
 
+void TableChanges::edit(const Rows& rows, std::span<const TableEdit> edits) {
+  if (rows.count == 0) return;
+  if (info_.primary_key.empty()) return add(rows);
+  KeyTable keys;
+  const std::vector<Slot> slots = keys.find_or_add(Keys(rows, key_of(info_.primary_key)));
+  std::vector<bool> is_settled(keys.slot_end());
+  Selection lasts;
+  Selection puts;
+  for (RowIndex row = rows.count; row-- > 0;) {
+    const TableEdit edit = edits.empty() ? TableEdit::Put : edits[row];
+    if (edit == TableEdit::Clear) {
+      remove(contents());
+      break;
+    }
+    if (is_settled[slots[row]]) continue;
+    is_settled[slots[row]] = true;
+    lasts.push_back(row);
+    if (edit == TableEdit::Put) puts.push_back(row);
+  }
+  std::ranges::reverse(puts);
+  remove(find_by_key(rows.gather(lasts)).rows);
+  add(rows.gather(puts));
+}
+
 void TableChanges::check_for_conflicts() {
   if (checked_steps_ == channel_.steps()) return;
   const auto is_taken = [](Slot slot) { return slot != kNoSlot; };

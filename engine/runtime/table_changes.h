@@ -27,10 +27,13 @@ class TableChanges {
   void remove(const Rows& rows);
   // Throws, and adds none, if a primary key is taken or given twice.
   void add(const Rows& rows);
+  // As a change feed says, in order. With no edits each row is put, which with no primary key is to add it.
+  void edit(const Rows& rows, std::span<const TableEdit> edits);
 
   // Throws 40001 if another transaction has removed or added rows in a way that conflicts.
   void check_for_conflicts();
   const Rows& removed() { return removed_.all(); }
+  size_t bytes() const { return removed_.bytes() + added_.bytes(); }
   const Rows& added() { return added_.all(); }
 
  private:

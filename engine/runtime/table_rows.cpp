@@ -14,8 +14,8 @@ bool has_long_values(const Rows& rows) {
   });
 }
 
-// Leaves out rows that come and then go, as the versions of a sketch do. It tells them by where their values lie,
-// and so never reads those.
+// Leaves out rows that come and then go, as the versions of a sketch do. It tells them by where their values
+// lie, and so never reads those.
 Batch without_passing_rows(const Batch& changes) {
   std::unordered_map<std::string, RowIndex> added;
   Selection kept = row_range(0, changes.size());

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/durability/durability.h"
+#include "engine/links/connectors.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/query.h"
 
@@ -59,7 +60,8 @@ Outcome choose_outcome(Database& database, const Object& fresh, const ObjectPtr&
         .with_hint("Drop what reads it first, or choose another name.");
   }
   if (is_alike) replan_dependants(database, *fresh.info);
-  return is_alike && !has_ended && old->channel && !old->query->failure() ? Outcome::Swapped : Outcome::Added;
+  const bool can_go_on = old->info->kind != ObjectKind::Sink || have_same_destination(*old, fresh);
+  return is_alike && !has_ended && can_go_on && !old->query->failure() ? Outcome::Swapped : Outcome::Added;
 }
 
 void check_running(Execution& execution, const Object& fresh, const ObjectPtr& old) {
@@ -69,11 +71,43 @@ void check_running(Execution& execution, const Object& fresh, const ObjectPtr& o
   }
   for (Notice& notice : fresh.query->take_notices()) execution.session.notify(std::move(notice));
   if (fresh.query->failure()) throw SqlError(*fresh.query->failure());
+  if (const auto trouble = fresh.delivery ? fresh.delivery->report().trouble : std::nullopt)
+    throw SqlError(*trouble);
   const auto is_stalled = [](const Query& query) { return query.stalled_at() != kNever && !query.failure(); };
   if (is_stalled(*fresh.query) || (old && is_stalled(*old->query))) {
     throw SqlError(sqlstate::kNotInPrerequisiteState, "\"{}\", or a view that it reads, is paused",
                    fresh.info->name)
         .with_hint("RESUME it first.");
+  }
+}
+
+void note_undelivered(Execution& execution, const Object& replaced) {
+  const int64_t steps = *replaced.delivery->report().lag;
+  if (steps == 0) return;
+  const Notice notice(sqlstate::kWarning, "\"{}\" had not delivered its last {} {} when it was replaced",
+                      replaced.info->name, steps, steps == 1 ? "step" : "steps");
+  execution.database.rejections().add(replaced.info->name, RejectReason::Error, notice.message, "");
+  execution.session.notify(notice);
+}
+
+Job<> deliver_backfill(Execution& execution, ObjectPtr sink, bool has_replaced) {
+  sink->delivery->start();
+  if (const int64_t skipped = sink->delivery->skipped_rows(); skipped > 0) {
+    execution.session.notify(Notice(sqlstate::kNotice,
+                                    "history gives {} {}, which this connector does not send", skipped,
+                                    skipped == 1 ? "row" : "rows"));
+  } else if (has_replaced) {
+    execution.session.notify(
+        Notice(sqlstate::kNotice, "\"{}\" starts anew, and writes all that history gives", sink->info->name)
+            .with_hint("A running sink goes on from where it was if its columns and options stay the same."));
+  }
+  const StepNumber steps = sink->channel->steps();
+  while (sink->delivery && sink->delivery->delivered() < steps && !sink->query->failure()) {
+    if (const std::optional<SqlError> trouble = sink->delivery->report().trouble) {
+      execution.session.notify(still_trying(*sink, *trouble));
+      break;
+    }
+    co_await execution.await_progress();
   }
 }
 
@@ -107,7 +141,12 @@ Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced) {
     dependencies.check_unchanged();
   };
   check();
-  choose_outcome(database, *fresh, replaced);
+  if (choose_outcome(database, *fresh, replaced) == Outcome::Added && fresh->delivery) {
+    // With a disk, rows wait there until the CREATE is logged, so that a crash before that leaves nothing.
+    database.durability() || replaced ? fresh->delivery->connect(replaced != nullptr)
+                                      : fresh->delivery->start();
+    while (check(), !fresh->delivery->report().is_connected) co_await execution.await_progress();
+  }
   while (check(), !fresh->query->has_caught_up() || !dependencies.are_finished())
     co_await execution.await_progress();
 
@@ -129,7 +168,12 @@ Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced) {
     if (saved->status() == Checkpoint::Status::Failed) throw SqlError(saved->failure());
     WEIR_ASSERT(saved->status() == Checkpoint::Status::Done);
   }
-  database.finish_query(choose_outcome(database, *fresh, replaced));
+  const Outcome outcome = choose_outcome(database, *fresh, replaced);
+  if (outcome == Outcome::Added && replaced && replaced->delivery) note_undelivered(execution, *replaced);
+  database.finish_query(outcome);
+  if (!fresh->delivery || fresh->is_dropped) co_return;
+  Job<> delivering = deliver_backfill(execution, fresh, replaced != nullptr);
+  co_await delivering;
 }
 
 }  // namespace weir

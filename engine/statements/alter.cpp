@@ -2,6 +2,8 @@
 
 #include "common/limits.h"
 #include "common/strings.h"
+#include "engine/links/connectors.h"
+#include "engine/links/feed_pump.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/query.h"
 #include "engine/statements/execution.h"
@@ -40,12 +42,40 @@ bool add_column(Execution& execution, const ObjectInfo& info, const ast::Alter& 
   return true;
 }
 
-void set_options(const Database& database, const Object& object, const ast::Alter& alter,
+// Returns whether any is one of its connector's.
+bool set_options(Execution& execution, const Object& object, const ast::Alter& alter,
                  Amendments& amendments) {
-  OptionReader options(alter.options);
-  check_options(database, object, options);
+  std::vector<Option> tunables;
+  for (const Option& option : alter.options) {
+    const bool is_for_link = is_link_option(object, option.name);
+    if (is_for_link) execution.session.privileges.require_superuser("a connector");
+    if (!is_for_link) tunables.push_back(option);
+    amend_option(amendments, option);
+  }
+  const bool changes_link = tunables.size() < alter.options.size();
+  OptionReader options(std::move(tunables));
+  check_options(execution.database, object, options);
   options.refuse_unknown();
-  for (const Option& option : alter.options) amendments.options[option.name] = option.value;
+  try {
+    if (changes_link) check_link_options(execution.database, object, amendments);
+  } catch (SqlError& error) {
+    error.offset = alter.options[0].offset;
+    throw;
+  }
+  return changes_link;
+}
+
+Job<> reconnect(Execution& execution, const ast::Alter& alter, ObjectPtr object) {
+  if (object->feed) {
+    const bool is_reset = std::ranges::count(alter.options, "offset", &Option::name) > 0;
+    (object->feed = std::make_unique<FeedPump>(execution.database, *object, is_reset))->start();
+  }
+  while (object->feed || object->delivery) {
+    const LinkReport report = object->feed ? object->feed->report() : object->delivery->report();
+    if (report.trouble) execution.session.notify(still_trying(*object, *report.trouble));
+    if (report.trouble || report.is_connected) break;
+    co_await execution.await_progress();
+  }
 }
 
 Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
@@ -70,7 +100,7 @@ Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
 
   Amendments amendments = object->definition.amendments;
   if (alter.column && !add_column(execution, *info, alter, amendments)) co_return tag;
-  set_options(database, *object, alter, amendments);
+  const bool changes_link = set_options(execution, *object, alter, amendments);
   if (alter.pauses) {
     if (!object->query) throw cannot(ascii_lower(verb), *info, alter, "It runs no continuous query.");
     if (!*alter.pauses && object->query->failure()) {
@@ -83,6 +113,10 @@ Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
     amendments.paused_at = *alter.pauses ? std::optional(database.mark()) : std::nullopt;
   }
   database.amend(*object, amendments);
+  if (changes_link) {
+    Job<> connecting = reconnect(execution, alter, object);
+    co_await connecting;
+  }
   while (alter.pauses == true && !object->is_readable_at(*amendments.paused_at))
     co_await execution.await_progress();
   co_return tag;

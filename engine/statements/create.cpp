@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "common/strings.h"
+#include "engine/links/feed_pump.h"
+#include "engine/runtime/amendments.h"
 #include "engine/runtime/builder.h"
 #include "engine/runtime/intake.h"
 #include "engine/runtime/source_readers.h"
@@ -49,7 +51,7 @@ ObjectPtr check_name(const Execution& execution, const ast::Create& create) {
 
 Job<Rows> load_table(Execution& execution, Object& table) {
   if (!table.source->is_finite() || table.source->is_live()) {
-    throw SqlError(sqlstate::kNotSupported, "a table's connector must be one whose rows are all there now")
+    throw SqlError(sqlstate::kNotSupported, "a table cannot follow a generator that is live")
         .with_hint("Use CREATE STREAM for a source that goes on.");
   }
   Database& database = execution.database;
@@ -73,13 +75,30 @@ Job<Rows> load_table(Execution& execution, Object& table) {
     ignored += screened.refusals.size();
     charge.set(bytes += screened.rows.own_bytes());
     database.memory().check_writes(bytes, true);
-    changes.add(table.ignores_bad_rows ? std::move(screened).divert(table.info->name, database.rejections())
-                                       : std::move(screened).all_or_nothing());
+    const std::vector<TableEdit> edits = std::move(screened.edits);
+    changes.edit(table.ignores_bad_rows ? std::move(screened).divert(table.info->name, database.rejections())
+                                        : std::move(screened).all_or_nothing(),
+                 edits);
     co_await execution.yield();
   }
   for (Notice& notice : reader->notices()) execution.session.notify(std::move(notice));
   if (ignored > 0) execution.session.notify(ignored_rows_notice(table.info->name, ignored));
   co_return changes.added();
+}
+
+// Connects. A table's rows are what the source holds now.
+Job<Rows> prepare_feed(Execution& execution, Object& object) {
+  Database& database = execution.database;
+  object.feed = std::make_unique<FeedPump>(database, object);
+  std::optional<TableChanges> table;
+  if (!object.info->is_stream) table.emplace(object);
+  MemoryCharge charge(database.memory().account());
+  while (!object.feed->prepare(table ? &*table : nullptr)) {
+    charge.set(table ? table->bytes() : 0);
+    database.memory().check_writes(0, true);
+    co_await execution.await_progress();
+  }
+  co_return table ? table->added() : Rows();
 }
 
 template <class Statement>
@@ -143,16 +162,21 @@ Job<> add_base(Execution& execution, const ast::Create& create, ObjectPtr object
   Database& database = execution.database;
   const Dependencies dependencies(database, *object);
   std::optional<Rows> rows;
-  if (object->source && !object->info->is_stream) {
-    rows = co_await load_table(execution, *object);
-    object->source.reset();
+  if (object->has_feed() || (object->source && !object->info->is_stream)) {
+    Job<Rows> loading = (object->has_feed() ? prepare_feed : load_table)(execution, *object);
+    rows = co_await loading;
+    if (!object->feed) object->source.reset();
     check_name(execution, create);
     dependencies.check_unchanged();
     database.check_disk_room(rows->bytes());
   }
   database.add(object);
   if (rows && rows->count > 0) database.commit_tables({{*object, rows->slice(0, 0), *rows}});
-  if (object->source && object->source->is_live()) object->pump = start_pump(database, *object);
+  if (object->feed) {
+    object->feed->start();
+  } else if (object->source && object->source->is_live()) {
+    object->pump = start_pump(database, *object);
+  }
 }
 
 Job<> add_view(Execution& execution, const ast::Create& create, ObjectPtr view) {
@@ -171,8 +195,7 @@ Job<std::string> run_create(Execution& execution, const ast::Create& create, con
     co_return tag;
   }
   const ObjectPtr replaced = check_name(execution, create);
-  if (std::ranges::count(create.options, "connector", &Option::name) > 0)
-    execution.session.privileges.require_superuser("a connector");
+  if (names_connector(create.options)) execution.session.privileges.require_superuser("a connector");
   const ObjectPtr object = build(execution, create, text);
   Job<> job = object->query ? activate(execution, object, replaced)
                             : (create.query ? add_view : add_base)(execution, create, object);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "common/strings.h"
+#include "engine/runtime/amendments.h"
 #include "engine/statements/execution.h"
 
 // SHOW and DESCRIBE.
@@ -38,8 +39,8 @@ std::string script_of(const Object& object) {
       fmt::format(";\nALTER {} {}", ascii_upper(kind_name(info.kind)), quote_name(info.name));
   for (const AddedColumn& column : object.definition.amendments.columns)
     script += fmt::format("{} ADD COLUMN {} {}", alter, quote_name(column.name), column.type.name());
-  for (const auto& [name, value] : object.definition.amendments.options)
-    script += fmt::format("{} SET ({} = {})", alter, name, quote_literal(value));
+  for (const Option& option : amended_options(object.definition.amendments))
+    script += fmt::format("{} SET ({} = {})", alter, option.name, value_as_written(option));
   return script;
 }
 

@@ -48,7 +48,7 @@ RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
   SubscriptionRange range{.from_start = subscribe.from_start, .until_now = subscribe.until_now};
   const auto* name = std::get_if<ast::ObjectName>(&subscribe.source);
   const ObjectPtr object = name ? execution.open(*execution.database.get(*name), Privilege::Select) : nullptr;
-  const bool has_own_steps = object && object->channel && !object->is_read_on_demand();
+  const bool has_own_steps = object && object->channel && !object->delivery && !object->is_read_on_demand();
   if (subscribe.after) {
     const Value after = plan_constant(execution.planning, *subscribe.after, TypeId::BigInt);
     range.after = after.is_null() ? -1 : after.as<int64_t>();

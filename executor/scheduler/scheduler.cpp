@@ -35,6 +35,8 @@ void TaskGroup::stop() {
 void Task::wake() {
   const Scheduler::Lock lock(group_.scheduler().mutex_);
   group_.scheduler().make_ready(*this);
+  // The caller may be a connector's thread, after which nobody would look.
+  if (placement_ == Placement::Host) group_.scheduler().call_for_help();
 }
 
 TaskProfile Task::profile() const {

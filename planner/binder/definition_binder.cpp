@@ -23,6 +23,7 @@ void bind_columns(PlanContext& context, const ast::Create& create, ObjectInfo& o
     if (column.default_value) plan_constant(context, *column.default_value, column.type);
     object.columns.push_back(
         {name.text, column.type, false, column.not_null, column.default_value, column.computed});
+    object.columns.back().metadata = column.metadata;
   }
 }
 

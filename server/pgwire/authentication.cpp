@@ -1,4 +1,5 @@
 #include "server/pgwire/authentication.h"
+#include "common/base64.h"
 
 namespace weir::pgwire {
 namespace {
@@ -53,12 +54,12 @@ void Authentication::take_first(FieldReader fields, Outbox& outbox) {
           "it has no nonce");
   const std::string_view rest = bare.substr(comma + 1);
   const std::string nonce =
-      std::string(rest.substr(0, rest.find(','))) + scram::to_base64(scram::random_bytes(kNonceBytes));
+      std::string(rest.substr(0, rest.find(','))) + to_base64(scram::random_bytes(kNonceBytes));
   const std::string answer =
-      fmt::format("{},s={},i={}", nonce, scram::to_base64(verifier_.salt), verifier_.iterations);
+      fmt::format("{},s={},i={}", nonce, to_base64(verifier_.salt), verifier_.iterations);
   exchange_ = fmt::format("{},{},", bare, answer);
-  final_prefix_ = fmt::format(
-      "c={},{},", scram::to_base64(std::string(header) + (binds ? certificate_hash_ : "")), nonce);
+  final_prefix_ =
+      fmt::format("c={},{},", to_base64(std::string(header) + (binds ? certificate_hash_ : "")), nonce);
   outbox.authenticate(AuthenticationStep::Continue, answer);
 }
 
@@ -67,9 +68,9 @@ void Authentication::take_final(std::string_view text, Outbox& outbox) {
   const size_t proof = text.rfind(kProof);
   require(text.starts_with(final_prefix_) && proof != text.npos, "its channel binding or its nonce is wrong");
   exchange_ += text.substr(0, proof);
-  if (!verifier_.accepts(scram::from_base64(text.substr(proof + kProof.size())).value_or(""), exchange_))
+  if (!verifier_.accepts(from_base64(text.substr(proof + kProof.size())).value_or(""), exchange_))
     throw SqlError(sqlstate::kInvalidPassword, "password authentication failed for user \"{}\"", user_);
-  outbox.authenticate(AuthenticationStep::Final, "v=" + scram::to_base64(verifier_.signature(exchange_)));
+  outbox.authenticate(AuthenticationStep::Final, "v=" + to_base64(verifier_.signature(exchange_)));
 }
 
 }  // namespace weir::pgwire

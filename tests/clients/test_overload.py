@@ -127,3 +127,13 @@ def test_names_in_a_drawing_stay_text(raw):
     assert all(
         line.replace("\\\\", "").replace('\\"', "").count('"') % 2 == 0 for line in drawing.split("\n")
     )
+
+
+def test_a_view_that_sheds_does_not_slow_a_source_on_its_own_thread():
+    with Server("--threads=1") as server, server.connect() as connection:
+        connection.query(
+            "CREATE STREAM s (x BIGINT) WITH (connector = 'datagen', rows_per_second ="
+            " 500000, retention = '0')"
+        )
+        connection.query(f"CREATE MATERIALIZED VIEW slow WITH (overload = 'shed') AS {SLOW}")
+        wait_for(lambda: state_of(connection, "slow")[1] > 0)

@@ -288,7 +288,9 @@ def test_a_small_group_costs_little():
         for call in ALL.replace("),", ")|").split("|"):
             explained = f"EXPLAIN (ANALYZE, FORMAT json) SELECT {call} FROM s GROUP BY t % {groups}"
             counters = json.loads(connection.query(explained)[0][0])["counters"]
-            used = sum(synopsis["bytes"] for operator in counters for synopsis in operator.get("synopses", []))
+            used = sum(
+                synopsis["bytes"] for operator in counters for synopsis in operator.get("synopses", [])
+            )
             assert 16 < used / groups < 1000, call
 
 

@@ -29,12 +29,13 @@ class Server:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by __exit__)
         storage = ["--data", str(data)] if data else ["--in-memory"]
         self._command = [*launcher, str(BIN / "weir-server"), *storage, "--port", "0", *flags]
-        self._environment = os.environ | {"WEIR_PASSWORD": password}
+        self._password = password
         self.start()
 
     def start(self) -> None:
+        environment = os.environ | {"WEIR_PASSWORD": self._password}
         self.process = subprocess.Popen(
-            self._command, stdout=subprocess.PIPE, stderr=self._log, env=self._environment
+            self._command, stdout=subprocess.PIPE, stderr=self._log, env=environment
         )
         assert self.process.stdout
         with self.process.stdout as output:

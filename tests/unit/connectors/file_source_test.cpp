@@ -351,7 +351,7 @@ TEST_F(FileSource, OnlyRegularFilesAreRead) {
 }
 
 TEST(MakeSource, TellsAnUnsupportedConnectorFromAMisspeltOne) {
-  EXPECT_THAT(read_source({{"connector", "kafka"}}, {}), ElementsAre(StartsWith("stop: 0A000")));
+  EXPECT_THAT(read_source({{"connector", "webhook"}}, {}), ElementsAre(StartsWith("stop: 0A000")));
   EXPECT_THAT(read_source({{"connector", "fiel"}}, {}), ElementsAre(HasSubstr("Did you mean \"file\"?")));
 }
 

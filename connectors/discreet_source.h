@@ -1,0 +1,13 @@
+#pragma once
+
+#include "common/secrets.h"
+#include "connectors/source.h"
+
+namespace weir {
+
+// A finite source that shows no secret, such as a path, in anything that it says.
+std::unique_ptr<Source> discreet_source(std::unique_ptr<Source> source, Secrets secrets);
+
+void hide_secrets(Decoded& decoded, const Secrets& secrets);
+
+}  // namespace weir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "connectors/formats/format.h"
+#include "connectors/link.h"
+
+namespace weir {
+
+// A part of a feed that has an order, and so a watermark, of its own.
+struct FeedPartition {
+  int64_t next_offset = 0;
+  int64_t lag = 0;
+  int64_t quiet_micros = 0;  // for which it is known to have had nothing unread
+};
+
+struct Fetched {
+  Decoded decoded;  // if there are partitions, they are its origins
+  // Where a new connection goes on after these rows. It is logged with them.
+  std::string position;
+  std::vector<FeedPartition> partitions;
+  std::vector<std::string> losses;  // input that can no longer be read, in words
+  int64_t lag = 0;                  // in a unit of the connector's own
+  bool has_unread = false;
+  bool has_caught_up = false;  // with what the source held when it connected
+};
+
+// One connection to a source that lies outside the server.
+class Feed {
+ public:
+  struct Start {
+    Link& link;
+    std::string position;   // empty the first time
+    bool is_reset = false;  // ALTER has just set the option `offset`
+  };
+
+  virtual ~Feed() = default;
+
+  // If there are no rows, it waits a moment for some, and then gives none.
+  virtual Fetched fetch(size_t max_rows) = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "connectors/formats/input_format.h"
+#include "connectors/source.h"
+
+namespace weir {
+
+// connector = 'file' with follow = true. It gives each whole line once, across rotation and restarts.
+std::unique_ptr<Source> following_source(std::string pattern, InputFormat format, FileAccess access);
+
+}  // namespace weir

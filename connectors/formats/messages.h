@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+
+#include "connectors/formats/input_format.h"
+
+namespace weir {
+
+struct Message {
+  std::string_view value;  // a tombstone has no data()
+  std::string_view key;    // likewise if there is none
+  uint64_t number = 0;     // its line or offset
+  std::string_view number_word = "line";
+  const SqlError* refusal = nullptr;  // if it is known to be bad
+};
+
+// Decodes messages, a batch at a time. Nothing in one can affect how another is read.
+//
+// For a table that has a key, a tombstone deletes the row with the message's key.
+class MessageDecoder {
+ public:
+  MessageDecoder(InputFormat format, bool takes_tombstones);
+
+  // The result's `lines` are indexes of messages.
+  Decoded decode(std::span<const Message> messages);
+
+ private:
+  // The text of a row. A message gives none or a few.
+  struct Piece {
+    std::string_view text;
+    uint32_t message;
+    TableEdit edit;
+  };
+
+  void split(const Message& message, uint32_t index);
+  std::string key_as_object(std::string_view key) const;
+  bool is_own_format(const Piece& piece) const { return piece.edit == TableEdit::Put && !debezium_; }
+  void decode_run(std::span<const Piece> run);
+  std::vector<Decoded> decode_lines(std::span<const Piece> run, bool is_csv) const;
+  void keep(Decoded part, std::span<const Piece> run, size_t& taken);
+
+  InputFormat format_;
+  bool takes_tombstones_;
+  std::optional<DebeziumReader> debezium_;
+
+  // Of the batch in hand.
+  std::vector<Piece> pieces_;
+  std::deque<std::string> made_;  // the text of pieces that is not in a message
+  std::vector<Decoded> parts_;
+  RowErrors errors_;  // by message
+};
+
+// For a file in which each line is a message.
+std::unique_ptr<Decoder> message_lines_decoder(InputFormat format);
+
+}  // namespace weir

@@ -1,0 +1,147 @@
+#include "connectors/kafka/client.h"
+
+#include <algorithm>
+#include <array>
+
+namespace weir::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kPatience = 4s;
+constexpr int kRequestMillis = 1000;
+
+// SQL has no other way to run a program, or to load a library.
+constexpr std::string_view kUnsafeProperties[] = {"plugin.library.paths", "sasl.kerberos.kinit.cmd",
+                                                  "ssl.engine.location", "ssl.providers"};
+
+using Message = std::array<char, 512>;
+
+Owned<rd_kafka_conf_t> new_configuration() { return {rd_kafka_conf_new(), rd_kafka_conf_destroy}; }
+
+// Returns what is wrong with it, if anything is.
+std::string set(rd_kafka_conf_t& configuration, const std::string& name, const std::string& value) {
+  Message why{};
+  const rd_kafka_conf_res_t result =
+      rd_kafka_conf_set(&configuration, name.c_str(), value.c_str(), why.data(), why.size());
+  return result == RD_KAFKA_CONF_OK ? "" : why.data();
+}
+
+void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+
+bool is_final(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+         code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED || code == RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION;
+}
+
+}  // namespace
+
+PartitionList new_partition_list() {
+  return {rd_kafka_topic_partition_list_new(1), rd_kafka_topic_partition_list_destroy};
+}
+
+Address Address::from_options(OptionReader& options, const Properties& fixed, bool is_restored) {
+  Address address{options.text("topic").value_or(""), fixed};
+  const std::string brokers = options.text("brokers").value_or("");
+  if (brokers.empty())
+    throw options.invalid("brokers", "It lists some of the cluster's brokers, such as 'localhost:9092'.");
+  if (address.topic.empty()) throw options.invalid("topic", "It names a topic.");
+  address.properties["bootstrap.servers"] = brokers;
+  address.properties["allow.auto.create.topics"] = "false";
+  const Owned<rd_kafka_conf_t> trial = new_configuration();
+  for (auto& [given, value] : options.with_prefix("kafka.")) {
+    const auto is_it = [&given = given](const std::string& name) {
+      return given == name || given == "topic." + name;
+    };
+    if (std::ranges::any_of(address.properties, is_it, &Properties::value_type::first) ||
+        given == "metadata.broker.list")
+      throw options.invalid("kafka." + given, "Weir sets this property itself.");
+    if (std::ranges::count(kUnsafeProperties, given) > 0)
+      throw options.invalid("kafka." + given, "SQL may not make the server run a program or load a library.");
+    if (const std::string why = set(*trial, given, value); !why.empty() && !is_restored)
+      throw options.invalid("kafka." + given, why + ".");
+    address.properties[given] = std::move(value);
+  }
+  return address;
+}
+
+Client::Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link)
+    : link_(link),
+      topic_name_(address.topic),
+      handle_(nullptr, destroy),
+      topic_(nullptr, rd_kafka_topic_destroy) {
+  Owned<rd_kafka_conf_t> configuration = new_configuration();
+  const Properties common{
+      {"client.id", "weir"}, {"socket.keepalive.enable", "true"}, {"socket.nagle.disable", "true"}};
+  for (const Properties* properties : {&common, &defaults, &address.properties}) {
+    for (const auto& [name, value] : *properties) {
+      if (const std::string why = set(*configuration, name, value); !why.empty())
+        throw failure("set up a client", why);
+    }
+  }
+  rd_kafka_conf_set_opaque(configuration.get(), this);
+  rd_kafka_conf_set_error_cb(configuration.get(), on_error);
+  rd_kafka_conf_set_log_cb(configuration.get(), nullptr);  // its lines could show a secret
+  Message why{};
+  handle_.reset(rd_kafka_new(type, configuration.get(), why.data(), why.size()));
+  if (!handle_) throw failure("set up a client", why.data());
+  std::ignore = configuration.release();  // it is the handle's now
+  topic_.reset(rd_kafka_topic_new(get(), topic_name_.c_str(), nullptr));
+  if (!topic_) throw failure("name the topic", rd_kafka_err2str(rd_kafka_last_error()));
+}
+
+void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void* self) {
+  Client& client = *static_cast<Client*>(self);
+  client.is_refused_ |= code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__FATAL;
+  client.is_cut_off_ |= code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
+  if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) client.last_cause_ = reason;
+}
+
+void Client::poll(int timeout_ms) {
+  link_.check_open();
+  rd_kafka_poll(get(), timeout_ms);
+  if (is_refused_)
+    throw SqlError(sqlstate::kInvalidAuthorization, "Kafka has refused this client: {}", last_cause_);
+}
+
+SqlError Client::failure(std::string_view action, std::string_view cause) const {
+  return {sqlstate::kConnectionFailure, "could not {} for Kafka topic \"{}\": {}", action, topic_name_,
+          cause};
+}
+
+void Client::request(std::string_view action, const std::function<rd_kafka_resp_err_t(int)>& ask) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  for (rd_kafka_resp_err_t code = ask(kRequestMillis); code != RD_KAFKA_RESP_ERR_NO_ERROR;
+       code = ask(kRequestMillis)) {
+    poll();
+    const bool is_local = code < RD_KAFKA_RESP_ERR_UNKNOWN;
+    const SqlError error =
+        failure(action, is_local && !last_cause_.empty() ? last_cause_ : rd_kafka_err2str(code));
+    if (is_final(code) || std::chrono::steady_clock::now() > deadline) throw SqlError(error);
+    link_.pause(50ms);
+  }
+  last_cause_.clear();
+}
+
+int32_t Client::count_partitions() {
+  int32_t count = 0;
+  int misses = 0;
+  request("reach a broker", [&](int timeout_ms) {
+    const rd_kafka_metadata_t* found = nullptr;
+    const rd_kafka_resp_err_t code = rd_kafka_metadata(get(), 0, topic(), &found, timeout_ms);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
+    const Owned<const rd_kafka_metadata_t> metadata(found, rd_kafka_metadata_destroy);
+    const rd_kafka_resp_err_t answer =
+        found->topic_cnt == 1 ? found->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+    // A broker learns of a new topic a moment after it is made.
+    if (answer == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART && ++misses > 20) {
+      throw SqlError(sqlstate::kUndefinedObject, "Kafka topic \"{}\" does not exist", topic_name_)
+          .with_hint("Create it first. Weir never does.");
+    }
+    if (answer == RD_KAFKA_RESP_ERR_NO_ERROR) count = found->topics->partition_cnt;
+    return answer;
+  });
+  return count;
+}
+
+}  // namespace weir::kafka

@@ -1,0 +1,114 @@
+#include "connectors/kafka/message_rows.h"
+
+#include <algorithm>
+
+#include "common/constrain.h"
+#include "common/datetime.h"
+#include "common/strings.h"
+#include "common/text_form.h"
+#include "connectors/formats/record.h"
+
+namespace weir::kafka {
+namespace {
+
+void check_metadata(const InputColumn& column) {
+  const auto refuse = [&](std::string hint) {
+    return SqlError(sqlstate::kInvalidTableDefinition, "column {} of type {} cannot be METADATA FROM {}",
+                    quote_name(column.name), column.type.name(), quote_literal(column.metadata))
+        .with_hint(std::move(hint));
+  };
+  const bool is_bigint = column.type.id == TypeId::BigInt;
+  if (column.metadata == "timestamp") {
+    if (!column.type.is_timestamp() && !is_bigint)
+      throw refuse("Make it a TIMESTAMPTZ, or a BIGINT of milliseconds.");
+  } else if (column.metadata == "partition" || column.metadata == "offset") {
+    if (!column.type.is_integer()) throw refuse("Make it a BIGINT.");
+  } else if (column.metadata != "key") {
+    throw refuse("A message has a 'key', a 'timestamp', a 'partition' and an 'offset'.");
+  }
+}
+
+std::string_view key_of(const rd_kafka_message_t& message) {
+  return {static_cast<const char*>(message.key), message.key_len};
+}
+
+void read_key(std::string_view key, const TimeZone& zone, Column& values, size_t row) {
+  if (!key.data()) return values.set_null(row);
+  if (values.type().id == TypeId::Bytea) {
+    values.values<Text>()[row] = values.copy_text(key);
+    return;
+  }
+  check_text(key);
+  parse_into(key, zone, values, row);
+}
+
+void read_number(const rd_kafka_message_t& message, std::string_view part, Column& values, size_t row) {
+  const int64_t number = part == "offset"      ? message.offset
+                         : part == "partition" ? message.partition
+                                               : rd_kafka_message_timestamp(&message, nullptr);
+  if (number < 0) return values.set_null(row);
+  const Type type = values.type();
+  values.values<int64_t>()[row] =
+      type.is_timestamp() ? checked_timestamp(Int128{number} * 1000) : constrain(number, type);
+}
+
+}  // namespace
+
+RowRecipe RowRecipe::from_options(OptionReader& options, const SourceContext& context) {
+  std::vector<InputColumn> in_value;
+  for (const InputColumn& column : context.columns)
+    column.metadata.empty() ? in_value.push_back(column) : check_metadata(column);
+  return {context.columns,
+          InputFormat(options, InputFormat::Framing::Messages, "", std::move(in_value), context.zone),
+          context.zone, context.has_key};
+}
+
+Decoded MessageRows::decode(std::span<const rd_kafka_message_t* const> messages, size_t partitions) {
+  while (origins_.size() < partitions)
+    offset_words_.push_back(origins_.emplace_back(fmt::format("partition {}", origins_.size())) + ", offset");
+  std::vector<Message> plain;
+  plain.reserve(messages.size());
+  for (const rd_kafka_message_t* message : messages) {
+    plain.push_back({{static_cast<const char*>(message->payload), message->len},
+                     key_of(*message),
+                     static_cast<uint64_t>(message->offset),
+                     offset_words_[message->partition]});
+  }
+
+  std::deque<SqlError> refusals;
+  std::vector<Column> metadata;
+  for (const InputColumn& column : recipe_.columns) {
+    if (column.metadata.empty()) continue;
+    Column& values = metadata.emplace_back(column.type, messages.size());
+    const bool is_key = column.metadata == "key";
+    for (size_t row = 0; row < messages.size(); ++row) {
+      try {
+        is_key ? read_key(plain[row].key, recipe_.zone, values, row)
+               : read_number(*messages[row], column.metadata, values, row);
+      } catch (SqlError& error) {
+        values.set_null(row);
+        plain[row].refusal =
+            &refusals.emplace_back(value_error(std::move(error), column, is_key ? plain[row].key : ""));
+      }
+    }
+  }
+
+  Decoded decoded = decoder_.decode(plain);
+  const Selection sources(decoded.lines.begin(), decoded.lines.end());
+  auto next_metadata = metadata.begin();
+  for (size_t c = 0; c < recipe_.columns.size(); ++c) {
+    if (recipe_.columns[c].metadata.empty()) continue;
+    decoded.rows.columns.insert(decoded.rows.columns.begin() + static_cast<ptrdiff_t>(c),
+                                share(gather(*next_metadata++, sources)));
+  }
+  decoded.origin_of_row.resize(sources.size());
+  for (size_t row = 0; row < sources.size(); ++row) {
+    decoded.lines[row] = messages[sources[row]]->offset;
+    decoded.origin_of_row[row] = messages[sources[row]]->partition;
+  }
+  decoded.origins = origins_;
+  decoded.line_word = "offset";
+  return decoded;
+}
+
+}  // namespace weir::kafka

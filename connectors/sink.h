@@ -1,0 +1,71 @@
+#pragma once
+
+#include "connectors/source.h"
+
+namespace weir {
+
+// Whole steps of a sink's query. Steps are numbered from 1, and a replay gives the same rows in the same
+// order.
+struct SinkSteps {
+  int64_t last() const { return before + std::ssize(ends); }
+
+  int64_t before = 0;
+  std::vector<size_t> ends;  // of each step's rows
+  Rows rows;
+  // These two are for a sink that has a key, and have an entry for each row.
+  std::vector<bool> deletes;
+  std::vector<bool> is_overwritten;  // by a later row here
+};
+
+// One connection to a sink's destination. See Link.
+class SinkWriter {
+ public:
+  struct Start {
+    Link& link;
+    std::string identity;  // no other sink has it, and it lasts across restarts
+    // As far as the log says that it has written. It may have got further before a crash.
+    int64_t step = 0;
+    std::string mark;
+    bool is_trial =
+        false;  // it will not write, and the sink that it is to replace may still be writing there
+  };
+
+  virtual ~SinkWriter() = default;
+
+  // The last step that the destination itself says it has, if it can.
+  virtual std::optional<int64_t> stored_step() const { return std::nullopt; }
+  // What a new connection needs to know. It is on the disk before more is written.
+  virtual std::string mark() const { return ""; }
+  // Returns once the steps are safely there, with the rows that the destination will never take.
+  virtual std::vector<BadRow> write(const SinkSteps& steps) = 0;
+};
+
+// The `connector` of a sink that lies outside the server.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual std::unique_ptr<SinkWriter> connect(const SinkWriter::Start& start) const = 0;
+  // Whether it wants the steps that its query makes from history.
+  virtual bool sends_history() const { return true; }
+  // About how many to give one `write`.
+  virtual size_t rows_at_once() const { return size_t{1} << 16; }
+};
+
+struct SinkContext {
+  // Of the rows that it is given: with `weir_diff` in front if they are a relation's and there is no key.
+  Schema schema;
+  std::vector<size_t> key;
+  FileAccess files;
+  TimeZone zone;
+  bool is_restored = false;
+};
+
+// The columns that the option `key` names, if that connector takes it.
+std::vector<size_t> read_sink_key(std::string_view connector, OptionReader& options, const Schema& schema);
+// Takes that connector's options. It reaches nothing outside yet.
+std::unique_ptr<Sink> make_sink(std::string_view connector, OptionReader& options,
+                                const SinkContext& context);
+std::vector<std::string> sink_connectors();
+
+}  // namespace weir

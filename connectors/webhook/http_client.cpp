@@ -1,0 +1,73 @@
+#include "connectors/webhook/http_client.h"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+
+#include "common/strings.h"
+
+namespace weir {
+namespace {
+
+size_t keep_start(char* bytes, size_t /*one*/, size_t count, void* kept) {
+  // Far more than is shown, so that a secret that it echoes is still whole when it is hidden.
+  constexpr size_t kKeptBytes = size_t{64} << 10;
+  std::string& text = *static_cast<std::string*>(kept);
+  text.append(bytes, std::min(count, kKeptBytes - text.size()));
+  return count;
+}
+
+int stop_if_closed(void* link, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
+                   curl_off_t /*sent*/) {
+  return static_cast<int>(static_cast<Link*>(link)->is_closed());
+}
+
+void check_url(const std::string& url) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
+  const std::string lower = ascii_lower(url);
+  if ((lower.starts_with("http://") || lower.starts_with("https://")) &&
+      curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK)
+    return;
+  throw SqlError(sqlstate::kInvalidParameter, "option \"url\" is not an http or https URL")
+      .with_hint("Write 'https://example.com/hook', say.");
+}
+
+}  // namespace
+
+HttpClient::HttpClient(const std::string& url, std::chrono::milliseconds timeout, Link& link)
+    : link_(link), handle_(curl_easy_init(), curl_easy_cleanup) {
+  check_url(url);
+  CURL* handle = handle_.get();
+  WEIR_ASSERT(handle);
+  curl_easy_setopt(handle, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, "weir/" WEIR_VERSION);
+  curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(timeout.count()));
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_start);
+  curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, stop_if_closed);
+  curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &link);
+}
+
+HttpClient::Response HttpClient::post(const std::vector<std::string>& headers, std::string_view body) {
+  // An empty Expect spares a large body a round trip.
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> list(curl_slist_append(nullptr, "Expect:"),
+                                                                curl_slist_free_all);
+  for (const std::string& header : headers) WEIR_ASSERT(curl_slist_append(list.get(), header.c_str()));
+  Response response;
+  CURL* handle = handle_.get();
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, list.get());
+  curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  curl_easy_setopt(handle, CURLOPT_POSTFIELDS, body.data());
+  curl_easy_setopt(handle, CURLOPT_WRITEDATA, &response.words);
+  const CURLcode code = curl_easy_perform(handle);
+  link_.check_open();
+  if (code != CURLE_OK) return {.words = curl_easy_strerror(code)};
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+  curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+  response.retry_after = std::chrono::seconds(seconds);
+  return response;
+}
+
+}  // namespace weir

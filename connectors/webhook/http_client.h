@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "connectors/link.h"
+
+namespace weir {
+
+// Posts to one URL, over a connection that it keeps. It follows no redirect.
+class HttpClient {
+ public:
+  struct Response {
+    long status = 0;    // 0 if there was none
+    std::string words;  // the start of its body, or what went wrong
+    std::chrono::seconds retry_after{0};
+  };
+
+  // Throws unless the URL is one of http or https.
+  HttpClient(const std::string& url, std::chrono::milliseconds timeout, Link& link);
+
+  // Each header is "Name: value".
+  Response post(const std::vector<std::string>& headers, std::string_view body);
+
+ private:
+  Link& link_;
+  std::unique_ptr<void, void (*)(void*)> handle_;
+};
+
+}  // namespace weir

@@ -1,0 +1,145 @@
+import shutil
+
+import pytest
+
+from helpers import wait_for
+from support.programs import run_shell
+from support.wire import SqlError
+
+SINK = "CREATE SINK k WITH (connector = 'file', path = 'out.csv')"
+
+
+def holds(weir, *lines, name="out.csv"):
+    wait_for(
+        lambda: (weir.files / name).exists() and (weir.files / name).read_text().splitlines(), list(lines)
+    )
+
+
+def test_create_returns_when_history_has_been_written(weir):
+    weir("CREATE STREAM s (n INT, word TEXT); INSERT INTO s VALUES (1, 'a,b'), (2, NULL)")
+    weir(f"{SINK} AS SELECT * FROM s")
+    weir("CREATE SINK j WITH (connector = 'file', path = 'out.ndjson') AS SELECT count(*) FROM s")
+    assert (weir.files / "out.csv").read_text() == 'n,word\n1,"a,b"\n2,\n'
+    assert (
+        (weir.files / "out.ndjson")
+        .read_text()
+        .endswith('{"weir_diff":-1,"count":1}\n{"weir_diff":1,"count":2}\n')
+    )
+
+
+def test_a_sink_on_a_view_that_is_replaced_gets_the_difference(weir):
+    weir("CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2), (3)")
+    weir(f"CREATE MATERIALIZED VIEW v AS SELECT n FROM t WHERE n < 3; {SINK} AS SELECT * FROM v")
+    weir("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT n FROM t WHERE n > 1")
+    weir.restart()
+    weir("INSERT INTO t VALUES (4)")
+    holds(weir, "weir_diff,n", "1,1", "1,2", "-1,1", "1,3", "1,4")
+
+
+def test_a_sink_that_is_replaced_goes_on_where_it_was(weir):
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
+    weir(f"{SINK.replace('CREATE', 'CREATE OR REPLACE')} AS SELECT n * 10 AS n FROM s")
+    weir("INSERT INTO s VALUES (2)")
+    weir.restart()
+    weir("INSERT INTO s VALUES (3)")
+    holds(weir, "n", "1", "20", "30")
+
+
+def test_a_paused_sink_writes_nothing_until_it_is_resumed(weir):
+    weir(f"CREATE STREAM s (n INT); {SINK} AS SELECT n FROM s; ALTER SINK k PAUSE; INSERT INTO s VALUES (1)")
+    weir.restart()
+    weir.awaits_delivery("k")
+    holds(weir, "n")
+    weir("ALTER SINK k RESUME")
+    holds(weir, "n", "1")
+
+
+@pytest.mark.parametrize("left", [b"n\n", b"n\n10\n2", b"n\n10\n20\n30\n", b"n\n10\n\0\0\0\x330"])
+def test_whatever_a_crash_leaves_of_unlogged_rows_is_completed(weir, tmp_path, left):
+    weir(f"CREATE STREAM s (n INT); {SINK} AS SELECT n FROM s; ALTER SINK k PAUSE")
+    weir("INSERT INTO s VALUES (10), (20), (30)")
+    with weir.killed(), (weir.files / "out.csv").open("r+b") as file:
+        file.write(left)
+    weir("ALTER SINK k RESUME")
+    weir.awaits_delivery("k")
+    holds(weir, "n", "10", "20", "30")
+
+
+def test_what_another_has_written_stays(weir):
+    (weir.files / "out.csv").write_text("n\n7")
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
+    with (weir.files / "out.csv").open("a") as file:
+        file.write("21\n")
+    weir("INSERT INTO s VALUES (2)")
+    holds(weir, "n", "7", "1", "21", "2")
+
+
+def test_its_file_may_be_rotated(weir):
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
+    shutil.move(weir.files / "out.csv", weir.files / "old.csv")
+    weir("INSERT INTO s VALUES (2)")
+    holds(weir, "n", "2")
+    holds(weir, "n", "1", name="old.csv")
+
+
+def test_create_fails_with_the_cause(weir):
+    (weir.files / "other.csv").write_text("a,b\n")
+    weir(f"CREATE STREAM s (n INT); {SINK} AS SELECT n FROM s")
+    for path, cause in [
+        ("out.csv", "55006"),
+        ("../out.csv", "42501"),
+        ("absent/out.csv", "58P01"),
+        ("other.csv", "22023.*header"),
+        ("out.csv.gz", "22023"),
+    ]:
+        with pytest.raises(SqlError, match=cause):
+            weir(f"CREATE SINK j WITH (connector = 'file', path = '{path}') AS SELECT n FROM s")
+    with pytest.raises(SqlError, match="42809"):
+        weir("SUBSCRIBE k")
+    weir(f"DROP SINK k; {SINK} AS SELECT n FROM s")
+
+
+def test_a_script_turns_one_file_into_another(tmp_path):
+    rows = 1_500_000  # more than may wait in memory
+    shell = run_shell(
+        "-c",
+        f"CREATE STREAM s (n BIGINT) WITH (connector = 'datagen', rows = {rows}, n.kind ="
+        " 'sequence', n.min = 1,"
+        f" n.max = {rows}); {SINK} AS SELECT * FROM s",
+        cwd=tmp_path,
+    )
+    assert shell.returncode == 0, shell.stderr
+    assert (tmp_path / "out.csv").read_text().split() == ["n", *map(str, range(1, rows + 1))]
+
+
+def test_rows_flow_while_no_client_speaks(weir):
+    weir("CREATE STREAM s (n INT) WITH (connector = 'file', path = 'in.csv', follow = true)")
+    weir(f"{SINK} AS SELECT n FROM s")
+    (weir.files / "in.csv").write_text("n\n1\n")
+    holds(weir, "n", "1")
+
+
+def test_a_replacement_that_starts_anew_is_tried_first(weir):
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (NULL); {SINK} AS SELECT n FROM s")
+    replace = "CREATE OR REPLACE SINK k WITH (connector = 'file', path = 'out.csv', null = 'NA')"
+    with pytest.raises(SqlError, match="header"):
+        weir(f"{replace} AS SELECT n, 1 AS m FROM s")
+    weir(f"{replace} AS SELECT n FROM s")
+    holds(weir, "n", "", "NA")
+
+
+def test_the_order_within_a_step_is_fixed_or_the_querys(weir):
+    weir("CREATE STREAM s (t BIGINT, n INT, WATERMARK FOR t AS t)")
+    query = "SELECT n FROM s [TUMBLE 10] GROUP BY n"
+    weir(f"{SINK} AS {query}; INSERT INTO s VALUES (1, 2), (2, 3), (3, 1), (10, 5)")
+    weir(f"{SINK.replace('CREATE', 'CREATE OR REPLACE')} AS {query} ORDER BY n DESC")
+    weir("INSERT INTO s VALUES (11, 4), (12, 6), (20, 0)")
+    holds(weir, "n", *"123654")
+
+
+def test_formulas_can_be_escaped(weir):
+    weir("CREATE STREAM s (x TEXT, n INT); INSERT INTO s VALUES ('=1+1', -1), ('a=b', 2)")
+    weir(
+        "CREATE SINK k WITH (connector = 'file', path = 'out.csv', escape_formulas = true) AS SELECT * FROM s"
+    )
+    holds(weir, "x,n", "'=1+1,-1", "a=b,2")
