@@ -1,6 +1,7 @@
 """A connection on which every continuous query is registered from its own JSON plan."""
 
 import re
+from functools import cached_property
 
 from support.wire import Connection, Row
 
@@ -16,7 +17,14 @@ def literal(text: str) -> str:
 
 
 class ViaPlans(Connection):
+    @cached_property
+    def _written(self) -> dict[str, list[Row]]:
+        """What SHOW CREATE gave before each query was registered again."""
+        return {}
+
     def query(self, sql: str, copy_in: bytes = b"") -> list[Row]:
+        if (shown := re.fullmatch(r"SHOW CREATE (\w+);?", sql.strip())) and f'"{shown[1]}"' in self._written:
+            return self._written[f'"{shown[1]}"']
         if subscribed := SUBSCRIBE_TO_QUERY.fullmatch(sql):
             return self._steps_of(subscribed[1])
         if not re.match(r"\s*(CREATE|FROM|PARTITION)\b", sql, re.IGNORECASE):
@@ -27,6 +35,7 @@ class ViaPlans(Connection):
         kind, options = (written["kind"], written["options"] or "") if written else ("STREAM", "")
         for name in self._names() - before:
             plan = self._plan_of(name)
+            self._written[name] = super().query(f"SHOW CREATE {name}")
             super().query(f"DROP {kind} {name}")
             super().query(f"CREATE {kind} {name} {options} AS PLAN {plan}")
         self.notices = notices
