@@ -9,8 +9,8 @@ import pytest
 from support.programs import Server
 from support.wire import SqlError
 
-# Slow enough, at tens of microseconds for a row, that no machine keeps up with the INSERTs below.
-SLOW = "SELECT count(*) AS n, sum(length(regexp_replace(repeat(x::TEXT, 200), '[0-4]', '', 'g'))) FROM s"
+# Slow enough, at over ten microseconds for a row, that no machine keeps up with the INSERTs below.
+SLOW = "SELECT count(*) AS n, sum(length(regexp_replace(repeat(x::TEXT, 40), '[0-4]', '', 'g'))) FROM s"
 BURSTS, BURST_ROWS = 40, 5000
 
 
@@ -43,11 +43,13 @@ def test_a_view_that_is_behind_samples_and_a_replay_gives_the_same_answer(tmp_pa
             connection.query("CREATE MATERIALIZED VIEW exact AS SELECT count(*) FROM s")
             connection.query(f"CREATE MATERIALIZED VIEW slow AS {SLOW}")
             connection.query("ALTER MATERIALIZED VIEW slow SET (overload = 'shed')")
-            flood(connection)
-            wait_for(lambda: state_of(connection, "slow")[0] == "degraded")
+            # In one statement they all come at once, whoever gets the threads.
+            at_once = f"INSERT INTO s SELECT n FROM generate_series(1, {BURSTS * BURST_ROWS}) g(n)"
+            connection.query(at_once)
+            assert state_of(connection, "slow")[0] == "degraded"
             if checkpoints:
                 connection.query("CHECKPOINT")
-            flood(connection)
+            connection.query(at_once)
             answer = connection.query("SELECT * FROM slow")
             shed_rows = state_of(connection, "slow")[1]
             assert shed_rows > 0
