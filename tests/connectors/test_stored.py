@@ -1,7 +1,6 @@
 import shutil
 
 from helpers import Receiver, wait_for
-
 from support.programs import ROOT, Server, run_shell
 
 STORED = ROOT / "tests/stored"
