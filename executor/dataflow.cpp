@@ -48,7 +48,7 @@ Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host
 
   // A one-shot query's rows may be inserted into a stream, in the order in which they come.
   Vertex& root = merged(build(plan.root, plan.is_one_shot));
-  add({&root}, [&](size_t) { return std::make_unique<Sink>(context_, host); }).label = "Output";
+  add({&root}, [&](size_t) { return std::make_unique<Emitter>(context_, host); }).label = "Output";
 }
 
 Dataflow::~Dataflow() { context_.tasks.stop(); }

@@ -16,7 +16,7 @@ size_t Feeder::advance() {
   return cost;
 }
 
-size_t Sink::advance() {
+size_t Emitter::advance() {
   // A LIMIT may end the query while operators below it go on, and then fail.
   std::optional<Batch> batch = !has_ended_ && host_.has_room() ? inputs_[0]->pop() : std::nullopt;
   if (!batch) return 0;

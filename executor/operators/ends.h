@@ -18,9 +18,9 @@ class Feeder final : public Operator {
 };
 
 // Hands the result to the host, as fast as it has room for it, and with it the reports and any failure.
-class Sink final : public Operator {
+class Emitter final : public Operator {
  public:
-  Sink(QueryContext& context, QueryHost& host) : Operator(context, Placement::Host), host_(host) {}
+  Emitter(QueryContext& context, QueryHost& host) : Operator(context, Placement::Host), host_(host) {}
 
  private:
   size_t advance() override;
