@@ -14,7 +14,6 @@ from typing import Self
 from support.programs import ROOT, TIMEOUT_S
 
 KAFKA_SOURCES = Path(__file__).with_name("kafka")
-KAFKA_JARS = ROOT / "build/kafka/lib"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 KAFKA_USER, KAFKA_PASSWORD = "reader", "kafka-open-sesame"
 POSTGRES_PASSWORD = "postgres-open-sesame"
@@ -29,6 +28,18 @@ def run(*command: str | Path, cwd: Path | None = None, user: str | None = None) 
     done = subprocess.run(command, cwd=cwd, user=user, capture_output=True, text=True)
     if done.returncode != 0:
         raise ConnectionError(f"{command[0]} has failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+
+
+def install_jars(sources: Path) -> Path:
+    """Returns a folder with the jars that the pom.xml in `sources` depends on."""
+    jars = ROOT / "build" / sources.name / "lib"
+    pom, stamp = sources / "pom.xml", jars / "installed"
+    if not stamp.exists() or stamp.read_text() != pom.read_text():
+        shutil.rmtree(jars, ignore_errors=True)
+        folders = [f"-Dmaven.repo.local={ROOT}/build/maven", f"-DoutputDirectory={jars}"]
+        run("mvn", "--batch-mode", "--quiet", "--file", pom, *folders, COPY_JARS)
+        stamp.write_text(pom.read_text())
+    return jars
 
 
 class Service:
@@ -79,7 +90,7 @@ class Kafka(Service):
 
     def __init__(self) -> None:
         super().__init__()
-        self._install()
+        jars = install_jars(KAFKA_SOURCES)
         self.address, self.guarded_address, controller = (f"127.0.0.1:{free_port()}" for _ in range(3))
         self.certificate = self.folder / "certificate"
         request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
@@ -112,19 +123,9 @@ class Kafka(Service):
             "transaction.state.log.min.isr": 1,
         }
         (self.folder / "settings").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{KAFKA_JARS}/*"]
+        self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{jars}/*"]
         formatting = ["format", "--config", "settings", "--cluster-id", "d2Vpci10ZXN0LWNsdXN0ZQ"]
         run(*self._java, "kafka.tools.StorageTool", *formatting, cwd=self.folder)
-
-    @staticmethod
-    def _install() -> None:
-        pom, stamp = KAFKA_SOURCES / "pom.xml", KAFKA_JARS / "installed"
-        if stamp.exists() and stamp.read_text() == pom.read_text():
-            return
-        shutil.rmtree(KAFKA_JARS, ignore_errors=True)
-        folders = [f"-Dmaven.repo.local={ROOT}/build/maven", f"-DoutputDirectory={KAFKA_JARS}"]
-        run("mvn", "--batch-mode", "--quiet", "--file", pom, *folders, COPY_JARS)
-        stamp.write_text(pom.read_text())
 
     def start(self) -> None:
         self._launch([*self._java, "kafka.Kafka", "settings"], lambda log: "Kafka Server started" in log)
@@ -160,8 +161,15 @@ class Postgres(Service):
             str(self.port),
             "-k",
             "",
+            "--wal_level=logical",
         ]
         self._launch(command, lambda log: "ready to accept connections" in log, self._user)
+
+    def url_of(self, database: str) -> str:
+        return f"{self.url.rpartition('/')[0]}/{database}"
+
+    def execute(self, database: str, sql: str) -> None:
+        run(self._programs / "psql", "--no-psqlrc", "--command", sql, self.url_of(database))
 
     def stop(self, how: signal.Signals = signal.SIGQUIT) -> None:
         """SIGQUIT is its crash that leaves no process behind."""
