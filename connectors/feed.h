@@ -10,6 +10,10 @@ struct FeedPartition {
   int64_t next_offset = 0;
   int64_t lag = 0;
   int64_t quiet_micros = 0;  // for which it is known to have had nothing unread
+  // How long it may be quiet before it is idle, if its stream has no idle_timeout.
+  std::optional<int64_t> default_idle_timeout_micros;
+  bool is_finished = false;  // no more rows are expected, so it is idle at once
+  bool is_new = false;       // its number may have been another's, whose newest time is forgotten
 };
 
 struct Fetched {

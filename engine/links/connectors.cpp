@@ -74,7 +74,8 @@ bool is_link_option(const Object& object, std::string_view name) {
   const std::string connector = connector_of(object);
   if (connector == "kafka")
     return name == "brokers" || name.starts_with("kafka.") || (name == "offset" && !object.delivery);
-  if (connector == "webhook") return name == "url" || name == "headers" || name == "timeout";
+  if (connector == "webhook")
+    return name == "url" || name == "headers" || name == "timeout" || name == "proxy";
   return connector == "postgres" && name == "url";
 }
 

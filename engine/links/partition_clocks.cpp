@@ -8,8 +8,11 @@ void PartitionClocks::update(std::span<const FeedPartition> partitions,
                              std::optional<int64_t> idle_timeout_micros) {
   newest_.resize(partitions.size(), kNoTime);
   is_idle_.clear();
-  for (const FeedPartition& partition : partitions)
-    is_idle_.push_back(idle_timeout_micros && partition.quiet_micros > *idle_timeout_micros);
+  for (const FeedPartition& partition : partitions) {
+    if (partition.is_new) newest_[is_idle_.size()] = kNoTime;
+    const auto timeout = idle_timeout_micros ? idle_timeout_micros : partition.default_idle_timeout_micros;
+    is_idle_.push_back(partition.is_finished || (timeout && partition.quiet_micros > *timeout));
+  }
 }
 
 Column PartitionClocks::take(const Column& times, std::span<const size_t> partition_of_row) {
@@ -25,8 +28,8 @@ Column PartitionClocks::take(const Column& times, std::span<const size_t> partit
 }
 
 Time PartitionClocks::least() const {
-  const Time least = least_without(SIZE_MAX);
-  return least == kEndOfTime ? kNoTime : least;
+  if (newest_.empty()) return kNoTime;
+  return std::min(least_without(SIZE_MAX), std::ranges::max(newest_));
 }
 
 Time PartitionClocks::least_without(size_t left_out) const {

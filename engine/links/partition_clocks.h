@@ -19,7 +19,7 @@ class PartitionClocks {
   void update(std::span<const FeedPartition> partitions, std::optional<int64_t> idle_timeout_micros);
   // Takes in rows, and gives how far time has come at each.
   Column take(const Column& times, std::span<const size_t> partition_of_row);
-  // kNoTime if all are idle.
+  // If all are idle, none holds time back, so it is the newest time of any.
   Time least() const;
 
   Time newest(size_t partition) const { return newest_[partition]; }
