@@ -1,21 +1,69 @@
+# Makes a precompiled header for the targets that are compiled with the given options.
+function(weir_precompiled_header name)
+  cmake_parse_arguments(ARG "" "" "HEADERS;OPTIONS;USES" ${ARGN})
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_compile_options(${name} PRIVATE ${WEIR_WARNINGS} ${ARG_OPTIONS})
+  target_link_libraries(${name} PRIVATE fmt::fmt ${ARG_USES})
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <array> <atomic> <bit> <charconv> <chrono> <cmath> <cstring> <deque> <filesystem> <functional> <list> <map>
+    <memory> <mutex> <numeric> <optional> <ranges> <set> <span> <string> <string_view> <unordered_map> <utility> <variant>
+    <vector> <fmt/core.h> ${ARG_HEADERS})
+endfunction()
+
+# For code that rows pass through. g++ 12 vectorises few loops below -O3, and when it vectorises straight-line code
+# it copies small structs through the stack, which stalls.
+set(WEIR_HOT_OPTIONS $<$<CONFIG:Release>:-O3 -fno-tree-slp-vectorize>)
+weir_precompiled_header(weir_pch)
+weir_precompiled_header(weir_pch_hot OPTIONS ${WEIR_HOT_OPTIONS})
+
+# Adds sources to a target in unity groups, so that the templates that they share are compiled once for a group.
+# CMake's own groups name their sources by absolute path, which would keep a second clone from using ccache.
+function(weir_sources target)
+  set(group 0)
+  set(bytes 0)
+  foreach(source ${ARGN})
+    get_source_file_property(stands_alone ${source} SKIP_UNITY_BUILD_INCLUSION)
+    if(stands_alone OR WEIR_UNITY_BYTES EQUAL 0)
+      target_sources(${target} PRIVATE ${source})
+      continue()
+    endif()
+    file(SIZE ${source} size)
+    math(EXPR bytes "${bytes} + ${size}")
+    if(bytes GREATER WEIR_UNITY_BYTES AND DEFINED includes_${group})
+      math(EXPR group "${group} + 1")
+      set(bytes ${size})
+    endif()
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(APPEND includes_${group} "#include \"${source}\"\n")
+  endforeach()
+  foreach(number RANGE ${group})
+    if(DEFINED includes_${number})
+      file(CONFIGURE OUTPUT ${target}_${number}.cpp CONTENT "${includes_${number}}")
+      target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}_${number}.cpp)
+    endif()
+  endforeach()
+endfunction()
+
 # Makes the library weir_<name> from the current folder's sources, less any main.cpp.
-# FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest. HOT is for code
-# that rows pass through: g++ 12 vectorises few loops below -O3, and when it vectorises straight-line code it
-# copies small structs through the stack, which stalls.
+# FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest. HOT is for code that
+# rows pass through. ALONE names sources that stay out of the unity groups, since they are slow to compile or set
+# a library's macros.
 function(weir_library name)
-  cmake_parse_arguments(ARG "HOT" "" "FOLDERS;USES;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "HOT" "" "FOLDERS;ALONE;USES;PRIVATE" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  if(NOT sources)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-  endif()
-  add_library(weir_${name} STATIC ${sources})
+  set_source_files_properties(${ARG_ALONE} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  add_library(weir_${name} STATIC)
+  weir_sources(weir_${name} ${sources})
   target_include_directories(weir_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_options(weir_${name} PRIVATE ${WEIR_WARNINGS})
   if(ARG_HOT)
-    target_compile_options(weir_${name} PRIVATE $<$<CONFIG:Release>:-O3 -fno-tree-slp-vectorize>)
+    target_compile_options(weir_${name} PRIVATE ${WEIR_HOT_OPTIONS})
+    target_precompile_headers(weir_${name} REUSE_FROM weir_pch_hot)
+  else()
+    target_precompile_headers(weir_${name} REUSE_FROM weir_pch)
   endif()
   target_link_libraries(weir_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
 endfunction()
@@ -23,7 +71,8 @@ endfunction()
 # Makes a program from the current folder's main.cpp.
 function(weir_program name)
   add_executable(${name} main.cpp)
-  target_compile_options(${name} PRIVATE ${WEIR_WARNINGS})
+  # It only reads its arguments, with a library that takes long to optimise.
+  target_compile_options(${name} PRIVATE ${WEIR_WARNINGS} -O0)
   target_link_libraries(${name} PRIVATE ${ARGN})
   # Sanitizers bring their own allocator.
   if(NOT WEIR_SANITIZE)

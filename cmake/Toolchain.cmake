@@ -9,10 +9,18 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # Relative paths let a clone in another folder reuse the cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  # Relative paths let a clone in another folder reuse the cache. Precompiled headers need the sloppiness.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_NOHASHDIR=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE})
 endif()
+
+set(WEIR_UNITY_BYTES 45000 CACHE STRING "How much source is compiled as one unit; 0 compiles each file alone")
+
+# A precompiled header serves only code that has its options, and some libraries ask for -pthread.
+add_compile_options(-pthread)
+# g++ spends a fifth of its time collecting garbage unless it may use 1 GiB. ccache needs clang's headers undated.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>
+                    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 find_program(MOLD mold)
 if(MOLD)
@@ -33,6 +41,7 @@ if(WEIR_SANITIZE STREQUAL thread)
   add_compile_options(-Wno-tsan)  # of a fence in Asio
 endif()
 
-# g++ 12 raises false alarms of the last two kinds inside std::string and std::optional.
+# g++ takes the sources of a unity group for headers, and so objects to their anonymous namespaces. g++ 12 raises
+# false alarms of the last two kinds inside std::string and std::optional.
 set(WEIR_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers
-                  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+                  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized>)

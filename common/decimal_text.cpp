@@ -9,8 +9,6 @@
 namespace weir {
 namespace {
 
-constexpr int kMaxDigits = Decimal::kMaxDigits;
-
 [[noreturn]] void throw_not_a_number(std::string_view text) {
   TextScanner in(trim_space(text));
   in.sign();
@@ -32,15 +30,15 @@ Int128 leading_digits(const NumberText& number, int64_t count) {
 Decimal parse_decimal(std::string_view text) {
   const std::optional<NumberText> number = scan_number(text);
   if (!number) throw_not_a_number(text);
-  int64_t scale = std::clamp<int64_t>(number->scale(), 0, kMaxDigits);
+  int64_t scale = std::clamp<int64_t>(number->scale(), 0, Decimal::kMaxDigits);
   const int64_t zeros = number->leading_zeros();
   if (zeros == number->size()) return {0, static_cast<int>(scale)};
 
   const int64_t point = number->size() - number->scale();
-  for (scale = std::min(scale, kMaxDigits - (point - zeros)); scale >= 0; --scale) {
+  for (scale = std::min(scale, Decimal::kMaxDigits - (point - zeros)); scale >= 0; --scale) {
     const Int128 digits = leading_digits(*number, point + scale);
     // Rounding up can add a digit.
-    if (digits < kPowersOfTen[kMaxDigits])
+    if (digits < kPowersOfTen[Decimal::kMaxDigits])
       return {number->negative ? -digits : digits, static_cast<int>(scale)};
   }
   throw_numeric_overflow();

@@ -14,7 +14,7 @@ namespace {
 // Gives a value as SHOW will, or nothing if it will not do.
 using Check = std::optional<std::string> (*)(const std::string& value);
 
-struct Definition {
+struct SettingDefinition {
   std::string_view name;
   std::string_view initial;
   Check check;  // null if a user cannot change it
@@ -57,7 +57,7 @@ std::optional<std::string> timeout(const std::string& value) {
 constexpr std::string_view kIsolationHint =
     "Each statement reads what is committed when it starts: read committed.";
 
-constexpr Definition kDefinitions[] = {
+constexpr SettingDefinition kDefinitions[] = {
     {"application_name", "", any_text, "", true},
     {"bytea_output", "hex", [](const std::string& v) { return only_if(is_among(v, {"hex"}), "hex"); },
      "It can only be hex."},
@@ -113,7 +113,7 @@ constexpr Definition kDefinitions[] = {
 }  // namespace
 
 Settings::Settings(std::shared_ptr<const Entries> of_server) : of_server_(std::move(of_server)) {
-  for (const Definition& definition : kDefinitions) {
+  for (const SettingDefinition& definition : kDefinitions) {
     entries_[ascii_lower(definition.name)] = {std::string(definition.name), std::string(definition.initial),
                                               definition.is_reported};
   }
@@ -132,7 +132,8 @@ const Settings::Entry& Settings::get(std::string_view name) const {
 
 void Settings::set(std::string_view name, std::string_view value) {
   const std::string& proper_name = get(name).name;
-  const Definition* definition = std::ranges::find(kDefinitions, proper_name, &Definition::name);
+  const SettingDefinition* definition =
+      std::ranges::find(kDefinitions, proper_name, &SettingDefinition::name);
   if (definition == std::end(kDefinitions) || !definition->check) {
     throw SqlError(sqlstate::kCannotChangeSetting, "parameter \"{}\" cannot be changed", proper_name)
         .with_hint(of_server_->contains(proper_name) && proper_name != "threads"

@@ -32,7 +32,7 @@ std::string describe_source(const Source& source) {
   return describe_end(source.info->name, source.connection, source.written_options).finish();
 }
 
-std::string describe_result(const Job& job) {
+std::string describe_job_result(const Job& job) {
   const Target& target = job.target;
   std::string header;
   if (target.make_encoder) target.make_encoder(target.schema)->header(header);
@@ -76,7 +76,7 @@ std::string describe(const Job& job) {
       .add("streams",
            json_array(job.streams, [](const Job::Stream& stream) { return describe_source(*stream.source); }))
       .add("tables", json_array(tables, std::identity()))
-      .add("result", describe_result(job))
+      .add("result", describe_job_result(job))
       .add("notices", json_array(plan::unbounded_state_notices(job.plan),
                                  [](const Notice& notice) { return json_string(notice.message); }));
   if (job.memory_limit != SIZE_MAX) json.number("memory_limit", job.memory_limit);

@@ -1,1 +1,1 @@
-weir_library(storage USES weir_common PRIVATE PkgConfig::xxhash Threads::Threads)
+weir_library(storage ALONE records.cpp USES weir_common PRIVATE PkgConfig::xxhash Threads::Threads)

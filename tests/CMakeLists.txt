@@ -1,10 +1,12 @@
 # Each folder of unit/ is one GoogleTest program, linked with the library of the same name.
+weir_precompiled_header(weir_pch_tests HEADERS <gmock/gmock.h> <gtest/gtest.h> OPTIONS -O0 USES GTest::gmock)
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})
     target_compile_options(${folder}_test PRIVATE ${WEIR_WARNINGS} -O0)
+    target_precompile_headers(${folder}_test REUSE_FROM weir_pch_tests)
     target_link_libraries(${folder}_test PRIVATE weir_${folder} GTest::gtest_main GTest::gmock)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()

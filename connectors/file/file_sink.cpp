@@ -20,7 +20,7 @@ struct Mark {
   uint64_t end = 0;  // of the last step that is logged as written
 };
 
-struct Target {
+struct FileTarget {
   std::string path;
   SinkContext context;
   EncoderMaker make_encoder;
@@ -29,7 +29,7 @@ struct Target {
 // After a crash the file may go on past the mark. The same bytes come again, and are passed over.
 class FileWriter final : public SinkWriter {
  public:
-  FileWriter(const Target& target, const Start& start)
+  FileWriter(const FileTarget& target, const Start& start)
       : target_(target),
         encoder_(target.make_encoder(target.context.schema)),
         mark_(from_bytes<Mark>(start.mark)) {
@@ -126,7 +126,7 @@ class FileWriter final : public SinkWriter {
     mark_.end += text.size();
   }
 
-  const Target& target_;
+  const FileTarget& target_;
   std::unique_ptr<Encoder> encoder_;
   Mark mark_;
   std::filesystem::path real_path_;
@@ -135,14 +135,14 @@ class FileWriter final : public SinkWriter {
 
 class FileSink final : public Sink {
  public:
-  explicit FileSink(Target target) : target_(std::move(target)) {}
+  explicit FileSink(FileTarget target) : target_(std::move(target)) {}
 
   std::unique_ptr<SinkWriter> connect(const SinkWriter::Start& start) const override {
     return std::make_unique<FileWriter>(target_, start);
   }
 
  private:
-  Target target_;
+  FileTarget target_;
 };
 
 }  // namespace
@@ -153,10 +153,11 @@ std::unique_ptr<Sink> file_sink(OptionReader& options, const SinkContext& contex
   if (is_packed(path)) throw options.invalid("path", "A sink does not compress what it writes.");
   Encoding(options).require_plain_line_breaks(options);
   const std::string extension = format_extension(path);
-  return std::make_unique<FileSink>(Target{path, context,
-                                           output_format(options, context.zone,
-                                                         {.is_json = is_json_extension(extension),
-                                                          .delimiter = extension == ".tsv" ? '\t' : ','})});
+  return std::make_unique<FileSink>(FileTarget{
+      path, context,
+      output_format(
+          options, context.zone,
+          {.is_json = is_json_extension(extension), .delimiter = extension == ".tsv" ? '\t' : ','})});
 }
 
 }  // namespace weir

@@ -19,7 +19,7 @@ constexpr auto kSettleTime = 2s;
 // After so long, or so many bytes, an open quote is a mistake and no value with line breaks.
 constexpr auto kQuoteTime = 10s;
 constexpr size_t kQuoteBytes = 4 * limits::kMiB;
-constexpr size_t kChunkBytes = 512 * limits::kKiB;
+constexpr size_t kFollowedChunkBytes = 512 * limits::kKiB;
 constexpr const char* kLineBreaks = "\r\n";
 
 // Where the first `count` lines end, as a decoder counts them.
@@ -87,7 +87,7 @@ class FileFeed final : public Feed {
         origins.push_back(part.origins[0]);
         parts.push_back(std::move(part));
       }
-      if (bytes >= kChunkBytes / 2 ||
+      if (bytes >= kFollowedChunkBytes / 2 ||
           (followed.cursor.offset < followed.cursor.size && !followed.cursor.is_current))
         break;
     }
@@ -125,7 +125,7 @@ class FileFeed final : public Feed {
     const OpenFile& file = *followed.file;
     const Clock::time_point now = Clock::now();
     const bool is_settled = !cursor.is_current && now - followed.changed_at > kSettleTime;
-    for (size_t wanted = kChunkBytes;; wanted *= 2) {
+    for (size_t wanted = kFollowedChunkBytes;; wanted *= 2) {
       std::string text = file.read_at(cursor.offset, std::min<uint64_t>(wanted, cursor.size - cursor.offset));
       const size_t size = text.size();
       const bool is_all = size < wanted;
@@ -175,7 +175,7 @@ class FileFeed final : public Feed {
   std::string preamble(const OpenFile& file, uint64_t end) const {
     const std::optional<Dialect>& csv = format_.csv();
     if (!csv || (csv->skip_rows == 0 && csv->header == Header::None)) return "";
-    const std::string head = file.read_at(0, std::min<uint64_t>(end, kChunkBytes));
+    const std::string head = file.read_at(0, std::min<uint64_t>(end, kFollowedChunkBytes));
     size_t size = end_of_lines(head, csv->skip_rows);
     if (csv->header == Header::None) return head.substr(0, size);
     if (size == 0 && head.starts_with(kByteOrderMark)) size = kByteOrderMark.size();
@@ -187,7 +187,7 @@ class FileFeed final : public Feed {
   Decoded skip_line(const OpenFile& file, FileCursor& cursor, std::string_view text, SqlError why) const {
     uint64_t end = cursor.offset;
     for (bool has_ended = false; !has_ended;) {
-      const std::string more = file.read_at(end, kChunkBytes);
+      const std::string more = file.read_at(end, kFollowedChunkBytes);
       if (more.empty() && cursor.is_current) return {};
       has_ended = more.empty() || more.find_first_of(kLineBreaks) != std::string::npos;
       end += end_of_lines(more, 1);

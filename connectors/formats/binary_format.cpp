@@ -22,7 +22,7 @@ T get(std::string_view bytes, size_t at) {
 }
 
 template <class T>
-void put(T value, std::string& out) {
+void put_big_endian(T value, std::string& out) {
   boost::endian::native_to_big_inplace(value);
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
@@ -146,16 +146,16 @@ class BinaryEncoder final : public Encoder {
   }
 
   void row(const Rows& rows, size_t index, std::string& out) override {
-    put(static_cast<int16_t>(rows.columns.size()), out);
+    put_big_endian(static_cast<int16_t>(rows.columns.size()), out);
     for (const ColumnPtr& column : rows.columns) {
       value_.clear();
       if (!column->is_null(index)) encode_binary(*column, index, value_);
-      put(column->is_null(index) ? kNullLength : static_cast<int32_t>(value_.size()), out);
+      put_big_endian(column->is_null(index) ? kNullLength : static_cast<int32_t>(value_.size()), out);
       out += value_;
     }
   }
 
-  void trailer(std::string& out) override { put(kTrailer, out); }
+  void trailer(std::string& out) override { put_big_endian(kTrailer, out); }
 
  private:
   std::string value_;

@@ -11,7 +11,7 @@
 namespace weir {
 namespace {
 
-struct Recipe {
+struct DatagenRecipe {
   Pace pace;
   std::vector<Type> types;
   std::vector<std::optional<ColumnGenerator>> generators;  // none for the time column
@@ -20,7 +20,7 @@ struct Recipe {
 
 class DatagenReader final : public SourceReader {
  public:
-  DatagenReader(Recipe recipe, std::vector<bool> needed)
+  DatagenReader(DatagenRecipe recipe, std::vector<bool> needed)
       : recipe_(std::move(recipe)), needed_(std::move(needed)), pacer_(recipe_.pace) {}
 
   std::optional<Decoded> read(size_t max_rows, int64_t now) override {
@@ -59,7 +59,7 @@ class DatagenReader final : public SourceReader {
     return column;
   }
 
-  Recipe recipe_;
+  DatagenRecipe recipe_;
   std::vector<bool> needed_;
   Pacer pacer_;
   int64_t next_row_ = 0;
@@ -67,7 +67,7 @@ class DatagenReader final : public SourceReader {
 
 class DatagenSource final : public Source {
  public:
-  explicit DatagenSource(Recipe recipe) : recipe_(std::move(recipe)) {}
+  explicit DatagenSource(DatagenRecipe recipe) : recipe_(std::move(recipe)) {}
 
   bool is_live() const override { return recipe_.pace.is_live(); }
   bool is_finite() const override { return recipe_.pace.rows.has_value(); }
@@ -76,13 +76,13 @@ class DatagenSource final : public Source {
   }
 
  private:
-  Recipe recipe_;
+  DatagenRecipe recipe_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> datagen_source(OptionReader& options, const SourceContext& context) {
-  Recipe recipe{.pace = Pace::from(options)};
+  DatagenRecipe recipe{.pace = Pace::from(options)};
   const int64_t seed = options.integer("seed", INT64_MIN).value_or(0);
   for (size_t i = 0; i < context.columns.size(); ++i) {
     const InputColumn& column = context.columns[i];

@@ -14,7 +14,7 @@ using nexmark::Attribute;
 using nexmark::Kind;
 using Kinds = std::vector<const Kind*>;
 
-struct Recipe {
+struct NexmarkRecipe {
   Pace pace;  // of the events of all three kinds
   nexmark::Site site;
   const Kind* kind = nullptr;
@@ -24,7 +24,7 @@ struct Recipe {
 
 class NexmarkReader final : public SourceReader {
  public:
-  NexmarkReader(Recipe recipe, std::vector<bool> needed)
+  NexmarkReader(NexmarkRecipe recipe, std::vector<bool> needed)
       : recipe_(std::move(recipe)), needed_(std::move(needed)), pacer_(recipe_.pace) {}
 
   std::optional<Decoded> read(size_t max_rows, int64_t now) override {
@@ -62,7 +62,7 @@ class NexmarkReader final : public SourceReader {
     return std::max(events_passed_ + most, recipe_.kind->event_of(next_row_) + 1);
   }
 
-  Recipe recipe_;
+  NexmarkRecipe recipe_;
   std::vector<bool> needed_;
   Pacer pacer_;
   int64_t next_row_ = 0;
@@ -71,7 +71,7 @@ class NexmarkReader final : public SourceReader {
 
 class NexmarkSource final : public Source {
  public:
-  explicit NexmarkSource(Recipe recipe) : recipe_(std::move(recipe)) {}
+  explicit NexmarkSource(NexmarkRecipe recipe) : recipe_(std::move(recipe)) {}
 
   bool is_live() const override { return recipe_.pace.is_live(); }
   bool is_finite() const override { return recipe_.pace.rows.has_value(); }
@@ -80,7 +80,7 @@ class NexmarkSource final : public Source {
   }
 
  private:
-  Recipe recipe_;
+  NexmarkRecipe recipe_;
 };
 
 const Attribute* find_attribute(const Kind& kind, const InputColumn& column) {
@@ -161,7 +161,7 @@ nexmark::Site read_site(OptionReader& options, const Pace& pace) {
 }  // namespace
 
 std::unique_ptr<Source> nexmark_source(OptionReader& options, const SourceContext& context) {
-  Recipe recipe{.pace = Pace::from(options), .kind = &choose_kind(options, context.columns)};
+  NexmarkRecipe recipe{.pace = Pace::from(options), .kind = &choose_kind(options, context.columns)};
   recipe.site = read_site(options, recipe.pace);
   for (const InputColumn& column : context.columns) {
     recipe.types.push_back(column.type);

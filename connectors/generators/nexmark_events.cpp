@@ -26,7 +26,7 @@ constexpr int64_t kHotSpell = 100;
 constexpr int64_t kNumberedChannels = 10'000;
 constexpr int64_t kMicrosPerMilli = 1000;
 
-using Words = std::span<const std::string_view>;
+using WordList = std::span<const std::string_view>;
 constexpr std::string_view kFirstNames[] = {"Ada", "Boris", "Chen", "Dana", "Emil", "Farah", "Gus", "Hana"};
 constexpr std::string_view kLastNames[] = {"Abbott", "Brandt", "Costa", "Diaz", "Evans", "Fujita"};
 constexpr std::string_view kCities[] = {"Phoenix", "Fresno", "Boise", "Portland", "Seattle", "Casper"};
@@ -69,7 +69,7 @@ void fill_texts(Events events, Column& column, Function spell) {
   });
 }
 
-std::string_view pick(Words words, const Draws& draws, int64_t event) {
+std::string_view pick(WordList words, const Draws& draws, int64_t event) {
   return words[draws.below(event, words.size())];
 }
 

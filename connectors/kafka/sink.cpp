@@ -7,7 +7,7 @@
 namespace weir::kafka {
 namespace {
 
-struct Recipe {
+struct SinkRecipe {
   Address address;
   SinkContext context;
   EncoderMaker make_encoder;
@@ -27,7 +27,7 @@ std::string transactional_id(const Address& address, const std::string& identity
 // After any failure a new writer takes over. It fences this one, and so settles the open transaction.
 class KafkaWriter final : public SinkWriter {
  public:
-  KafkaWriter(const Recipe& recipe, const Start& start)
+  KafkaWriter(const SinkRecipe& recipe, const Start& start)
       : link_(start.link),
         identity_(start.identity),
         group_(transactional_id(recipe.address, identity_)),
@@ -169,14 +169,14 @@ class KafkaWriter final : public SinkWriter {
 
 class KafkaSink final : public Sink {
  public:
-  explicit KafkaSink(Recipe recipe) : recipe_(std::move(recipe)) {}
+  explicit KafkaSink(SinkRecipe recipe) : recipe_(std::move(recipe)) {}
 
   std::unique_ptr<SinkWriter> connect(const SinkWriter::Start& start) const override {
     return std::make_unique<KafkaWriter>(recipe_, start);
   }
 
  private:
-  Recipe recipe_;
+  SinkRecipe recipe_;
 };
 
 }  // namespace
@@ -190,6 +190,6 @@ std::unique_ptr<weir::Sink> weir::kafka_sink(OptionReader& options, const SinkCo
   const kafka::Properties fixed{
       {"enable.idempotence", "true"}, {"enable.auto.commit", "false"}, {"isolation.level", "read_committed"}};
   return std::make_unique<kafka::KafkaSink>(
-      kafka::Recipe{kafka::Address::from_options(options, fixed, context.is_restored), context,
-                    output_format(options, context.zone, {.is_json = true, .may_have_header = false})});
+      kafka::SinkRecipe{kafka::Address::from_options(options, fixed, context.is_restored), context,
+                        output_format(options, context.zone, {.is_json = true, .may_have_header = false})});
 }

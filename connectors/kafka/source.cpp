@@ -24,7 +24,7 @@ Envelope envelope_of(const rd_kafka_message_t& message) {
           rd_kafka_message_timestamp(&message, nullptr)};
 }
 
-struct Recipe {
+struct SourceRecipe {
   Address address;
   RowRecipe rows;
   bool starts_at_end;
@@ -60,7 +60,7 @@ class Polled {
 
 class KafkaFeed final : public Feed {
  public:
-  KafkaFeed(const Recipe& recipe, const Start& start)
+  KafkaFeed(const SourceRecipe& recipe, const Start& start)
       : link_(start.link),
         client_(RD_KAFKA_CONSUMER, recipe.address, {{"group.id", "weir"}, {"fetch.wait.max.ms", "100"}},
                 start.link),
@@ -219,14 +219,14 @@ class KafkaFeed final : public Feed {
 
 class KafkaSource final : public FeedSource {
  public:
-  explicit KafkaSource(Recipe recipe) : recipe_(std::move(recipe)) {}
+  explicit KafkaSource(SourceRecipe recipe) : recipe_(std::move(recipe)) {}
 
   std::unique_ptr<Feed> connect(const Feed::Start& start) const override {
     return std::make_unique<KafkaFeed>(recipe_, start);
   }
 
  private:
-  Recipe recipe_;
+  SourceRecipe recipe_;
 };
 
 }  // namespace
@@ -238,7 +238,7 @@ std::unique_ptr<weir::Source> weir::kafka_source(OptionReader& options, const So
                                 {"enable.auto.offset.store", "false"},
                                 {"enable.partition.eof", "true"}};
   return std::make_unique<kafka::KafkaSource>(
-      kafka::Recipe{kafka::Address::from_options(options, fixed, context.is_restored),
-                    RowRecipe::from_options(options, context),
-                    options.choice("offset", {"earliest", "latest"}) == "latest"});
+      kafka::SourceRecipe{kafka::Address::from_options(options, fixed, context.is_restored),
+                          RowRecipe::from_options(options, context),
+                          options.choice("offset", {"earliest", "latest"}) == "latest"});
 }

@@ -13,7 +13,7 @@ namespace {
 // Of one statement. A transaction may have many.
 constexpr size_t kStatementBytes = size_t{16} << 20;
 
-struct Target {
+struct PostgresTarget {
   std::string url;
   std::string table;
   SinkContext context;
@@ -75,7 +75,7 @@ class Statements {
 
 class PostgresWriter final : public SinkWriter {
  public:
-  PostgresWriter(const Target& target, const Start& start)
+  PostgresWriter(const PostgresTarget& target, const Start& start)
       : context_(target.context), identity_(start.identity), connection_(target.url, start.link) {
     const std::vector<std::string> names = connection_.run(
         "SELECT format('%s.%I', relnamespace::regnamespace, relname), relnamespace::regnamespace "
@@ -192,20 +192,20 @@ class PostgresWriter final : public SinkWriter {
 
 class PostgresSink final : public Sink {
  public:
-  explicit PostgresSink(Target target) : target_(std::move(target)) {}
+  explicit PostgresSink(PostgresTarget target) : target_(std::move(target)) {}
 
   std::unique_ptr<SinkWriter> connect(const SinkWriter::Start& start) const override {
     return std::make_unique<PostgresWriter>(target_, start);
   }
 
  private:
-  Target target_;
+  PostgresTarget target_;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> postgres_sink(OptionReader& options, const SinkContext& context) {
-  Target target{options.text("url").value_or(""), options.text("table").value_or(""), context};
+  PostgresTarget target{options.text("url").value_or(""), options.text("table").value_or(""), context};
   if (target.url.empty())
     throw options.invalid("url", "It names the database: 'postgres://user@host/database'.");
   if (target.table.empty())

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr std::chrono::seconds kLongestRetryAfter = 1h;
 
-struct Target {
+struct WebhookTarget {
   std::string url;
   std::string headers;
   std::chrono::milliseconds timeout;
@@ -73,7 +73,7 @@ bool is_worth_retrying(long status) { return status == 0 || status == 408 || sta
 
 class WebhookWriter final : public SinkWriter {
  public:
-  WebhookWriter(const Target& target, const Start& start)
+  WebhookWriter(const WebhookTarget& target, const Start& start)
       : link_(start.link),
         identity_(start.identity),
         headers_(parse_headers(target.headers)),
@@ -127,7 +127,7 @@ class WebhookWriter final : public SinkWriter {
 
 class WebhookSink final : public Sink {
  public:
-  explicit WebhookSink(Target target) : target_(std::move(target)) {}
+  explicit WebhookSink(WebhookTarget target) : target_(std::move(target)) {}
 
   std::unique_ptr<SinkWriter> connect(const SinkWriter::Start& start) const override {
     return std::make_unique<WebhookWriter>(target_, start);
@@ -137,7 +137,7 @@ class WebhookSink final : public Sink {
   size_t rows_at_once() const override { return 32; }
 
  private:
-  Target target_;
+  WebhookTarget target_;
 };
 
 }  // namespace
@@ -148,7 +148,8 @@ std::unique_ptr<Sink> webhook_sink(OptionReader& options, const SinkContext& con
   options.choice("format", {"json"});
   const std::chrono::milliseconds timeout(options.duration_micros("timeout").value_or(10'000'000) / 1000);
   if (timeout == 0ms) throw options.invalid("timeout", "It must be at least a millisecond.");
-  return std::make_unique<WebhookSink>(Target{url, options.text("headers").value_or(""), timeout, context});
+  return std::make_unique<WebhookSink>(
+      WebhookTarget{url, options.text("headers").value_or(""), timeout, context});
 }
 
 }  // namespace weir

@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-constexpr size_t kCongestedBytes = 32 * limits::kMiB;
+constexpr size_t kUndeliveredBytes = 32 * limits::kMiB;
 constexpr size_t kMostBytesAtOnce = 8 * limits::kMiB;
 constexpr size_t kMostBacklogInMemory = 256 * limits::kMiB;
 // Writers wait for a destination that is slow, but not for one that has gone quiet.
@@ -134,12 +134,12 @@ bool Delivery::is_flowing() const {
 }
 
 bool Delivery::is_congested() const {
-  return backlog_bytes() > excused_bytes_ + kCongestedBytes && is_flowing();
+  return backlog_bytes() > excused_bytes_ + kUndeliveredBytes && is_flowing();
 }
 
 // It is started before its CREATE is over only if there is no disk for its backfill to wait on.
 bool Delivery::has_room() const {
-  return !is_started_ || !object_.is_provisional || backlog_bytes() < kCongestedBytes;
+  return !is_started_ || !object_.is_provisional || backlog_bytes() < kUndeliveredBytes;
 }
 
 void Delivery::deliver(const Segment& segment, RoundId round) {
@@ -151,7 +151,7 @@ void Delivery::deliver(const Segment& segment, RoundId round) {
     advance(segment.last_step);
   }
   channel_.forget_through(saved_.step);
-  if (backlog_bytes() < kCongestedBytes || is_flowing()) return;
+  if (backlog_bytes() < kUndeliveredBytes || is_flowing()) return;
   excused_bytes_ = backlog_bytes();
   const size_t limit =
       std::min(database_.limits().max_lag_bytes, database_.blocks() ? SIZE_MAX : kMostBacklogInMemory);

@@ -45,14 +45,14 @@ int magnitude_of_logarithm(const Decimal& x) {
   return static_cast<int>(std::log10(std::fabs(std::log(value))));
 }
 
-Decimal square_root(const Decimal& x) {
+Decimal numeric_square_root(const Decimal& x) {
   check_root(decimal_to_double(x));
   // PostgreSQL estimates it from the number of base-10,000 digits.
   const auto root_magnitude = static_cast<int>(2 * floor_div(magnitude(x), 4) + 1);
   return rounded(sqrt(precise(x)), std::max(kSignificantDigits - root_magnitude, x.scale()));
 }
 
-Decimal exponential(const Decimal& x) {
+Decimal numeric_exponential(const Decimal& x) {
   const double result_magnitude = decimal_to_double(x) / std::log(10);
   if (result_magnitude > kFarMagnitude) throw_numeric_overflow();
   if (result_magnitude < -kFarMagnitude) return {0, Decimal::kMaxDigits};
@@ -65,7 +65,7 @@ Decimal natural_logarithm(const Decimal& x) {
   return rounded(log(precise(x)), std::max(kSignificantDigits - magnitude_of_logarithm(x), x.scale()));
 }
 
-Decimal logarithm(const Decimal& base, const Decimal& x) {
+Decimal numeric_logarithm(const Decimal& base, const Decimal& x) {
   check_logarithm(decimal_to_double(base));
   check_logarithm(decimal_to_double(x));
   if (compare(base, decimal_from_int(1)) == 0) throw_zero_divisor();
@@ -73,9 +73,9 @@ Decimal logarithm(const Decimal& base, const Decimal& x) {
   return rounded(log(precise(x)) / log(precise(base)), std::max({scale, base.scale(), x.scale()}));
 }
 
-Decimal common_logarithm(const Decimal& x) { return logarithm(decimal_from_int(10), x); }
+Decimal common_logarithm(const Decimal& x) { return numeric_logarithm(decimal_from_int(10), x); }
 
-Decimal power(const Decimal& base, const Decimal& exponent) {
+Decimal numeric_power(const Decimal& base, const Decimal& exponent) {
   const Decimal trimmed = trim_scale(exponent);
   const bool is_whole = trimmed.scale() == 0;
   check_power(decimal_to_double(base), decimal_to_double(exponent), is_whole);
@@ -98,16 +98,16 @@ Decimal whole_quotient(const Decimal& a, const Decimal& b) {
   return rescale(divide(subtract(a, modulo(a, b)), b), 0);
 }
 
-int64_t width_bucket(const Decimal& x, const Decimal& low, const Decimal& high, int64_t count) {
+int64_t numeric_width_bucket(const Decimal& x, const Decimal& low, const Decimal& high, int64_t count) {
   check_buckets(count, compare(low, high) == 0);
-  if (compare(low, high) > 0) return width_bucket(negate(x), negate(low), negate(high), count);
+  if (compare(low, high) > 0) return numeric_width_bucket(negate(x), negate(low), negate(high), count);
   if (compare(x, low) < 0) return 0;
   if (compare(x, high) >= 0) return constrain(count + 1, kInteger);
   const Decimal position = multiply(subtract(x, low), decimal_from_int(count));
   return std::min(decimal_to_int(whole_quotient(position, subtract(high, low))) + 1, count);
 }
 
-void add_rounding(Registry& registry) {
+void add_numeric_rounding(Registry& registry) {
   const auto add_to_whole = [&](std::string_view name, Rounding rounding) {
     registry.add(name, {kNumeric}, kNumeric,
                  [rounding](const Decimal& x) noexcept { return rescale(x, 0, rounding); });
@@ -131,16 +131,16 @@ void add_rounding(Registry& registry) {
 }  // namespace
 
 void add_numeric_functions(Registry& registry) {
-  add_rounding(registry);
+  add_numeric_rounding(registry);
   registry.add("div", {kNumeric, kNumeric}, kNumeric, whole_quotient);
-  registry.add("sqrt", {kNumeric}, kNumeric, square_root);
-  registry.add("exp", {kNumeric}, kNumeric, exponential);
+  registry.add("sqrt", {kNumeric}, kNumeric, numeric_square_root);
+  registry.add("exp", {kNumeric}, kNumeric, numeric_exponential);
   registry.add("ln", {kNumeric}, kNumeric, natural_logarithm);
   registry.add("log", {kNumeric}, kNumeric, common_logarithm);
   registry.add("log10", {kNumeric}, kNumeric, common_logarithm);
-  registry.add("log", {kNumeric, kNumeric}, kNumeric, logarithm);
-  registry.add("power", {kNumeric, kNumeric}, kNumeric, power);
-  registry.add("width_bucket", {kNumeric, kNumeric, kNumeric, kInteger}, kInteger, width_bucket);
+  registry.add("log", {kNumeric, kNumeric}, kNumeric, numeric_logarithm);
+  registry.add("power", {kNumeric, kNumeric}, kNumeric, numeric_power);
+  registry.add("width_bucket", {kNumeric, kNumeric, kNumeric, kInteger}, kInteger, numeric_width_bucket);
 }
 
 }  // namespace weir

@@ -44,7 +44,8 @@ void append_replacement(const Regex& regex, string_view replacement, std::string
 
 // Replaces the n-th match from `start` on, or all if n is 0. The first three arguments are the text,
 // the pattern and the replacement.
-string_view replace(Regex& regex, RawRow row, int64_t start, int64_t n, string_view flags, std::string& out) {
+string_view replace_matches(Regex& regex, RawRow row, int64_t start, int64_t n, string_view flags,
+                            std::string& out) {
   const string_view text = row.text(0);
   const string_view replacement = row.text(2);
   const size_t last_group = replacement.find('\\') == string_view::npos ? 0 : 9;
@@ -71,7 +72,7 @@ void add_operator(Registry& registry, string_view name, string_view flags, bool 
 }
 
 // regexp_like(text, pattern [, flags])
-struct Like {
+struct RegexLike {
   bool operator()(RawRow row) {
     regex.compile(row.text(1), without_global(row.text(2), "regexp_like"));
     return regex.occurs_in(row.text(0));
@@ -123,7 +124,7 @@ struct Substring {
 struct Replace {
   string_view operator()(StepContext& context, RawRow row) {
     const string_view flags = row.text(3);
-    return replace(regex, row, 1, is_global(flags) ? 0 : 1, flags, context.buffer());
+    return replace_matches(regex, row, 1, is_global(flags) ? 0 : 1, flags, context.buffer());
   }
   Regex regex;
 };
@@ -131,7 +132,7 @@ struct Replace {
 // regexp_replace(text, pattern, replacement, start [, n [, flags]])
 struct ReplaceNth {
   string_view operator()(StepContext& context, RawRow row) {
-    return replace(regex, row, row.integer(3), row.integer(4, 1), row.text(5), context.buffer());
+    return replace_matches(regex, row, row.integer(3), row.integer(4, 1), row.text(5), context.buffer());
   }
   Regex regex;
 };
@@ -144,7 +145,7 @@ void add_regex_functions(Registry& registry) {
   add_operator(registry, "!~", "", true);
   add_operator(registry, "!~*", "i", true);
   registry.add("substring", {kText, kText}, kText, Substring{});
-  registry.add_with_optional("regexp_like", {kText, kText, kText}, 2, kBoolean, loop_over(Like{}));
+  registry.add_with_optional("regexp_like", {kText, kText, kText}, 2, kBoolean, loop_over(RegexLike{}));
   registry.add_with_optional("regexp_count", {kText, kText, kInteger, kText}, 2, kInteger,
                              loop_over(Count{}));
   registry.add_with_optional("regexp_substr", {kText, kText, kInteger, kInteger, kText, kInteger}, 2, kText,

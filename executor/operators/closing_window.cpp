@@ -8,15 +8,15 @@
 namespace weir {
 namespace {
 
-using Kind = plan::ClosingWindow::Kind;
+using WindowKind = plan::ClosingWindow::Kind;
 
 std::unique_ptr<WindowAssigner> make_assigner(const plan::Node& node, size_t lane) {
-  const Kind kind = node.as<plan::ClosingWindow>()->kind;
-  if (kind == Kind::Time) return make_time_windows(node);
+  const WindowKind kind = node.as<plan::ClosingWindow>()->kind;
+  if (kind == WindowKind::Time) return make_time_windows(node);
   // The windows of all lanes may meet in one operator, which tells them apart by their ids.
   const auto ids_before = static_cast<int64_t>(lane << 56);
-  return kind == Kind::Session ? make_session_windows(node, ids_before)
-                               : make_count_windows(node, ids_before);
+  return kind == WindowKind::Session ? make_session_windows(node, ids_before)
+                                     : make_count_windows(node, ids_before);
 }
 
 }  // namespace
@@ -25,9 +25,9 @@ ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node, size
     : RoundOperator(context), assigner_(make_assigner(node, lane)), panes_(node) {
   const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
   every_ticks_ = window.trigger.every_ticks;
-  sorts_steps_ =
-      (window.kind == Kind::Count || window.trigger.every_rows) && !node.input().properties.one_row_a_step;
-  is_by_time_ = window.kind == Kind::Time;
+  sorts_steps_ = (window.kind == WindowKind::Count || window.trigger.every_rows) &&
+                 !node.input().properties.one_row_a_step;
+  is_by_time_ = window.kind == WindowKind::Time;
   has_aggregate_ = window.aggregate.has_value();
 }
 

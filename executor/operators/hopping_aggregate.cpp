@@ -11,7 +11,7 @@ namespace {
 
 Time clamped(WideTime time) { return static_cast<Time>(std::clamp<WideTime>(time, kNoTime, kEndOfTime)); }
 
-GroupTable::Shape shape_of(const plan::Node& node) {
+GroupTable::Shape slice_shape_of(const plan::Node& node) {
   return group_shape(*node.as<plan::ClosingWindow>()->aggregate, node.input());
 }
 
@@ -26,7 +26,7 @@ bool HoppingAggregate::can_run(const plan::Node& node) {
   const auto has_one_spelling = [](Type type) {
     return type.layout() == Layout::Bool || type.layout() == Layout::Int || type.layout() == Layout::Text;
   };
-  const GroupTable::Shape shape = shape_of(node);
+  const GroupTable::Shape shape = slice_shape_of(node);
   return std::ranges::all_of(shape.key_types, has_one_spelling) &&
          Accumulators(shape.calls, Retraction::None).can_merge();
 }
@@ -37,7 +37,7 @@ HoppingAggregate::HoppingAggregate(QueryContext& context, const plan::Node& node
       slide_(node.as<plan::ClosingWindow>()->slide),
       shift_(node.as<plan::ClosingWindow>()->shift),
       time_(node.columns[1].type),
-      slices_(std::make_unique<Slices>(shape_of(node))) {}
+      slices_(std::make_unique<Slices>(slice_shape_of(node))) {}
 
 HoppingAggregate::~HoppingAggregate() = default;
 

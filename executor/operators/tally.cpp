@@ -5,7 +5,7 @@
 
 namespace weir {
 
-using Kind = plan::Tally::Kind;
+using TallyKind = plan::Tally::Kind;
 
 Tally::Tally(QueryContext& context, const plan::Node& node)
     : BatchOperator(context),
@@ -15,7 +15,7 @@ Tally::Tally(QueryContext& context, const plan::Node& node)
 
 void Tally::consume(Batch batch) {
   ColumnPtr is_right;
-  if (tally_.kind != Kind::Distinct) {
+  if (tally_.kind != TallyKind::Distinct) {
     is_right = batch.rows.columns.back();
     batch.rows.columns.pop_back();
   }
@@ -45,7 +45,7 @@ int64_t Tally::copies(Slot slot) {
   const int64_t most = tally_.all ? INT64_MAX : 1;
   const int64_t left = std::min(tallies_.left(slot), most);
   const int64_t right = std::min(tallies_.right(slot), most);
-  return tally_.kind == Kind::Intersect ? std::min(left, right) : std::max<int64_t>(left - right, 0);
+  return tally_.kind == TallyKind::Intersect ? std::min(left, right) : std::max<int64_t>(left - right, 0);
 }
 
 }  // namespace weir

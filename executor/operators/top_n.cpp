@@ -9,7 +9,7 @@ size_t end_of(const plan::TopN& top) {
   return top.limit ? static_cast<size_t>(top.skip) + static_cast<size_t>(*top.limit) : SIZE_MAX;
 }
 
-SortedPartitions::Shape shape_of(const plan::Node& node) {
+SortedPartitions::Shape ranking_shape_of(const plan::Node& node) {
   const plan::TopN& top = *node.as<plan::TopN>();
   return {.partition = key_of(plan::indexes_of(node.columns, top.partition)),
           .order = sort_layout(top.order, node.columns),
@@ -23,7 +23,7 @@ TopN::TopN(QueryContext& context, const plan::Node& node)
       in_windows_(node.properties.in_windows),
       first_(node.as<plan::TopN>()->skip),
       end_(end_of(*node.as<plan::TopN>())),
-      partitions_(plan::types_of(node.columns), shape_of(node)) {}
+      partitions_(plan::types_of(node.columns), ranking_shape_of(node)) {}
 
 void TopN::consume(Batch batch) {
   const std::vector<Slot>& partition_of = partitions_.stage(batch);

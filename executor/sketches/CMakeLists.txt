@@ -1,1 +1,1 @@
-weir_library(sketches HOT USES weir_common PRIVATE PkgConfig::xxhash)
+weir_library(sketches HOT ALONE words.cpp USES weir_common PRIVATE PkgConfig::xxhash)

@@ -13,8 +13,6 @@
 namespace weir {
 namespace {
 
-using Kind = StoredKind;
-
 constexpr uint64_t kLeastWidth = 16;
 constexpr uint64_t kMostDepth = 1024;
 
@@ -24,28 +22,28 @@ struct Grid {
       : header(stored), width(((header.width - 1) >> header.halvings) + 1) {}
 
   size_t bytes() const {
-    if (header.kind == Kind::CountMin) return width * header.depth * sizeof(int64_t);
-    return header.kind == Kind::Bloom ? (width + 7) / 8 : width;
+    if (header.kind == StoredKind::CountMin) return width * header.depth * sizeof(int64_t);
+    return header.kind == StoredKind::Bloom ? (width + 7) / 8 : width;
   }
   size_t most_journal_bytes() const { return std::clamp<size_t>(bytes() / 8 * 8, 128, 4096); }
 
   size_t place_of(uint64_t hash, size_t turn) const {
-    if (header.kind != Kind::HyperLogLog) hash = Draws::mix(hash + turn * Draws::kGoldenRatio);
+    if (header.kind != StoredKind::HyperLogLog) hash = Draws::mix(hash + turn * Draws::kGoldenRatio);
     const auto place = static_cast<size_t>(UInt128{hash} * header.width >> 64) >> header.halvings;
-    return header.kind == Kind::CountMin ? turn * width + place : place;
+    return header.kind == StoredKind::CountMin ? turn * width + place : place;
   }
 
   uint64_t get(std::string_view cells, size_t place) const {
-    if (header.kind == Kind::CountMin) return load_at<uint64_t>(cells, place * sizeof(uint64_t));
-    return header.kind == Kind::Bloom ? cells[place / 8] >> place % 8 & 1
-                                      : static_cast<uint8_t>(cells[place]);
+    if (header.kind == StoredKind::CountMin) return load_at<uint64_t>(cells, place * sizeof(uint64_t));
+    return header.kind == StoredKind::Bloom ? cells[place / 8] >> place % 8 & 1
+                                            : static_cast<uint8_t>(cells[place]);
   }
 
   void raise(char* cells, size_t place, uint64_t value) const {
-    if (header.kind == Kind::CountMin) {
+    if (header.kind == StoredKind::CountMin) {
       value += get({cells, bytes()}, place);
       std::memcpy(cells + place * sizeof value, &value, sizeof value);
-    } else if (header.kind == Kind::Bloom) {
+    } else if (header.kind == StoredKind::Bloom) {
       cells[place / 8] = static_cast<char>(cells[place / 8] | value << place % 8);
     } else {
       cells[place] = static_cast<char>(std::max<uint64_t>(static_cast<uint8_t>(cells[place]), value));
@@ -53,7 +51,7 @@ struct Grid {
   }
 
   void add(char* cells, uint64_t hash) const {
-    const uint64_t value = header.kind == Kind::HyperLogLog ? hll::level_of(hash) : 1;
+    const uint64_t value = header.kind == StoredKind::HyperLogLog ? hll::level_of(hash) : 1;
     for (size_t turn = 0; turn < header.depth; ++turn) raise(cells, place_of(hash, turn), value);
   }
 
@@ -61,11 +59,11 @@ struct Grid {
   void fold_in(char* cells, const CellView& other) const {
     const Grid from(other.header);
     const int shift = header.halvings - other.header.halvings;
-    if (shift == 0 && header.kind == Kind::Bloom) {
+    if (shift == 0 && header.kind == StoredKind::Bloom) {
       std::ranges::transform(other.cells, std::span(cells, bytes()), cells, std::bit_or<>());
       return;
     }
-    for (size_t row = 0; row < (header.kind == Kind::CountMin ? header.depth : 1); ++row) {
+    for (size_t row = 0; row < (header.kind == StoredKind::CountMin ? header.depth : 1); ++row) {
       for (size_t place = 0; place < from.width; ++place)
         raise(cells, row * width + (place >> shift), from.get(other.cells, row * from.width + place));
     }
@@ -106,13 +104,13 @@ int64_t copies_in_journal(const CellView& view, uint64_t hash) {
 
 std::string describe(const StoredHeader& header) {
   const std::string values = header.input == TypeId::Numeric ? "numbers" : Type(header.input).name();
-  if (header.kind == Kind::HyperLogLog)
+  if (header.kind == StoredKind::HyperLogLog)
     return fmt::format("hll() of {} with precision {}", values, std::countr_zero(header.width));
   return fmt::format("{}() of {} with {} cells and {} hashes", name_of(header.kind), values, header.width,
                      header.depth);
 }
 
-SketchSpec cell_spec(Kind kind, Type input, double width, double depth, double bytes) {
+SketchSpec cell_spec(StoredKind kind, Type input, double width, double depth, double bytes) {
   SketchSettings::check_size(bytes);
   return spec_of<CellSketch>(
       Words::Hashes,
@@ -128,7 +126,7 @@ CellView CellView::of(std::string_view sketch, const StoredHeader& header) {
   header.require(header.input > TypeId::Unknown && Type(header.input).exists() &&
                  header.halvings <= kMostHalvings && header.width >> header.halvings >= kLeastWidth &&
                  header.width <= 8 * limits::kSketchBytes && header.depth >= 1 && header.depth <= kMostDepth);
-  if (header.kind == Kind::HyperLogLog)
+  if (header.kind == StoredKind::HyperLogLog)
     header.require(std::has_single_bit(header.width) && header.width <= uint64_t{1} << hll::kMostPrecision &&
                    header.depth == 1);
   const size_t full_bytes = Grid(header).bytes();
@@ -169,7 +167,7 @@ void CellSketch::take(uint64_t hash) {
 
 void CellSketch::empty_journal() {
   const CellView before = view();
-  if (!before.header.has_cells && before.header.kind != Kind::CountMin) {
+  if (!before.header.has_cells && before.header.kind != StoredKind::CountMin) {
     const std::vector<uint64_t> hashes = distinct_hashes(before);
     if (2 * hashes.size() * sizeof(uint64_t) <= Grid(before.header).most_journal_bytes()) {
       std::string bytes = bytes_->substr(0, sizeof(StoredHeader));
@@ -236,25 +234,25 @@ SketchSpec hll_spec(const SketchSettings& settings) {
   const int64_t precision =
       settings.integer(0, "precision", hll::kLeastPrecision, hll::kMostPrecision, hll::kDefaultPrecision);
   const double registers = std::exp2(precision);
-  return cell_spec(Kind::HyperLogLog, settings.input, registers, 1, registers);
+  return cell_spec(StoredKind::HyperLogLog, settings.input, registers, 1, registers);
 }
 
 // Cormode and Muthukrishnan, 2005.
 SketchSpec count_min_spec(const SketchSettings& settings) {
   const double width = std::ceil(std::numbers::e / settings.fraction(0, "epsilon", 0.001));
   const double depth = std::ceil(-std::log(settings.fraction(1, "delta", 0.01)));
-  return cell_spec(Kind::CountMin, settings.input, width, depth, width * depth * sizeof(int64_t));
+  return cell_spec(StoredKind::CountMin, settings.input, width, depth, width * depth * sizeof(int64_t));
 }
 
 SketchSpec bloom_spec(const SketchSettings& settings) {
   const auto capacity = static_cast<double>(settings.integer(0, "capacity", 1, INT64_MAX, 100'000));
   const double hashes = -std::log2(settings.fraction(1, "fpp", 0.01));
   const double bits = std::ceil(capacity * hashes / std::numbers::ln2);
-  return cell_spec(Kind::Bloom, settings.input, bits, std::round(hashes), bits / 8);
+  return cell_spec(StoredKind::Bloom, settings.input, bits, std::round(hashes), bits / 8);
 }
 
 int64_t hll_count(std::string_view sketch) {
-  const CellView view = CellView::of(sketch, StoredHeader::read(sketch, Kind::HyperLogLog));
+  const CellView view = CellView::of(sketch, StoredHeader::read(sketch, StoredKind::HyperLogLog));
   if (view.cells.empty()) return std::ssize(distinct_hashes(view));
   std::string cells(view.cells);
   const Grid grid(view.header);
@@ -263,7 +261,7 @@ int64_t hll_count(std::string_view sketch) {
 }
 
 int64_t count_min_estimate(std::string_view sketch, const Column& values, size_t row) {
-  const CellView view = CellView::of(sketch, StoredHeader::read(sketch, Kind::CountMin));
+  const CellView view = CellView::of(sketch, StoredHeader::read(sketch, StoredKind::CountMin));
   const uint64_t hash = hash_for(view.header, values, row);
   if (view.cells.empty()) return copies_in_journal(view, hash);
   const Grid grid(view.header);
@@ -280,7 +278,7 @@ int64_t count_min_estimate(std::string_view sketch, const Column& values, size_t
 }
 
 bool bloom_contains(std::string_view sketch, const Column& values, size_t row) {
-  const CellView view = CellView::of(sketch, StoredHeader::read(sketch, Kind::Bloom));
+  const CellView view = CellView::of(sketch, StoredHeader::read(sketch, StoredKind::Bloom));
   const uint64_t hash = hash_for(view.header, values, row);
   const Grid grid(view.header);
   bool is_in_cells = !view.cells.empty();

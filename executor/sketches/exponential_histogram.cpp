@@ -8,7 +8,7 @@ namespace {
 
 // A sum of weights that are not negative, in buckets that grow with their age. Only the oldest can have left
 // in part, and it is small beside the newer ones, so taking half of it is near enough.
-class Buckets {
+class ExponentialBuckets {
  public:
   bool empty() const { return buckets_.empty(); }
 
@@ -139,8 +139,8 @@ class ExponentialHistogram final : public SlidingSummary {
   double epsilon_;
   Result result_;
   int halvings_ = 0;
-  Buckets positive_;
-  Buckets negative_;
+  ExponentialBuckets positive_;
+  ExponentialBuckets negative_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace weir {
 namespace {
 
-enum class Kind : uint8_t { EquiDepth, EquiWidth, EndBiased, VOptimal };
+enum class HistogramKind : uint8_t { EquiDepth, EquiWidth, EndBiased, VOptimal };
 constexpr std::string_view kKindNames[] = {"equi_depth", "equi_width", "end_biased", "v_optimal"};
 
 constexpr size_t kMostExactValues = 1000;
@@ -123,13 +123,13 @@ Buckets by_least_error(const Buckets& cells, size_t count) {
 // A view has an answer after each row, so between layouts it counts new rows into the buckets that it has.
 class Histogram final : public Sketch {
  public:
-  Histogram(Type type, size_t count, Kind kind) : type_(type), kind_(kind), count_(count) {}
+  Histogram(Type type, size_t count, HistogramKind kind) : type_(type), kind_(kind), count_(count) {}
 
   void add(const Items& items) override {
     for (const RowIndex row : items.rows) {
       values_.add(rank_in(items.words[row]));
       if (!shown_.empty()) count_into_shown(rank_in(items.words[row]));
-      if (kind_ < Kind::EndBiased) continue;
+      if (kind_ < HistogramKind::EndBiased) continue;
       counters_.count(items.words[row], [] { return std::string_view(); });
       drop_counters();
     }
@@ -198,12 +198,12 @@ class Histogram final : public Sketch {
   Buckets lay_out() {
     const QuantileSummary values = values_.summary();
     const bool is_float = type_.layout() == Layout::Float;
-    if (kind_ == Kind::EquiDepth) return by_depth(values, count_, is_float);
-    if (kind_ == Kind::EquiWidth) return by_width(values, count_, is_float);
+    if (kind_ == HistogramKind::EquiDepth) return by_depth(values, count_, is_float);
+    if (kind_ == HistogramKind::EquiWidth) return by_width(values, count_, is_float);
     Buckets counted;
     for (const Counters::Counter& counter : counters_.all())
       counted.push_back({rank_in(counter.word), rank_in(counter.word), counter.least()});
-    if (kind_ == Kind::EndBiased) return by_frequency(std::move(counted), values, count_);
+    if (kind_ == HistogramKind::EndBiased) return by_frequency(std::move(counted), values, count_);
     if (counters_.floor() > 0 || counted.size() > kMostExactValues)
       return by_least_error(by_width(values, std::max<size_t>(200, count_), is_float), count_);
     std::ranges::sort(counted, {}, &Bucket::low);
@@ -211,18 +211,18 @@ class Histogram final : public Sketch {
   }
 
   void count_into_shown(int64_t value) {
-    const bool is_cheap = kind_ >= Kind::EndBiased && counters_.all().size() <= kCheapValues;
+    const bool is_cheap = kind_ >= HistogramKind::EndBiased && counters_.all().size() <= kCheapValues;
     if (is_cheap || (values_.rows() - laid_out_at_) * kRowsPerStaleRow > values_.rows())
       return shown_.clear();
     const auto is_its = [&](const Bucket& bucket) {
-      return kind_ == Kind::EndBiased ? value == bucket.low : value <= bucket.high;
+      return kind_ == HistogramKind::EndBiased ? value == bucket.low : value <= bucket.high;
     };
     Bucket& bucket = *std::find_if(shown_.begin(), shown_.end() - 1, is_its);
     bucket = {std::min(bucket.low, value), std::max(bucket.high, value), bucket.count + 1};
   }
 
   Type type_;
-  Kind kind_;
+  HistogramKind kind_;
   int halvings_ = 0;
   size_t count_;
   BufferedQuantiles values_{kEpsilon};
@@ -242,7 +242,7 @@ SketchSpec histogram_spec(const SketchSettings& settings) {
         .with_hint("The kinds are 'equi_depth', 'equi_width', 'end_biased' and 'v_optimal'.");
   }
   SketchSpec spec = spec_of<Histogram>(Words::Ranks, settings.input, static_cast<size_t>(count),
-                                       static_cast<Kind>(kind - kKindNames));
+                                       static_cast<HistogramKind>(kind - kKindNames));
   spec.blocks = 128;
   return spec;
 }

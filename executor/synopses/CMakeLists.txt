@@ -1,1 +1,1 @@
-weir_library(synopses HOT USES weir_common PRIVATE PkgConfig::xxhash)
+weir_library(synopses HOT ALONE key_table.cpp shards.cpp USES weir_common PRIVATE PkgConfig::xxhash)

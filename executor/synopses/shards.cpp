@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-uint64_t hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+uint64_t stable_hash_of(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 }  // namespace
 
@@ -24,11 +24,11 @@ std::vector<Shard> shards_of(const Rows& keys) {
     if (column.type().layout() == Layout::Int) {
       add([words = column.values<uint64_t>()](size_t row) { return words[row]; });
     } else if (column.type().layout() == Layout::Text) {
-      add([texts = column.values<Text>()](size_t row) { return hash_of(texts[row].view()); });
+      add([texts = column.values<Text>()](size_t row) { return stable_hash_of(texts[row].view()); });
     } else {
       // These have several spellings of one value, such as 1.0 and 1.00.
       const Keys normalised(keys, {{.index = c}});
-      add([&](size_t row) { return hash_of(normalised[row]); });
+      add([&](size_t row) { return stable_hash_of(normalised[row]); });
     }
   }
   std::vector<Shard> shards(keys.count);

@@ -10,25 +10,25 @@ namespace weir {
 using plan::Expr;
 using plan::Node;
 using plan::Over;
-using Kind = plan::OverCall::Kind;
+using CallKind = plan::OverCall::Kind;
 using BoundKind = ast::FrameBound::Kind;
 
 namespace {
 
 struct WindowFunction {
   std::string_view name;
-  Kind kind;
+  CallKind kind;
   size_t least_args = 0;
   size_t most_args = 0;
 };
 
 constexpr WindowFunction kWindowFunctions[] = {
-    {"row_number", Kind::RowNumber},       {"rank", Kind::Rank},
-    {"dense_rank", Kind::DenseRank},       {"percent_rank", Kind::PercentRank},
-    {"cume_dist", Kind::CumeDist},         {"ntile", Kind::Ntile, 1, 1},
-    {"first_value", Kind::NthValue, 1, 1}, {"last_value", Kind::LastValue, 1, 1},
-    {"nth_value", Kind::NthValue, 2, 2},   {"lag", Kind::NthValue, 1, 3},
-    {"lead", Kind::NthValue, 1, 3},
+    {"row_number", CallKind::RowNumber},       {"rank", CallKind::Rank},
+    {"dense_rank", CallKind::DenseRank},       {"percent_rank", CallKind::PercentRank},
+    {"cume_dist", CallKind::CumeDist},         {"ntile", CallKind::Ntile, 1, 1},
+    {"first_value", CallKind::NthValue, 1, 1}, {"last_value", CallKind::LastValue, 1, 1},
+    {"nth_value", CallKind::NthValue, 2, 2},   {"lag", CallKind::NthValue, 1, 3},
+    {"lead", CallKind::NthValue, 1, 3},
 };
 
 const WindowFunction* window_function(const std::string& name) {
@@ -36,8 +36,8 @@ const WindowFunction* window_function(const std::string& name) {
   return found == std::end(kWindowFunctions) ? nullptr : found;
 }
 
-bool has_frame(Kind kind) {
-  return kind == Kind::Aggregate || kind == Kind::NthValue || kind == Kind::LastValue;
+bool has_frame(CallKind kind) {
+  return kind == CallKind::Aggregate || kind == CallKind::NthValue || kind == CallKind::LastValue;
 }
 
 // A call's window, with its frame's distances bound as far as they can be before the method is known.
@@ -80,11 +80,11 @@ class OverPlanner {
   }
 
   // Whether each row's result is known as soon as the row is.
-  static bool follows_stream(const Node& rows, const WindowShape& shape, Kind kind) {
+  static bool follows_stream(const Node& rows, const WindowShape& shape, CallKind kind) {
     if (!rows.properties.is_stream || rows.properties.in_windows || shape.order.size() != 1) return false;
     const std::optional<TickRange> offset = plan::time_offset_of(shape.order[0], rows);
-    const bool needs_later_rows = kind == Kind::PercentRank || kind == Kind::CumeDist ||
-                                  kind == Kind::Ntile || shape.end.kind > BoundKind::CurrentRow;
+    const bool needs_later_rows = kind == CallKind::PercentRank || kind == CallKind::CumeDist ||
+                                  kind == CallKind::Ntile || shape.end.kind > BoundKind::CurrentRow;
     return offset && offset->is_exact() && !shape.directions[0].first && !needs_later_rows;
   }
 
@@ -245,9 +245,9 @@ void ExpressionBinder::bind_window_arguments(const ast::Expr& expr, WindowCall& 
                                  : fmt::format("It takes from {} to {}.", least, most));
   }
   call.kind = function->kind;
-  const bool is_fraction = call.kind == Kind::PercentRank || call.kind == Kind::CumeDist;
+  const bool is_fraction = call.kind == CallKind::PercentRank || call.kind == CallKind::CumeDist;
   call.call.result = {.type = is_fraction ? TypeId::Double : TypeId::BigInt, .name = expr.text + "()"};
-  if (call.kind == Kind::Ntile) {
+  if (call.kind == CallKind::Ntile) {
     call.n = binder_.bind_size(*expr.args[0], "ntile");
     call.call.result.type = TypeId::Integer;
   }

@@ -8,7 +8,7 @@
 namespace weir {
 
 using plan::Expr;
-using Step = ast::Pattern::Step;
+using PatternStep = ast::Pattern::Step;
 using Event = ast::Pattern::Event;
 using EventValue = plan::Pattern::Value;
 
@@ -18,9 +18,9 @@ SqlError invalid(SourceOffset offset, std::string_view message, std::string hint
   return SqlError(sqlstate::kSyntaxError, "{}", message).at(offset).with_hint(std::move(hint));
 }
 
-bool is_optional(const Step& step) { return step.least == 0; }
+bool is_optional(const PatternStep& step) { return step.least == 0; }
 
-void check_absence(const ast::Pattern& pattern, const Step& step, const Event& event) {
+void check_absence(const ast::Pattern& pattern, const PatternStep& step, const Event& event) {
   if (pattern.is_sequence)
     throw invalid(event.offset, "NOT cannot stand in a sequence",
                   "Its events are adjacent anyway. To wait for an absence, use -> in place of commas.");
@@ -115,7 +115,7 @@ std::optional<plan::Pattern::Comparison> as_comparison(const Expr& test, const p
 
 void check_shape(const ast::Pattern& pattern) {
   size_t events = 0;
-  for (const Step& step : pattern.steps) {
+  for (const PatternStep& step : pattern.steps) {
     if (step.most < std::max<int64_t>(step.least, 1))
       throw invalid(step.offset, "this step's count can never be met",
                     "In <m:n>, n is at least m, and at least 1.");

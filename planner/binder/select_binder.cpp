@@ -34,7 +34,7 @@ plan::ColumnSet results_of(const std::vector<WindowCall>& calls) {
 }
 
 // Removes and returns the subqueries that are tested against these columns, or against others that are.
-std::vector<Subquery> take_reading(std::vector<Subquery>& subqueries, plan::ColumnSet columns) {
+std::vector<Subquery> take_subqueries_reading(std::vector<Subquery>& subqueries, plan::ColumnSet columns) {
   std::vector<Subquery> taken;
   std::vector<Subquery> left;
   for (Subquery& subquery : subqueries) {
@@ -211,7 +211,8 @@ void SelectBinder::refuse_early_reading(const std::vector<Subquery>& later) {
 }
 
 void SelectBinder::apply_having_and_qualify() {
-  std::vector<Subquery> later = take_reading(after_grouping_.subqueries, results_of(window_calls_));
+  std::vector<Subquery> later =
+      take_subqueries_reading(after_grouping_.subqueries, results_of(window_calls_));
   refuse_early_reading(later);
   from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
   if (!window_calls_.empty()) {

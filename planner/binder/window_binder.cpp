@@ -10,7 +10,7 @@ namespace weir {
 using plan::ClosingWindow;
 using plan::Expr;
 using plan::Node;
-using Kind = ast::Window::Kind;
+using WindowKind = ast::Window::Kind;
 using Mode = plan::Trigger::Mode;
 
 namespace {
@@ -39,27 +39,28 @@ plan::Window::Approximation bind_approximation(Binder& binder, const ast::Expr& 
 
 void slide(Binder& binder, const ast::Window& window, std::vector<Expr> keys, Bound& item) {
   plan::Window planned;
-  if (window.kind == Kind::Rows || window.kind == Kind::RecentRows) {
+  if (window.kind == WindowKind::Rows || window.kind == WindowKind::RecentRows) {
     planned = {.kind = plan::Window::Kind::Rows,
                .size = binder.bind_size(*window.size, "ROWS"),
-               .by_arrival = window.kind == Kind::RecentRows};
+               .by_arrival = window.kind == WindowKind::RecentRows};
     item.node = binder.compute(std::move(item.node), std::move(keys), planned.partition);
-  } else if (window.kind != Kind::Unbounded) {
+  } else if (window.kind != WindowKind::Unbounded) {
     // Rows leave by their own times, whatever their partitions.
     const Type time = binder.time_of(item.node, true).type;
-    planned = {.kind = plan::Window::Kind::Range,
-               .size = window.kind == Kind::Now ? 1 : binder.bind_duration(*window.size, time, "RANGE", 1)};
+    planned = {
+        .kind = plan::Window::Kind::Range,
+        .size = window.kind == WindowKind::Now ? 1 : binder.bind_duration(*window.size, time, "RANGE", 1)};
   }
   if (window.epsilon) planned.approximation = bind_approximation(binder, *window.epsilon);
   item.node = Node::over(std::move(item.node), std::move(planned));
 }
 
 ClosingWindow bind_extent(Binder& binder, const ast::Window& window, Type time) {
-  if (window.kind == Kind::Session)
+  if (window.kind == WindowKind::Session)
     return {.kind = ClosingWindow::Kind::Session,
             .size = binder.bind_duration(*window.size, time, "SESSION", 1)};
   ClosingWindow spec{.fill = window.fill};
-  if (window.kind == Kind::CountHopping) {
+  if (window.kind == WindowKind::CountHopping) {
     spec.kind = ClosingWindow::Kind::Count;
     spec.size = binder.bind_size(*window.size, "a window's size");
     spec.slide = binder.bind_size(*window.slide, "SLIDE");
@@ -180,9 +181,9 @@ void apply_window(Binder& binder, const ast::Window& window, const ast::Emit* em
 
 ast::Window in_brackets(Binder& binder, const ast::Select& select, const Scope& scope) {
   ast::Window window = *select.window;
-  if (window.kind == Kind::Hopping && bind_constant(binder, *window.size, "SIZE").type.is_integer())
-    window.kind = Kind::CountHopping;
-  if (window.kind != Kind::Hopping) {
+  if (window.kind == WindowKind::Hopping && bind_constant(binder, *window.size, "SIZE").type.is_integer())
+    window.kind = WindowKind::CountHopping;
+  if (window.kind != WindowKind::Hopping) {
     for (const ast::SelectItem& key : select.group_by)
       window.partition_by.push_back(spelled_out(key.expr, select, scope));
   }

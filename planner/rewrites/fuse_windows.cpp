@@ -35,9 +35,9 @@ Columns own_columns(const Node& window) {
 }
 
 // The same Filters and Projects, straight on the window's input. Nothing if they need the window.
-std::optional<Node> without_window(Node node, bool is_by_time, const ColumnSet& own) {
+std::optional<Node> with_window_removed(Node node, bool is_by_time, const ColumnSet& own) {
   if (node.as<ClosingWindow>() || node.as<Window>()) return std::move(node.inputs[0]);
-  if (node.as<Net>()) return without_window(std::move(node.inputs[0]), is_by_time, own);
+  if (node.as<Net>()) return with_window_removed(std::move(node.inputs[0]), is_by_time, own);
   if (node.as<Project>()) {
     leave_out(own, node);
   } else if (!is_by_time) {
@@ -45,7 +45,7 @@ std::optional<Node> without_window(Node node, bool is_by_time, const ColumnSet& 
     return std::nullopt;
   }
   std::optional<Node> input =
-      reads_any(node, own) ? std::nullopt : without_window(std::move(node.inputs[0]), is_by_time, own);
+      reads_any(node, own) ? std::nullopt : with_window_removed(std::move(node.inputs[0]), is_by_time, own);
   if (!input) return std::nullopt;
   Columns columns = node.as<Filter>() ? input->columns : std::move(node.columns);
   return Node::over(std::move(*input), std::move(node.operation), std::move(columns));
@@ -79,7 +79,7 @@ std::optional<Node> joined_before_window(Node node) {
   Columns columns = own_columns(window);
   const ColumnSet own = ids_of(columns);
   const auto reads_own = [&](const JoinKey& key) { return own.contains(key.left); };
-  std::optional<Node> rows = without_window(node.input(), true, own);
+  std::optional<Node> rows = with_window_removed(node.input(), true, own);
   if (!rows || reads_any(node, own) || std::ranges::any_of(join.keys, reads_own)) return std::nullopt;
 
   join.method = Join::Method::LookUp;
@@ -113,7 +113,7 @@ std::optional<Node> fuse_into_window(const Node& aggregate) {
   if (std::ranges::any_of(spec.calls, [&](const AggregateCall& call) { return reads_any(call, own); }))
     return std::nullopt;
   std::optional<Node> input =
-      without_window(aggregate.input(), window.kind == ClosingWindow::Kind::Time, own);
+      with_window_removed(aggregate.input(), window.kind == ClosingWindow::Kind::Time, own);
   if (!input) return std::nullopt;
   spec.keys.erase(spec.keys.begin(), spec.keys.begin() + ClosingWindow::kOwnColumns);
   window.aggregate = std::move(spec);
