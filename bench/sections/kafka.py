@@ -46,7 +46,7 @@ def with_weir(topic: str, messages: int, folder: Path | None) -> dict[str, float
 
 
 def measure(case: str, options: Options, figures: Figures) -> None:
-    with Kafka() as kafka:
+    with Kafka(is_measured=True) as kafka:
         kafka.administer("create", "bids", PARTITIONS)
         topic = f"connector = 'kafka', brokers = '{kafka.address}', topic = 'bids'"
         messages = fill(topic, options.events)

@@ -16,6 +16,9 @@ from support.programs import ROOT, TIMEOUT_S
 KAFKA_SOURCES = Path(__file__).with_name("kafka")
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 KAFKA_USER, KAFKA_PASSWORD = "reader", "kafka-open-sesame"
+# They have the same password, and only the rights that Kafka.allow gives them.
+KAFKA_GUESTS = ("source", "sink", "writer")
+KAFKA_LONGEST_TRANSACTION_MS = 7_200_000
 POSTGRES_PASSWORD = "postgres-open-sesame"
 
 
@@ -86,9 +89,12 @@ class Service:
 
 
 class Kafka(Service):
-    """`address` is open to all. `guarded_address` needs TLS, with `certificate`, and a password."""
+    """`address` is open to all. `guarded_address` needs TLS, with `certificate`, and a password.
 
-    def __init__(self) -> None:
+    Unless it `is_measured`, its JVM is tuned to start with little work.
+    """
+
+    def __init__(self, is_measured: bool = False) -> None:
         super().__init__()
         jars = install_jars(KAFKA_SOURCES)
         self.address, self.guarded_address, controller = (f"127.0.0.1:{free_port()}" for _ in range(3))
@@ -100,6 +106,7 @@ class Kafka(Service):
         )
         listeners = f"PLAINTEXT://{self.address},SASL_SSL://{self.guarded_address}"
         login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        users = " ".join(f'user_{user}="{KAFKA_PASSWORD}"' for user in (KAFKA_USER, *KAFKA_GUESTS))
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -109,11 +116,14 @@ class Kafka(Service):
             "advertised.listeners": listeners,
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
             "sasl.enabled.mechanisms": "PLAIN",
-            "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} user_{KAFKA_USER}="{KAFKA_PASSWORD}";',
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": f"{login} {users};",
+            "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users": f"User:ANONYMOUS;User:{KAFKA_USER}",
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": "identity",
             "log.dirs": "data",
-            "log.cleaner.enable": "false",
+            "log.cleaner.backoff.ms": 200,
+            "log.cleaner.dedupe.buffer.size": 4 << 20,
             "broker.heartbeat.interval.ms": 500,
             "broker.session.timeout.ms": 4000,
             "offsets.topic.num.partitions": 1,
@@ -121,9 +131,12 @@ class Kafka(Service):
             "transaction.state.log.num.partitions": 1,
             "transaction.state.log.replication.factor": 1,
             "transaction.state.log.min.isr": 1,
+            "transaction.max.timeout.ms": KAFKA_LONGEST_TRANSACTION_MS,
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 500,
         }
         (self.folder / "settings").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        self._java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-cp", f"{jars}/*"]
+        tuning = ["-Xmx768m"] if is_measured else ["-Xmx384m", "-XX:TieredStopAtLevel=1"]
+        self._java = ["java", *tuning, "-XX:+UseSerialGC", "-cp", f"{jars}/*"]
         formatting = ["format", "--config", "settings", "--cluster-id", "d2Vpci10ZXN0LWNsdXN0ZQ"]
         run(*self._java, "kafka.tools.StorageTool", *formatting, cwd=self.folder)
 
@@ -133,6 +146,10 @@ class Kafka(Service):
     def administer(self, action: str, topic: str, number: int) -> None:
         """See Topics.java."""
         run(*self._java, KAFKA_SOURCES / "Topics.java", self.address, action, topic, str(number))
+
+    def allow(self, *rights: str) -> None:
+        """Each is a guest, an operation, a kind of resource and a prefix: `sink READ GROUP weir-`."""
+        run(*self._java, KAFKA_SOURCES / "Rights.java", self.address, *rights)
 
 
 class Postgres(Service):
