@@ -68,6 +68,9 @@ class Portal {
   // Rows come at most `max_rows` at a time, and never zero. After Done it says Done again.
   // Throws SqlError if the statement fails or is canceled.
   virtual Event next(size_t max_rows) = 0;
+  // Of a subscription to an object, once it has given the object's contents: a position for AFTER, which is
+  // before any rows that `next` has just given.
+  virtual std::optional<int64_t> resume_position() const = 0;
 
   virtual void copy_data(std::string_view bytes) = 0;
   virtual void copy_done() = 0;

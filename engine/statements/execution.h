@@ -61,6 +61,7 @@ class Execution {
   // The last position that its events may show. Rows of a query say, so that they need not wait for later
   // writes.
   Position cause = kNever;
+  std::optional<int64_t> resume_position;  // as in Portal
   std::vector<ObjectPtr> reads;  // that its queries name
   std::coroutine_handle<> paused;
   Decoder* copy_input = nullptr;  // while COPY FROM STDIN runs

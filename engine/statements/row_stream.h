@@ -16,6 +16,8 @@ class RowStream {
   virtual std::optional<Rows> pull() = 0;
   // For after `pull` has given nothing.
   virtual bool has_ended() const = 0;
+  // The position with which SUBSCRIBE ... AFTER would give just what has yet to be pulled, if there is one.
+  virtual std::optional<int64_t> resume_position() const { return std::nullopt; }
   // The last position of the log on which the rows so far depend.
   Position cause() const { return cause_; }
 

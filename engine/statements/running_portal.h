@@ -17,6 +17,7 @@ class RunningPortal final : public Portal {
 
   const Prepared& prepared() const override { return prepared_; }
   Event next(size_t max_rows) override;
+  std::optional<int64_t> resume_position() const override { return execution_.resume_position; }
   void copy_data(std::string_view bytes) override;
   void copy_done() override { execution_.copy_has_ended = true; }
 

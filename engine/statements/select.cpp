@@ -102,6 +102,7 @@ RowSource plan_rows(Execution& execution, const std::variant<ast::QueryPtr, ast:
 
 Job<std::optional<Rows>> next_rows(Execution& execution, RowStream& stream) {
   while (true) {
+    execution.resume_position = stream.resume_position();
     std::optional<Rows> rows = stream.pull();
     execution.cause = stream.cause();
     if (rows || stream.has_ended()) co_return rows;

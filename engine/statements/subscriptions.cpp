@@ -72,9 +72,9 @@ class ObjectSubscription final : public RowStream, private Follower {
         columns_(known_->schema().size()) {
     const ObjectInfo& info = *object_->info;
     const History& history = channel_.history();
-    sent_ = range.after        ? step_at(*range.after)
-            : range.from_start ? history.trimmed_steps()
-                               : channel_.steps();
+    // The contents of a materialized view that yields a stream are its retained steps.
+    const bool replays = range.from_start || (info.is_stream && info.kind == ObjectKind::MaterializedView);
+    sent_ = range.after ? step_at(*range.after) : replays ? history.trimmed_steps() : channel_.steps();
     if (range.from_start && info.is_stream && sent_ > 0)
       session.notify(trimmed_history_notice(info, history));
     if (!info.is_stream && !range.after) {
@@ -104,6 +104,11 @@ class ObjectSubscription final : public RowStream, private Follower {
   }
 
   bool has_ended() const override { return sent_ >= until_ || channel_.is_finished(); }
+
+  std::optional<int64_t> resume_position() const override {
+    if (contents_ && contents_->batch.size() > 0) return std::nullopt;
+    return channel_.first_position() + sent_;
+  }
 
  private:
   StepNumber step_at(int64_t position) const {
