@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/access/password_hasher.h"
 #include "engine/durability/durability.h"
 #include "engine/links/delivery.h"
 #include "engine/local_session.h"
@@ -38,7 +39,9 @@ size_t default_threads() {
                                                          : 1;
 }
 
-Engine::Engine(const EngineOptions& options) : database_(std::make_unique<Database>(options)) {
+Engine::Engine(const EngineOptions& options)
+    : database_(std::make_unique<Database>(options)),
+      password_hasher_(std::make_unique<PasswordHasher>(options.file_system, options.wake)) {
   if (!options.password) return;
   Role first = database_->roles().find(kFirstRole)->second;
   first.verifier = scram::Verifier::of_password(*options.password).text();
@@ -47,7 +50,7 @@ Engine::Engine(const EngineOptions& options) : database_(std::make_unique<Databa
 
 Engine::~Engine() = default;
 
-bool Engine::is_guarded() const { return !database_->roles().find(kFirstRole)->second.verifier.empty(); }
+bool Engine::is_guarded() const { return weir::is_guarded(database_->roles()); }
 
 std::optional<scram::Verifier> Engine::verifier_of(const std::string& user) const {
   const Roles& roles = database_->roles();
@@ -57,14 +60,26 @@ std::optional<scram::Verifier> Engine::verifier_of(const std::string& user) cons
   return scram::Verifier::decoy(user, roles.find(kFirstRole)->second.verifier);
 }
 
+std::optional<Role> Engine::role_of(const std::string& user) const {
+  if (const auto role = database_->roles().find(user); role != database_->roles().end()) return role->second;
+  if (is_guarded()) return std::nullopt;
+  return Role{.is_superuser = true, .can_log_in = true};
+}
+
 std::unique_ptr<Session> Engine::connect(int32_t id, std::string user, bool is_trusted) {
-  const auto role = database_->roles().find(user);
-  const bool is_known = role != database_->roles().end();
-  if (!is_trusted && (is_known ? !role->second.can_log_in : is_guarded())) {
+  if (const std::optional<Role> role = role_of(user); !is_trusted && !(role && role->can_log_in)) {
     throw SqlError(sqlstate::kInvalidAuthorization, "role \"{}\" is not permitted to log in", user)
         .with_hint("ALTER ROLE ... LOGIN permits it.");
   }
-  return std::make_unique<LocalSession>(*database_, id, Principal{std::move(user), is_trusted || !is_known});
+  const bool names_no_role = !is_trusted && !database_->roles().contains(user);
+  return std::make_unique<LocalSession>(
+      *database_, *password_hasher_, id,
+      Principal{std::move(user), is_trusted || names_no_role, names_no_role});
+}
+
+bool Engine::has_user_object(const std::string& name) const {
+  const std::shared_ptr<const ObjectInfo> object = database_->find(name);
+  return object && !object->is_system;
 }
 
 size_t Engine::max_connections() const { return database_->limits().max_connections; }
@@ -100,13 +115,19 @@ void Engine::take_last_checkpoint() {
   durability->folder().finish_jobs();
 }
 
-void Engine::work() { database_->work(); }
+void Engine::work() {
+  password_hasher_->announce();
+  database_->work();
+}
 
-std::optional<std::chrono::microseconds> Engine::idle_time() const { return database_->idle_time(); }
+std::optional<std::chrono::microseconds> Engine::idle_time() const {
+  return password_hasher_->has_news() ? 0us : database_->idle_time();
+}
 
 bool Engine::favours_writers() const { return database_->favours_writers(); }
 
 void Engine::stop_workers() {
+  password_hasher_->stop();
   database_->errands().close_all();
   database_->scheduler().stop_workers();
   if (database_->durability()) database_->durability()->stop();

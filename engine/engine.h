@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/access/roles.h"
 #include "engine/access/scram.h"
 #include "engine/session.h"
 
@@ -17,6 +18,7 @@ namespace weir {
 
 class Database;
 class FileSystem;
+class PasswordHasher;
 
 // The SQLSTATE of the notices that the setting progress_interval asks for. Each makes the last one stale.
 inline constexpr sqlstate::Code kProgressNotice = "00P01";
@@ -71,9 +73,14 @@ class Engine {
   bool is_guarded() const;
   // What a user's password must fit, if one is needed.
   std::optional<scram::Verifier> verifier_of(const std::string& user) const;
+  // The role that a user would act in. Until a password is set, a name that is no role's is a superuser's.
+  std::optional<Role> role_of(const std::string& user) const;
+  PasswordHasher& password_hasher() { return *password_hasher_; }
   // A session must not outlive its engine. `id` is what pg_backend_pid() gives. One that is trusted may do
   // all; any other throws 28000 unless its role may log in.
   std::unique_ptr<Session> connect(int32_t id, std::string user, bool is_trusted = false);
+  // Whether somebody has created an object with exactly that name.
+  bool has_user_object(const std::string& name) const;
   size_t max_connections() const;
   std::chrono::microseconds handshake_timeout() const;
 
@@ -102,6 +109,7 @@ class Engine {
 
  private:
   std::unique_ptr<Database> database_;
+  std::unique_ptr<PasswordHasher> password_hasher_;
 };
 
 }  // namespace weir

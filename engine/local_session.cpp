@@ -7,6 +7,8 @@
 namespace weir {
 namespace {
 
+constexpr sqlstate::Code kIdleInTransactionTimeout = "25P03";
+
 Command plan_statement(Execution& execution, const ast::Statement* statement) {
   if (!statement) return at_once([] { return ""; });
   return std::visit(
@@ -34,9 +36,14 @@ bool sets_password(const std::shared_ptr<const ast::Statement>& statement) {
 
 }  // namespace
 
-LocalSession::LocalSession(Database& database, int32_t id, Principal user)
-    : state_(database, id, std::move(user)),
+LocalSession::LocalSession(Database& database, PasswordHasher& hasher, int32_t id, Principal user)
+    : state_(database, hasher, id, std::move(user)),
       timeout_(database.alarms(), [this] { interrupt("statement timeout"); }),
+      idle_timeout_(database.alarms(),
+                    [this] {
+                      has_idled_too_long_ = true;
+                      (*state_.waker)();
+                    }),
       connected_at_(database.now()),
       listing_(database.sessions().insert(database.sessions().end(), [this] { return report(); })) {}
 
@@ -66,6 +73,7 @@ SessionReport LocalSession::report() const {
 }
 
 std::vector<std::shared_ptr<const ast::Statement>> LocalSession::parse(std::string_view sql) {
+  idle_timeout_.clear();
   std::vector<std::shared_ptr<const ast::Statement>> statements;
   for (ast::Statement& statement : parse_sql(sql))
     statements.push_back(std::make_shared<const ast::Statement>(std::move(statement)));
@@ -104,6 +112,7 @@ void LocalSession::prepare(const std::string& name, std::string sql, std::vector
 }
 
 std::shared_ptr<const Prepared> LocalSession::statement(const std::string& name) {
+  idle_timeout_.clear();
   const auto found = state_.statements.find(name);
   if (found != state_.statements.end()) return found->second;
   throw SqlError(sqlstate::kUndefinedPreparedStatement, "prepared statement \"{}\" does not exist", name);
@@ -142,6 +151,7 @@ std::shared_ptr<RunningPortal> LocalSession::make_portal(Prepared prepared, std:
   const ast::Statement* statement = prepared.statement.get();
   state_.privileges.require_role();
   refuse_if_failed(statement);
+  is_setting_password_ = sets_password(prepared.statement);
   auto portal = std::make_shared<RunningPortal>(
       state_, std::move(prepared), std::move(parameters),
       [&](Execution& execution) { return plan_statement(execution, statement); });
@@ -159,6 +169,7 @@ void LocalSession::refuse_if_failed(const ast::Statement* statement) const {
 void LocalSession::make_current(const std::shared_ptr<Portal>& portal) {
   current_ = std::static_pointer_cast<RunningPortal>(portal);
   timeout_.clear();
+  idle_timeout_.clear();
   if (const int64_t limit = state_.settings().statement_timeout_micros(); portal && limit > 0)
     timeout_.set(state_.database.now() + limit);
 }
@@ -170,14 +181,30 @@ void LocalSession::interrupt(std::string_view cause) {
   (*state_.waker)();
 }
 
-void LocalSession::sync() {
+void LocalSession::become_idle() {
   make_current(nullptr);
+  is_setting_password_ = false;
+  if (const int64_t limit = state_.settings().idle_in_transaction_timeout_micros();
+      state_.in_block() && limit > 0)
+    idle_timeout_.set(state_.database.now() + limit);
+}
+
+std::optional<SqlError> LocalSession::termination() const {
+  if (has_idled_too_long_) {
+    return SqlError(kIdleInTransactionTimeout, "terminating connection due to idle-in-transaction timeout");
+  }
+  // A session that sets the password itself first hears that it has succeeded.
+  return is_setting_password_ ? std::nullopt : state_.privileges.expiry();
+}
+
+void LocalSession::sync() {
+  become_idle();
   if (!state_.in_block()) state_.commit();
   state_.depend_on(kNever);
 }
 
 void LocalSession::fail() {
-  make_current(nullptr);
+  become_idle();
   state_.fail();
   state_.depend_on(kNever);
 }

@@ -11,7 +11,7 @@ namespace weir {
 // The engine's side of the Session interface.
 class LocalSession final : public Session {
  public:
-  LocalSession(Database& database, int32_t id, Principal user);
+  LocalSession(Database& database, PasswordHasher& hasher, int32_t id, Principal user);
   ~LocalSession() override;
 
   void on_wake(std::function<void()> wake) override { *state_.waker = std::move(wake); }
@@ -31,6 +31,7 @@ class LocalSession final : public Session {
   void fail() override;
   void cancel() override { interrupt("user request"); }
   TransactionStatus status() const override { return state_.status(); }
+  std::optional<SqlError> termination() const override;
   Dependence dependence() const override { return state_.dependence(); }
 
   void set_initial(std::string_view name, std::string_view value) override {
@@ -44,6 +45,8 @@ class LocalSession final : public Session {
   std::shared_ptr<RunningPortal> make_portal(Prepared prepared, std::vector<Value> parameters);
   // The client is about to run this portal, so it is the one that a cancel or a time-out ends.
   void make_current(const std::shared_ptr<Portal>& portal);
+  // The session waits for its client.
+  void become_idle();
   void interrupt(std::string_view cause);
   void note_statement(std::string_view sql, bool has_password);
   SessionReport report() const;
@@ -51,6 +54,9 @@ class LocalSession final : public Session {
   SessionState state_;
   std::weak_ptr<RunningPortal> current_;
   Alarm timeout_;
+  Alarm idle_timeout_;
+  bool has_idled_too_long_ = false;
+  bool is_setting_password_ = false;  // from such a statement to the next sync
   std::map<std::string, std::string> reported_;
   int64_t connected_at_;
   std::string last_sql_;  // its start

@@ -118,6 +118,8 @@ class Session {
   // Makes the statement that is under way throw 57014, and wakes the session. Otherwise it does nothing.
   virtual void cancel() = 0;
   virtual TransactionStatus status() const = 0;
+  // Why the session must end, if it must. The host asks before each step, and tells the client.
+  virtual std::optional<SqlError> termination() const = 0;
   // No event, acknowledgement or error so far may reach the client until Engine::is_durable says so of this.
   virtual Dependence dependence() const = 0;
 

@@ -4,8 +4,9 @@
 
 namespace weir {
 
-SessionState::SessionState(Database& shared, int32_t session_id, Principal user)
+SessionState::SessionState(Database& shared, PasswordHasher& hasher, int32_t session_id, Principal user)
     : database(shared),
+      password_hasher(hasher),
       id(session_id),
       privileges(shared, std::move(user)),
       transaction(shared),

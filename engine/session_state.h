@@ -22,7 +22,7 @@ class SessionState {
     bool outlives_transaction = false;
   };
 
-  SessionState(Database& shared, int32_t session_id, Principal user);
+  SessionState(Database& shared, PasswordHasher& hasher, int32_t session_id, Principal user);
 
   TransactionStatus status() const { return status_; }
   bool in_block() const { return status_ != TransactionStatus::Idle; }
@@ -52,6 +52,7 @@ class SessionState {
   Dependence dependence() const { return {depends_on_}; }
 
   Database& database;
+  PasswordHasher& password_hasher;
   const int32_t id;
   const Privileges privileges;
   Waker waker = make_waker([] {});

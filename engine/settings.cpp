@@ -79,6 +79,7 @@ constexpr SettingDefinition kDefinitions[] = {
     {"default_transaction_read_only", "off", on_or_off, "It must be on or off.", true},
     {"extra_float_digits", "1", [](const std::string& v) { return only_if(is_among(v, {"1", "2", "3"}), v); },
      "It must be 1, 2 or 3: floats are always printed exactly."},
+    {"idle_in_transaction_session_timeout", "0", timeout},
     {"integer_datetimes", "on", nullptr, "", true},
     {"IntervalStyle", "postgres",
      [](const std::string& v) { return only_if(is_among(v, {"postgres"}), "postgres"); },
@@ -149,6 +150,8 @@ void Settings::set(std::string_view name, std::string_view value) {
   fix(name, *shown);
   if (proper_name == "TimeZone") zone_ = TimeZone::named(value);
   if (proper_name == "statement_timeout") statement_timeout_micros_ = timeout_micros(*shown);
+  if (proper_name == "idle_in_transaction_session_timeout")
+    idle_in_transaction_timeout_micros_ = timeout_micros(*shown);
   if (proper_name == "progress_interval") progress_interval_micros_ = timeout_micros(*shown);
   if (proper_name == "synchronous_commit") waits_for_disk_ = *shown == "on";
   if (proper_name == "client_min_messages") wants_notices_ = !is_among(*shown, {"warning", "error"});

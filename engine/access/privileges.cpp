@@ -52,7 +52,17 @@ std::string Privileges::owner_name() const { return role() ? principal_.name : s
 
 bool Privileges::is_superuser() const { return principal_.is_trusted || (role() && role()->is_superuser); }
 
+std::optional<SqlError> Privileges::expiry() const {
+  if (!principal_.names_no_role || !is_guarded(database_.roles())) return std::nullopt;
+  return SqlError(
+             sqlstate::kInvalidAuthorization,
+             "terminating connection: a password has been set, and \"{}\" was not a role when it connected",
+             principal_.name)
+      .with_hint(fmt::format("Connect again as \"{}\", or as another role, with its password.", kFirstRole));
+}
+
 void Privileges::require_role() const {
+  if (const std::optional<SqlError> error = expiry()) throw SqlError(*error);
   if (principal_.is_trusted || role()) return;
   throw SqlError(sqlstate::kInvalidAuthorization, "role \"{}\" has been dropped", principal_.name)
       .with_hint("Connect again.");

@@ -20,7 +20,9 @@ class Privileges {
   // With Privilege::Any: whether it may know of the object.
   bool has(Privilege privilege, const Object& object) const;
 
-  // Throws 28000 instead, if its role has been dropped.
+  // Why its session must end, if it came in under an unknown name and a password has been set since.
+  std::optional<SqlError> expiry() const;
+  // Throws 28000 instead: for that, or if its role has been dropped.
   void require_role() const;
   void require_superuser(std::string_view action) const;
   void require_owner(const Object& object) const;

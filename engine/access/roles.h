@@ -24,6 +24,9 @@ struct Role {
 
 using Roles = std::map<std::string, Role, std::less<>>;
 
+// Whether every connection needs a password.
+inline bool is_guarded(const Roles& roles) { return !roles.find(kFirstRole)->second.verifier.empty(); }
+
 // Bits, which are stored.
 enum class Privilege : uint8_t { Select = 1, Insert = 2, Update = 4, Delete = 8, Truncate = 16, Any = 31 };
 
@@ -45,6 +48,8 @@ struct Principal {
   std::string name;
   // It may do all, whatever its name: the shell's own user, or one who named no role while none was needed.
   bool is_trusted = false;
+  // It is the second of those, and so lasts only until the first role gets a password.
+  bool names_no_role = false;
 };
 
 }  // namespace weir

@@ -5,15 +5,14 @@
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <memory>
 
 #include "common/base64.h"
 #include "common/error.h"
+#include "engine/access/saslprep.h"
 
 namespace weir::scram {
 namespace {
@@ -40,18 +39,8 @@ std::string sha256(std::string_view bytes) {
   return digest;
 }
 
-// SASLprep's mapping and normal form, which clients apply too.
-std::string prepared(std::string_view password) {
-  constexpr auto kOptions =
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE);
-  utf8proc_uint8_t* bytes = nullptr;
-  const utf8proc_ssize_t size = utf8proc_map(raw(password), password.size(), &bytes, kOptions);
-  const std::unique_ptr<utf8proc_uint8_t, decltype(&free)> owner(bytes, free);
-  return size > 0 ? std::string(reinterpret_cast<const char*>(bytes), size) : std::string(password);
-}
-
 Verifier with_keys(Verifier verifier, std::string_view password) {
-  const std::string text = prepared(password);
+  const std::string text = saslprep(password);
   std::string salted(kKeyBytes, '\0');
   WEIR_ASSERT(PKCS5_PBKDF2_HMAC(text.data(), text.size(), raw(verifier.salt), verifier.salt.size(),
                                 verifier.iterations, EVP_sha256(), kKeyBytes, writable(salted)));
@@ -86,7 +75,10 @@ std::optional<Verifier> Verifier::parse(std::string_view text) {
   }
   Verifier verifier{0, from_base64(parts[1]).value_or(""), from_base64(parts[2]).value_or(""),
                     from_base64(parts[3]).value_or("")};
-  std::from_chars(parts[0].data(), parts[0].data() + parts[0].size(), verifier.iterations);
+  // One with too many iterations to count must not be taken for a password.
+  if (std::from_chars(parts[0].begin(), parts[0].end(), verifier.iterations).ec ==
+      std::errc::result_out_of_range)
+    verifier.iterations = INT32_MAX;
   const bool is_whole = verifier.iterations > 0 && !verifier.salt.empty() &&
                         verifier.stored_key.size() == kKeyBytes && verifier.server_key.size() == kKeyBytes;
   return is_whole ? std::optional(std::move(verifier)) : std::nullopt;

@@ -7,7 +7,12 @@
 // The arithmetic of SCRAM-SHA-256 (RFC 5802 and RFC 7677).
 namespace weir::scram {
 
-// What checks a password, and does not reveal it.
+// These bound the time that the server spends on hashing one password.
+inline constexpr int kMostIterations = 100'000;
+inline constexpr size_t kMostPasswordBytes = 4096;
+
+// What checks a password, and does not reveal it. `of_password` and `fits` are slow by design, so a running
+// server leaves them to its PasswordHasher.
 struct Verifier {
   static Verifier of_password(std::string_view password);
   // One that no password fits, so that a stranger cannot tell which roles there are. `secret` fixes its salt.

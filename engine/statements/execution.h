@@ -62,7 +62,7 @@ class Execution {
   // writes.
   Position cause = kNever;
   std::optional<int64_t> resume_position;  // as in Portal
-  std::vector<ObjectPtr> reads;  // that its queries name
+  std::vector<ObjectPtr> reads;            // that its queries name
   std::coroutine_handle<> paused;
   Decoder* copy_input = nullptr;  // while COPY FROM STDIN runs
   bool copy_has_ended = false;

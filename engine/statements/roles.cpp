@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/access/scram.h"
+#include "engine/access/password_hasher.h"
 #include "engine/statements/execution.h"
 
 // CREATE ROLE, ALTER ROLE, DROP ROLE, GRANT and REVOKE.
@@ -23,16 +23,37 @@ SqlError first_role_stays(const ast::Name& name) {
 }
 
 // A client may send a verifier, so that the server never sees the password.
-std::string verifier_for(const std::string& password) {
-  if (password.empty() || scram::Verifier::parse(password)) return password;
-  return scram::Verifier::of_password(password).text();
+Job<std::string> verifier_for(Execution& execution, const std::string& password) {
+  if (password == "***") {
+    throw SqlError(sqlstate::kInvalidParameter,
+                   "'***' stands for a password that has been hidden, as in the shell's history")
+        .with_hint("Write the password itself.");
+  }
+  const std::optional<scram::Verifier> given = scram::Verifier::parse(password);
+  if (given && given->iterations > scram::kMostIterations) {
+    throw SqlError(sqlstate::kInvalidParameter, "the verifier has {} iterations, and the limit is {}",
+                   given->iterations, scram::kMostIterations)
+        .with_hint("Lower the client's scram_iterations, or send the password itself.");
+  }
+  if (given || password.empty()) co_return password;
+  const auto hashing = execution.session.password_hasher.make_verifier(password, execution.session.waker);
+  while (!hashing->is_done()) co_await execution.pause();
+  if (!hashing->result()) throw std::bad_alloc();
+  co_return hashing->result()->text();
 }
 
-std::string define_role(Execution& execution, const ast::DefineRole& given) {
+Job<std::string> define_role(Execution& execution, const ast::DefineRole& given) {
   const std::string tag = given.is_new ? "CREATE ROLE" : "ALTER ROLE";
+  std::string verifier;
+  if (given.password) {
+    Job<std::string> hashing = verifier_for(execution, *given.password);
+    verifier = co_await hashing;
+  }
+  // Roles may have changed during that wait, so every check comes after it.
   Database& database = execution.database;
   const std::string& name = given.name.text;
   const Privileges& privileges = execution.session.privileges;
+  privileges.require_role();
   if (given.is_new || name != privileges.principal().name || given.is_superuser || given.can_log_in)
     privileges.require_superuser(tag);
   execution.start_definition(tag);
@@ -49,18 +70,19 @@ std::string define_role(Execution& execution, const ast::DefineRole& given) {
   Role role = given.is_new ? Role() : find_role(database, given.name);
   role.is_superuser = given.is_superuser.value_or(role.is_superuser);
   role.can_log_in = given.can_log_in.value_or(role.can_log_in);
-  if (given.password) role.verifier = verifier_for(*given.password);
+  if (given.password) role.verifier = verifier;
   // The server may be listening where anybody can reach it.
   if (name == kFirstRole && (!role.is_superuser || !role.can_log_in || given.password == ""))
     throw first_role_stays(given.name);
   database.set_role(name, role);
-  if (given.is_new && database.roles().find(kFirstRole)->second.verifier.empty()) {
+  if (given.is_new && !is_guarded(database.roles())) {
     execution.session.notify(
         Notice(sqlstate::kNotice,
-               "anybody on this machine can still connect as \"{}\", which has no password", kFirstRole)
+               "root and the server's own system user can still connect as \"{}\", which has no password",
+               kFirstRole)
             .with_hint("Give it one with WEIR_PASSWORD, or with ALTER ROLE."));
   }
-  return tag;
+  co_return tag;
 }
 
 std::string drop_role(Execution& execution, const ast::DropRole& drop) {
@@ -134,7 +156,7 @@ std::string run_grant(Execution& execution, const ast::Grant& grant) {
 }  // namespace
 
 Command plan_command(Execution& execution, const ast::DefineRole& role) {
-  return at_once([&] { return define_role(execution, role); });
+  return {std::nullopt, define_role(execution, role)};
 }
 
 Command plan_command(Execution& execution, const ast::DropRole& drop) {
