@@ -17,6 +17,7 @@ enum class Need : uint8_t {
   Input,   // more bytes from the client
   Room,    // its output to be sent
   Engine,  // the session's wake function to be called
+  Linger,  // its output to be sent, the socket's sending side closed, and more bytes from the client
   Close,   // its output to be sent, and the socket closed
 };
 
@@ -28,7 +29,7 @@ class Gatekeeper {
   // Null if it offers no TLS.
   virtual const TlsIdentity* tls_identity() const = 0;
   virtual bool requires_tls() const = 0;
-  // As in Engine.
+  // As in Engine. Throws 28000 if no password is needed, and this client may not come in without one.
   virtual std::optional<scram::Verifier> verifier_of(const std::string& user) const = 0;
   // Throws if there is no room for another connection, or if the user may not log in.
   virtual std::unique_ptr<Session> open_session(std::string user) = 0;
@@ -48,6 +49,10 @@ class Dialogue {
   virtual Need step() = 0;
   // Ends the session, and tells the client why.
   virtual void end(const SqlError& reason) = 0;
+
+  // While it says so, `keep_alive` is called every few seconds, to show the client that the server is there.
+  virtual bool needs_keep_alive() const { return false; }
+  virtual void keep_alive() {}
 };
 
 // Where in `sql` an error points, in characters from 1, as clients count.

@@ -19,6 +19,8 @@ struct Flags {
   uint16_t port = kDefaultPort;
   std::optional<uint16_t> http_port;
   std::vector<std::string> http_names;
+  bool is_without_http = false;
+  bool is_behind_tls_proxy = false;
   size_t threads = default_threads();
   std::vector<std::string> settings;
   std::optional<std::string> file_root;
@@ -38,10 +40,15 @@ void declare(CLI::App& app, Flags& flags) {
   app.add_option("--host", flags.host, "The address to listen on; any but loopback needs WEIR_PASSWORD")
       ->capture_default_str();
   app.add_option("--port", flags.port, "The port to listen on; 0 picks a free one")->capture_default_str();
+  auto* no_http = app.add_flag("--no-http", flags.is_without_http, "Serve neither HTTP nor the console");
   app.add_option("--http-port", flags.http_port,
-                 "The port for HTTP and the console; 8488 unless that is taken, or --port is 0");
+                 "The port for HTTP and the console; 8488 unless that is taken, or --port is 0")
+      ->excludes(no_http);
   app.add_option("--http-name", flags.http_names, "A host name by which HTTP clients know this server")
       ->type_name("NAME");
+  app.add_flag("--behind-tls-proxy", flags.is_behind_tls_proxy,
+               "Take HTTP passwords from other machines without TLS, since a proxy does the TLS")
+      ->excludes(no_http);
   app.add_option("--threads", flags.threads, "How many threads run queries; one for each core unless given")
       ->check(CLI::Range(size_t{1}, kMostThreads));
   app.add_option("--set", flags.settings, "Give a setting its value")->type_name("NAME=VALUE");
@@ -80,6 +87,7 @@ void raise_open_file_limit() {
 // Several servers on one machine need differ only in --port.
 std::string listen_for_http(Server& server, const Flags& flags) {
   for (const std::string& name : flags.http_names) server.add_http_name(name);
+  if (flags.is_behind_tls_proxy) server.trust_tls_proxy();
   try {
     return server.listen(flags.host, flags.http_port.value_or(flags.port == 0 ? 0 : kDefaultHttpPort),
                          Server::Speaks::Http);
@@ -103,10 +111,10 @@ void serve(const Flags& flags) {
   server.stop_on_signal(SIGTERM);
   server.stop_on_signal(SIGINT);
   const std::string address = server.listen(flags.host, flags.port);
-  const std::string http_address = listen_for_http(server, flags);
+  const std::string http_address = flags.is_without_http ? "" : listen_for_http(server, flags);
   if (flags.is_in_memory) spdlog::warn("data is held in memory only, and is lost when the server stops");
-  fmt::print("weir listening on {}\nconsole on {}://{}\n", address, identity ? "https" : "http",
-             http_address);
+  fmt::print("weir listening on {}\n", address);
+  if (!flags.is_without_http) fmt::print("console on {}://{}\n", identity ? "https" : "http", http_address);
   std::fflush(stdout);
   server.run();
   spdlog::info("stopped");

@@ -13,15 +13,15 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
-#include <cstring>
 #include <list>
-#include <map>
 #include <unordered_map>
 #include <utility>
 
 #include "common/limits.h"
+#include "server/engine_driver.h"
 #include "server/http/connection.h"
 #include "server/log.h"
+#include "server/peer.h"
 #include "server/pgwire/connection.h"
 
 // Everything here is a short handler on one queue. A client, or the engine, that has more to do after its
@@ -35,10 +35,9 @@ using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
 using Protocol = asio::generic::stream_protocol;
 
-constexpr auto kTurn = 1ms;
+constexpr auto kKeepAliveInterval = 5s;
 constexpr auto kHangUpCheckInterval = 250ms;
 constexpr auto kAcceptRetryDelay = 100ms;
-constexpr auto kLongestSleep = 1h;  // keeps a far deadline within the clock's range
 // A client's buffer grows from the first to the second while reads fill it.
 constexpr size_t kFirstReadBytes = 16 * limits::kKiB;
 constexpr size_t kMostReadBytes = 512 * limits::kKiB;
@@ -62,111 +61,34 @@ asio::ip::address address_of(const std::string& host, bool is_guarded) {
       .with_hint("Set one in WEIR_PASSWORD.");
 }
 
-// The one that its client has dialled.
-std::string own_address_of(const Protocol::socket& socket) {
-  const Protocol::endpoint generic = socket.local_endpoint();
-  asio::ip::tcp::endpoint own;
-  std::memcpy(own.data(), generic.data(), generic.size());
-  return own.address().to_string();
-}
-
-// Gives the engine a turn whenever it has work.
-class EngineDriver {
- public:
-  EngineDriver(Engine& engine, asio::io_context& io) : engine_(engine), io_(io), timer_(io) {}
-
-  // To be called after anything that may have given the engine work.
-  void schedule() {
-    if (stops_after_sinks_ && !engine_.has_unfinished_sinks()) io_.stop();
-    if (is_queued_) return;
-    const std::optional<std::chrono::microseconds> idle = engine_.idle_time();
-    if (!idle) return;
-    if (*idle <= 0us) {
-      queue_turn();
-    } else {
-      set_alarm(Clock::now() + std::min<std::chrono::microseconds>(*idle, kLongestSleep));
-    }
-  }
-
-  void after_client() {
-    clients_have_acted_ = true;
-    schedule();
-  }
-
-  // Calls `then` after a later turn.
-  void when_durable(Dependence dependence, std::function<void()> then) {
-    waiting_.emplace(dependence.position, std::move(then));
-  }
-
-  void stop_after_sinks() {
-    stops_after_sinks_ = true;
-    engine_.stop_endless_sources();
-    schedule();
-  }
-  bool stops_after_sinks() const { return stops_after_sinks_; }
-
- private:
-  void queue_turn() {
-    is_queued_ = true;
-    asio::post(io_, [this] {
-      const Clock::time_point start = Clock::now();
-      if (std::exchange(clients_have_acted_, false) && start < clients_until_) return queue_turn();
-      is_queued_ = false;
-      engine_.work();
-      if (const Clock::duration taken = Clock::now() - start; taken > kTurn && engine_.favours_writers())
-        clients_until_ = start + 2 * taken;
-      if (engine_.storage_failure()) return io_.stop();
-      while (!waiting_.empty() && engine_.is_durable({waiting_.begin()->first}))
-        waiting_.extract(waiting_.begin()).mapped()();
-      schedule();
-    });
-  }
-
-  void set_alarm(Clock::time_point when) {
-    if (alarm_ && *alarm_ <= when) return;
-    alarm_ = when;
-    timer_.expires_at(when);
-    timer_.async_wait([this](ErrorCode canceled) {
-      if (canceled) return;
-      alarm_.reset();
-      if (!is_queued_) queue_turn();
-    });
-  }
-
-  Engine& engine_;
-  asio::io_context& io_;
-  asio::steady_timer timer_;
-  std::optional<Clock::time_point> alarm_;
-  std::multimap<uint64_t, std::function<void()>> waiting_;
-  bool is_queued_ = false;
-  bool stops_after_sinks_ = false;
-  bool clients_have_acted_ = false;
-  Clock::time_point clients_until_;
-};
-
 class Client;
 
 // What clients share. A client is listed from its accept to its close.
 struct Shared {
   Engine& engine;
   EngineDriver driver;
+  http::Site site{engine};
   std::unordered_map<int32_t, std::shared_ptr<Client>> clients;
   size_t sessions = 0;
   std::optional<TlsIdentity> tls;
   bool requires_tls = false;
   bool trusts_all = false;
-  std::vector<std::string> http_names;
+  bool is_guarded = engine.is_guarded();  // when a client last acted
 };
 
 // Moves bytes between a socket and its connection.
 class Client final : public pgwire::Host, public std::enable_shared_from_this<Client> {
  public:
   Client(Shared& shared, Protocol::socket socket, int32_t id, bool speaks_http)
-      : shared_(shared), id_(id), socket_(std::move(socket)), timer_(socket_.get_executor()) {
+      : shared_(shared),
+        id_(id),
+        socket_(std::move(socket)),
+        timer_(socket_.get_executor()),
+        keep_alive_timer_(socket_.get_executor()) {
+    const Peer peer(socket_.native_handle());
+    if (!shared.trusts_all && !shared.engine.is_guarded()) system_user_ = peer.system_user();
     if (speaks_http) {
-      std::vector<std::string> hosts = shared.http_names;
-      hosts.push_back(own_address_of(socket_));
-      connection_ = std::make_unique<http::Connection>(*this, std::move(hosts));
+      connection_ = std::make_unique<http::Connection>(*this, shared.site, peer, [this] { queue_turn(); });
     } else {
       connection_ = std::make_unique<pgwire::Connection>(*this, pgwire::CancelKey{id, unguessable_number()});
     }
@@ -194,7 +116,10 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   const TlsIdentity* tls_identity() const override { return shared_.tls ? &*shared_.tls : nullptr; }
   bool requires_tls() const override { return shared_.requires_tls; }
   std::optional<scram::Verifier> verifier_of(const std::string& user) const override {
-    return shared_.trusts_all ? std::nullopt : shared_.engine.verifier_of(user);
+    if (shared_.trusts_all) return std::nullopt;
+    std::optional<scram::Verifier> verifier = shared_.engine.verifier_of(user);
+    if (!verifier) require_own_user_or_root(system_user_, user);
+    return verifier;
   }
 
   std::unique_ptr<Session> open_session(std::string user) override {
@@ -230,6 +155,11 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
       spdlog::error("closing connection {}: {}", id_, error.what());
       close();
     }
+    // The first password ends some sessions, which find that out when they next have a turn.
+    if (!shared_.is_guarded && shared_.engine.is_guarded()) {
+      shared_.is_guarded = true;
+      for (const auto& [id, client] : shared_.clients) client->queue_turn();
+    }
     shared_.driver.after_client();
   }
 
@@ -256,11 +186,24 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
 
     if (need_ == Need::Nothing) queue_turn();
     write();
-    if (need_ != Need::Close) {
-      read();
-    } else if (!is_writing_) {
-      close();
+    if (need_ == Need::Close) {
+      if (!is_writing_) close();
+      return;
     }
+    ErrorCode ignored;
+    if (need_ == Need::Linger && !is_writing_) socket_.shutdown(Protocol::socket::shutdown_send, ignored);
+    read();
+    keep_alive_later();
+  }
+
+  void keep_alive_later() {
+    if (!connection_->needs_keep_alive() || std::exchange(is_keeping_alive_, true)) return;
+    keep_alive_timer_.expires_after(kKeepAliveInterval);
+    keep_alive_timer_.async_wait(handler([this] {
+      is_keeping_alive_ = false;
+      connection_->keep_alive();
+      take_turn();
+    }));
   }
 
   // Reading a little ahead of the connection is how a disconnect is noticed while a statement is quiet.
@@ -311,7 +254,8 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
                                  if (error) return close();
                                  unsent_.remove_prefix(bytes);
                                  write();
-                                 if (need_ == Need::Room || need_ == Need::Close) queue_turn();
+                                 if (need_ == Need::Room || need_ == Need::Linger || need_ == Need::Close)
+                                   queue_turn();
                                });
                              });
   }
@@ -330,6 +274,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
     ErrorCode ignored;
     socket_.close(ignored);
     timer_.cancel();
+    keep_alive_timer_.cancel();
     connection_.reset();
     if (std::exchange(is_counted_, false)) --shared_.sessions;
     shared_.clients.erase(id_);
@@ -339,6 +284,8 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   int32_t id_;
   Protocol::socket socket_;
   asio::steady_timer timer_;  // for the handshake, and later for watch_for_hang_up
+  asio::steady_timer keep_alive_timer_;
+  std::optional<uid_t> system_user_;  // of its peer; looked for only while no password is set
   std::unique_ptr<Dialogue> connection_;
   Need need_ = Need::Input;
   bool is_counted_ = false;  // among the sessions
@@ -347,6 +294,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   bool is_writing_ = false;
   bool is_holding_ = false;
   bool is_watching_ = false;
+  bool is_keeping_alive_ = false;
   std::string output_;
   std::string_view unsent_;  // the end of output_
   std::vector<char> input_ = std::vector<char>(kFirstReadBytes);
@@ -370,12 +318,21 @@ class Server::Loop {
     shared_.requires_tls = is_required;
   }
 
-  void add_http_name(std::string name) { shared_.http_names.push_back(std::move(name)); }
+  void add_http_name(std::string name) { shared_.site.names.push_back(std::move(name)); }
+
+  void trust_tls_proxy() {
+    // All its clients would pass for the system user who runs the proxy.
+    if (!engine_.is_guarded()) {
+      throw SqlError(sqlstate::kInvalidParameter, "a server behind a proxy needs a password")
+          .with_hint("Set one in WEIR_PASSWORD.");
+    }
+    shared_.site.is_behind_tls_proxy = true;
+  }
 
   std::string listen(const std::string& given, uint16_t given_port, bool speaks_http) {
     const asio::ip::tcp::endpoint endpoint(address_of(given, engine_.is_guarded()), given_port);
     if (!endpoint.address().is_loopback() && !shared_.tls && !speaks_http)
-      spdlog::warn("with no --tls-cert, rows cross the network unencrypted, and over HTTP so do passwords");
+      spdlog::warn("with no --tls-cert, rows cross the network unencrypted");
     asio::ip::tcp::acceptor acceptor(io_, endpoint);
     // Accepted sockets inherit these.
     acceptor.set_option(asio::ip::tcp::no_delay(true));
@@ -495,6 +452,8 @@ void Server::offer_tls(TlsIdentity identity, bool is_required) {
 }
 
 void Server::add_http_name(std::string name) { loop_->add_http_name(std::move(name)); }
+
+void Server::trust_tls_proxy() { loop_->trust_tls_proxy(); }
 
 std::string Server::listen(const std::string& host, uint16_t port, Speaks speaks) {
   try {

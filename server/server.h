@@ -26,6 +26,9 @@ class Server {
   void offer_tls(TlsIdentity identity, bool is_required);
   // A name that HTTP requests may give as their Host, besides the address that they reach.
   void add_http_name(std::string name);
+  // HTTP clients reach it through a proxy that does the TLS, so their passwords may arrive without. Throws
+  // unless every connection needs a password.
+  void trust_tls_proxy();
   // Each throws if it cannot listen there. `host` is an address or "localhost", and must be a loopback one
   // unless every connection needs a password. Port 0 picks a free one. Returns the address as host:port.
   std::string listen(const std::string& host, uint16_t port, Speaks speaks = Speaks::Postgres);

@@ -35,6 +35,21 @@ std::string end_point_hash(const X509* certificate) {
   return {digest.begin(), digest.begin() + size};
 }
 
+// The list has each name after a byte of its length.
+int choose_protocol(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
+                    const unsigned char* list, unsigned size, void* /*argument*/) {
+  const char* wanted = static_cast<const char*>(SSL_get_app_data(ssl));
+  if (!wanted) return SSL_TLSEXT_ERR_NOACK;
+  const std::string_view names(reinterpret_cast<const char*>(list), size);
+  for (size_t at = 0; at < size; at += 1 + list[at]) {
+    if (names.substr(at + 1, list[at]) != wanted) continue;
+    *chosen = list + at + 1;
+    *chosen_size = list[at];
+    return SSL_TLSEXT_ERR_OK;
+  }
+  return SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
 }  // namespace
 
 TlsIdentity::TlsIdentity(const std::string& certificate_chain, const std::string& private_key)
@@ -45,6 +60,7 @@ TlsIdentity::TlsIdentity(const std::string& certificate_chain, const std::string
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(context, 0);
+  SSL_CTX_set_alpn_select_cb(context, choose_protocol, nullptr);
   // OpenSSL would ask for a passphrase on the terminal.
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
   check_file(SSL_CTX_use_certificate_chain_file(context, certificate_chain.c_str()), "certificate",
@@ -54,11 +70,15 @@ TlsIdentity::TlsIdentity(const std::string& certificate_chain, const std::string
   certificate_hash_ = end_point_hash(SSL_CTX_get0_certificate(context));
 }
 
-TlsSession::TlsSession(const TlsIdentity& identity) : ssl_(SSL_new(identity.context_.get()), SSL_free) {
+TlsSession::TlsSession(const TlsIdentity& identity, const char* protocol)
+    : ssl_(SSL_new(identity.context_.get()), SSL_free) {
   WEIR_ASSERT(ssl_);
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  SSL_set_app_data(ssl_.get(), const_cast<char*>(protocol));
   SSL_set_accept_state(ssl_.get());
 }
+
+bool TlsSession::begins(std::string_view bytes) { return bytes.starts_with(char{SSL3_RT_HANDSHAKE}); }
 
 std::string TlsSession::decrypt(std::string_view bytes) {
   BIO_write(SSL_get_rbio(ssl_.get()), bytes.data(), static_cast<int>(bytes.size()));
@@ -80,6 +100,23 @@ void TlsSession::encrypt(std::string_view bytes, std::string& out) {
   const size_t start = out.size();
   out.resize(start + BIO_ctrl_pending(encrypted));
   if (size_t count = 0; out.size() > start) BIO_read_ex(encrypted, &out[start], out.size() - start, &count);
+}
+
+void TlsSession::close(std::string& out) {
+  if (!SSL_is_init_finished(ssl_.get()) || (SSL_get_shutdown(ssl_.get()) & SSL_SENT_SHUTDOWN) != 0) return;
+  if (SSL_shutdown(ssl_.get()) < 0) ERR_clear_error();
+  encrypt({}, out);
+}
+
+bool TlsSession::has_agreed_on_protocol() const {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(ssl_.get(), &name, &size);
+  return size > 0;
+}
+
+bool TlsSession::has_peer_closed() const {
+  return (SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0;
 }
 
 }  // namespace weir

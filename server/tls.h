@@ -28,12 +28,22 @@ class TlsIdentity {
 // The server's side of one connection.
 class TlsSession {
  public:
-  explicit TlsSession(const TlsIdentity& identity);
+  // A client that lists application protocols (ALPN) must list `protocol`, if that is given.
+  explicit TlsSession(const TlsIdentity& identity, const char* protocol = nullptr);
+
+  // Whether a connection that starts with these bytes starts with TLS.
+  static bool begins(std::string_view bytes);
 
   // What the peer has said so far. Throws if it has broken the protocol.
   std::string decrypt(std::string_view bytes);
   // Appends them, after whatever TLS itself has to say.
   void encrypt(std::string_view bytes, std::string& out);
+  // Appends close_notify, once, by which the peer knows that nothing has been cut off.
+  void close(std::string& out);
+
+  bool has_agreed_on_protocol() const;
+  // Whether the peer has sent close_notify.
+  bool has_peer_closed() const;
 
  private:
   std::shared_ptr<ssl_st> ssl_;

@@ -15,13 +15,23 @@ std::string_view without_port(std::string_view host) {
   return host.substr(0, host.find(':'));
 }
 
+// What follows the scheme's name in the Authorization header.
+std::optional<std::string> authorization(const Request& request, std::string_view scheme) {
+  const std::string_view given = request.header("authorization");
+  const size_t space = std::min(given.find(' '), given.size());
+  if (!equals_ignoring_case(given.substr(0, space), scheme)) return std::nullopt;
+  return std::string(trim_space(given.substr(space)));
+}
+
 }  // namespace
 
-void check_origin(const Request& request, const std::vector<std::string>& hosts) {
-  const std::string host = ascii_lower(request.header("host"));
+void check_origin(const Request& request, const Site& site, std::string_view dialled_address) {
+  const std::string host = ascii_lower(request.host);
   const std::string_view name = without_port(host);
   const auto is_it = [&](std::string_view known) { return equals_ignoring_case(known, name); };
-  if (!is_it("localhost") && !is_it("127.0.0.1") && !is_it("::1") && std::ranges::none_of(hosts, is_it)) {
+  // Only HTTP/1.0 may name no host, and no browser speaks that.
+  if (!host.empty() && !is_it("localhost") && !is_it("127.0.0.1") && !is_it("::1") &&
+      !is_it(dialled_address) && std::ranges::none_of(site.names, is_it)) {
     throw SqlError(sqlstate::kInsufficientPrivilege, "this server is not known as \"{}\"",
                    printable(name, 100))
         .with_hint("Start it with --http-name for each name that it has.");
@@ -33,34 +43,54 @@ void check_origin(const Request& request, const std::vector<std::string>& hosts)
                  printable(origin, 100));
 }
 
-std::string Login::check(const Request& request, const Gatekeeper& gatekeeper) {
-  constexpr std::string_view kScheme = "basic ";
-  const std::string_view given = request.header("authorization");
-  const bool is_basic = equals_ignoring_case(given.substr(0, kScheme.size()), kScheme);
-  const std::string credentials =
-      is_basic ? from_base64(trim_space(given.substr(kScheme.size()))).value_or("") : "";
-  const size_t colon = credentials.find(':');
-  if (!given.empty() && (colon == std::string::npos || !is_valid_utf8(credentials) ||
-                         credentials.find('\0') != std::string::npos))
-    throw SqlError(sqlstate::kInvalidPassword,
-                   "the Authorization header is not Basic, with a user and a password");
+std::optional<std::string> bearer_token(const Request& request) { return authorization(request, "bearer"); }
 
-  std::string user = colon == 0 || given.empty() ? std::string(kFirstRole) : credentials.substr(0, colon);
-  const std::optional<scram::Verifier> verifier = gatekeeper.verifier_of(user);
-  if (!verifier) return user;
-  if (given.empty())
-    throw SqlError(sqlstate::kInvalidPassword, "a password is needed")
-        .with_hint("Send it by HTTP Basic: curl -u weir ...");
-  if ((credentials != credentials_ || verifier->stored_key != stored_key_) &&
-      !verifier->fits(credentials.substr(colon + 1))) {
-    const SqlError error(sqlstate::kInvalidPassword, "password authentication failed for user \"{}\"",
-                         printable(user, 100));
-    log_warning(error.message);
-    throw SqlError(error);
+std::optional<std::string> Login::user_of(const Request& request) {
+  if (const std::optional<std::string> token = bearer_token(request)) return site_.sign_ins.find(*token).user;
+  std::string user(kFirstRole);
+  std::optional<std::string> password;
+  if (!request.header("authorization").empty()) {
+    const std::string credentials = from_base64(authorization(request, "basic").value_or("")).value_or("");
+    const size_t colon = credentials.find(':');
+    if (colon == std::string::npos || !is_valid_utf8(credentials) ||
+        credentials.find('\0') != std::string::npos) {
+      throw SqlError(sqlstate::kInvalidPassword,
+                     "the Authorization header is neither Basic, with a user and a password, nor Bearer");
+    }
+    if (colon > 0) user = credentials.substr(0, colon);
+    password = credentials.substr(colon + 1);
   }
-  credentials_ = credentials;
-  stored_key_ = verifier->stored_key;
-  return user;
+  return admits(user, password) ? std::optional(user) : std::nullopt;
+}
+
+bool Login::admits(const std::string& user, const std::optional<std::string>& password) {
+  std::optional<scram::Verifier> verifier = gatekeeper_.verifier_of(user);
+  if (!verifier) return true;
+  if (!password) {
+    throw SqlError(sqlstate::kInvalidPassword, "a password is needed")
+        .with_hint("Send it by HTTP Basic, as with curl -u weir, or sign in with POST /v1/session.");
+  }
+  if (verifier->iterations > scram::kMostIterations) {
+    throw SqlError(sqlstate::kInvalidPassword,
+                   "the password of \"{}\" is stored with too many iterations to check", user)
+        .with_hint("Connect with a PostgreSQL client, and set it again with ALTER ROLE.");
+  }
+  if (hashing_ && user == hashed_user_ && *password == password_) {
+    if (!hashing_->is_done()) return false;
+    if (!hashing_->result()) {
+      hashing_.reset();
+      const SqlError error(sqlstate::kInvalidPassword, "password authentication failed for user \"{}\"",
+                           printable(user, 100));
+      log_warning(error.message);
+      throw SqlError(error);
+    }
+    // Otherwise the role has been given another password since.
+    if (hashing_->result()->stored_key == verifier->stored_key) return true;
+  }
+  hashed_user_ = user;
+  password_ = *password;
+  hashing_ = site_.engine.password_hasher().check(*password, std::move(*verifier), waker_);
+  return false;
 }
 
 }  // namespace weir::http

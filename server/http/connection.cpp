@@ -13,15 +13,23 @@ namespace {
 
 constexpr size_t kFullBytes = 128 * limits::kKiB;
 constexpr size_t kMostDrainedBytes = 4 * limits::kMessageBytes;
-constexpr char kTlsHandshake = 0x16;
 constexpr const char* kPagePolicy =
     "Content-Security-Policy: default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "frame-ancestors 'none'\r\n";
+constexpr std::string_view kSignInPath = "/v1/session";
 
-void require_method(const Request& request, std::string_view method, bool allows_head = false) {
-  if (request.method == method || (allows_head && request.method == "HEAD")) return;
-  throw Refusal{405, SqlError(sqlstate::kNotSupported, "{} takes {}", request.path, method),
-                fmt::format("Allow: {}\r\n", method)};
+// `allowed` is as the header Allow lists them.
+void require_method(const Request& request, std::string_view allowed) {
+  if (fmt::format(", {},", allowed).find(fmt::format(" {},", request.method)) != std::string::npos) return;
+  throw Refusal{405, SqlError(sqlstate::kNotSupported, "{} takes {}", request.path, allowed),
+                fmt::format("Allow: {}\r\n", allowed)};
+}
+
+// A browser answers a Basic challenge with a prompt of its own, which a page that signs in does not want.
+const char* challenge_for(const Request& request) {
+  if (request.path == kSignInPath || bearer_token(request))
+    return "WWW-Authenticate: Bearer realm=\"Weir\"\r\n";
+  return "WWW-Authenticate: Basic realm=\"Weir\", charset=\"UTF-8\"\r\n";
 }
 
 // What follows the prefix, if anything does.
@@ -32,7 +40,7 @@ std::string_view name_after(std::string_view prefix, std::string_view path) {
 }  // namespace
 
 void Connection::receive(std::string_view bytes) {
-  if (!std::exchange(has_received_, true) && bytes.starts_with(kTlsHandshake) && gatekeeper_.tls_identity())
+  if (!std::exchange(has_received_, true) && TlsSession::begins(bytes) && gatekeeper_.tls_identity())
     tls_.emplace(*gatekeeper_.tls_identity());
   if (state_ == State::Closed) return;
   input_.erase(0, std::exchange(read_, 0));
@@ -48,60 +56,70 @@ Dependence Connection::take_output(std::string& buffer) {
   buffer.clear();
   if (buffer.capacity() > 4 * kFullBytes) buffer.shrink_to_fit();
   tls_ ? tls_->encrypt(std::exchange(output_, {}), buffer) : buffer.swap(output_);
-  return {std::max(last_dependence_.position, session_ ? session_->dependence().position : 0)};
+  if (tls_ && (state_ == State::Draining || state_ == State::Closed)) tls_->close(buffer);
+  note_dependence();
+  return dependence_;
 }
 
 Need Connection::step() {
   if (state_ == State::Closed) return Need::Close;
-  if (output_.size() >= kFullBytes) return Need::Room;
   try {
-    return advance();
+    if (const std::optional<SqlError> reason =
+            session_ && state_ != State::Answered ? session_->termination() : std::nullopt)
+      throw SqlError(*reason);
+    const Need need = output_.size() >= kFullBytes ? Need::Room : advance();
+    const bool waits_for_client = need == Need::Input || (need == Need::Engine && state_ == State::Endless);
+    if (need != Need::Close && !(waits_for_client && tls_ && tls_->has_peer_closed())) return need;
+    end_exchange();
+    state_ = State::Closed;
+    return Need::Close;
   } catch (const Refusal& refusal) {
     Response response = error_response(refusal.error);
     response.status = refusal.status;
     response.headers = refusal.headers;
-    fail(response);
+    fail(refusal.error, response);
   } catch (...) {
     const SqlError error = current_error();
     if (error.code == sqlstate::kInternalError) log_warning(error.message);
-    // After a fault in the framing nobody can tell where the next request starts.
-    if (state_ == State::Reading || error.code == sqlstate::kProtocolViolation) keeps_alive_ = false;
-    fail(error_response(error, exchange_ ? exchange_->sql() : ""));
+    fail(error, error_response(error, exchange_ ? exchange_->sql() : ""));
   }
   return Need::Nothing;
 }
 
 void Connection::end(const SqlError& reason) {
   keeps_alive_ = false;
-  if (state_ == State::Working) fail(error_response(reason));
+  if (state_ == State::Routing || state_ == State::Working || state_ == State::Endless)
+    fail(reason, error_response(reason));
   end_exchange();
   state_ = State::Closed;
+}
+
+void Connection::keep_alive() {
+  if (state_ == State::Endless && output_.empty()) exchange_->keep_alive();
 }
 
 Need Connection::advance() {
   switch (state_) {
     case State::Reading:
       if (!reader_->request()) return read_more() ? Need::Nothing : Need::Input;
-      state_ = State::Working;
-      route(*reader_->request());
+      keeps_alive_ = reader_->request()->keeps_alive;
+      state_ = State::Routing;
       return Need::Nothing;
+    case State::Routing: return route(*reader_->request()) ? Need::Nothing : Need::Engine;
     case State::Working:
     case State::Endless: {
       const Need need = exchange_->step();
-      if (need != Need::Close) return need;
-      end_exchange();
-      state_ = State::Closed;
-      return Need::Close;
+      return state_ == State::Answered ? Need::Nothing : need;
     }
     case State::Answered:
       end_exchange();
-      state_ = keeps_alive_ ? State::Reading : reader_->is_done() ? State::Closed : State::Draining;
+      state_ = keeps_alive_ ? State::Reading : State::Draining;
+      keeps_alive_ = false;
       reader_.emplace();
-      wants_body_ = true;
       return Need::Nothing;
     case State::Draining:
       drained_ += input_.size() - std::exchange(read_, input_.size());
-      return drained_ > kMostDrainedBytes ? Need::Close : Need::Input;
+      return drained_ > kMostDrainedBytes ? Need::Close : Need::Linger;
     case State::Closed: break;
   }
   return Need::Close;
@@ -114,77 +132,129 @@ bool Connection::read_more() {
 }
 
 std::string Connection::take_body() {
+  if (has_switched_protocols_) return input_.substr(std::exchange(read_, input_.size()));
+  // What is still to be unpacked comes first, so that the client is read no faster than it is served.
+  if (std::string bytes = reader_->take_body(); !bytes.empty()) return bytes;
   while (read_more()) continue;
   return reader_->take_body();
 }
 
-void Connection::route(const Request& request) {
-  keeps_alive_ = request.keeps_alive;
-  wants_body_ = request.method != "HEAD";
-  check_origin(request, hosts_);
+bool Connection::route(const Request& request) {
+  check_origin(request, site_, peer_.dialled_address());
   if (request.path == "/healthz") {
-    require_method(request, "GET", true);
-    return respond({.type = "text/plain", .body = "ok\n"});
+    require_method(request, "GET, HEAD");
+    respond({.type = "text/plain", .body = "ok\n"});
+    return true;
   }
   if (gatekeeper_.requires_tls() && !tls_)
     throw SqlError(sqlstate::kInvalidAuthorization, "this server takes only connections with TLS")
         .with_hint("Use https://.");
-  std::string user = login_.check(request, gatekeeper_);
   if (const auto file = std::ranges::find(embedded_files(), request.path, &EmbeddedFile::path);
       file != embedded_files().end()) {
-    require_method(request, "GET", true);
-    return respond({.type = file->type, .body = std::string(file->content), .headers = kPagePolicy});
+    require_method(request, "GET, HEAD");
+    respond({.type = file->type, .body = std::string(file->content), .headers = kPagePolicy});
+    return true;
   }
 
-  const auto open = [&](std::string_view method) -> Session& {
-    require_method(request, method);
+  check_is_private();
+  if (request.path == kSignInPath) {
+    require_method(request, "GET, HEAD, POST, DELETE");
+    request.method == "POST" ? start_exchange(sign_in_exchange(gatekeeper_, login_, site_.sign_ins, *this))
+                             : respond(sign_in_response(site_.sign_ins, request));
+  } else if (request.path == "/v1/socket") {
+    require_method(request, "GET");
+    exchange_ = socket_exchange(gatekeeper_, site_.sign_ins, *this, request);
+  } else if (std::optional<std::string> user = login_.user_of(request)) {
+    route_with_session(request, std::move(*user));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Connection::route_with_session(const Request& request, std::string user) {
+  const auto open = [&](std::string_view methods) -> Session& {
+    require_method(request, methods);
     session_ = gatekeeper_.open_session(std::move(user));
     session_->set_initial("application_name", "http");
     return *session_;
   };
   if (request.path == "/v1/query") {
-    exchange_ = query_exchange(open("POST"), *this);
+    start_exchange(query_exchange(open("POST"), *this));
   } else if (const std::string_view stream = name_after("/v1/streams/", request.path); !stream.empty()) {
-    exchange_ = ingest_exchange(open("POST"), *this, request, stream);
+    start_exchange(ingest_exchange(open("POST"), *this, request, quote_object(site_.engine, stream)));
   } else if (const std::string_view name = name_after("/v1/subscribe/", request.path); !name.empty()) {
-    exchange_ = subscribe_exchange(open("GET"), *this, request, name);
+    start_exchange(subscribe_exchange(open("GET, HEAD"), *this, request, quote_object(site_.engine, name)));
   } else if (request.path == "/metrics") {
-    exchange_ = metrics_exchange(open("GET"), *this);
+    start_exchange(metrics_exchange(open("GET, HEAD"), *this));
   } else {
     throw Refusal{404, SqlError(sqlstate::kUndefinedObject, "there is no route {}", request.path)
                            .with_hint("/v1/openapi.json lists them.")};
   }
-  if (equals_ignoring_case(request.header("expect"), "100-continue"))
+}
+
+// It refuses before any challenge, so that no client is asked to send its password in clear.
+void Connection::check_is_private() const {
+  if (tls_ || peer_.is_on_this_machine() || site_.is_behind_tls_proxy) return;
+  throw SqlError(sqlstate::kInvalidAuthorization,
+                 "HTTP from another machine needs TLS, or its password would cross the network in clear")
+      .with_hint(gatekeeper_.tls_identity() ? "Use https://."
+                                            : "Start the server with --tls-cert and --tls-key, or with "
+                                              "--behind-tls-proxy if a proxy does the TLS.");
+}
+
+void Connection::start_exchange(std::unique_ptr<Exchange> exchange) {
+  exchange_ = std::move(exchange);
+  state_ = State::Working;
+  const Request& request = *reader_->request();
+  if (request.lists("expect", "100-continue") && !request.is_http_1_0)
     output_ += "HTTP/1.1 100 Continue\r\n\r\n";
 }
 
 void Connection::respond(const Response& response) {
   keeps_alive_ = keeps_alive_ && reader_->is_done();
   output_ += head_of(response, keeps_alive_);
-  if (wants_body_) output_ += response.body;
+  if (!reader_->is_head_request()) output_ += response.body;
   state_ = State::Answered;
 }
 
 std::string& Connection::start_endless_response(std::string_view type) {
-  state_ = State::Endless;
-  return output_ += head_of({.type = type, .headers = "X-Accel-Buffering: no\r\n"}, false, true);
+  keeps_alive_ = false;
+  output_ += head_of({.type = type, .headers = "X-Accel-Buffering: no\r\n"}, false, true);
+  state_ = reader_->is_head_request() ? State::Answered : State::Endless;
+  return state_ == State::Endless ? output_ : discarded_;
 }
 
-void Connection::fail(const Response& response) {
+std::string& Connection::switch_protocols(std::string headers) {
+  has_switched_protocols_ = true;
+  state_ = State::Endless;
+  return output_ += head_of({.status = 101, .headers = std::move(headers)}, false);
+}
+
+void Connection::fail(const SqlError& error, Response response) {
+  if (state_ == State::Endless && exchange_) exchange_->report(error);
+  note_dependence();
   exchange_.reset();
   if (session_) session_->fail();
   if (state_ == State::Endless) {
     end_exchange();
-    state_ = State::Closed;
-  } else {
-    respond(response);
+    state_ = State::Draining;
+    return;
   }
+  // After a fault in the framing nobody can tell where the next request starts.
+  if (error.code == sqlstate::kProtocolViolation) keeps_alive_ = false;
+  if (response.status == 401) response.headers = challenge_for(*reader_->request());
+  respond(response);
+}
+
+void Connection::note_dependence() {
+  if (session_) dependence_.position = std::max(dependence_.position, session_->dependence().position);
+  if (exchange_) dependence_.position = std::max(dependence_.position, exchange_->dependence().position);
 }
 
 void Connection::end_exchange() {
+  note_dependence();
   exchange_.reset();
-  if (session_)
-    last_dependence_.position = std::max(last_dependence_.position, session_->dependence().position);
   session_.reset();
 }
 

@@ -1,10 +1,8 @@
-// POST /v1/streams/NAME: a COPY in a transaction, which takes the body as it comes.
+#include "server/http/ingest.h"
 
 #include <algorithm>
 
 #include "common/strings.h"
-#include "server/http/exchange.h"
-#include "server/http/json_lines.h"
 
 namespace weir::http {
 namespace {
@@ -47,69 +45,73 @@ std::string column_list(const Request& request) {
   return names.empty() ? "" : fmt::format("({})", join(names, ", "));
 }
 
+constexpr std::string_view kCopyTag = "COPY ";
+
+// POST /v1/streams/NAME.
 class IngestExchange final : public Exchange {
  public:
   IngestExchange(Session& session, Wire& wire, const Request& request, std::string_view name)
-      : session_(session), wire_(wire), script_(session) {
-    if (media_type_of(request) == kJson) lines_.emplace();
-    script_.add(fmt::format("BEGIN; COPY {} {} FROM STDIN ({}); COMMIT", quote_object(name),
-                            column_list(request), copy_options(request)));
-  }
+      : wire_(wire), ingest_(session, request, name) {}
 
   Need step() override {
-    if (wants_data_) return feed();
-    if (script_.is_over()) {
-      session_.sync();
-      wire_.respond({.body = fmt::format(
-                         "{{\"rows\": {}{}}}\n", rows_,
-                         notices_.empty() ? "" : fmt::format(", \"notices\": [{}]", join(notices_, ", ")))});
-      return Need::Nothing;
+    if (wants_data_) {
+      std::string bytes = wire_.take_body();
+      if (bytes.empty() && !wire_.has_whole_body()) return Need::Input;
+      ingest_.feed(std::move(bytes));
     }
-    const Event event = next_event();
-    if (std::holds_alternative<event::Pending>(event)) return Need::Engine;
+    const Event event = ingest_.next();
     wants_data_ = std::holds_alternative<event::CopyWantsData>(event);
     if (const auto* notice = std::get_if<Notice>(&event)) notices_.push_back(error_json(*notice));
-    constexpr std::string_view kCopyTag = "COPY ";
-    if (const auto* done = std::get_if<event::Done>(&event); done && done->tag.starts_with(kCopyTag))
-      rows_ = done->tag.substr(kCopyTag.size());
-    return Need::Nothing;
+    if (const auto* done = std::get_if<event::Done>(&event)) {
+      wire_.respond({.body = fmt::format(
+                         "{{\"rows\": {}{}}}\n", done->tag.substr(kCopyTag.size()),
+                         notices_.empty() ? "" : fmt::format(", \"notices\": [{}]", join(notices_, ", ")))});
+    }
+    return std::holds_alternative<event::Pending>(event) ? Need::Engine : Need::Nothing;
   }
 
  private:
-  Event next_event() {
-    try {
-      return script_.next();
-    } catch (SqlError& error) {
-      // It is advice for one who has written the COPY.
-      if (ascii_lower(error.hint).starts_with("with on_error")) error.hint.clear();
-      throw;
-    }
-  }
-
-  Need feed() {
-    std::string bytes = wire_.take_body();
-    if (bytes.empty() && !wire_.has_whole_body()) return Need::Input;
-    wants_data_ = false;
-    if (bytes.empty()) {
-      if (lines_) lines_->finish();
-      script_.portal().copy_done();
-    } else {
-      if (lines_) lines_->convert(bytes);
-      script_.portal().copy_data(bytes);
-    }
-    return Need::Nothing;
-  }
-
-  Session& session_;
   Wire& wire_;
-  Script script_;
-  std::optional<JsonLines> lines_;
+  Ingest ingest_;
   bool wants_data_ = false;
-  std::string rows_;
   std::vector<std::string> notices_;
 };
 
 }  // namespace
+
+Ingest::Ingest(Session& session, const Request& request, std::string_view name)
+    : session_(session), script_(session) {
+  if (media_type_of(request) == kJson) lines_.emplace();
+  script_.add(fmt::format("BEGIN; COPY {} {} FROM STDIN ({}); COMMIT", name, column_list(request),
+                          copy_options(request)));
+}
+
+Event Ingest::next() {
+  try {
+    while (!script_.is_over()) {
+      Event event = script_.next();
+      const auto* done = std::get_if<event::Done>(&event);
+      if (!done) return event;
+      if (done->tag.starts_with(kCopyTag)) tag_ = done->tag;
+    }
+  } catch (SqlError& error) {
+    // It is advice for one who has written the COPY.
+    if (ascii_lower(error.hint).starts_with("with on_error")) error.hint.clear();
+    throw;
+  }
+  session_.sync();
+  return event::Done{tag_};
+}
+
+void Ingest::feed(std::string bytes) {
+  if (bytes.empty()) {
+    if (lines_) lines_->finish();
+    script_.portal().copy_done();
+  } else {
+    if (lines_) lines_->convert(bytes);
+    script_.portal().copy_data(bytes);
+  }
+}
 
 std::unique_ptr<Exchange> ingest_exchange(Session& session, Wire& wire, const Request& request,
                                           std::string_view name) {

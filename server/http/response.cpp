@@ -1,6 +1,7 @@
 #include "server/http/response.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "common/json_object.h"
 #include "server/dialogue.h"
@@ -9,7 +10,9 @@ namespace weir::http {
 namespace {
 
 std::string_view reason_of(int status) {
-  constexpr std::pair<int, std::string_view> kReasons[] = {{200, "OK"},
+  constexpr std::pair<int, std::string_view> kReasons[] = {{101, "Switching Protocols"},
+                                                           {200, "OK"},
+                                                           {204, "No Content"},
                                                            {400, "Bad Request"},
                                                            {401, "Unauthorized"},
                                                            {403, "Forbidden"},
@@ -18,7 +21,9 @@ std::string_view reason_of(int status) {
                                                            {409, "Conflict"},
                                                            {413, "Content Too Large"},
                                                            {415, "Unsupported Media Type"},
+                                                           {426, "Upgrade Required"},
                                                            {500, "Internal Server Error"},
+                                                           {501, "Not Implemented"},
                                                            {502, "Bad Gateway"},
                                                            {503, "Service Unavailable"},
                                                            {504, "Gateway Timeout"},
@@ -42,15 +47,31 @@ std::string text_or_null(const std::string& text) {
   return text.empty() ? "null" : json_string(printable(text, text.size()));
 }
 
+// strftime would name the day and the month in the process's locale.
+std::string date_of_now() {
+  constexpr std::string_view kDays = "SunMonTueWedThuFriSat";
+  constexpr std::string_view kMonths = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  const std::time_t now = std::time(nullptr);
+  std::tm utc{};
+  gmtime_r(&now, &utc);
+  return fmt::format("{}, {:02} {} {} {:02}:{:02}:{:02} GMT", kDays.substr(size_t{3} * utc.tm_wday, 3),
+                     utc.tm_mday, kMonths.substr(size_t{3} * utc.tm_mon, 3), utc.tm_year + 1900, utc.tm_hour,
+                     utc.tm_min, utc.tm_sec);
+}
+
 }  // namespace
 
 std::string head_of(const Response& response, bool keeps_alive, bool is_endless) {
-  return fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}Connection: {}\r\nCache-Control: "
-      "no-store\r\nX-Content-Type-Options: nosniff\r\n{}\r\n",
-      response.status, reason_of(response.status), response.type,
-      is_endless ? "" : fmt::format("Content-Length: {}\r\n", response.body.size()),
-      keeps_alive ? "keep-alive" : "close", response.headers);
+  std::string head = fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\n{}", response.status,
+                                 reason_of(response.status), date_of_now(), response.headers);
+  if (response.status == 101) return head + "\r\n";
+  if (response.status != 204) {
+    head += fmt::format("Content-Type: {}\r\n", response.type);
+    if (!is_endless) head += fmt::format("Content-Length: {}\r\n", response.body.size());
+  }
+  return head +
+         fmt::format("Connection: {}\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n\r\n",
+                     keeps_alive ? "keep-alive" : "close");
 }
 
 std::string error_json(const SqlError& error, std::string_view sql) {
@@ -65,11 +86,8 @@ std::string error_json(const SqlError& error, std::string_view sql) {
 }
 
 Response error_response(const SqlError& error, std::string_view sql) {
-  Response response{.status = status_of(error.code),
-                    .body = JsonObject().add("error", error_json(error, sql)).finish() + '\n'};
-  if (response.status == 401)
-    response.headers = "WWW-Authenticate: Basic realm=\"Weir\", charset=\"UTF-8\"\r\n";
-  return response;
+  return {.status = status_of(error.code),
+          .body = JsonObject().add("error", error_json(error, sql)).finish() + '\n'};
 }
 
 }  // namespace weir::http

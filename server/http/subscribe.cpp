@@ -41,33 +41,43 @@ class SubscribeExchange final : public Exchange {
   // Once DECLARE is done no step can be missed, so only then does the answer start.
   SubscribeExchange(Session& session, Wire& wire, const Request& request, std::string_view name)
       : session_(session), wire_(wire), script_(session) {
-    script_.add(fmt::format("BEGIN; DECLARE events CURSOR FOR SUBSCRIBE {} {}", quote_object(name),
-                            range_of(request)));
+    const std::string range = range_of(request);
+    is_resumed_ = range.starts_with("AFTER");
+    script_.add(fmt::format("BEGIN; DECLARE events CURSOR FOR SUBSCRIBE {} {}", name, range));
   }
 
   Need step() override {
     if (!script_.is_over())
       return std::holds_alternative<event::Pending>(script_.next()) ? Need::Engine : Need::Nothing;
     if (!events_) events_ = session_.portal("events");
-    try {
-      const Event event = events_->next(kRowsAtOnce);
-      if (!out_) start();
-      if (const auto* rows = std::get_if<Rows>(&event)) send(*rows);
-      if (std::holds_alternative<event::Pending>(event)) return Need::Engine;
-      if (!std::holds_alternative<event::Done>(event)) return Need::Nothing;
-      *out_ += "event: end\ndata: {}\n\n";
-    } catch (...) {
-      // A browser would try a stream that fails at once again and again, but it heeds a status.
-      if (!out_) throw;
-      // An event that has been begun is left without its end, and so is not dispatched.
-      if (!has_sent_part_)
-        *out_ += fmt::format("event: error\ndata: {{\"error\": {}}}\n\n", error_json(current_error()));
+    // The answer starts only after this, since a browser heeds a status, but would try a stream that fails or
+    // ends at once again and again.
+    const Event event = events_->next(kRowsAtOnce);
+    if (std::holds_alternative<Notice>(event)) return Need::Nothing;
+    const auto* rows = std::get_if<Rows>(&event);
+    const bool is_done = std::holds_alternative<event::Done>(event);
+    if (!out_ && is_done && is_resumed_) {
+      wire_.respond({.status = 204});
+      return Need::Nothing;
     }
+    if (!out_) start(rows != nullptr);
+    if (rows) send(*rows);
+    if (!is_done) return rows ? Need::Nothing : Need::Engine;
+    *out_ += "event: end\ndata: {}\n\n";
     return Need::Close;
   }
 
+  void report(const SqlError& error) override {
+    // An event that has been begun is left without its end, and so is not dispatched.
+    if (!has_sent_part_) *out_ += fmt::format("event: error\ndata: {{\"error\": {}}}\n\n", error_json(error));
+  }
+
+  void keep_alive() override {
+    if (!has_sent_part_) *out_ += ":\n\n";
+  }
+
  private:
-  void start() {
+  void start(bool has_rows) {
     const Schema& columns = *events_->prepared().columns;
     if (std::ranges::count(columns, "weir_diff", &Field::name) > 1) {
       throw SqlError(sqlstate::kDuplicateColumn,
@@ -76,6 +86,10 @@ class SubscribeExchange final : public Exchange {
     }
     encoder_ = json_encoder({columns.begin() + kFirstSentColumn, columns.end()}, session_.time_zone());
     out_ = &wire_.start_endless_response("text/event-stream");
+    // With no id, a client that is cut off would subscribe afresh, and miss rows. A plain view has no
+    // position to resume from: the 0 makes its client ask to, and hear that it cannot.
+    const std::optional<int64_t> position = events_->resume_position();
+    if (position || !has_rows) *out_ += fmt::format("id: {}\n\n", position.value_or(0));
   }
 
   void send(const Rows& rows) {
@@ -106,6 +120,7 @@ class SubscribeExchange final : public Exchange {
   std::string* out_ = nullptr;
   std::string data_;
   bool has_sent_part_ = false;
+  bool is_resumed_ = false;
 };
 
 }  // namespace

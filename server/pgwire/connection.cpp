@@ -5,8 +5,17 @@
 #include "server/log.h"
 
 namespace weir::pgwire {
+namespace {
+
+constexpr const char* kApplicationProtocol = "postgresql";
+
+}  // namespace
 
 void Connection::receive(std::string_view bytes) {
+  if (!std::exchange(has_received_, true) && TlsSession::begins(bytes) && host_.tls_identity()) {
+    is_direct_tls_ = true;
+    tls_.emplace(*host_.tls_identity(), kApplicationProtocol);
+  }
   if (!tls_) return inbox_.append(bytes);
   try {
     if (!has_ended_) inbox_.append(tls_->decrypt(bytes));
@@ -18,20 +27,27 @@ void Connection::receive(std::string_view bytes) {
 Dependence Connection::take_output(std::string& buffer) {
   outbox_.take(buffer);
   if (tls_) tls_->encrypt(std::exchange(buffer, std::exchange(before_tls_, {})), buffer);
+  if (tls_ && has_ended_) tls_->close(buffer);
   return conversation_ ? conversation_->dependence() : last_dependence_;
 }
 
 Need Connection::step() {
   if (has_ended_) return Need::Close;
-  if (outbox_.is_full()) return Need::Room;
   try {
-    const Need need = conversation_ ? conversation_->step() : authentication_ ? authenticate() : open();
-    if (need != Need::Close) return need;
+    const Need need = advance();
+    if (need != Need::Close && !(need == Need::Input && tls_ && tls_->has_peer_closed())) return need;
     end_conversation();
   } catch (...) {
     end(current_error());
   }
   return Need::Close;
+}
+
+Need Connection::advance() {
+  if (const std::optional<SqlError> reason = conversation_ ? conversation_->termination() : std::nullopt)
+    throw SqlError(*reason);
+  if (outbox_.is_full()) return Need::Room;
+  return conversation_ ? conversation_->step() : authentication_ ? authenticate() : open();
 }
 
 void Connection::cancel(CancelKey key) {
@@ -53,6 +69,11 @@ void Connection::end_conversation() {
 Need Connection::open() {
   const std::optional<Message> packet = inbox_.take_startup_packet();
   if (!packet) return Need::Input;
+  // Otherwise a client of another protocol could be misled into talking to this port.
+  if (is_direct_tls_ && !tls_->has_agreed_on_protocol()) {
+    throw SqlError(sqlstate::kProtocolViolation,
+                   "a connection that begins with TLS must ask for \"{}\" by ALPN", kApplicationProtocol);
+  }
   Opening opening = parse_opening(packet->body);
   if (const auto* key = std::get_if<CancelKey>(&opening)) {
     host_.cancel(*key);
@@ -74,7 +95,7 @@ void Connection::start_tls(const EncryptionRequest& request) {
   outbox_.answer_encryption_request(agrees);
   if (!agrees) return;
   outbox_.take(before_tls_);
-  tls_.emplace(*host_.tls_identity());
+  tls_.emplace(*host_.tls_identity(), kApplicationProtocol);
 }
 
 void Connection::admit(StartupRequest request) {

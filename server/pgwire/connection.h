@@ -33,6 +33,7 @@ class Connection final : public Dialogue {
   void cancel(CancelKey key);
 
  private:
+  Need advance();
   Need open();
   void start_tls(const EncryptionRequest& request);
   void admit(StartupRequest request);
@@ -44,8 +45,10 @@ class Connection final : public Dialogue {
   CancelKey key_;
   Inbox inbox_;
   Outbox outbox_;
+  bool has_received_ = false;
   std::optional<TlsSession> tls_;
-  std::string before_tls_;  // output that is not to be encrypted
+  bool is_direct_tls_ = false;  // the client began with it, and did not ask first
+  std::string before_tls_;      // output that is not to be encrypted
   StartupRequest request_;
   std::optional<Authentication> authentication_;
   std::optional<Conversation> conversation_;

@@ -26,6 +26,7 @@ class Conversation {
   // the connection cannot go on.
   Need step();
   void cancel() { session_->cancel(); }
+  std::optional<SqlError> termination() const { return session_->termination(); }
   Dependence dependence() const { return session_->dependence(); }
 
  private:

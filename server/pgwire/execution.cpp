@@ -15,6 +15,12 @@ void send_copy_rows(const event::CopyRows& rows, Outbox& outbox) {
   }
 }
 
+// After a portal has been suspended, its tag counts only the rows of the last Execute.
+std::string with_row_count(const std::string& tag, size_t rows) {
+  const size_t count_at = tag.find_last_not_of("0123456789") + 1;
+  return count_at == tag.size() ? tag : tag.substr(0, count_at) + std::to_string(rows);
+}
+
 }  // namespace
 
 Execution::Execution(std::shared_ptr<Portal> portal, size_t row_limit)
@@ -34,13 +40,14 @@ Execution::State Execution::take_event(Outbox& outbox, std::string_view sql) {
   if (std::holds_alternative<event::CopyWantsData>(next)) return State::WaitsForCopyData;
   if (auto* done = std::get_if<event::Done>(&next)) {
     if (copies_to_client_) outbox.signal(Signal::CopyDone);
-    tag_ = std::move(done->tag);
+    tag_ = portal_->prepared().columns ? with_row_count(done->tag, rows_taken_) : std::move(done->tag);
     return State::Done;
   }
 
   if (auto* rows = std::get_if<Rows>(&next)) {
     WEIR_ASSERT(rows->count <= rows_allowed_);
     rows_allowed_ -= rows->count;
+    rows_taken_ += rows->count;
     rows_ = std::move(*rows);
   } else if (const auto* notice = std::get_if<Notice>(&next)) {
     outbox.report(Severity::Notice, *notice, sql);

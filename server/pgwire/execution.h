@@ -34,6 +34,7 @@ class Execution {
 
   std::shared_ptr<Portal> portal_;
   size_t rows_allowed_;
+  size_t rows_taken_ = 0;
   Rows rows_;  // taken from the portal, and sent up to `rows_sent_`
   size_t rows_sent_ = 0;
   bool copies_to_client_ = false;

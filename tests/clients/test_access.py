@@ -1,6 +1,9 @@
 """Passwords, TLS and roles, with real clients."""
 
 import asyncio
+import base64
+import hashlib
+import hmac
 import os
 import socket
 import ssl
@@ -14,7 +17,8 @@ import psycopg2
 import pytest
 
 from support.programs import BIN, Server
-from support.wire import SqlError, frame
+from support.wire import SqlError, frame, startup_packet
+from web import Http, refusal
 
 PASSWORD = "pässword ﬁve"  # SASLprep changes its ligature
 DRIVER = "/usr/share/java/postgresql.jar"
@@ -122,6 +126,102 @@ def test_bytes_behind_a_request_for_tls_are_refused(guarded):
     with socket.create_connection(("127.0.0.1", guarded.port), 60) as client:
         client.sendall(TLS_REQUEST + b"unencrypted")
         assert b"unencrypted data" in client.makefile("rb").read()
+
+
+def test_a_client_may_begin_with_tls_if_it_names_the_protocol(guarded, certificate):
+    def first_answer(protocols):
+        context = ssl.create_default_context(cafile=certificate)
+        context.set_alpn_protocols(protocols)
+        raw = socket.create_connection(("127.0.0.1", guarded.port), 60)
+        with context.wrap_socket(raw, server_hostname="localhost") as secure:
+            secure.sendall(startup_packet())
+            return secure.selected_alpn_protocol(), secure.recv(4096)
+
+    protocol, answer = first_answer(["h2", "postgresql"])
+    assert protocol == "postgresql" and b"SCRAM-SHA-256-PLUS" in answer
+    assert b"ALPN" in first_answer([])[1]
+    with pytest.raises(ssl.SSLError, match="(?i)no.application.protocol|1120"):
+        first_answer(["http/1.1"])
+
+
+@pytest.mark.parametrize(
+    "password",
+    [
+        "zero\u200bwidth",  # it becomes a space
+        "\U0001f468\u200d\U0001f469\u200d\U0001f467",  # Unicode 3.2 has no such emoji, so nothing is changed
+        "soft\u00adhyphen \u2168\u00a0e\u0301",
+        "\u00ad",  # nothing would be left
+        "\ufb01\u0007",
+        "\ufb01\u200e",
+        "\u0627\u00a01",  # right-to-left text must end in such a letter
+        "\u0627\u00a01\u0628",
+        "\u0340\ufb01",  # prohibited only before it is normalised
+        "\u1d2c",  # assigned after Unicode 3.2, and normalised to a letter that was not
+        "\u1680\u3164",
+    ],
+    ids=ascii,
+)
+def test_any_password_that_can_be_set_logs_in(guarded, password):
+    Http(guarded, f"weir:{PASSWORD}").rows(
+        f"DROP ROLE IF EXISTS odd; CREATE ROLE odd LOGIN PASSWORD '{password}'"
+    )
+    assert by_psycopg(guarded.port, password, None, user="odd") == "odd"
+    assert Http(guarded, f"odd:{password}").rows("SELECT current_user") == [["odd"]]
+
+
+def verifier(password, iterations, claimed=None):
+    salted = hashlib.pbkdf2_hmac("sha256", password.encode(), b"salt", iterations)
+    stored, server_key = (
+        hashlib.sha256(hmac.digest(salted, b"Client Key", "sha256")).digest(),
+        hmac.digest(salted, b"Server Key", "sha256"),
+    )
+    salt, stored, server_key = (base64.b64encode(part).decode() for part in (b"salt", stored, server_key))
+    return f"SCRAM-SHA-256${claimed or iterations}:{salt}${stored}:{server_key}"
+
+
+def test_the_work_of_hashing_a_password_is_bounded(server, raw):
+    for iterations in (100_001, 8_000_000, 10**20):
+        with pytest.raises(SqlError, match="22023.*iterations"):
+            raw.query(f"CREATE ROLE slow LOGIN PASSWORD '{verifier('p', 1, iterations)}'")
+    with pytest.raises(SqlError, match="54000"):
+        raw.query(f"CREATE ROLE slow LOGIN PASSWORD '{'x' * 5000}'")
+    raw.query(f"CREATE ROLE slow LOGIN PASSWORD '{verifier('p', 100_000)}'")
+    assert Http(server, "slow:p").rows("SELECT current_user") == [["slow"]]
+
+
+def test_passwords_are_not_hashed_on_the_thread_that_serves_clients(server, raw):
+    def processor_ticks():
+        """Of the main thread, and of all."""
+        folder = Path(f"/proc/{server.process.pid}")
+        stats = [
+            path.read_text().split() for path in (folder / f"task/{server.process.pid}/stat", folder / "stat")
+        ]
+        return [int(stat[13]) + int(stat[14]) for stat in stats]
+
+    raw.query(f"CREATE ROLE slow LOGIN PASSWORD '{verifier('p', 100_000)}'")
+    before = processor_ticks()
+    for _ in range(15):
+        assert refusal(Http(server, "slow:wrong").query("SELECT 1")) == (401, "28P01")
+    main, total = (after - start for after, start in zip(processor_ticks(), before, strict=True))
+    assert main < total / 2
+
+
+def test_a_session_under_an_unknown_name_ends_when_a_password_is_set(server, raw):
+    raw.query("CREATE STREAM s (n INT)")
+    with (
+        server.connect(user="idle") as idle,
+        server.connect(user="reader") as reader,
+        server.connect(user="setter") as setter,
+    ):
+        reader.send(b"Q", b"SUBSCRIBE s\0")
+        reader.receive_until(b"T")
+        events = Http(server, "watcher:").open("GET", "/v1/subscribe/s")
+        setter.query("ALTER ROLE weir PASSWORD 'p'")
+        for connection in (idle, reader, setter):
+            with pytest.raises(ConnectionError, match="28000.*a password has been set"):
+                connection.receive()
+        assert b"28000" in events.read()
+    assert raw.query("SELECT user_name FROM weir.sessions") == [["weir"]]
 
 
 def test_tls_can_be_required(certificate):

@@ -1,76 +1,43 @@
-import base64
-import http.client
+import gzip
 import json
+import re
+import select
 import socket
 import ssl
 import subprocess
+import time
 from contextlib import closing, contextmanager
+from email.utils import parsedate_to_datetime
 from urllib.parse import quote
 
 import pytest
 
 from support.programs import ROOT, Server
-
-LINES, ARRAY, CSV = "application/x-ndjson", "application/json", "text/csv"
-
-
-class Http:
-    """One connection, which opens again if the server has closed it."""
-
-    def __init__(self, server, login=None, tls=None):
-        kind = http.client.HTTPSConnection if tls else http.client.HTTPConnection
-        self.connection = kind(
-            "localhost" if tls else "127.0.0.1",
-            server.http_port,
-            timeout=60,
-            **({"context": tls} if tls else {}),
-        )
-        self.headers = (
-            {"Authorization": "Basic " + base64.b64encode(login.encode()).decode()} if login else {}
-        )
-
-    def open(self, method, path, body=None, **headers):
-        named = {name.replace("_", "-"): value for name, value in headers.items()}
-        self.connection.request(
-            method, path, body.encode() if isinstance(body, str) else body, self.headers | named
-        )
-        return self.connection.getresponse()
-
-    def ask(self, method, path, body=None, **headers):
-        response = self.open(method, path, body, **headers)
-        text = response.read().decode()
-        return response.status, json.loads(text) if response.getheader("Content-Type") == ARRAY else text
-
-    def query(self, sql, *params):
-        return self.ask("POST", "/v1/query", json.dumps({"sql": sql, "params": params}))
-
-    def rows(self, sql, *params):
-        status, answer = self.query(sql, *params)
-        assert status == 200, answer
-        return answer["rows"]
-
-    def post(self, name, kind, body):
-        return self.ask("POST", f"/v1/streams/{name}", body, Content_Type=kind)
-
-
-def refusal(answer):
-    status, body = answer
-    return status, body["error"]["code"]
+from web import ARRAY, CSV, LINES, Http, refusal
 
 
 @contextmanager
 def subscribed(server, path, **headers):
-    """Gives a function that reads the next event."""
+    """Gives a function that reads the next event, skipping those with no data unless told otherwise."""
     with closing(Http(server).open("GET", f"/v1/subscribe/{path}", **headers)) as response:
         assert (response.status, response.getheader("Content-Type")) == (200, "text/event-stream")
 
-        def next_event():
-            fields = dict(
-                line.decode().rstrip("\n").split(": ", 1) for line in iter(response.readline, b"\n")
-            )
+        def next_event(*, with_data=True):
+            lines = [line.decode().rstrip("\n") for line in iter(response.readline, b"\n")]
+            fields = dict(line.split(": ", 1) if line != ":" else ("comment", "") for line in lines)
+            if "data" not in fields:
+                return next_event() if with_data else fields
             return fields | {"data": json.loads(fields["data"])}
 
         yield next_event
+
+
+@pytest.fixture(scope="module")
+def shared_server():
+    """For tests that change nothing. It has an empty stream."""
+    with Server() as running:
+        Http(running).rows("CREATE STREAM empty (n INT)")
+        yield running
 
 
 @pytest.fixture
@@ -200,16 +167,102 @@ def exchange(server, *parts):
         (b"GET / HTTP/1.1\r\nHost: localhost\r\nX: " + b"x" * 100_000, 413),
         (b"nonsense\r\n\r\n", 400),
         (b"GET /%ff HTTP/1.1\r\nHost: localhost\r\n\r\n", 400),
-        (b"GET /healthz HTTP/1.1\r\n\r\n", 403),
+        (b"GET /healthz HTTP/1.1\r\n\r\n", 400),
+        (b"GET /healthz HTTP/1.0\r\n\r\n", 200),
+        (b"\r\nGET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", 200),
+        (b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nHost: localhost\r\n\r\n", 400),
+        (b"GET /healthz HTTP/1.1\r\nHost: localhost:1@other.example\r\n\r\n", 400),
+        (b"GET HTTP://localhost:1/healthz?x HTTP/1.1\r\nHost: other.example\r\n\r\n", 200),
+        (b"GET http://localhost HTTP/1.1\r\nHost: localhost\r\n\r\n", 200),
+        (b"GET http://other.example/healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", 403),
+        (b"GET healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", 400),
         (
             b"POST /v1/query HTTP/1.1\r\nHost: [::1]\r\nContent-Length: 5\r\nExpect: 100-continue\r\n\r\n",
             100,
         ),
     ],
-    ids=range(7),
+    ids=range(15),
 )
-def test_framing(server, request_bytes, status):
-    assert exchange(server, request_bytes).startswith(f"HTTP/1.1 {status} ".encode())
+def test_framing(shared_server, request_bytes, status):
+    assert exchange(shared_server, request_bytes).startswith(f"HTTP/1.1 {status} ".encode())
+
+
+def whole_answer(server, request_bytes):
+    """Its head and its body, up to where the server closes the connection."""
+    with socket.create_connection(("127.0.0.1", server.http_port), 60) as raw:
+        raw.sendall(request_bytes)
+        head, _, body = raw.makefile("rb").read().decode().partition("\r\n\r\n")
+    return head, body
+
+
+@pytest.mark.parametrize(
+    ("version", "coding", "status"),
+    [
+        ("1.1", "gzip", 400),
+        ("1.1", "identity", 400),
+        ("1.1", "chunked, gzip", 400),
+        ("1.1", "chunked\r\nContent-Length: 5", 400),
+        ("1.0", "chunked", 400),
+        ("1.1", "gzip, chunked", 501),
+    ],
+)
+def test_a_transfer_encoding_other_than_chunked_ends_the_connection(shared_server, version, coding, status):
+    request = f"POST /v1/streams/empty HTTP/{version}\r\nHost: localhost\r\nContent-Type: {LINES}\r\n"
+    request += f'Transfer-Encoding: {coding}\r\n\r\n8\r\n{{"n": 1}}\r\n0\r\n\r\n'
+    head, body = whole_answer(shared_server, request.encode())
+    assert head.startswith(f"HTTP/1.1 {status} ") and "error" in json.loads(body)
+    assert Http(shared_server).rows("TABLE empty") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "host", "status"),
+    [
+        ("/metrics", "Host: localhost\r\n", 200),
+        ("/v1/subscribe/empty", "Host: localhost\r\n", 200),
+        ("/v1/subscribe/absent", "Host: localhost\r\n", 404),
+        ("/v1/query", "Host: localhost\r\n", 405),
+        ("/", "", 400),
+    ],
+)
+def test_head_gets_the_head_of_get_with_its_date(shared_server, path, host, status):
+    before = int(time.time())
+    head, body = whole_answer(
+        shared_server, f"HEAD {path} HTTP/1.1\r\n{host}Connection: close\r\n\r\n".encode()
+    )
+    assert (head.split()[1], body) == (str(status), "")
+    date = re.search(r"\r\nDate: (\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)\r\n", head)[1]
+    assert before - 1 <= parsedate_to_datetime(date).timestamp() <= time.time()
+
+
+def test_a_body_in_gzip_is_unpacked_however_it_is_cut(web):
+    web.rows("CREATE STREAM s (n INT)")
+    small = gzip.compress(b'{"n": 1}\n') + gzip.compress(b"") + gzip.compress(b'{"n": 2}\n')
+    for body, rows in [
+        (small, 2),
+        ((bytes([byte]) for byte in small), 2),
+        (gzip.compress(b'{"n": 1}\n' * 100_000), 100_000),
+    ]:
+        answer = web.ask("POST", "/v1/streams/s", body, Content_Type=LINES, Content_Encoding="gzip")
+        assert answer == (200, {"rows": rows})
+    query = gzip.compress(b'{"sql": "SELECT sum(n) FROM s"' + b" " * 1_000_000 + b"}")
+    assert web.ask("POST", "/v1/query", query, Content_Encoding="GZIP")[1]["rows"] == [[100_006]]
+
+
+def test_a_packed_body_that_is_damaged_or_too_large_changes_nothing(shared_server):
+    web, packed = Http(shared_server), gzip.compress(b'{"n": 1}\n' * 1000)
+    for body, coding, expected in [
+        (packed[:-3], "gzip", (400, "22000")),
+        (packed[:-8] + b"\0" * 8, "gzip", (400, "22000")),
+        (packed + b"trailing", "gzip", (400, "22000")),
+        (packed, "br", (415, "0A000")),
+    ]:
+        assert (
+            refusal(web.ask("POST", "/v1/streams/empty", body, Content_Type=LINES, Content_Encoding=coding))
+            == expected
+        )
+    too_large = gzip.compress(b" " * 2**20) * 257
+    assert refusal(web.ask("POST", "/v1/query", too_large, Content_Encoding="gzip")) == (413, "54000")
+    assert web.rows("TABLE empty") == []
 
 
 def test_a_body_that_is_cut_off_changes_nothing(server, web):
@@ -277,6 +330,80 @@ def test_columns_that_are_not_named_take_their_defaults(web):
     assert web.rows("SELECT * FROM t WHERE tags @> $1", ["a b"]) == [[["a b", None], 7]]
 
 
+def test_each_column_that_is_named_is_filled(web):
+    web.rows("CREATE STREAM hits (path TEXT, ms INT, site TEXT DEFAULT 'main')")
+    assert web.post("hits?column=path&column=ms", LINES, '{"path": "/", "ms": 12}') == (200, {"rows": 1})
+    assert web.rows("TABLE hits") == [["/", 12, "main"]]
+    assert web.post("hits?delimiter=%3B&delimiter=%7C", CSV, "ms\n1")[0] == 400
+
+
+def test_a_name_with_a_dot_is_first_taken_whole(web):
+    web.rows('CREATE STREAM x (n INT); CREATE STREAM "public.x" (n INT)')
+    assert web.post("public.x", LINES, '{"n": 1}') == (200, {"rows": 1})
+    assert (web.rows("TABLE x"), web.rows('TABLE "public.x"')) == ([], [[1]])
+
+
+def test_a_quiet_subscription_has_an_id_at_once_and_then_comments(server, web):
+    web.rows("CREATE STREAM s (n INT); INSERT INTO s VALUES (1)")
+    with subscribed(server, "s") as next_event:
+        first = next_event(with_data=False)
+        assert (first, next_event(with_data=False)) == ({"id": "1"}, {"comment": ""})
+    web.rows("INSERT INTO s VALUES (2)")
+    with subscribed(server, "s", Last_Event_ID=first["id"]) as next_event:
+        assert next_event()["data"] == [{"weir_diff": 1, "n": 2}]
+
+
+def test_a_plain_view_is_not_reopened_with_a_gap(server, web):
+    web.rows("CREATE STREAM s (n INT); CREATE VIEW v AS SELECT n + 1 FROM s")
+    with subscribed(server, "v") as next_event:
+        first = next_event(with_data=False)
+    assert refusal(web.ask("GET", "/v1/subscribe/v", Last_Event_ID=first["id"])) == (400, "0A000")
+
+
+def test_a_subscription_that_has_ended_is_not_reopened(server, web):
+    web.rows("CREATE STREAM s (n INT) WITH (connector = 'datagen', rows = 3)")
+    web.rows("CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+    with subscribed(server, "v") as next_event:
+        seen = {}
+        while seen.get("event") != "end":
+            seen |= next_event(with_data=False)
+    assert web.ask("GET", "/v1/subscribe/v", Last_Event_ID=seen["id"]) == (204, "")
+
+
+def test_a_materialized_view_that_yields_a_stream_gives_its_contents_first(server, web):
+    web.rows("CREATE STREAM s (n INT); CREATE MATERIALIZED VIEW v AS SELECT n FROM s WHERE n > 1")
+    web.rows("CREATE STREAM derived AS TABLE s; INSERT INTO s VALUES (1), (2)")
+    assert [row[2:] for row in web.rows("SUBSCRIBE v UNTIL NOW")] == [[1, 2]]
+    assert web.rows("SUBSCRIBE derived UNTIL NOW") == []
+    with subscribed(server, "v") as next_event:
+        web.rows("INSERT INTO s VALUES (3)")
+        assert [next_event()["data"][0]["n"] for _ in range(2)] == [2, 3]
+
+
+def test_the_manuals_curl_lines_do_what_it_says(server, web):
+    page = (ROOT / "docs/http.md").read_text().replace("localhost:8488", f"localhost:{server.http_port}")
+    printed, followers = [], []
+    try:
+        for block, shown in re.findall(r"```sh\n(curl .*?)```(?:\s*```text\n(.*?)```)?", page, re.DOTALL):
+            for line in block.replace("\\\n", " ").splitlines():
+                command = "exec " + line.removesuffix(" &") + " --silent --fail-with-body --noproxy localhost"
+                if line.endswith("&"):
+                    followers.append(subprocess.Popen(command, shell=True, stdout=subprocess.PIPE))
+                    assert select.select([followers[-1].stdout], [], [], 60)[0]
+                else:
+                    printed = subprocess.run(
+                        command, shell=True, check=True, capture_output=True, text=True
+                    ).stdout
+            assert not shown or printed == shown
+        events = next(line for line in followers[0].stdout if line.startswith(b"data: "))
+        assert json.loads(events[6:])[0]["path"] == "/"
+    finally:
+        for follower in followers:
+            follower.kill()
+            follower.communicate()
+    assert web.rows("TABLE hits") == [["/", 12, None], ["/about", 7, "main"]]
+
+
 def test_a_subscriber_that_has_stalled_holds_up_nothing(server, web):
     web.rows(
         "CREATE STREAM s (x TEXT) WITH (retention = '0');CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s"
@@ -324,7 +451,7 @@ def test_passwords_and_roles_hold():
         admin.rows("CREATE STREAM open (n INT); CREATE STREAM secret (n INT)")
         admin.rows("CREATE ROLE guest LOGIN PASSWORD 'a:b'; GRANT INSERT ON open TO guest")
         for login in (None, "weir:wrong", "nobody:first", "weir"):
-            for path in ("/", "/metrics", "/v1/subscribe/open"):
+            for path in ("/nowhere", "/metrics", "/v1/subscribe/open"):
                 assert refusal(Http(server, login).ask("GET", path)) == (401, "28P01")
         assert Http(server).ask("GET", "/healthz")[0] == 200
         assert guest.post("open", LINES, '{"n": 1}')[0] == 200
@@ -343,6 +470,22 @@ def test_tls(certificate):
         assert secure.rows("SELECT repeat('x', 1000000)") == [["x" * 1_000_000]]
         assert secure.rows("SELECT 1") == [[1]]
         assert refusal(Http(server).query("SELECT 1")) == (403, "28000")
+
+
+def test_tls_ends_with_close_notify_whichever_side_begins_it(certificate):
+    context = ssl.create_default_context(cafile=certificate)
+    context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+    with Server("--tls-cert", str(certificate), "--tls-key", str(certificate.with_name("key"))) as server:
+
+        def connect():
+            raw = socket.create_connection(("127.0.0.1", server.http_port), 60)
+            return context.wrap_socket(raw, server_hostname="localhost", suppress_ragged_eofs=False)
+
+        with connect() as secure:
+            secure.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            assert secure.makefile("rb").read().endswith(b"ok\n")
+        with connect() as secure:
+            secure.unwrap()  # it waits for the server's close_notify
 
 
 def test_the_limits_of_sql_hold():

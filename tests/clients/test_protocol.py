@@ -66,6 +66,31 @@ def test_a_row_limit_suspends_a_portal_without_a_sync(raw):
     assert exchange(raw, execute(2) + SYNC) == b"DCZ"
 
 
+@pytest.mark.parametrize(
+    ("sql", "tag"),
+    [
+        ("VALUES (1), (2), (3)", b"SELECT %d\0"),
+        ("INSERT INTO t VALUES (1), (2), (3) RETURNING n", b"INSERT 0 %d\0"),
+    ],
+)
+def test_the_tag_after_a_suspended_portal_counts_the_rows_of_the_last_execute(raw, sql, tag):
+    raw.query("CREATE TABLE t (n INT)")
+    raw.socket.sendall(parse(sql) + bind() + execute(2) + execute(2) + execute(2) + SYNC)
+    assert [body for kind, body in raw.receive_until(b"Z") if kind == b"C"] == [tag % 1, tag % 0]
+
+
+@pytest.mark.parametrize("last", ["SELECT 1", "SELECT 1 / 0"])
+def test_a_session_that_is_idle_in_a_transaction_for_too_long_is_ended(server, raw, last):
+    raw.query("CREATE TABLE t (n INT); SET idle_in_transaction_session_timeout = 1")
+    with server.connect(options="-c idle_in_transaction_session_timeout=50ms") as idle:
+        wait = "DECLARE c CURSOR FOR SUBSCRIBE t; FETCH 1 FROM c WITH (timeout = '200 ms')"
+        idle.send(b"Q", f"BEGIN; {wait}; INSERT INTO t VALUES (1); {last}\0".encode())
+        assert (b"C", b"INSERT 0 1\0") in idle.receive_until(b"Z")
+        with pytest.raises(ConnectionError, match="25P03.*idle-in-transaction"):
+            idle.receive()
+    assert raw.query("TABLE t") == []
+
+
 def test_after_an_error_messages_are_dropped_until_sync(raw):
     assert exchange(raw, parse("SELEC") + bind() + execute() + frame(b"Q", b"SELECT 1\0") + SYNC) == b"EZ"
     assert exchange(raw, parse("SELECT 1") + bind() + execute() + SYNC) == b"12DCZ"

@@ -30,6 +30,7 @@ def test_it_prints_its_version():
     [
         (["--tls-cert", "no.pem", "--tls-key", "no.key"], "no.pem"),
         (["--host", "0.0.0.0"], "loopback"),
+        (["--behind-tls-proxy"], "WEIR_PASSWORD"),
         (["--set", "batch_rows"], "name=value"),
         (["--set", "no_such_setting=1"], "no_such_setting"),
         (["--file-root", "no/such/folder"], "no/such/folder"),
@@ -45,6 +46,16 @@ def test_it_refuses_a_port_that_is_taken(server):
     result = run_server("--port", str(server.port))
     assert result.returncode == 1
     assert "in use" in result.stderr
+
+
+def test_http_can_be_turned_off(server):
+    def listening_sockets(running):
+        listed = subprocess.run(["ss", "-Hltnp"], capture_output=True, text=True, check=True).stdout
+        return listed.count(f"pid={running.process.pid},")
+
+    with Server("--no-http") as without, without.connect() as connection:
+        assert connection.query("SELECT 1") == [["1"]]
+        assert (listening_sockets(server), listening_sockets(without)) == (2, 1)
 
 
 def test_set_gives_sessions_their_default():

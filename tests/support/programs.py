@@ -40,15 +40,13 @@ class Server:
         assert self.process.stdout
         with self.process.stdout as output:
             line = output.readline() if select.select([output], [], [], TIMEOUT_S)[0] else b""
-            line += output.readline() if line else b""
-        found = re.fullmatch(
-            rb"weir listening on 127\.0\.0\.1:(\d+)\nconsole on https?://127\.0\.0\.1:(\d+)\n", line
-        )
+            line += output.readline() if line and "--no-http" not in self._command else b""
+        found = re.fullmatch(rb"weir listening on (\S+):(\d+)\n(?:console on https?://\1:(\d+)\n)?", line)
         if not found:
             self.stop()
             raise ConnectionError(f"the server's first lines are {line!r}")
-        self.port, self.http_port = int(found[1]), int(found[2])
-        self.url = f"postgres://weir@127.0.0.1:{self.port}/weir"
+        self.port, self.http_port = int(found[2]), int(found[3] or 0)
+        self.url = f"postgres://weir@{found[1].decode()}:{self.port}/weir"
 
     def kill(self) -> None:
         self.process.kill()
