@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from html import escape
 
-PANEL_WIDTH, NAMES_WIDTH, MARGIN = 440, 62, 16
-ROW_HEIGHT, PANEL_HEAD, HEAD = 17, 52, 56
+WIDTH, NAMES_WIDTH, MARGIN = 720, 78, 16
+ROW_HEIGHT, HEAD = 17, 84
 # The chart has a ground of its own, since a page's theme need not be the system's.
 STYLE = """
 svg { --ground: #ffffff; --ink: #1f2328; --grid: #d1d9e0; --win: #0969da; --loss: #d1490b; }
@@ -13,7 +13,7 @@ svg { --ground: #ffffff; --ink: #1f2328; --grid: #d1d9e0; --win: #0969da; --loss
   svg { --ground: #0d1117; --ink: #e6edf3; --grid: #3d444d; --win: #4493f8; --loss: #f0883e; }
 }
 text { font: 12px system-ui, sans-serif; fill: var(--ink); }
-.title { font-size: 15px; font-weight: 600; } .heading { font-weight: 600; }
+.title { font-size: 15px; font-weight: 600; }
 .ground { fill: var(--ground); } .win { fill: var(--win); } .loss { fill: var(--loss); }
 .bound { opacity: 0.5; }
 .grid { stroke: var(--grid); } .even { stroke: var(--ink); }
@@ -27,12 +27,6 @@ class Bar:
     is_lower_bound: bool
 
 
-@dataclass(frozen=True)
-class Panel:
-    title: str
-    bars: list[Bar]
-
-
 class Axis:
     """It always reaches below 1×, and leaves room for a label beyond the longest bar."""
 
@@ -44,7 +38,7 @@ class Axis:
 
     def x(self, ratio: float) -> float:
         share = (math.log10(ratio) - self._low) / (self._high - self._low)
-        return round(NAMES_WIDTH + share * (PANEL_WIDTH - NAMES_WIDTH - MARGIN), 1)
+        return round(NAMES_WIDTH + share * (WIDTH - NAMES_WIDTH - MARGIN), 1)
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", kind: str = "label") -> str:
@@ -66,38 +60,20 @@ def draw_bar(bar: Bar, y: int, axis: Axis) -> list[str]:
     ]
 
 
-def height_of(panel: Panel) -> int:
-    return PANEL_HEAD + len(panel.bars) * ROW_HEIGHT
-
-
-def draw_panel(panel: Panel, axis: Axis) -> list[str]:
-    parts = [text(0, 24, panel.title, kind="heading")]
+def draw(title: str, bars: list[Bar]) -> str:
+    axis = Axis([bar.ratio for bar in bars if bar.ratio])
+    key = "Logarithmic axis. Weir is faster to the right of 1×, and slower to the left."
+    if any(bar.is_lower_bound for bar in bars):
+        key += " A pale bar is a lower bound."
+    parts = [text(MARGIN, 26, title, kind="title"), text(MARGIN, 46, key)]
+    bottom = HEAD + len(bars) * ROW_HEIGHT
     for tick in axis.ticks:
         x, kind = axis.x(tick), "even" if tick == 1 else "grid"
-        parts.append(f'<path d="M{x} {PANEL_HEAD - 4}V{height_of(panel)}" class="{kind}"/>')
-        parts.append(text(x, PANEL_HEAD - 9, f"{tick:g}×", "middle"))
-    for row, bar in enumerate(panel.bars):
-        parts += draw_bar(bar, PANEL_HEAD + row * ROW_HEIGHT, axis)
-    return parts
-
-
-def draw(title: str, panels: list[Panel]) -> str:
-    """The panels stand two abreast."""
-    axis = Axis([bar.ratio for panel in panels for bar in panel.bars if bar.ratio])
-    key = "Logarithmic axis. Right of 1× Weir is faster; left of it, in orange, slower."
-    if any(bar.is_lower_bound for panel in panels for bar in panel.bars):
-        key += " A pale bar is a lower bound: the peer was stopped early."
-    parts, top = [text(MARGIN, 26, title, kind="title"), text(MARGIN, 46, key)], HEAD
-    for first in range(0, len(panels), 2):
-        pair = panels[first : first + 2]
-        for place, panel in enumerate(pair):
-            parts += [
-                f'<g transform="translate({MARGIN + place * PANEL_WIDTH} {top})">',
-                *draw_panel(panel, axis),
-                "</g>",
-            ]
-        top += max(map(height_of, pair))
-    return document(title, 2 * (PANEL_WIDTH + MARGIN), top + MARGIN, parts)
+        parts.append(f'<path d="M{x} {HEAD - 4}V{bottom}" class="{kind}"/>')
+        parts.append(text(x, HEAD - 9, f"{tick:g}×", "middle"))
+    for row, bar in enumerate(bars):
+        parts += draw_bar(bar, HEAD + row * ROW_HEIGHT, axis)
+    return document(title, WIDTH, bottom + MARGIN, parts)
 
 
 def document(title: str, width: int, height: int, parts: list[str]) -> str:

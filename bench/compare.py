@@ -5,14 +5,20 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
-from engines import Failure, duckdb_command, failure_of, weir_command
+from engines import Failure, duckdb_command, failure_of, weir_command, weir_view
+from options import Options
 from queries import Query
 
 TOLERANCE = 1e-9
 STEP_COLUMNS = {"weir_position": "BIGINT", "weir_time": "VARCHAR", "weir_diff": "INTEGER"}
 CHANGELOG_COLUMNS = {"weir_diff": "INTEGER"}
+
+
+def check_size(options: Options, usual: int) -> int:
+    """The number of events on which to compare answers."""
+    return options.check_events or (options.events if options.check else min(options.events, usual))
 
 
 def result_columns(sql: str, data: Path) -> dict[str, str]:
@@ -79,18 +85,25 @@ def compare_changelog(engine: str, changelog: Path, query: Query, data: Path) ->
         return compare_rows(f"{engine}'s result", rows, query.twin_sql, data, CHANGELOG_COLUMNS)
 
 
-def compare_weir(query: Query, data: Path, *, as_steps: bool, threads: int = 1) -> int:
-    """Compares the net of the continuous query's steps, or else the one-shot result. Returns its size."""
-    statement = f"SUBSCRIBE ({query.sql}) FROM START" if as_steps else query.sql
-    command = weir_command(f"COPY ({statement}) TO STDOUT (FORMAT csv)", threads)
-    what = f"Weir's {'continuous' if as_steps else 'one-shot'} result with --threads {threads}"
+def compare_weir(
+    query: Query, data: Path, form: Literal["steps", "view", "one-shot result"], threads: int = 1
+) -> int:
+    """Compares a subscription's net steps, a view's contents or a SELECT's rows. Returns the row count."""
+    script = {
+        "steps": f"COPY (SUBSCRIBE ({query.sql}) FROM START)",
+        "view": f"{weir_view(query.sql)} COPY (SELECT * FROM kept)",
+        "one-shot result": f"COPY ({query.sql})",
+    }[form]
+    command = weir_command(f"{script} TO STDOUT (FORMAT csv)", threads)
+    what = f"Weir's {form} with --threads {threads}"
+    leading = STEP_COLUMNS if form == "steps" else {}
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(command, cwd=data, stdout=subprocess.PIPE, stderr=errors) as weir,
     ):
         assert weir.stdout
         try:
-            return compare_rows(what, weir.stdout, query.twin_sql, data, STEP_COLUMNS if as_steps else {})
+            return compare_rows(what, weir.stdout, query.twin_sql, data, leading)
         finally:
             # Weir's own error explains more than the rows that are missing because of it.
             weir.stdout.close()

@@ -1,6 +1,8 @@
 """Command lines for Weir and DuckDB, to be run in the folder of the input files."""
 
 import os
+import re
+import subprocess
 import sysconfig
 from pathlib import Path
 
@@ -37,6 +39,19 @@ def weir_streams(data: Path) -> list[str]:
 
 def weir_command(sql: str, threads: int) -> list[str]:
     return [str(BIN / "weir"), "--threads", str(threads), "-c", "\n".join([*weir_streams(Path()), sql])]
+
+
+def yields_relation(sql: str, data: Path) -> bool:
+    """Otherwise the query yields a stream."""
+    shell = subprocess.run(weir_command(f"EXPLAIN {sql}", 1), cwd=data, capture_output=True, text=True)
+    if not (found := re.search(r"Output: a (relation|stream)", shell.stdout)):
+        raise failure_of("Weir's EXPLAIN", shell.returncode, shell.stderr + shell.stdout)
+    return found[1] == "relation"
+
+
+def weir_view(sql: str) -> str:
+    """Keeps the query's result as `kept`. The statement returns once the view has read all of its files."""
+    return f"CREATE MATERIALIZED VIEW kept AS {sql};"
 
 
 def duckdb_view(name: str) -> str:

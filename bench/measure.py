@@ -1,8 +1,4 @@
-"""What a query costs in Weir's shell and in DuckDB: the time and peak memory of the whole process.
-
-Weir sends every step of its query to a blackhole sink. DuckDB hashes every column of its final result, so
-that neither can skip one.
-"""
+"""What a query costs in Weir's shell and in DuckDB: the time and peak memory of the whole process."""
 
 import os
 import statistics
@@ -12,7 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines import duckdb_command, failure_of, weir_command
+from engines import duckdb_command, failure_of, weir_command, weir_view
 from queries import Query
 
 
@@ -39,11 +35,26 @@ def measure(engine: str, command: list[str], data: Path) -> Cost:
 
 
 def measure_weir(query: Query, data: Path, threads: int = 1) -> Cost:
+    """Computes every column of every step, and discards it."""
     sink = f"CREATE SINK k WITH (connector = 'blackhole') AS {query.sql}"
     return measure("Weir", weir_command(sink, threads), data)
 
 
+def measure_weir_view(query: Query, data: Path) -> Cost:
+    """Keeps the result up to date in a materialized view."""
+    # The cast fails with the status as its error, so a view that has work left cannot pass for a quick one.
+    is_finished = "SELECT nullif(status, 'finished')::INT FROM weir.queries"
+    return measure("Weir", weir_command(weir_view(query.sql) + is_finished, 1), data)
+
+
+def measure_duckdb_table(query: Query, data: Path) -> Cost:
+    """Keeps the final result in a table in memory."""
+    sql = f"SET threads = 1; CREATE TABLE kept AS {query.twin_sql}"
+    return measure("DuckDB", duckdb_command(sql, data), data)
+
+
 def measure_duckdb(query: Query, data: Path) -> Cost:
+    """Hashes every column of the final result, so that DuckDB can skip none, and keeps nothing."""
     sql = f"SET threads = 1; SELECT bit_xor(hash(*COLUMNS(*))) FROM ({query.twin_sql})"
     return measure("DuckDB", duckdb_command(sql, data), data)
 

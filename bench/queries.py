@@ -37,8 +37,6 @@ def read_queries(path: Path) -> dict[str, Query]:
 
 
 QUERIES = read_queries(Path(__file__).with_name("queries.sql"))
-# Those that must remember something of every auction, person or bid, however old.
-GROWING_STATE = {"q3", "q4", "q6", "q9", "q15", "q16", "q17", "q18", "q19", "q20", "over"}
 # Those that can be split by one key or need none; and two sketches, of which the second runs in two stages.
 SCALING_OUT = {name: query for name, query in QUERIES.items() if name not in ("q4", "q5", "q6", "q7", "q15")}
 SCALING_OUT |= read_queries(Path(__file__).with_name("sketch_queries.sql"))

@@ -4,25 +4,29 @@ import importlib.metadata
 import sys
 
 import saved
-from chart import Bar, Panel, draw
+from chart import Bar, draw
 from engines import ROOT
 from jvm import version_of
 from plot import Line, plot
+from ratios import is_capped
 from section import Figure, Results, each
 from sections import SECTIONS
 from sections.accuracy import FAMILIES
-from sections.nexmark_tables import is_capped, over_duckdb, over_flink
+from sections.flink import OVER_FLINK
+from sections.nexmark import OVER_DUCKDB
 from sections.siddhi import over_siddhi
 from tables import failure_lines, whole_table
 
-CHART = ROOT / "docs/benchmarks.svg"
 PLOT = ROOT / "docs/synopses.svg"
 
 
-def panel(title: str, results: Results, ratio: Figure, *, flink: bool = False) -> Panel:
-    ratios = each(results, ratio)
-    bars = [Bar(case, ratios.get(case), flink and is_capped(figures)) for case, figures in results.items()]
-    return Panel(title, bars if ratios else [])
+def draw_ratios(peer: str, version: str, results: Results, ratio: Figure) -> None:
+    """Each peer has a chart of its own, so that measuring one leaves the others' charts as they are."""
+    if ratios := each(results, ratio):
+        bars = [Bar(case, ratios.get(case), is_capped(figures)) for case, figures in results.items()]
+        path = ROOT / f"docs/benchmarks-{peer.lower()}.svg"
+        path.write_text(draw(f"Weir's rows per CPU-second, as a multiple of {peer} {version}'s", bars))
+        print(f"drew {path}", file=sys.stderr)
 
 
 def plot_accuracy(results: Results) -> None:
@@ -41,7 +45,7 @@ def report(events: int) -> int:
     for name in sorted(SECTIONS, key=lambda name: name != "nexmark"):
         results = saved.load(name, events)
         if results:
-            # A case that was never run gets an empty row, so that no verdict passes for one on all of them.
+            # A case that was never run gets an empty row, so that a summary shows how many it lacks.
             found[name] = {case: results.get(case, {}) for case in SECTIONS[name].cases}
     if not found:
         print(f"there are no saved figures for {events:,} events", file=sys.stderr)
@@ -54,15 +58,9 @@ def report(events: int) -> int:
             *failure_lines(results),
             sep="\n",
         )
-    nexmark, siddhi = found.get("nexmark", {}), found.get("siddhi", {})
-    panels = [
-        panel(f"Nexmark, against DuckDB {importlib.metadata.version('duckdb-cli')}", nexmark, over_duckdb),
-        panel(f"Nexmark, against Flink {version_of('flink')}", nexmark, over_flink, flink=True),
-        panel(f"Patterns and windows, against Siddhi {version_of('siddhi')}", siddhi, over_siddhi),
-    ]
-    if panels := [panel for panel in panels if panel.bars]:
-        CHART.write_text(draw("Weir's rows per CPU-second, as a multiple of each peer's", panels))
-        print(f"drew {CHART}", file=sys.stderr)
+    draw_ratios("DuckDB", importlib.metadata.version("duckdb-cli"), found.get("nexmark", {}), OVER_DUCKDB)
+    draw_ratios("Flink", version_of("flink"), found.get("flink", {}), OVER_FLINK)
+    draw_ratios("Siddhi", version_of("siddhi"), found.get("siddhi", {}), over_siddhi)
     if "accuracy" in found:
         plot_accuracy(found["accuracy"])
     return 0

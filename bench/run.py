@@ -1,7 +1,7 @@
 """Measures Weir, beside DuckDB, Flink and Siddhi where they can do the same work, and compares their answers.
 
 With no section it runs all. `report` prints the saved figures as Markdown, and draws the charts in docs/.
-The exit status is 1 if a case fails or an answer differs, but not for a missed target.
+The exit status is 1 if a case fails or an answer differs.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from options import Options
 from report import report
 from section import Figures, Results
 from sections import SECTIONS
-from tables import Layout, failure_lines, verdict_lines, whole_table
+from tables import Layout, failure_lines, summary_lines, whole_table
 
 
 def run_section(name: str, cases: Sequence[str], options: Options) -> bool:
@@ -36,7 +36,7 @@ def run_section(name: str, cases: Sequence[str], options: Options) -> bool:
         if not options.check:
             saved.save(name, options.events, case, figures)
         print(layout.row(case, figures) + (" FAILED" if "failure" in figures else ""), flush=True)
-    lines = [*verdict_lines(first, results), *(whole_table(table, results) for table in others)]
+    lines = [*summary_lines(first, results), *(whole_table(table, results) for table in others)]
     print(*lines, *failure_lines(results), sep="\n", flush=True)
     print(f"\n{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
     return not failure_lines(results)
@@ -85,7 +85,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     mode.add_argument("--no-check", action="store_true", help="only measure")
     add("--check-events", type=int, metavar="N", help="to compare on (a million for Weir, 250,000 for Flink)")
-    add("--flink-runs", type=int, metavar="N", default=1, help="with 0, Flink's saved figures are kept (1)")
+    add("--flink-runs", type=int, metavar="N", default=1, help="0 leaves out Flink SQL (1)")
     add(
         "--flink-cap",
         type=int,

@@ -1,6 +1,5 @@
-"""What a section of the benchmark is: cases to measure, and tables that show their figures beside targets."""
+"""What a section of the benchmark is: cases to measure, and tables that show their figures."""
 
-import math
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,18 +19,11 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    target: str
-    measured: str
-    met: bool | None  # None if the figures cannot tell
-
-
-@dataclass(frozen=True)
 class Table:
     title: str
     first_heading: str
     columns: Sequence[Column]
-    verdicts: Callable[[Results], list[Verdict]] = lambda _: []
+    summaries: Callable[[Results], list[str]] = lambda _: []  # lines to print below the rows
 
 
 @dataclass(frozen=True)
@@ -49,10 +41,6 @@ def number(heading: str, figure: str | Figure, form: str = ",.0f") -> Column:
     )
 
 
-def met(heading: str, test: Callable[[Figures], bool]) -> Column:
-    return Column(heading, lambda figures: "met" if test(figures) else "MISSED")
-
-
 def each(results: Results, figure: Figure) -> dict[str, float]:
     """The figure of every case that has what it needs."""
     values = {}
@@ -62,28 +50,6 @@ def each(results: Results, figure: Figure) -> dict[str, float]:
         except KeyError:
             continue
     return values
-
-
-def every_case(
-    target: str,
-    figure: Figure,
-    *,
-    at_least: float | None = None,
-    at_most: float = math.inf,
-    form: str = "{:.2f}×",
-) -> Callable[[Results], list[Verdict]]:
-    """Judges a limit that each case must keep, by the worst of them."""
-
-    def judge(results: Results) -> list[Verdict]:
-        values = each(results, figure)
-        if not values:
-            return []
-        worst = (max if at_least is None else min)(values, key=values.__getitem__)
-        measured = form.format(values[worst]) + (f" at worst ({worst})" if len(values) > 1 else "")
-        kept = values[worst] <= at_most and (at_least is None or values[worst] >= at_least)
-        return [Verdict(target, measured, None if kept and len(values) < len(results) else kept)]
-
-    return judge
 
 
 def percentile(samples: Iterable[float], percent: int) -> float:

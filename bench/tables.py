@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from section import Column, Figures, Results, Table
 
-OUTCOMES = {True: "met", False: "MISSED", None: "not known"}
 LEAST_WIDTH = 7
 
 
@@ -36,8 +35,8 @@ class Layout:
         return self._line(case, [cell(column, figures) for column in self._table.columns])
 
 
-def verdict_lines(table: Table, results: Results) -> list[str]:
-    lines = [f"- {v.target}: {v.measured}; {OUTCOMES[v.met]}." for v in table.verdicts(results)]
+def summary_lines(table: Table, results: Results) -> list[str]:
+    lines = [f"- {line}." for line in table.summaries(results)]
     return ["", *lines] if lines else []
 
 
@@ -51,4 +50,4 @@ def failure_lines(results: Results) -> list[str]:
 def whole_table(table: Table, results: Results) -> str:
     layout = Layout(table, list(results))
     rows = [layout.row(case, figures) for case, figures in results.items()]
-    return "\n".join([layout.head(), *rows, *verdict_lines(table, results)])
+    return "\n".join([layout.head(), *rows, *summary_lines(table, results)])

@@ -9,6 +9,7 @@ from sections import (
     copy,
     durable,
     fairness,
+    flink,
     growth,
     kafka,
     latency,
@@ -21,6 +22,7 @@ from sections import (
     shuffle,
     siddhi,
     sketches,
+    threads,
     views,
     waiting,
     windows,
@@ -49,7 +51,9 @@ SECTIONS: dict[str, Section] = {
         growth,
         overload,
         shuffle,
-        scaling,
         nexmark,
+        threads,
+        scaling,
+        flink,
     )
 }

@@ -4,7 +4,7 @@ import time
 
 from engines import expect
 from options import Options
-from section import Figures, Results, Section, Table, Verdict, each, medians, number
+from section import Figures, Section, Table, medians, number
 from server import Server
 
 # The size is fixed, since it must be far more than the buffers of the sockets and the server can hold.
@@ -15,8 +15,6 @@ STREAM = "CREATE STREAM notes (n BIGINT, body TEXT) WITH (retention = '0')"
 SLOW_VIEW = """CREATE MATERIALIZED VIEW slow AS
                SELECT count(*) AS taken, sum(n) AS total, sum(length(regexp_replace(body, '[45]', '', 'g')))
                FROM notes"""
-LEAST_SLOWING = 2
-MOST_GROWTH = 1.25
 
 
 def send(rows: int, *, to_view: bool) -> dict[str, float]:
@@ -30,18 +28,17 @@ def send(rows: int, *, to_view: bool) -> dict[str, float]:
         client.skip_to(b"Z")
         if to_view:
             taken, total = map(int, client.query("SELECT taken, total FROM slow")[0])
-            sent["lost"] = rows - taken
-            if taken >= rows:  # a repeated row must not hide a lost one
-                expect("the sum of the rows' numbers", total, rows * (rows + 1) // 2)
+            expect("the rows that the view took", taken, rows)
+            # A repeated row must not hide a lost one.
+            expect("the sum of the rows' numbers", total, rows * (rows + 1) // 2)
         return sent | {"peak_mib": server.peak_mib()}
 
 
 def measure(_: str, options: Options, figures: Figures) -> None:
-    rounds, lost = [], 0.0
+    rounds = []
     for _run in range(options.runs):
         free, held = send(ROWS, to_view=False), send(ROWS, to_view=True)
         short = send(ROWS // 4, to_view=True)
-        lost += held["lost"] + short["lost"]
         rounds.append(
             {
                 "free_rows_per_s": free["rows_per_s"],
@@ -50,29 +47,7 @@ def measure(_: str, options: Options, figures: Figures) -> None:
                 "quarter_peak_mib": short["peak_mib"],
             }
         )
-    figures |= medians(rounds) | {"rows": ROWS, "row_bytes": len(BODY), "lost": lost}
-
-
-def verdicts(results: Results) -> list[Verdict]:
-    judged = []
-    for case in each(results, lambda figures: figures["lost"]):
-        figures = results[case]
-        slowing = figures["free_rows_per_s"] / figures["held_rows_per_s"]
-        growth = figures["peak_mib"] / figures["quarter_peak_mib"]
-        judged += [
-            Verdict(
-                f"The producer is slowed, at least {LEAST_SLOWING}×",
-                f"{slowing:.1f}×",
-                slowing >= LEAST_SLOWING,
-            ),
-            Verdict(
-                f"Four times the rows take at most {MOST_GROWTH}× the memory",
-                f"{growth:.2f}×",
-                growth <= MOST_GROWTH,
-            ),
-            Verdict("No row is lost", f"{figures['lost']:,.0f} lost", not figures["lost"]),
-        ]
-    return judged
+    figures |= medians(rounds) | {"rows": ROWS, "row_bytes": len(BODY)}
 
 
 TABLE = Table(
@@ -85,8 +60,6 @@ TABLE = Table(
         number("with a slow one", "held_rows_per_s"),
         number("server's peak MiB", "peak_mib"),
         number("on a quarter of the rows", "quarter_peak_mib"),
-        number("rows lost", "lost"),
     ],
-    verdicts,
 )
 SECTION = Section(["COPY"], measure, [TABLE])

@@ -7,7 +7,7 @@ import time
 from client import query_message
 from engines import expect
 from options import Options
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from server import Server, data_folder
 
 BYTES_AN_EVENT = 100  # so the default size gives 1 GB
@@ -81,6 +81,5 @@ TABLE = Table(
         number("longest without, ms", "longest_quiet_ms", ".1f"),
         number("ratio", ratio),
     ],
-    every_case("No INSERT waits more than 100× the median", ratio, at_most=100, form="{:.0f}×"),
 )
 SECTION = Section(list(SCHEMAS), measure, [TABLE])

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from data import generate
 from engines import Failure
 from options import Options
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from sections.copy import HISTORY, STREAM
 from server import Server
 
@@ -91,6 +91,5 @@ TABLE = Table(
         number("median ratio", "ratio", ".3f"),
         number("of a core, with no rows", "idle_share", ".2%"),
     ],
-    every_case("An open console costs under 5%", lambda f: float(f["ratio"]), at_most=1.05),
 )
 SECTION = Section(list(PAGES), measure, [TABLE])

@@ -7,7 +7,7 @@ from data import count_rows, generate
 from engines import expect
 from options import Options
 from queries import INPUTS
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from server import Server
 
 STREAM = f"CREATE STREAM bid ({INPUTS['bid']}, WATERMARK FOR ts AS ts - INTERVAL '4' SECOND)"
@@ -69,6 +69,5 @@ TABLE = Table(
         number("from a file", lambda f: f["rows"] / f["file_cpu_s"] / 1e6, ".2f"),
         number("ratio", share, ".2f"),
     ],
-    every_case("At least half the rate from a file", share, at_least=0.5),
 )
 SECTION = Section(list(HISTORY), measure, [TABLE])

@@ -9,7 +9,7 @@ from client import query_message
 from data import count_rows, generate
 from engines import expect
 from options import Options
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from sections.copy import STREAM, SUMMARY, VIEW
 from server import Server, data_folder
 
@@ -85,10 +85,6 @@ def copy_share(figures: Figures) -> float:
     return float(max(figures["memory_s"], figures["disk_s"]) / figures["durable_s"])
 
 
-def insert_margin(figures: Figures) -> float:
-    return float(figures["many"] / min(8 * figures["one"], figures["memory_many"] / 2))
-
-
 COPY = Table(
     "COPY into a stream that is kept on disk: MB of CSV a second, by the clock",
     "server",
@@ -98,7 +94,6 @@ COPY = Table(
         number("durable", lambda f: f["megabytes"] / f["durable_s"]),
         number("over the lower", copy_share, ".2f"),
     ],
-    every_case("At least 70% of the lower of the two rates", copy_share, at_least=0.7),
 )
 INSERTS = Table(
     "Single-row INSERTs that are acknowledged in a second",
@@ -110,6 +105,5 @@ INSERTS = Table(
         number(f"{CLIENTS} clients, in memory", "memory_many"),
         number("share of that", lambda f: f["many"] / f["memory_many"], ".2f"),
     ],
-    every_case("At least 8× one client's rate, or half the rate in memory", insert_margin, at_least=1),
 )
 SECTION = Section(["all_cores"], measure, [COPY, INSERTS])

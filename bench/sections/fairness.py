@@ -5,11 +5,10 @@ import time
 
 from options import Options
 from probe import Probe
-from section import Figures, Section, Table, every_case, medians, met, number, percentile
+from section import Figures, Section, Table, medians, number, percentile
 from server import POLICIES, Server
 
 QUANTUM_MS = 2
-LIMIT_QUANTA = 10
 STARVED_AFTER_S = 10
 # An endless source with no pace, and a query that costs microseconds for each row.
 HEAVY = """CREATE STREAM flood (k INT, v BIGINT)
@@ -61,8 +60,6 @@ TABLE = Table(
         number("light query's delay p50, ms", "p50_ms", ".1f"),
         number("p99, ms", "p99_ms", ".1f"),
         number("p99, quanta", quanta, ".1f"),
-        met("target", lambda f: quanta(f) <= LIMIT_QUANTA),
     ],
-    every_case(f"p99 within {LIMIT_QUANTA} quanta", quanta, at_most=LIMIT_QUANTA, form="{:.1f} quanta"),
 )
 SECTION = Section(POLICIES, measure, [TABLE])

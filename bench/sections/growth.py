@@ -2,7 +2,7 @@
 
 from exact import synopsis_bytes
 from options import Options
-from section import Figures, Section, Table, every_case, met, number
+from section import Figures, Section, Table, number
 from server import Server
 
 CALLS = {
@@ -27,7 +27,6 @@ QUERIES = {name: f"SELECT {call} FROM s [TUMBLE 100000 DAYS]" for name, call in 
     "APPROXIMATE": "SELECT count(*), sum(z) FROM s [ROWS 1000000000 APPROXIMATE 0.01]"
 }
 PARTS = 10
-LIMIT = 1.5
 
 
 def measure(case: str, options: Options, figures: Figures) -> None:
@@ -59,8 +58,6 @@ TABLE = Table(
         number("bytes", "bytes"),
         number("at ten times the rows", "later_bytes"),
         number("ratio", ratio, ".2f"),
-        met("target", lambda f: ratio(f) <= LIMIT),
     ],
-    every_case(f"At most {LIMIT}× the bytes", ratio, at_most=LIMIT),
 )
 SECTION = Section(list(QUERIES), measure, [TABLE])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engines import BIN, expect
 from options import Options
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from server import Server, data_folder
 from support.services import Kafka
 
@@ -75,6 +75,5 @@ TABLE = Table(
         number("peak MiB, half way", "early_mib"),
         number("at the end", "peak_mib"),
     ],
-    every_case("At least 0.7 of a bare librdkafka consumer", share, at_least=0.7),
 )
 SECTION = Section(["in_memory", "durable"], measure, [TABLE])

@@ -2,7 +2,7 @@
 
 from options import Options
 from probe import Probe
-from section import Figure, Figures, Section, Table, every_case, medians, number, percentile
+from section import Figure, Figures, Section, Table, medians, number, percentile
 from server import Server
 
 THREADS = {"one_thread": 1, "all_cores": None}
@@ -30,8 +30,6 @@ def ratio(percent: int) -> Figure:
     return lambda figures: float(figures[f"insert_p{percent}_us"] / figures[f"select_p{percent}_us"])
 
 
-MEDIAN = every_case("p50 within 4× of SELECT 1's", ratio(50), at_most=4)
-TAIL = every_case("p99 within 10× of SELECT 1's", ratio(99), at_most=10)
 TABLE = Table(
     "From sending an INSERT to its change reaching a subscriber, in µs",
     "server",
@@ -44,6 +42,5 @@ TABLE = Table(
         number("INSERT, p99", "insert_p99_us"),
         number("ratio", ratio(99), ".2f"),
     ],
-    lambda results: MEDIAN(results) + TAIL(results),
 )
 SECTION = Section(list(THREADS), measure, [TABLE])

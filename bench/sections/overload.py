@@ -7,7 +7,7 @@ import time
 from client import Client
 from engines import expect
 from options import Options
-from section import Figures, Results, Section, Table, Verdict, each, number
+from section import Figures, Section, Table, number
 from server import Server
 
 BODY = "".join(map(str, range(100)))
@@ -17,7 +17,6 @@ STREAM = "CREATE STREAM notes (n BIGINT, body TEXT) WITH (retention = '0')"
 SLOW = "SELECT count(*) AS taken, sum(length(regexp_replace(body, '[45]', '', 'g'))) FROM notes"
 LOAD = 3
 SECONDS = 60
-MOST_GROWTH = 1.25
 
 
 def capacity() -> float:
@@ -65,31 +64,18 @@ def measure(_: str, _options: Options, figures: Figures) -> None:
         figures[f"last_{name}"] = statistics.median(samples[-third:])
 
 
-def verdicts(results: Results) -> list[Verdict]:
-    judged = []
-    for case in each(results, lambda figures: figures["shed"]):
-        figures = results[case]
-        load = figures["offered"] / figures["capacity"]
-        judged.append(Verdict(f"The producer keeps up {LOAD}× the load", f"{load:.2f}×", load > 0.98 * LOAD))
-        for what, name in {"lag": "lag_ms", "memory": "mib"}.items():
-            growth = figures[f"last_{name}"] / figures[f"first_{name}"]
-            target = f"The last third has at most {MOST_GROWTH}× the {what} of the first"
-            judged.append(Verdict(target, f"{growth:.2f}×", growth <= MOST_GROWTH))
-    return judged
-
-
 TABLE = Table(
     f"A shedding view under {LOAD}× its load for {SECONDS} s: medians of the first and the last third",
     "overload",
     [
         number("rows/s it can take", "capacity"),
         number("offered", "offered"),
+        number("ratio", lambda f: f["offered"] / f["capacity"], ".2f"),
         number("shed", "shed", ".0%"),
         number("first lag, ms", "first_lag_ms"),
         number("last", "last_lag_ms"),
         number("first MiB", "first_mib"),
         number("last", "last_mib"),
     ],
-    verdicts,
 )
 SECTION = Section(["shed"], measure, [TABLE])

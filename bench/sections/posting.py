@@ -8,7 +8,7 @@ from client import Row
 from data import count_rows, generate
 from engines import expect, weir_command
 from options import Options
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from sections.copy import HISTORY, STREAM, SUMMARY, VIEW, from_file
 from server import Server
 
@@ -68,6 +68,5 @@ TABLE = Table(
         number("from a file", lambda f: f["rows"] / f["file_cpu_s"] / 1e6, ".2f"),
         number("ratio", share, ".2f"),
     ],
-    every_case("At least half the rate from a file", share, at_least=0.5),
 )
 SECTION = Section(list(HISTORY), measure, [TABLE])

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
-from compare import compare_changelog
+from compare import check_size, compare_changelog
 from data import count_rows, generate
 from options import Options
-from queries import GROWING_STATE, QUERIES, SCALING_OUT
-from section import Figures, Results, Section, Table, Verdict, every_case, number
-from sections.nexmark import FLINK_CHECK_EVENTS, check_size
-from sections.nexmark_tables import bound, over_flink, rate, ratio_verdicts
+from queries import QUERIES, SCALING_OUT
+from ratios import bound, rate, summary
+from section import Figures, Results, Section, Table, number
+from sections.flink import CHECK_EVENTS, OVER_FLINK
 from weir_on_flink import SharedCluster
 
 MIB = 1 << 20
@@ -17,7 +17,7 @@ MIB = 1 << 20
 def measure(name: str, options: Options, figures: Figures) -> None:
     """Each query has its own JVM. The runs that give the answers also warm it. Flink SQL has no sketches."""
     query = SCALING_OUT[name]
-    small = generate("nexmark", check_size(options, FLINK_CHECK_EVENTS))
+    small = generate("nexmark", check_size(options, CHECK_EVENTS))
     data, tenth = generate("nexmark", options.events), generate("nexmark", options.events // 10)
     figures["rows"] = sum(count_rows(data / f"{stream}.csv") for stream in query.reads)
     with SharedCluster(options.flink_parallelism, options.flink_heap) as cluster:
@@ -36,19 +36,9 @@ def native_mib(figures: Figures, run: str = "weir") -> float:
     return float(figures[run]["peakNativeBytes"] / MIB)
 
 
-def memory_growth(figures: Figures) -> float:
-    return (native_mib(figures) + 1) / (native_mib(figures, "tenth") + 1)
-
-
-def verdicts(results: Results) -> list[Verdict]:
+def summaries(results: Results) -> list[str]:
     nexmark = {name: figures for name, figures in results.items() if name in QUERIES}
-    bounded = {name: figures for name, figures in results.items() if name not in GROWING_STATE}
-    is_level = every_case(
-        "Where windows bound the state, ten times the input takes at most twice the memory",
-        memory_growth,
-        at_most=2,
-    )
-    return ratio_verdicts("Against Flink SQL", nexmark, over_flink, 3, None, flink=True) + is_level(bounded)
+    return summary("Against Flink SQL", nexmark, OVER_FLINK)
 
 
 TABLE = Table(
@@ -57,7 +47,7 @@ TABLE = Table(
     [
         number("Weir", rate("weir"), ".2f"),
         bound("Flink SQL", rate("flink"), ".2f", "<"),
-        bound("ratio", over_flink, ".1f", ">"),
+        bound("ratio", OVER_FLINK, ".1f", ">"),
         number(
             "shuffled bytes a row", lambda figures: figures["weir"]["shuffledBytes"] / figures["rows"], ".1f"
         ),
@@ -65,6 +55,6 @@ TABLE = Table(
         number("on a tenth", lambda figures: native_mib(figures, "tenth")),
         number("whole JVM", lambda figures: figures["weir"]["peak_mib"]),
     ],
-    verdicts,
+    summaries,
 )
 SECTION = Section(list(SCALING_OUT), measure, [TABLE])

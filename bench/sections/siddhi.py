@@ -9,7 +9,7 @@ from engines import Failure
 from jvm import PEERS, Jvm
 from options import Options
 from queries import Query, read_queries
-from section import Figures, Section, Table, every_case, medians, met, number
+from section import Figures, Section, Table, medians, number
 from server import KEEP_ALL, Server
 
 QUERIES = read_queries(PEERS / "siddhi/queries.sql")
@@ -18,7 +18,6 @@ TRADES = "t BIGINT, symbol TEXT, price DOUBLE PRECISION, volume BIGINT, WATERMAR
 BATCHES = (1, 1024)
 WARM_UP_ROWS = 50_000
 AMPLE_HEAP = ["-Xms2g", "-XX:+AlwaysPreTouch"]
-TARGET = 5
 
 
 def siddhi_cpu_s(used: Figures) -> float:
@@ -79,9 +78,7 @@ TABLE = Table(
         number("Siddhi", lambda f: f["rows"] / f["siddhi_cpu_s"] / 1e6, ".3f"),
         number("events a send", "batch"),
         number("× Siddhi", over_siddhi, ".1f"),
-        met("target", lambda f: over_siddhi(f) >= TARGET),
         SAME_ROWS,
     ],
-    every_case(f"At least {TARGET}× Siddhi on each", over_siddhi, at_least=TARGET),
 )
 SECTION = Section(list(QUERIES), measure, [TABLE], answers=Table("Beside Siddhi", "query", [SAME_ROWS]))

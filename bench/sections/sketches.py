@@ -10,7 +10,7 @@ from typing import Any
 from engines import DUCKDB, failure_of
 from exact import SKEWED, Exact, exact
 from options import Options
-from section import Figures, Section, Table, every_case, medians, met, number
+from section import Figures, Section, Table, medians, number
 from server import KEEP_ALL, Server
 
 SHARE, TOP, SAMPLE = 0.9, 100, 1000
@@ -119,8 +119,6 @@ TABLE = Table(
         number("ratio", ratio, ".2f"),
         number("Weir's error", "error", ".2%"),
         number("DuckDB's error", "duckdb_error", ".2%"),
-        met("target", lambda f: ratio(f) >= 1),
     ],
-    every_case("At least DuckDB's rows per CPU-second", ratio, at_least=1),
 )
 SECTION = Section(list(CASES), measure, [TABLE])

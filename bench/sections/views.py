@@ -5,7 +5,7 @@ from collections import Counter
 from data import NUMBERS, numbers
 from engines import expect
 from options import Options
-from section import Figures, Section, Table, every_case, medians, number
+from section import Figures, Section, Table, medians, number
 from server import Server
 
 MANY = 1000
@@ -52,6 +52,5 @@ TABLE = Table(
         number(f"{MANY:,} views", "many_cpu_s", ".3f"),
         number("ratio", ratio, ".1f"),
     ],
-    every_case("At most 10× the CPU time of one view", ratio, at_most=10),
 )
 SECTION = Section(["equality"], measure, [TABLE])

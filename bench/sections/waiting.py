@@ -25,7 +25,7 @@ def measure(_: str, options: Options, figures: Figures) -> None:
         events = options.check_events or min(options.events, 10 * MANY)
         for count in sizes.values():
             compare_weir(
-                FIRST_BIDS, generate("waiting", events, WAITING=str(min(count, events // 5))), as_steps=True
+                FIRST_BIDS, generate("waiting", events, WAITING=str(min(count, events // 5))), "steps"
             )
     # The runs alternate, so that a change in the machine's load falls on all alike.
     trials = [(size, query) for size in sizes for query in (FIRST_BIDS, READING)]

@@ -2,11 +2,10 @@
 
 from data import NUMBERS, first_lines, numbers
 from options import Options
-from section import Figures, Section, Table, every_case, medians, met, number
+from section import Figures, Section, Table, medians, number
 from server import KEEP_ALL, Server
 
 AGGREGATES = {"min": "min(v)", "max": "max(v)", "sum": "sum(v)", "distinct": "count(DISTINCT v)"}
-LIMIT = 2
 
 
 def measure(case: str, options: Options, figures: Figures) -> None:
@@ -44,8 +43,6 @@ TABLE = Table(
         number("large window", "large"),
         number("ns a row", "large_ns", ".1f"),
         number("ratio", ratio, ".2f"),
-        met("target", lambda f: ratio(f) <= LIMIT),
     ],
-    every_case(f"At most {LIMIT}× the cost in the small window", ratio, at_most=LIMIT),
 )
 SECTION = Section(list(AGGREGATES), measure, [TABLE])
