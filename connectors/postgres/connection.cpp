@@ -48,9 +48,12 @@ SqlError error_of(const PGresult* result) {
   };
   const std::string state = field(PG_DIAG_SQLSTATE);
   const std::string message = field(PG_DIAG_MESSAGE_PRIMARY);
-  sqlstate::Code code = sqlstate::kConnectionFailure;
-  for (const sqlstate::Code known : {sqlstate::kUndefinedTable, sqlstate::kUndefinedColumn,
-                                     sqlstate::kUndefinedSchema, sqlstate::kInsufficientPrivilege}) {
+  constexpr std::string_view kExclusionViolation = "23P01";
+  sqlstate::Code code =
+      state == kExclusionViolation ? sqlstate::kUniqueViolation : sqlstate::kConnectionFailure;
+  for (const sqlstate::Code known :
+       {sqlstate::kUndefinedTable, sqlstate::kUndefinedColumn, sqlstate::kUndefinedSchema,
+        sqlstate::kInsufficientPrivilege, sqlstate::kUniqueViolation}) {
     if (state == known) code = known;
   }
   return SqlError(code, "PostgreSQL says: {}",
@@ -90,18 +93,33 @@ Connection::Result Connection::next_result() {
   }
 }
 
-std::vector<std::string> Connection::finish() {
-  std::vector<std::string> row;
+std::vector<std::vector<std::string>> Connection::finish() {
+  std::vector<std::vector<std::string>> rows;
+  std::optional<SqlError> error;
   while (const Result result = next_result()) {
     const ExecStatusType status = PQresultStatus(result.get());
-    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) throw error_of(result.get());
-    for (int field = 0; PQntuples(result.get()) > 0 && field < PQnfields(result.get()); ++field)
-      row.emplace_back(PQgetvalue(result.get(), 0, field));
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
+      error = error_of(result.get());
+      // The sink goes on after this error, and libpq takes no statement until every result has been read.
+      if (error->code != sqlstate::kUniqueViolation) break;
+    }
+    for (int row = 0; row < PQntuples(result.get()); ++row) {
+      std::vector<std::string>& values = rows.emplace_back();
+      for (int field = 0; field < PQnfields(result.get()); ++field)
+        values.emplace_back(PQgetvalue(result.get(), row, field));
+    }
   }
-  return row;
+  if (error) throw std::move(*error);
+  return rows;
 }
 
 std::vector<std::string> Connection::run(const std::string& sql, const std::vector<std::string>& parameters) {
+  std::vector<std::vector<std::string>> rows = query(sql, parameters);
+  return rows.empty() ? std::vector<std::string>() : std::move(rows[0]);
+}
+
+std::vector<std::vector<std::string>> Connection::query(const std::string& sql,
+                                                        const std::vector<std::string>& parameters) {
   std::vector<const char*> values;
   for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
   require(PQsendQueryParams(handle_.get(), sql.c_str(), static_cast<int>(values.size()), nullptr,

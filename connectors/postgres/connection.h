@@ -9,12 +9,15 @@
 
 namespace weir::postgres {
 
-// Each call throws SqlError if it fails.
+// Each call throws SqlError if it fails. An exclusion constraint's error counts as a unique violation.
 class Connection {
  public:
   Connection(const std::string& url, Link& link);
 
-  // Returns the first row of the result, as text; no values if it has none.
+  // Returns the rows of the result, as text. A NULL is empty.
+  std::vector<std::vector<std::string>> query(const std::string& sql,
+                                              const std::vector<std::string>& parameters);
+  // Returns the first of them; no values if there is none.
   std::vector<std::string> run(const std::string& sql, const std::vector<std::string>& parameters = {});
   void copy(const std::string& sql, std::string_view data);
 
@@ -23,7 +26,7 @@ class Connection {
 
   void require(int is_done) const;
   Result next_result();
-  std::vector<std::string> finish();
+  std::vector<std::vector<std::string>> finish();
 
   Link& link_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;

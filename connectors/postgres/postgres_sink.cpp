@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/strings.h"
-#include "connectors/formats/json_encoder.h"
-#include "connectors/postgres/connection.h"
+#include "connectors/postgres/statements.h"
 
 namespace weir {
 namespace {
@@ -19,70 +17,13 @@ struct PostgresTarget {
   SinkContext context;
 };
 
-// The statements that write rows. Those for a key take a JSON array, which PostgreSQL reads by the table's
-// types.
-class Statements {
- public:
-  Statements(std::string table, const SinkContext& context) : table_(std::move(table)) {
-    for (size_t c = 0; c < context.schema.size(); ++c) {
-      const std::string name = quote_name(context.schema[c].name);
-      all_.push_back(name);
-      (std::ranges::count(context.key, c) > 0 ? key_ : others_).push_back(name);
-    }
-  }
-
-  std::string append() const { return fmt::format("COPY {} ({}) FROM STDIN", table_, join(all_, ", ")); }
-
-  std::string remove(bool has_nulls) const {
-    return fmt::format("WITH {} DELETE FROM {} t USING weir_rows r WHERE {}", given(key_), table_,
-                       match(has_nulls));
-  }
-
-  // ON CONFLICT would need a unique index.
-  std::string put(bool has_nulls) const {
-    const std::string update =
-        others_.empty() ? ""
-                        : fmt::format(", weir_updated AS (UPDATE {} t SET {} FROM weir_rows r WHERE {})",
-                                      table_, pairs(others_, "", "=", ", "), match(has_nulls));
-    return fmt::format(
-        "WITH {0}{1} INSERT INTO {2} ({3}) OVERRIDING SYSTEM VALUE SELECT * FROM weir_rows r "
-        "WHERE NOT EXISTS (SELECT FROM {2} t WHERE {4})",
-        given(all_), update, table_, join(all_, ", "), match(has_nulls));
-  }
-
- private:
-  static std::string pairs(std::vector<std::string> names, std::string_view left, std::string_view sign,
-                           std::string_view separator) {
-    for (std::string& name : names) name = fmt::format("{0}{1} {2} r.{1}", left, name, sign);
-    return join(names, separator);
-  }
-
-  std::string given(const std::vector<std::string>& names) const {
-    return fmt::format("weir_rows AS (SELECT {} FROM json_populate_recordset(NULL::{}, $1))",
-                       join(names, ", "), table_);
-  }
-
-  // Only = can use an index.
-  std::string match(bool has_nulls) const {
-    return pairs(key_, "t.", has_nulls ? "IS NOT DISTINCT FROM" : "=", " AND ");
-  }
-
-  std::string table_;
-  std::vector<std::string> all_;
-  std::vector<std::string> key_;
-  std::vector<std::string> others_;
-};
-
 class PostgresWriter final : public SinkWriter {
  public:
   PostgresWriter(const PostgresTarget& target, const Start& start)
       : context_(target.context), identity_(start.identity), connection_(target.url, start.link) {
-    const std::vector<std::string> names = connection_.run(
-        "SELECT format('%s.%I', relnamespace::regnamespace, relname), relnamespace::regnamespace "
-        "FROM pg_catalog.pg_class WHERE oid = $1::text::regclass",
-        {target.table});
-    statements_.emplace(names.at(0), context_);
-    positions_ = names.at(1) + ".weir_sink_positions";
+    postgres::TargetTable table = postgres::TargetTable::describe(connection_, target.table, context_.schema);
+    positions_ = table.schema_name + ".weir_sink_positions";
+    statements_.emplace(std::move(table), context_.key);
     try_statements();
     claim_position(start.step);
   }
@@ -90,6 +31,18 @@ class PostgresWriter final : public SinkWriter {
   std::optional<int64_t> stored_step() const override { return stored_step_; }
 
   std::vector<BadRow> write(const SinkSteps& steps) override {
+    try {
+      write_transaction(steps, false);
+    } catch (const SqlError& error) {
+      if (error.code != sqlstate::kUniqueViolation || context_.key.empty()) throw;
+      connection_.run("ROLLBACK");
+      write_transaction(steps, true);
+    }
+    return {};
+  }
+
+ private:
+  void write_transaction(const SinkSteps& steps, bool frees_unique_values) {
     begin();
     // It locks the row, so of two servers that write as one sink only one goes on.
     if (connection_
@@ -99,20 +52,25 @@ class PostgresWriter final : public SinkWriter {
             .empty())
       throw SqlError(sqlstate::kObjectInUse, "the sink's row of {} has been changed by another writer",
                      positions_);
-    context_.key.empty() ? append(steps.rows) : change(steps);
+    if (context_.key.empty()) {
+      append(steps.rows);
+    } else {
+      change(steps, true);
+      if (frees_unique_values) free_unique_values(steps);
+      change(steps, false);
+    }
     connection_.run("COMMIT");
-    return {};
   }
 
- private:
   void begin() {
     connection_.run("BEGIN ISOLATION LEVEL READ COMMITTED");
     // A server that has lost power must not leave its locks, and a commit that is lost could not be made
-    // again.
+    // again. The zone is the one in which a time with no offset is read into a timestamptz.
     connection_.run(
         "SELECT set_config('idle_in_transaction_session_timeout', '60s', true), "
         "set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'), "
-        "true)");
+        "true), set_config('TimeZone', $1, true)",
+        {context_.zone.name()});
   }
 
   // Meets a missing column or privilege now.
@@ -165,27 +123,52 @@ class PostgresWriter final : public SinkWriter {
     }
   }
 
-  void change(const SinkSteps& steps) {
-    const std::unique_ptr<Encoder> encoder = json_encoder(context_.schema, context_.zone);
-    for (const auto& [deletes, has_nulls] :
-         {std::pair(true, false), {true, true}, {false, false}, {false, true}}) {
+  bool key_has_null(const Rows& rows, size_t row) const {
+    return std::ranges::any_of(context_.key,
+                               [&](size_t column) { return rows.columns[column]->is_null(row); });
+  }
+
+  // Applies either the deletes or the other rows.
+  void change(const SinkSteps& steps, bool deletes) {
+    for (const bool has_nulls : {false, true}) {
       const std::string sql = deletes ? statements_->remove(has_nulls) : statements_->put(has_nulls);
       std::string array;
       for (size_t row = 0; row < steps.rows.count; ++row) {
-        const auto is_null = [&](size_t column) { return steps.rows.columns[column]->is_null(row); };
         if (!steps.is_overwritten[row] && steps.deletes[row] == deletes &&
-            std::ranges::any_of(context_.key, is_null) == has_nulls)
-          encoder->row(steps.rows, row, array += array.empty() ? '[' : ',');
+            key_has_null(steps.rows, row) == has_nulls)
+          statements_->encode(steps.rows, row, deletes, context_.zone, array += array.empty() ? '[' : ',');
         if (!array.empty() && (array.size() >= kStatementBytes || row + 1 == steps.rows.count))
           connection_.run(sql, {std::exchange(array, {}) + ']'});
       }
     }
   }
 
+  // All the rows go in one statement, since any two of them may trade values.
+  void free_unique_values(const SinkSteps& steps) {
+    std::string array = "[";
+    bool has_nulls = false;
+    for (size_t row = 0; row < steps.rows.count; ++row) {
+      if (steps.is_overwritten[row] || steps.deletes[row]) continue;
+      has_nulls |= key_has_null(steps.rows, row);
+      statements_->encode(steps.rows, row, false, context_.zone, array += array.size() > 1 ? "," : "");
+    }
+    const std::optional<std::string> sql = statements_->free_unique_values(has_nulls);
+    try {
+      if (sql) connection_.run(*sql, {array + ']'});
+    } catch (SqlError& error) {
+      if (error.code != sqlstate::kUniqueViolation) {
+        error.message = fmt::format(
+            "rows could not trade the values of a unique constraint, which they can if it is DEFERRABLE: {}",
+            error.message);
+      }
+      throw;
+    }
+  }
+
   const SinkContext& context_;
   std::string identity_;
   postgres::Connection connection_;
-  std::optional<Statements> statements_;
+  std::optional<postgres::Statements> statements_;
   std::string positions_;
   int64_t stored_step_ = 0;
 };
