@@ -20,7 +20,7 @@ void find_nulls(const ObjectInfo& target, size_t ordinal, const Column& values,
   const ColumnInfo& column = target.columns[ordinal];
   const bool is_key = std::ranges::count(target.primary_key, ordinal) > 0;
   for (RowIndex row = 0; column.not_null && values.nulls() && row < values.size(); ++row) {
-    const TableEdit edit = edits.empty() ? TableEdit::Put : edits[row];
+    const TableEdit::Kind edit = edits.empty() ? TableEdit::Put : edits[row].kind;
     if (!values.is_null(row) || edit == TableEdit::Clear || (edit == TableEdit::Delete && !is_key)) continue;
     faults.push_back({row, RejectReason::Malformed,
                       SqlError(sqlstate::kNotNullViolation,
@@ -100,15 +100,30 @@ void Screened::report(const std::string& object, Rejections& rejections) const {
 
 Intake::Intake(const IntakeTarget& target, const RowExpressions& completion, std::vector<size_t> ordinals,
                FunctionContext functions)
-    : target_(target), ordinals_(std::move(ordinals)), zone_(functions.zone) {
+    : target_(target),
+      ordinals_(std::move(ordinals)),
+      zone_(functions.zone),
+      partial_edits_(completion.input) {
   for (const plan::Expr& expr : completion.exprs) columns_.emplace_back(expr, completion.input, functions);
 }
 
+Rows Intake::evaluate(const Rows& given, RowErrors& errors) {
+  const Batch batch{.rows = given};
+  Rows rows{.count = given.count};
+  for (Evaluator& column : columns_) rows.columns.push_back(column.evaluate(batch, errors));
+  return rows;
+}
+
 Screened Intake::screen(Decoded decoded, int64_t now, const TakenKeys* table) {
-  const Batch given{.rows = std::move(decoded.rows)};
-  Rows rows{.count = given.size()};
+  Rows given = std::move(decoded.rows);
   RowErrors errors;
-  for (Evaluator& column : columns_) rows.columns.push_back(column.evaluate(given, errors));
+  Rows rows = evaluate(given, errors);
+  if (PartialEdits::has_any(decoded.edits)) {
+    WEIR_ASSERT(table != nullptr);
+    errors = partial_edits_.complete(given, decoded.edits, rows, *target_.info, *table);
+    // Computed columns may read the values that have been filled in.
+    rows = evaluate(given, errors);
+  }
   std::vector<Fault> faults;
   for (RowError& failed : errors)
     faults.push_back({failed.row, RejectReason::Malformed, std::move(failed.error)});
@@ -128,7 +143,7 @@ Screened Intake::screen(Decoded decoded, int64_t now, const TakenKeys* table) {
     if (fault != faults.end() && fault->row == row) {
       fault->error.message = fmt::format("{}: {}", decoded.place_of(row), fault->error.message);
       screened.refusals.push_back(
-          {fault->reason, std::move(fault->error), row_text(given.rows, row, zone_), taken.size()});
+          {fault->reason, std::move(fault->error), row_text(given, row, zone_), taken.size()});
       ++fault;
     } else if (row < rows.count) {
       taken.push_back(row);

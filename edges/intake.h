@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "connectors/formats/format.h"
+#include "edges/partial_edits.h"
 #include "edges/rejections.h"
 #include "edges/stream_time.h"
 #include "executor/expressions/evaluator.h"
@@ -42,14 +43,6 @@ struct IntakeTarget {
   std::optional<StreamTime> time;  // of a stream that is not derived
 };
 
-// A table as its writer sees it.
-class TakenKeys {
- public:
-  virtual ~TakenKeys() = default;
-  // The rows whose primary key is taken, in the table or by an earlier one of them.
-  virtual Selection find_duplicates(const Rows& rows) const = 0;
-};
-
 // The one check of rows on their way into a stream or table, whether from INSERT, COPY or a connector.
 // It fills in defaults, and refuses a NULL where none may be, a time too far ahead and a key that is taken.
 class Intake {
@@ -58,16 +51,20 @@ class Intake {
   Intake(const IntakeTarget& target, const RowExpressions& completion, std::vector<size_t> ordinals,
          FunctionContext functions);
 
+  // A change feed's rows need `table`, and must be applied to it before the next call.
   Screened screen(Decoded decoded, int64_t now, const TakenKeys* table = nullptr);
   // For rows that are whole already, and have no lines.
   static void check(const IntakeTarget& target, const Rows& rows, int64_t now);
   static void check_time(const IntakeTarget& stream, const Value& time, int64_t now);
 
  private:
+  Rows evaluate(const Rows& given, RowErrors& errors);
+
   const IntakeTarget& target_;
   std::vector<size_t> ordinals_;
   std::vector<Evaluator> columns_;
   TimeZone zone_;
+  PartialEdits partial_edits_;
 };
 
 // What a decoder is to read for `completion`.

@@ -31,10 +31,22 @@ struct BadRow {
 };
 
 // What a row of a change feed does to its table.
-enum class TableEdit : uint8_t {
-  Put,     // in place of any row with its key
-  Delete,  // it has only its key
-  Clear,   // it has no values
+struct TableEdit {
+  enum Kind : uint8_t {
+    Put,     // in place of any row with its key
+    Delete,  // it has only its key
+    Clear,   // it has no values
+  };
+
+  TableEdit(Kind edit_kind) : kind(edit_kind) {}
+
+  Kind kind;
+  bool needs_row = false;  // it is a bad row if the table has none with its key
+  // A Put that has the same `change` as an earlier Delete gives that row a new key. Empty if it is unknown.
+  std::string change;
+  // The names of the columns whose NULL stands for the value in the row that it replaces, or may do so.
+  std::vector<std::string> unchanged;
+  std::vector<std::string> null_or_unchanged;
 };
 
 struct Decoded {

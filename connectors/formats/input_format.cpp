@@ -28,7 +28,7 @@ InputFormat::InputFormat(OptionReader& options, Framing framing, std::string_vie
               "Use CREATE TABLE with the key of the table that it follows, or format = 'json' to read "
               "the events themselves.");
     }
-    debezium_ = DebeziumRules::from_options(options);
+    debezium_ = DebeziumRules::from_options(options, columns_);
     return;
   }
   rules_.timestamp_format = TimeFormat::from_option(options, "timestamp_format");

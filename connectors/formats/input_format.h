@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/formats/debezium.h"
+#include "connectors/formats/debezium_rules.h"
 #include "connectors/formats/dialect.h"
 #include "connectors/formats/encoding.h"
 
@@ -25,6 +25,7 @@ class InputFormat {
   std::unique_ptr<Decoder> object_decoder() const;
 
   const std::vector<InputColumn>& columns() const { return columns_; }
+  const TimeZone& zone() const { return zone_; }
   const std::optional<Dialect>& csv() const { return csv_; }
   const std::optional<DebeziumRules>& debezium() const { return debezium_; }
 

@@ -75,7 +75,7 @@ Decoded MessageRows::decode(std::span<const Envelope> messages, size_t partition
   plain.reserve(messages.size());
   for (const Envelope& message : messages)
     plain.push_back({message.value, message.key, static_cast<uint64_t>(message.offset),
-                     offset_words_[message.partition]});
+                     offset_words_[message.partition], nullptr, partitions > 1});
 
   std::deque<SqlError> refusals;
   std::vector<Column> metadata;

@@ -51,7 +51,7 @@ class MessageLinesDecoder final : public LineDecoder {
 
 MessageDecoder::MessageDecoder(InputFormat format, bool takes_tombstones)
     : format_(std::move(format)), takes_tombstones_(takes_tombstones) {
-  if (format_.debezium()) debezium_.emplace(*format_.debezium(), format_.columns());
+  if (format_.debezium()) debezium_.emplace(*format_.debezium(), format_.columns(), format_.zone());
 }
 
 Decoded MessageDecoder::decode(std::span<const Message> messages) {
@@ -61,9 +61,13 @@ Decoded MessageDecoder::decode(std::span<const Message> messages) {
     try {
       split(messages[index], index);
     } catch (SqlError& error) {
+      if (error.code == sqlstate::kInvalidTableDefinition) {
+        throw on_line(std::move(error), messages[index].number, messages[index].number_word);
+      }
       errors_.push_back({index, std::move(error)});
     }
   }
+  if (debezium_) parts_.push_back(debezium_->take());
   for (std::span<const Piece> rest = pieces_; !rest.empty();) {
     const auto differs = [&](const Piece& piece) { return is_own_format(piece) != is_own_format(rest[0]); };
     const size_t count = std::ranges::find_if(rest, differs) - rest.begin();
@@ -89,9 +93,7 @@ Decoded MessageDecoder::decode(std::span<const Message> messages) {
 }
 
 void MessageDecoder::split(const Message& message, uint32_t index) {
-  const auto add = [&](TableEdit edit, std::string text) {
-    pieces_.push_back({made_.emplace_back(std::move(text)), index, edit});
-  };
+  const DebeziumReader::Event event{message.value, message.key, index, message.is_partitioned};
   if (message.refusal) throw SqlError(*message.refusal);
   if (message.value.size() >= limits::kValueBytes) throw without_line(row_too_long(0));
   if (!message.value.data()) {
@@ -99,11 +101,10 @@ void MessageDecoder::split(const Message& message, uint32_t index) {
       throw SqlError(sqlstate::kInvalidText, "the message is a tombstone, which has no value")
           .with_hint("A table with a primary key takes it as a delete.");
     }
-    if (!debezium_) return add(TableEdit::Delete, key_as_object(message.key));
-    if (std::optional<std::string> key = debezium_->read_key(message.key))
-      add(TableEdit::Delete, std::move(*key));
+    if (debezium_) return debezium_->add_tombstone(event);
+    pieces_.push_back({made_.emplace_back(key_as_object(message.key)), index, TableEdit::Delete});
   } else if (debezium_) {
-    for (auto& [edit, row] : debezium_->read_event(message.value)) add(edit, std::move(row));
+    debezium_->add_event(event);
   } else if (!message.value.starts_with('{') && trim_space(message.value).empty()) {
     throw SqlError(sqlstate::kInvalidText, "the message is blank");
   } else {
@@ -174,7 +175,7 @@ void MessageDecoder::keep(Decoded part, std::span<const Piece> run, size_t& take
     if (row == part.rows.count) break;
     const Piece& piece = next_piece();
     part.lines[row] = piece.message;
-    if (takes_tombstones_ || debezium_) part.edits.push_back(piece.edit);
+    if (takes_tombstones_) part.edits.emplace_back(piece.edit);
   }
   part.bad_rows.clear();
   // Else each small part would keep a block of its own alive.

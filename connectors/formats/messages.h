@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "connectors/formats/debezium.h"
 #include "connectors/formats/input_format.h"
 
 namespace weir {
@@ -12,6 +13,7 @@ struct Message {
   uint64_t number = 0;     // its line or offset
   std::string_view number_word = "line";
   const SqlError* refusal = nullptr;  // if it is known to be bad
+  bool is_partitioned = false;        // its log has several partitions
 };
 
 // Decodes messages, a batch at a time. Nothing in one can affect how another is read.
@@ -21,20 +23,20 @@ class MessageDecoder {
  public:
   MessageDecoder(InputFormat format, bool takes_tombstones);
 
-  // The result's `lines` are indexes of messages.
+  // The result's `lines` are indexes of messages. Throws 42P16 if the table cannot follow a change feed.
   Decoded decode(std::span<const Message> messages);
 
  private:
-  // The text of a row. A message gives none or a few.
+  // The text of a row.
   struct Piece {
     std::string_view text;
     uint32_t message;
-    TableEdit edit;
+    TableEdit::Kind edit;
   };
 
   void split(const Message& message, uint32_t index);
   std::string key_as_object(std::string_view key) const;
-  bool is_own_format(const Piece& piece) const { return piece.edit == TableEdit::Put && !debezium_; }
+  bool is_own_format(const Piece& piece) const { return piece.edit == TableEdit::Put; }
   void decode_run(std::span<const Piece> run);
   std::vector<Decoded> decode_lines(std::span<const Piece> run, bool is_csv) const;
   void keep(Decoded part, std::span<const Piece> run, size_t& taken);

@@ -72,6 +72,7 @@ Destination destination_for(const Database& database, const Object& sink, std::s
 
 bool is_link_option(const Object& object, std::string_view name) {
   const std::string connector = connector_of(object);
+  if (object.has_feed() && name.starts_with("format.")) return true;
   if (connector == "kafka")
     return name == "brokers" || name.starts_with("kafka.") || (name == "offset" && !object.delivery);
   if (connector == "webhook")

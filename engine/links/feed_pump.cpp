@@ -63,7 +63,7 @@ bool FeedPump::prepare(TableChanges* table) {
     first_ = std::move(fetched);
     return true;
   }
-  const Screened screened = take_in(*fetched);
+  const Screened screened = take_in(*fetched, table);
   table->edit(screened.rows, screened.edits);
   chore_.wake();
   return fetched->has_caught_up;
@@ -124,11 +124,11 @@ bool FeedPump::has_room() {
 
 void FeedPump::write(Fetched fetched) {
   if (!lag_) database_.progress().notify();
-  Screened screened = take_in(fetched);
   if (target_.info->is_stream) {
-    append(std::move(screened));
-  } else if (screened.rows.count > 0) {
+    append(take_in(fetched, nullptr));
+  } else {
     TableChanges table(target_);
+    const Screened screened = take_in(fetched, &table);
     table.edit(screened.rows, screened.edits);
     if (table.removed().count + table.added().count > 0)
       database_.commit_tables({{target_, table.removed(), table.added()}});
@@ -137,7 +137,7 @@ void FeedPump::write(Fetched fetched) {
   hold_time(fetched.has_unread);
 }
 
-Screened FeedPump::take_in(Fetched& fetched) {
+Screened FeedPump::take_in(Fetched& fetched, const TableChanges* table) {
   const std::string& name = target_.info->name;
   for (const std::string& loss : fetched.losses)
     database_.rejections().add(name, RejectReason::Error, loss, "");
@@ -147,7 +147,9 @@ Screened FeedPump::take_in(Fetched& fetched) {
   saved_.clocks.update(partitions_, target_.time ? target_.time->idle_timeout() : std::nullopt);
   lag_ = fetched.lag;
   if (fetched.decoded.is_empty()) return {};
-  Screened screened = intake_.screen(std::move(fetched.decoded), database_.now());
+  // A feed's row replaces the one with its key, so only a change feed's rows are checked against the table.
+  if (fetched.decoded.edits.empty()) table = nullptr;
+  Screened screened = intake_.screen(std::move(fetched.decoded), database_.now(), table);
   screened.report(name, database_.rejections());
   return screened;
 }

@@ -44,7 +44,7 @@ class FeedPump {
   size_t pump_once();
   bool has_room();
   void write(Fetched fetched);
-  Screened take_in(Fetched& fetched);
+  Screened take_in(Fetched& fetched, const TableChanges* table);
   void append(Screened screened);
   void log_position();
   void hold_time(bool may_have_unread);

@@ -114,7 +114,7 @@ void TableChanges::edit(const Rows& rows, std::span<const TableEdit> edits) {
   Selection lasts;
   Selection puts;
   for (RowIndex row = rows.count; row-- > 0;) {
-    const TableEdit edit = edits.empty() ? TableEdit::Put : edits[row];
+    const TableEdit::Kind edit = edits.empty() ? TableEdit::Put : edits[row].kind;
     if (edit == TableEdit::Clear) {
       remove(contents());
       break;

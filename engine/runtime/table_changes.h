@@ -8,16 +8,10 @@ namespace weir {
 // committed at the moment, less those that it has removed, and those that it has added.
 class TableChanges final : public TakenKeys {
  public:
-  struct Found {
-    Rows rows;
-    Selection which;  // for each, the given row that has its key
-  };
-
   explicit TableChanges(Object& table);
 
   Rows contents();
-  // The rows that have the primary keys of the given whole rows.
-  Found find_by_key(const Rows& rows) const;
+  Found find_by_key(const Rows& rows) const override;
   // Whether all these are there, as often as they are given.
   bool holds(const Rows& rows) const;
   Selection find_duplicates(const Rows& rows) const override;
