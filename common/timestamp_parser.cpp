@@ -190,6 +190,10 @@ int64_t parse_date(std::string_view text) { return TimestampParser(text, "date")
 
 int64_t parse_timestamp(std::string_view text) { return TimestampParser(text, "timestamp").local(); }
 
+int64_t parse_timestamp_to_utc(std::string_view text) {
+  return TimestampParser(text, "timestamp").utc(TimeZone());
+}
+
 int64_t parse_timestamptz(std::string_view text, const TimeZone& zone) {
   return TimestampParser(text, "timestamp with time zone").utc(zone);
 }

@@ -11,7 +11,6 @@
 #include "common/error.h"
 #include "common/limits.h"
 #include "common/strings.h"
-#include "connectors/file/open_file.h"
 
 namespace weir {
 namespace {
@@ -39,7 +38,7 @@ class Pipe final : public FileBytes {
 
 class PlainFile final : public FileBytes {
  public:
-  explicit PlainFile(const std::filesystem::path& path) : file_(path, OpenFile::Use::Read) {}
+  explicit PlainFile(std::shared_ptr<const OpenFile> file) : file_(std::move(file)) {}
 
   size_t read(std::span<char> out) override {
     const size_t count = read_at(offset_, out);
@@ -47,16 +46,16 @@ class PlainFile final : public FileBytes {
     return count;
   }
 
-  size_t read_at(uint64_t offset, std::span<char> out) const override { return file_.read_at(offset, out); }
+  size_t read_at(uint64_t offset, std::span<char> out) const override { return file_->read_at(offset, out); }
   void seek(uint64_t offset) override { offset_ = offset; }
 
   std::optional<double> share_read() const override {
-    const auto size = static_cast<double>(file_.status().size);
+    const auto size = static_cast<double>(file_->status().size);
     return size == 0 ? std::nullopt : std::optional(static_cast<double>(offset_) / size);
   }
 
  private:
-  OpenFile file_;
+  std::shared_ptr<const OpenFile> file_;
   uint64_t offset_ = 0;
 };
 
@@ -70,6 +69,11 @@ class Archive : public FileBytes {
       if (packed_.empty()) packed_ = std::span(buffer_).first(file_->read(buffer_));
       const bool file_ended = packed_.empty();
       if (file_ended && frame_ended_) return 0;
+      if (frame_ended_) {
+        // Tapes and block devices pad a file with zeros, and no frame starts with one.
+        packed_ = {std::ranges::find_if(packed_, [](char c) { return c != '\0'; }), packed_.end()};
+        if (packed_.empty()) continue;
+      }
       const Progress progress = unpack(packed_, out);
       packed_ = packed_.subspan(progress.taken);
       frame_ended_ = progress.frame_ended;
@@ -148,11 +152,15 @@ class ZstdArchive final : public Archive {
 }  // namespace
 
 std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, std::string_view name) {
-  auto file = std::make_unique<PlainFile>(real_path);
+  return file_bytes(std::make_shared<const OpenFile>(real_path, OpenFile::Use::Read), name);
+}
+
+std::unique_ptr<FileBytes> file_bytes(std::shared_ptr<const OpenFile> file, std::string_view name) {
+  auto plain = std::make_unique<PlainFile>(std::move(file));
   const std::string lower_name = ascii_lower(name);
-  if (lower_name.ends_with(kGzip)) return std::make_unique<GzipArchive>(std::move(file));
-  if (lower_name.ends_with(kZstd)) return std::make_unique<ZstdArchive>(std::move(file));
-  return file;
+  if (lower_name.ends_with(kGzip)) return std::make_unique<GzipArchive>(std::move(plain));
+  if (lower_name.ends_with(kZstd)) return std::make_unique<ZstdArchive>(std::move(plain));
+  return plain;
 }
 
 std::unique_ptr<FileBytes> descriptor_bytes(int descriptor) { return std::make_unique<Pipe>(descriptor); }

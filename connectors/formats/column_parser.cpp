@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "common/array_text.h"
 #include "common/constrain.h"
+#include "common/datetime_text.h"
 #include "common/strings.h"
 #include "common/text_form.h"
 #include "connectors/formats/fast_values.h"
@@ -46,13 +48,6 @@ void refuse_ambiguous_time(std::string_view text, Type type) {
   }
 }
 
-// Whether `text`, which reads as the TIMESTAMP `micros`, names a zone other than UTC.
-bool has_offset(std::string_view text, int64_t micros) {
-  constexpr size_t kDateBytes = 10;
-  if (text.find_first_not_of("0123456789:. TZ", kDateBytes) == text.npos) return false;
-  return parse_value(text, TypeId::TimestampTz, TimeZone()).as<int64_t>() != micros;
-}
-
 std::string with_decimal_point(std::string_view text) {
   if (text.find('.') != std::string_view::npos) {
     throw SqlError(sqlstate::kInvalidText, "a number has a point, but decimal_separator is ','")
@@ -69,6 +64,18 @@ FieldText hold_field(std::string_view text, Column& holder) {
   char* copy = holder.allocate_text(text.size() + kFieldPaddingBytes);
   std::fill_n(std::ranges::copy(text, copy).out, kFieldPaddingBytes, '\0');
   return {copy, text.size()};
+}
+
+void parse_from_outside(std::string_view text, const TimeZone& zone, Column& values, size_t row) {
+  if (values.type().id == TypeId::Timestamp) {
+    values.values<int64_t>()[row] = parse_timestamp_to_utc(text);
+  } else if (values.type().id == array_of(TypeId::Timestamp)) {
+    // A TIMESTAMPTZ is held as the TIMESTAMP that it is in UTC.
+    values.values<Text>()[row] =
+        values.copy_text(parse_array(text, array_of(TypeId::TimestampTz), TimeZone()));
+  } else {
+    parse_into(text, zone, values, row);
+  }
 }
 
 ColumnParser::ColumnParser(InputColumn column, const ValueRules& rules, TimeZone zone)
@@ -94,14 +101,6 @@ Column ColumnParser::parse(const GridColumn& fields, RowErrors& errors) {
   parse_by_type(fields, has_vector_reader, values, errors);
   refuse_nulls(values, column_, errors);
   return values;
-}
-
-std::optional<Notice> ColumnParser::notice() const {
-  if (!ignored_offset_ || rules_.origin != Origin::File) return std::nullopt;
-  return Notice(sqlstate::kNotice,
-                "column {} is a TIMESTAMP, so the offsets from UTC in its values are ignored",
-                quote_name(column_.name))
-      .with_hint("Declare it as TIMESTAMPTZ to apply them.");
 }
 
 template <class T, class Fields, class Reader>
@@ -133,7 +132,8 @@ void ColumnParser::parse_by_type(Fields fields, bool only_unread, Column& values
     read_text(text, value);
     return text.size() <= longest;
   };
-  const TimestampReader timestamp(type.id == TypeId::TimestampTz ? &zone_ : nullptr, ignored_offset_);
+  const bool has_zone = type.id == TypeId::TimestampTz;
+  const TimestampReader timestamp(has_zone ? &zone_ : nullptr, has_zone || rules_.origin == Origin::File);
 
   switch (quick_type()) {
     case TypeId::SmallInt:
@@ -185,20 +185,17 @@ void ColumnParser::parse_from_file(FieldText field, RowIndex row, Column& values
   } else if (is_time(column_.type)) {
     parse_undeclared_time(text, row, values);
   } else {
-    parse_into(text, zone_, values, row);
+    parse_from_outside(text, zone_, values, row);
   }
 }
 
 void ColumnParser::parse_undeclared_time(std::string_view text, RowIndex row, Column& values) {
   refuse_ambiguous_time(text, column_.type);
   try {
-    parse_into(text, zone_, values, row);
+    parse_from_outside(text, zone_, values, row);
   } catch (SqlError& error) {
     error.hint.clear();  // it says how to write a literal, where an option is the remedy
     throw;
-  }
-  if (column_.type.id == TypeId::Timestamp && !ignored_offset_) {
-    ignored_offset_ = has_offset(text, values.values<int64_t>()[row]);
   }
 }
 

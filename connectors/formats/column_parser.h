@@ -34,6 +34,9 @@ using FieldText = std::string_view;
 // Room, with padding, for the text of a field that cannot be read where it lies. `holder` keeps it.
 FieldText hold_field(std::string_view text, Column& holder);
 
+// As parse_into, but a TIMESTAMP with an offset is moved to UTC. Only SQL and plain COPY ignore offsets.
+void parse_from_outside(std::string_view text, const TimeZone& zone, Column& values, size_t row);
+
 // Converts one column of a batch from text.
 class ColumnParser {
  public:
@@ -44,8 +47,6 @@ class ColumnParser {
   // Long text is not copied: the caller has the result keep the fields' memory.
   Column parse(std::span<const FieldText> fields, RowErrors& errors);
   Column parse(const GridColumn& fields, RowErrors& errors);
-  // What the user should know about the values read so far.
-  std::optional<Notice> notice() const;
 
  private:
   // With `only_unread`, those that a vector reader has left.
@@ -65,7 +66,6 @@ class ColumnParser {
   bool decimal_comma_;
   std::optional<TimeFormat> time_format_;
   TimeZone zone_;
-  bool ignored_offset_ = false;
 };
 
 }  // namespace weir

@@ -42,9 +42,6 @@ class DelimitedDecoder final : public LineDecoder {
 
   std::vector<Notice> notices() const override {
     std::vector<Notice> notices;
-    for (const ColumnParser& parser : parsers_) {
-      if (auto notice = parser.notice()) notices.push_back(std::move(*notice));
-    }
     if (dialect_.header == Header::None && first_row_width_ > width_) {
       notices.push_back(Notice(sqlstate::kNotice, "rows have {} fields, and those after field {} are ignored",
                                *first_row_width_, width_)
@@ -68,6 +65,7 @@ class DelimitedDecoder final : public LineDecoder {
     fork->width_ = width_;
     fork->first_row_width_ = first_row_width_;
     fork->header_line_ = header_line_;
+    fork->header_ends_in_cr_ = header_ends_in_cr_;
     fork->line_like_header_ = line_like_header_;
     fork->awaits_header_ = false;
     return fork;
@@ -90,14 +88,25 @@ class DelimitedDecoder final : public LineDecoder {
     return {unread().data() + start, ends[1] - start};
   }
 
-  // A spreadsheet saves an empty row as delimiters alone. To COPY, an empty line can be one NULL.
+  // To COPY, an empty line can be one NULL.
   bool is_blank(std::string_view raw) const {
     if (!from_file()) return raw.empty() && columns_.size() > 1 && !awaits_header_;
     for (const char c : raw) {
       if (c != dialect_.syntax.delimiter && c != ' ' && c != '\t') return false;
     }
-    return true;
+    return !is_row_of_empty_fields(raw);
   }
+
+  // Delimiters alone are how a database writes a row of NULLs, and how a spreadsheet saves a gap between
+  // rows. Only the spreadsheet ends its lines with a CR.
+  bool is_row_of_empty_fields(std::string_view raw) const {
+    if (awaits_header_ || header_ends_in_cr_ || ends_in_cr(raw)) return false;
+    const size_t fields = std::ranges::count(raw, dialect_.syntax.delimiter) + 1;
+    return dialect_.ignores_extra_fields ? fields >= width_ : fields == first_row_width_.value_or(width_);
+  }
+
+  // A line's break follows it in the block.
+  static bool ends_in_cr(std::string_view raw) { return *(raw.data() + raw.size()) == '\r'; }
 
   // Most input is like its first row throughout, and needs no record for each line.
   std::optional<Grid> peek_tidy_rows(size_t max_rows) {
@@ -146,6 +155,7 @@ class DelimitedDecoder final : public LineDecoder {
     if (dialect_.header == Header::ByName) {
       field_of_column_ = match_by_name(split_header(record), columns_, dialect_.syntax.delimiter);
       header_line_ = record.raw;
+      header_ends_in_cr_ = ends_in_cr(record.raw);
       width_ = record.fields;
       named_width_ = width_;
       while (named_width_ > 0 && trim_space(raw_field(record, named_width_ - 1)).empty()) --named_width_;
@@ -333,6 +343,7 @@ class DelimitedDecoder final : public LineDecoder {
   std::optional<size_t> first_row_width_;
   std::string header_line_;  // of a file
   std::optional<uint64_t> line_like_header_;
+  bool header_ends_in_cr_ = false;
   bool awaits_header_;
   bool ended_ = false;
 };

@@ -114,9 +114,9 @@ inline bool read_date(std::string_view text, int64_t& days) {
 // Neighbouring rows mostly share their first 16 bytes, so it keeps the last minute that it read.
 class TimestampReader {
  public:
-  // With a zone it reads a TIMESTAMPTZ; with none a TIMESTAMP, which ignores an offset and tells of that.
-  TimestampReader(const TimeZone* zone, bool& ignored_offset)
-      : zone_(zone), ignored_offset_(&ignored_offset) {}
+  // `zone` is that of a time with no offset; null stands for UTC.
+  TimestampReader(const TimeZone* zone, bool applies_offsets)
+      : zone_(zone), applies_offsets_(applies_offsets) {}
 
   bool operator()(std::string_view text, int64_t& micros) {
     if (text.size() < kSecondBytes || text[kMinuteBytes] != ':') return false;
@@ -178,13 +178,12 @@ class TimestampReader {
       return false;
     }
     const int64_t offset = static_cast<int64_t>(hours * 60 + minutes) * kMicrosPerMinute;
-    if (zone_) micros += text[0] == '+' ? -offset : offset;
-    *ignored_offset_ |= !zone_ && offset != 0;
+    if (applies_offsets_) micros += text[0] == '+' ? -offset : offset;
     return true;
   }
 
   const TimeZone* zone_;
-  bool* ignored_offset_;
+  bool applies_offsets_;
   std::array<uint64_t, 2> minute_text_{load_word("1970-01-"), load_word("01 00:00")};
   int64_t minute_ = 0;
 };

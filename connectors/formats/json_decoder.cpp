@@ -101,7 +101,6 @@ class JsonDecoder final : public LineDecoder {
     std::vector<Notice> notices;
     for (const Slot& slot : slots_) {
       const InputColumn& column = slot.parser.column();
-      if (auto notice = slot.parser.notice()) notices.push_back(std::move(*notice));
       if (keys.empty() || !column.needed || slot.was_named) continue;
       notices.push_back(Notice(sqlstate::kNotice, "no line has a key for column {}, so it is always NULL",
                                quote_name(column.name))

@@ -31,7 +31,7 @@ std::optional<TimeFormat> TimeFormat::from_option(OptionReader& options, std::st
                           "such as '%d/%m/%Y %H:%M'.");
   }
   if (format.has_any({"%Z"})) throw options.invalid(name, "A zone's abbreviation (%Z) is ambiguous; use %z.");
-  format.is_absolute_ = format.has_any({"%z", "%Ez", "%s"});
+  format.is_absolute_ = format.has_any({"%z", "%:z", "%::z", "%:::z", "%Ez", "%E*z", "%s"});
   return format;
 }
 

@@ -54,8 +54,7 @@ bool read_close_timestamps(const GridColumn& fields, int64_t* values, Instructio
   constexpr size_t kMinuteBytes = TimestampReader::kMinuteBytes;
   constexpr size_t kSecondBytes = TimestampReader::kSecondBytes;
   return read_in_runs(fields, values, instructions, [](const GridColumn run, int64_t* out) {
-    bool ignored_offset = false;
-    TimestampReader first(nullptr, ignored_offset);
+    TimestampReader first(nullptr, false);
     first(run.raw(0), out[0]);
     const int64_t minute = first.minute();
     const auto [date, time] = first.minute_text();

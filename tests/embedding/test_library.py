@@ -267,6 +267,13 @@ def test_no_row_vanishes_uncounted():
     ]
 
 
+def test_a_times_offset_is_applied():
+    team = Team(Plan("CREATE STREAM s (at TIMESTAMP) WITH (header = false); SELECT at FROM s"), 1)
+    team.push("s", b"2025-10-26T02:10:00+01:00\n")
+    team.end()
+    assert team.result == b"2025-10-26 01:10:00\n"
+
+
 def test_a_tables_file_is_checked_as_on_a_server():
     script = (
         STREAM + "CREATE TABLE t (k INT PRIMARY KEY) WITH (on_error = '{}'); SELECT k FROM s JOIN t USING (k)"

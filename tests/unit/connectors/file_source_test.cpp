@@ -132,15 +132,37 @@ TEST_F(FileSource, SpreadsheetsSpellingsAreNamed) {
   EXPECT_THAT(read_values(TypeId::Date, "45720"), ElementsAre(HasSubstr("count of days")));
 }
 
-TEST_F(FileSource, OffsetThatATimestampIgnoresIsReported) {
-  for (const char* value : {"2025-06-01T09:15:00+02:00", "2025-06-01 09:15-0330"}) {
-    EXPECT_THAT(read_values(TypeId::Timestamp, value),
-                ElementsAre("2025-06-01 09:15:00", HasSubstr("TIMESTAMPTZ")));
-    EXPECT_THAT(read_values(TypeId::TimestampTz, value), ElementsAre(StartsWith("2025-06-01")));
+TEST_F(FileSource, OffsetMovesATimestampToUtc) {
+  zone_ = TimeZone::named("Asia/Tokyo");
+  for (const char* value :
+       {"2025-06-01T09:15:00+02:00", "2025-06-01 09:15:00.000+02", "2025-06-01 03:45-0330",
+        "2025-06-01T07:15:00Z", "2025-06-01 09:15 Europe/Berlin", "2025-06-01 07:15:00"}) {
+    for (const char* line : {"{0}\n{0}\n", "\"{0}\"\n {0} "}) {
+      EXPECT_THAT(read_values(TypeId::Timestamp, fmt::format(fmt::runtime(line), value)),
+                  ElementsAre("2025-06-01 07:15:00", "2025-06-01 07:15:00"))
+          << value;
+    }
+    EXPECT_THAT(read_json(fmt::format(R"({{"x": "{}"}})", value)), ElementsAre("2025-06-01 07:15:00"));
+    EXPECT_THAT(read_values(array_of(TypeId::Timestamp), fmt::format("{{{},NULL}}", value)),
+                ElementsAre(R"({"2025-06-01 07:15:00",NULL})"));
+    EXPECT_THAT(read_json(fmt::format(R"({{"x": ["{}"]}})", value)),
+                ElementsAre(R"({"2025-06-01 07:15:00"})"));
   }
-  for (const char* value : {"2025-06-01T09:15:00Z", "2025-06-01 09:15:00+00", "2025-06-01 09:15+00:00"}) {
-    EXPECT_THAT(read_values(TypeId::Timestamp, value), ElementsAre("2025-06-01 09:15:00"));
+  for (const char* pattern : {"%d/%m/%Y %H:%M %z", "%d/%m/%Y %H:%M %Ez", "%d/%m/%Y %H:%M %E*z"}) {
+    const Options options{{"timestamp_format", pattern}};
+    EXPECT_THAT(read_values(TypeId::Timestamp, "01/06/2025 09:15 +0200", options),
+                ElementsAre("2025-06-01 07:15:00"));
+    EXPECT_THAT(read_values(TypeId::TimestampTz, "01/06/2025 09:15 +0200", options),
+                ElementsAre("2025-06-01 07:15:00+00"));
   }
+}
+
+TEST_F(FileSource, DelimitersAloneAreARowOfNullsUnlessASpreadsheetSavedThem) {
+  EXPECT_THAT(read("id,name\n,\n1,a\n\n,,\n,\n"), ElementsAre("NULL|NULL", "1|a", "NULL|NULL"));
+  EXPECT_THAT(read(",\n1,a\n", {{"header", "false"}}), ElementsAre("NULL|NULL", "1|a"));
+  EXPECT_THAT(read(",\nid,name\n1,a\n"), ElementsAre("1|a"));
+  EXPECT_THAT(read("id,name\r\n,\r\n1,a\r\n,"), ElementsAre("1|a"));
+  EXPECT_THAT(read_values(TypeId::Text, "\na\n \n\n"), ElementsAre("NULL", "a", " ", "NULL"));
 }
 
 TEST_F(FileSource, OptionsSettleAnotherDialect) {
@@ -212,7 +234,12 @@ TEST_F(FileSource, ArchivesAreUnpackedAndATruncatedOneIsAnError) {
     const Lines lines = read_path(name);
     EXPECT_EQ(lines.size(), 20'000);
     EXPECT_EQ(lines.back(), "19999|the name of row 19999");
-    fs::resize_file(root() / name, fs::file_size(root() / name) - 1);
+    const uintmax_t size = fs::file_size(root() / name);
+    fs::resize_file(root() / name, size + 100'000);
+    EXPECT_EQ(read_path(name), lines) << "padded with zeros";
+    std::ofstream(root() / name, std::ios::app) << "more than zeros";
+    EXPECT_THAT(read_path(name).back(), HasSubstr("could not unpack"));
+    fs::resize_file(root() / name, size - 1);
     EXPECT_THAT(read_path(name).back(), AllOf(HasSubstr(name), HasSubstr("ends too soon")));
     EXPECT_THAT(read("id,name\n", {}, name), ElementsAre(HasSubstr("could not unpack")));
   }
