@@ -9,12 +9,14 @@
 namespace weir {
 namespace {
 
+// Ends the transfer once it has enough, since a body need not end at all.
 size_t keep_start(char* bytes, size_t /*one*/, size_t count, void* kept) {
   // Far more than is shown, so that a secret that it echoes is still whole when it is hidden.
   constexpr size_t kKeptBytes = size_t{64} << 10;
   std::string& text = *static_cast<std::string*>(kept);
-  text.append(bytes, std::min(count, kKeptBytes - text.size()));
-  return count;
+  const size_t taken = std::min(count, kKeptBytes - text.size());
+  text.append(bytes, taken);
+  return taken;
 }
 
 int stop_if_closed(void* link, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
@@ -22,24 +24,29 @@ int stop_if_closed(void* link, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_o
   return static_cast<int>(static_cast<Link*>(link)->is_closed());
 }
 
-void check_url(const std::string& url) {
+void check_url(std::string_view option, const std::string& url, std::string_view example) {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
   const std::string lower = ascii_lower(url);
   if ((lower.starts_with("http://") || lower.starts_with("https://")) &&
       curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK)
     return;
-  throw SqlError(sqlstate::kInvalidParameter, "option \"url\" is not an http or https URL")
-      .with_hint("Write 'https://example.com/hook', say.");
+  throw SqlError(sqlstate::kInvalidParameter, "option \"{}\" is not an http or https URL", option)
+      .with_hint(fmt::format("Write '{}', say.", example));
 }
 
 }  // namespace
 
-HttpClient::HttpClient(const std::string& url, std::chrono::milliseconds timeout, Link& link)
+HttpClient::HttpClient(const std::string& url, const std::string& proxy, std::chrono::milliseconds timeout,
+                       Link& link)
     : link_(link), handle_(curl_easy_init(), curl_easy_cleanup) {
-  check_url(url);
+  check_url("url", url, "https://example.com/hook");
+  if (!proxy.empty()) check_url("proxy", proxy, "http://proxy.example.com:3128");
   CURL* handle = handle_.get();
   WEIR_ASSERT(handle);
   curl_easy_setopt(handle, CURLOPT_URL, url.c_str());
+  // Setting these two, even to nothing, keeps libcurl from reading http_proxy, no_proxy and the like.
+  curl_easy_setopt(handle, CURLOPT_PROXY, proxy.c_str());
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
   curl_easy_setopt(handle, CURLOPT_USERAGENT, "weir/" WEIR_VERSION);
   curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(timeout.count()));
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
@@ -62,11 +69,16 @@ HttpClient::Response HttpClient::post(const std::vector<std::string>& headers, s
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &response.words);
   const CURLcode code = curl_easy_perform(handle);
   link_.check_open();
-  if (code != CURLE_OK) return {.words = curl_easy_strerror(code)};
-  curl_off_t seconds = 0;
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
+  // A final status is the answer, whatever becomes of the body after it.
+  if (response.status < 200)
+    return {.words = curl_easy_strerror(code == CURLE_OK ? CURLE_GOT_NOTHING : code)};
+  curl_off_t seconds = 0;
   curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
   response.retry_after = std::chrono::seconds(seconds);
+  const char* location = nullptr;
+  curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &location);
+  if (location) response.location = location;
   return response;
 }
 

@@ -14,10 +14,11 @@ class HttpClient {
     long status = 0;    // 0 if there was none
     std::string words;  // the start of its body, or what went wrong
     std::chrono::seconds retry_after{0};
+    std::string location;  // where a redirect leads
   };
 
-  // Throws unless the URL is one of http or https.
-  HttpClient(const std::string& url, std::chrono::milliseconds timeout, Link& link);
+  // With no `proxy` it connects directly, whatever the environment says. Throws for a malformed URL.
+  HttpClient(const std::string& url, const std::string& proxy, std::chrono::milliseconds timeout, Link& link);
 
   // Each header is "Name: value".
   Response post(const std::vector<std::string>& headers, std::string_view body);

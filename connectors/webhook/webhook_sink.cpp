@@ -20,6 +20,7 @@ constexpr std::chrono::seconds kLongestRetryAfter = 1h;
 
 struct WebhookTarget {
   std::string url;
+  std::string proxy;
   std::string headers;
   std::chrono::milliseconds timeout;
   SinkContext context;
@@ -69,7 +70,21 @@ std::vector<std::string> parse_headers(std::string_view text) {
   return lines;
 }
 
-bool is_worth_retrying(long status) { return status == 0 || status == 408 || status == 429 || status >= 500; }
+// Any other failure is about the destination, and would meet every row alike.
+bool is_about_the_row(long status) {
+  return status == 400 || status == 413 || status == 415 || status == 422;
+}
+
+SqlError failure_of(const HttpClient::Response& response) {
+  const std::string said = printable(trim_space(response.words), response.words.size());
+  if (response.status == 0) return {sqlstate::kConnectionFailure, "could not post to the webhook: {}", said};
+  if (!response.location.empty()) {
+    return {sqlstate::kConnectionFailure, "the webhook answered {}, a redirect that is not followed, to {}",
+            response.status, response.location};
+  }
+  return {sqlstate::kConnectionFailure, "the webhook answered {}{}{}", response.status,
+          said.empty() ? "" : ": ", said};
+}
 
 class WebhookWriter final : public SinkWriter {
  public:
@@ -78,7 +93,7 @@ class WebhookWriter final : public SinkWriter {
         identity_(start.identity),
         headers_(parse_headers(target.headers)),
         encoder_(json_encoder(target.context.schema, target.context.zone)),
-        client_(target.url, target.timeout, link_) {
+        client_(target.url, target.proxy, target.timeout, link_) {
     headers_.emplace_back();
   }
 
@@ -104,17 +119,13 @@ class WebhookWriter final : public SinkWriter {
  private:
   std::optional<SqlError> post(std::string_view body) {
     while (true) {
-      const auto [status, words, retry_after] = client_.post(headers_, body);
-      const std::string said = printable(trim_space(words), words.size());
-      SqlError error = status == 0
-                           ? SqlError(sqlstate::kConnectionFailure, "could not post to the webhook: {}", said)
-                           : SqlError(sqlstate::kConnectionFailure, "the webhook answered {}{}{}", status,
-                                      said.empty() ? "" : ": ", said);
-      if (!is_worth_retrying(status)) {
+      const HttpClient::Response response = client_.post(headers_, body);
+      const bool is_done = response.status / 100 == 2;
+      if (is_done || is_about_the_row(response.status)) {
         link_.recover();
-        return status / 100 == 2 ? std::nullopt : std::optional(std::move(error));
+        return is_done ? std::nullopt : std::optional(failure_of(response));
       }
-      link_.back_off(error, std::clamp(retry_after, 0s, kLongestRetryAfter));
+      link_.back_off(failure_of(response), std::clamp(response.retry_after, 0s, kLongestRetryAfter));
     }
   }
 
@@ -148,8 +159,8 @@ std::unique_ptr<Sink> webhook_sink(OptionReader& options, const SinkContext& con
   options.choice("format", {"json"});
   const std::chrono::milliseconds timeout(options.duration_micros("timeout").value_or(10'000'000) / 1000);
   if (timeout == 0ms) throw options.invalid("timeout", "It must be at least a millisecond.");
-  return std::make_unique<WebhookSink>(
-      WebhookTarget{url, options.text("headers").value_or(""), timeout, context});
+  return std::make_unique<WebhookSink>(WebhookTarget{url, options.text("proxy").value_or(""),
+                                                     options.text("headers").value_or(""), timeout, context});
 }
 
 }  // namespace weir

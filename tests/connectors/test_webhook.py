@@ -1,5 +1,7 @@
 import itertools
+import threading
 import time
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -48,14 +50,75 @@ def test_retry_after_is_obeyed(weir):
     assert receiver.requests[1]["at"] - receiver.requests[0]["at"] >= 2
 
 
-def test_another_failure_is_rejected_and_the_sink_goes_on(weir):
-    with Receiver(lambda body: (body["n"], {"Location": "/elsewhere"})) as receiver:
-        weir(f"CREATE STREAM s (n INT); {sink(receiver.url)}; INSERT INTO s VALUES (400), (302), (200)")
+def test_an_answer_about_the_row_rejects_it_and_the_sink_goes_on(weir):
+    statuses = (400, 413, 415, 422)
+    with Receiver(lambda body: (body["n"], {})) as receiver:
+        weir(f"CREATE STREAM s (n INT); {sink(receiver.url)}")
+        weir(f"INSERT INTO s SELECT unnest(ARRAY{[*statuses, 200]})")
         weir.awaits_delivery("k")
-    assert len(receiver.requests) == 3
+    assert len(receiver.requests) == 5
     assert weir.rows("SELECT reason, left(detail, 24), raw FROM weir.rejected") == [
-        f'error the webhook answered {n} {{"n":{n}}}' for n in (400, 302)
+        f'error the webhook answered {n} {{"n":{n}}}' for n in statuses
     ]
+
+
+def test_an_answer_about_the_destination_keeps_the_rows_and_shows_the_trouble(weir):
+    statuses = [301, 302, 307, 401, 403, 404, 405, 409, 410, 425]
+    is_mended = threading.Event()
+
+    def answer(body):
+        return 200 if is_mended.is_set() else body["status"], {"Location": "/elsewhere"}
+
+    with Receiver(answer) as receiver:
+        weir("CREATE STREAM s (n INT)")
+        for status in statuses:
+            options = f"connector = 'webhook', url = '{receiver.url}'"
+            weir(f"CREATE SINK k{status} WITH ({options}) AS SELECT {status} AS status, n FROM s")
+        weir("INSERT INTO s VALUES (1), (2)")
+        for status in statuses:
+            trouble = weir.awaits_status(f"k{status}", "retrying")
+            assert f"answered {status}" in trouble and ("/elsewhere" in trouble) == (status < 400)
+        is_mended.set()
+        for status in statuses:
+            weir.awaits_delivery(f"k{status}")
+            assert [body["n"] for body in receiver.taken() if body["status"] == status] == [1, 2]
+    assert weir("SELECT * FROM weir.rejected") == []
+
+
+@pytest.mark.parametrize("chunk", [b"", b"5\r\nha", b"30000\r\n" + b"x" * 0x30000], ids=len)
+def test_a_200_whose_body_is_cut_short_is_done(weir, chunk):
+    bodies = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
+            framing = b"Transfer-Encoding: chunked" if chunk else b"Content-Length: 100"
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n" + framing + b"\r\n\r\n" + chunk)
+
+    with Receiver() as receiver:
+        receiver.RequestHandlerClass = Handler
+        weir(f"CREATE STREAM s (n INT); {sink(receiver.url)}; INSERT INTO s VALUES (1), (2)")
+        weir.awaits_delivery("k")
+    assert bodies == [b'{"n":1}', b'{"n":2}']
+
+
+def test_a_proxy_is_used_only_if_the_option_names_it(start, monkeypatch):
+    with Receiver() as receiver, Receiver() as proxy:
+        address = proxy.url.removesuffix("/hook")
+        for name in ("http_proxy", "all_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, address)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        weir = start()
+        weir(f"CREATE STREAM s (n INT); {sink(receiver.url)}; INSERT INTO s VALUES (1)")
+        weir.awaits_delivery("k")
+        weir(f"ALTER SINK k SET (proxy = '{address}')")
+        monkeypatch.setenv("no_proxy", "*")
+        weir.restart()
+        weir("INSERT INTO s VALUES (2)")
+        weir.awaits_delivery("k")
+    assert receiver.taken() == [{"n": 1}]
+    assert proxy.taken()[-1] == {"n": 2}
 
 
 def test_history_fills_its_windows_and_sends_nothing(weir):
@@ -92,6 +155,7 @@ def test_bad_options_fail_create(weir):
     for given, more in [
         ("file:///hook", ""),
         ("127.0.0.1/hook", ""),
+        (url, ", proxy = 'file:///proxy'"),
         (url, ", headers = 'no colon'"),
         (url, r""", headers = '{"A": "b\r\nC: d"}'"""),
         (url, ", headers = 'Idempotency-Key: 1'"),
