@@ -26,7 +26,8 @@ struct FileTarget {
   EncoderMaker make_encoder;
 };
 
-// After a crash the file may go on past the mark. The same bytes come again, and are passed over.
+// After a crash or an error the file may go on past the mark. The same bytes come again, and are written over
+// themselves: once a sync has failed, the kernel shows bytes that it will never put on the disk.
 class FileWriter final : public SinkWriter {
  public:
   FileWriter(const FileTarget& target, const Start& start)
@@ -92,14 +93,19 @@ class FileWriter final : public SinkWriter {
 
   void start_at_end(const FileStatus& status) {
     const std::string header = checked_header();
-    mark_ = {status.inode, status.size < header.size() ? 0 : status.size};
-    if (mark_.end == 0) append(header);
-    end_last_line();
+    mark_ = {status.inode, 0};
+    put(header);
+    if (status.size > mark_.end) {
+      mark_.end = status.size;
+      end_last_line();
+    }
     sync_folder_of(real_path_);
   }
 
   void end_last_line() {
-    if (mark_.end > 0 && file_->read_at(mark_.end - 1, 1) != "\n") put("\n");
+    if (mark_.end == 0) return;
+    if (file_->read_at(mark_.end - 1, 1) == "\n") --mark_.end;
+    put("\n");
   }
 
   void append(std::string_view text) {
@@ -108,16 +114,16 @@ class FileWriter final : public SinkWriter {
       throw SqlError(sqlstate::kIoError, "it has been moved or truncated");
     const std::string there =
         file_->read_at(mark_.end, std::min<uint64_t>(status->size - mark_.end, text.size()));
-    size_t same = std::ranges::mismatch(there, text).in1 - there.begin();
+    const size_t same = std::ranges::mismatch(there, text).in1 - there.begin();
     // A power cut leaves zeros. Anything else is another writer's, and stays.
     if (same < there.size() && there[same] != '\0') {
-      same = text.substr(0, same).rfind('\n') + 1;
+      const size_t whole_lines = text.substr(0, same).rfind('\n') + 1;
+      put(text.substr(0, whole_lines));
+      text.remove_prefix(whole_lines);
       mark_.end = status->size;
       end_last_line();
-    } else {
-      mark_.end += same;
     }
-    put(text.substr(same));
+    put(text);
   }
 
   void put(std::string_view text) {

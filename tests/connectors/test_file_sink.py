@@ -1,9 +1,12 @@
+import os
+import re
 import shutil
+import subprocess
 
 import pytest
 
 from helpers import wait_for
-from support.programs import run_shell
+from support.programs import BIN, TIMEOUT_S, run_shell
 from support.wire import SqlError
 
 SINK = "CREATE SINK k WITH (connector = 'file', path = 'out.csv')"
@@ -63,6 +66,35 @@ def test_whatever_a_crash_leaves_of_unlogged_rows_is_completed(weir, tmp_path, l
     weir("ALTER SINK k RESUME")
     weir.awaits_delivery("k")
     holds(weir, "n", "10", "20", "30")
+
+
+def test_bytes_whose_sync_has_failed_are_written_again(tmp_path):
+    out, trace = tmp_path / "out.csv", tmp_path / "trace"
+    strace = ["strace", "-f", "-o", trace, "-P", out, "-e", "trace=pwrite64,fdatasync"]
+    script = f"CREATE STREAM s (n INT); {SINK} AS SELECT n FROM s; INSERT INTO s VALUES (7)"
+    # The header takes the first sync. LeakSanitizer cannot work in a process that is traced.
+    subprocess.run(
+        [*strace, "-e", "inject=fdatasync:error=EIO:when=2", BIN / "weir", "-c", script],
+        cwd=tmp_path,
+        env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"},
+        check=True,
+        timeout=TIMEOUT_S,
+    )
+    calls = re.findall(r'"7\\n"|INJECTED|fdatasync', trace.read_text())
+    assert calls[1:] == ['"7\\n"', "fdatasync", "INJECTED", '"7\\n"', "fdatasync"]
+    assert out.read_text() == "n\n7\n"
+
+
+@pytest.mark.parametrize("columns", ["n INT", "word TEXT", "word TEXT, n INT"])
+def test_a_row_of_only_nulls_is_read_back(weir, columns):
+    first = columns.split()[0]
+    weir(f"CREATE STREAM s ({columns}); INSERT INTO s ({first}) VALUES (NULL), ('1'), (NULL)")
+    weir(f"{SINK} AS SELECT * FROM s")
+    for name, follows in [("finite", False), ("followed", True)]:
+        weir(
+            f"CREATE STREAM {name} ({columns}) WITH (connector = 'file', path = 'out.csv', follow = {follows})"
+        )
+        weir.awaits(f"SELECT {first} FROM {name}", "-", "1", "-")
 
 
 def test_what_another_has_written_stays(weir):
