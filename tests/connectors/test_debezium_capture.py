@@ -258,7 +258,7 @@ WITH_PLACEHOLDERS = [name for name in LARGE if name != "floats"]
     ],
 )
 def test_an_unchanged_large_value_is_kept(weir, source, setting, table, names, has_schema):
-    formats = {name: FORMATS[setting]["raw"] for name in names if name.startswith("raw")}
+    formats = {name: word for name, word in formats_for(setting, has_schema).items() if name in names}
     load(weir, large_columns(names), source.messages(table, setting, has_schema), formats)
     assert rows(weir, ["id", "n", *names]) == large_rows(source, names, table)
 
