@@ -26,4 +26,8 @@ class Secrets {
   std::optional<Option> unset_;
 };
 
+// The text with '***' for a role's password, and for each option's literal value that may hold a secret, such
+// as a URL or headers. It need not be valid SQL, and may be cut short.
+std::string hide_literal_secrets(std::string_view sql);
+
 }  // namespace weir
