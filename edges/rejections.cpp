@@ -20,6 +20,16 @@ ObjectInfo Rejections::stream_info() {
 
 void Rejections::add(const std::string& object, RejectReason reason, std::string_view detail,
                      std::string_view raw, Origin origin) {
+  if (origin.number == 0 && reason != RejectReason::Late) ++error_counts_[object];
+  append(object, reason, detail, raw, origin);
+}
+
+void Rejections::add_note(const std::string& object, std::string_view detail) {
+  append(object, RejectReason::Error, detail, "", {});
+}
+
+void Rejections::append(const std::string& object, RejectReason reason, std::string_view detail,
+                        std::string_view raw, Origin origin) {
   constexpr const char* kReasons[] = {"late", "malformed", "future", "error"};
   if (is_logged(origin)) return;
   rows_.push_back({origin,

@@ -34,16 +34,24 @@ class Rejections {
   bool empty() const { return rows_.empty(); }
   // With how far they bring each query.
   std::pair<Rows, Counts> take();
+  // By object: its bad input and the rows that its destination has refused, for the caller to take away.
+  // A query counts its own.
+  std::map<std::string, int64_t>& error_counts() { return error_counts_; }
+  // It is shown like a rejected row, but is none.
+  void add_note(const std::string& object, std::string_view detail);
 
   // So many of each query's rows are in the stream already.
   void note_logged(const Counts& counts);
   const Counts& logged() const { return logged_; }
 
  private:
+  void append(const std::string& object, RejectReason reason, std::string_view detail, std::string_view raw,
+              Origin origin);
   bool is_logged(Origin origin) const;
 
   std::vector<std::pair<Origin, std::vector<Value>>> rows_;
   Counts logged_;
+  std::map<std::string, int64_t> error_counts_;
 };
 
 // Why the row was left out. `time` is the type of its query's times.

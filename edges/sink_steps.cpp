@@ -1,6 +1,7 @@
 #include "edges/sink_steps.h"
 
 #include <algorithm>
+#include <set>
 
 #include "executor/operators/ordering.h"
 #include "executor/synopses/key_table.h"
@@ -36,6 +37,19 @@ void apply_key(const std::vector<size_t>& key, const std::vector<bool>& removes,
 }
 
 }  // namespace
+
+void require_distinct_names(const Schema& columns, bool has_diffs) {
+  std::set<std::string_view> names;
+  for (const Field& column : columns) {
+    if (has_diffs && column.name == "weir_diff") {
+      throw SqlError(sqlstate::kDuplicateColumn, "column \"weir_diff\" would hide the one that the sink adds")
+          .with_hint("Give the column another name with AS.");
+    }
+    if (names.insert(column.name).second) continue;
+    throw SqlError(sqlstate::kDuplicateColumn, "column \"{}\" specified more than once", column.name)
+        .with_hint("Give each column a name of its own with AS.");
+  }
+}
 
 bool orders_its_steps(const plan::Plan& plan) {
   const plan::Node* node = &plan.root;

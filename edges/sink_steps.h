@@ -12,6 +12,9 @@ struct SinkShape {
   bool has_diffs = false;
 };
 
+// Throws 42701 unless a destination can tell the columns, and `weir_diff` if it gets that, by their names.
+void require_distinct_names(const Schema& columns, bool has_diffs);
+
 // Whether it says in what order the rows of a step come.
 bool orders_its_steps(const plan::Plan& plan);
 // With the rows of each step in an order that depends on them alone, removals first.

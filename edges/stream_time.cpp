@@ -4,6 +4,11 @@
 
 namespace weir {
 
+ColumnPtr StreamTime::credible_times(const ColumnPtr& times, int64_t now) const {
+  const ColumnPtr credible = has_timestamps_ ? CredibleTimes(credible_).take(*times, now) : nullptr;
+  return credible ? credible : times;
+}
+
 Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file,
                         const Column* reached) {
   Timeline timeline;
@@ -22,6 +27,7 @@ Batch StreamTime::stamp(Rows rows, const Column* times, Position first, int64_t 
   }
   newest_ = newest;
   watermark_ = watermark;
+  if (has_timestamps_) credible_.take(*times, now);
   break_silence(now);
   auto steps = std::make_shared<const std::vector<StepIndex>>(row_range(0, rows.count));
   return {.rows = std::move(rows), .timeline = share(std::move(timeline)), .steps = std::move(steps)};
@@ -39,7 +45,8 @@ Step StreamTime::end(Arrival cause) {
 
 void StreamTime::break_silence(int64_t now) {
   last_arrival_ = now;
-  idle_watermark_ = newest_ == kNoTime ? watermark_ : std::max(watermark_, saturating_add(newest_, 1));
+  const Time newest = has_timestamps_ ? std::min(newest_, credible_.estimate()) : newest_;
+  idle_watermark_ = newest == kNoTime ? watermark_ : std::max(watermark_, saturating_add(newest, 1));
 }
 
 Time StreamTime::watermark_by_clock(int64_t now) const {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "common/batch.h"
+#include "edges/credible_times.h"
 #include "planner/catalog.h"
 
 namespace weir {
@@ -17,17 +18,24 @@ class StreamTime {
   };
 
   explicit StreamTime(const ObjectInfo& info)
-      : has_event_time_(info.time_column), delay_(info.watermark_delay) {}
+      : has_event_time_(info.time_column),
+        has_timestamps_(has_event_time_ && info.time.type.is_timestamp()),
+        delay_(info.watermark_delay) {}
 
   void set_options(Options options) { options_ = options; }
   void restore(Time watermark, Time newest) {
     watermark_ = watermark;
     newest_ = newest;
+    credible_ = CredibleTimes(newest);
   }
+  CredibleTimes& credible() { return credible_; }
+
+  // How far each of the next rows may move the watermark: `times` itself, unless some are ahead of the clock.
+  ColumnPtr credible_times(const ColumnPtr& times, int64_t now) const;
 
   // A step for each row, from position `first` on. `times` is the event time, if the stream has that.
-  // In a file, steps stand at the greatest time so far. `reached` says for each row how far all partitions
-  // have come, if there are several.
+  // In a file, steps stand at the greatest time so far. `reached` says how far time has come with each row,
+  // where that is not the row's own time: it is ahead of the clock, or another partition is behind.
   Batch stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file = false,
               const Column* reached = nullptr);
   // A heartbeat. The watermark never goes back.
@@ -61,11 +69,13 @@ class StreamTime {
   int64_t idle_since() const { return saturating_add(last_arrival_, *options_.idle_timeout_micros); }
 
   bool has_event_time_;
+  bool has_timestamps_;
   bool is_held_ = false;
   int64_t delay_;
   Options options_;
   Time watermark_ = kNoTime;
   Time newest_ = kNoTime;
+  CredibleTimes credible_;
   int64_t last_arrival_ = 0;
   Time idle_watermark_ = kNoTime;  // where it goes when the stream falls idle
 };

@@ -9,6 +9,7 @@
 #include "engine/links/delivery.h"
 #include "engine/local_session.h"
 #include "engine/runtime/query.h"
+#include "engine/runtime/query_graph.h"
 
 namespace weir {
 namespace {
@@ -107,7 +108,7 @@ void Engine::take_last_checkpoint() {
   Durability* durability = database_->durability();
   if (!durability) return;
   database_->work_until([&] { return database_->can_begin_query(); });
-  if (durability->has_unsaved_entries()) {
+  if (durability->has_unsaved_entries() && !durability->folder().is_nearly_full()) {
     durability->start_checkpoint();
     database_->work_until([&] { return !durability->is_saving(); });
   }
@@ -144,7 +145,7 @@ bool Engine::has_unfinished_sinks() const {
     const Object& object = *entry.second;
     if (object.info->kind != ObjectKind::Sink) return false;
     const Query& query = *object.query;
-    return (!query.is_finished() && !query.failure() && query.will_finish()) ||
+    return (!query.is_finished() && !query.failure() && will_finish(query)) ||
            (object.delivery && object.delivery->is_busy(kPatienceWithSinks));
   });
 }

@@ -9,6 +9,7 @@
 #include "executor/operators/source.h"
 #include "executor/operators/split.h"
 #include "executor/operators/union_all.h"
+#include "executor/table_errors.h"
 
 namespace weir {
 namespace {
@@ -39,6 +40,7 @@ Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host
     : plan_(plan),
       lanes_(options.lanes),
       context_{TaskGroup(scheduler), host.memory(), options.functions, options.fails_on_row_error} {
+  context_.nodes_with_table_errors = nodes_with_table_errors(plan);
   Vertex& feeder = vertices_.emplace_back(Vertex{.label = "Input"});
   add_stage(feeder, std::make_unique<Feeder>(context_, host));
   auto source = std::make_unique<SourceOperator>(context_, plan);
@@ -65,6 +67,7 @@ Dataflow::Vertex& Dataflow::build(const plan::Node& node, bool order_is_needed) 
   inputs = into_lanes(lowest, std::move(inputs), order_is_needed);
   Vertex& vertex = add(inputs, [&](size_t lane) { return make_operator(context_, nodes, lane); });
   vertex.nodes = nodes;
+  for (const size_t stage : vertex.lanes) stages_[stage].op->set_node(node);
   if (vertex.lanes.size() > 1) vertex.partitioning = inputs[0]->partitioning;
   for (const plan::Node* part : nodes) vertex.partitioning = vertex.partitioning.above(*part);
   return vertex;
@@ -158,10 +161,6 @@ Time Dataflow::next_due() const {
   Time due = kEndOfTime;
   for (const Stage& stage : stages_) due = std::min(due, stage.op->last_next_due());
   return due;
-}
-
-std::optional<size_t> Dataflow::waiting_for() const {
-  return next_due() == kEndOfTime ? std::nullopt : source_->slowest_input();
 }
 
 size_t Dataflow::state_bytes() const {

@@ -56,8 +56,6 @@ class Dataflow {
 
   // The least watermark at which it would act without a new row; kEndOfTime if there is none.
   Time next_due() const;
-  // Of the plan's inputs, the stream that holds its time back while something waits for time to pass.
-  std::optional<size_t> waiting_for() const;
   size_t state_bytes() const;
   int64_t rows_given_up() const { return context_.rows_given_up; }
   void set_priority(int priority) { context_.tasks.set_priority(priority); }

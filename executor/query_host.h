@@ -43,6 +43,8 @@ class QueryHost {
   // A row is left out. The host hears of it before the end of that round.
   virtual void on_late_row(const LateRow& late) = 0;
   virtual void on_row_error(const SqlError& error, const Rows& rows, RowIndex row) = 0;
+  // A table's row that fails has also come, or with a `diff` of -1 gone, in the round that is about to end.
+  virtual void on_table_error(const SqlError& /*error*/, int /*diff*/) {}
 
   // The query has stopped for good.
   virtual void on_failure(const SqlError& error) = 0;

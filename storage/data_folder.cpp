@@ -90,9 +90,13 @@ std::vector<uint64_t> DataFolder::numbers_of(FileKind kind) const {
   return numbers;
 }
 
+bool DataFolder::is_nearly_full() const {
+  constexpr uint64_t kSparedBytes = 16 * limits::kMiB;
+  return files_->free_bytes() < kSparedBytes;
+}
+
 void DataFolder::spare_room_for_log() const {
-  constexpr uint64_t kReservedBytes = 16 * limits::kMiB;
-  if (files_->free_bytes() >= kReservedBytes) return;
+  if (!is_nearly_full()) return;
   throw SqlError(sqlstate::kDiskFull, "the disk of \"{}\" is full", options_.path.string())
       .with_hint("Free some space on it.");
 }

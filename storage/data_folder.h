@@ -49,10 +49,12 @@ class DataFolder {
   // Any thread may call these.
   Folder& files() const { return *files_; }
   FileSystem& file_system() const { return *options_.file_system; }
+  const std::filesystem::path& path() const { return options_.path; }
   std::string path_of(FileName name) const { return options_.path / name.text(); }
   // In ascending order.
   std::vector<uint64_t> numbers_of(FileKind kind) const;
-  // Throws 53100 when the disk is nearly full. Its last bytes are for the log, without which all must stop.
+  // The disk's last bytes are for the log, without which all must stop. The second throws 53100 if it is.
+  bool is_nearly_full() const;
   void spare_room_for_log() const;
 
   uint64_t new_salt() const { return options_.new_salt(); }

@@ -28,6 +28,8 @@ class File {
   virtual size_t read(uint64_t offset, std::span<char> bytes) = 0;
   virtual void write(uint64_t offset, std::string_view bytes) = 0;
   virtual void truncate(uint64_t size) = 0;
+  // Takes room on the disk for later writes, and leaves the size as it is. Returns false if it cannot.
+  virtual bool reserve(uint64_t offset, uint64_t bytes) = 0;
   // Until then, a power cut may undo any part of what has been written.
   virtual void sync() = 0;
   virtual uint64_t size() = 0;

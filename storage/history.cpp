@@ -28,6 +28,12 @@ class PinnedReader final : public HistoryReader {
   ColumnFilter columns_;
 };
 
+Time latest_time_of(const Batch& batch) {
+  Time latest = kNoTime;
+  for (const StepIndex step : *batch.steps) latest = std::max(latest, (*batch.timeline)[step].time);
+  return latest;
+}
+
 }  // namespace
 
 History::Entry History::make_entry(Segment segment, int64_t first_arrival, int64_t last_arrival) {
@@ -67,10 +73,19 @@ void History::count(const Entry& entry, int64_t sign) {
   rows_ += sign * entry.summary.rows;
 }
 
+void History::set_retention(Retention retention, int64_t now) {
+  // What had expired stays gone, whether or not anybody had looked.
+  trim(now);
+  retention_ = retention;
+  retention_set_at_ = now;
+}
+
 void History::append(const Segment& segment, int64_t now) {
   if (retention_.micros == 0) {
-    clear();
+    trim(now);
     trimmed_steps_ = segment.last_step;
+    trimmed_.latest = std::max(trimmed_.latest, latest_time_of(segment.batch));
+    if (segment.batch.size() > 0) trimmed_.last_at = now;
     return;
   }
   const Entry& entry = tail_.emplace_back(make_entry(segment, now, now));
@@ -83,12 +98,25 @@ void History::append(const Segment& segment, int64_t now) {
 
 void History::trim(int64_t now) {
   while (!sealed_.empty() || !tail_.empty()) {
-    const Summary& oldest = (sealed_.empty() ? tail_.front() : sealed_.front()).summary;
-    if (bytes_ <= retention_.bytes && rows_ <= retention_.rows && retention_.micros > 0 &&
-        now - oldest.last_arrival <= retention_.micros)
-      return;
+    const Entry& oldest = sealed_.empty() ? tail_.front() : sealed_.front();
+    const Summary& summary = oldest.summary;
+    const int64_t expiry = saturating_add(summary.last_arrival, retention_.micros);
+    const bool has_expired = retention_.micros == 0 || now > expiry;
+    if (!has_expired && bytes_ <= retention_.bytes && rows_ <= retention_.rows) return;
+    if (summary.rows > 0) {
+      trimmed_.latest =
+          std::max(trimmed_.latest, sealed_.empty() ? latest_time_of(oldest.batch()) : summary.latest);
+      // Rows that expire are dropped only when somebody looks, which a replay does not.
+      trimmed_.last_at = has_expired ? std::max(expiry, retention_set_at_) : now;
+      if (!has_expired) trimmed_.arrival_cut_for_size = summary.last_arrival;
+    }
     drop_oldest();
   }
+}
+
+bool History::is_cut_by_default(int64_t now) const {
+  return retention_.has_default_bytes && trimmed_.arrival_cut_for_size != kNoTime &&
+         now - trimmed_.arrival_cut_for_size <= retention_.micros;
 }
 
 void History::trim_through(StepNumber step) {

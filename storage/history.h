@@ -24,6 +24,16 @@ struct Retention {
   int64_t micros = INT64_MAX;  // of arrival time
   size_t bytes = SIZE_MAX;     // as they are in memory
   size_t rows = SIZE_MAX;
+  bool has_default_bytes = false;
+};
+
+// What is known of the rows that a history has dropped.
+struct Trimmed {
+  static auto fields(auto& self) { return std::tie(self.latest, self.last_at, self.arrival_cut_for_size); }
+
+  Time latest = kNoTime;                   // of their times
+  int64_t last_at = kNoTime;               // by the server's clock
+  int64_t arrival_cut_for_size = kNoTime;  // of the last that had not expired
 };
 
 // One pass over the steps of a stream, oldest first.
@@ -50,7 +60,7 @@ class History {
 
   explicit History(BlockStore* store) : store_(store) {}
 
-  void set_retention(Retention retention) { retention_ = retention; }
+  void set_retention(Retention retention, int64_t now);
   void append(const Segment& segment, int64_t now);
   void trim(int64_t now);
   // Drops the segments that hold no later step.
@@ -63,11 +73,16 @@ class History {
   std::optional<Segment> segment_with(StepNumber step) const;
 
   StepNumber trimmed_steps() const { return trimmed_steps_; }
+  const Trimmed& trimmed() const { return trimmed_; }
+  // Whether it lacks rows that it should have by their age, only because of a limit that nobody chose.
+  bool is_cut_by_default(int64_t now) const;
   size_t bytes() const { return bytes_; }
   bool is_on_disk() const { return store_ != nullptr; }
 
+  // These leave out `trimmed`.
   SaveState capture() const;
   void restore(ByteReader& in, NamedFiles& named);
+  void restore(const Trimmed& trimmed) { trimmed_ = trimmed; }
 
  private:
   struct Summary {
@@ -99,6 +114,8 @@ class History {
   BlockStore* store_;
   BlockStore::Shelf shelf_;
   Retention retention_;
+  int64_t retention_set_at_ = kNoTime;
+  Trimmed trimmed_;
   std::deque<Entry> sealed_;
   std::vector<Entry> tail_;  // the newest, which are in memory and may yet be merged
   size_t tail_bytes_ = 0;

@@ -11,6 +11,7 @@ namespace {
 // A sync that need not record a new size takes half the time, so zeros are written ahead of small groups.
 constexpr size_t kPrewrittenBytes = 256 * limits::kKiB;
 constexpr size_t kSmallGroupBytes = 16 * limits::kKiB;
+constexpr uint64_t kMostReservedBytes = 8 * limits::kMiB;
 
 FileName log_file(uint64_t number) { return {FileKind::Log, number}; }
 
@@ -29,8 +30,10 @@ Log::Log(DataFolder& folder, uint64_t first_file)
     : folder_(folder), first_file_(first_file), last_file_(first_file) {
   const std::vector<uint64_t> numbers = folder.numbers_of(FileKind::Log);
   if (numbers.empty() && first_file == 1) {
-    writer_ = create_file(first_file, folder.new_salt());
-    writer_file_ = synced_.file = first_file;
+    const uint64_t salt = folder.new_salt();
+    create_file(first_file, salt);
+    open_writer(first_file, salt, kFileHeaderBytes);
+    synced_.file = first_file;
     synced_.size = writer_->end();
     return;
   }
@@ -45,8 +48,8 @@ Log::Log(DataFolder& folder, uint64_t first_file)
     if (goes_on) continue;
     // The next file is made before this one is ended, so an empty one may be there.
     folder.files().remove(log_file(last_file_ + 1).text());
-    writer_.emplace(folder.files().open(log_file(last_file_).text()), FileKind::Log, reader.salt(), size);
-    writer_file_ = synced_.file = last_file_;
+    open_writer(last_file_, reader.salt(), size);
+    synced_.file = last_file_;
     synced_.size = size;
     return;
   }
@@ -114,8 +117,14 @@ void Log::submit() {
   std::ranges::move(unsubmitted_, std::back_inserter(submitted_));
   lock.unlock();
   unsubmitted_.clear();
-  if (has_job) return;
+  if (!has_job) start_writing();
+}
 
+void Log::retry() {
+  if (std::exchange(synced_.is_stalled, false)) start_writing();
+}
+
+void Log::start_writing() {
   const auto progress = std::make_shared<Progress>();
   folder_.run(
       DataFolder::Duty::Log, [this, progress] { *progress = write_submitted(); },
@@ -131,20 +140,41 @@ Log::Progress Log::write_submitted() {
   const std::vector<Entry> entries = std::exchange(submitted_, {});
   lock.unlock();
   if (!writer_) throw SqlError(sqlstate::kIoError, "an earlier write to the log has failed");
+  auto first = entries.begin();
+  size_t bytes = 0;
   try {
-    for (auto first = entries.begin(); first != entries.end();) {
-      auto end = std::ranges::find_if_not(first, entries.end(), [](const Entry& e) { return bool(e.put); });
-      if (end != first) write_group({first, end});
-      if (end != entries.end()) move_to_next_file(end++->salt);
-      first = end;
+    while (first != entries.end()) {
+      const auto starts_file = [](const Entry& entry) { return !entry.put; };
+      const auto end = starts_file(*first) ? first + 1 : std::find_if(first, entries.end(), starts_file);
+      if (!try_writing(
+              [&] { starts_file(*first) ? move_to_next_file(first->salt) : write_group({first, end}); }))
+        break;
+      for (; first != end; ++first) {
+        written_through_ = first->last;
+        bytes += first->bytes;
+      }
     }
   } catch (...) {
     writer_.reset();
     throw;
   }
-  Progress progress{entries.back().last, writer_file_, writer_->end()};
-  for (const Entry& entry : entries) progress.bytes += entry.bytes;
-  return progress;
+  lock.lock();
+  submitted_.insert(submitted_.begin(), first, entries.end());
+  return {written_through_, writer_file_, writer_->end(), bytes, first != entries.end()};
+}
+
+bool Log::try_writing(const std::function<void()>& write) {
+  const uint64_t start = writer_->end();
+  try {
+    write();
+    return true;
+  } catch (const SyncFailure&) {
+    throw;
+  } catch (const SqlError& error) {
+    if (error.code != sqlstate::kDiskFull) throw;
+  }
+  open_writer(writer_file_, writer_salt_, start);
+  return false;
 }
 
 void Log::write_group(std::span<const Entry> entries) {
@@ -153,34 +183,56 @@ void Log::write_group(std::span<const Entry> entries) {
   });
   writer_->flush();
   const uint64_t end = writer_->end();
-  if (end + kSmallGroupBytes > prewritten_ && end - start < kSmallGroupBytes) {
-    writer_->file().write(end, std::string(kPrewrittenBytes, '\0'));
+  if (end + kSmallGroupBytes > prewritten_ && end - start < kSmallGroupBytes &&
+      try_writing([&] { writer_->file().write(end, std::string(kPrewrittenBytes, '\0')); }))
     prewritten_ = end + kPrewrittenBytes;
-  }
   writer_->file().sync();
-  writer_->add_mark(FrameKind::Seal);
-  writer_->flush();
+  // The group stands without its seal, which the next one's makes up for.
+  try_writing([&] {
+    writer_->add_mark(FrameKind::Seal);
+    writer_->flush();
+  });
+  reserve_room();
 }
 
 void Log::move_to_next_file(uint64_t salt) {
-  RecordWriter next = create_file(writer_file_ + 1, salt);
+  const auto create_next = [&] { create_file(writer_file_ + 1, salt); };
+  if (!try_writing(create_next)) {
+    writer_->file().truncate(writer_->end());  // which gives up its reserve
+    prewritten_ = reserved_ = 0;
+    create_next();
+  }
   writer_->add_mark(FrameKind::End);
   writer_->flush();
   writer_->file().truncate(writer_->end());
   writer_->file().sync();
-  writer_ = std::move(next);
-  ++writer_file_;
-  prewritten_ = 0;
+  prewritten_ = reserved_ = 0;
+  open_writer(writer_file_ + 1, salt, kFileHeaderBytes);
 }
 
-RecordWriter Log::create_file(uint64_t number, uint64_t salt) {
+void Log::create_file(uint64_t number, uint64_t salt) {
   const std::string name = log_file(number).text();
   RecordWriter writer(folder_.files().create(unfinished_name(name)), FileKind::Log, salt);
   writer.flush();
   writer.file().sync();
   folder_.files().rename(unfinished_name(name), name);
   folder_.files().sync();
-  return {folder_.files().open(name), FileKind::Log, salt, writer.end()};
+}
+
+void Log::open_writer(uint64_t number, uint64_t salt, uint64_t offset) {
+  writer_.emplace(folder_.files().open(log_file(number).text()), FileKind::Log, salt, offset);
+  writer_file_ = number;
+  writer_salt_ = salt;
+  reserve_room();
+}
+
+// It takes what it can get, but no less than twice what is left.
+void Log::reserve_room() {
+  const uint64_t end = writer_->end();
+  for (uint64_t bytes = kMostReservedBytes; bytes >= kPrewrittenBytes && end + bytes / 2 > reserved_;
+       bytes /= 2) {
+    if (writer_->file().reserve(end, bytes)) reserved_ = end + bytes;
+  }
 }
 
 }  // namespace weir

@@ -9,6 +9,9 @@ namespace weir {
 //
 // Entries are written in groups, each with one sync, on a worker's thread. After a crash a group is there
 // whole or not at all, and what the host appends between two calls of `submit` is in one group.
+//
+// It keeps room reserved beyond its end, for the small entries that must be made even if another program has
+// filled the disk. If a write finds no room all the same, the log stalls until it is told to retry.
 class Log {
  public:
   // Checks every file from that one on, and cuts off a torn tail. Throws for any other damage.
@@ -22,6 +25,8 @@ class Log {
   // Later entries go to a new file, whose number this returns.
   uint64_t start_file(Position last);
   void submit();
+  bool is_stalled() const { return synced_.is_stalled; }
+  void retry();
 
   bool has_unsubmitted() const { return !unsubmitted_.empty(); }
   Position appended_through() const { return appended_through_; }
@@ -44,16 +49,23 @@ class Log {
     uint64_t file = 0;
     uint64_t size = 0;
     size_t bytes = 0;  // of the entries just written
+    bool is_stalled = false;
   };
 
   // Cuts a file off after its last whole group. Returns where that is, and whether another file follows.
   std::pair<uint64_t, bool> mend(RecordReader& reader, uint64_t number);
 
+  void start_writing();
+
   // These are the worker's.
   Progress write_submitted();
   void write_group(std::span<const Entry> entries);
   void move_to_next_file(uint64_t salt);
-  RecordWriter create_file(uint64_t number, uint64_t salt);
+  void create_file(uint64_t number, uint64_t salt);
+  void open_writer(uint64_t number, uint64_t salt, uint64_t offset);
+  // Returns false if the disk is full, and then the writer is back where it was.
+  bool try_writing(const std::function<void()>& write);
+  void reserve_room();
 
   DataFolder& folder_;
   uint64_t first_file_;
@@ -69,7 +81,10 @@ class Log {
 
   std::optional<RecordWriter> writer_;  // none after a failure
   uint64_t writer_file_ = 0;
+  uint64_t writer_salt_ = 0;
+  Position written_through_ = 0;
   uint64_t prewritten_ = 0;
+  uint64_t reserved_ = 0;
 };
 
 }  // namespace weir

@@ -67,6 +67,9 @@ class RealFile final : public File {
   }
 
   void truncate(uint64_t size) override { file_.check(ftruncate(file_.number, size), "truncate"); }
+  bool reserve(uint64_t offset, uint64_t bytes) override {
+    return fallocate(file_.number, FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
+  }
   void sync() override { file_.sync(fdatasync); }
   uint64_t size() override { return file_.check(lseek(file_.number, 0, SEEK_END), "measure"); }
 

@@ -1,11 +1,18 @@
 #include "engine/durability/backup.h"
 
+#include <algorithm>
+
 #include "common/limits.h"
 #include "engine/durability/durability.h"
 #include "engine/runtime/database.h"
 #include "storage/records.h"
 
 namespace weir {
+namespace {
+
+constexpr const char* kBackupMark = "is-backup";
+
+}  // namespace
 
 struct Backup::Copy {
   void copy(File& from, FileName name, uint64_t size) const {
@@ -31,6 +38,7 @@ struct Backup::Copy {
       RecordReader(source, file->name()).check_up_to(size);
       copy(*source.files().open(file->name().text()), file->name(), size);
     }
+    target->create(kBackupMark)->sync();
     target->sync();
     // Last, since a folder without it is refused.
     write_format_file(*target);
@@ -83,6 +91,15 @@ void Backup::start(const Checkpoint& checkpoint) {
 bool Backup::is_done() const {
   if (copy_->failure) throw SqlError(*copy_->failure);
   return copy_->is_over;
+}
+
+bool Backup::is_marked(const DataFolder& folder) {
+  return std::ranges::count(folder.files().list(), kBackupMark) > 0;
+}
+
+void Backup::unmark(const DataFolder& folder) {
+  folder.files().remove(kBackupMark);
+  folder.files().sync();
 }
 
 }  // namespace weir

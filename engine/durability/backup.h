@@ -18,6 +18,10 @@ class Backup {
   // Throws if it has failed.
   bool is_done() const;
 
+  // A copy is marked as one until a server has started on it.
+  static bool is_marked(const DataFolder& folder);
+  static void unmark(const DataFolder& folder);
+
  private:
   struct Copy;
 

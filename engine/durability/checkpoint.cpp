@@ -83,6 +83,8 @@ void Checkpoint::start(std::optional<SavedCatalog> catalog, const std::vector<Ob
   holds_queries_ = catalog.has_value();
   if (catalog) write([saved = std::move(*catalog)](ByteWriter& out, NamedFiles&) { put_fields(out, saved); });
   for (const ObjectPtr& object : objects) {
+    if (object->error_rows > 0 || !object->losses.empty())
+      write_copy(SavedPart::Errors, *object, to_bytes(SavedErrors{object->error_rows, object->losses}));
     if (!object->query) {
       capture_channel(object);
       continue;
@@ -126,6 +128,11 @@ void Checkpoint::write_part(SavedPart part, const Object& object, SaveState save
       std::move(then));
 }
 
+void Checkpoint::write_copy(SavedPart part, const Object& object, std::string bytes) {
+  write_part(part, object,
+             [bytes = std::move(bytes)](ByteWriter& out, NamedFiles&) { out.put_bytes(bytes); });
+}
+
 void Checkpoint::capture_channel(const ObjectPtr& object) {
   if (!object->channel) return;
   SavedTime time{.clock_logged_at = object->clock_logged_at, .source_offset = object->source_offset};
@@ -136,6 +143,9 @@ void Checkpoint::capture_channel(const ObjectPtr& object) {
                put_fields(out, time);
                save(out, named);
              });
+  write_copy(SavedPart::Past, *object,
+             to_bytes(SavedPast{object->channel->history().trimmed(), object->channel->changed_at(),
+                                object->time ? object->time->credible() : CredibleTimes()}));
   if (!object->connector_state.empty()) {
     write_part(SavedPart::Connector, *object,
                [state = object->connector_state](ByteWriter& out, NamedFiles&) { out.put_string(state); });
@@ -148,6 +158,8 @@ void Checkpoint::capture_channel(const ObjectPtr& object) {
 void Checkpoint::capture_query(const ObjectPtr& object) {
   capture_channel(object);
   const Query& query = *object->query;
+  if (ByteWriter failing; query.save_failing_rows(failing))
+    write_copy(SavedPart::FailingRows, *object, failing.bytes());
   // One that has not come all the way must not pass more to a reader whose waiting rounds are yet to be
   // saved.
   const auto release = [this, object, has_come = query.has_reached(at_ - 1)] {
@@ -160,8 +172,7 @@ void Checkpoint::capture_query(const ObjectPtr& object) {
   NamedFiles files;
   query.capture()(copy, files);
   WEIR_ASSERT(files.empty());
-  write_part(SavedPart::Query, *object,
-             [bytes = copy.bytes()](ByteWriter& out, NamedFiles&) { out.put_bytes(bytes); });
+  write_copy(SavedPart::Query, *object, copy.bytes());
   release();
 }
 

@@ -42,6 +42,7 @@ class Checkpoint : public std::enable_shared_from_this<Checkpoint> {
 
   void write(SaveState save, std::function<void()> then = nullptr);
   void write_part(SavedPart part, const Object& object, SaveState save, std::function<void()> then = nullptr);
+  void write_copy(SavedPart part, const Object& object, std::string bytes);
   void capture_channel(const ObjectPtr& object);
   void capture_query(const ObjectPtr& object);
   void let_go(const ObjectPtr& object);

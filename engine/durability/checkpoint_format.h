@@ -1,6 +1,8 @@
 #pragma once
 
+#include "edges/credible_times.h"
 #include "engine/durability/entries.h"
+#include "storage/history.h"
 
 // A checkpoint is a record for the catalog, and then records that each hold a part of one object's state.
 // The file of a query that is being created has only the latter.
@@ -23,7 +25,7 @@ struct SavedCatalog {
 };
 
 // A record starts with one of these, and the object's name.
-enum class SavedPart : uint8_t { Steps, Contents, Query, Connector };
+enum class SavedPart : uint8_t { Steps, Contents, Query, Connector, Errors, Past, FailingRows };
 
 // Of a stream that is not derived. It comes before the channel's state.
 struct SavedTime {
@@ -35,6 +37,22 @@ struct SavedTime {
   Time newest = kNoTime;
   Time clock_logged_at = kNoTime;
   int64_t source_offset = 0;
+};
+
+struct SavedErrors {
+  static auto fields(auto& self) { return std::tie(self.error_rows, self.losses); }
+
+  int64_t error_rows = 0;
+  std::vector<entry::Loss> losses;
+};
+
+// What an object remembers of steps that it need not hold. It comes after the part with its steps.
+struct SavedPast {
+  static auto fields(auto& self) { return std::tie(self.trimmed, self.changed_at, self.credible); }
+
+  Trimmed trimmed;
+  Position changed_at = 0;
+  CredibleTimes credible;
 };
 
 }  // namespace weir

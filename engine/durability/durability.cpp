@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kMostUnsyncedBytes = 32 * limits::kMiB;
 constexpr size_t kMostUnwrittenHistoryBytes = 64 * limits::kMiB;
 constexpr int64_t kRetryMicros = 10 * kMicrosPerSecond;
+constexpr int64_t kLogRetryMicros = 200'000;
 
 uint64_t newest_checkpoint(const DataFolder& folder) {
   const std::vector<uint64_t> numbers = folder.numbers_of(FileKind::Checkpoint);
@@ -24,11 +25,13 @@ Durability::Durability(Database& database, const EngineOptions& options)
       newest_{newest_checkpoint(folder_)},
       log_(folder_, newest_.number),
       blocks_(folder_),
-      alarm_(database.alarms(), [this] { wanted_checkpoints_ = std::max(wanted_checkpoints_, 1); }) {}
+      alarm_(database.alarms(), [this] { wanted_checkpoints_ = std::max(wanted_checkpoints_, 1); }),
+      retry_alarm_(database.alarms(), [this] { log_.retry(); }) {}
 
 void Durability::append(entry::Entry entry, Position last) {
   // These are how a user makes room.
-  if (std::holds_alternative<entry::Drop>(entry.body) || std::holds_alternative<entry::Amend>(entry.body)) {
+  if (std::holds_alternative<entry::Drop>(entry.body) || std::holds_alternative<entry::Amend>(entry.body) ||
+      std::holds_alternative<entry::Truncation>(entry.body)) {
     has_made_room_ = false;
     has_room(0);
   }
@@ -48,13 +51,18 @@ bool Durability::is_behind() const {
 
 bool Durability::has_room(size_t bytes) {
   const size_t needed = bytes + log_.unsynced_bytes() + blocks_.waiting_bytes();
-  if (folder_.files().free_bytes() >= database_.limits().min_free_disk + needed) {
+  if (!free_at_stall_ && folder_.files().free_bytes() >= database_.limits().min_free_disk + needed) {
     has_made_room_ = false;
     return true;
   }
   // It takes two before the log so far, and the history that has been dropped, can go.
   if (!std::exchange(has_made_room_, true)) wanted_checkpoints_ = 2;
   return false;
+}
+
+bool Durability::admits_rejected_rows(size_t bytes) {
+  rejected_while_full_ = folder_.is_nearly_full() ? rejected_while_full_ + bytes : 0;
+  return rejected_while_full_ <= limits::kMiB;
 }
 
 bool Durability::has_work() const {
@@ -72,17 +80,33 @@ void Durability::work() {
     database_.progress().notify();
   }
   if (failure() || database_.is_recovering()) return;
+  watch_stalled_log();
   if (saving_) saving_->advance();
   saving_is_new_ = false;
   if (saving_ && saving_->is_over()) conclude(*std::exchange(saving_, nullptr));
   if (!database_.can_begin_query() || not_before_ > database_.now()) return;
   if (log_.synced_size() > database_.limits().checkpoint_bytes && has_unsaved_entries_)
     wanted_checkpoints_ = std::max(wanted_checkpoints_, 1);
-  if (wanted_checkpoints_ > 0) start_checkpoint();
+  try {
+    if (wanted_checkpoints_ > 0) start_checkpoint();
+  } catch (const SqlError& error) {
+    try_later(error);
+  }
+}
+
+void Durability::watch_stalled_log() {
+  if (log_.synced_through() == log_.appended_through()) free_at_stall_.reset();
+  if (!log_.is_stalled()) return;
+  if (!free_at_stall_) folder_.report("the disk is full, and the log waits for room");
+  const uint64_t free = folder_.files().free_bytes();
+  if (free > std::exchange(free_at_stall_, free).value_or(free)) log_.retry();
+  if (!retry_alarm_.is_set()) retry_alarm_.set(database_.now() + kLogRetryMicros);
 }
 
 std::shared_ptr<const Checkpoint> Durability::start_checkpoint() {
   WEIR_ASSERT(database_.can_begin_query());
+  // Before the log leaves a file in which it has room.
+  folder_.spare_room_for_log();
   const Position at = database_.mark();
   const std::vector<ObjectPtr> objects = database_.objects_in_order();
   saving_ = std::make_shared<Checkpoint>(database_, FileName{FileKind::Checkpoint, log_.start_file(at)}, at);
@@ -132,9 +156,11 @@ void Durability::conclude(const Checkpoint& checkpoint) {
 
   has_unsaved_entries_ = true;
   ++wanted_checkpoints_;
-  if (checkpoint.status() != Checkpoint::Status::Failed) return;
-  folder_.report(
-      fmt::format("a checkpoint has failed, and will be tried again: {}", checkpoint.failure().message));
+  if (checkpoint.status() == Checkpoint::Status::Failed) try_later(checkpoint.failure());
+}
+
+void Durability::try_later(const SqlError& failure) {
+  folder_.report(fmt::format("a checkpoint has failed, and will be tried again: {}", failure.message));
   wanted_checkpoints_ = std::min(wanted_checkpoints_, 2);
   alarm_.set(not_before_ = database_.now() + kRetryMicros);
 }

@@ -20,10 +20,13 @@ class Durability {
   // Writers should wait.
   bool is_behind() const;
   bool has_room(size_t bytes);
+  // Even a read can reject rows. On a full disk they may use only a little of the log's reserve.
+  bool admits_rejected_rows(size_t bytes);
   // After it nothing is acknowledged, and the host is to stop.
   const DataFolder::Outcome& failure() const { return folder_.failure(); }
 
-  // One is saved at a time, so these two are for when Database::can_begin_query.
+  // One is saved at a time, so these two are for when Database::can_begin_query. The first throws 53100 if
+  // the disk is full.
   std::shared_ptr<const Checkpoint> start_checkpoint();
   std::shared_ptr<const Checkpoint> save_new_query(const ObjectPtr& object, Position at);
   bool is_saving() const { return saving_ != nullptr; }
@@ -46,7 +49,9 @@ class Durability {
   };
 
   void note_unsaved_entry();
+  void watch_stalled_log();
   void conclude(const Checkpoint& checkpoint);
+  void try_later(const SqlError& failure);
   void remove_all_before(Kept oldest);
   SavedCatalog describe_catalog(Position at, const std::vector<ObjectPtr>& objects);
 
@@ -64,6 +69,9 @@ class Durability {
   bool has_made_room_ = false;  // as far as checkpoints can, since the last entry
   int64_t not_before_ = 0;      // after a failure
   Alarm alarm_;
+  std::optional<uint64_t> free_at_stall_;  // of the log, until it has written all
+  Alarm retry_alarm_;
+  size_t rejected_while_full_ = 0;  // in bytes
 };
 
 }  // namespace weir

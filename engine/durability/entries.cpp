@@ -24,9 +24,35 @@ Failure Failure::of(std::string object, const SqlError& error) {
 
 SqlError Failure::error() const {
   using namespace sqlstate;
-  // A SqlError does not own its code. These are the ones with which a running query can fail.
-  for (const Code known :
-       {kOutOfMemory, kDiskFull, kLimitExceeded, kIoError, kDataCorrupted, kInternalError}) {
+  // A SqlError does not own its code. These are the ones with which a running query, or a row in it, can
+  // fail.
+  for (const Code known : {kOutOfMemory,
+                           kDiskFull,
+                           kLimitExceeded,
+                           kTooComplex,
+                           kIoError,
+                           kDataCorrupted,
+                           kInternalError,
+                           kNotSupported,
+                           kCardinalityViolation,
+                           kDataException,
+                           kStringTooLong,
+                           kOutOfRange,
+                           kInvalidDatetime,
+                           kDatetimeOverflow,
+                           kSubstringError,
+                           kDivisionByZero,
+                           kInvalidRegex,
+                           kInvalidLogarithm,
+                           kInvalidPower,
+                           kInvalidWidthBucket,
+                           kInvalidEncoding,
+                           kInvalidParameter,
+                           kInvalidEscape,
+                           kInvalidText,
+                           kUntranslatableCharacter,
+                           kNotNullViolation,
+                           kUniqueViolation}) {
     if (known == code) return SqlError(known, "{}", message).with_hint(hint);
   }
   return SqlError(kNotInPrerequisiteState, "{}", message).with_hint(hint);

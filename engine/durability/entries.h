@@ -133,7 +133,8 @@ struct Shed {
   uint64_t limit = 0;  // on memory, for which they were made
 };
 
-// Rows of a feed that has several partitions. Their last column says how far the time of all has come.
+// Rows whose last column says how far time has come with each: of a feed that has several partitions, or with
+// some that are ahead of the clock.
 struct PartitionedRows {
   static auto fields(auto& self) { return std::tie(self.stream, self.rows); }
 
@@ -149,10 +150,41 @@ struct ConnectorState {
   std::string state;
 };
 
+// A commit that leaves these tables empty. It takes no room for their rows, so that it works on a full disk.
+struct Truncation {
+  static auto fields(auto& self) { return std::tie(self.tables); }
+
+  std::vector<std::string> tables;
+};
+
+// How many bad rows an object has been given so far, or how many its destination has refused.
+struct ErrorRows {
+  static auto fields(auto& self) { return std::tie(self.object, self.count); }
+
+  std::string object;
+  int64_t count;
+};
+
+// A note that a connector has lost data.
+struct Loss {
+  static auto fields(auto& self) { return std::tie(self.object, self.id, self.noted_at, self.detail); }
+
+  std::string object;
+  Position id;
+  int64_t noted_at;
+  std::string detail;
+};
+
+struct ClearLosses {
+  static auto fields(auto& self) { return std::tie(self.ids); }
+
+  std::vector<Position> ids;
+};
+
 // The place in this list is what is stored, so a new kind goes at its end.
-using Body =
-    std::variant<StreamRows, Commit, Signal, SourceProgress, RejectionCounts, Define, BeginQuery, FinishQuery,
-                 Amend, Drop, Failure, Setting, RoleChange, Shed, PartitionedRows, ConnectorState>;
+using Body = std::variant<StreamRows, Commit, Signal, SourceProgress, RejectionCounts, Define, BeginQuery,
+                          FinishQuery, Amend, Drop, Failure, Setting, RoleChange, Shed, PartitionedRows,
+                          ConnectorState, Truncation, ErrorRows, Loss, ClearLosses>;
 
 struct Entry {
   static Entry read(ByteReader& in);

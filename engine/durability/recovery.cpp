@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/fields.h"
+#include "engine/durability/backup.h"
 #include "engine/durability/durability.h"
 #include "engine/links/delivery.h"
 #include "engine/links/feed_pump.h"
@@ -37,6 +38,7 @@ class Recovery {
       database_.log_decision(decision);
     if (has_entries) durability_.note_unsaved_entry();
     tidy_folder();
+    if (Backup::is_marked(folder_)) pause_sinks_of_backup();
     resume();
   }
 
@@ -98,7 +100,7 @@ class Recovery {
     const auto restore = [&](ByteReader& in) {
       const auto part = in.get<SavedPart>();
       const std::string name(in.get_string());
-      restore_part(part, only ? *only : object(name), in, named);
+      restore_part(part, only ? *only : object(name), position, in, named);
       in.require(in.at_end());
     };
     for (auto frame = reader.frame_at(offset); !frame || frame->kind != FrameKind::End;
@@ -106,19 +108,39 @@ class Recovery {
       offset = reader.read(offset, restore);
   }
 
-  static void restore_part(SavedPart part, Object& target, ByteReader& in, NamedFiles& named) {
-    if (part == SavedPart::Query) return target.query->restore(in, named);
-    if (part == SavedPart::Connector) return set_connector_state(target, std::string(in.get_string()));
-    if (part == SavedPart::Contents) {
-      for (const TableRows::Part& rows : get_fields<std::vector<TableRows::Part>>(in))
-        target.channel->contents().restore(rows);
-      return;
+  static void restore_part(SavedPart part, Object& target, Position position, ByteReader& in,
+                           NamedFiles& named) {
+    switch (part) {
+      case SavedPart::Steps: return restore_steps(target, position, in, named);
+      case SavedPart::Query: return target.query->restore(in, named);
+      case SavedPart::FailingRows: return target.query->restore_failing_rows(in);
+      case SavedPart::Connector: return set_connector_state(target, std::string(in.get_string()));
+      case SavedPart::Contents:
+        for (const TableRows::Part& rows : get_fields<std::vector<TableRows::Part>>(in))
+          target.channel->contents().restore(rows);
+        return;
+      case SavedPart::Errors: {
+        auto errors = get_fields<SavedErrors>(in);
+        target.error_rows = errors.error_rows;
+        target.losses = std::move(errors.losses);
+        return;
+      }
+      case SavedPart::Past: {
+        const auto past = get_fields<SavedPast>(in);
+        target.channel->restore_past(past.trimmed, past.changed_at);
+        if (target.time) target.time->credible() = past.credible;
+        return;
+      }
     }
+    in.require(false);
+  }
+
+  static void restore_steps(Object& target, Position position, ByteReader& in, NamedFiles& named) {
     const auto time = get_fields<SavedTime>(in);
     if (target.time) target.time->restore(time.watermark, time.newest);
     target.clock_logged_at = time.clock_logged_at;
     target.source_offset = time.source_offset;
-    target.channel->restore(in, named);
+    target.channel->restore(position, in, named);
   }
 
   static void set_connector_state(Object& target, std::string state) {
@@ -160,6 +182,15 @@ class Recovery {
     for (const TableCommit& done : commits) keep_pace_with(done.table);
   }
 
+  void apply(const entry::Truncation& truncation) {
+    entry::Commit commit;
+    for (const std::string& name : truncation.tables) {
+      const Rows& all = object(name).channel->contents().all();
+      commit.changes.push_back({name, all, all.slice(0, 0)});
+    }
+    apply(commit);
+  }
+
   void apply(const entry::Signal& signal) {
     database_.signal(object(signal.object), signal.kind, signal.time);
     keep_pace_with(object(signal.object));
@@ -170,6 +201,9 @@ class Recovery {
   }
   void apply(const entry::ConnectorState& noted) { set_connector_state(object(noted.object), noted.state); }
   void apply(const entry::RejectionCounts& rejected) { database_.rejections().note_logged(rejected.counts); }
+  void apply(const entry::ErrorRows& errors) { object(errors.object).error_rows = errors.count; }
+  void apply(const entry::Loss& loss) { object(loss.object).losses.push_back(loss); }
+  void apply(const entry::ClearLosses& cleared) { database_.clear_losses(cleared.ids); }
   void apply(const entry::Shed& /*decision*/) {}
   void apply(const entry::Define& define) { database_.add(rebuild(define.definition)); }
   void apply(const entry::Amend& amend) { database_.amend(object(amend.object), amend.amendments); }
@@ -227,6 +261,22 @@ class Recovery {
     durability_.blocks().remove_unheld_files();
   }
 
+  // The server that made the backup may still be writing to their destinations.
+  void pause_sinks_of_backup() {
+    for (const ObjectPtr& sink : database_.objects_in_order()) {
+      Amendments amendments = sink->definition.amendments;
+      if (!sink->delivery || amendments.paused_at) continue;
+      amendments.paused_at = database_.last_position();
+      database_.amend(*sink, amendments);
+      folder_.report(fmt::format("sink \"{}\" is paused, since this folder is a backup: RESUME starts it",
+                                 sink->info->name));
+    }
+    durability_.log_.submit();
+    folder_.finish_jobs();
+    folder_.take_news();
+    if (database_.durable_through() >= database_.logged_through()) Backup::unmark(folder_);
+  }
+
   void resume() {
     if (database_.activation()) {
       database_.drop(ObjectPtr(database_.activation()->fresh));
@@ -241,7 +291,7 @@ class Recovery {
       } else if (restored->source && restored->source->is_live()) {
         restored->pump = start_pump(database_, *restored);
       }
-      if (restored->delivery) restored->delivery->start();
+      if (restored->delivery && !restored->query->is_paused()) restored->delivery->start();
       if (!restored->query) continue;
       const bool had_failed = restored->query->failure().has_value();
       restored->query->check_files();

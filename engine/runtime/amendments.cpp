@@ -28,9 +28,20 @@ Retention read_retention(OptionReader& options, const ObjectInfo& info, Retentio
   Retention retention = !info.is_stream                   ? Retention{.micros = 0}
                         : info.kind == ObjectKind::Stream ? of_stream
                                                           : Retention();
-  if (const auto micros = options.duration_micros("retention")) retention = {*micros, of_stream.bytes};
-  retention.bytes = options.byte_size("retention_bytes").value_or(retention.bytes);
+  if (const auto micros = options.duration_micros("retention")) {
+    retention = of_stream;
+    retention.micros = *micros;
+  }
+  if (const auto bytes = options.byte_size("retention_bytes")) {
+    retention.bytes = *bytes;
+    retention.has_default_bytes = false;
+  }
   return retention;
+}
+
+size_t read_memory_limit(OptionReader& options) {
+  if (equals_ignoring_case(options.text("memory_limit").value_or("none"), "none")) return SIZE_MAX;
+  return *options.byte_size("memory_limit");
 }
 
 Tunables read_tunables(const Database& database, const Object& object, OptionReader& options) {
@@ -38,9 +49,11 @@ Tunables read_tunables(const Database& database, const Object& object, OptionRea
   if (object.channel && object.info->kind != ObjectKind::Sink)
     tunables.retention = read_retention(options, *object.info, database.default_retention());
   if (object.time) tunables.time = read_time_options(options, *object.info);
-  if (object.source) tunables.ignores_bad_rows = options.choice("on_error", {"stop", "ignore"}) == "ignore";
-  if (object.info->query && object.info->kind != ObjectKind::View) {
-    tunables.memory_limit = options.byte_size("memory_limit").value_or(SIZE_MAX);
+  const bool runs_query = object.info->query && object.info->kind != ObjectKind::View;
+  if (object.source || runs_query)
+    tunables.ignores_bad_rows = options.choice("on_error", {"stop", "ignore"}) == "ignore";
+  if (runs_query) {
+    tunables.memory_limit = read_memory_limit(options);
     tunables.priority = static_cast<int>(options.integer("priority", 0, kTopPriority).value_or(0));
     tunables.sheds = options.choice("overload", {"backpressure", "shed"}) == "shed";
   }
@@ -64,7 +77,8 @@ class Overlay final : public Catalog {
   const Catalog& base_;
 };
 
-// With all that a plan takes from what it knows of its inputs' times.
+}  // namespace
+
 std::string outline(const plan::Node& node, const plan::Plan& plan) {
   std::string text = plan::describe(node, plan);
   if (const auto* retime = node.as<plan::Retime>()) {
@@ -78,10 +92,14 @@ std::string outline(const plan::Node& node, const plan::Plan& plan) {
   return text;
 }
 
-}  // namespace
-
 void check_options(const Database& database, const Object& object, OptionReader& options) {
   read_tunables(database, object, options);
+}
+
+void refuse_zero_memory_limit(const std::vector<Option>& given) {
+  OptionReader options(given);
+  if (read_memory_limit(options) == 0)
+    throw options.invalid("memory_limit", "It must be a size, such as '256 MiB', or 'none' for no limit.");
 }
 
 bool names_connector(const std::vector<Option>& options) {
@@ -128,6 +146,7 @@ void apply_options(const Database& database, Object& object) {
   object.query->shedder().set_enabled(tunables.sheds);
   object.query->memory().set_limit(tunables.memory_limit);
   object.query->set_priority(tunables.priority);
+  object.query->set_ignores_failing_rows(tunables.ignores_bad_rows);
 }
 
 void apply_amendments(Database& database, Object& object, const Amendments& amendments) {

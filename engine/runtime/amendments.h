@@ -20,10 +20,14 @@ std::vector<Option> options_of(const Object& object, const Amendments& amendment
 
 // Takes the options that ALTER may set, and throws for a value that will not do.
 void check_options(const Database& database, const Object& object, OptionReader& options);
+// For a statement's own options. A stored definition may have such a limit.
+void refuse_zero_memory_limit(const std::vector<Option>& given);
 // Those of its CREATE, with what ALTER has set since.
 void apply_options(const Database& database, Object& object);
 void apply_amendments(Database& database, Object& object, const Amendments& amendments);
 
+// A plan as text, with all that it takes from what it knows of its inputs' times.
+std::string outline(const plan::Node& node, const plan::Plan& plan);
 // Whether a reader could not tell the two apart by their columns.
 bool has_same_columns(const ObjectInfo& a, const ObjectInfo& b);
 // Or by how those relate to time.

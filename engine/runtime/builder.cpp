@@ -143,7 +143,9 @@ class Builder {
     if (create.kind == ObjectKind::Sink) add_sink(*object, connector, options);
     if (object->delivery && !orders_its_steps(plan)) object->channel->fix_order_within_steps();
     check_options(database_, *object, options);
-    how.reads_history = options.choice("start", {"beginning", "now"}) != "now";
+    const std::optional<std::string> start = options.choice("start", {"beginning", "now", "retained"});
+    how.reads_history = start != "now";
+    how.accepts_cut_history = start == "retained";
     options.refuse_unknown();
     how.is_restored = !creator_;
     if (creator_) {
@@ -165,9 +167,11 @@ class Builder {
 
   void add_sink(Object& sink, const std::string& connector, OptionReader& options) {
     if (sink.channel) {
-      sink.delivery = std::make_unique<Delivery>(
-          database_, sink, destination_for(database_, sink, connector, options, !creator_));
+      Destination destination = destination_for(database_, sink, connector, options, !creator_);
+      if (creator_) require_distinct_names(sink.info->schema(), destination.shape.has_diffs);
+      sink.delivery = std::make_unique<Delivery>(database_, sink, std::move(destination));
     } else if (connector == "stdout") {
+      if (creator_) require_distinct_names(sink.info->schema(), !sink.info->is_stream);
       sink.sink = make_output_sink(*sink.info, options, sink.zone, database_);
     } else {
       sink.sink = std::make_unique<Blackhole>();

@@ -1,9 +1,12 @@
 #include "engine/runtime/channel.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/fields.h"
 #include "edges/sink_steps.h"
+#include "engine/runtime/query.h"
+#include "engine/runtime/query_graph.h"
 #include "engine/runtime/shapes.h"
 #include "executor/operators/net.h"
 
@@ -48,21 +51,34 @@ Channel::Channel(std::shared_ptr<const ObjectInfo> info, BlockStore* store, std:
 
 void Channel::join(Follower& follower) {
   followers_.push_back(&follower);
-  if (follower.is_query()) ++queries_;
+  if (follower.query()) ++queries_;
 }
 
 void Channel::leave(Follower& follower) {
   std::erase(followers_, &follower);
-  if (follower.is_query()) --queries_;
+  if (follower.query()) --queries_;
 }
 
 // A view of a stream has its history for contents. Any other history has a limit of its own.
 size_t Channel::bytes() const {
-  if (contents_) return contents_->bytes() + (unique_keys_ ? unique_keys_->bytes() : 0);
+  if (contents_)
+    return contents_->bytes() + (unique_keys_ ? unique_keys_->bytes() : 0) + (held_ ? held_->bytes() : 0);
   return info_->kind == ObjectKind::MaterializedView && !history_.is_on_disk() ? history_.bytes() : 0;
 }
 
-bool Channel::is_congested() const { return std::ranges::any_of(followers_, &Follower::is_congested); }
+bool Channel::is_congested() const {
+  std::set<const Channel*> seen;
+  std::vector<const Channel*> unvisited;
+  for (const Channel* channel = this;; channel = unvisited.back(), unvisited.pop_back()) {
+    for (const Follower* follower : channel->followers_) {
+      if (follower->is_congested()) return true;
+      const Query* query = follower->query();
+      const Channel* next = query && query->is_live() && !query->is_paused() ? query->channel() : nullptr;
+      if (next && !next->followers_.empty() && seen.insert(next).second) unvisited.push_back(next);
+    }
+    if (unvisited.empty()) return false;
+  }
+}
 
 bool Channel::has_room() const {
   return info_->kind != ObjectKind::Sink || std::ranges::all_of(followers_, &Follower::has_room);
@@ -73,6 +89,7 @@ void Channel::take(Batch batch, RoundId round) {
   if (!parts_.back().ends_round()) return;
   Batch whole = concatenate(parts_);
   parts_.clear();
+  if (contents_ && (failing_row_ || held_)) whole = hold_back_or_release(whole);
   if (fixes_order_) whole = in_fixed_order(whole);
   if (unique_keys_) unique_keys_->check(whole, *contents_, *info_);
   if (contents_) contents_->apply(whole);
@@ -92,12 +109,30 @@ void Channel::take(Batch batch, RoundId round) {
           round);
 }
 
+Batch Channel::hold_back_or_release(const Batch& round) {
+  if (!held_) held_ = std::make_unique<CountedRows>(all_types(*info_), true);
+  held_->apply(round);
+  if (failing_row_) return round.gather({});
+
+  const std::unique_ptr<CountedRows> held = std::move(held_);
+  Changes net;
+  for (const int8_t diff : {int8_t{-1}, int8_t{1}}) {
+    for (Slot slot = 0; slot < held->slot_end(); ++slot) {
+      for (int64_t left = diff * held->count(slot); left > 0; --left)
+        net.add(slot, diff, round.timeline->size() - 1);
+    }
+  }
+  Rows rows = held->store().read(net.rows);
+  return net.finish(std::move(rows), round.timeline, round.boundary);
+}
+
 void Channel::publish(Batch round, RoundId id) {
   // Once here, so that the history and every query that keeps these rows can share them.
   if (info_->is_stream && info_->is_base()) round.rows = round.rows.detached();
   const Segment segment = number_steps(std::move(round), state_.steps);
   const Batch& batch = segment.batch;
   state_.steps = segment.last_step;
+  if (batch.size() > 0) changed_at_ = id;
   state_.rows += static_cast<int64_t>(batch.size());
   int64_t late_rows = 0;
   for (const StepIndex step : *batch.steps)
@@ -134,13 +169,7 @@ void Channel::notify() {
 }
 
 void Channel::on_change() {
-  for (Follower* follower : followers_) follower->on_change();
-}
-
-void Channel::set_retention(Retention retention) {
-  // What had expired stays gone, whether or not anybody had looked.
-  history_.trim(clock_());
-  history_.set_retention(retention);
+  for (Query* query : queries_downstream_of(*this)) query->refresh();
 }
 
 void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
@@ -154,6 +183,8 @@ void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
 void Channel::take_over_from(Channel& other, RoundId round) {
   state_.least_watermark = state_.watermark;
   fixes_order_ = other.fixes_order_;
+  failing_row_ = other.failing_row_;
+  held_ = std::move(other.held_);
   if (!contents_) return;
   const Time time = std::max(state_.watermark, other.watermark());
   const TimelinePtr step =
@@ -167,6 +198,7 @@ void Channel::take_over_from(Channel& other, RoundId round) {
 void Channel::release() {
   parts_.clear();
   unique_keys_.reset();
+  held_.reset();
   if (bytes() == 0) return;
   if (contents_) {
     contents_.emplace(all_types(*info_), info_->primary_key);
@@ -182,9 +214,36 @@ SaveState Channel::capture() {
   };
 }
 
-void Channel::restore(ByteReader& in, NamedFiles& named) {
+void Channel::restore(Position position, ByteReader& in, NamedFiles& named) {
   state_ = get_fields<State>(in);
   history_.restore(in, named);
+  // The worst that its past can be, for a file that has no part for that.
+  const Trimmed worst{saturating_add(state_.watermark, info_->watermark_delay), clock_()};
+  restore_past(history_.trimmed_steps() > 0 ? worst : Trimmed(), state_.steps > 0 ? position : 0);
+}
+
+void Channel::restore_past(const Trimmed& trimmed, Position changed_at) {
+  history_.restore(trimmed);
+  changed_at_ = changed_at;
+}
+
+void Channel::save_held_changes(ByteWriter& out) const {
+  TableRows::Part part{Rows::empty(all_types(*info_))};
+  if (held_) {
+    std::vector<Slot> slots = row_range(0, held_->slot_end());
+    std::erase_if(slots, [&](Slot slot) { return held_->count(slot) == 0; });
+    part.rows = held_->store().read(slots);
+    for (const Slot slot : slots) part.copies.push_back(held_->count(slot));
+  }
+  put_fields(out, part);
+}
+
+void Channel::restore_held_changes(ByteReader& in) {
+  const auto part = get_fields<TableRows::Part>(in);
+  if (part.copies.empty()) return;
+  held_ = std::make_unique<CountedRows>(all_types(*info_), true);
+  const std::vector<Slot> slots = held_->find_or_add(part.rows);
+  for (size_t row = 0; row < slots.size(); ++row) held_->count(slots[row]) = part.copies.at(row);
 }
 
 const History& Channel::history() {

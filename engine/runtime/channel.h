@@ -14,16 +14,19 @@
 
 namespace weir {
 
+class Query;
+
 // A query, a subscriber or a sink's delivery that follows a channel.
 class Follower {
  public:
   virtual ~Follower() = default;
 
-  // As in Outlet, for a query.
-  virtual bool is_query() const { return false; }
+  // Null unless it is a query.
+  virtual Query* query() const { return nullptr; }
+  // Whether it is itself so far behind that writers should wait.
   virtual bool is_congested() const { return false; }
+  // As in Outlet.
   virtual bool has_room() const { return true; }
-  virtual void on_change() {}
 
   // All the steps of a round, also those with no rows.
   virtual void deliver(const Segment& segment, RoundId round) = 0;
@@ -33,6 +36,9 @@ class Follower {
 
 // The steps of a stream, table, materialized view or sink. It numbers them, keeps the history and a
 // relation's contents, and hands each round to its followers, none of which it waits for.
+//
+// While a table's row fails in its query, a relation stands still: its changes are held back, and come out as
+// one step when the row is mended. So no follower, and no history, ever has contents that lack that row.
 class Channel final : public Outlet {
  public:
   // `store` is null if all is held in memory.
@@ -42,18 +48,25 @@ class Channel final : public Outlet {
   void join(Follower& follower);
   void leave(Follower& follower);
 
-  bool is_read_by_queries() const override { return queries_ > 0; }
+  const std::vector<Follower*>& followers() const { return followers_; }
+  // They need every round.
+  bool is_read_by_queries() const { return queries_ > 0; }
+  // Whether some follower, of its own or further on, is so far behind that writers should wait.
+  bool is_congested() const;
+  // Its object has been altered, replaced, paused or resumed, which matters to all queries further on.
+  void on_change();
+
+  Channel* as_channel() override { return this; }
   bool keeps_rounds() const override { return true; }
   size_t bytes() const override;
-  void on_change() override;
-  bool is_congested() const override;
   bool has_room() const override;
   void take(Batch batch, RoundId round) override;
+  void set_failing_row(const std::optional<SqlError>& error) override { failing_row_ = error; }
   void on_progress() override { notify(); }
   void finish() override;
   void fail(const SqlError& error) override;
 
-  void set_retention(Retention retention);
+  void set_retention(Retention retention) { history_.set_retention(retention, clock_()); }
   // These are for a sink. With the first, `take` throws rather than let two rows have one key.
   void require_unique(std::vector<size_t> key) { unique_keys_.emplace(std::move(key)); }
   void fix_order_within_steps() { fixes_order_ = true; }
@@ -65,12 +78,19 @@ class Channel final : public Outlet {
   // Frees what it holds for a query that has failed.
   void release();
 
-  // These leave out a relation's contents.
+  // These leave out a relation's contents, the changes that it holds back, and its past.
   SaveState capture();
-  void restore(ByteReader& in, NamedFiles& named);
+  void restore(Position position, ByteReader& in, NamedFiles& named);
+  void restore_past(const Trimmed& trimmed, Position changed_at);
+  void save_held_changes(ByteWriter& out) const;
+  void restore_held_changes(ByteReader& in);
 
   bool is_finished() const { return state_.is_finished; }
   const std::optional<SqlError>& failure() const { return failure_; }
+  // As of its last round, or of the one that it is delivering.
+  const std::optional<SqlError>& failing_row() const { return failing_row_; }
+  // Its last round that had rows.
+  Position changed_at() const { return changed_at_; }
 
   StepNumber steps() const { return state_.steps; }
   // What subscribers see as the position before its first step.
@@ -108,6 +128,7 @@ class Channel final : public Outlet {
     bool is_finished = false;
   };
 
+  Batch hold_back_or_release(const Batch& round);
   void publish(Batch round, RoundId id);
   void notify();
 
@@ -122,7 +143,10 @@ class Channel final : public Outlet {
   FilterIndex filters_;
   std::vector<Batch> parts_;
   State state_;
+  Position changed_at_ = 0;
   std::optional<SqlError> failure_;
+  std::optional<SqlError> failing_row_;
+  std::unique_ptr<CountedRows> held_;  // the net change since a row began to fail
 };
 
 // The segment of a round that follows step `steps_before`. Initial contents are no step.

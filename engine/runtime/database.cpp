@@ -29,17 +29,29 @@ FileAccess file_access(const EngineOptions& options) {
   return options.any_file ? FileAccess::unrestricted() : FileAccess();
 }
 
-// Sets a flag for as long as it lasts.
-class Raised {
+// Names a round as the one in delivery, for as long as it lasts.
+class InDelivery {
  public:
-  explicit Raised(bool& flag) : flag_(flag = true) {}
-  Raised(const Raised&) = delete;
-  Raised& operator=(const Raised&) = delete;
-  ~Raised() { flag_ = false; }
+  InDelivery(RoundId& current, RoundId round) : current_(current = round) {}
+  InDelivery(const InDelivery&) = delete;
+  InDelivery& operator=(const InDelivery&) = delete;
+  ~InDelivery() { current_ = kNever; }
 
  private:
-  bool& flag_;
+  RoundId& current_;
 };
+
+entry::Body entry_for(const std::vector<TableCommit>& commits) {
+  if (std::ranges::all_of(commits, &TableCommit::leaves_no_row)) {
+    entry::Truncation truncation;
+    for (const TableCommit& commit : commits) truncation.tables.push_back(commit.table.info->name);
+    return truncation;
+  }
+  entry::Commit logged;
+  for (const TableCommit& commit : commits)
+    logged.changes.push_back({commit.table.info->name, commit.removed, commit.added});
+  return logged;
+}
 
 }  // namespace
 
@@ -48,6 +60,7 @@ Database::Database(const EngineOptions& options)
       seeds_(options.seed ? *options.seed : std::random_device()()),
       server_settings_(options.settings, options.threads),
       files_(file_access(options)),
+      has_file_access_(options.file_root || options.any_file),
       standard_input_(options.standard_input),
       standard_output_(options.standard_output),
       is_recovering_(options.data.has_value()),
@@ -87,14 +100,19 @@ void Database::append_rows(Object& stream, const Rows& rows, const ColumnPtr& re
   // Whether a row is late must not depend on whether some query had the idle stream's clock logged.
   if (stream.info->time_column) tick(stream);
   const int64_t arrival = now();
-  const Rows logged = reached ? side_by_side(rows, {{reached}, rows.count}) : rows;
+  ColumnPtr progress = reached;
+  if (const std::optional<size_t> time_column = stream.info->time_column; time_column && !reached) {
+    progress = stream.time->credible_times(rows.columns[*time_column], arrival);
+    if (progress == rows.columns[*time_column]) progress = nullptr;
+  }
+  const Rows logged = progress ? side_by_side(rows, {{progress}, rows.count}) : rows;
   for (size_t first = 0; first < rows.count; first += batch_rows())
-    take_rows(stream, logged.slice(first, std::min(batch_rows(), rows.count - first)), reached != nullptr,
+    take_rows(stream, logged.slice(first, std::min(batch_rows(), rows.count - first)), progress != nullptr,
               arrival);
 }
 
 void Database::take_rows(Object& stream, Rows rows, bool is_partitioned, int64_t arrival) {
-  const Raised delivering(is_delivering_);
+  const InDelivery delivering(round_in_delivery_, last_position_ + 1);
   const std::string& name = stream.info->name;
   const RoundId round = is_partitioned ? log(entry::PartitionedRows{name, rows}, arrival, rows.count)
                                        : log(entry::StreamRows{name, rows}, arrival, rows.count);
@@ -109,12 +127,9 @@ void Database::take_rows(Object& stream, Rows rows, bool is_partitioned, int64_t
 
 void Database::commit_tables(const std::vector<TableCommit>& commits) {
   if (commits.empty()) return;
-  const Raised delivering(is_delivering_);
-  entry::Commit logged;
-  for (const auto& [table, removed, added] : commits)
-    logged.changes.push_back({table.info->name, removed, added});
+  const InDelivery delivering(round_in_delivery_, last_position_ + 1);
   const Time time = now();
-  const RoundId round = log(std::move(logged), time);
+  const RoundId round = log(entry_for(commits), time);
   const TimelinePtr timeline =
       share(Timeline{{Arrival::logged(round), time, time, Step::kTableRow, StepKind::Other}});
   for (const TableCommit& commit : commits) {
@@ -174,7 +189,7 @@ void Database::log_decision(const entry::Shed& decision) {
 }
 
 void Database::signal(Object& object, Kind kind, Time time) {
-  const Raised delivering(is_delivering_);
+  const InDelivery delivering(round_in_delivery_, last_position_ + 1);
   const RoundId round = log(entry::Signal{object.info->name, kind, time});
   const Arrival cause = Arrival::logged(round);
   Step step = Step::progress(cause, time);
@@ -183,13 +198,6 @@ void Database::signal(Object& object, Kind kind, Time time) {
   if (kind == Kind::End) step = object.time->end(cause);
   object.channel->take(rowless_round(*object.info, step), round);
   if (kind == Kind::End) object.channel->finish();
-}
-
-void Database::log_rejections() {
-  if (rejections_.empty() || is_recovering_) return;
-  auto [rows, counts] = rejections_.take();
-  append_rows(*objects_.at(std::string(Rejections::kStreamName)), rows);
-  if (!counts.empty()) log(entry::RejectionCounts{std::move(counts)});
 }
 
 Position Database::mark() {
@@ -211,6 +219,7 @@ void Database::apply_settings() {
 
 void Database::set_role(const std::string& name, const std::optional<Role>& role) {
   const Position position = log(entry::RoleChange{name, role});
+  access_changes_.notify();
   if (role) {
     const auto known = roles_.find(name);
     const uint64_t serial = known == roles_.end() ? position : known->second.serial;
@@ -284,6 +293,8 @@ std::optional<std::chrono::microseconds> Database::idle_time() {
 void Database::work_until(const std::function<bool()>& is_done) {
   while (!is_done()) {
     if (durability_ && durability_->failure()) throw SqlError(*durability_->failure());
+    if (durability_ && durability_->log().is_stalled())
+      throw SqlError(sqlstate::kDiskFull, "could not write the log: the disk is full");
     work();
     if (idle_time() == std::chrono::microseconds(0)) continue;
     if (durability_) durability_->folder().finish_jobs();
@@ -303,7 +314,9 @@ size_t Database::lanes() const {
 }
 
 Retention Database::default_retention() const {
-  return {.micros = 7 * kMicrosPerDay, .bytes = durability_ ? 10 * limits::kGiB : 256 * limits::kMiB};
+  return {.micros = 7 * kMicrosPerDay,
+          .bytes = durability_ ? 10 * limits::kGiB : 256 * limits::kMiB,
+          .has_default_bytes = true};
 }
 
 BlockStore* Database::blocks() const { return durability_ ? &durability_->blocks() : nullptr; }

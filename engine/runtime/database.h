@@ -19,12 +19,14 @@
 namespace weir {
 
 class Durability;
+class Transaction;
 
 // A table's net changes in one transaction.
 struct TableCommit {
   Object& table;
   Rows removed;
   Rows added;
+  bool leaves_no_row = false;
 };
 
 // A row of weir.sessions.
@@ -50,7 +52,8 @@ struct Activation {
 // What all sessions share: the objects, the log, the clock and the scheduler.
 //
 // Every change becomes an entry of the log here, and recovery makes the same calls again. None waits: writers
-// ask first whether they should. Changes to the catalog are in database_catalog.cpp.
+// ask first whether they should. Changes to the catalog are in database_catalog.cpp, and the record of rows
+// that were left out or lost in database_errors.cpp.
 class Database final : public Catalog {
  public:
   // Recovers what is stored.
@@ -119,6 +122,10 @@ class Database final : public Catalog {
   void nudge(Object& base);
   // `work` does so too, but only after it has sent the entries before it to the disk.
   void log_rejections();
+  void set_error_rows(Object& object, int64_t count);
+  // Its connector has lost data. The note is also shown in weir.rejected.
+  void note_loss(Object& object, std::string detail);
+  void clear_losses(std::vector<Position> ids);
   void log_decision(const entry::Shed& decision);
   // While it recovers: all of that query's decisions, also those that the replay has yet to reach.
   std::function<std::vector<entry::Shed>(Position planned_at)> logged_decisions;
@@ -128,8 +135,8 @@ class Database final : public Catalog {
   Position mark();
   Position last_position() const { return last_position_; }
   Position take_positions(size_t count);
-  // A round has been logged that not all who follow it have been given yet.
-  bool is_delivering() const { return is_delivering_; }
+  // One that has been logged, and that not all who follow it have been given yet; or kNever.
+  RoundId round_in_delivery() const { return round_in_delivery_; }
 
   // The last position that is to go to the disk, and the last that is there.
   Position logged_through() const;
@@ -145,13 +152,16 @@ class Database final : public Catalog {
 
   // Microseconds since 1970. It never goes back.
   int64_t now();
+  int64_t last_reading_of_clock() const { return now_; }
   uint64_t new_seed() { return seeds_(); }
   size_t batch_rows() const { return scheduler_.batch_rows(); }
   size_t lanes() const;
   // Each lists itself for as long as it lasts.
   SessionList& sessions() { return sessions_; }
   std::list<Query*>& queries() { return queries_; }
+  std::list<Transaction*>& claimants() { return claimants_; }
   Retention default_retention() const;
+  bool has_file_access() const { return has_file_access_; }
   const FileAccess& files() const { return files_; }
   StandardInput& standard_input() { return standard_input_; }
   const WriteOutput& standard_output() const { return standard_output_; }
@@ -166,6 +176,8 @@ class Database final : public Catalog {
   bool is_recovering() const { return is_recovering_; }
   // Raised whenever a continuous query finishes a round, fails or goes, and whenever the disk gets further.
   Signal& progress() { return progress_; }
+  // Raised whenever an object goes, or a grant or a role changes.
+  Signal& access_changes() { return access_changes_; }
   void note_failure() { has_failures_ = true; }
 
  private:
@@ -177,6 +189,8 @@ class Database final : public Catalog {
   void take_rows(Object& stream, Rows rows, bool is_partitioned, int64_t arrival);
   void signal(Object& object, entry::Signal::Kind kind, Time time);
 
+  bool is_in_log(const Object& object) const;
+  void count_error_rows();
   void release_failed_queries();
   void apply_settings();
   void add_system_objects();
@@ -191,21 +205,24 @@ class Database final : public Catalog {
   std::mt19937_64 seeds_;
   ServerSettings server_settings_;
   FileAccess files_;
+  bool has_file_access_;
   StandardInput standard_input_;
   WriteOutput standard_output_;
   Position last_position_ = 0;
   Position barrier_ = 0;
   Position replayed_through_ = 0;
   std::vector<entry::Shed> decisions_in_recovery_;
-  bool is_delivering_ = false;
+  RoundId round_in_delivery_ = kNever;
   bool is_recovering_ = false;
   std::list<Query*> queries_;
+  std::list<Transaction*> claimants_;
   MemoryBudget memory_;
   Scheduler scheduler_;
   SessionList sessions_;
   Errands errands_;
   Alarms alarms_;
   Signal progress_;
+  Signal access_changes_;
   Rejections rejections_;
   bool has_failures_ = false;
   std::unique_ptr<Durability> durability_;

@@ -105,7 +105,12 @@ ObjectPtr Database::make_object(ObjectInfo info, Definition definition, bool has
 
 void Database::add(const ObjectPtr& object) {
   if (!object->is_provisional) log(entry::Define{object->definition});
-  objects_[object->info->name] = object;
+  if (const ObjectPtr old = std::exchange(objects_[object->info->name], object))
+    retire(*old, gone(*old->info, "replaced"));
+  if (object->is_provisional) return;
+  // Its connector has been at work since before it was added.
+  for (const entry::Loss& loss : object->losses) log(loss);
+  count_error_rows();
 }
 
 void Database::amend(Object& object, const Amendments& amendments) {
@@ -118,6 +123,7 @@ void Database::amend(Object& object, const Amendments& amendments) {
   if (durability_ && !is_recovering_ && before.paused_at) barrier_ = position;
   apply_amendments(*this, object, amendments);
   if (object.channel) count_table(object);
+  access_changes_.notify();
 }
 
 void Database::drop(const ObjectPtr& object) {
@@ -146,6 +152,7 @@ void Database::retire(Object& object, const SqlError& reason) {
   object.stop();
   count_table(object);
   if (object.channel) object.channel->fail(reason);
+  access_changes_.notify();
 }
 
 bool Database::can_begin_query() const { return !activation_ && !(durability_ && durability_->is_saving()); }
@@ -174,7 +181,10 @@ void Database::finish_query(Outcome outcome) {
   if (outcome == Outcome::Swapped) {
     swap_query(activation);
   } else if (outcome == Outcome::Added) {
-    if (old) retire(*old, gone(*old->info, "replaced"));
+    if (old) {
+      fresh->losses = std::move(old->losses);
+      retire(*old, gone(*old->info, "replaced"));
+    }
     fresh->is_provisional = false;
     objects_[fresh->info->name] = fresh;
   }
@@ -194,6 +204,7 @@ void Database::swap_query(const Activation& activation) {
   old->options = fresh->options;
   old->dependencies = fresh->dependencies;
   old->reads = fresh->reads;
+  old->zone = fresh->zone;
   old->query = std::move(fresh->query);
   old->channel->redefine(old->info);
   apply_options(*this, *old);

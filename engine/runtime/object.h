@@ -8,6 +8,7 @@
 #include "common/secrets.h"
 #include "connectors/source.h"
 #include "edges/intake.h"
+#include "engine/durability/entries.h"
 #include "engine/runtime/channel.h"
 #include "engine/runtime/definition.h"
 #include "executor/scheduler/scheduler.h"
@@ -56,6 +57,8 @@ struct Object : IntakeTarget {
   RowExpressions source_to_rows;  // from the columns that the source gives to whole rows
   TimeZone zone;
   bool ignores_bad_rows = false;
+  int64_t error_rows = 0;           // bad ones that it was given, or that its destination has refused
+  std::vector<entry::Loss> losses;  // until somebody clears them
   int64_t source_offset = 0;
   std::shared_ptr<void> pump;  // reads a generator
   std::unique_ptr<FeedPump> feed;

@@ -38,13 +38,15 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
       name_(options.name),
       zone_(options.zone),
       follows_log_(options.follows_log && !plan_.is_one_shot),
+      accepts_cut_history_(options.accepts_cut_history),
       planned_at_(options.definition ? options.definition->planned_at : 0),
       outlet_(&outlet),
       meter_(options.meter),
       memory_(&database.memory().account()),
       inbox_(plan_),
       clock_(database, [this] { set_alarm(); }),
-      shedder_(database, *this, planned_at_) {
+      shedder_(database, *this, planned_at_),
+      failing_rows_(options.definition ? name_ : "") {
   for (const plan::Input& input : plan_.inputs) {
     ObjectPtr object = database.object_of(*input.object);
     if (!options.is_restored) check_is_readable(*object, follows_log_, notices_);
@@ -102,6 +104,11 @@ void Query::redirect(Outlet& outlet) {
   if (is_finished_) outlet.finish();
 }
 
+void Query::set_ignores_failing_rows(bool ignores) {
+  if (std::exchange(ignores_failing_rows_, ignores) == ignores) return;
+  failing_rows_.set_ignored(has_caught_up_ ? database_.last_position() : kBackfill, ignores);
+}
+
 void Query::set_pause(std::optional<Position> position) {
   paused_at_ = position.value_or(kNever);
   take_skipped_round();
@@ -120,7 +127,13 @@ void Query::let_go() {
 }
 
 void Query::on_change() {
+  refresh();
+  if (Channel* own = channel()) own->on_change();
+}
+
+void Query::refresh() {
   if (start_ == 0) return;
+  busy_since_ = database_.now();
   stalled_at_ = paused_at_;
   for (const auto& input : inputs_) {
     if (const Query* upstream = input->object->query.get()) {
@@ -132,12 +145,12 @@ void Query::on_change() {
   if (failure_) return;
   set_alarm();
   wake();
-  outlet_->on_change();
   if (has_caught_up_) outlet_->on_progress();
   database_.progress().notify();
 }
 
 void Query::count_input(RoundId round, size_t rows) {
+  if (is_idle()) busy_since_ = database_.last_reading_of_clock();
   counters_.rows_in += static_cast<int64_t>(rows);
   if (hold_ && round > hold_->at) hold_->later_rows += static_cast<int64_t>(rows);
 }
@@ -167,8 +180,8 @@ void Query::deliver_matches(RoundId round, const Batch& batch, const FilterIndex
 }
 
 bool Query::needs_whole_rounds() const {
-  return outlet_->is_read_by_queries() || (hold_ && hold_->fences) || excused_bytes_ > kCongestedBytes ||
-         shedder_.has_been_enabled();
+  return (channel() && channel()->is_read_by_queries()) || (hold_ && hold_->fences) ||
+         excused_bytes_ > kCongestedBytes || shedder_.has_been_enabled();
 }
 
 void Query::take_skipped_round() {
@@ -206,11 +219,12 @@ void Query::note_lag() {
 bool Query::is_congested() const {
   const size_t bytes = inbox_.stats().bytes;
   const size_t allowed = shedder_.is_enabled() ? kMostLagBytes : kCongestedBytes;
-  if (bytes > allowed && bytes > excusable_bytes() + allowed) return true;
-  return !is_paused() && outlet_->is_congested();
+  return bytes > allowed && bytes > excusable_bytes() + allowed;
 }
 
-void Query::update_charge() { charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + outlet_->bytes()); }
+void Query::update_charge() {
+  charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + outlet_->bytes() + failing_rows_.bytes());
+}
 
 size_t Query::own_bytes() {
   update_charge();
@@ -266,6 +280,10 @@ bool Query::prepare_for(RoundId round) {
   return true;
 }
 
+bool Query::has_snapshots() const {
+  return std::ranges::all_of(inputs_, [](const auto& input) { return input->has_snapshot; });
+}
+
 std::optional<InputRound> Query::next_backfill_round() {
   // A backfill can make history faster than the disk takes it.
   if (planned_at_ != 0 && database_.is_disk_behind()) {
@@ -273,8 +291,12 @@ std::optional<InputRound> Query::next_backfill_round() {
     return std::nullopt;
   }
   if (!backfill_) {
-    if (!std::ranges::all_of(inputs_, [](const auto& input) { return input->has_snapshot; }))
+    if (!has_snapshots()) return std::nullopt;
+    // A statement fails before it has given a row.
+    if (planned_at_ == 0 && failing_rows_.finish_round(kBackfill)) {
+      on_failure(*failing_row());
       return std::nullopt;
+    }
     std::vector<Snapshot> snapshots;
     for (const auto& input : inputs_) snapshots.push_back(std::move(input->snapshot));
     backfill_.emplace(std::move(snapshots), plan_.is_one_shot);
@@ -290,6 +312,7 @@ void Query::take(Batch batch) {
   const bool is_kept = !batch.ends_round() && !plan_.is_one_shot && outlet_->keeps_rounds();
   unfinished_bytes_ =
       is_kept ? unfinished_bytes_ + batch.rows.own_bytes() + batch.size() * sizeof(StepIndex) : 0;
+  if (batch.ends_round()) outlet_->set_failing_row(failing_rows_.finish_round(in_flight_.front()));
   outlet_->take(std::move(batch), in_flight_.front());
   update_charge();
   if (boundary != Boundary::None) finish_round(boundary);
@@ -317,8 +340,6 @@ void Query::finish_round(Boundary boundary) {
 void Query::on_input_progress() {
   if (inputs_.size() > 1 && !inbox_.empty()) dataflow_->has_input();
   finish_if_inputs_have();
-  // It has come as far as its input, though it had nothing to do.
-  if (has_caught_up_ && in_flight_.empty() && !can_take_round()) outlet_->on_progress();
 }
 
 void Query::finish_if_inputs_have() {
@@ -328,33 +349,23 @@ void Query::finish_if_inputs_have() {
   }
   is_finished_ = true;
   outlet_->finish();
+  // Those further on have stopped waiting for whatever it looks up.
+  if (Channel* own = channel()) own->on_change();
 }
 
 bool Query::has_reached(Position position) const {
   if (hold_ && hold_->fences && position >= hold_->at) return false;
   if (failure_ || is_finished_ || position <= reached_) return true;
+  if (position >= database_.round_in_delivery()) return false;
   if (!has_caught_up_ || (in_flight_.empty() ? inbox_.first() : in_flight_.front()) <= position) return false;
   if (!std::ranges::all_of(inputs_, [&](const auto& input) { return input->object->has_reached(position); }))
     return false;
-  if (!database_.is_delivering()) reached_ = position;
+  reached_ = position;
   return true;
 }
 
-bool Query::will_finish() const {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    const Object& input = *inputs_[i]->object;
-    const bool ends = input.query ? input.query->will_finish() : input.source && input.source->is_finite();
-    if (plan_.inputs[i].drives_output && !ends) return false;
-  }
-  return stalled_at_ == kNever;
-}
-
-std::optional<std::string> Query::waiting_for() const {
-  for (const auto& input : inputs_) {
-    if (input->object->query && input->object->query->stalled_at_ != kNever) return input->object->info->name;
-  }
-  const std::optional<size_t> input = dataflow_ ? dataflow_->waiting_for() : std::nullopt;
-  return input ? std::optional(plan_.inputs[*input].object->name) : std::nullopt;
+int64_t Query::error_rows() const {
+  return reads_rejections_ ? 0 : static_cast<int64_t>(counters_.rejected_rows) - counters_.late_rows;
 }
 
 void Query::set_alarm() {
@@ -430,6 +441,20 @@ void Query::restore(ByteReader& in, NamedFiles& named) {
   if (in.at_end()) return;
   shedder_.restore(get_fields<entry::Shed>(in));
   shed_rows_ = in.get<int64_t>();
+}
+
+bool Query::save_failing_rows(ByteWriter& out) const {
+  if (failure_ || failing_rows_.empty()) return false;
+  failing_rows_.save(out, hold_->at);
+  if (channel()) channel()->save_held_changes(out);
+  return true;
+}
+
+void Query::restore_failing_rows(ByteReader& in) {
+  failing_rows_.restore(in);
+  if (!channel()) return;
+  channel()->set_failing_row(failing_row());
+  channel()->restore_held_changes(in);
 }
 
 void Query::check_files() {

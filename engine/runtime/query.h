@@ -9,6 +9,7 @@
 
 #include "edges/rejections.h"
 #include "engine/runtime/backfill.h"
+#include "engine/runtime/failing_rows.h"
 #include "engine/runtime/inbox.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/query_clock.h"
@@ -33,6 +34,7 @@ class Query final : private QueryHost {
     std::string name;  // for weir.rejected and messages
     TimeZone zone;
     bool reads_history = true;
+    bool accepts_cut_history = false;        // an aggregate, though the default retention_bytes has cut it
     bool follows_log = true;                 // if not, a continuous query finishes where it started
     Transaction* transaction = nullptr;      // whose writes it sees; only the constructor uses it
     const Privileges* reader = nullptr;      // of system tables; likewise
@@ -59,6 +61,10 @@ class Query final : private QueryHost {
   // Frees the state of a query that has failed. Not for a call from inside the scheduler.
   void release();
   void redirect(Outlet& outlet);
+  // Something that it reads has been altered, replaced, paused or resumed.
+  void refresh();
+  // From the next round that is logged on, tables' rows that fail in it are only left out.
+  void set_ignores_failing_rows(bool ignores);
 
   // It takes no round after that position.
   void set_pause(std::optional<Position> position);
@@ -68,27 +74,35 @@ class Query final : private QueryHost {
   void hold(Position position, HoldFor purpose);
   void let_go();
 
+  bool is_live() const { return start_ > 0 && follows_log_ && !failure_ && !is_finished_; }
+  bool has_snapshots() const;
   bool has_caught_up() const { return has_caught_up_; }
   bool has_reached(Position position) const;
   // Whether it can do no more for now.
   bool is_at_rest() const { return failure_ || is_finished_ || (in_flight_.empty() && !can_take_round()); }
   // Whether it is running, and has no input to work through.
   bool is_idle() const { return has_caught_up_ && is_live() && in_flight_.empty() && inbox_.empty(); }
+  // The server's clock when it was last idle, or was let go on.
+  int64_t busy_since() const { return busy_since_; }
   bool is_paused() const { return paused_at_ != kNever; }
   // The earliest pause of its own or of a view that it reads; kNever if there is none.
   Position stalled_at() const { return stalled_at_; }
   bool is_finished() const { return is_finished_; }
   const std::optional<SqlError>& failure() const { return failure_; }
-  // Whether it will finish without anybody's help.
-  bool will_finish() const;
+  // The error of a table's row that fails in it, or in a view that it reads.
+  const std::optional<SqlError>& failing_row() const { return failing_rows_.error(); }
   // Whether it lasts no longer than some statement.
   bool is_temporary() const { return planned_at_ == 0 || !has_caught_up_; }
 
   const std::string& name() const { return name_; }
   const plan::Plan& plan() const { return plan_; }
   std::vector<ObjectPtr> inputs() const;
+  // Null unless its outlet is one.
+  Channel* channel() const { return outlet_->as_channel(); }
   const QueryClock& clock() const { return clock_; }
   const Counters& counters() const { return counters_; }
+  // Those that it has left out for an error.
+  int64_t error_rows() const;
   MemoryAccount& memory() override { return memory_; }
   // What counts for its own limit: not its waiting input, as the writers decide how much there is.
   size_t own_bytes();
@@ -101,13 +115,14 @@ class Query final : private QueryHost {
   const QueueStats& waiting_input() const { return inbox_.stats(); }
   // How far its input's time has come in rounds that it had no need to see.
   Time skipped_watermark() const { return skipped_ ? skipped_->step.watermark : kNoTime; }
-  // The stream that holds its time back, or the paused view that holds it up.
-  std::optional<std::string> waiting_for() const;
   std::vector<Notice> take_notices() { return std::exchange(notices_, {}); }
 
   // For when it is held and at rest. The result reads its operators, so it must stay held until that has run.
   SaveState capture() const;
   void restore(ByteReader& in, NamedFiles& named);
+  // For the same moment. Returns false if there is nothing to save.
+  bool save_failing_rows(ByteWriter& out) const;
+  void restore_failing_rows(ByteReader& in);
   // Fails it if a finite file is not as it was when it was read.
   void check_files();
 
@@ -134,10 +149,10 @@ class Query final : private QueryHost {
   void take(Batch batch) override;
   void on_late_row(const LateRow& late) override;
   void on_row_error(const SqlError& error, const Rows& rows, RowIndex row) override;
+  void on_table_error(const SqlError& error, int diff) override { failing_rows_.count(error, diff); }
   void on_failure(const SqlError& error) override;
 
   void start(const Options& options);
-  bool is_live() const { return start_ > 0 && follows_log_ && !failure_ && !is_finished_; }
   bool is_backfilling() const { return !has_caught_up_ && !(backfill_ && backfill_->is_done()); }
   void on_change();
   void reject(RejectReason reason, std::string_view detail, std::string_view raw);
@@ -167,6 +182,7 @@ class Query final : private QueryHost {
   std::string name_;
   TimeZone zone_;
   bool follows_log_;
+  bool accepts_cut_history_;
   Position planned_at_;  // 0 unless it is an object's
   bool reads_rejections_ = false;
   Outlet* outlet_;
@@ -192,6 +208,9 @@ class Query final : private QueryHost {
   int64_t shed_rows_ = 0;
   Waker waker_ = make_waker([this] { wake(); });
 
+  int64_t busy_since_ = 0;
+  FailingRows failing_rows_;
+  bool ignores_failing_rows_ = false;
   Counters counters_;
   bool has_caught_up_ = false;
   bool is_finished_ = false;

@@ -23,14 +23,26 @@ void QueryInput::try_snapshot(Transaction* transaction, const Privileges* reader
   if (has_snapshot || !object->is_readable_at(query_.start_)) return;
   if (query_.planned_at_ != 0 && reads_history_ && object->is_read_on_demand())
     fingerprint = object->source->fingerprint();
-  snapshot = take_snapshot(query_.database_, object,
-                           {query_.plan_, index_, query_.start_, reads_history_, transaction, reader,
-                            query_.notices_, [this] { query_.wake(); }, query_.meter_});
+  snapshot = take_snapshot(
+      query_.database_, object,
+      {query_.plan_, index_, query_.start_, reads_history_, query_.accepts_cut_history_, query_.zone_,
+       transaction, reader, query_.notices_, [this] { query_.wake(); }, query_.meter_});
   has_snapshot = true;
+  pass_on_failing_row(kBackfill);
+}
+
+void QueryInput::pass_on_failing_row(RoundId round) {
+  if (object->info->is_base()) return;
+  const std::optional<SqlError>& error = object->channel->failing_row();
+  if (std::exchange(may_have_failing_row_, error.has_value()) || error)
+    query_.failing_rows_.inherit(round, index_, error);
 }
 
 void QueryInput::deliver(const Segment& segment, RoundId round) {
-  if (!query_.is_live() || round <= query_.start_) return;
+  if (!query_.is_live()) return;
+  is_behind_start_ |= query_.has_caught_up_ && round <= query_.start_;
+  if (round <= query_.start_) return;
+  pass_on_failing_row(round);
   const Batch& batch = segment.batch;
   const ObjectInfo& known = *query_.plan_.inputs[index_].object;
   query_.count_input(round, batch.size());
@@ -53,10 +65,18 @@ void QueryInput::on_progress() {
   if (object->channel->failure()) {
     query_.on_failure(*object->channel->failure());
   } else if (!has_snapshot) {
-    try_snapshot(nullptr, nullptr);
+    try {
+      try_snapshot(nullptr, nullptr);
+    } catch (const SqlError& error) {
+      query_.on_failure(error);
+    }
     query_.wake();
   } else {
     query_.on_input_progress();
+    if (!is_behind_start_ || !object->has_reached(query_.start_)) return;
+    // The query has come further, with no round to tell its readers so.
+    is_behind_start_ = false;
+    query_.on_change();
   }
 }
 

@@ -20,11 +20,10 @@ class QueryInput final : public Follower {
     return object->is_read_on_demand() || (object->channel && object->channel->is_finished());
   }
 
-  bool is_query() const override { return true; }
+  Query* query() const override { return &query_; }
   bool is_congested() const override { return query_.is_live() && query_.is_congested(); }
   void deliver(const Segment& segment, RoundId round) override;
   void on_progress() override;
-  void on_change() override { query_.on_change(); }
 
   ObjectPtr object;
   Snapshot snapshot;
@@ -32,11 +31,14 @@ class QueryInput final : public Follower {
   std::string fingerprint;  // of the finite source that it has read
 
  private:
+  void pass_on_failing_row(RoundId round);
   bool needs_whole(const Batch& round) const;
 
   Query& query_;
   size_t index_;
   bool reads_history_;
+  bool is_behind_start_ = false;  // the object is replaying rounds from before the query started
+  bool may_have_failing_row_ = true;
   std::optional<plan::EqualityFilter> filter_;
   FilterIndex::Ticket ticket_{};
 };

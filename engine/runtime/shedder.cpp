@@ -7,6 +7,7 @@
 #include "common/limits.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
+#include "engine/runtime/query_graph.h"
 #include "executor/sketches/words.h"
 
 namespace weir {
@@ -33,14 +34,6 @@ uint64_t identity_of(const Batch& batch, RowIndex row) {
   for (const ColumnPtr& column : batch.rows.columns)
     identity = Draws::mix(identity) + (column->is_null(row) ? 0 : hash_at(*column, row));
   return identity;
-}
-
-Object* live_base_of(const Query& query) {
-  for (const ObjectPtr& input : query.inputs()) {
-    if (!input->channel || input->channel->is_finished() || input->is_read_on_demand()) continue;
-    if (Object* base = input->query ? live_base_of(*input->query) : input.get()) return base;
-  }
-  return nullptr;
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "common/strings.h"
 #include "common/text_form.h"
 #include "engine/runtime/database.h"
+#include "engine/runtime/history_needs.h"
 #include "engine/runtime/query.h"
 #include "engine/runtime/shapes.h"
 #include "engine/runtime/source_readers.h"
@@ -51,6 +53,32 @@ Rows relation_contents(Database& database, const ObjectPtr& object, const Snapsh
   return request.input().key ? table.find_by_key(*request.input().key).rows : table.contents();
 }
 
+// Its total would be too small, and nobody has asked for rows to be dropped.
+void refuse_aggregate_of_cut_history(Database& database, const Object& stream,
+                                     const SnapshotRequest& request) {
+  const History& history = stream.channel->history();
+  if (request.accepts_cut_history || !history.is_cut_by_default(database.now())) return;
+  std::vector<ObjectPtr> inputs;
+  for (const plan::Input& input : request.plan.inputs) inputs.push_back(database.object_of(*input.object));
+  const Time present = present_of(inputs, database.now());
+  for (const HistoryNeed& need : history_needs(request.plan, false, request.zone)) {
+    if (need.input != request.index || !need.is_aggregated ||
+        is_retained(need, request.plan, stream, present))
+      continue;
+    const ObjectInfo& info = *stream.info;
+    throw SqlError(sqlstate::kNotInPrerequisiteState,
+                   "the history of \"{}\" is incomplete, so an aggregate of it would be wrong: {}", info.name,
+                   beginning_of(info, history))
+        .with_detail(fmt::format("Older rows were dropped at the default retention_bytes, {}.",
+                                 size_text(database.default_retention().bytes)))
+        .with_hint(
+            fmt::format("Bound the query, as with WHERE {} > {}, or set retention_bytes with ALTER.{}",
+                        info.time_column ? info.columns[*info.time_column].name : "rowtime",
+                        quote_literal(format_value({info.time.type, history.trimmed().latest}, request.zone)),
+                        request.plan.is_one_shot ? "" : " A view may also have start = 'retained'."));
+  }
+}
+
 }  // namespace
 
 void check_is_readable(const Object& object, bool is_followed, std::vector<Notice>& notices) {
@@ -80,6 +108,7 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
     add_last_step(request.position, kNoTime, true);
     return snapshot;
   } else if (request.reads_history) {
+    refuse_aggregate_of_cut_history(database, *object, request);
     const History& history = object->channel->history();
     if (history.trimmed_steps() > 0) request.notices.push_back(trimmed_history_notice(info, history));
     snapshot.history = std::make_unique<ShapingReader>(history, request.plan, request.index);
@@ -90,14 +119,19 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
   return snapshot;
 }
 
-Notice trimmed_history_notice(const ObjectInfo& object, const History& history) {
+std::string beginning_of(const ObjectInfo& object, const History& history) {
   std::string begins = "none is left";
   if (const std::optional<Segment> first = history.segment_with(history.trimmed_steps() + 1)) {
     const Time time = (*first->batch.timeline)[first->batch.step_of(0)].time;
     begins = fmt::format("it begins after position {}", history.trimmed_steps());
     if (time != kNoTime) begins += ", at time " + format_value({object.time.type, time}, TimeZone());
   }
-  return Notice(sqlstate::kNotice, "the history of \"{}\" has been trimmed: {}", object.name, begins)
+  return begins;
+}
+
+Notice trimmed_history_notice(const ObjectInfo& object, const History& history) {
+  return Notice(sqlstate::kNotice, "the history of \"{}\" has been trimmed: {}", object.name,
+                beginning_of(object, history))
       .with_hint("The options retention and retention_bytes say how much is kept.");
 }
 

@@ -19,6 +19,8 @@ struct SnapshotRequest {
   size_t index;
   Position position;
   bool reads_history;
+  bool accepts_cut_history;
+  const TimeZone& zone;
   Transaction* transaction;      // may be null
   const Privileges* reader;      // of a system table
   std::vector<Notice>& notices;  // outlives the snapshot
@@ -29,9 +31,12 @@ struct SnapshotRequest {
 // Throws if it has failed, or if it is paused and a query is to follow it.
 void check_is_readable(const Object& object, bool is_followed, std::vector<Notice>& notices);
 
-// What an object holds, which has reached the position and nothing after it.
+// What an object holds, which has reached the position and nothing after it. Throws 55000 for an aggregate
+// over history that the default retention_bytes has cut.
 Snapshot take_snapshot(Database& database, const ObjectPtr& object, const SnapshotRequest& request);
 
+// Such as "it begins after position 7, at time 12".
+std::string beginning_of(const ObjectInfo& object, const History& history);
 // Says where a history that has been trimmed begins.
 Notice trimmed_history_notice(const ObjectInfo& object, const History& history);
 

@@ -80,13 +80,17 @@ class FiniteHistory final : public HistoryReader {
     rows.columns.resize(wanted_columns_);
     if (needs_arrival_time_) rows = with_arrival_time(std::move(rows), stream_->definition.created_at);
     const Position first = std::exchange(next_position_, next_position_ + rows.count);
-    return time_.stamp(std::move(rows), times.get(), first, stream_->definition.created_at, true);
+    const int64_t clock = times ? opened_at_ : stream_->definition.created_at;
+    return time_.stamp(std::move(rows), times.get(), first, clock, true,
+                       time_.credible_times(times, clock).get());
   }
 
  private:
   Batch end() {
     std::ranges::move(source_->reader->notices(), std::back_inserter(notices_));
     if (ignored_rows_ > 0) notices_.push_back(ignored_rows_notice(stream_->info->name, ignored_rows_));
+    if (const auto count = static_cast<int64_t>(ignored_rows_); count > stream_->error_rows)
+      database_.set_error_rows(*stream_, count);
     source_.reset();
     return rowless(time_.end({time_.newest(), next_position_}));
   }
@@ -99,6 +103,7 @@ class FiniteHistory final : public HistoryReader {
   std::weak_ptr<ProgressMeter> meter_;
   Alarm alarm_;
   StreamTime time_;
+  const int64_t opened_at_ = database_.now();
   std::optional<ColumnsReader> source_;
   std::optional<DecodingPool> pool_;
   std::optional<Decoded> decoded_;

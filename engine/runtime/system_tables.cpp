@@ -1,6 +1,7 @@
 #include "engine/runtime/system_tables.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/text_form.h"
 #include "engine/access/privileges.h"
@@ -9,6 +10,7 @@
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
+#include "engine/runtime/query_graph.h"
 
 namespace weir {
 namespace {
@@ -20,6 +22,10 @@ Value text_or_null(std::optional<std::string> text) {
 }
 
 Value number(uint64_t count) { return Value::bigint(static_cast<int64_t>(count)); }
+
+Value error_rows_of(const Object& object) {
+  return Value::bigint(object.error_rows + (object.query ? object.query->error_rows() : 0));
+}
 
 // The clock is logged only when something is due, so it may be ahead of the stream's last step.
 Time watermark_now(Database& database, const Object& stream) {
@@ -40,45 +46,99 @@ std::optional<Row> stream_row(Database& database, Object& object) {
   std::optional<std::string> watermark;
   if (const Time time = watermark_now(database, object); time != kNoTime)
     watermark = format_value({info.time.type, time}, TimeZone());
-  return Row{Value::text(info.name), count(channel.rows()), count(channel.late_rows()),
-             text_or_null(watermark), number(channel.history().bytes())};
+  return Row{Value::text(info.name),
+             count(channel.rows()),
+             count(channel.late_rows()),
+             text_or_null(watermark),
+             number(channel.history().bytes()),
+             error_rows_of(object)};
 }
 
 const char* status_of(const Query& query) {
   if (query.failure()) return "failed";
   if (query.is_finished()) return "finished";
-  if (query.is_paused()) return "paused";
+  if (query.stalled_at() != kNever) return "paused";
   if (!query.has_caught_up()) return "backfilling";
+  if (query.failing_row()) return "failing";
   return query.is_degraded() ? "degraded" : "running";
 }
 
 std::optional<Row> query_row(Database& /*database*/, Object& object) {
   if (!object.query) return std::nullopt;
-  const Query& query = *object.query;
+  Query& query = *object.query;
   const size_t contents_bytes =
       object.channel && !object.info->is_stream ? object.channel->contents().bytes() : 0;
-  std::optional<SqlError> error = query.failure();
+  std::optional<SqlError> error = query.failure() ? query.failure() : query.failing_row();
   if (!error && object.delivery) error = object.delivery->report().trouble;
-  return Row{Value::text(object.info->name),
-             Value::text(status_of(query)),
-             Value::bigint(query.counters().rows_in),
-             Value::bigint(query.counters().rows_out),
-             Value::bigint(query.counters().late_rows),
-             Value::bigint(query.shed_rows()),
-             number((query.dataflow() ? query.dataflow()->state_bytes() : 0) + contents_bytes),
-             text_or_null(query.waiting_for()),
-             text_or_null(error ? std::optional(error->message) : std::nullopt)};
+  return Row{
+      Value::text(object.info->name),
+      Value::text(status_of(query)),
+      Value::bigint(query.counters().rows_in),
+      Value::bigint(query.counters().rows_out),
+      Value::bigint(query.counters().late_rows),
+      Value::bigint(query.shed_rows()),
+      number((query.dataflow() ? query.dataflow()->state_bytes() : 0) + contents_bytes),
+      text_or_null(waiting_for(query)),
+      text_or_null(error ? std::optional(error->message) : std::nullopt),
+      error_rows_of(object),
+      query.memory().limit() == SIZE_MAX ? Value::null(TypeId::BigInt) : number(query.memory().limit())};
+}
+
+std::optional<Row> object_row(Database& /*database*/, Object& object) {
+  const ObjectInfo& info = *object.info;
+  if (info.is_system || info.kind > ObjectKind::Sink) return std::nullopt;
+  const bool has_own_steps = object.channel && !object.delivery && !object.is_read_on_demand();
+  return Row{
+      Value::text(info.name),
+      Value::text(std::string(kind_name(info.kind))),
+      Value::text(object.grants().owner),
+      text_or_null(names_connector(object.options) ? std::optional(object.secrets.hide(connector_of(object)))
+                                                   : std::nullopt),
+      Value::boolean(info.is_stream),
+      has_own_steps ? number(object.channel->first_position() + object.channel->steps())
+                    : Value::null(TypeId::BigInt)};
+}
+
+std::vector<Row> dependency_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& [name, object] : database.objects()) {
+    for (const std::string& input : std::set(object->reads.begin(), object->reads.end())) {
+      const auto info = database.find(input);
+      if (info && info->kind <= ObjectKind::Sink && object->info->kind <= ObjectKind::Sink)
+        rows.push_back({Value::text(name), Value::text(input)});
+    }
+  }
+  return rows;
+}
+
+std::vector<Row> loss_rows(Database& database) {
+  std::vector<Row> rows;
+  for (const auto& [name, object] : database.objects()) {
+    for (const entry::Loss& loss : object->losses) {
+      rows.push_back({Value::text(name), number(loss.id), Value{TypeId::TimestampTz, loss.noted_at},
+                      Value::text(loss.detail)});
+    }
+  }
+  return rows;
 }
 
 std::optional<Row> connector_row(Database& /*database*/, Object& object) {
   if (!object.feed && !object.delivery) return std::nullopt;
   auto [is_connected, lag, trouble] = object.feed ? object.feed->report() : object.delivery->report();
   const char* status = is_connected ? "running" : "connecting";
+  if (!is_connected && object.query && object.query->is_paused()) status = "paused";
   if (trouble) status = trouble->code == sqlstate::kNotInPrerequisiteState ? "paused" : "retrying";
   if (object.channel->failure()) std::tie(status, trouble) = std::pair("failed", object.channel->failure());
-  return Row{Value::text(object.info->name), Value::text(connector_of(object)), Value::text(status),
+  std::optional<std::string> error;
+  if (!object.losses.empty()) error = object.losses.back().detail;
+  if (trouble) error = trouble->message;
+  return Row{Value::text(object.info->name),
+             Value::text(connector_of(object)),
+             Value::text(status),
              lag ? Value::bigint(*lag) : Value::null(TypeId::BigInt),
-             text_or_null(trouble ? std::optional(trouble->message) : std::nullopt)};
+             text_or_null(error),
+             Value::bigint(object.error_rows),
+             number(object.losses.size())};
 }
 
 std::vector<Row> partition_rows(Database& database) {
@@ -134,9 +194,10 @@ std::vector<Row> operator_rows(Database& database) {
 std::vector<Row> queue_rows(Database& database) {
   std::vector<Row> rows;
   const auto add = [&](const Value& query, const Value& producer, const Value& consumer,
-                       const QueueStats& queue) {
+                       const QueueStats& queue, const std::string& scanned = "") {
     rows.push_back({query, producer, consumer, number(queue.batches), number(queue.rows), number(queue.bytes),
-                    number(queue.peak_bytes)});
+                    number(queue.peak_bytes),
+                    text_or_null(scanned.empty() ? std::nullopt : std::optional(scanned))});
   };
   for (const auto& [name, object] : database.objects()) {
     if (object->query && object->query->dataflow())
@@ -144,7 +205,7 @@ std::vector<Row> queue_rows(Database& database) {
   }
   for_each_operator(database, [&](const Value& query, const Value& id, const OperatorReport& report) {
     for (const OperatorReport::Input& input : report.inputs)
-      add(query, number(input.producer), id, input.queue);
+      add(query, number(input.producer), id, input.queue, input.scanned);
   });
   return rows;
 }
@@ -163,7 +224,7 @@ std::vector<Row> session_rows(Database& database) {
   for (const auto& report : database.sessions()) {
     const SessionReport session = report();
     rows.push_back({Value::bigint(session.id), Value::text(session.user), Value::text(session.application),
-                    Value::text(session.state), Value::text(session.statement),
+                    Value::text(session.state), Value::text(hide_literal_secrets(session.statement)),
                     Value{TypeId::TimestampTz, session.connected_at}});
   }
   return rows;
@@ -231,7 +292,8 @@ const std::vector<SystemTable>& all_tables() {
         {"rows", kCount},
         {"late_rows", kCount},
         {"watermark", kText},
-        {"history_bytes", kCount}},
+        {"history_bytes", kCount},
+        {"error_rows", kCount}},
        object_rows<stream_row>},
       {"weir.queries",
        {{"name", kText},
@@ -242,7 +304,9 @@ const std::vector<SystemTable>& all_tables() {
         {"shed_rows", kCount},
         {"state_bytes", kCount},
         {"waiting_for", kText},
-        {"error", kText}},
+        {"error", kText},
+        {"error_rows", kCount},
+        {"memory_limit", kCount}},
        object_rows<query_row>},
       {"weir.operators",
        {{"query", kText},
@@ -262,7 +326,8 @@ const std::vector<SystemTable>& all_tables() {
         {"batches", kCount},
         {"rows", kCount},
         {"bytes", kCount},
-        {"peak_bytes", kCount}},
+        {"peak_bytes", kCount},
+        {"scanned", kText}},
        queue_rows},
       {"weir.synopses",
        {{"query", kText}, {"operator", kCount}, {"name", kText}, {"bytes", kCount}},
@@ -292,7 +357,13 @@ const std::vector<SystemTable>& all_tables() {
        grant_rows,
        names_reader<1>},
       {"weir.connectors",
-       {{"name", kText}, {"connector", kText}, {"status", kText}, {"lag", kCount}, {"error", kText}},
+       {{"name", kText},
+        {"connector", kText},
+        {"status", kText},
+        {"lag", kCount},
+        {"error", kText},
+        {"error_rows", kCount},
+        {"losses", kCount}},
        object_rows<connector_row>},
       {"weir.partitions",
        {{"name", kText},
@@ -302,6 +373,18 @@ const std::vector<SystemTable>& all_tables() {
         {"newest", kText},
         {"idle", TypeId::Boolean}},
        partition_rows},
+      {std::string(kLossesTable),
+       {{"object", kText}, {"id", kCount}, {"noted_at", TypeId::TimestampTz}, {"detail", kText}},
+       loss_rows},
+      {"weir.objects",
+       {{"name", kText},
+        {"kind", kText},
+        {"owner", kText},
+        {"connector", kText},
+        {"is_stream", TypeId::Boolean},
+        {"position", kCount}},
+       object_rows<object_row>},
+      {"weir.dependencies", {{"name", kText}, {"input", kText}}, dependency_rows},
   };
   return tables;
 }

@@ -13,6 +13,9 @@ class Database;
 class Privileges;
 struct Object;
 
+// The one from which rows can be deleted.
+inline constexpr std::string_view kLossesTable = "weir.losses";
+
 std::vector<ObjectInfo> system_tables();
 Rows read_system_table(Database& database, const Object& table, const Privileges& reader);
 

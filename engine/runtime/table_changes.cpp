@@ -22,6 +22,8 @@ std::pair<Rows, Rows> split_by(const TableRows& bag, const Rows& rows) {
   return {rows.gather(held), rows.gather(others)};
 }
 
+bool is_taken(Slot slot) { return slot != kNoSlot; }
+
 Rows joined(const Rows& first, const Rows& second) {
   if (second.count == 0) return first;
   return first.count == 0 ? second : concatenate(std::vector<Rows>{first, second});
@@ -131,15 +133,28 @@ void TableChanges::edit(const Rows& rows, std::span<const TableEdit> edits) {
 
 void TableChanges::check_for_conflicts() {
   if (checked_steps_ == channel_.steps()) return;
-  const auto is_taken = [](Slot slot) { return slot != kNoSlot; };
   if (split_by(committed_, removed_.all()).second.count == 0 &&
       (info_.primary_key.empty() || std::ranges::none_of(find_committed(added_.all()), is_taken))) {
     checked_steps_ = channel_.steps();
     return;
   }
-  throw SqlError(sqlstate::kSerializationFailure,
-                 "could not serialize access: another transaction has changed the same rows of \"{}\"",
-                 info_.name)
+  throw conflict_in(info_);
+}
+
+bool TableChanges::overlaps(const std::optional<Rows>& removed, const std::optional<Rows>& added) const {
+  return (removed && std::ranges::any_of(removed_.find_identical(*removed), is_taken)) ||
+         (added && !info_.primary_key.empty() && std::ranges::any_of(added_.find_by_key(*added), is_taken));
+}
+
+bool TableChanges::leaves_no_row() {
+  return added_.empty() && removed_.distinct_rows() == committed_.distinct_rows() &&
+         removed_.all().count == committed_.all().count;
+}
+
+SqlError conflict_in(const ObjectInfo& table) {
+  return SqlError(sqlstate::kSerializationFailure,
+                  "could not serialize access: another transaction has changed the same rows of \"{}\"",
+                  table.name)
       .with_hint("Run the transaction again.");
 }
 

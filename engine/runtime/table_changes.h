@@ -25,6 +25,10 @@ class TableChanges final : public TakenKeys {
 
   // Throws 40001 if another transaction has removed or added rows in a way that conflicts.
   void check_for_conflicts();
+  // Whether it has removed one of the first rows, or added the primary key of one of the second.
+  bool overlaps(const std::optional<Rows>& removed, const std::optional<Rows>& added) const;
+  // For when there is no conflict.
+  bool leaves_no_row();
   const Rows& removed() { return removed_.all(); }
   size_t bytes() const { return removed_.bytes() + added_.bytes(); }
   const Rows& added() { return added_.all(); }
@@ -41,5 +45,7 @@ class TableChanges final : public TakenKeys {
   TableRows removed_;
   TableRows added_;
 };
+
+SqlError conflict_in(const ObjectInfo& table);
 
 }  // namespace weir

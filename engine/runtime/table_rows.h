@@ -29,6 +29,7 @@ class TableRows {
   // It is made once between changes, however often it is read.
   const Rows& all();
   bool empty() const { return rows_.size() == 0; }
+  size_t distinct_rows() const { return rows_.size(); }
 
   // For each of the whole rows given, the slot of the row with its key, or of the identical row; or kNoSlot.
   std::vector<Slot> find_by_key(const Rows& rows) const;

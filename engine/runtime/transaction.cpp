@@ -18,6 +18,39 @@ void check_transaction_size(size_t bytes) {
 
 Transaction::Transaction(Database& database) : database_(database), charge_(database.memory().account()) {}
 
+bool Transaction::try_claim(const Object& table, const std::optional<Rows>& removed,
+                            const std::optional<Rows>& added) {
+  if (!std::exchange(has_claims_, true)) database_.claimants().push_back(this);
+  const Transaction* claimant = claimant_of(table, removed, added);
+  for (const Transaction* other = claimant; other; other = other->awaited_) {
+    if (other == this)
+      throw conflict_in(*table.info).with_detail("Each was waiting for rows of the other's.");
+  }
+  awaited_ = claimant;
+  return !claimant;
+}
+
+const Transaction* Transaction::claimant_of(const Object& table, const std::optional<Rows>& removed,
+                                            const std::optional<Rows>& added) const {
+  for (const Transaction* other : database_.claimants()) {
+    const auto found = other->tables_.find(table.info->id);
+    if (other == this || found == other->tables_.end() || found->second.info != table.info) continue;
+    if (found->second.changes.overlaps(removed, added)) return other;
+  }
+  return nullptr;
+}
+
+void Transaction::release_claims() {
+  if (!std::exchange(has_claims_, false)) return;
+  awaited_ = nullptr;
+  database_.claimants().remove(this);
+  for (Transaction* other : database_.claimants()) {
+    if (other->awaited_ != this) continue;
+    other->awaited_ = nullptr;
+    database_.progress().notify();
+  }
+}
+
 void Transaction::write(const ObjectPtr& target, const std::optional<Rows>& removed,
                         const std::optional<Rows>& added) {
   catch_up_with_alters();
@@ -62,13 +95,15 @@ void Transaction::stamp_own_rows(const Object& stream, std::deque<Batch>& steps)
     if (write.watermark) {
       steps.push_back(rowless_round(*stream.info, time.advance(*write.watermark, first)));
     } else {
-      const Column* times = time_column ? write.added->columns[*time_column].get() : nullptr;
-      steps.push_back(time.stamp(with_arrival_time(*write.added, now), times, first, now));
+      const ColumnPtr times = time_column ? write.added->columns[*time_column] : nullptr;
+      steps.push_back(time.stamp(with_arrival_time(*write.added, now), times.get(), first, now, false,
+                                 time.credible_times(times, now).get()));
     }
   }
 }
 
 void Transaction::roll_back_to(size_t write_count) {
+  release_claims();
   if (write_count < writes_.size() || write_count == 0) write_again(write_count);
 }
 
@@ -89,6 +124,8 @@ void Transaction::write_again(size_t write_count) {
 }
 
 void Transaction::commit() {
+  const bool had_claims = has_claims_;
+  release_claims();
   catch_up_with_alters();
   std::vector<Write> writes = std::exchange(writes_, {});
   std::map<uint64_t, Table> tables = std::exchange(tables_, {});
@@ -99,14 +136,19 @@ void Transaction::commit() {
     tables.erase(id);
   }
   for (const Write& write : writes) database_.object_of(*write.target->info);
-  if (!writes.empty()) database_.check_disk_room(bytes);
 
   std::vector<TableCommit> commits;
   for (auto& [id, table] : tables) {
     table.changes.check_for_conflicts();
-    TableCommit commit{*table.object, table.changes.removed(), table.changes.added()};
+    TableCommit commit{*table.object, table.changes.removed(), table.changes.added(),
+                       table.changes.leaves_no_row()};
+    if (!had_claims && claimant_of(commit.table, commit.removed, commit.added))
+      throw conflict_in(*table.info);
     if (commit.removed.count + commit.added.count > 0) commits.push_back(std::move(commit));
   }
+  const auto is_to_stream = [](const Write& write) { return write.target->info->is_stream; };
+  if (std::ranges::any_of(writes, is_to_stream) || !std::ranges::all_of(commits, &TableCommit::leaves_no_row))
+    database_.check_disk_room(bytes);
   database_.commit_tables(commits);
   log_stream_rows(writes);
 }

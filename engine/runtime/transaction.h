@@ -13,9 +13,21 @@ namespace weir {
 class Database;
 
 // Writes that wait for COMMIT. Until then they are in no log, and move no watermark.
+//
+// Of two that change the same row, the later to commit fails. But a statement outside a block has nobody to
+// run it again, so it claims its rows until its commit: others of its kind wait, and a block's commit fails.
 class Transaction {
  public:
   explicit Transaction(Database& database);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction() { release_claims(); }
+
+  // For rows of a table that it is about to write. If it returns false, the caller waits for the database's
+  // progress while `is_waiting`, and then looks at the table again. Throws 40001 if that would be for ever.
+  bool try_claim(const Object& table, const std::optional<Rows>& removed, const std::optional<Rows>& added);
+  bool is_waiting() const { return awaited_ != nullptr; }
+  void release_claims();
 
   // `removed` is none for a stream. If it throws, the transaction must be rolled back.
   void write(const ObjectPtr& target, const std::optional<Rows>& removed, const std::optional<Rows>& added);
@@ -55,6 +67,8 @@ class Transaction {
     TableChanges changes;
   };
 
+  const Transaction* claimant_of(const Object& table, const std::optional<Rows>& removed,
+                                 const std::optional<Rows>& added) const;
   void write_again(size_t write_count);
   void catch_up_with_alters();
   void log_stream_rows(const std::vector<Write>& writes);
@@ -63,6 +77,8 @@ class Transaction {
   std::vector<Write> writes_;
   std::map<uint64_t, Table> tables_;  // by id
   std::set<uint64_t> forgotten_;
+  bool has_claims_ = false;
+  const Transaction* awaited_ = nullptr;
   size_t bytes_ = 0;
   MemoryCharge charge_;
 };

@@ -23,6 +23,7 @@ inline Waker make_waker(std::function<void()> wake) {
 class Signal {
  public:
   void add(const Waker& waker) {
+    std::erase_if(waiters_, std::mem_fn(&Waker::weak_type::expired));
     if (std::ranges::none_of(waiters_, [&](const auto& waiter) { return waiter.lock() == waker; })) {
       waiters_.push_back(waker);
     }
@@ -66,6 +67,8 @@ class Alarm {
     clear();
     entry_ = alarms_.set_.emplace(time, this);
   }
+
+  bool is_set() const { return entry_.has_value(); }
 
   void clear() {
     if (entry_) alarms_.set_.erase(*std::exchange(entry_, std::nullopt));

@@ -7,6 +7,7 @@
 #include "engine/links/connectors.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/query.h"
+#include "engine/statements/replacement.h"
 
 namespace weir {
 namespace {
@@ -81,13 +82,21 @@ void check_running(Execution& execution, const Object& fresh, const ObjectPtr& o
   }
 }
 
-void note_undelivered(Execution& execution, const Object& replaced) {
+void note_undelivered(Execution& execution, Object& replaced) {
   const int64_t steps = *replaced.delivery->report().lag;
   if (steps == 0) return;
   const Notice notice(sqlstate::kWarning, "\"{}\" had not delivered its last {} {} when it was replaced",
                       replaced.info->name, steps, steps == 1 ? "step" : "steps");
-  execution.database.rejections().add(replaced.info->name, RejectReason::Error, notice.message, "");
+  execution.database.note_loss(replaced, notice.message);
   execution.session.notify(notice);
+}
+
+void warn_of_failing_row(Execution& execution, const Object& fresh) {
+  const std::optional<SqlError>& error = fresh.query->failing_row();
+  if (!error) return;
+  execution.session.notify(Notice(sqlstate::kWarning, "\"{}\" has no result while a row fails: {}",
+                                  fresh.info->name, error->message)
+                               .with_hint(error->hint));
 }
 
 Job<> deliver_backfill(Execution& execution, ObjectPtr sink, bool has_replaced) {
@@ -140,7 +149,10 @@ Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced) {
     check_running(execution, *fresh, replaced);
     dependencies.check_unchanged();
   };
-  check();
+  while (check(), replaced && !fresh->query->has_snapshots()) co_await execution.await_progress();
+  if (replaced)
+    require_same_past(database, *fresh, *replaced,
+                      choose_outcome(database, *fresh, replaced) == Outcome::Swapped);
   if (choose_outcome(database, *fresh, replaced) == Outcome::Added && fresh->delivery) {
     // With a disk, rows wait there until the CREATE is logged, so that a crash before that leaves nothing.
     database.durability() || replaced ? fresh->delivery->connect(replaced != nullptr)
@@ -170,6 +182,7 @@ Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced) {
   }
   const Outcome outcome = choose_outcome(database, *fresh, replaced);
   if (outcome == Outcome::Added && replaced && replaced->delivery) note_undelivered(execution, *replaced);
+  warn_of_failing_row(execution, *fresh);
   database.finish_query(outcome);
   if (!fresh->delivery || fresh->is_dropped) co_return;
   Job<> delivering = deliver_backfill(execution, fresh, replaced != nullptr);

@@ -6,6 +6,7 @@
 #include "engine/links/feed_pump.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/query.h"
+#include "engine/runtime/query_graph.h"
 #include "engine/statements/execution.h"
 
 // ALTER of an object, PAUSE and RESUME.
@@ -53,6 +54,7 @@ bool set_options(Execution& execution, const Object& object, const ast::Alter& a
     amend_option(amendments, option);
   }
   const bool changes_link = tunables.size() < alter.options.size();
+  refuse_zero_memory_limit(tunables);
   OptionReader options(std::move(tunables));
   check_options(execution.database, object, options);
   options.refuse_unknown();
@@ -103,7 +105,8 @@ Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
   const bool changes_link = set_options(execution, *object, alter, amendments);
   if (alter.pauses) {
     if (!object->query) throw cannot(ascii_lower(verb), *info, alter, "It runs no continuous query.");
-    if (!*alter.pauses && object->query->failure()) {
+    // A sink that has failed still delivers the steps that it has.
+    if (!*alter.pauses && object->query->failure() && !(object->delivery && amendments.paused_at)) {
       throw SqlError(sqlstate::kNotInPrerequisiteState, "cannot resume \"{}\", which has failed", info->name)
           .at(alter.name.offset)
           .with_detail(object->query->failure()->message)
@@ -112,7 +115,13 @@ Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
     if (*alter.pauses == amendments.paused_at.has_value()) co_return tag;
     amendments.paused_at = *alter.pauses ? std::optional(database.mark()) : std::nullopt;
   }
+  const bool ignored_bad_rows = object->ignores_bad_rows;
   database.amend(*object, amendments);
+  if (object->query && object->ignores_bad_rows != ignored_bad_rows) {
+    if (Object* base = live_base_of(*object->query)) database.nudge(*base);
+  }
+  // One that was paused when the server started has yet to connect.
+  if (alter.pauses == false && object->delivery) object->delivery->start();
   if (changes_link) {
     Job<> connecting = reconnect(execution, alter, object);
     co_await connecting;

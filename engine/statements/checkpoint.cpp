@@ -16,22 +16,32 @@ Job<std::shared_ptr<const Checkpoint>> take_checkpoint(Execution& execution) {
   }
 }
 
+// With no --file-root to keep to, it may go anywhere, and a relative path starts where the server can write.
+std::filesystem::path backup_path(const Database& database, const std::string& given) {
+  if (database.has_file_access()) return database.files().resolve_new(given);
+  return FileAccess::unrestricted().resolve_new(database.durability()->folder().path() / "backups" / given);
+}
+
 Job<> back_up(Execution& execution, const ast::Name& folder) {
   Database& database = execution.database;
   std::optional<Backup> backup;
+  std::filesystem::path path;
   try {
     if (!database.durability()) {
       throw SqlError(sqlstate::kNotInPrerequisiteState,
                      "there is nothing on disk to back up: all is held in memory")
           .with_hint("Start Weir with --data.");
     }
-    backup.emplace(database, database.files().resolve_new(folder.text));
+    path = backup_path(database, folder.text);
+    backup.emplace(database, path);
   } catch (SqlError& error) {
     throw std::move(error).at(folder.offset);
   }
   const std::shared_ptr<const Checkpoint> checkpoint = co_await take_checkpoint(execution);
   backup->start(*checkpoint);
   while (!backup->is_done()) co_await execution.await_progress();
+  if (path != folder.text)
+    execution.session.notify(Notice(sqlstate::kNotice, "the backup is in \"{}\"", path.string()));
 }
 
 Job<std::string> run_checkpoint(Execution& execution, const ast::Checkpoint& statement) {

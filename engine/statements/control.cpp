@@ -36,6 +36,7 @@ std::string run_control(SessionState& session, const ast::Transaction& control) 
       if (session.settings().is_on("default_transaction_read_only"))
         session.set("transaction_read_only", "on", true);
       set_modes(session, control, "");
+      session.transaction.release_claims();
       session.begin();
       return "BEGIN";
     case Kind::Commit: return session.commit() ? "COMMIT" : "ROLLBACK";

@@ -33,6 +33,7 @@ class Loader {
     }
     ignored_ += screened.refusals.size();
     write(std::move(screened).divert(target_->info->name, database.rejections()));
+    database.log_rejections();
     execution_.meter->update(target_->info->name, taken_, file, database.now());
   }
 

@@ -7,6 +7,7 @@
 #include "engine/runtime/builder.h"
 #include "engine/runtime/source_readers.h"
 #include "engine/statements/activation.h"
+#include "engine/statements/replacement.h"
 
 // CREATE. It takes effect at once, whatever becomes of the transaction.
 namespace weir {
@@ -151,6 +152,7 @@ std::string create_function(Execution& execution, const ast::CreateFunction& cre
         .with_hint("Use CREATE OR REPLACE FUNCTION, or choose another name.");
   }
   if (existing) execution.session.privileges.require_owner(*database.object_of(*existing));
+  if (existing && have_same_words(text, existing->definition)) return kTag;
   if (!existing && is_built_in(execution.functions, create.name.name)) {
     throw SqlError(sqlstate::kDuplicateFunction, "{} is a built-in function", create.name.name)
         .at(create.name.offset)
@@ -226,6 +228,13 @@ Job<std::string> run_create(Execution& execution, const ast::Create& create, con
   }
   const ObjectPtr replaced = check_name(execution, create);
   if (names_connector(create.options)) execution.session.privileges.require_superuser("a connector");
+  if (replaced && changes_nothing(execution, create, text, *replaced)) {
+    execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" has that definition already, skipping", name));
+    co_return tag;
+  }
+  refuse_zero_memory_limit(revealed(create.options));
+  // An earlier CREATE of that name may have failed after it had rejected rows.
+  if (!replaced) execution.database.rejections().error_counts().erase(name);
   const ObjectPtr object = build(execution, create, text);
   Job<> job = object->query ? activate(execution, object, replaced)
                             : (create.query ? add_view : add_base)(execution, create, object);

@@ -1,5 +1,5 @@
 #include "engine/runtime/query.h"
-#include "engine/statements/execution.h"
+#include "engine/statements/row_stream.h"
 #include "executor/drawing.h"
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
@@ -105,9 +105,7 @@ Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan, Request 
 // A query that is still reading its history is shown as it is, since that is when people want to look.
 Job<std::string> analyze_running(Execution& execution, ObjectPtr object, Request request) {
   execution.session.commit_implicit_writes();
-  const Position position = execution.database.mark();
-  while (object->query && object->query->has_caught_up() && !object->is_readable_at(position))
-    co_await execution.await_progress();
+  co_await let_prompt_queries_catch_up(execution);
   co_return send_counters(execution, *execution.database.object_of(*object->info)->query, request);
 }
 

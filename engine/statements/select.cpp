@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/runtime/query.h"
+#include "engine/statements/read_access.h"
 #include "engine/statements/row_stream.h"
 
 // One-shot queries.
@@ -13,6 +14,7 @@ class OneShot final : public RowStream, private Outlet {
   OneShot(Execution& execution, plan::Plan plan)
       : RowStream(execution.database),
         session_(execution.session),
+        access_(session_, execution.reads),
         query_(execution.database, std::move(plan),
                {.zone = execution.zone(),
                 .transaction = &session_.transaction,
@@ -21,6 +23,7 @@ class OneShot final : public RowStream, private Outlet {
                *this) {}
 
   std::optional<Rows> pull() override {
+    access_.check();
     for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));
     if (ready_.empty()) {
       if (query_.failure()) throw SqlError(*query_.failure());
@@ -57,16 +60,10 @@ class OneShot final : public RowStream, private Outlet {
   void fail(const SqlError& /*error*/) override { (*session_.waker)(); }
 
   SessionState& session_;
+  ReadAccess access_;
   std::deque<Rows> ready_;
   Query query_;
 };
-
-bool all_queries_have_reached(const Database& database, Position position) {
-  return std::ranges::all_of(database.objects(), [&](const auto& entry) {
-    const Object& object = *entry.second;
-    return !object.query || !object.query->has_caught_up() || object.is_readable_at(position);
-  });
-}
 
 Job<std::string> open_and_send(Execution& execution, Job<RowStreamPtr> open) {
   RowStreamPtr stream = co_await open;
@@ -76,6 +73,26 @@ Job<std::string> open_and_send(Execution& execution, Job<RowStreamPtr> open) {
 
 }  // namespace
 
+Job<> let_prompt_queries_catch_up(Execution& execution) {
+  constexpr int64_t kPromptMicros = 250'000;
+  Database& database = execution.database;
+  const Position position = database.mark();
+  const int64_t latest = database.now() + kPromptMicros;
+  Alarm alarm(database.alarms(), *execution.session.waker);
+  while (true) {
+    int64_t deadline = kNoTime;
+    for (const Query* query : database.queries()) {
+      if (query->is_temporary() || query->is_idle() ||
+          query->has_reached(std::min(position, query->stalled_at())))
+        continue;
+      deadline = std::max(deadline, std::min(latest, query->busy_since() + kPromptMicros));
+    }
+    if (deadline <= database.now()) co_return;
+    alarm.set(deadline);
+    co_await execution.await_progress();
+  }
+}
+
 Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan) {
   const auto reads = [&](bool (*test)(const ObjectInfo&)) {
     return std::ranges::any_of(plan.inputs, [&](const plan::Input& input) { return test(*input.object); });
@@ -84,8 +101,13 @@ Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan) {
   if (reads_system || reads([](const ObjectInfo& object) { return !object.is_base(); }))
     execution.session.commit_implicit_writes();
   if (reads_system) {
+    // What it says of a view's counters is to agree with what it reads of the view.
     const Position position = execution.database.mark();
-    while (!all_queries_have_reached(execution.database, position)) co_await execution.await_progress();
+    for (const plan::Input& input : plan.inputs) {
+      const ObjectPtr object = execution.database.object_of(*input.object);
+      while (!object->is_readable_at(position)) co_await execution.await_progress();
+    }
+    co_await let_prompt_queries_catch_up(execution);
   }
   co_return std::make_unique<OneShot>(execution, std::move(plan));
 }

@@ -32,7 +32,7 @@ std::string notes_on(const ObjectInfo& object, size_t ordinal) {
 }
 
 // The statements that would make it as it is now.
-std::string script_of(const Object& object) {
+std::string script_of(const Execution& execution, const Object& object) {
   const ObjectInfo& info = *object.info;
   std::string script = info.definition;
   const std::string alter =
@@ -41,7 +41,13 @@ std::string script_of(const Object& object) {
     script += fmt::format("{} ADD COLUMN {} {}", alter, quote_name(column.name), column.type.name());
   for (const Option& option : amended_options(object.definition.amendments))
     script += fmt::format("{} SET ({} = {})", alter, option.name, value_as_written(option));
-  return script;
+  const Privileges& reader = execution.session.privileges;
+  if (!reader.is_superuser() && reader.principal().name != object.grants().owner)
+    script = hide_literal_secrets(script);
+  // Its literals, windows and casts mean what they do in the zone in which it was made.
+  const std::string& zone = object.definition.zone;
+  if (info.kind > ObjectKind::Sink || (zone == TimeZone().name() && execution.zone().is_utc())) return script;
+  return fmt::format("SET TIME ZONE {};\n{};\nRESET TIME ZONE", quote_literal(zone), script);
 }
 
 }  // namespace
@@ -65,7 +71,7 @@ Command plan_command(Execution& execution, const ast::ShowCreate& create) {
     const std::string name = catalog_name(create.name);
     auto object = execution.database.find(name) ? nullptr : execution.database.find(function_name(name));
     if (!object) object = execution.database.get(create.name);
-    if (!object->is_system) return TextRows{{script_of(*execution.open(*object, Privilege::Any))}};
+    if (!object->is_system) return TextRows{{script_of(execution, *execution.open(*object, Privilege::Any))}};
     throw SqlError(sqlstate::kWrongObjectType, "{} is built in", object->name)
         .at(create.name.offset)
         .with_hint("DESCRIBE shows its columns.");

@@ -13,6 +13,9 @@ Job<RowStreamPtr> open_object(Execution& execution, std::shared_ptr<const Object
   const ObjectPtr object = execution.database.object_of(*info);
   const Position position = execution.database.mark();
   while (!object->is_readable_at(position)) co_await execution.await_progress();
+  if (const std::optional<SqlError>& error = object->channel->failing_row();
+      error && !object->channel->failure())
+    throw SqlError(*error);
   std::vector<Notice> notices;
   if (!object->channel->failure()) check_is_readable(*object, false, notices);
   for (Notice& notice : notices) execution.session.notify(std::move(notice));
@@ -34,15 +37,17 @@ Job<RowStreamPtr> open_query(Execution& execution, plan::Plan plan, Subscription
   co_return subscribe_to_query(execution, std::move(plan), range);
 }
 
-ast::QueryPtr all_of(const ast::ObjectName& name) {
+}  // namespace
+
+ast::QueryPtr all_rows_of(const ast::ObjectName& name, const ast::Name& alias, ast::ExprPtr where) {
   ast::Select select;
   select.items.push_back(
       {std::make_shared<const ast::Expr>(ast::Expr{.kind = ast::ExprKind::Star, .offset = name.offset}), {}});
-  select.from = std::make_shared<const ast::FromItem>(ast::FromItem{.source = name, .offset = name.offset});
+  select.from = std::make_shared<const ast::FromItem>(
+      ast::FromItem{.source = name, .alias = alias, .offset = name.offset});
+  select.where = std::move(where);
   return std::make_shared<const ast::Query>(ast::Query{.body = std::move(select), .offset = name.offset});
 }
-
-}  // namespace
 
 RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
   SubscriptionRange range{.from_start = subscribe.from_start, .until_now = subscribe.until_now};
@@ -63,7 +68,7 @@ RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
     return {subscription_columns(object->info->schema(), object->info->time),
             open_object(execution, object->info, range)};
   }
-  const ast::QueryPtr query = name ? all_of(*name) : std::get<ast::QueryPtr>(subscribe.source);
+  const ast::QueryPtr query = name ? all_rows_of(*name) : std::get<ast::QueryPtr>(subscribe.source);
   plan::Plan plan = plan_query(execution.planning, *query, QueryMode::Continuous);
   Schema columns = subscription_columns(plan.schema(), plan.time);
   return {std::move(columns), open_query(execution, std::move(plan), range)};

@@ -6,6 +6,7 @@
 #include "engine/runtime/query.h"
 #include "engine/runtime/shapes.h"
 #include "engine/runtime/snapshots.h"
+#include "engine/statements/read_access.h"
 
 namespace weir {
 namespace {
@@ -55,11 +56,6 @@ Rows earliest_contents(const ObjectInfo& info, Channel& channel) {
   return bag.contents();
 }
 
-// A subscription does not end by itself, so a REVOKE must end it.
-void check_still_allowed(const SessionState& session, const ObjectPtr& object) {
-  if (!object->is_dropped) session.privileges.require(Privilege::Select, *object);
-}
-
 class ObjectSubscription final : public RowStream, private Follower {
  public:
   ObjectSubscription(SessionState& session, ObjectPtr object, std::shared_ptr<const ObjectInfo> known,
@@ -67,6 +63,7 @@ class ObjectSubscription final : public RowStream, private Follower {
       : RowStream(session.database),
         session_(session),
         object_(std::move(object)),
+        access_(session, {object_}),
         channel_(*object_->channel),
         known_(std::move(known)),
         columns_(known_->schema().size()) {
@@ -89,10 +86,11 @@ class ObjectSubscription final : public RowStream, private Follower {
   ~ObjectSubscription() override { channel_.leave(*this); }
 
   std::optional<Rows> pull() override {
-    check_still_allowed(session_, object_);
+    access_.check();
     std::optional<Segment> segment = std::exchange(contents_, std::nullopt);
     if (!segment || segment->batch.size() == 0) segment = next_segment();
     if (!segment) {
+      if (failing_row_) throw SqlError(*failing_row_);
       if (channel_.failure() && sent_ < until_) throw SqlError(*channel_.failure());
       return std::nullopt;
     }
@@ -144,6 +142,11 @@ class ObjectSubscription final : public RowStream, private Follower {
   }
 
   void deliver(const Segment& segment, RoundId /*round*/) override {
+    if (channel_.failing_row() && segment.steps_before < until_) {
+      failing_row_ = channel_.failing_row();
+      until_ = segment.steps_before;
+      (*session_.waker)();
+    }
     if (segment.batch.size() == 0) return;
     if (buffered_bytes_ < limits::kSubscriberBytes && segment.steps_before < until_) {
       buffer_.push_back(segment);
@@ -158,11 +161,13 @@ class ObjectSubscription final : public RowStream, private Follower {
 
   SessionState& session_;
   ObjectPtr object_;
+  ReadAccess access_;
   Channel& channel_;
   std::shared_ptr<const ObjectInfo> known_;
   size_t columns_;
   StepNumber sent_ = 0;
   StepNumber until_ = INT64_MAX;
+  std::optional<SqlError> failing_row_;  // which ends it after step `until_`
   std::optional<Segment> contents_;
   std::deque<Segment> buffer_;
   size_t buffered_bytes_ = 0;
@@ -173,7 +178,7 @@ class QuerySubscription final : public RowStream, private Outlet {
   QuerySubscription(Execution& execution, plan::Plan plan, const SubscriptionRange& range)
       : RowStream(execution.database),
         session_(execution.session),
-        reads_(execution.reads),
+        access_(session_, execution.reads),
         sends_backfill_(range.from_start),
         contents_(range.from_start || plan.root.properties.is_stream
                       ? nullptr
@@ -186,7 +191,8 @@ class QuerySubscription final : public RowStream, private Outlet {
                *this) {}
 
   std::optional<Rows> pull() override {
-    for (const ObjectPtr& object : reads_) check_still_allowed(session_, object);
+    access_.check();
+    access_.check_views();
     for (Notice& notice : query_.take_notices()) session_.notify(std::move(notice));
     if (buffer_.empty()) {
       if (!query_.failure()) return std::nullopt;
@@ -239,7 +245,7 @@ class QuerySubscription final : public RowStream, private Outlet {
   void fail(const SqlError& /*error*/) override { (*session_.waker)(); }
 
   SessionState& session_;
-  std::vector<ObjectPtr> reads_;
+  ReadAccess access_;
   bool sends_backfill_;
   std::unique_ptr<CountedRows> contents_;  // of a relation, until it has caught up
   std::vector<Batch> parts_;

@@ -12,6 +12,10 @@ struct SubscriptionRange {
   bool until_now = false;
 };
 
+// SELECT * FROM name [alias] [WHERE ...]
+ast::QueryPtr all_rows_of(const ast::ObjectName& name, const ast::Name& alias = {},
+                          ast::ExprPtr where = nullptr);
+
 // The columns of a subscription to a result with these.
 Schema subscription_columns(const Schema& result, const TimeDomain& time);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "edges/intake.h"
+#include "engine/runtime/system_tables.h"
 #include "engine/statements/row_stream.h"
+#include "engine/statements/subscriptions.h"
 #include "executor/expressions/evaluator.h"
 
 // INSERT, UPDATE, DELETE, TRUNCATE and ADVANCE.
@@ -75,6 +77,12 @@ Change resolve_conflicts(Execution& execution, const WritePlan& plan, const Tabl
   return {existing.rows.gather(chosen), concatenate(std::vector<Rows>{updated, proposed.gather(fresh)})};
 }
 
+// If not, the transaction waits for another's claim.
+bool may_write(Execution& execution, const Object& target, const Change& change) {
+  return target.info->is_stream || execution.session.in_block() ||
+         execution.session.transaction.try_claim(target, change.removed, change.added);
+}
+
 Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_view verb,
                            std::string_view tag) {
   execution.session.check_writable(verb);
@@ -83,20 +91,23 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
   Transaction& transaction = execution.session.transaction;
   const size_t width = plan.target->schema().size();
   Change change;
+  std::optional<Rows> rows;
   // Other sessions may commit while the rows are being read. If one has changed them, they are read again.
-  do {
-    const Rows rows = co_await collect_rows(execution, plan.rows);
+  while (true) {
+    if (!rows || plan.removes) rows = co_await collect_rows(execution, plan.rows);
     if (!target->info->is_stream && target->info->columns.size() != width) {
       throw SqlError(sqlstate::kSerializationFailure, "table \"{}\" has been altered meanwhile",
                      plan.target->name)
           .with_hint("Run the statement again.");
     }
-    if (plan.removes) change.removed = some_columns(rows, 0, width);
-    if (plan.adds) change.added = some_columns(rows, plan.removes ? width : 0, width);
-  } while (change.removed && !transaction.table(target).holds(*change.removed));
-
-  if (plan.on_conflict != WritePlan::OnConflict::Fail && !plan.target->primary_key.empty()) {
-    change = resolve_conflicts(execution, plan, transaction.table(target), *change.added);
+    change = {};
+    if (plan.removes) change.removed = some_columns(*rows, 0, width);
+    if (plan.adds) change.added = some_columns(*rows, plan.removes ? width : 0, width);
+    if (change.removed && !transaction.table(target).holds(*change.removed)) continue;
+    if (plan.on_conflict != WritePlan::OnConflict::Fail && !plan.target->primary_key.empty())
+      change = resolve_conflicts(execution, plan, transaction.table(target), *change.added);
+    if (may_write(execution, *target, change)) break;
+    while (transaction.is_waiting()) co_await execution.await_progress();
   }
   if (change.added) Intake::check(*target, *change.added, execution.database.now());
   transaction.write(target, change.removed, change.added);
@@ -118,6 +129,47 @@ Command write_command(Execution& execution, WritePlan plan, std::string_view ver
   return {std::move(columns), run_write(execution, std::move(plan), verb, tag)};
 }
 
+Job<std::string> run_truncate(Execution& execution, const ast::Truncate& truncate) {
+  execution.session.check_writable("TRUNCATE");
+  Transaction& transaction = execution.session.transaction;
+  for (auto name = truncate.targets.begin(); name != truncate.targets.end();) {
+    const ObjectPtr table =
+        execution.open(*writable_object(execution.database, *name, "truncate", true), Privilege::Truncate);
+    const Change change{transaction.table(table).contents()};
+    if (may_write(execution, *table, change)) {
+      transaction.write(table, change.removed, std::nullopt);
+      ++name;
+    }
+    while (transaction.is_waiting()) co_await execution.await_progress();
+  }
+  co_return "TRUNCATE TABLE";
+}
+
+// It takes effect at once, as a change to the catalog does.
+Job<std::string> clear_losses(Execution& execution, plan::Plan notes) {
+  execution.start_definition("DELETE");
+  const Rows rows = co_await collect_rows(execution, notes);
+  std::vector<Position> ids;
+  for (size_t row = 0; row < rows.count; ++row) {
+    const auto found = execution.database.objects().find(rows.columns[0]->get(row).as<std::string>());
+    if (found != execution.database.objects().end())
+      execution.session.privileges.require_owner(*found->second);
+    ids.push_back(rows.columns[1]->values<int64_t>()[row]);
+  }
+  execution.database.clear_losses(std::move(ids));
+  co_return fmt::format("DELETE {}", rows.count);
+}
+
+Command delete_losses(Execution& execution, const ast::Delete& remove) {
+  if (!remove.returning.empty()) {
+    throw SqlError(sqlstate::kNotSupported, "DELETE FROM {} has no RETURNING", kLossesTable)
+        .at(remove.returning[0].expr->offset)
+        .with_hint("SELECT the notes first.");
+  }
+  const ast::QueryPtr notes = all_rows_of(remove.target, remove.alias, remove.where);
+  return {std::nullopt, clear_losses(execution, plan_query(execution.planning, *notes, QueryMode::OneShot))};
+}
+
 }  // namespace
 
 Job<> wait_for_room(Execution& execution, const Object& target) {
@@ -133,20 +185,12 @@ Command plan_command(Execution& execution, const ast::Update& update) {
 }
 
 Command plan_command(Execution& execution, const ast::Delete& remove) {
+  if (catalog_name(remove.target) == kLossesTable) return delete_losses(execution, remove);
   return write_command(execution, plan_write(execution.planning, remove), "DELETE", "DELETE");
 }
 
 Command plan_command(Execution& execution, const ast::Truncate& truncate) {
-  return at_once([&] {
-    execution.session.check_writable("TRUNCATE");
-    Transaction& transaction = execution.session.transaction;
-    for (const ast::ObjectName& name : truncate.targets) {
-      const ObjectPtr table =
-          execution.open(*writable_object(execution.database, name, "truncate", true), Privilege::Truncate);
-      transaction.write(table, transaction.table(table).contents(), std::nullopt);
-    }
-    return "TRUNCATE TABLE";
-  });
+  return {std::nullopt, run_truncate(execution, truncate)};
 }
 
 Command plan_command(Execution& execution, const ast::Advance& advance) {

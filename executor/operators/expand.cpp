@@ -37,7 +37,7 @@ size_t Expand::advance() {
     is_expanding_ = given == room;
     if (!is_expanding_) ++row_;
   }
-  context_.report(std::move(errors), *input_);
+  report(std::move(errors), *input_);
 
   Batch batch = input_->with_rows(input_->rows.pick_columns(passed_on_)).gather(sources);
   batch.rows.columns.push_back(share(std::move(values)));

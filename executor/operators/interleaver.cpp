@@ -11,9 +11,11 @@ Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
                        .is_stream = input.object->is_stream,
                        .follows_server_clock = input.object->follows_server_clock});
   }
-  // A connector may hold the watermark further back.
-  if (inputs.size() == 1 && inputs[0].object->is_base() && !inputs[0].object->has_connector)
-    most_lead_ = inputs[0].object->watermark_delay;
+  if (inputs.size() != 1) return;
+  // A connector may hold the watermark further back, and a row that is ahead of the clock may not move it.
+  const ObjectInfo& only = *inputs[0].object;
+  if (only.is_base() && !only.has_connector && !(only.time_column && only.time.type.is_timestamp()))
+    most_lead_ = only.watermark_delay;
 }
 
 void Interleaver::merge(std::vector<Batch>& inputs) {
@@ -163,14 +165,6 @@ Time Interleaver::watermark_of(const InputClock& input) const {
 bool Interleaver::all_ended() const {
   return std::ranges::all_of(inputs_,
                              [](const InputClock& input) { return !input.sets_time || input.has_ended; });
-}
-
-std::optional<size_t> Interleaver::slowest_input() const {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    const InputClock& input = inputs_[i];
-    if (input.is_stream && !input.has_ended && watermark_of(input) <= clock_.watermark) return i;
-  }
-  return std::nullopt;
 }
 
 void Interleaver::save(ByteWriter& out) const {

@@ -22,8 +22,6 @@ class Interleaver final : public Synopsis {
   void end_input(std::vector<Batch>& inputs);
 
   Time watermark() const { return clock_.watermark; }
-  // The stream whose watermark is the least, unless all have ended.
-  std::optional<size_t> slowest_input() const;
 
   size_t bytes() const override { return inputs_.size() * sizeof(InputClock); }
   void save(ByteWriter& out) const override;

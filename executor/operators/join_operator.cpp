@@ -58,7 +58,7 @@ Selection JoinOperator::select(const Pairs& pairs, const TimelinePtr& timeline) 
   const Batch batch = read(pairs, condition_columns_, timeline, Boundary::None);
   RowErrors errors;
   Selection passed = condition_->select(batch, errors);
-  context_.report(std::move(errors), batch);
+  report(std::move(errors), batch);
   return passed;
 }
 

@@ -80,6 +80,21 @@ void Operator::emit(Batch batch, size_t output) {
   }
 }
 
+void Operator::emit_whole(Batch batch, size_t output) {
+  if (output == 0 && batch.ends_round()) ++emitted_rounds_;
+  emitted_.emplace_back(outputs_[output], std::move(batch));
+}
+
+void Operator::report_for(const plan::Node* node, RowErrors errors, const Batch& batch) const {
+  if (!errors.empty() && context_.nodes_with_table_errors.contains(node)) {
+    std::ranges::stable_sort(errors, {}, &RowError::row);
+    errors.erase(std::ranges::unique(errors, {}, &RowError::row).begin(), errors.end());
+    for (const RowError& failed : errors)
+      context_.reports.add_table_error(failed.error, batch.diff_of(failed.row), emitted_rounds_);
+  }
+  context_.report(std::move(errors), batch);
+}
+
 void Operator::send_emitted() {
   for (auto& [queue, batch] : emitted_) queue->push(std::move(batch));
   emitted_.clear();
@@ -88,7 +103,7 @@ void Operator::send_emitted() {
 Batch Operator::without_failed(Batch batch, RowErrors errors) const {
   if (errors.empty()) return batch;
   const Selection good = rows_without(errors, batch.size());
-  context_.report(std::move(errors), batch);
+  report(std::move(errors), batch);
   return batch.gather(good);
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,10 @@
 #include "executor/synopses/synopsis.h"
 
 namespace weir {
+
+namespace plan {
+struct Node;
+}
 
 // What the operators of one query share.
 struct QueryContext {
@@ -29,6 +34,7 @@ struct QueryContext {
   Reports reports;
   Concessions concessions;
   std::atomic<int64_t> rows_given_up = 0;
+  std::set<const plan::Node*> nodes_with_table_errors;
 };
 
 struct NamedSynopsis {
@@ -49,7 +55,8 @@ class Operator : public Task {
   explicit Operator(QueryContext& context, Placement placement = Placement::AnyThread)
       : Task(context.tasks, placement), context_(context), charge_(context.memory) {}
 
-  // These three are for before it first runs.
+  // These four are for before it first runs.
+  void set_node(const plan::Node& node) { node_ = &node; }
   void add_input(Queue& queue) { inputs_.push_back(&queue); }
   void add_output(Queue& queue) { outputs_.push_back(&queue); }
   void set_up_gauges();
@@ -79,7 +86,10 @@ class Operator : public Task {
   }
   // A batch that is far too long is sent on in parts.
   void emit(Batch batch, size_t output = 0);
-  void emit_whole(Batch batch, size_t output) { emitted_.emplace_back(outputs_[output], std::move(batch)); }
+  void emit_whole(Batch batch, size_t output);
+  // As QueryContext::report, and also tells of tables' failing rows as they come and go.
+  void report(RowErrors errors, const Batch& batch) const { report_for(node_, std::move(errors), batch); }
+  void report_for(const plan::Node* node, RowErrors errors, const Batch& batch) const;
   // The batch less its rows that have errors, which are reported.
   Batch without_failed(Batch batch, RowErrors errors) const;
 
@@ -92,6 +102,8 @@ class Operator : public Task {
   void update_charge(size_t more_bytes = 0);
   void send_emitted();
 
+  const plan::Node* node_ = nullptr;  // whose rows it emits
+  uint64_t emitted_rounds_ = 0;
   std::vector<Queue*> outputs_;
   std::vector<std::pair<Queue*, Batch>> emitted_;
   std::vector<Gauge> gauges_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "executor/expressions/stages.h"
 #include "executor/operators/operator.h"
 
@@ -20,13 +22,21 @@ inline Stages stages_of(QueryContext& context, std::span<const plan::Node* const
 // Errors: a row for which an expression raises one is reported and left out, and so is its retraction.
 class Pipeline final : public BatchOperator {
  public:
-  Pipeline(QueryContext& context, std::span<const plan::Node* const> nodes)
-      : BatchOperator(context), stages_(stages_of(context, nodes)) {}
+  Pipeline(QueryContext& context, std::span<const plan::Node* const> nodes) : BatchOperator(context) {
+    for (const plan::Node* node : nodes) {
+      if (!Stages::can_run(*node)) continue;
+      stages_.emplace_back(context.functions, std::bind_front(&Pipeline::report_for, this, node))
+          .append(*node);
+    }
+  }
 
  private:
-  void consume(Batch batch) override { emit(stages_.apply(std::move(batch))); }
+  void consume(Batch batch) override {
+    for (Stages& stage : stages_) batch = stage.apply(std::move(batch));
+    emit(std::move(batch));
+  }
 
-  Stages stages_;
+  std::deque<Stages> stages_;  // one for each node, so that an error is known by its node
 };
 
 }  // namespace weir

@@ -9,6 +9,11 @@ void Reports::add_error(const SqlError& error, const Rows& rows, RowIndex row) {
   failed_.push_back({error, rows, row});
 }
 
+void Reports::add_table_error(const SqlError& error, int diff, uint64_t round) {
+  const std::scoped_lock lock(mutex_);
+  table_errors_.emplace(round, TableError{error, diff});
+}
+
 void Reports::add_late(LateRow late) {
   const std::scoped_lock lock(mutex_);
   late_.push_back(std::move(late));
@@ -50,7 +55,11 @@ void Reports::deliver(QueryHost& host, uint64_t first_unfinished) {
     remembered_.erase(oldest.front().second);
   const std::vector<LateRow> late = std::exchange(late_, {});
   const std::vector<FailedRow> failed = std::exchange(failed_, {});
+  std::vector<TableError> table_errors;
+  while (!table_errors_.empty() && table_errors_.begin()->first < first_unfinished)
+    table_errors.push_back(std::move(table_errors_.extract(table_errors_.begin()).mapped()));
   lock.unlock();
+  for (const auto& [error, diff] : table_errors) host.on_table_error(error, diff);
   for (const LateRow& row : late) host.on_late_row(row);
   for (const auto& [error, rows, row] : failed) host.on_row_error(error, rows, row);
 }

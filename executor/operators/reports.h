@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -13,6 +14,7 @@ namespace weir {
 class Reports {
  public:
   void add_error(const SqlError& error, const Rows& rows, RowIndex row);
+  void add_table_error(const SqlError& error, int diff, uint64_t round);
   void add_late(LateRow late);
 
   // An unordered query takes late rows. A window that then leaves one out has only a few of its columns, and
@@ -30,6 +32,11 @@ class Reports {
     RowIndex row;
   };
 
+  struct TableError {
+    SqlError error;
+    int diff;
+  };
+
   struct Remembered {
     std::shared_ptr<const Rows> rows;
     RowIndex row;
@@ -39,6 +46,7 @@ class Reports {
 
   std::mutex mutex_;
   std::vector<FailedRow> failed_;
+  std::multimap<uint64_t, TableError> table_errors_;  // by round
   std::vector<LateRow> late_;
   std::unordered_map<Position, Remembered> remembered_;
   std::deque<std::pair<uint64_t, Position>> remembered_by_round_;

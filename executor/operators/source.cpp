@@ -30,11 +30,6 @@ std::vector<NamedSynopsis> SourceOperator::synopses() {
   return all;
 }
 
-std::optional<size_t> SourceOperator::slowest_input() const {
-  const size_t input = slowest_input_.load(std::memory_order_relaxed);
-  return input == SIZE_MAX ? std::nullopt : std::optional(input);
-}
-
 size_t SourceOperator::advance() {
   while (arrived_.size() < inputs_.size()) {
     std::optional<Batch> batch = inputs_[arrived_.size()]->pop();
@@ -56,7 +51,6 @@ size_t SourceOperator::advance() {
     make_steps(inputs, boundary == Boundary::Query);
     timeline = inputs[0].timeline;
   }
-  slowest_input_.store(interleaver_.slowest_input().value_or(SIZE_MAX), std::memory_order_relaxed);
 
   size_t cost = 0;
   for (size_t i = 0; i < leaves_.size(); ++i) {

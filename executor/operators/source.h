@@ -26,8 +26,6 @@ class SourceOperator final : public Operator {
 
   std::vector<NamedSynopsis> synopses() override;
   Time next_due() const override { return sequencer_ ? sequencer_->next_due() : kEndOfTime; }
-  // Any thread may ask.
-  std::optional<size_t> slowest_input() const;
 
  private:
   struct Leaf {
@@ -49,7 +47,6 @@ class SourceOperator final : public Operator {
   std::vector<Batch> arrived_;  // of the round in hand
   uint64_t rounds_ = 0;
   bool is_initial_ = true;
-  std::atomic<size_t> slowest_input_ = SIZE_MAX;
 };
 
 }  // namespace weir

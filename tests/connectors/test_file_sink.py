@@ -51,7 +51,7 @@ def test_a_sink_that_is_replaced_goes_on_where_it_was(weir):
 def test_a_paused_sink_writes_nothing_until_it_is_resumed(weir):
     weir(f"CREATE STREAM s (n INT); {SINK} AS SELECT n FROM s; ALTER SINK k PAUSE; INSERT INTO s VALUES (1)")
     weir.restart()
-    weir.awaits_delivery("k")
+    weir.awaits_status("k", "paused")
     holds(weir, "n")
     weir("ALTER SINK k RESUME")
     holds(weir, "n", "1")

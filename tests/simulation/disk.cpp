@@ -35,11 +35,9 @@ class Disk::SimulatedFile final : public File {
 
   void write(uint64_t offset, std::string_view bytes) override {
     disk_.change();
-    const uint64_t end = std::min(offset + bytes.size(), size() + disk_.free_bytes);
-    if (end > size()) {
-      disk_.free_bytes -= end - size();
-      resize(end);
-    }
+    const uint64_t end = std::min(offset + bytes.size(), room() + disk_.free_bytes);
+    if (end > room()) disk_.free_bytes -= end - room();
+    if (end > size()) resize(end);
     if (end > offset) bytes.copy(&inode_->cached[offset], end - offset);
     dirty(offset, end);
     if (end < offset + bytes.size()) throw SqlError(sqlstate::kDiskFull, "no space is left for {}", name_);
@@ -47,7 +45,17 @@ class Disk::SimulatedFile final : public File {
 
   void truncate(uint64_t new_size) override {
     disk_.change();
+    disk_.free_bytes += room() - std::min(room(), new_size);
     resize(new_size);
+    inode_->reserved = 0;
+  }
+
+  bool reserve(uint64_t offset, uint64_t bytes) override {
+    const uint64_t more = std::max(room(), offset + bytes) - room();
+    if (!disk_.can_reserve || more > disk_.free_bytes) return false;
+    disk_.free_bytes -= more;
+    inode_->reserved = room() + more;
+    return true;
   }
 
   // As in Linux, one that fails forgets what it should have written.
@@ -65,6 +73,8 @@ class Disk::SimulatedFile final : public File {
   uint64_t size() override { return inode_->cached.size(); }
 
  private:
+  uint64_t room() { return std::max(size(), inode_->reserved); }
+
   void resize(uint64_t new_size) {
     dirty(size(), new_size);
     inode_->cached.resize(new_size);

@@ -31,6 +31,7 @@ class Disk final : public FileSystem {
   std::optional<size_t> changes_until_crash;
   std::optional<size_t> syncs_until_failure;
   uint64_t free_bytes = uint64_t{1} << 40;
+  bool can_reserve = true;
   // Syncs of files whose names start so, or with "folder" those of the folder, do nothing.
   std::optional<std::string> ignored_syncs;
 
@@ -43,6 +44,7 @@ class Disk final : public FileSystem {
     std::string cached;
     std::string stored;
     std::set<size_t> dirty_sectors;
+    uint64_t reserved = 0;  // it can grow so far without taking more room
   };
   using Names = std::map<std::string, std::shared_ptr<Inode>>;
 

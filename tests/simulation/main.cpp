@@ -74,10 +74,13 @@ class Run {
       if (step >= workload_.opening_steps) follow();
       if (disk_ && one_in(9) && !operator_->is_busy()) operator_->send("CHECKPOINT");
       if (has_faults && one_in(60)) disk_->free_bytes = one_in(2) ? random_() % 4096 : 100 << 20;
-      while (!try_step(step)) disk_->free_bytes = kPlenty;
+      if (has_faults && disk_->free_bytes < kPlenty / 2) read_on_full_disk();
+      fills_in_mid_step_ = has_faults && one_in(30);
+      while (!try_step(step)) make_room();
+      fills_in_mid_step_ = false;
       if (one_in(3)) settle();
     }
-    if (disk_) disk_->free_bytes = kPlenty;
+    if (disk_) make_room();
     now_ = kStart + static_cast<int64_t>(step) * kMicrosPerSecond;
     follow();
     settle();
@@ -91,6 +94,7 @@ class Run {
       options.settings = {{"batch_rows", one_in(2) ? "3" : "4096"},
                           {"checkpoint_bytes", one_in(2) ? "2 KiB" : "1 GiB"}};
       disk_->free_bytes = kPlenty;
+      disk_->can_reserve = !one_in(3);
       disk_->syncs_until_failure = has_faults && one_in(5) ? std::optional(random_() % 40) : std::nullopt;
       if (has_faults) disk_->changes_until_crash = 1 + random_() % (one_in(4) ? 15 : 200);
     }
@@ -109,6 +113,20 @@ class Run {
     for (std::optional<Client>* client : {&writer_, &operator_, &subscriber_}) client->reset();
     engine_.reset();
     first_step_.reset();
+    fills_in_mid_step_ = false;
+  }
+
+  void make_room() {
+    disk_->free_bytes = kPlenty;
+    engine_->work();
+  }
+
+  // The log has room of its own for a read's entries, and for those that were under way when the disk filled.
+  void read_on_full_disk() {
+    if (!disk_->can_reserve || has_filled_in_mid_step_ || operator_->is_busy()) return;
+    operator_->send("SELECT count(*) FROM weir.streams");
+    settle();
+    expect(!operator_->is_busy(), "a read waits for room on the disk");
   }
 
   size_t steps_done() {
@@ -133,7 +151,16 @@ class Run {
   bool try_step(size_t step) {
     writer_->send(workload_.steps[step]);
     try {
-      while (writer_->is_busy()) expect(take_turn(), "it waits for ever: " + workload_.steps[step]);
+      while (writer_->is_busy()) {
+        if (fills_in_mid_step_ && one_in(10)) {
+          disk_->free_bytes = random_() % 64;
+          fills_in_mid_step_ = false;
+          has_filled_in_mid_step_ = true;
+        }
+        if (take_turn()) continue;
+        expect(disk_ && disk_->free_bytes < kPlenty / 2, "it waits for ever: " + workload_.steps[step]);
+        make_room();
+      }
     } catch (const SqlError& error) {
       stop_if_crashed();
       expect(error.code == sqlstate::kDiskFull, error.message + " in " + workload_.steps[step]);
@@ -195,7 +222,9 @@ class Run {
   }
 
   void stop_if_crashed() const {
-    if (disk_ && (disk_->has_crashed() || engine_->storage_failure())) throw Crash();
+    const std::optional<SqlError> failure = engine_->storage_failure();
+    expect(!failure || failure->code != sqlstate::kDiskFull, "a full disk has stopped the server");
+    if (disk_ && (disk_->has_crashed() || failure)) throw Crash();
   }
 
   static constexpr uint64_t kPlenty = uint64_t{1} << 40;
@@ -211,6 +240,8 @@ class Run {
   std::optional<size_t> first_step_;  // that the writer has sent to this process
   size_t acknowledged_steps_ = 0;
   bool has_run_all_ = false;
+  bool fills_in_mid_step_ = false;       // another program will fill the disk during this step
+  bool has_filled_in_mid_step_ = false;  // so the log may have no reserve
   Lines followed_;
 };
 

@@ -35,6 +35,7 @@ constexpr std::array kQueries = {
     "SELECT count(*) FROM followed JOIN b [ROWS 2] USING (k)",
     "SELECT sum(n) FROM followed",
     "SELECT * FROM t",
+    "SELECT * FROM fragile JOIN b [ROWS 2] USING (k)",
     "SELECT * FROM a [ROWS 2]",
 };
 
@@ -87,7 +88,7 @@ class Maker {
 
   std::string change_table() {
     const std::string k = key();
-    if (below(4) == 0) return "DELETE FROM t WHERE k = " + k;
+    if (below(4) == 0) return below(4) == 0 ? "TRUNCATE t" : "DELETE FROM t WHERE k = " + k;
     return fmt::format("INSERT INTO t (k, x) VALUES ({}, {}) ON CONFLICT (k) DO UPDATE SET x = t.x + 1", k,
                        below(9));
   }
@@ -131,13 +132,15 @@ Workload::Workload(Random& random) {
       "CREATE STREAM IF NOT EXISTS clocked (x INT); CREATE STREAM IF NOT EXISTS bulk (n INT, filler TEXT);"
       "CREATE TABLE IF NOT EXISTS t (k TEXT PRIMARY KEY, x INT)",
       maker.view("followed", "SELECT k, sum(x) AS n FROM a [ROWS 3] GROUP BY k"),
+      // It fails while a row of the table has a multiple of 3.
+      maker.view("fragile", "SELECT k, 12 / (x % 3) AS share FROM t"),
       maker.view("recent", "SELECT sum(x) FROM clocked [RANGE 7 SECONDS]"),
       maker.view("lengths", "SELECT n, length(filler) FROM bulk [ROWS 1500 RECENT] WHERE n % 400 = 0"),
   };
   for (size_t i = 0; i < 3; ++i) steps.push_back(maker.view(fmt::format("first{}", i), maker.any_query()));
   opening_steps = steps.size();
   for (size_t left = 20 + maker.below(30); left > 0; --left) steps.push_back(maker.step());
-  steps.emplace_back("RESUME followed; RESUME lengths");
+  steps.emplace_back("RESUME followed; RESUME lengths; DELETE FROM t WHERE x % 3 = 0");
   for (size_t i = 0; i < steps.size(); ++i) steps[i] += fmt::format("; INSERT INTO progress VALUES ({})", i);
 
   maker.views.insert({"a", "b", "clocked"});
@@ -148,7 +151,7 @@ Workload::Workload(Random& random) {
                   {"SELECT * FROM weir.rejected WHERE object LIKE 'first%'", "SELECT * FROM t",
                    "SELECT * FROM progress", "SELECT count(*), sum(n), sum(length(filler)) FROM bulk",
                    "SELECT name, rows, late_rows FROM weir.streams",
-                   "SELECT name, status, rows_in, rows_out, late_rows FROM weir.queries"});
+                   "SELECT name, status, rows_in, rows_out, late_rows, error_rows FROM weir.queries"});
 }
 
 }  // namespace weir::simulation
