@@ -47,19 +47,24 @@ void Feeders::run(uint32_t stream, const TimedRows& input) {
   }
 }
 
-Parcel Feeders::make_parcel(uint32_t stream, const TimedRows& input) {
-  Parcel parcel{.stream = stream, .input_rows = input.rows.count};
+Parcel Feeders::make_parcel(uint32_t stream, uint32_t partition, const TimedRows& input, int64_t now) {
+  Parcel parcel{.stream = stream, .partition = partition, .input_rows = input.rows.count};
   if (input.rows.count == 0) return parcel;
   const Position first = next_position_;
   run(stream, input);
 
-  const Time* times = input.times->values<Time>();
+  const ObjectInfo& info = *job_.streams[stream].source->info;
+  const bool has_timestamps = info.time_column && info.time.type.is_timestamp();
+  const ColumnPtr credible =
+      has_timestamps ? credible_[{stream, partition}].take(*input.times, now) : nullptr;
+  const Time* times = (credible ? credible : input.times)->values<Time>();
   std::vector<Time> newest(input.rows.count);
   std::partial_sum(times, times + newest.size(), newest.begin(),
                    [](Time a, Time b) { return std::max(a, b); });
-  const int64_t delay = job_.streams[stream].source->info->watermark_delay;
-  parcel.newest = newest.back();
-  parcel.watermark = saturating_add(parcel.newest, -delay);
+  const int64_t delay = info.watermark_delay;
+  parcel.newest =
+      credible ? std::ranges::max(std::span(input.times->values<Time>(), newest.size())) : newest.back();
+  parcel.watermark = saturating_add(newest.back(), -delay);
 
   for (Running& running : running_) {
     while (running.flow->is_busy()) WEIR_ASSERT(workshop_.work());
@@ -85,7 +90,8 @@ Consignment Feeders::consign(Running& running, Position first, const Column& tim
     const Time time = times.values<Time>()[place];
     places.values<int64_t>()[row] = static_cast<int64_t>(place);
     own_times.values<Time>()[row] = time;
-    lags.values<int64_t>()[row] = saturating_add(newest[place], -time);
+    // It is negative for a row that is ahead of the clock, and the delay is yet to be taken from it.
+    lags.values<int64_t>()[row] = std::max(saturating_add(newest[place], -time), kNoTime / 2);
     shards.values<int64_t>()[row] = shard_of_row[row];
   }
   return {running.index,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <vector>
 
+#include "edges/credible_times.h"
 #include "libweir/first_stage.h"
 #include "libweir/flow.h"
 #include "libweir/shard_key.h"
@@ -20,7 +22,7 @@ class Feeders {
   // For a plan that has no shards. Its result reaches the outbox as the workshop works.
   void run(uint32_t stream, const TimedRows& input);
   // For any other. The parcel is for all shards.
-  Parcel make_parcel(uint32_t stream, const TimedRows& input);
+  Parcel make_parcel(uint32_t stream, uint32_t partition, const TimedRows& input, int64_t now);
 
  private:
   struct Running {
@@ -40,6 +42,9 @@ class Feeders {
   Outbox& outbox_;
   std::deque<Running> running_;
   Position next_position_ = 0;
+  // By stream and partition. They are not saved: after a restore, a row that is ahead needs another to bear
+  // it out.
+  std::map<std::pair<uint32_t, uint32_t>, CredibleTimes> credible_;
 };
 
 }  // namespace weir::embedded

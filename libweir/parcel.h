@@ -17,7 +17,7 @@ struct Consignment {
   Rows rows;
   ColumnPtr places;  // of the row that it came from, among the parcel's; they never go down
   ColumnPtr times;
-  ColumnPtr lags;  // how far that is behind the newest time in the parcel up to there
+  ColumnPtr lags;  // how far that is behind the newest credible time in the parcel up to there
   ColumnPtr shards;
 };
 

@@ -57,7 +57,10 @@ Time StreamReader::first_watermark(FilePart part) {
     part.data = part.data.substr(0, source_.whole_rows_of(part.data.substr(0, kNearBytes)).bytes);
   for (Decoded& decoded : source_.decode(part, part_.needed)) {
     const Rows rows = intake_.screen(std::move(decoded), file_time_).rows;
-    if (rows.count > 0) return saturating_add(rows.columns[place]->values<Time>()[0], -info.watermark_delay);
+    if (rows.count == 0) continue;
+    const Time time = rows.columns[place]->values<Time>()[0];
+    const bool is_ahead = info.time.type.is_timestamp() && time > file_time_;
+    return is_ahead ? kNoTime : saturating_add(time, -info.watermark_delay);
   }
   return kNoTime;
 }

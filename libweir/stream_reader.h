@@ -22,7 +22,7 @@ class StreamReader {
   // Bad rows go to `outbox`, if the stream ignores them. Otherwise these throw.
   std::vector<TimedRows> read(const FilePart& part, int64_t now, Outbox& outbox);
   TimedRows read(std::span<const Envelope> messages, int64_t now, Outbox& outbox);
-  // That which the first good row sets, if one is near the start.
+  // That which the first good row sets, if one is near the start and is not ahead of the clock.
   Time first_watermark(FilePart part);
 
  private:

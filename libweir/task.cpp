@@ -83,9 +83,7 @@ void JobTask::take(uint32_t stream, uint32_t partition, const std::vector<TimedR
       if (job_->shards() == 0) feeders_->run(stream, batch);
     }
     if (job_->shards() == 0) return;
-    Parcel parcel = feeders_->make_parcel(stream, joined(batches));
-    parcel.partition = partition;
-    send(parcel);
+    send(feeders_->make_parcel(stream, partition, joined(batches), now_));
   });
 }
 
