@@ -16,6 +16,14 @@ struct FeedPartition {
   bool is_new = false;       // its number may have been another's, whose newest time is forgotten
 };
 
+// A part of a second reading of all that a source holds, for a table that may have missed deletes. At its end
+// the table loses the rows whose keys have come neither in it nor among the feed's own rows meanwhile.
+struct Rescan {
+  Decoded decoded;
+  bool is_first = false;
+  bool is_last = false;
+};
+
 struct Fetched {
   Decoded decoded;  // if there are partitions, they are its origins
   // Where a new connection goes on after these rows. It is logged with them.
@@ -24,7 +32,8 @@ struct Fetched {
   std::vector<std::string> losses;  // input that can no longer be read, in words
   int64_t lag = 0;                  // in a unit of the connector's own
   bool has_unread = false;
-  bool has_caught_up = false;  // with what the source held when it connected
+  bool has_caught_up = false;    // with what the source held when it connected
+  std::optional<Rescan> rescan;  // each fetch has a part while one runs
 };
 
 // One connection to a source that lies outside the server.

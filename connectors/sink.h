@@ -12,9 +12,12 @@ struct SinkSteps {
   int64_t before = 0;
   std::vector<size_t> ends;  // of each step's rows
   Rows rows;
-  // These two are for a sink that has a key, and have an entry for each row.
+  // These three are for a sink that has a key, and have an entry for each row.
   std::vector<bool> deletes;
   std::vector<bool> is_overwritten;  // by a later row here
+  // The key columns of the row that each replaces in its step, or else its own. They equal its key, but may
+  // be spelled otherwise, as 1.50 is for 1.5.
+  Rows former_keys;
 };
 
 // One connection to a sink's destination. See Link.
@@ -34,6 +37,9 @@ class SinkWriter {
 
   // The last step that the destination itself says it has, if it can.
   virtual std::optional<int64_t> stored_step() const { return std::nullopt; }
+  // If so, it is given the steps that the destination has and the log does not know of. It does not write
+  // them, but returns the rows that were refused, whose notes a crash has lost.
+  virtual bool rechecks_stored_steps() const { return false; }
   // What a new connection needs to know. It is on the disk before more is written.
   virtual std::string mark() const { return ""; }
   // Returns once the steps are safely there, with the rows that the destination will never take.
@@ -59,6 +65,7 @@ struct SinkContext {
   FileAccess files;
   TimeZone zone;
   bool is_restored = false;
+  bool is_relation = false;
 };
 
 // The columns that the option `key` names.

@@ -116,7 +116,7 @@ struct SourceContext {
   int64_t now = 0;
   StandardInput* standard_input = nullptr;  // it outlives the source
   bool is_restored = false;  // it was checked when it was defined, and must not keep a server from starting
-  bool has_key = false;      // it is a table with a primary key
+  std::vector<std::string> primary_key;  // of a table, as its columns' names
 };
 
 // Takes `connector` and that connector's options; nullptr if none is named.

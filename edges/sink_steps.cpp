@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "executor/operators/ordering.h"
 #include "executor/synopses/key_table.h"
@@ -15,16 +16,23 @@ void apply_key(const std::vector<size_t>& key, const std::vector<bool>& removes,
   // The last step that adds each key, and its last row.
   std::vector<size_t> added_in(keys.slot_end(), SIZE_MAX);
   std::vector<size_t> last_row(keys.slot_end());
+  std::vector<RowIndex> replaced_row(keys.slot_end(), kNoRow);
   Selection kept;
+  Selection formers;
   for (size_t step = 0, first = 0; step < steps.ends.size(); ++step) {
     const size_t end = steps.ends[step];
     for (size_t row = first; row < end; ++row) {
       if (!removes[row]) added_in[slots[row]] = step;
     }
     for (size_t row = first; row < end; ++row) {
+      if (removes[row] && added_in[slots[row]] == step) replaced_row[slots[row]] = row;
+    }
+    for (size_t row = first; row < end; ++row) {
       if (removes[row] && added_in[slots[row]] == step) continue;
       kept.push_back(row);
       last_row[slots[row]] = row;
+      const RowIndex replaced = std::exchange(replaced_row[slots[row]], kNoRow);
+      formers.push_back(replaced == kNoRow ? row : replaced);
     }
     steps.ends[step] = kept.size();
     first = end;
@@ -33,6 +41,7 @@ void apply_key(const std::vector<size_t>& key, const std::vector<bool>& removes,
     steps.deletes.push_back(removes[row]);
     steps.is_overwritten.push_back(last_row[slots[row]] != row);
   }
+  steps.former_keys = steps.rows.pick_columns(key).gather(formers);
   steps.rows = steps.rows.gather(kept);
 }
 

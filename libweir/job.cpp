@@ -69,6 +69,8 @@ Target::Target(const ObjectInfo& result, const TimeZone& zone, OptionReader& opt
   make_encoder = output_format(
       options, zone,
       {.is_json = is_json, .delimiter = extension == ".tsv" ? '\t' : ',', .may_have_header = !has_messages});
+  if (!shape.key.empty())
+    make_key_encoder = output_format(options, TimeZone(), {.is_json = is_json, .may_have_header = false});
 }
 
 Job::Job(std::string_view sql, size_t query_place, bool splits, int64_t now)

@@ -18,7 +18,8 @@ struct Target {
   SinkShape shape;
   Schema schema;  // with weir_diff, if its rows have that
   bool is_json = false;
-  EncoderMaker make_encoder;  // none for a blackhole
+  EncoderMaker make_encoder;      // none for a blackhole
+  EncoderMaker make_key_encoder;  // only if it has a key
 };
 
 // One query of a script, planned and cut into what its tasks run.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "connectors/formats/json_encoder.h"
+#include "connectors/formats/message_keys.h"
 
 namespace weir::embedded {
 namespace {
@@ -23,9 +24,8 @@ weir_output Output::view() {
 Outbox::Outbox(const Job& job) : job_(job) {
   const Target& target = job.target;
   if (target.make_encoder) values_ = target.make_encoder(target.schema);
-  Schema key;
-  for (const size_t place : target.shape.key) key.push_back(target.schema[place]);
-  if (!key.empty()) keys_ = target.make_encoder(key);
+  for (const size_t place : target.shape.key) key_schema_.push_back(target.schema[place]);
+  if (!key_schema_.empty()) keys_ = target.make_key_encoder(key_schema_);
 }
 
 void Outbox::add_result(const Batch& batch) {
@@ -55,7 +55,7 @@ void Outbox::add_lines(const Rows& rows) {
 void Outbox::add_messages(const SinkSteps& steps) {
   result_.kind = WEIR_MESSAGES;
   std::string& data = result_.data;
-  const Rows keys = steps.rows.pick_columns(job_.target.shape.key);
+  const Rows keys = normalized_keys(steps.rows.pick_columns(job_.target.shape.key), key_schema_);
   for (RowIndex row = 0; row < steps.rows.count; ++row) {
     const auto encode = [&](Encoder& encoder, const Rows& rows, const void*& start, size_t& size) {
       const size_t before = data.size();

@@ -53,6 +53,7 @@ class Outbox {
 
   const Job& job_;
   std::unique_ptr<Encoder> values_;
+  Schema key_schema_;
   std::unique_ptr<Encoder> keys_;
   Output result_;
   std::deque<Output> parcels_;

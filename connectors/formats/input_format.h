@@ -26,6 +26,7 @@ class InputFormat {
 
   const std::vector<InputColumn>& columns() const { return columns_; }
   const TimeZone& zone() const { return zone_; }
+  const ValueRules& rules() const { return rules_; }
   const std::optional<Dialect>& csv() const { return csv_; }
   const std::optional<DebeziumRules>& debezium() const { return debezium_; }
 

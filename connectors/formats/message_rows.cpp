@@ -48,6 +48,18 @@ void read_number(const Envelope& message, std::string_view part, Column& values,
       type.is_timestamp() ? checked_timestamp(Int128{number} * 1000) : constrain(number, type);
 }
 
+// Those that a computed key column reads come last.
+CsvKeys::Order in_key_order(const std::vector<InputColumn>& columns,
+                            const std::vector<std::string>& primary_key) {
+  CsvKeys::Order order;
+  for (size_t c = 0; c < columns.size(); ++c) {
+    if (columns[c].is_key) order.push_back(c);
+  }
+  std::ranges::stable_sort(order, {},
+                           [&](size_t c) { return std::ranges::find(primary_key, columns[c].name); });
+  return order;
+}
+
 }  // namespace
 
 void refuse_metadata(const std::vector<InputColumn>& columns) {
@@ -63,9 +75,10 @@ RowRecipe RowRecipe::from_options(OptionReader& options, const SourceContext& co
   std::vector<InputColumn> in_value;
   for (const InputColumn& column : context.columns)
     column.metadata.empty() ? in_value.push_back(column) : check_metadata(column);
+  const CsvKeys::Order key_order = in_key_order(in_value, context.primary_key);
   return {context.columns,
           InputFormat(options, InputFormat::Framing::Messages, "", std::move(in_value), context.zone),
-          context.zone, context.has_key};
+          context.zone, !context.primary_key.empty(), key_order};
 }
 
 Decoded MessageRows::decode(std::span<const Envelope> messages, size_t partitions) {

@@ -25,15 +25,19 @@ struct RowRecipe {
   InputFormat format;
   TimeZone zone;
   bool takes_tombstones;
+  CsvKeys::Order key_order;  // the key columns of the value, as the primary key lists them
 };
 
 class MessageRows {
  public:
-  explicit MessageRows(const RowRecipe& recipe)
-      : recipe_(recipe), decoder_(recipe.format, recipe.takes_tombstones) {}
+  // `key_order` is what an earlier reader of the same messages has learned, if anything.
+  explicit MessageRows(const RowRecipe& recipe, const CsvKeys::Order& key_order = {})
+      : recipe_(recipe),
+        decoder_(recipe.format, recipe.takes_tombstones, key_order.empty() ? recipe.key_order : key_order) {}
 
   // The rows' origins are the partitions, and their lines the offsets.
   Decoded decode(std::span<const Envelope> messages, size_t partitions);
+  CsvKeys::Order key_order() const { return decoder_.key_order(); }
 
  private:
   const RowRecipe& recipe_;

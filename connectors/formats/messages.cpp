@@ -6,6 +6,7 @@
 #include "common/json_object.h"
 #include "common/strings.h"
 #include "connectors/formats/line_decoder.h"
+#include "connectors/formats/names.h"
 
 namespace weir {
 namespace {
@@ -23,6 +24,28 @@ size_t rows_good_and_bad(const std::vector<Decoded>& parts) {
   size_t count = 0;
   for (const Decoded& part : parts) count += part.rows.count + part.bad_rows.size();
   return count;
+}
+
+// CSV has a quote only at the start of a field.
+bool starts_json_object(std::string_view text) {
+  text = trim_space(text);
+  return text.starts_with('{') && trim_space(text.substr(1)).starts_with('"');
+}
+
+bool names_a_column(std::string_view object, const std::vector<InputColumn>& columns) {
+  std::string json;
+  try {
+    json = parse_jsonb(without_byte_order_mark(object));
+  } catch (const SqlError&) {
+    return false;  // it has NaN, which only a row's decoder takes
+  }
+  for (JsonParts parts(json); const std::optional<std::string_view> key = parts.next(); parts.next()) {
+    const std::string name = folded_name(json_unquote(*key));
+    if (std::ranges::any_of(columns,
+                            [&](const InputColumn& column) { return folded_name(column.name) == name; }))
+      return true;
+  }
+  return false;
 }
 
 class MessageLinesDecoder final : public LineDecoder {
@@ -49,9 +72,12 @@ class MessageLinesDecoder final : public LineDecoder {
 
 }  // namespace
 
-MessageDecoder::MessageDecoder(InputFormat format, bool takes_tombstones)
+MessageDecoder::MessageDecoder(InputFormat format, bool takes_tombstones, CsvKeys::Order key_order)
     : format_(std::move(format)), takes_tombstones_(takes_tombstones) {
   if (format_.debezium()) debezium_.emplace(*format_.debezium(), format_.columns(), format_.zone());
+  if (!format_.debezium() && !format_.csv()) envelopes_.emplace(format_);
+  if (format_.csv() && !key_order.empty())
+    csv_keys_.emplace(*format_.csv(), format_.columns().size(), std::move(key_order));
 }
 
 Decoded MessageDecoder::decode(std::span<const Message> messages) {
@@ -69,7 +95,7 @@ Decoded MessageDecoder::decode(std::span<const Message> messages) {
   }
   if (debezium_) parts_.push_back(debezium_->take());
   for (std::span<const Piece> rest = pieces_; !rest.empty();) {
-    const auto differs = [&](const Piece& piece) { return is_own_format(piece) != is_own_format(rest[0]); };
+    const auto differs = [&](const Piece& piece) { return piece.is_own_format != rest[0].is_own_format; };
     const size_t count = std::ranges::find_if(rest, differs) - rest.begin();
     decode_run(rest.first(count));
     rest = rest.subspan(count);
@@ -81,6 +107,7 @@ Decoded MessageDecoder::decode(std::span<const Message> messages) {
   }
 
   Decoded decoded = concatenate(std::exchange(parts_, {}));
+  if (envelopes_) refuse_rows_of_no_column(decoded);
   std::ranges::stable_sort(errors_, {}, &RowError::row);
   for (auto& [index, error] : std::exchange(errors_, {})) {
     const Message& message = messages[index];
@@ -97,19 +124,34 @@ void MessageDecoder::split(const Message& message, uint32_t index) {
   if (message.refusal) throw SqlError(*message.refusal);
   if (message.value.size() >= limits::kValueBytes) throw without_line(row_too_long(0));
   if (!message.value.data()) {
-    if (!takes_tombstones_) {
-      throw SqlError(sqlstate::kInvalidText, "the message is a tombstone, which has no value")
-          .with_hint("A table with a primary key takes it as a delete.");
-    }
-    if (debezium_) return debezium_->add_tombstone(event);
-    pieces_.push_back({made_.emplace_back(key_as_object(message.key)), index, TableEdit::Delete});
-  } else if (debezium_) {
-    debezium_->add_event(event);
-  } else if (!message.value.starts_with('{') && trim_space(message.value).empty()) {
-    throw SqlError(sqlstate::kInvalidText, "the message is blank");
+    debezium_&& takes_tombstones_ ? debezium_->add_tombstone(event) : add_tombstone(message, index);
   } else {
-    pieces_.push_back({without_final_breaks(message.value), index, TableEdit::Put});
+    debezium_ ? debezium_->add_event(event) : add_value(message, index);
   }
+}
+
+void MessageDecoder::add_value(const Message& message, uint32_t index) {
+  if (!message.value.starts_with('{') && trim_space(message.value).empty())
+    throw SqlError(sqlstate::kInvalidText, "the message is blank");
+  if (std::optional<std::string> payload =
+          envelopes_ ? envelopes_->payload_of(message.value) : std::nullopt) {
+    if (*payload == "null") return add_tombstone(message, index);
+    return pieces_.push_back({made_.emplace_back(std::move(*payload)), index, TableEdit::Put, false});
+  }
+  if (csv_keys_) csv_keys_->learn(message.key, message.value);
+  pieces_.push_back({without_final_breaks(message.value), index, TableEdit::Put, true});
+}
+
+void MessageDecoder::add_tombstone(const Message& message, uint32_t index) {
+  if (!takes_tombstones_) {
+    throw SqlError(sqlstate::kInvalidText, "the message is a tombstone, which has no value")
+        .with_hint("A table with a primary key takes it as a delete.");
+  }
+  const bool is_csv = csv_keys_ && message.key.data() && !starts_json_object(message.key);
+  const std::optional<std::string> payload = envelopes_ ? envelopes_->payload_of(message.key) : std::nullopt;
+  std::string row =
+      is_csv ? csv_keys_->row_with_key(message.key) : key_as_object(payload ? *payload : message.key);
+  pieces_.push_back({made_.emplace_back(std::move(row)), index, TableEdit::Delete, is_csv});
 }
 
 std::string MessageDecoder::key_as_object(std::string_view key) const {
@@ -126,7 +168,7 @@ std::string MessageDecoder::key_as_object(std::string_view key) const {
 
 // Nearly always each piece is one line and one row. Halving finds those that are not.
 void MessageDecoder::decode_run(std::span<const Piece> run) {
-  const bool is_csv = format_.csv() && is_own_format(run[0]);
+  const bool is_csv = format_.csv() && run[0].is_own_format;
   const auto has_breaks = [](const Piece& piece) { return std::ranges::any_of(piece.text, is_line_break); };
   try {
     if (run.size() == 1 || !is_csv || std::ranges::none_of(run, has_breaks)) {
@@ -158,7 +200,7 @@ std::vector<Decoded> MessageDecoder::decode_lines(std::span<const Piece> run, bo
     for (const Piece& piece : run) text[(end += piece.text.size() + 1) - 1] = '\n';
   }
   const std::unique_ptr<Decoder> decoder =
-      is_own_format(run[0]) ? format_.decoder() : format_.object_decoder();
+      run[0].is_own_format ? format_.decoder() : format_.object_decoder();
   decoder->feed(text);
   decoder->finish();
   std::vector<Decoded> parts;
@@ -181,6 +223,29 @@ void MessageDecoder::keep(Decoded part, std::span<const Piece> run, size_t& take
   // Else each small part would keep a block of its own alive.
   if (run.size() < pieces_.size()) part.rows = part.rows.detached();
   parts_.push_back(std::move(part));
+}
+
+// A message of another shape would otherwise pass for a row of NULLs.
+void MessageDecoder::refuse_rows_of_no_column(Decoded& decoded) {
+  const std::vector<ColumnPtr>& columns = decoded.rows.columns;
+  if (columns.empty() || !std::ranges::all_of(columns, &Column::nulls)) return;
+  Decoded good;
+  Selection kept;
+  for (RowIndex row = 0; row < decoded.rows.count; ++row) {
+    const Piece& piece = *std::ranges::lower_bound(pieces_, decoded.lines[row], {}, &Piece::message);
+    const bool is_all_null =
+        std::ranges::all_of(columns, [row](const auto& column) { return column->is_null(row); });
+    if (is_all_null && piece.edit == TableEdit::Put && !names_a_column(piece.text, format_.columns())) {
+      errors_.push_back(
+          {piece.message, SqlError(sqlstate::kInvalidText, "no key of the message names a column")});
+      continue;
+    }
+    kept.push_back(row);
+    good.lines.push_back(decoded.lines[row]);
+    if (takes_tombstones_) good.edits.emplace_back(piece.edit);
+  }
+  good.rows = decoded.rows.gather(kept);
+  decoded = std::move(good);
 }
 
 std::unique_ptr<Decoder> message_lines_decoder(InputFormat format) {

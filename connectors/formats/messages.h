@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "connectors/formats/connect_envelopes.h"
+#include "connectors/formats/csv_keys.h"
 #include "connectors/formats/debezium.h"
 #include "connectors/formats/input_format.h"
 
@@ -21,10 +23,11 @@ struct Message {
 // For a table that has a key, a tombstone deletes the row with the message's key.
 class MessageDecoder {
  public:
-  MessageDecoder(InputFormat format, bool takes_tombstones);
+  MessageDecoder(InputFormat format, bool takes_tombstones, CsvKeys::Order key_order = {});
 
   // The result's `lines` are indexes of messages. Throws 42P16 if the table cannot follow a change feed.
   Decoded decode(std::span<const Message> messages);
+  CsvKeys::Order key_order() const { return csv_keys_ ? csv_keys_->order() : CsvKeys::Order(); }
 
  private:
   // The text of a row.
@@ -32,18 +35,23 @@ class MessageDecoder {
     std::string_view text;
     uint32_t message;
     TableEdit::Kind edit;
+    bool is_own_format;  // else it is JSON in UTF-8, whatever the format is
   };
 
   void split(const Message& message, uint32_t index);
+  void add_value(const Message& message, uint32_t index);
+  void add_tombstone(const Message& message, uint32_t index);
   std::string key_as_object(std::string_view key) const;
-  bool is_own_format(const Piece& piece) const { return piece.edit == TableEdit::Put; }
   void decode_run(std::span<const Piece> run);
   std::vector<Decoded> decode_lines(std::span<const Piece> run, bool is_csv) const;
   void keep(Decoded part, std::span<const Piece> run, size_t& taken);
+  void refuse_rows_of_no_column(Decoded& decoded);
 
   InputFormat format_;
   bool takes_tombstones_;
   std::optional<DebeziumReader> debezium_;
+  std::optional<ConnectEnvelopes> envelopes_;  // for JSON
+  std::optional<CsvKeys> csv_keys_;            // for a table in CSV
 
   // Of the batch in hand.
   std::vector<Piece> pieces_;

@@ -3,25 +3,42 @@
 #include <algorithm>
 #include <array>
 
+#include "common/strings.h"
+
 namespace weir::kafka {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr auto kPatience = 4s;
+constexpr auto kPatienceWithSlowBroker = 20s;
 constexpr int kRequestMillis = 1000;
 
 // SQL has no other way to run a program, or to load a library.
 constexpr std::string_view kUnsafeProperties[] = {"plugin.library.paths", "sasl.kerberos.kinit.cmd",
                                                   "ssl.engine.location", "ssl.providers"};
+// librdkafka puts these into the shell command that renews a Kerberos ticket.
+constexpr std::string_view kShellWords[] = {"sasl.kerberos.keytab", "sasl.kerberos.principal"};
 
-using Message = std::array<char, 512>;
+using ErrorText = std::array<char, 512>;
+
+bool could_run_a_program(std::string_view name, std::string_view value) {
+  if (std::ranges::count(kShellWords, name) > 0)
+    return value.find_first_of("\"'`$\\;&|<>()\n") != std::string_view::npos;
+  return std::ranges::count(kUnsafeProperties, name) > 0;
+}
+
+// librdkafka knows some properties by several names.
+std::string usual_name(std::string_view name) {
+  if (name.starts_with("topic.")) name.remove_prefix(std::string_view("topic.").size());
+  return name == "metadata.broker.list" ? "bootstrap.servers" : std::string(name);
+}
 
 Owned<rd_kafka_conf_t> new_configuration() { return {rd_kafka_conf_new(), rd_kafka_conf_destroy}; }
 
 // Returns what is wrong with it, if anything is.
 std::string set(rd_kafka_conf_t& configuration, const std::string& name, const std::string& value) {
-  Message why{};
+  ErrorText why{};
   const rd_kafka_conf_res_t result =
       rd_kafka_conf_set(&configuration, name.c_str(), value.c_str(), why.data(), why.size());
   return result == RD_KAFKA_CONF_OK ? "" : why.data();
@@ -40,6 +57,8 @@ PartitionList new_partition_list() {
   return {rd_kafka_topic_partition_list_new(1), rd_kafka_topic_partition_list_destroy};
 }
 
+int64_t now_millis() { return std::chrono::system_clock::now().time_since_epoch() / 1ms; }
+
 Address Address::from_options(OptionReader& options, const Properties& fixed, bool is_restored) {
   Address address{options.text("topic").value_or(""), fixed};
   const std::string brokers = options.text("brokers").value_or("");
@@ -47,17 +66,23 @@ Address Address::from_options(OptionReader& options, const Properties& fixed, bo
     throw options.invalid("brokers", "It lists some of the cluster's brokers, such as 'localhost:9092'.");
   if (address.topic.empty()) throw options.invalid("topic", "It names a topic.");
   address.properties["bootstrap.servers"] = brokers;
-  address.properties["allow.auto.create.topics"] = "false";
+  // Without `api.version.request` the protocol is one that has no transactions.
+  address.properties.insert({{"allow.auto.create.topics", "false"},
+                             {"api.version.request", "true"},
+                             {"enabled_events", "0"},
+                             {"isolation.level", "read_committed"}});
+  const Properties own = address.properties;
   const Owned<rd_kafka_conf_t> trial = new_configuration();
   for (auto& [given, value] : options.with_prefix("kafka.")) {
-    const auto is_it = [&given = given](const std::string& name) {
-      return given == name || given == "topic." + name;
-    };
-    if (std::ranges::any_of(address.properties, is_it, &Properties::value_type::first) ||
-        given == "metadata.broker.list")
-      throw options.invalid("kafka." + given, "Weir sets this property itself.");
-    if (std::ranges::count(kUnsafeProperties, given) > 0)
+    if (const auto found = own.find(usual_name(given)); found != own.end()) {
+      if (is_restored || equals_ignoring_case(value, found->second)) continue;
+      throw options.invalid("kafka." + given,
+                            "Weir sets this property itself, and its guarantees rest on it.");
+    }
+    if (could_run_a_program(given, value)) {
+      if (is_restored) continue;
       throw options.invalid("kafka." + given, "SQL may not make the server run a program or load a library.");
+    }
     if (const std::string why = set(*trial, given, value); !why.empty() && !is_restored)
       throw options.invalid("kafka." + given, why + ".");
     address.properties[given] = std::move(value);
@@ -65,7 +90,8 @@ Address Address::from_options(OptionReader& options, const Properties& fixed, bo
   return address;
 }
 
-Client::Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link)
+Client::Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link,
+               void (*configure)(rd_kafka_conf_t&))
     : link_(link),
       topic_name_(address.topic),
       handle_(nullptr, destroy),
@@ -82,7 +108,8 @@ Client::Client(rd_kafka_type_t type, const Address& address, const Properties& d
   rd_kafka_conf_set_opaque(configuration.get(), this);
   rd_kafka_conf_set_error_cb(configuration.get(), on_error);
   rd_kafka_conf_set_log_cb(configuration.get(), nullptr);  // its lines could show a secret
-  Message why{};
+  if (configure) configure(*configuration);
+  ErrorText why{};
   handle_.reset(rd_kafka_new(type, configuration.get(), why.data(), why.size()));
   if (!handle_) throw failure("set up a client", why.data());
   std::ignore = configuration.release();  // it is the handle's now
@@ -110,14 +137,16 @@ SqlError Client::failure(std::string_view action, std::string_view cause) const 
 }
 
 void Client::request(std::string_view action, const std::function<rd_kafka_resp_err_t(int)>& ask) {
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  for (rd_kafka_resp_err_t code = ask(kRequestMillis); code != RD_KAFKA_RESP_ERR_NO_ERROR;
-       code = ask(kRequestMillis)) {
+  const Clock::time_point start = Clock::now();
+  for (int timeout_ms = kRequestMillis;;) {
+    const rd_kafka_resp_err_t code = ask(timeout_ms);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) break;
     poll();
     const bool is_local = code < RD_KAFKA_RESP_ERR_UNKNOWN;
-    const SqlError error =
-        failure(action, is_local && !last_cause_.empty() ? last_cause_ : rd_kafka_err2str(code));
-    if (is_final(code) || std::chrono::steady_clock::now() > deadline) throw SqlError(error);
+    const bool is_slow = is_local && last_cause_.empty();
+    if (is_final(code) || Clock::now() - start > (is_slow ? kPatienceWithSlowBroker : kPatience))
+      throw failure(action, is_local && !is_slow ? last_cause_ : rd_kafka_err2str(code));
+    if (is_slow) timeout_ms = std::min(2 * timeout_ms, 4 * kRequestMillis);
     link_.pause(50ms);
   }
   last_cause_.clear();

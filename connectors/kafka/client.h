@@ -2,6 +2,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,6 +13,7 @@
 
 namespace weir::kafka {
 
+using Clock = std::chrono::steady_clock;
 using Properties = std::map<std::string, std::string>;
 
 template <class T>
@@ -19,26 +21,32 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 using PartitionList = Owned<rd_kafka_topic_partition_list_t>;
 
 PartitionList new_partition_list();
+// The time of day, as Kafka counts it.
+int64_t now_millis();
 
 // The options that the source and the sink share.
 struct Address {
-  // `fixed` are the properties on which the connector's promise rests, and which options may not set.
+  // `fixed` are the properties on which the connector's promise rests, and which options may not change.
+  // A definition that is restored with such an option gets the fixed value.
   static Address from_options(OptionReader& options, const Properties& fixed, bool is_restored);
 
   std::string topic;
   Properties properties;
 };
 
-// A producer or a consumer.
+// What a producer and a consumer have in common.
 class Client {
  public:
-  Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link);
+  // `configure` may set callbacks, whose opaque pointer is this client.
+  Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link,
+         void (*configure)(rd_kafka_conf_t&) = nullptr);
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
   rd_kafka_t* get() const { return handle_.get(); }
   rd_kafka_topic_t* topic() const { return topic_.get(); }
   const std::string& topic_name() const { return topic_name_; }
+  Link& link() const { return link_; }
 
   // Hears what librdkafka has to say. Throws if it cannot go on.
   void poll(int timeout_ms = 0);
@@ -46,7 +54,7 @@ class Client {
   bool was_cut_off() { return std::exchange(is_cut_off_, false); }
   SqlError failure(std::string_view action, std::string_view cause) const;
 
-  // Makes a request, which is given its time-out, until it has an answer. Throws after a few seconds.
+  // Makes a request, which is given its time-out, until it has an answer. Throws after some seconds.
   void request(std::string_view action, const std::function<rd_kafka_resp_err_t(int)>& ask);
   // Throws if there is no such topic.
   int32_t count_partitions();

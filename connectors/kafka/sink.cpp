@@ -1,170 +1,237 @@
-#include <cstring>
+#include <algorithm>
+#include <numeric>
 
+#include "common/fields.h"
 #include "connectors/formats/encoding.h"
-#include "connectors/kafka/client.h"
+#include "connectors/formats/message_keys.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/kafka/producer.h"
+#include "connectors/kafka/topic_identity.h"
+#include "connectors/kafka/topic_settings.h"
 
 namespace weir::kafka {
 namespace {
 
+// The least that a batch of one message adds to its key and value.
+constexpr size_t kBatchOverheadBytes = 68;
+// librdkafka's batch.size and message.max.bytes.
+constexpr size_t kDefaultBytes = 1'000'000;
+constexpr size_t kMostBytes = 1'000'000'000;
+
 struct SinkRecipe {
+  // Whether its messages make sense only together with the earlier ones.
+  bool builds_on_topic() const { return !context.key.empty() || context.is_relation; }
+
   Address address;
   SinkContext context;
   EncoderMaker make_encoder;
+  EncoderMaker make_utc_encoder;
 };
 
-Schema key_schema(const SinkContext& context) {
-  Schema schema;
-  for (const size_t ordinal : context.key) schema.push_back(context.schema[ordinal]);
-  return schema;
+// What is logged for a sink that builds on its topic. A data folder of format 1 has none.
+struct SinkMark {
+  static auto fields(auto& self) { return std::tie(self.fingerprint, self.normalizes_keys); }
+
+  std::optional<Fingerprint> fingerprint;
+  // If not, the topic has keys that are spelled as their rows were, and the sink must go on matching those.
+  bool normalizes_keys = true;
+};
+
+// A part with no data() is absent.
+struct RowMessage {
+  std::string_view key;
+  std::string_view value;
+  std::string_view former_key;
+  std::optional<SqlError> refusal;  // why the row can never be written
+};
+
+std::string property_or(const Address& address, const std::string& name, std::string otherwise) {
+  const auto given = address.properties.find(name);
+  return given == address.properties.end() ? std::move(otherwise) : given->second;
 }
 
-std::string transactional_id(const Address& address, const std::string& identity) {
-  const auto given = address.properties.find("transactional.id");
-  return given == address.properties.end() ? identity : given->second;
+size_t size_property(const Address& address, const std::string& name) {
+  return std::strtoull(property_or(address, name, std::to_string(kDefaultBytes)).c_str(), nullptr, 0);
 }
 
-// After any failure a new writer takes over. It fences this one, and so settles the open transaction.
+std::string_view encode_row(Encoder& encoder, const Rows& rows, size_t row, std::string& text) {
+  text.clear();
+  encoder.row(rows, row, text);
+  text.pop_back();
+  return text;
+}
+
 class KafkaWriter final : public SinkWriter {
  public:
   KafkaWriter(const SinkRecipe& recipe, const Start& start)
       : link_(start.link),
+        address_(recipe.address),
         identity_(start.identity),
-        group_(transactional_id(recipe.address, identity_)),
+        is_relation_(recipe.context.is_relation),
         key_(recipe.context.key),
-        keys_(recipe.make_encoder(key_schema(recipe.context))),
-        values_(recipe.make_encoder(recipe.context.schema)),
-        // The partitioner is that of Java's clients.
-        client_(
-            RD_KAFKA_PRODUCER, recipe.address,
-            {{"transactional.id", group_}, {"partitioner", "murmur2_random"}, {"socket.timeout.ms", "10000"}},
-            link_) {
-    client_.count_partitions();
-    persist("start transactions",
-            [&](int timeout_ms) { return rd_kafka_init_transactions(client_.get(), timeout_ms); });
-    read_stored_step(recipe.address);
-  }
+        mark_(from_bytes<SinkMark>(start.mark)),
+        values_(recipe.make_encoder(recipe.context.schema)) {
+    address_.properties.emplace("transactional.id", identity_);
+    fit_to_topic();
+    client_message_bytes_ = size_property(address_, "message.max.bytes");
+    start_producer();
+    if (start.step == 0) producer_->try_commit(identity_);
+    stored_step_ = producer_->committed_step(address_, identity_);
 
-  // An open transaction would hold up the topic's readers until it timed out.
-  ~KafkaWriter() override {
-    if (is_in_transaction_) rd_kafka_error_destroy(rd_kafka_abort_transaction(client_.get(), 1000));
-    rd_kafka_purge(client_.get(),
-                   RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
+    const bool is_of_format_1 = start.mark.empty() && std::max(start.step, stored_step_.value_or(0)) > 0;
+    if (is_of_format_1) mark_.normalizes_keys = false;
+    for (const size_t ordinal : key_) key_schema_.push_back(recipe.context.schema[ordinal]);
+    keys_ = (mark_.normalizes_keys ? recipe.make_utc_encoder : recipe.make_encoder)(key_schema_);
+    if (!recipe.builds_on_topic()) return;
+    topic_.emplace(recipe.address, link_, mark_.fingerprint);
+    // Kafka deletes a topic's group offsets with it.
+    if (is_of_format_1 && !stored_step_ && topic_->is_unused()) throw replaced();
+    verify_topic();
   }
 
   std::optional<int64_t> stored_step() const override { return stored_step_; }
+  bool rechecks_stored_steps() const override { return true; }
+  std::string mark() const override { return topic_ ? to_bytes(mark_) : ""; }
 
   std::vector<BadRow> write(const SinkSteps& steps) override {
-    client_.poll();
-    client_.was_cut_off();  // a broker closes connections that are idle
-    persist("begin a transaction", [&](int) { return rd_kafka_begin_transaction(client_.get()); });
-    is_in_transaction_ = true;
-    std::vector<BadRow> refused;
-    const Rows keys = steps.rows.pick_columns(key_);
-    for (size_t row = 0; row < steps.rows.count; ++row) {
-      if (std::optional<SqlError> error = produce(steps, keys, row))
-        refused.push_back({.error = std::move(*error), .rows_before = row});
+    // How large a row may be before it is compressed says nothing of the next ones.
+    if (is_compressed()) message_bytes_ = SIZE_MAX;
+    while (true) {
+      try {
+        return write_transaction(steps);
+      } catch (const SqlError&) {
+        if (producer_->oversized().empty()) throw;
+        lower_limits(producer_->oversized());
+        start_producer();
+      }
     }
-    commit(steps.last());
-    is_in_transaction_ = false;
-    return refused;
   }
 
  private:
-  void persist(std::string_view action, const std::function<rd_kafka_error_t*(int timeout_ms)>& call) {
-    constexpr int kCallMillis = 1000;
-    constexpr int kTriesBeforeReport = 10;
-    constexpr int kMostTimeOuts = 60;
-    for (int tries = 1;; ++tries) {
-      const Owned<rd_kafka_error_t> error(call(kCallMillis), rd_kafka_error_destroy);
-      if (!error) return;
-      const SqlError failure = client_.failure(action, rd_kafka_error_string(error.get()));
-      if (rd_kafka_error_is_retriable(error.get()) == 0 &&
-          !(tries < kMostTimeOuts && rd_kafka_error_code(error.get()) == RD_KAFKA_RESP_ERR__TIMED_OUT))
-        throw SqlError(failure);
-      client_.poll();
-      if (client_.was_cut_off()) client_.count_partitions();
-      if (tries >= kTriesBeforeReport) link_.report(failure);
+  bool is_compressed() const {
+    return property_or(address_, "compression.type", property_or(address_, "compression.codec", "none")) !=
+           "none";
+  }
+
+  void fit_to_topic() {
+    Client client(RD_KAFKA_CONSUMER, address_, {}, link_);
+    client.count_partitions();
+    const std::optional<TopicSettings> settings = describe_topic(client);
+    if (!settings) return;
+    if (settings->is_compacted && key_.empty()) {
+      throw SqlError(sqlstate::kNotInPrerequisiteState,
+                     "Kafka topic \"{}\" is compacted, so it takes no message without a key", address_.topic)
+          .with_hint("Give the sink the option key, or choose another topic.");
+    }
+    batch_bytes_ = std::min(batch_bytes_, settings->batch_bytes);
+    message_bytes_ = settings->batch_bytes - std::min(settings->batch_bytes, kBatchOverheadBytes);
+    address_.properties.emplace("message.max.bytes", std::to_string(std::clamp<size_t>(
+                                                         settings->batch_bytes, kDefaultBytes, kMostBytes)));
+  }
+
+  // For a topic whose limit could not be read, or has been lowered since.
+  void lower_limits(const std::vector<size_t>& refused) {
+    const size_t largest = std::ranges::max(refused);
+    const bool was_sent_alone = refused.size() == 1 || largest >= batch_bytes_;
+    if (was_sent_alone) {
+      if (largest == 0) throw producer_->failure("write messages", "its max.message.bytes admits none");
+      message_bytes_ = largest - 1;
+    } else {
+      batch_bytes_ = std::min(batch_bytes_, std::reduce(refused.begin(), refused.end())) / 2;
     }
   }
 
-  // A consumer that reads committed data waits for a transaction on these offsets to be settled.
-  void read_stored_step(const Address& address) {
-    Client reader(RD_KAFKA_CONSUMER, address, {{"group.id", group_}}, link_);
-    reader.request("read the sink's position", [&](int timeout_ms) {
-      const PartitionList list = new_partition_list();
-      const rd_kafka_topic_partition_t& found =
-          *rd_kafka_topic_partition_list_add(list.get(), client_.topic_name().c_str(), 0);
-      const rd_kafka_resp_err_t code = rd_kafka_committed(reader.get(), list.get(), timeout_ms);
-      if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return code;
-      if (std::string_view(static_cast<const char*>(found.metadata), found.metadata_size) == identity_)
-        stored_step_ = found.offset;
-      return found.err;
-    });
+  void start_producer() {
+    address_.properties["batch.size"] = std::to_string(std::max<size_t>(batch_bytes_, 1));
+    producer_.reset();
+    producer_.emplace(address_, link_);
   }
 
-  // Returns why it never can be, if so.
-  std::optional<SqlError> produce(const SinkSteps& steps, const Rows& keys, size_t row) {
-    const auto encode = [row](Encoder& encoder, const Rows& rows, std::string& text) {
-      text.clear();
-      encoder.row(rows, row, text);
-      text.pop_back();
-      return text.data();
-    };
-    const bool has_value = key_.empty() || !steps.deletes[row];
-    char* key = nullptr;
-    char* value = nullptr;
+  std::vector<BadRow> write_transaction(const SinkSteps& steps) {
+    const int64_t stored = std::clamp(stored_step_.value_or(0), steps.before, steps.last());
+    const size_t stored_rows = stored == steps.before ? 0 : steps.ends[stored - steps.before - 1];
+    const bool has_new_steps = stored < steps.last();
+    if (has_new_steps) producer_->begin();
+    std::vector<BadRow> refused;
+    Rows keys = steps.rows.pick_columns(key_);
+    if (mark_.normalizes_keys) keys = normalized_keys(keys, key_schema_);
+    for (size_t row = 0; row < steps.rows.count; ++row) {
+      RowMessage message = encode(steps, keys, row);
+      if (row >= stored_rows) send(message);
+      if (message.refusal) refused.push_back({.error = std::move(*message.refusal), .rows_before = row});
+    }
+    if (!has_new_steps) return refused;
+    producer_->flush();
+    if (topic_) verify_topic();
+    producer_->commit({steps.last(), identity_});
+    return refused;
+  }
+
+  // The result lasts until the next call.
+  RowMessage encode(const SinkSteps& steps, const Rows& keys, size_t row) {
+    RowMessage message;
     try {
-      if (!key_.empty()) key = encode(*keys_, keys, key_text_);
-      if (has_value) value = encode(*values_, steps.rows, value_text_);
-    } catch (const SqlError& error) {
-      return error;
+      if (!key_.empty()) {
+        message.key = fitting(encode_row(*keys_, keys, row, key_text_), 0);
+        if (!mark_.normalizes_keys)
+          message.former_key = fitting(encode_row(*keys_, steps.former_keys, row, former_key_text_), 0);
+      }
+      if (key_.empty() || !steps.deletes[row])
+        message.value = fitting(encode_row(*values_, steps.rows, row, value_text_), message.key.size());
+    } catch (SqlError& error) {
+      message.refusal = std::move(error);
     }
-    while (rd_kafka_produce(client_.topic(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value,
-                            has_value ? value_text_.size() : 0, key, key_text_.size(), nullptr) != 0) {
-      const rd_kafka_resp_err_t code = rd_kafka_last_error();
-      if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
-        return SqlError(sqlstate::kLimitExceeded, "the message is larger than kafka.message.max.bytes");
-      if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
-        throw client_.failure("write a message", rd_kafka_err2str(code));
-      client_.poll(10);
-    }
-    return std::nullopt;
+    return message;
   }
 
-  void commit(int64_t step) {
-    // Saving the position ignores its time-out while no broker answers, so that is found out here.
-    persist("write messages", [&](int timeout_ms) -> rd_kafka_error_t* {
-      if (rd_kafka_flush(client_.get(), timeout_ms) == RD_KAFKA_RESP_ERR_NO_ERROR) return nullptr;
-      return rd_kafka_error_new(RD_KAFKA_RESP_ERR__TIMED_OUT, "the broker has not acknowledged them");
-    });
-    const PartitionList position = new_partition_list();
-    rd_kafka_topic_partition_t& entry =
-        *rd_kafka_topic_partition_list_add(position.get(), client_.topic_name().c_str(), 0);
-    entry.offset = step;
-    entry.metadata_size = identity_.size();
-    entry.metadata =
-        std::memcpy(rd_kafka_mem_malloc(nullptr, identity_.size()), identity_.data(), identity_.size());
-    const Owned<rd_kafka_consumer_group_metadata_t> group(
-        rd_kafka_consumer_group_metadata_new(group_.c_str()), rd_kafka_consumer_group_metadata_destroy);
-    persist("save the sink's position", [&](int timeout_ms) {
-      return rd_kafka_send_offsets_to_transaction(client_.get(), position.get(), group.get(), timeout_ms);
-    });
-    persist("commit a transaction",
-            [&](int timeout_ms) { return rd_kafka_commit_transaction(client_.get(), timeout_ms); });
+  // Throws if it is too large for a message that has `other_bytes` too.
+  std::string_view fitting(std::string_view text, size_t other_bytes) const {
+    const size_t bytes = text.size() + other_bytes;
+    if (bytes > message_bytes_)
+      throw SqlError(sqlstate::kLimitExceeded, "the message is larger than the topic's max.message.bytes");
+    if (bytes + kBatchOverheadBytes > client_message_bytes_)
+      throw SqlError(sqlstate::kLimitExceeded, "the message is larger than kafka.message.max.bytes");
+    return text;
+  }
+
+  void send(const RowMessage& message) {
+    // A relation's row that cannot be written is left out, so its key's old row must go.
+    if (message.refusal && (!is_relation_ || !message.key.data())) return;
+    if (message.former_key.data() && message.former_key != message.key)
+      producer_->send(message.former_key, {});
+    producer_->send(message.key, message.value);
+  }
+
+  void verify_topic() {
+    if (!topic_->verify()) throw replaced();
+    mark_.fingerprint = topic_->fingerprint();
+  }
+
+  SqlError replaced() const {
+    return {sqlstate::kNotInPrerequisiteState,
+            "Kafka topic \"{}\" has been deleted and created again, or has lost messages; DROP the sink and "
+            "CREATE it again to write all its rows",
+            address_.topic};
   }
 
   Link& link_;
+  Address address_;
   std::string identity_;
-  std::string group_;
+  bool is_relation_;
   std::vector<size_t> key_;
+  Schema key_schema_;
+  SinkMark mark_;
   std::unique_ptr<Encoder> keys_;
   std::unique_ptr<Encoder> values_;
   std::string key_text_;
+  std::string former_key_text_;
   std::string value_text_;
-  Client client_;
+  size_t batch_bytes_ = size_property(address_, "batch.size");
+  size_t client_message_bytes_ = 0;
+  size_t message_bytes_ = SIZE_MAX;  // the topic takes no key and value that are larger
+  std::optional<Producer> producer_;
+  std::optional<TopicIdentity> topic_;
   std::optional<int64_t> stored_step_;
-  bool is_in_transaction_ = false;
 };
 
 class KafkaSink final : public Sink {
@@ -179,6 +246,16 @@ class KafkaSink final : public Sink {
   SinkRecipe recipe_;
 };
 
+// It would spread the messages of one key over several partitions.
+void refuse_random_partitioner(const OptionReader& options, const SinkContext& context, Address& address) {
+  for (const std::string name : {"partitioner", "topic.partitioner"}) {
+    if (context.key.empty() || property_or(address, name, "") != "random") continue;
+    if (!context.is_restored)
+      throw options.invalid("kafka." + name, "All messages with one key must go to one partition.");
+    address.properties.erase(name);
+  }
+}
+
 }  // namespace
 }  // namespace weir::kafka
 
@@ -187,9 +264,11 @@ std::unique_ptr<weir::Sink> weir::kafka_sink(OptionReader& options, const SinkCo
     throw options.invalid("kafka.group.id",
                           "A sink's position is kept in a group named as its transactional.id.");
   Encoding(options).require_plain_line_breaks(options);
-  const kafka::Properties fixed{
-      {"enable.idempotence", "true"}, {"enable.auto.commit", "false"}, {"isolation.level", "read_committed"}};
-  return std::make_unique<kafka::KafkaSink>(
-      kafka::SinkRecipe{kafka::Address::from_options(options, fixed, context.is_restored), context,
-                        output_format(options, context.zone, {.is_json = true, .may_have_header = false})});
+  kafka::Address address = kafka::Address::from_options(
+      options, {{"enable.idempotence", "true"}, {"enable.auto.commit", "false"}}, context.is_restored);
+  kafka::refuse_random_partitioner(options, context, address);
+  constexpr OutputDefaults kDefaults{.is_json = true, .may_have_header = false};
+  return std::make_unique<kafka::KafkaSink>(kafka::SinkRecipe{std::move(address), context,
+                                                              output_format(options, context.zone, kDefaults),
+                                                              output_format(options, TimeZone(), kDefaults)});
 }

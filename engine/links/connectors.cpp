@@ -52,9 +52,11 @@ Remade remake(Database& database, const Object& object, const Amendments& amendm
 std::shared_ptr<const Source> source_for(Database& database, const ObjectInfo& info,
                                          const RowExpressions& completion, int64_t created_at,
                                          OptionReader& options, const Secrets& secrets, bool is_restored) {
+  std::vector<std::string> primary_key;
+  for (const size_t ordinal : info.primary_key) primary_key.push_back(info.columns[ordinal].name);
   std::unique_ptr<Source> source = make_source(
       options, {source_columns(info, completion), time_in_source(info, completion), database.files(),
-                info.zone, created_at, &database.standard_input(), is_restored, !info.primary_key.empty()});
+                info.zone, created_at, &database.standard_input(), is_restored, std::move(primary_key)});
   if (!source || source->is_live()) return source;
   // Its queries would take it for a file that has changed.
   if (info.is_stream) secrets.require_set();
@@ -66,6 +68,7 @@ Destination destination_for(const Database& database, const Object& sink, std::s
   SinkContext context{sink.info->schema(), read_sink_key(connector, options, sink.info->schema()),
                       database.files(), sink.zone, is_restored};
   const SinkShape shape{context.key, !sink.info->is_stream && context.key.empty()};
+  context.is_relation = !sink.info->is_stream;
   if (shape.has_diffs) context.schema.insert(context.schema.begin(), {"weir_diff", TypeId::Integer});
   return {make_sink(connector, options, context), shape};
 }

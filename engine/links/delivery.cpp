@@ -27,6 +27,7 @@ struct Parcel {
 struct Delivery::Receipt {
   std::optional<StepNumber> step;
   std::optional<StepNumber> stored_step;
+  bool rechecks_stored_steps = false;
   std::string mark;
   std::vector<BadRow> refused;
 };
@@ -48,7 +49,8 @@ class Delivery::Courier final : public Errand {
   void attempt() override {
     const std::unique_ptr<SinkWriter> writer =
         destination_.sink->connect({*this, saved_.identity, saved_.step, saved_.mark, is_trial_});
-    Receipt receipt{.stored_step = writer->stored_step()};
+    Receipt receipt{.stored_step = writer->stored_step(),
+                    .rechecks_stored_steps = writer->rechecks_stored_steps()};
     while (true) {
       receipt.mark = saved_.mark = writer->mark();
       send(receipts_, std::move(receipt), SIZE_MAX);
@@ -185,6 +187,7 @@ void Delivery::take(Receipt receipt) {
   sent_at_.reset();
   gate_.reset();
   stored_step_ = receipt.stored_step;
+  rechecks_stored_steps_ = receipt.rechecks_stored_steps;
   saved_.mark = std::move(receipt.mark);
   for (const BadRow& bad : receipt.refused)
     database_.rejections().add(object_.info->name, RejectReason::Error, bad.error.message, bad.raw);
@@ -208,7 +211,8 @@ bool Delivery::settle_stored_step() {
                                            *stored_step_ + 1, saved_.step),
                                "");
   }
-  advance(std::max(*std::exchange(stored_step_, std::nullopt), saved_.step));
+  if (!rechecks_stored_steps_) advance(std::max(*stored_step_, saved_.step));
+  stored_step_.reset();
   database_.progress().notify();
   return true;
 }

@@ -81,6 +81,7 @@ class Delivery final : private Follower {
   bool is_trial_ = false;
   bool is_connected_ = false;
   std::optional<StepNumber> stored_step_;  // that the destination claims, until that has been checked
+  bool rechecks_stored_steps_ = false;
   std::optional<StepNumber> steps_of_replay_;
   StepNumber sent_ = 0;
   std::optional<int64_t> sent_at_;  // while the courier has steps

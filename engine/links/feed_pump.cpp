@@ -63,8 +63,7 @@ bool FeedPump::prepare(TableChanges* table) {
     first_ = std::move(fetched);
     return true;
   }
-  const Screened screened = take_in(*fetched, table);
-  table->edit(screened.rows, screened.edits);
+  edit(*fetched, *table);
   chore_.wake();
   return fetched->has_caught_up;
 }
@@ -106,7 +105,8 @@ size_t FeedPump::pump_once() {
     if (fetcher_->trouble()) hold_time(true);
     return 0;
   }
-  const size_t rows = fetched->decoded.rows.count;
+  const size_t rows =
+      fetched->decoded.rows.count + (fetched->rescan ? fetched->rescan->decoded.rows.count : 0);
   write(std::move(*fetched));
   return database_.cost_of_reading(rows);
 }
@@ -128,8 +128,7 @@ void FeedPump::write(Fetched fetched) {
     append(take_in(fetched, nullptr));
   } else {
     TableChanges table(target_);
-    const Screened screened = take_in(fetched, &table);
-    table.edit(screened.rows, screened.edits);
+    edit(fetched, table);
     if (table.removed().count + table.added().count > 0)
       database_.commit_tables({{target_, table.removed(), table.added()}});
   }
@@ -152,6 +151,17 @@ Screened FeedPump::take_in(Fetched& fetched, const TableChanges* table) {
   Screened screened = intake_.screen(std::move(fetched.decoded), database_.now(), table);
   screened.report(name, database_.rejections());
   return screened;
+}
+
+void FeedPump::edit(Fetched& fetched, TableChanges& table) {
+  const Screened screened = take_in(fetched, &table);
+  table.edit(screened.rows, screened.edits);
+  const std::optional<Rescan>& part = fetched.rescan;
+  if (!part) return rescan_.reset();
+  if (part->is_first) rescan_.emplace(target_, database_.memory().account());
+  rescan_->add_table_rows(screened.rows);
+  rescan_->add_source_rows(part->decoded, database_.now());
+  if (part->is_last) rescan_->remove_other_rows(table);
 }
 
 void FeedPump::append(Screened screened) {

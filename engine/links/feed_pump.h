@@ -3,6 +3,7 @@
 #include "edges/intake.h"
 #include "engine/links/errand.h"
 #include "engine/links/partition_clocks.h"
+#include "engine/links/rescan_keys.h"
 #include "engine/runtime/table_changes.h"
 #include "engine/runtime/wakeups.h"
 
@@ -45,6 +46,7 @@ class FeedPump {
   bool has_room();
   void write(Fetched fetched);
   Screened take_in(Fetched& fetched, const TableChanges* table);
+  void edit(Fetched& fetched, TableChanges& table);
   void append(Screened screened);
   void log_position();
   void hold_time(bool may_have_unread);
@@ -56,6 +58,7 @@ class FeedPump {
   std::vector<FeedPartition> partitions_;
   std::optional<int64_t> lag_;  // once it has fetched
   std::optional<Fetched> first_;
+  std::optional<RescanKeys> rescan_;
   std::optional<SqlError> lack_of_room_;
   bool is_started_ = false;
   Alarm alarm_;

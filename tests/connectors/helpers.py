@@ -9,6 +9,12 @@ import confluent_kafka
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 PATIENCE_S = 90
+COMPACTED = {
+    "cleanup.policy": "compact",
+    "delete.retention.ms": 100,
+    "min.cleanable.dirty.ratio": 0,
+    "segment.ms": 100,
+}
 
 
 def wait_for(read, expected=True, seconds=PATIENCE_S):
@@ -59,14 +65,34 @@ class Weir:
 class Topic:
     numbers = itertools.count()
 
-    def __init__(self, kafka, partitions=1, name=None):
+    def __init__(self, kafka, partitions=1, name=None, config=None):
         self.name = name or f"topic{next(self.numbers)}"
         self.partitions = partitions
         self.settings = {"bootstrap.servers": kafka.address, "log_level": 0}
         self.options = f"connector = 'kafka', brokers = '{kafka.address}', topic = '{self.name}'"
+        self.config = config or {}
+        self.create()
+
+    def create(self):
         admin = AdminClient(self.settings)
-        admin.create_topics([NewTopic(self.name, partitions, 1)])[self.name].result()
+        admin.create_topics([NewTopic(self.name, self.partitions, 1, config=self.config)])[self.name].result()
         self.producer = self.new_producer()
+
+    def recreate(self):
+        self.producer = None
+        admin = AdminClient(self.settings)
+        admin.delete_topics([self.name])[self.name].result()
+        wait_for(lambda: self.name in admin.list_topics().topics, False)
+        self.create()
+
+    def compact(self, is_done):
+        """Kafka cleans only segments that are closed, so this writes until `is_done(messages)`."""
+
+        def has_cleaned():
+            self.send({"k": "filler", "n": 0}, key='{"k":"filler"}')
+            return is_done(self.read())
+
+        wait_for(has_cleaned)
 
     def new_producer(self, **more):
         producer = confluent_kafka.Producer(self.settings | {"enable.idempotence": True} | more)

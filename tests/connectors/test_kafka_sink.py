@@ -1,6 +1,9 @@
 import shutil
 
-from helpers import Topic
+import pytest
+
+from helpers import Topic, wait_for
+from support.wire import SqlError
 
 TOTALS = "SELECT k, sum(n) AS total FROM t GROUP BY k"
 
@@ -54,3 +57,98 @@ def test_an_older_copy_of_the_data_folder_does_not_skip_new_rows_in_silence(kafk
     weir("INSERT INTO s VALUES (7), (8), (9)")
     assert "which this server has not made" in weir.awaits_status("k", "failed")
     assert topic.values() == ['{"n":1}', '{"n":2}']
+
+
+def test_equal_keys_have_one_spelling(kafka, weir):
+    cases = [
+        ("NUMERIC", ["1.5", "1.50"], "1.5"),
+        ("NUMERIC(4, 2)", ["1.5", "1.50"], "1.50"),
+        ("FLOAT8", ["0", "-0"], "0"),
+        ("INTERVAL", ["24 hours", "1 day", "1 mon -29 days"], '"1 day"'),
+        ("JSONB", ['{"a": [10.0, "1.0"]}', '{"a": [10.00, "1.0"]}'], '{"a": [10, "1.0"]}'),
+        ("NUMERIC[]", ["{1.0,NULL}", "{1.00,NULL}"], "[1,null]"),
+        ("TIMESTAMPTZ", ["2020-01-01 13:00+01"], '"2020-01-01 12:00:00+00"'),
+    ]
+    topic = Topic(kafka)
+    columns = [f"c{n}" for n in range(len(cases))]
+    weir(f"CREATE TABLE t ({', '.join(f'{c} {case[0]}' for c, case in zip(columns, cases, strict=True))})")
+    weir("SET TIME ZONE 'Europe/Berlin'")
+    weir(f"CREATE SINK k WITH ({topic.options}, key = '{','.join(columns)}') AS SELECT * FROM t")
+    for turn in range(3):
+        values = ", ".join(f"'{spellings[turn % len(spellings)]}'" for _, spellings, _ in cases)
+        weir(f"BEGIN; DELETE FROM t; INSERT INTO t VALUES ({values}); COMMIT")
+    weir("DELETE FROM t")
+    weir.awaits_delivery("k")
+    messages = topic.read()
+    key = "{" + ",".join(f'"{c}":{case[2]}' for c, case in zip(columns, cases, strict=True)) + "}"
+    assert {found for found, _ in messages} == {key}
+    assert messages[-1] == (key, None)
+    assert [value[1:10] for _, value in messages if value] == ['"c0":1.5,', '"c0":1.50', '"c0":1.5,']
+
+
+def test_batches_fit_the_topics_limit(kafka, weir):
+    small, large = (Topic(kafka, config={"max.message.bytes": limit}) for limit in (100_000, 3_000_000))
+    weir("CREATE STREAM s (x TEXT)")
+    for topic in (small, large):
+        weir(f"CREATE SINK {topic.name} WITH ({topic.options}, kafka.linger.ms = 100) AS SELECT * FROM s")
+    weir(
+        "INSERT INTO s SELECT repeat('a', CASE n WHEN 7 THEN 2000000 ELSE 100 END)"
+        " FROM generate_series(1, 5000) g(n)"
+    )
+    weir.awaits("SELECT sum(lag) FROM weir.connectors", "0")
+    assert (len(small.values()), len(large.values())) == (4999, 5000)
+    assert weir.rows("SELECT object FROM weir.rejected") == [small.name]
+
+
+def test_create_refuses_a_sink_that_could_not_keep_its_promise(kafka, weir):
+    topic = Topic(kafka, config={"cleanup.policy": "compact,delete"})
+    weir("CREATE STREAM s (n INT)")
+    with pytest.raises(SqlError, match="55000.*is compacted"):
+        weir(f"CREATE SINK k WITH ({topic.options}) AS SELECT * FROM s")
+    with pytest.raises(SqlError, match="22023.*partitioner"):
+        weir(
+            f"CREATE SINK k WITH ({topic.options}, key = 'n', kafka.partitioner = 'random')"
+            " AS SELECT * FROM s"
+        )
+    assert weir("SELECT * FROM weir.connectors") == []
+
+
+@pytest.mark.parametrize(("sink_key", "primary_key"), [("a, b", "a, b"), ("b, a", "a, b"), ("a", "a")])
+def test_a_table_can_follow_a_csv_sink(kafka, weir, sink_key, primary_key):
+    topic = Topic(kafka)
+    options = f"{topic.options}, format = 'csv', delimiter = ';'"
+    weir("CREATE TABLE t (n INT, a TEXT, b TEXT)")
+    weir("""INSERT INTO t VALUES (1, 'x', 'y'), (2, 'y', 'x'), (3, 'say "a;b"', e'two\\nlines'),
+            (4, '{"j"}', ''), (5, '{k}', 'z'), (6, '', '')""")
+    weir(f"CREATE SINK k WITH ({options}, key = '{sink_key}') AS SELECT * FROM t")
+    weir(f"CREATE TABLE copy (n INT NOT NULL, a TEXT, b TEXT, PRIMARY KEY ({primary_key})) WITH ({options})")
+    weir.awaits("SELECT count(*) FROM copy", "6")
+    weir("CHECKPOINT")
+    weir.restart()
+    weir("DELETE FROM t WHERE n <> 2")
+    weir.awaits("SELECT * FROM copy", "2 y x")
+    assert weir("SELECT * FROM weir.rejected") == []
+
+
+def test_a_refused_row_is_noted_although_a_crash_follows_its_transaction(kafka, start, tmp_path, monkeypatch):
+    monkeypatch.setenv("BROKERS", kafka.address)
+    weir, topic = start(), Topic(kafka)
+    options = topic.options.replace(f"'{kafka.address}'", "env('BROKERS')")
+    weir("CREATE TABLE t (k INT, x TEXT); INSERT INTO t VALUES (1, 'a')")
+    weir(f"CREATE SINK k WITH ({options}, key = 'k') AS SELECT * FROM t")
+    with weir.killed():
+        monkeypatch.delenv("BROKERS")
+    weir("UPDATE t SET x = repeat('b', 2000000)")
+    weir("INSERT INTO t VALUES (2, 'c')")
+    with weir.killed():
+        shutil.copytree(tmp_path / "data", tmp_path / "undelivered")
+        monkeypatch.setenv("BROKERS", kafka.address)
+    wait_for(lambda: len(topic.read()), 3)
+    # The folder as it would be after a crash just after that transaction.
+    with weir.killed():
+        shutil.rmtree(tmp_path / "data")
+        (tmp_path / "undelivered").rename(tmp_path / "data")
+    weir("INSERT INTO t VALUES (3, 'd')")
+    weir.awaits("SELECT left(raw, 4) FROM weir.rejected", "1,bb")
+    weir.awaits_delivery("k")
+    assert topic.values() == ['{"k":1,"x":"a"}', None, '{"k":2,"x":"c"}', '{"k":3,"x":"d"}']

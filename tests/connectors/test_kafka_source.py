@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -191,3 +192,61 @@ def test_a_broker_that_is_down_is_shown_and_retried(kafka, weir):
     weir.awaits("SELECT n FROM s", "1", "2")
     weir.awaits_delivery("k")
     assert target.values() == ['{"n":5}', '{"n":6}']
+
+
+def enveloped(fields, payload):
+    schema = [{"field": name, "type": kind, **more} for name, (kind, more) in fields.items()]
+    return {"schema": {"type": "struct", "fields": schema}, "payload": payload}
+
+
+def test_kafka_connects_envelopes_are_opened(kafka, weir):
+    topic, logical = Topic(kafka), "org.apache.kafka.connect.data."
+    key_fields = {"id": ("int32", {})}
+    fields = key_fields | {
+        "price": ("bytes", {"name": logical + "Decimal", "parameters": {"scale": "2"}}),
+        "at": ("int64", {"name": logical + "Timestamp"}),
+        "payload": ("string", {}),
+    }
+    for n in range(1, 5):
+        topic.send(enveloped(fields, {"id": n, "price": "BNI=", "at": 86_400_001, "payload": "p"}))
+    topic.send(None, key=json.dumps(enveloped(key_fields, {"id": 1})))
+    topic.send(None, key='{"schema": {"type": "int32"}, "payload": 2}')
+    topic.send({"schema": None, "payload": None}, key='{"id": 3}')
+    topic.send({"payload": {"id": 5}, "schema": None}, {"schema": "public", "payload": "own", "id": 6})
+    columns = "id INT PRIMARY KEY, price NUMERIC, at TIMESTAMP, payload TEXT"
+    for name, more in [("t", ""), ("declared", ", timestamp_format = 'epoch_ms'")]:
+        weir(f"CREATE TABLE {name} ({columns}) WITH ({topic.options}{more})")
+        rows = weir.rows(f"SELECT * FROM {name} ORDER BY id")
+        assert rows == ["4 12.34 1970-01-02 00:00:00.001 p", "5 - - -", "6 - - own"]
+    assert weir("SELECT * FROM weir.rejected") == []
+    weir(f"CREATE STREAM whole (payload JSONB) WITH ({topic.options})")
+    weir.awaits("SELECT payload->>'price' FROM whole LIMIT 1", "BNI=")
+
+
+def test_a_message_that_fills_no_column_is_a_bad_row(kafka, weir):
+    topic = Topic(kafka)
+    topic.send({"n": 1}, {"data": {"n": 2}}, {}, {"N": None}, enveloped({}, {"m": 3}), {"n": 4})
+    weir(f"CREATE STREAM s (n INT, note TEXT, o BIGINT METADATA FROM 'offset') WITH ({topic.options})")
+    weir(f"CREATE STREAM offsets (o BIGINT METADATA FROM 'offset') WITH ({topic.options})")
+    weir.awaits("SELECT n, o FROM s", "1 0", "- 3", "4 5")
+    assert weir.rows("SELECT detail FROM weir.rejected") == [
+        f"partition 0, offset {n}: no key of the message names a column" for n in (1, 2, 4)
+    ]
+    weir.awaits("SELECT count(*) FROM offsets", "6")
+
+
+def test_a_property_that_would_break_a_guarantee_is_refused(kafka, weir):
+    topic = Topic(kafka)
+    for name, value in [
+        ("isolation.level", "read_uncommitted"),
+        ("check.crcs", "false"),
+        ("api.version.request", "false"),
+        ("topic.auto.offset.reset", "latest"),
+        ("sasl.kerberos.principal", "a;b"),
+    ]:
+        with pytest.raises(SqlError, match=f"22023.*kafka.{name}"):
+            weir(f"CREATE STREAM s (n INT) WITH ({topic.options}, kafka.{name} = '{value}')")
+    topic.send({"n": 1})
+    harmless = "kafka.isolation.level = 'read_committed', kafka.group.id = 'mine'"
+    weir(f"CREATE STREAM s (n INT) WITH ({topic.options}, {harmless})")
+    weir.awaits("SELECT n FROM s", "1")

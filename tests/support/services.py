@@ -17,7 +17,7 @@ KAFKA_SOURCES = Path(__file__).with_name("kafka")
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 KAFKA_USER, KAFKA_PASSWORD = "reader", "kafka-open-sesame"
 # They have the same password, and only the rights that Kafka.allow gives them.
-KAFKA_GUESTS = ("source", "sink", "writer")
+KAFKA_GUESTS = ("source", "sink", "writer", "observer")
 KAFKA_LONGEST_TRANSACTION_MS = 7_200_000
 POSTGRES_PASSWORD = "postgres-open-sesame"
 

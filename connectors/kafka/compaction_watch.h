@@ -1,0 +1,65 @@
+#pragma once
+
+#include <tuple>
+
+#include "connectors/kafka/consumer.h"
+#include "connectors/kafka/topic_settings.h"
+
+namespace weir::kafka {
+
+// Finds the deletes that a table has missed. A compacted topic keeps a tombstone only for
+// delete.retention.ms, so a gap in the offsets may have held one if the table is further behind than that.
+// Once the table has caught up, a second consumer then reads the whole topic, to show which keys are left.
+class CompactionWatch {
+ public:
+  // It is stored.
+  struct State {
+    static auto fields(auto& self) { return std::tie(self.complete_at_millis, self.needs_rescan); }
+
+    int64_t complete_at_millis = 0;  // no tombstone that the table needs is older
+    bool needs_rescan = false;
+  };
+
+  // `consumer` is the table's own.
+  CompactionWatch(const Address& address, const RowRecipe& recipe, Consumer& consumer,
+                  std::optional<State> saved);
+
+  // The table has passed offsets that held no message.
+  void note_gap();
+  // The table has been moved to other offsets.
+  void note_reset() { is_suspect_ = true; }
+  // The table has come to these offsets. Gives the next part of a rescan, if one is running.
+  std::optional<Rescan> advance(const std::vector<int64_t>& offsets, size_t max_rows);
+
+  bool is_rescanning() const { return rescanner_ != nullptr; }
+  State state() const { return {stored_millis_, is_suspect_ || is_rescanning()}; }
+
+ private:
+  // Where the partitions ended at a moment.
+  struct Ends {
+    int64_t at_millis;
+    std::vector<int64_t> offsets;
+  };
+
+  const std::optional<TopicSettings>& settings();
+  bool has_caught_up(const std::vector<int64_t>& offsets);
+  void start_rescan(size_t partitions);
+  Rescan read_on(size_t max_rows);
+
+  const Address& address_;
+  Consumer& consumer_;
+  std::optional<TopicSettings> settings_;
+  Clock::time_point settings_expire_at_;
+  int64_t complete_at_millis_;
+  int64_t stored_millis_;  // the same when the offsets last moved, so that an idle table has nothing to log
+  std::vector<int64_t> stored_offsets_;
+  bool is_suspect_;
+  std::optional<Ends> ends_;
+  Clock::time_point next_ends_at_;
+
+  std::unique_ptr<Consumer> rescanner_;
+  MessageRows rows_;
+  std::vector<bool> has_ended_;  // for each partition of the rescan
+};
+
+}  // namespace weir::kafka
