@@ -35,7 +35,7 @@ void read_key(std::string_view key, const TimeZone& zone, Column& values, size_t
     return;
   }
   check_text(key);
-  parse_into(key, zone, values, row);
+  parse_from_outside(key, zone, values, row);
 }
 
 void read_number(const Envelope& message, std::string_view part, Column& values, size_t row) {

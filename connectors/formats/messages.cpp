@@ -131,7 +131,9 @@ void MessageDecoder::split(const Message& message, uint32_t index) {
 }
 
 void MessageDecoder::add_value(const Message& message, uint32_t index) {
-  if (!message.value.starts_with('{') && trim_space(message.value).empty())
+  // In CSV with one column, that is how a NULL is written.
+  const bool may_be_blank = format_.csv() && format_.columns().size() == 1;
+  if (!may_be_blank && !message.value.starts_with('{') && trim_space(message.value).empty())
     throw SqlError(sqlstate::kInvalidText, "the message is blank");
   if (std::optional<std::string> payload =
           envelopes_ ? envelopes_->payload_of(message.value) : std::nullopt) {

@@ -152,3 +152,12 @@ def test_a_refused_row_is_noted_although_a_crash_follows_its_transaction(kafka, 
     weir.awaits("SELECT left(raw, 4) FROM weir.rejected", "1,bb")
     weir.awaits_delivery("k")
     assert topic.values() == ['{"k":1,"x":"a"}', None, '{"k":2,"x":"c"}', '{"k":3,"x":"d"}']
+
+
+def test_a_stream_reads_a_sinks_rows_of_nulls(kafka, weir):
+    weir("CREATE STREAM s (n INT); INSERT INTO s VALUES (1), (NULL), (2)")
+    for name in ("csv", "json"):
+        options = f"{Topic(kafka).options}, format = '{name}'"
+        weir(f"CREATE SINK to_{name} WITH ({options}) AS SELECT * FROM s")
+        weir(f"CREATE STREAM from_{name} (n INT) WITH ({options})")
+        weir.awaits(f"SELECT n FROM from_{name}", "1", "-", "2")

@@ -43,8 +43,8 @@ def test_no_csv_message_affects_another(kafka, weir):
     topic = Topic(kafka)
     topic.send("1,a", '2,"open', "3,c,extra\n", '4,"two\nlines"', ",", "5", '6,shut"', "7,g\n8,h")
     weir(f"CREATE STREAM s (n INT, word TEXT) WITH ({topic.options}, format = 'csv')")
-    weir.awaits("SELECT * FROM s", "1 a", "3 c", "4 two\nlines", '6 shut"', "7 g", "8 h")
-    assert weir.rows("SELECT raw FROM weir.rejected") == ['2,"open', ",", "5"]
+    weir.awaits("SELECT * FROM s", "1 a", "3 c", "4 two\nlines", "- -", '6 shut"', "7 g", "8 h")
+    assert weir.rows("SELECT raw FROM weir.rejected") == ['2,"open', "5"]
 
 
 def test_a_partition_that_is_read_first_makes_no_row_of_another_late(kafka, weir):
@@ -250,3 +250,10 @@ def test_a_property_that_would_break_a_guarantee_is_refused(kafka, weir):
     harmless = "kafka.isolation.level = 'read_committed', kafka.group.id = 'mine'"
     weir(f"CREATE STREAM s (n INT) WITH ({topic.options}, {harmless})")
     weir.awaits("SELECT n FROM s", "1")
+
+
+def test_the_offset_of_a_keys_time_is_applied(kafka, weir):
+    topic = Topic(kafka)
+    topic.send("{}", key="2020-01-01T12:00:00+02:00")
+    weir(f"CREATE STREAM s (at TIMESTAMP METADATA FROM 'key') WITH ({topic.options})")
+    weir.awaits("SELECT at FROM s", "2020-01-01 10:00:00")
