@@ -58,6 +58,7 @@ Target::Target(const ObjectInfo& result, const TimeZone& zone, OptionReader& opt
   const bool has_messages = connection.connector == "kafka";
   if (has_messages) shape.key = read_key_option(options, schema);
   shape.has_diffs = !result.is_stream && shape.key.empty();
+  if (connection.connector != "blackhole") require_distinct_names(schema, shape.has_diffs);
   if (shape.has_diffs) schema.insert(schema.begin(), {"weir_diff", TypeId::Integer});
   if (connection.connector == "blackhole") return;
   if (connection.connector == "file" && is_packed(connection.settings[0].second))

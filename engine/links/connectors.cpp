@@ -104,7 +104,7 @@ bool have_same_destination(const Object& a, const Object& b) {
     std::map<std::string, std::string> options;
     for (const Option& option : options_of(sink, sink.definition.amendments))
       options[option.name] = value_as_written(option);
-    for (const char* of_query : {"memory_limit", "overload", "priority", "start", "state_ttl"})
+    for (const char* of_query : {"memory_limit", "on_error", "overload", "priority", "start", "state_ttl"})
       options.erase(of_query);
     return options;
   };

@@ -206,10 +206,8 @@ bool Delivery::settle_stored_step() {
             "The data folder is an older copy. DROP the sink, see to the destination, and CREATE it again.");
   }
   if (*stored_step_ < saved_.step) {
-    database_.rejections().add(object_.info->name, RejectReason::Error,
-                               fmt::format("the destination has lost steps {} to {}, which it had taken",
-                                           *stored_step_ + 1, saved_.step),
-                               "");
+    database_.note_loss(object_, fmt::format("the destination has lost steps {} to {}, which it had taken",
+                                             *stored_step_ + 1, saved_.step));
   }
   if (!rechecks_stored_steps_) advance(std::max(*stored_step_, saved_.step));
   stored_step_.reset();

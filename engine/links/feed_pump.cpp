@@ -137,9 +137,7 @@ void FeedPump::write(Fetched fetched) {
 }
 
 Screened FeedPump::take_in(Fetched& fetched, const TableChanges* table) {
-  const std::string& name = target_.info->name;
-  for (const std::string& loss : fetched.losses)
-    database_.rejections().add(name, RejectReason::Error, loss, "");
+  for (std::string& loss : fetched.losses) database_.note_loss(target_, std::move(loss));
   saved_.position = std::move(fetched.position);
   saved_.is_reset = false;
   partitions_ = std::move(fetched.partitions);
@@ -149,7 +147,7 @@ Screened FeedPump::take_in(Fetched& fetched, const TableChanges* table) {
   // A feed's row replaces the one with its key, so only a change feed's rows are checked against the table.
   if (fetched.decoded.edits.empty()) table = nullptr;
   Screened screened = intake_.screen(std::move(fetched.decoded), database_.now(), table);
-  screened.report(name, database_.rejections());
+  screened.report(target_.info->name, database_.rejections());
   return screened;
 }
 
@@ -169,8 +167,11 @@ void FeedPump::append(Screened screened) {
   const bool has_clocks = time_column && !partitions_.empty();
   if (screened.rows.count > 0) {
     ColumnPtr reached;
-    if (has_clocks)
-      reached = share(saved_.clocks.take(*screened.rows.columns[*time_column], screened.origin_of_row));
+    if (has_clocks) {
+      const ColumnPtr times =
+          target_.time->credible_times(screened.rows.columns[*time_column], database_.now());
+      reached = share(saved_.clocks.take(*times, screened.origin_of_row));
+    }
     database_.append_rows(target_, screened.rows, partitions_.size() > 1 ? reached : nullptr);
   }
   // A partition may have fallen idle.

@@ -257,3 +257,12 @@ def test_the_offset_of_a_keys_time_is_applied(kafka, weir):
     topic.send("{}", key="2020-01-01T12:00:00+02:00")
     weir(f"CREATE STREAM s (at TIMESTAMP METADATA FROM 'key') WITH ({topic.options})")
     weir.awaits("SELECT at FROM s", "2020-01-01 10:00:00")
+
+
+def test_a_row_that_is_ahead_of_the_clock_makes_no_row_late(kafka, weir):
+    topic, now = Topic(kafka), int(time.time())
+    weir(f"""CREATE STREAM s (ts TIMESTAMPTZ, WATERMARK FOR ts AS ts)
+             WITH ({topic.options}, timestamp_format = 'epoch_s', max_future = '1 day')""")
+    for count, ts in enumerate([now - 10, now + 3600, now - 5], 1):
+        topic.send({"ts": ts})
+        weir.awaits("SELECT rows, late_rows FROM weir.streams", f"{count} 0")

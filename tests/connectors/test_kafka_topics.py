@@ -59,7 +59,7 @@ def test_a_source_pauses_when_its_topic_is_created_again(kafka, weir, meanwhile)
     assert weir.rows("SELECT n FROM s") == ["0", "1"]
     weir("ALTER STREAM s SET (offset = 'earliest')")
     weir.awaits("SELECT n FROM s", "0", "1", "10", "11", "12")
-    assert "a new topic" in weir.rows("SELECT detail FROM weir.rejected")[0]
+    assert "a new topic" in weir.rows("SELECT detail FROM weir.losses")[0]
     weir.restart()
     topic.send(*numbers(13))
     weir.awaits("SELECT n FROM s", "0", "1", "10", "11", "12", "13")
