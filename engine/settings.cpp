@@ -85,7 +85,7 @@ constexpr SettingDefinition kDefinitions[] = {
      [](const std::string& v) { return only_if(is_among(v, {"postgres"}), "postgres"); },
      "It can only be postgres.", true},
     {"is_superuser", "on", nullptr, "", true},
-    // Weir takes no locks and compiles no code, so any value of these two is honoured.
+    // Weir compiles no code, so either value is honoured.
     {"jit", "off", on_or_off, "It must be on or off."},
     {"lock_timeout", "0", timeout},
     {"max_index_keys", "32", nullptr},
@@ -109,6 +109,7 @@ constexpr SettingDefinition kDefinitions[] = {
      true},
     {"transaction_isolation", "read committed", isolation, kIsolationHint},
     {"transaction_read_only", "off", on_or_off, "It must be on or off."},
+    {"wait_for_queries", "off", on_or_off, "It must be on or off."},
 };
 
 }  // namespace
@@ -152,6 +153,7 @@ void Settings::set(std::string_view name, std::string_view value) {
   if (proper_name == "statement_timeout") statement_timeout_micros_ = timeout_micros(*shown);
   if (proper_name == "idle_in_transaction_session_timeout")
     idle_in_transaction_timeout_micros_ = timeout_micros(*shown);
+  if (proper_name == "lock_timeout") lock_timeout_micros_ = timeout_micros(*shown);
   if (proper_name == "progress_interval") progress_interval_micros_ = timeout_micros(*shown);
   if (proper_name == "synchronous_commit") waits_for_disk_ = *shown == "on";
   if (proper_name == "client_min_messages") wants_notices_ = !is_among(*shown, {"warning", "error"});

@@ -37,6 +37,7 @@ class Settings {
   const TimeZone& zone() const { return zone_; }
   int64_t statement_timeout_micros() const { return statement_timeout_micros_; }
   int64_t idle_in_transaction_timeout_micros() const { return idle_in_transaction_timeout_micros_; }
+  int64_t lock_timeout_micros() const { return lock_timeout_micros_; }
   int64_t progress_interval_micros() const { return progress_interval_micros_; }
   bool waits_for_disk() const { return waits_for_disk_; }
   bool wants_notices() const { return wants_notices_; }
@@ -47,6 +48,7 @@ class Settings {
   TimeZone zone_;
   int64_t statement_timeout_micros_ = 0;
   int64_t idle_in_transaction_timeout_micros_ = 0;
+  int64_t lock_timeout_micros_ = 0;
   int64_t progress_interval_micros_ = 0;
   bool wants_notices_ = true;
   bool waits_for_disk_ = true;

@@ -143,7 +143,9 @@ std::vector<std::string> Client::first_column(const std::string& sql) {
   return values;
 }
 
-void Client::await_queries() { PQclear(PQexec(connection_.get(), "SELECT count(*) FROM weir.queries")); }
+void Client::await_queries() {
+  PQclear(PQexec(connection_.get(), "SET wait_for_queries = on; SELECT count(*) FROM weir.queries"));
+}
 
 Client::Owned<PGresult> Client::next_result(std::ostream& out) {
   while (PQstatus(connection_.get()) == CONNECTION_OK && PQisBusy(connection_.get()) != 0) await_server(out);

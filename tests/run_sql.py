@@ -57,7 +57,7 @@ def main() -> int:
     args = parser.parse_args()
 
     data = args.data.resolve()
-    flags = ["--file-root", str(data), *args.flag]
+    flags = ["--file-root", str(data), "--set=wait_for_queries=on", *args.flag]
     tests = [test for path in args.paths for test in collect(path, data) if args.only in test.name]
     kind = ViaPlans if args.via_plans else Connection
     failed = 0

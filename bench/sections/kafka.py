@@ -33,6 +33,7 @@ def fill(topic: str, events: int) -> int:
 def with_weir(topic: str, messages: int, folder: Path | None) -> dict[str, float]:
     with Server(threads=None, data=folder) as server:
         client = server.connect()
+        client.query("SET wait_for_queries = on")
         started = time.perf_counter()
         client.query(f"CREATE STREAM bid ({BID}) WITH ({topic}, retention_bytes = '64 MiB'); {VIEW}")
         early_mib = 0.0

@@ -75,7 +75,8 @@ Job<> reconnect(Execution& execution, const ast::Alter& alter, ObjectPtr object)
   while (object->feed || object->delivery) {
     const LinkReport report = object->feed ? object->feed->report() : object->delivery->report();
     if (report.trouble) execution.session.notify(still_trying(*object, *report.trouble));
-    if (report.trouble || report.is_connected) break;
+    // A paused sink may not connect until it is resumed.
+    if (report.trouble || report.is_connected || (object->query && object->query->is_paused())) break;
     co_await execution.await_progress();
   }
 }

@@ -45,8 +45,8 @@ RowSource plan_rows(Execution& execution, const ast::QueryPtr& query);
 RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe);
 RowSource plan_rows(Execution& execution, const std::variant<ast::QueryPtr, ast::Subscribe>& source);
 
-// So that counters include the writes so far. It does not wait for a query that lags, since that is when
-// people need to look.
+// So that counters include the writes so far. Unless wait_for_queries is on, it does not wait for a query
+// that lags, since that is when people need to look.
 Job<> let_prompt_queries_catch_up(Execution& execution);
 
 Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan);

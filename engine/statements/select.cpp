@@ -75,9 +75,11 @@ Job<std::string> open_and_send(Execution& execution, Job<RowStreamPtr> open) {
 
 Job<> let_prompt_queries_catch_up(Execution& execution) {
   constexpr int64_t kPromptMicros = 250'000;
+  const int64_t patience =
+      execution.session.settings().is_on("wait_for_queries") ? kEndOfTime : kPromptMicros;
   Database& database = execution.database;
   const Position position = database.mark();
-  const int64_t latest = database.now() + kPromptMicros;
+  const int64_t latest = saturating_add(database.now(), patience);
   Alarm alarm(database.alarms(), *execution.session.waker);
   while (true) {
     int64_t deadline = kNoTime;
@@ -85,7 +87,7 @@ Job<> let_prompt_queries_catch_up(Execution& execution) {
       if (query->is_temporary() || query->is_idle() ||
           query->has_reached(std::min(position, query->stalled_at())))
         continue;
-      deadline = std::max(deadline, std::min(latest, query->busy_since() + kPromptMicros));
+      deadline = std::max(deadline, std::min(latest, saturating_add(query->busy_since(), patience)));
     }
     if (deadline <= database.now()) co_return;
     alarm.set(deadline);

@@ -83,6 +83,21 @@ bool may_write(Execution& execution, const Object& target, const Change& change)
          execution.session.transaction.try_claim(target, change.removed, change.added);
 }
 
+Job<> wait_for_claimant(Execution& execution) {
+  constexpr sqlstate::Code kLockNotAvailable = "55P03";
+  const int64_t timeout = execution.session.settings().lock_timeout_micros();
+  const int64_t deadline = timeout > 0 ? execution.database.now() + timeout : kEndOfTime;
+  Alarm alarm(execution.database.alarms(), *execution.session.waker);
+  if (timeout > 0) alarm.set(deadline);
+  while (execution.session.transaction.is_waiting()) {
+    if (execution.database.now() >= deadline) {
+      throw SqlError(kLockNotAvailable, "canceling statement due to lock timeout")
+          .with_hint("Another session has changed the same rows, and has yet to send Sync.");
+    }
+    co_await execution.await_progress();
+  }
+}
+
 Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_view verb,
                            std::string_view tag) {
   execution.session.check_writable(verb);
@@ -107,7 +122,7 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
     if (plan.on_conflict != WritePlan::OnConflict::Fail && !plan.target->primary_key.empty())
       change = resolve_conflicts(execution, plan, transaction.table(target), *change.added);
     if (may_write(execution, *target, change)) break;
-    while (transaction.is_waiting()) co_await execution.await_progress();
+    co_await wait_for_claimant(execution);
   }
   if (change.added) Intake::check(*target, *change.added, execution.database.now());
   transaction.write(target, change.removed, change.added);
@@ -140,7 +155,7 @@ Job<std::string> run_truncate(Execution& execution, const ast::Truncate& truncat
       transaction.write(table, change.removed, std::nullopt);
       ++name;
     }
-    while (transaction.is_waiting()) co_await execution.await_progress();
+    co_await wait_for_claimant(execution);
   }
   co_return "TRUNCATE TABLE";
 }

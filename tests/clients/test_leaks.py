@@ -1,5 +1,7 @@
 """What a guest may go on reading, and what SHOW CREATE gives."""
 
+import time
+
 import pytest
 
 from support.wire import SqlError
@@ -64,9 +66,13 @@ def test_only_the_owner_sees_a_literal_secret(server, raw):
     raw.query(create)
     raw.query("GRANT SELECT ON k TO guest; GRANT SELECT ON weir.sessions TO guest")
     raw.query("ALTER SINK k SET (headers = E'Token: it\\'s hunter3')")
+    with server.connect() as writer:
+        writer.query("INSERT INTO s VALUES ('')")
+        while writer.query("SELECT status FROM weir.connectors") != [["retrying"]]:
+            time.sleep(0.02)
     with server.connect(user="guest") as guest:
         [[shown]] = guest.query("SHOW CREATE k")
-        sessions = guest.query("SELECT statement FROM weir.sessions WHERE user_name = 'weir'")
+        sessions = guest.query("SELECT statement FROM weir.sessions WHERE statement LIKE 'ALTER%'")
         assert "hunter" not in str(
             guest.query("EXPLAIN (FORMAT json) k") + guest.query("TABLE weir.connectors")
         )

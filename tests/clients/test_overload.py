@@ -15,6 +15,7 @@ BURSTS, BURST_ROWS = 40, 5000
 
 
 def state_of(connection, name):
+    connection.query("SET wait_for_queries = on")
     status, shed_rows = connection.query(f"SELECT status, shed_rows FROM weir.queries WHERE name = '{name}'")[
         0
     ]

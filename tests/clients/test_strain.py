@@ -61,6 +61,8 @@ def test_system_tables_and_metrics_answer_while_a_view_lags(threads):
             metrics = answer.read().decode()
         assert 'weir_query_error_rows_total{query="slow"} 0' in metrics
         assert 'weir_stream_error_rows_total{stream="s"} 0' in metrics
+        with pytest.raises(SqlError, match="57014"):
+            client.query("SET wait_for_queries = on; SET statement_timeout = 400; TABLE weir.queries")
         client.query("DROP STREAM s CASCADE")
 
 
@@ -89,6 +91,8 @@ def test_a_block_gives_way_to_an_autocommit_update_and_other_rows_are_not_held_u
         raw.query("UPDATE t SET n = 7 WHERE k = 2")
         with pytest.raises(SqlError, match="40001"):
             raw.query("BEGIN; UPDATE t SET n = 100 WHERE k = 1; COMMIT")
+        with pytest.raises(SqlError, match="55P03"):
+            raw.query("SET lock_timeout = 10; TRUNCATE t")
         sync(first)
     assert raw.query("SELECT n FROM t ORDER BY k") == [["1"], ["7"]]
 

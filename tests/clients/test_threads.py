@@ -132,6 +132,7 @@ def test_views_over_equal_windows_and_joins_hold_one_copy_of_their_rows():
                 connection.query(
                     "INSERT INTO s SELECT n % 9, repeat('x', 500) || n FROM generate_series(1, 10000) g(n)"
                 )
+            connection.query("SET wait_for_queries = on")
             assert int(connection.query("SELECT min(state_bytes) FROM weir.queries")[0][0]) > 50_000_000
             status = Path(f"/proc/{server.process.pid}/status").read_text()
             return int(re.search(r"VmHWM:\s*(\d+)", status)[1])

@@ -42,6 +42,7 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def started(*flags, data="data"):
+            flags = ("--set=wait_for_queries=on", *flags)
             server = Server("--file-root", str(tmp_path / "files"), *flags, data=data and tmp_path / data)
             return Weir(stack.enter_context(server), tmp_path / "files")
 

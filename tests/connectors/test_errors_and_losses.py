@@ -87,6 +87,7 @@ def test_a_backup_needs_no_flag_and_its_sinks_wait_to_be_resumed(tmp_path):
             assert restored.rows("SELECT c.status, q.status FROM weir.connectors c, weir.queries q") == [
                 "paused paused"
             ]
+            restored("ALTER SINK k SET (timeout = '20 s')")
             assert receiver.requests == []
             restored("RESUME k")
             restored.restart()

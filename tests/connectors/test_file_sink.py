@@ -91,9 +91,8 @@ def test_a_row_of_only_nulls_is_read_back(weir, columns):
     weir(f"CREATE STREAM s ({columns}); INSERT INTO s ({first}) VALUES (NULL), ('1'), (NULL)")
     weir(f"{SINK} AS SELECT * FROM s")
     for name, follows in [("finite", False), ("followed", True)]:
-        weir(
-            f"CREATE STREAM {name} ({columns}) WITH (connector = 'file', path = 'out.csv', follow = {follows})"
-        )
+        options = f"connector = 'file', path = 'out.csv', follow = {follows}"
+        weir(f"CREATE STREAM {name} ({columns}) WITH ({options})")
         weir.awaits(f"SELECT {first} FROM {name}", "-", "1", "-")
 
 

@@ -18,6 +18,30 @@ class IdleTimeout : public EngineTest {
   Lines stream() { return run("SELECT watermark, late_rows FROM weir.streams WHERE name = 's'"); }
 };
 
+TEST_F(IdleTimeout, GoesOnFromTheNewestRowThatIsNotAheadOfTheClock) {
+  insert_at("12:00:00");
+  run("INSERT INTO s VALUES ('2025-01-01 09:00:00')");
+  pass_seconds(15);
+  insert_at("12:00:10");
+  EXPECT_EQ(stream(), Lines{"2020-01-01 12:00:05.000001,0"});
+}
+
+TEST_F(EngineTest, AStreamThatMovesToAZoneAheadOfUtcGoesOnOnceNoRowHasBeenOnTimeForAMinute) {
+  run("CREATE STREAM s (ts TIMESTAMP, WATERMARK FOR ts AS ts)");
+  run("INSERT INTO s VALUES ('2025-01-01 00:00:00'), ('2025-01-01 09:00:00'), ('2025-01-01 09:00:00')");
+  EXPECT_EQ(run("SELECT watermark FROM weir.streams"), Lines{"2025-01-01 00:00:00"});
+  pass_seconds(60);
+  run("INSERT INTO s VALUES ('2025-01-01 09:01:00')");
+  EXPECT_EQ(run("SELECT watermark FROM weir.streams"), Lines{"2025-01-01 09:01:00"});
+}
+
+TEST_F(EngineTest, CountersIncludeTheWritesSoFarOfAQueryThatDoesNotLag) {
+  run("CREATE STREAM s (x INT); CREATE MATERIALIZED VIEW v AS SELECT 1 / x FROM s");
+  pass_seconds(60);
+  EXPECT_EQ(run("INSERT INTO s VALUES (0), (1); SELECT rows_out, error_rows FROM weir.queries"),
+            Lines{"1,1"});
+}
+
 TEST_F(IdleTimeout, ReleasesHeldRowsAndThenExpiresThemAtTheSpeedOfTheClock) {
   create_view();
   insert_at("12:00:00");
