@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cwchar>
 
+#include "common/secrets.h"
 #include "common/strings.h"
 #include "sqlshell/completion.h"
 
@@ -114,7 +115,17 @@ class Editor final : public Input {
     entry_.clear();
     if (entry.empty()) return;
     history(history_.get(), &event_, H_ENTER, entry.c_str());
-    history(history_.get(), &event_, H_SAVE, history_file_.c_str());
+    save_history();
+  }
+
+  // The file gets no secrets. This session still recalls them, so that a mistake can be corrected.
+  void save_history() {
+    const std::unique_ptr<History, decltype(&history_end)> saved(history_init(), history_end);
+    history(saved.get(), &event_, H_SETSIZE, kHistoryEntries);
+    HistEvent entry{};
+    for (int move = H_LAST; history(history_.get(), &entry, move) != -1; move = H_PREV)
+      history(saved.get(), &event_, H_ENTER, hide_literal_secrets(entry.str).c_str());
+    history(saved.get(), &event_, H_SAVE, history_file_.c_str());
   }
 
   const Interrupts& interrupts_;

@@ -182,6 +182,27 @@ def test_history_recalls_a_whole_statement_in_a_later_session(tmp_path):
             terminal.expect("weir> ")
 
 
+def test_the_history_file_gets_no_secret(tmp_path):
+    statements = [
+        "CREATE ROLE guest LOGIN PASSWORD\n'first secret';",
+        "CREATE SINK k AS TABLE absent WITH (connector = 'webhook', url = 'https://example.com/second-secret');",
+        "CREATE ROLL mistyped PASSWORD 'third secret';",
+        "SELECT 6 * 7, 'plain';",
+    ]
+    with Terminal([BIN / "weir"], tmp_path) as terminal:
+        for statement in statements:
+            terminal.expect("weir> ")
+            terminal.type(statement + "\n")
+        terminal.expect("42")
+        terminal.expect("weir> ")
+    saved = (tmp_path / ".weir_history").read_text()
+    assert "secret" not in saved and saved.count("***") == 3 and "plain" in saved.splitlines()[-1]
+    with Terminal([BIN / "weir"], tmp_path) as terminal:
+        terminal.expect("weir> ")
+        terminal.type("\x1b[A" * 4 + "\n")
+        terminal.expect("stands for a password that has been hidden")
+
+
 def test_tab_completes_keywords_objects_and_columns(tmp_path):
     with Terminal([BIN / "weir"], tmp_path) as terminal:
         terminal.expect("weir> ")
