@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "common/json_object.h"
-#include "common/text_form.h"
+#include "connectors/formats/column_parser.h"
 #include "connectors/formats/json_encoder.h"
 #include "connectors/formats/record.h"
 
@@ -47,9 +47,11 @@ std::string sql_of(std::string_view request) {
 Value parameter_of(std::string_view json, Type type, const TimeZone& zone) {
   const JsonKind kind = json_kind(json);
   if (kind == JsonKind::Null) return Value::null(type);
-  return parse_value(
-      kind == JsonKind::String && type.id != TypeId::Jsonb ? json_unquote(json) : std::string(json), type,
-      zone);
+  Column value(type, 1);
+  parse_from_outside(
+      kind == JsonKind::String && type.id != TypeId::Jsonb ? json_unquote(json) : std::string(json), zone,
+      value, 0);
+  return value.get(0);
 }
 
 std::string columns_json(const Schema& columns) {

@@ -337,6 +337,14 @@ def test_each_column_that_is_named_is_filled(web):
     assert web.post("hits?delimiter=%3B&delimiter=%7C", CSV, "ms\n1")[0] == 400
 
 
+def test_the_offset_of_a_parameter_is_applied_and_that_of_a_literal_is_not(web):
+    given = "2025-06-01T12:00:00+02:00"
+    web.rows("CREATE STREAM s (at TIMESTAMP)")
+    web.rows("INSERT INTO s VALUES ($1)", given)
+    web.rows(f"INSERT INTO s VALUES ('{given}')")
+    assert web.rows("SELECT extract(hour FROM at)::INT FROM s") == [[10], [12]]
+
+
 def test_a_name_with_a_dot_is_first_taken_whole(web):
     web.rows('CREATE STREAM x (n INT); CREATE STREAM "public.x" (n INT)')
     assert web.post("public.x", LINES, '{"n": 1}') == (200, {"rows": 1})
