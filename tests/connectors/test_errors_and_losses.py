@@ -93,3 +93,14 @@ def test_a_backup_needs_no_flag_and_its_sinks_wait_to_be_resumed(tmp_path):
             restored.restart()
             restored("INSERT INTO s VALUES (2)")
             wait_for(lambda: {request["body"]["n"] for request in receiver.requests}, {1, 2})
+
+
+def test_a_wild_time_in_a_connectors_stream_makes_no_row_late(weir):
+    [[wild]] = weir("SELECT localtimestamp + INTERVAL '9 hours'")
+    (weir.files / "a.csv").write_text(f"ts\n2020-01-01 00:00:01\n{wild}\n")
+    options = "connector = 'file', path = '*.csv', follow = true"
+    weir(f"CREATE STREAM s (ts TIMESTAMP, WATERMARK FOR ts AS ts) WITH ({options})")
+    weir.awaits("SELECT rows FROM weir.streams", "2")
+    with (weir.files / "a.csv").open("a") as file:
+        file.write("2020-01-01 00:00:02\n")
+    weir.awaits("SELECT rows, late_rows, watermark FROM weir.streams", "3 0 2020-01-01 00:00:02")
