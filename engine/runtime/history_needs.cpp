@@ -7,8 +7,13 @@ namespace {
 
 constexpr int64_t kAllTicks = HistoryNeed::kAll;
 
-// The least time that a row of the scan can have and pass the test.
-Time lower_bound_of(const plan::Expr& test, const plan::Scan& scan, const TimeZone& zone) {
+bool is_unbounded_window(const plan::Node& node) {
+  const auto* window = node.as<plan::Window>();
+  return window && window->kind == plan::Window::Kind::Unbounded;
+}
+
+// The least time that a stream's row can have and pass the test.
+Time lower_bound_of(const plan::Expr& test, const plan::TimeOffsets& offsets, const TimeZone& zone) {
   const bool is_flipped = test.is_call("<") || test.is_call("<=") ||
                           (test.is_call("=") && test.args[0].kind == plan::ExprKind::Constant);
   if (!is_flipped && !test.is_call(">") && !test.is_call(">=") && !test.is_call("=")) return kNoTime;
@@ -22,23 +27,43 @@ Time lower_bound_of(const plan::Expr& test, const plan::Scan& scan, const TimeZo
                         operand.type.id == TypeId::TimestampTz &&
                         operand.args[0].type.id == TypeId::Timestamp;
   const plan::Expr& column = is_local ? operand.args[0] : operand;
-  const auto offset = scan.time_offsets.find(column.id);
-  const bool follows_time = column.kind == plan::ExprKind::Column && offset != scan.time_offsets.end();
+  const auto offset = offsets.find(column.id);
+  const bool follows_time = column.kind == plan::ExprKind::Column && offset != offsets.end();
   if (!follows_time && column.kind != plan::ExprKind::StepTime) return kNoTime;
   const Time value = is_local ? zone.to_local(bound.value.as<int64_t>()) : bound.value.as<int64_t>();
   const bool is_strict = test.is_call("<") || test.is_call(">");
   return saturating_add(value, (is_strict ? 1 : 0) - (follows_time ? offset->second.most : 0));
 }
 
-Time lower_bound_of(const plan::Node& filter, const TimeZone& zone) {
-  const plan::Node* below = &filter.input();
-  if (const auto* window = below->as<plan::Window>(); window && window->kind == plan::Window::Kind::Unbounded)
-    below = &below->input();
-  const auto* scan = below->as<plan::Scan>();
+Time lower_bound_of(const plan::Expr& predicate, const plan::Node& rows, const TimeZone& zone) {
+  const plan::Properties& stream = (is_unbounded_window(rows) ? rows.input() : rows).properties;
   Time earliest = kNoTime;
-  if (!scan || !scan->is_stream) return earliest;
-  for (const plan::Expr& test : plan::conjuncts_of(filter.as<plan::Filter>()->predicate))
-    earliest = std::max(earliest, lower_bound_of(test, *scan, zone));
+  if (!stream.is_stream) return earliest;
+  for (const plan::Expr& test : plan::conjuncts_of(predicate))
+    earliest = std::max(earliest, lower_bound_of(test, stream.time_offsets, zone));
+  return earliest;
+}
+
+// The least time of the input's rows that the node itself lets count. A window's WHERE may be the FILTER of
+// each of its calls.
+Time lower_bound_of(const plan::Node& node, const TimeZone& zone) {
+  const plan::Node& input = node.input();
+  if (const auto* filter = node.as<plan::Filter>()) return lower_bound_of(filter->predicate, input, zone);
+  const auto* window = node.as<plan::ClosingWindow>();
+  const plan::Aggregate* aggregate = node.as<plan::Aggregate>();
+  if (window && window->kind == plan::ClosingWindow::Kind::Time && window->aggregate)
+    aggregate = &*window->aggregate;
+  const auto* project = input.as<plan::Project>();
+  // A row that no call takes can still make a group.
+  const size_t own_keys =
+      aggregate && !window && node.properties.in_windows ? plan::ClosingWindow::kOwnColumns : 0;
+  if (!aggregate || !project || aggregate->keys.size() > own_keys || aggregate->calls.empty()) return kNoTime;
+  Time earliest = kEndOfTime;
+  for (const plan::AggregateCall& call : aggregate->calls) {
+    if (!call.filter) return kNoTime;
+    const plan::Expr& predicate = project->exprs[plan::index_of(input.columns, *call.filter)];
+    earliest = std::min(earliest, lower_bound_of(predicate, input.input(), zone));
+  }
   return earliest;
 }
 
@@ -87,13 +112,21 @@ void collect_needs(const plan::Node& node, HistoryNeed need, const TimeZone& zon
   if (!node.as<plan::Project>()) need.last_rows = 0;
   if (window && window->kind == plan::Window::Kind::Rows && window->partition.empty() && need.ticks == 0)
     need.last_rows = window->size;
-  if (node.as<plan::Filter>()) need.earliest = lower_bound_of(node, zone);
   need.is_aggregated |=
       node.as<plan::Aggregate>() || node.as<plan::Over>() || (closing && closing->aggregate);
-  need.ticks = saturating_add(need.ticks, memory_of(node, need.ticks));
+  const int64_t memory = memory_of(node, need.ticks);
+  need.ticks = saturating_add(need.ticks, memory);
+  if (!is_unbounded_window(node)) {
+    const bool keeps_times = node.properties.is_stream && node.input().properties.is_stream &&
+                             !node.as<plan::Retime>() && memory != kAllTicks;
+    need.earliest =
+        std::max(keeps_times ? saturating_add(need.earliest, -memory) : kNoTime, lower_bound_of(node, zone));
+  }
   for (const plan::Node& input : node.inputs) {
     collect_needs(input, need, zone, needs);
-    need.is_looked_up |= join && join->method != plan::Join::Method::Symmetric;
+    if (!join || join->method == plan::Join::Method::Symmetric) continue;
+    need.is_looked_up = true;
+    need.earliest = kNoTime;
   }
 }
 

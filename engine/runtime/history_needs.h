@@ -14,7 +14,7 @@ struct HistoryNeed {
   size_t input = 0;
   int64_t ticks = 0;        // before the present
   int64_t last_rows = 0;    // if so many of the last would do instead
-  Time earliest = kNoTime;  // its filter passes no row before that
+  Time earliest = kNoTime;  // filters let no row before that count
   bool is_aggregated = false;
   bool is_looked_up = false;
 };
