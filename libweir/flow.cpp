@@ -1,5 +1,7 @@
 #include "libweir/flow.h"
 
+#include <utility>
+
 namespace weir::embedded {
 
 Workshop::Workshop(FunctionContext function_context)
@@ -48,8 +50,12 @@ std::optional<InputRound> Flow::next_round() {
 }
 
 void Flow::take(Batch batch) {
-  if (batch.ends_round()) --unfinished_rounds_;
-  if (batch.size() > 0) listener_.take(std::move(batch));
+  const bool ends_round = batch.ends_round();
+  if (ends_round) --unfinished_rounds_;
+  if (batch.size() > 0) round_so_far_.push_back(std::move(batch));
+  if (round_so_far_.empty() || (listener_.takes_whole_rounds && !ends_round)) return;
+  std::vector<Batch> parts = std::exchange(round_so_far_, {});
+  listener_.take(parts.size() == 1 ? std::move(parts[0]) : concatenate(parts));
 }
 
 Rows evaluate(const plan::Plan& plan, const std::vector<std::optional<Rows>>& tables,

@@ -34,6 +34,8 @@ class Flow final : private QueryHost {
     std::function<void(const LateRow&)> on_late_row = [](const LateRow&) { WEIR_UNREACHABLE(); };
     // Without it, such a row fails the flow.
     std::function<void(const SqlError&, const Rows&, RowIndex)> on_row_error;
+    // Otherwise a round, and even a step, may come to `take` in several batches.
+    bool takes_whole_rounds = false;
   };
 
   // The plan must outlive it.
@@ -61,6 +63,7 @@ class Flow final : private QueryHost {
   Listener listener_;
   bool ends_at_once_;
   std::deque<InputRound> waiting_;
+  std::vector<Batch> round_so_far_;  // of output
   size_t unfinished_rounds_ = 0;
   Dataflow dataflow_;
 };

@@ -39,10 +39,15 @@ Shards::Shards(const Job& job, size_t first, size_t end, Workshop& workshop, Out
     for (RowIndex row = 0; const Shard shard : ShardKey(feeder, workshop.functions).shards_for(*rows))
       by_shard[shard].push_back(row++);
   }
-  const Flow::Listener listener{std::bind_front(&Outbox::add_result, &outbox),
-                                std::bind_front(&Shards::on_late_row, this),
-                                std::bind_front(&Outbox::add_failed, &outbox)};
-  for (size_t shard = first; shard < end; ++shard) runners_.emplace_back(body_, workshop, listener);
+  const bool checks_keys = ResultKeys::are_needed(job);
+  for (size_t shard = first; shard < end; ++shard) {
+    if (checks_keys) result_keys_.emplace_back(job, workshop.memory);
+    runners_.emplace_back(body_, workshop,
+                          Flow::Listener{.take = std::bind_front(&Shards::on_result, this, shard),
+                                         .on_late_row = std::bind_front(&Shards::on_late_row, this),
+                                         .on_row_error = std::bind_front(&Outbox::add_failed, &outbox),
+                                         .takes_whole_rounds = checks_keys});
+  }
 }
 
 ShardRunner& Shards::runner_of(size_t shard) {
@@ -132,6 +137,11 @@ void Shards::sort_into_shards(const Parcel& parcel, uint32_t part, const Partiti
   consignment = {consignment.feeder, std::move(consignment.rows)};
 }
 
+void Shards::on_result(size_t shard, const Batch& batch) {
+  if (!result_keys_.empty()) result_keys_[shard - first_].check(batch);
+  outbox_.add_result(batch);
+}
+
 void Shards::on_late_row(LateRow late) {
   if (job_.distribution.kind != Kind::TwoStage) return outbox_.add_late(late, 1);
   // It is a first stage's, which only has the number of its rows to show.
@@ -173,6 +183,7 @@ void Shards::save(size_t shard, ByteWriter& out) {
   out.put(arrivals_);
   progress_.save(out);
   runner.save(out);
+  if (!result_keys_.empty()) result_keys_[shard - first_].save(out);
   end_saved_shard(out);
 }
 
@@ -187,7 +198,8 @@ void Shards::restore(std::string_view bytes) {
   arrivals_ = std::max(arrivals_, in.get<uint64_t>());
   progress_.restore(in);
   runner.restore(in);
-  in.require(in.at_end());
+  // The keys come last, and only if the sink had a `key` when the shard was saved.
+  if (!result_keys_.empty() && !in.at_end()) result_keys_[shard - first_].restore(in);
 }
 
 }  // namespace weir::embedded

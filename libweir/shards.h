@@ -7,6 +7,7 @@
 
 #include "libweir/outbox.h"
 #include "libweir/progress.h"
+#include "libweir/result_keys.h"
 #include "libweir/shard.h"
 
 namespace weir::embedded {
@@ -33,6 +34,7 @@ class Shards {
   void check(const Parcel& parcel) const;
   void sort_into_shards(const Parcel& parcel, uint32_t part, const PartitionProgress& before);
   void start(size_t shard);
+  void on_result(size_t shard, const Batch& batch);
   void on_late_row(LateRow late);
   int64_t ticks_held_back() const;
   ShardRunner& runner_of(size_t shard);
@@ -45,6 +47,7 @@ class Shards {
   std::vector<std::optional<Rows>> tables_;            // what the fixed feeders give
   std::vector<std::vector<Selection>> rows_by_shard_;  // for each of those that has a key
   uint64_t fingerprint_;
+  std::deque<ResultKeys> result_keys_;  // for each runner, if they are needed
   std::deque<ShardRunner> runners_;
   size_t next_runner_ = 0;
 

@@ -16,6 +16,7 @@ from support.libweir import (
     MEMORY_BYTES,
     NO_TIME,
     PARCEL_BYTES,
+    ROWS_OUT,
     Plan,
     Task,
     Team,
@@ -347,6 +348,43 @@ def test_wrong_calls_give_errors():
     }.items():
         with pytest.raises(WeirError, match=words):
             wrong()
+
+
+def test_two_rows_with_one_key_fail_a_keyed_sink_also_after_a_restore():
+    def team_with(key):
+        sink = f"CREATE SINK o WITH ({KAFKA}, format = 'csv', key = '{key}')"
+        return Team(Plan(f"{STREAM} {sink} AS SELECT k, -v AS w, count(*) FROM s GROUP BY k, v"), 2)
+
+    team = team_with("k")
+    team.push("s", b"1,1,1\n2,1,1\n1,1,2\n")
+    saved = team.save()
+    team.restore(saved, 3)
+    team.push("s", b"1,1,3\n")
+    team.drain()
+    team.push("s", b"2,2,4\n")
+    with pytest.raises(WeirError, match=r'23505 two rows of "o" have the key \(2\)'):
+        team.drain()
+
+    mended = team_with("k, w")
+    mended.restore(saved, 1)
+    mended.push("s", b"1,1,3\n2,2,4\n")
+    mended.drain()
+    assert mended.counter(ROWS_OUT) == 2
+
+
+def test_time_waits_for_a_partition_that_is_announced_in_mid_run():
+    team = Team(Plan(STREAM + SUMS), 2)
+    team.push("s", b"1,1,1\n")
+    team.drain()
+    team.tasks[-1].call("advance", "s", 2, c_int64(NO_TIME))
+    team.push("s", b"1,2,50\n")
+    team.restore(team.save(), 3)
+    team.push("s", b"1,4,2\n1,0,50\n", partition=2)
+    team.drain()
+    assert lines_of(team) == []
+    team.push("s", b"1,8,3\n1,0,50\n", partition=1)
+    team.drain()
+    assert (lines_of(team), team.counter(LATE_ROWS)) == (["1,0,13"], 0)
 
 
 def test_shards_that_the_first_format_saved_are_still_restored():

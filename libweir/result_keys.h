@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "common/memory.h"
+#include "executor/synopses/counted_rows.h"
+#include "libweir/job.h"
+
+namespace weir::embedded {
+
+// The keys of one shard's part of a relation that goes to a sink with a `key`. A key has a column that the
+// query is split by, so two rows with one key are in one shard.
+class ResultKeys {
+ public:
+  static bool are_needed(const Job& job);
+
+  ResultKeys(const Job& job, MemoryAccount& memory);
+
+  // Throws 23505 if a step of this whole round leaves two rows with one key.
+  void check(const Batch& round);
+
+  void save(ByteWriter& out) const;
+  // Keys that were saved under another `key` option are left out, so only later rows are checked.
+  void restore(ByteReader& in);
+
+ private:
+  const Job& job_;
+  CountedRows counts_;
+  MemoryCharge charge_;
+};
+
+}  // namespace weir::embedded
