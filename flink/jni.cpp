@@ -257,12 +257,18 @@ NATIVE(void, pushPart, jlong task, jbyteArray stream, jint partition, jbyteArray
   });
 }
 
-NATIVE(void, pushMessages, jlong task, jbyteArray stream, jint partition, jbyteArray buffer, jint size) {
+NATIVE(void, pushMessages, jlong task, jbyteArray stream, jint partition, jbyteArray packed) {
   guarded(env, [&](const Java& java) {
-    const std::string batch = java.bytes(buffer, size);
+    const std::string batch = java.bytes(packed);
     const std::vector<weir_message> messages = unpack_messages(batch);
     java.call(weir_task_push_messages, task_at(task), java.bytes(stream).c_str(), partition, messages.data(),
               messages.size());
+  });
+}
+
+NATIVE(void, advance, jlong task, jbyteArray stream, jint partition, jlong watermark) {
+  guarded(env, [&](const Java& java) {
+    java.call(weir_task_advance, task_at(task), java.bytes(stream).c_str(), partition, watermark);
   });
 }
 

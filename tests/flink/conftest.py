@@ -32,9 +32,16 @@ def nexmark(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def cluster():
+def shared_cluster():
     with Cluster() as running:
         yield running
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """A job that a test leaves running would keep its slots from the next."""
+    yield shared_cluster
+    shared_cluster.cancel_jobs()
 
 
 @pytest.fixture(scope="session")

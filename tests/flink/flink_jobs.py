@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import urllib.request
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 from bench.queries import SCALING_OUT
 
@@ -27,14 +27,32 @@ def sinks(*names):
     return "".join(file_sink(name, SCALING_OUT[name].sql) for name in names)
 
 
-def weir_flink(folder, script, *arguments, **variables):
+@contextmanager
+def launch(folder, script, *arguments, **variables):
     folder.mkdir(exist_ok=True)
     (folder / "job.sql").write_text(script)
-    environment = os.environ | variables | {"WEIR_JAVA_OPTIONS": " ".join(JAVA_OPTIONS)}
-    command = [BIN / "weir-flink", *map(str, arguments), "job.sql"]
-    return subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=TIMEOUT_S
-    )
+    with subprocess.Popen(
+        [BIN / "weir-flink", *map(str, arguments), "job.sql"],
+        cwd=folder,
+        env=os.environ | variables | {"WEIR_JAVA_OPTIONS": " ".join(JAVA_OPTIONS)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def outcome(process):
+    stdout, stderr = process.communicate(timeout=TIMEOUT_S)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def weir_flink(folder, script, *arguments, **variables):
+    with launch(folder, script, *arguments, **variables) as process:
+        return outcome(process)
 
 
 def run_job(folder, script, *flags, **variables):
@@ -101,6 +119,7 @@ class Cluster(ExitStack):
             "taskmanager.load-balance.mode": "SLOTS",
             "heartbeat.interval": "500 ms",
             "metrics.fetcher.update-interval": "200 ms",
+            "web.refresh-interval": "1 ms",  # for which the REST interface caches its answers
         }
         with ExitStack() as stack:
             manager = FlinkProcess(
@@ -137,16 +156,27 @@ class Cluster(ExitStack):
             self, run_job(folder, script, *self.flags(), "--detach", *flags, **variables).stdout.strip()
         )
 
+    def cancel_jobs(self):
+        for job in self.ask("jobs")["jobs"]:
+            if job["status"] not in ("FINISHED", "FAILED", "CANCELED"):
+                Job(self, job["id"]).cancel()
+
 
 class Job:
+    """Only `metric` may make the JobManager fetch metrics, as /jobs/ID and the pages of its vertices do.
+
+    If a TaskManager is killed during a fetch, the JobManager waits for its answer until web.timeout, which is
+    ten minutes. Meanwhile it starts no other fetch, and gives the metrics of all jobs as they were.
+    """
+
     def __init__(self, cluster, identity):
-        self._cluster, self._path = cluster, f"jobs/{identity}"
+        self._cluster, self._identity, self._path = cluster, identity, f"jobs/{identity}"
 
     def ask(self, path="", body=None):
         return self._cluster.ask(f"{self._path}{path}", body)
 
     def state(self):
-        found = self.ask()["state"]
+        found = self.ask("/status")["status"]
         assert found != "FAILED", self.ask("/exceptions")["exceptionHistory"]["entries"][0]["stacktrace"]
         return found
 
@@ -155,7 +185,9 @@ class Job:
 
     def awaits_tasks(self):
         def obstacle():
-            if all(vertex["status"] == "RUNNING" for vertex in self.ask()["vertices"]):
+            jobs = self._cluster.ask("jobs/overview")["jobs"]
+            tasks = next(job["tasks"] for job in jobs if job["jid"] == self._identity)
+            if 0 < tasks["running"] == tasks["total"]:
                 return None
             failures = self.ask("/exceptions")["exceptionHistory"]["entries"]
             return self._cluster.ask("overview"), [failure["stacktrace"] for failure in failures]
@@ -182,13 +214,21 @@ class Job:
                 total += sum(found["sum"] for found in self.ask(f"{path}?get={metric}"))
         return total
 
-    def stop_with_savepoint(self, folder):
-        trigger = self.ask("/stop", {"targetDirectory": folder.as_uri()})["request-id"]
+    def _save(self, path, body):
+        trigger = self.ask(path, body)["request-id"]
         wait_for(lambda: self.ask(f"/savepoints/{trigger}")["status"]["id"], "COMPLETED", TIMEOUT_S)
-        outcome = self.ask(f"/savepoints/{trigger}")["operation"]
-        assert "location" in outcome, outcome
+        operation = self.ask(f"/savepoints/{trigger}")["operation"]
+        assert "location" in operation, operation
+        return operation["location"]
+
+    def savepoint(self, folder):
+        """The job runs on, and commits nothing for it."""
+        return self._save("/savepoints", {"target-directory": folder.as_uri()})
+
+    def stop_with_savepoint(self, folder):
+        location = self._save("/stop", {"targetDirectory": folder.as_uri()})
         self.awaits("FINISHED")
-        return outcome["location"]
+        return location
 
     def cancel(self):
         self._cluster.ask(self._path, method="PATCH")

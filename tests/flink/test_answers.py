@@ -36,7 +36,8 @@ def test_several_files_of_any_shape_with_a_table_and_bad_rows(tmp_path):
         )
 
     (tmp_path / "day1.csv").write_bytes(day(3))
-    (tmp_path / "day2.csv.gz").write_bytes(gzip.compress(day(1)))
+    members = [gzip.compress(part) for part in (day(1)[:9000], b"", day(1)[9000:])]
+    (tmp_path / "day2.csv.gz").write_bytes(b"".join(members) + bytes(512))
     (tmp_path / "day3.csv").write_bytes(day(2))
     (tmp_path / "day4.csv").write_bytes(b"title\nkey,note,ts")
     (tmp_path / "names.ndjson").write_text(
@@ -138,6 +139,21 @@ def test_a_script_is_refused_before_anything_is_submitted(tmp_path, script, word
 
 
 @pytest.mark.parametrize(
+    "damage", [lambda member: b"\x1e" + member[1:], lambda member: member[:5]], ids=["changed", "cut"]
+)
+def test_a_damaged_second_member_of_a_gzip_file_is_an_error(tmp_path, damage):
+    (tmp_path / "s.csv.gz").write_bytes(gzip.compress(b"k,ts\n1,1\n") + damage(gzip.compress(b"2,2\n")))
+    done = weir_flink(tmp_path, FILE.replace("s.csv", "s.csv.gz") + SINK.format(""), "run")
+    assert done.returncode == 1 and f'could not unpack file "{tmp_path}/s.csv.gz"' in done.stderr
+
+
+def test_a_cluster_with_no_folder_for_checkpoints_is_refused(cluster, tmp_path):
+    (tmp_path / "s.csv").write_text("k,ts\n1,1\n")
+    done = weir_flink(tmp_path, FILE + SINK.format(""), "run", "--cluster", cluster.address)
+    assert (done.returncode, done.stdout) == (1, "") and "-D execution.checkpointing.dir" in done.stderr
+
+
+@pytest.mark.parametrize(
     ("flags", "words"),
     [
         (["-Dweir.lingre=1s"], "weir.lingre is none of"),
@@ -177,3 +193,4 @@ def test_the_manuals_example(tmp_path):
     assert weir_flink(tmp_path, script, "explain").stdout == explanation
     run_job(tmp_path, script, "--local", "--parallelism", 2)
     assert final_result(tmp_path / "delays") == rows_of(rows)
+    assert not list(tmp_path.glob("weir-checkpoints-*"))

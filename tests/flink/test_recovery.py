@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from flink_jobs import IS_FULL, TIMEOUT_S, run_job, sinks, weir_flink
+from transactions import prefixes_of
 
 from connectors.helpers import Topic, wait_for
 from support.services import KAFKA_PASSWORD, KAFKA_USER
@@ -105,6 +106,7 @@ def test_kafka_through_a_killed_task_manager_and_a_rescale(kafka, cluster, tmp_p
     # Each sink reads the topic for itself, and only a window leaves a late row out.
     wait_for(lambda: (job.metric("malformedRows"), job.metric("lateRows")), (2, 1))
     assert job.metric("nativeBytes") > 0
+    wait_for(lambda: job.state() and (len(windows.values()), len(totals.values())), (390, 3613))
     job.awaits_checkpoint()
     job.cancel()
 
@@ -116,3 +118,4 @@ def test_kafka_through_a_killed_task_manager_and_a_rescale(kafka, cluster, tmp_p
         for k in (0, 1, 5)
     }
     assert changes == {0: [*range(1, 100), None], 1: list(range(1, 393)), 5: list(range(1, 391))}
+    assert len(prefixes_of(windows)) == len(prefixes_of(totals)) == 1

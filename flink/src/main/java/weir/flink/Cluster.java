@@ -4,7 +4,6 @@ import java.net.URL;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
-import java.util.function.Consumer;
 import org.apache.flink.client.program.rest.RestClusterClient;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigConstants;
@@ -37,8 +36,8 @@ record Cluster(String host, String port) {
     return settings;
   }
 
-  /** Throws unless it answers and can run the job. */
-  void check(Configuration settings, Consumer<String> notify) throws Exception {
+  /** Returns the job's `settings` laid over its own. Throws unless it answers and can run the job. */
+  Configuration check(Configuration settings) throws Exception {
     Configuration own = new Configuration();
     try (RestClusterClient<String> client = new RestClusterClient<>(settings, "cluster")) {
       checkVersion(ask(client, DashboardConfigurationHeaders.getInstance()).getFlinkVersion());
@@ -50,9 +49,12 @@ record Cluster(String host, String port) {
           "--cluster takes the JobManager's REST address, whose port is often 8081.");
     }
     own.addAll(settings);
-    if (own.contains(CheckpointingOptions.CHECKPOINTS_DIRECTORY)) return;
-    notify.accept("the cluster has no folder for checkpoints, so they fail past 5 MB of state in a subtask\n"
-        + "  hint: Give -D execution.checkpointing.dir=URI, which all its machines can reach.");
+    if (!own.contains(CheckpointingOptions.CHECKPOINTS_DIRECTORY)) {
+      throw new WeirException("22023",
+          "the cluster has no folder for checkpoints, so a failed job would keep none",
+          "Give -D execution.checkpointing.dir=URI, which all its machines can reach.");
+    }
+    return own;
   }
 
   private static <T extends ResponseBody> T ask(

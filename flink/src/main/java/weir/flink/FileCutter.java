@@ -1,12 +1,9 @@
 package weir.flink;
 
-import com.github.luben.zstd.ZstdInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
-import java.util.Locale;
-import java.util.zip.GZIPInputStream;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.Path;
 
@@ -33,20 +30,7 @@ final class FileCutter implements Closeable {
     this.stream = stream;
     this.path = path;
     buffer = new byte[partBytes];
-    in = open(path);
-  }
-
-  static InputStream open(Path path) throws IOException {
-    String name = path.getName().toLowerCase(Locale.ROOT);
-    InputStream file = path.getFileSystem().open(path);
-    try {
-      return name.endsWith(".gz") ? new GZIPInputStream(file, 1 << 16)
-          : name.endsWith(".zst") ? new ZstdInputStream(file)
-                                  : file;
-    } catch (IOException failure) {
-      file.close();
-      throw failure;
-    }
+    in = Archives.open(path);
   }
 
   /** The first part is the file's head. The last may have no rows. */

@@ -71,7 +71,7 @@ final class FileEnds {
   }
 
   static Query.TableFile readTable(String table, FileStatus file) throws IOException {
-    try (InputStream in = FileCutter.open(file.getPath())) {
+    try (InputStream in = Archives.open(file.getPath())) {
       return new Query.TableFile(table, in.readAllBytes());
     }
   }

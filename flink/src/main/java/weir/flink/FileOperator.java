@@ -2,6 +2,7 @@ package weir.flink;
 
 import static weir.flink.Native.utf8;
 
+import java.io.IOException;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
@@ -25,7 +26,7 @@ final class FileOperator extends WeirOperator<FilePart> {
   }
 
   @Override
-  public void processElement(StreamRecord<FilePart> record) {
+  public void processElement(StreamRecord<FilePart> record) throws IOException, InterruptedException {
     FilePart part = record.getValue();
     Native.setClock(task, Native.now());
     Native.pushPart(

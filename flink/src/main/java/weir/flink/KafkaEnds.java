@@ -1,31 +1,42 @@
 package weir.flink;
 
+import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.connector.base.DeliveryGuarantee;
-import org.apache.flink.connector.kafka.sink.KafkaRecordSerializationSchema;
-import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.connector.kafka.source.KafkaSourceOptions;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.flink.connector.kafka.source.reader.deserializer.KafkaRecordDeserializationSchema;
+import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.util.Collector;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.FenceProducersOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 
 /** connector = 'kafka', as Flink's Kafka source and sink. */
 final class KafkaEnds {
   private static final String PATIENCE_MILLIS = "10000";
+  private static final String DISCOVERY_MILLIS = "1000";
+  /** The first transaction on a cluster has to wait until the transaction log has been created. */
+  private static final int COORDINATOR_PATIENCE_SECONDS = 60;
 
   private KafkaEnds() {}
+
+  static int partitionCount(Admin admin, String topic) throws ExecutionException, InterruptedException {
+    return admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().size();
+  }
 
   /** Where each partition is to be read from. It throws if the topic cannot be reached. */
   static Map<TopicPartition, Long> startingOffsets(Description.End end) throws InterruptedException {
@@ -37,34 +48,55 @@ final class KafkaEnds {
         Map.of("default.api.timeout.ms", PATIENCE_MILLIS, "request.timeout.ms", PATIENCE_MILLIS));
     try (Admin admin = Admin.create(properties)) {
       Map<TopicPartition, OffsetSpec> wanted = new HashMap<>();
-      for (TopicPartitionInfo partition :
-          admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions()) {
-        wanted.put(new TopicPartition(topic, partition.partition()), start);
+      for (int partition = partitionCount(admin, topic) - 1; partition >= 0; partition--) {
+        wanted.put(new TopicPartition(topic, partition), start);
       }
       Map<TopicPartition, Long> offsets = new HashMap<>();
       admin.listOffsets(wanted).all().get().forEach(
           (partition, found) -> offsets.put(partition, found.offset()));
       return offsets;
     } catch (ExecutionException | KafkaException failure) {
-      Throwable cause = failure.getCause() == null ? failure : failure.getCause();
       throw new WeirException("08006",
-          "cannot reach the Kafka topic of \"" + end.name() + "\": " + cause.getMessage(),
+          "cannot reach the Kafka topic of \"" + end.name() + "\": " + reasonOf(failure),
           "Check brokers and topic. The topic must exist.");
     }
   }
 
+  private static String reasonOf(Exception failure) {
+    String reason = (failure.getCause() == null ? failure : failure.getCause()).getMessage();
+    return reason == null ? "no answer came in time" : reason;
+  }
+
   /** If Kafka has purged messages that it has not read, it fails and does not skip them. */
-  @SuppressWarnings("deprecation") // Flink's interface has no other way to say so
-  static KafkaSource<Message> source(Description.End end, Map<TopicPartition, Long> offsets) {
-    return KafkaSource.<Message>builder()
-        .setProperties(KafkaProperties.of(end))
-        .setProperty("isolation.level", "read_committed")
-        .setProperty("allow.auto.create.topics", "false")
-        .setTopics(end.options().get("topic"))
-        .setStartingOffsets(
-            OffsetsInitializer.offsets(offsets, org.apache.kafka.clients.consumer.OffsetResetStrategy.NONE))
-        .setDeserializer(new Unchanged())
-        .build();
+  static TopicSource source(Description.End end, Map<TopicPartition, Long> offsets) {
+    return new TopicSource(KafkaSource.<Message>builder()
+            .setProperties(KafkaProperties.of(end))
+            .setProperty("isolation.level", "read_committed")
+            .setProperty("allow.auto.create.topics", "false")
+            .setProperty(KafkaSourceOptions.PARTITION_DISCOVERY_INTERVAL_MS.key(), DISCOVERY_MILLIS)
+            .setTopics(end.options().get("topic"))
+            .setStartingOffsets(new StartingOffsets(offsets))
+            .setDeserializer(new Unchanged())
+            .build());
+  }
+
+  /** A partition that has been added since the job was submitted is read from its start. */
+  private record StartingOffsets(Map<TopicPartition, Long> known) implements OffsetsInitializer {
+    @Override
+    public Map<TopicPartition, Long> getPartitionOffsets(
+        Collection<TopicPartition> partitions, PartitionOffsetsRetriever brokers) {
+      Map<TopicPartition, Long> offsets = new HashMap<>();
+      for (TopicPartition partition : partitions) {
+        offsets.put(partition, known.getOrDefault(partition, KafkaPartitionSplit.EARLIEST_OFFSET));
+      }
+      return offsets;
+    }
+
+    @Override
+    @SuppressWarnings("deprecation") // Flink's interface has no other way to say so
+    public org.apache.kafka.clients.consumer.OffsetResetStrategy getAutoOffsetResetStrategy() {
+      return org.apache.kafka.clients.consumer.OffsetResetStrategy.NONE;
+    }
   }
 
   private record Unchanged() implements KafkaRecordDeserializationSchema<Message> {
@@ -80,27 +112,68 @@ final class KafkaEnds {
     }
   }
 
-  static KafkaSink<Message> sink(Description.End end) throws InterruptedException {
+  /** See TopicCommitter for `acceptedLoss`. It throws if the topic cannot take the job's transactions. */
+  static TopicSink sink(Description.End end, Duration checkpointInterval, long acceptedLoss)
+      throws InterruptedException {
     startingOffsets(end);
     String topic = end.options().get("topic");
     Properties properties = KafkaProperties.of(end);
-    // Flink's default is more than a broker allows by default.
-    properties.putIfAbsent("transaction.timeout.ms", "900000");
-    // It stays the same from run to run, so that a new one ends the transactions that the last left open.
-    Object prefix = properties.remove("transactional.id");
-    return KafkaSink.<Message>builder()
-        .setKafkaProducerConfig(properties)
-        .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
-        .setTransactionalIdPrefix(prefix == null ? "weir-" + topic + "-" + end.name() : prefix.toString())
-        .setRecordSerializer(new ToTopic(topic))
-        .build();
+    Object chosen = properties.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+    TopicSink.Prefix prefix = chosen == null ? TopicSink.Prefix.unique(topic, end.name())
+                                             : TopicSink.Prefix.fixed(chosen.toString());
+    String timeout = properties.getProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG);
+    if (timeout == null) timeout = Integer.toString(longestTransactionMillis(end, prefix.fresh() + "-probe"));
+    if (!timeout.matches("\\d{1,10}") || Long.parseLong(timeout) <= checkpointInterval.toMillis()) {
+      throw new WeirException("22023",
+          "the transactions of sink \"" + end.name() + "\" would time out after " + timeout
+              + " ms, before their checkpoint",
+          "Shorten execution.checkpointing.interval, or raise kafka.transaction.timeout.ms and the brokers' "
+              + "transaction.max.timeout.ms.");
+    }
+    properties.setProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, timeout);
+    return new TopicSink(end.name(), topic, properties, prefix, acceptedLoss);
   }
 
-  private record ToTopic(String topic) implements KafkaRecordSerializationSchema<Message> {
-    @Override
-    public ProducerRecord<byte[], byte[]> serialize(
-        Message message, KafkaSinkContext context, Long timestamp) {
-      return new ProducerRecord<>(topic, message.key(), message.value());
+  /**
+   * The brokers' transaction.max.timeout.ms, in whole seconds. It is found by bisection, since reading the
+   * setting takes a right on the cluster that a writer seldom has.
+   */
+  private static int longestTransactionMillis(Description.End end, String probeId)
+      throws InterruptedException {
+    Admin admin = Admin.create(KafkaProperties.of(end));
+    try {
+      int allowed = 0;
+      int refused = Integer.MAX_VALUE / 1000 + 1;
+      while (refused - allowed > 1) {
+        int seconds = (allowed + refused) / 2;
+        if (allowsTimeout(admin, probeId, seconds * 1000)) {
+          allowed = seconds;
+        } else {
+          refused = seconds;
+        }
+      }
+      return allowed * 1000;
+    } catch (ExecutionException | TimeoutException failure) {
+      throw new WeirException("08006",
+          "cannot begin a Kafka transaction for \"" + end.name() + "\": " + reasonOf(failure),
+          "The sink needs the right to write its transactional ids, which start with weir- unless "
+              + "kafka.transactional.id is given.");
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  private static boolean allowsTimeout(Admin admin, String probeId, int millis)
+      throws ExecutionException, InterruptedException, TimeoutException {
+    try {
+      // This registers a producer, with the call's time-out as that of its transactions.
+      admin.fenceProducers(List.of(probeId), new FenceProducersOptions().timeoutMs(millis))
+          .all()
+          .get(COORDINATOR_PATIENCE_SECONDS, TimeUnit.SECONDS);
+      return true;
+    } catch (ExecutionException failure) {
+      if (failure.getCause() instanceof InvalidTxnTimeoutException) return false;
+      throw failure;
     }
   }
 }

@@ -2,6 +2,7 @@ package weir.flink;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /**
@@ -30,11 +31,14 @@ final class Messages {
     if (message.value() != null) buffer.put(message.value());
   }
 
-  byte[] array() { return buffer.array(); }
-
   int size() { return buffer.position(); }
 
-  void clear() { buffer.clear(); }
+  /** Gives the batch, and begins another. */
+  byte[] take() {
+    byte[] batch = Arrays.copyOf(buffer.array(), size());
+    buffer.clear();
+    return batch;
+  }
 
   static void forEach(byte[] batch, Consumer<Message> action) {
     for (ByteBuffer in = wrap(batch); in.hasRemaining();) {

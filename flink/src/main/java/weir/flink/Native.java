@@ -83,7 +83,9 @@ final class Native {
   static native void pushPart(
       long task, byte[] stream, int partition, byte[] file, byte[] head, long linesBefore, byte[] rows);
 
-  static native void pushMessages(long task, byte[] stream, int partition, byte[] buffer, int size);
+  static native void pushMessages(long task, byte[] stream, int partition, byte[] messages);
+
+  static native void advance(long task, byte[] stream, int partition, long watermark);
 
   static native void end(long task, byte[] stream, int partition);
 

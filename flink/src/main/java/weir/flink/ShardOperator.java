@@ -4,6 +4,7 @@ import static weir.flink.Native.utf8;
 
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -94,7 +95,7 @@ final class ShardOperator extends WeirOperator<Chunk> {
   }
 
   @Override
-  public void processElement(StreamRecord<Chunk> parcel) {
+  public void processElement(StreamRecord<Chunk> parcel) throws IOException, InterruptedException {
     isDormant = false;
     Native.receive(task, parcel.getValue().data());
     if (Native.counter(task, WAITING_ROWS) >= (long) ROWS_FOR_A_SHARD * shards / setting.receivers()) {

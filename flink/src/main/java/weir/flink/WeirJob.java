@@ -49,8 +49,10 @@ public final class WeirJob {
       ConfigOptions.key("weir.max-drift").stringType().noDefaultValue();
   private static final ConfigOption<MemorySize> FILE_RATE =
       ConfigOptions.key("weir.file-rate").memoryType().defaultValue(MemorySize.ZERO);
+  static final ConfigOption<Long> ACCEPT_LOSS =
+      ConfigOptions.key("weir.accept-loss").longType().defaultValue(0L);
   static final List<String> OWN_SETTINGS =
-      List.of(LINGER.key(), BATCH_SIZE.key(), MAX_DRIFT.key(), FILE_RATE.key());
+      List.of(LINGER.key(), BATCH_SIZE.key(), MAX_DRIFT.key(), FILE_RATE.key(), ACCEPT_LOSS.key());
 
   /**
    * What the answers rest on. A parcel is for one subtask, so none may be in flight in a checkpoint that is
@@ -210,7 +212,7 @@ public final class WeirJob {
         partitions.add(new ShardOperator.Partition(stream.name(), partition.partition(), "", Native.NO_TIME));
       }
       return read(stream, KafkaEnds.source(stream, offsets), WatermarkStrategy.noWatermarks(), offsets.size(),
-          new KafkaOperator(setting, stream.name(), batchBytes));
+          new KafkaOperator(setting, stream, description.shards() > 0, batchBytes));
     }
 
     /**
@@ -232,9 +234,11 @@ public final class WeirJob {
       Description.End end = description.result();
       DataStreamSink<?> sink;
       if (end.connector().equals("kafka")) {
+        Duration interval = Duration.ofMillis(environment.getCheckpointInterval());
+        long acceptedLoss = environment.getConfiguration().get(ACCEPT_LOSS);
         FlatMapFunction<Chunk, Message> unpack = (chunk, out) -> Messages.forEach(chunk.data(), out::collect);
         sink = named(chunks.flatMap(unpack, TypeInformation.of(Message.class)), "messages", parallelism)
-                   .sinkTo(KafkaEnds.sink(end));
+                   .sinkTo(KafkaEnds.sink(end, interval, acceptedLoss));
       } else {
         sink = chunks.sinkTo(end.connector().equals("file") ? FileEnds.sink(end) : new DiscardingSink<>());
       }

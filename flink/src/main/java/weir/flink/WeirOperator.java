@@ -1,5 +1,6 @@
 package weir.flink;
 
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.apache.flink.metrics.Counter;
@@ -60,7 +61,7 @@ abstract class WeirOperator<IN>
   }
 
   /** Gives the task any input that is still on this side. */
-  protected void pushWaiting() {}
+  protected void pushWaiting() throws IOException, InterruptedException {}
 
   protected boolean hasWork() { return true; }
 
@@ -74,7 +75,7 @@ abstract class WeirOperator<IN>
     });
   }
 
-  protected final void drain() {
+  protected final void drain() throws IOException, InterruptedException {
     if (!hasWork()) return;
     pushWaiting();
     long[] about = new long[2];
@@ -106,12 +107,12 @@ abstract class WeirOperator<IN>
   }
 
   @Override
-  public void prepareSnapshotPreBarrier(long checkpoint) {
+  public void prepareSnapshotPreBarrier(long checkpoint) throws IOException, InterruptedException {
     drain();
   }
 
   @Override
-  public void finish() {
+  public void finish() throws IOException, InterruptedException {
     drain();
     for (Count count : Count.values()) {
       String name = count.accumulatorOf(setting.sink());
