@@ -58,7 +58,10 @@ Target::Target(const ObjectInfo& result, const TimeZone& zone, OptionReader& opt
   const bool has_messages = connection.connector == "kafka";
   if (has_messages) shape.key = read_key_option(options, schema);
   shape.has_diffs = !result.is_stream && shape.key.empty();
-  if (connection.connector != "blackhole") require_distinct_names(schema, shape.has_diffs);
+  // A bare query's lines of CSV are read by position, as a client reads a result.
+  const bool is_bare_csv =
+      connection.connector.empty() && options.choice("format", {"csv", "json"}).value_or("csv") == "csv";
+  if (connection.connector != "blackhole" && !is_bare_csv) require_distinct_names(schema, shape.has_diffs);
   if (shape.has_diffs) schema.insert(schema.begin(), {"weir_diff", TypeId::Integer});
   if (connection.connector == "blackhole") return;
   if (connection.connector == "file" && is_packed(connection.settings[0].second))
