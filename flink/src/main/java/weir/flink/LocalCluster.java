@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.core.execution.JobClient;
@@ -21,7 +22,7 @@ final class LocalCluster implements AutoCloseable {
   private final File scratch = Files.createTempDirectory("weir-flink").toFile();
   private final File checkpoints;
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
-  private volatile JobClient job;
+  private JobClient job;
   private volatile boolean keepsCheckpoints;
 
   LocalCluster() throws IOException {
@@ -53,9 +54,10 @@ final class LocalCluster implements AutoCloseable {
   /**
    * From here on Ctrl-C cancels the job, so that it leaves no open transaction to hold up a topic's readers.
    */
-  void started(JobClient client) {
+  synchronized JobClient start(Callable<JobClient> submit) throws Exception {
+    job = submit.call();
     keepsCheckpoints = true;
-    job = client;
+    return job;
   }
 
   /** For a job that has finished, or that has failed before its first checkpoint. */
@@ -67,7 +69,7 @@ final class LocalCluster implements AutoCloseable {
     closed.complete(null);
   }
 
-  private void shutDown() {
+  private synchronized void shutDown() {
     try {
       if (job != null && !closed.isDone()) {
         job.cancel();

@@ -41,8 +41,7 @@ final class Submission {
     }
     try (LocalCluster local = new LocalCluster()) {
       Submission submission = new Submission(job, arguments, local.settings());
-      JobClient client = submission.start();
-      local.started(client);
+      JobClient client = local.start(submission::start);
       Outcome outcome = submission.await(client, submission.settings);
       if (outcome != Outcome.FAILED_WITH_CHECKPOINT) local.discardCheckpoints();
       return outcome == Outcome.SUCCEEDED;
