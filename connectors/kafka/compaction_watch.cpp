@@ -21,6 +21,7 @@ CompactionWatch::CompactionWatch(const Address& address, const RowRecipe& recipe
       complete_at_millis_(saved ? saved->complete_at_millis : now_millis()),
       stored_millis_(complete_at_millis_),
       is_suspect_(saved && saved->needs_rescan),
+      has_changed_topic_(saved && saved->has_changed_topic),
       rows_(recipe) {
   if (saved && !settings()) complete_at_millis_ = 0;
 }
@@ -38,6 +39,11 @@ void CompactionWatch::note_gap() {
   const TopicSettings topic =
       settings().value_or(TopicSettings{.is_compacted = true, .tombstone_millis = kShortTombstoneMillis});
   is_suspect_ = topic.is_compacted && now_millis() - complete_at_millis_ > topic.tombstone_millis;
+}
+
+void CompactionWatch::note_reset(bool is_new_topic) {
+  is_suspect_ = true;
+  has_changed_topic_ |= is_new_topic;
 }
 
 std::optional<Rescan> CompactionWatch::advance(const std::vector<int64_t>& offsets, size_t max_rows) {
@@ -66,8 +72,10 @@ bool CompactionWatch::has_caught_up(const std::vector<int64_t>& offsets) {
 void CompactionWatch::start_rescan(size_t partitions) {
   is_suspect_ = false;
   const std::vector<int64_t> firsts = consumer_.first_offsets(partitions);
-  // A topic that is not compacted may have deleted the old messages of rows that are still good.
-  if (settings() ? !settings_->is_compacted : std::ranges::max(firsts) > 0) return;
+  // Unless a topic is compacted, a row whose message is not there may still be good. With unknown settings a
+  // rescan is safe only if nothing but compaction can have removed a message.
+  const bool may_lack_good_rows = has_changed_topic_ || std::ranges::max(firsts) > 0;
+  if (settings() ? !settings_->is_compacted : may_lack_good_rows) return;
   rescanner_ = std::make_unique<Consumer>(address_, consumer_.link());
   rescanner_->count_partitions();
   for (size_t id = 0; id < partitions; ++id) rescanner_->start(static_cast<int32_t>(id), firsts[id]);

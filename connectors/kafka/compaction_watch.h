@@ -14,10 +14,13 @@ class CompactionWatch {
  public:
   // It is stored.
   struct State {
-    static auto fields(auto& self) { return std::tie(self.complete_at_millis, self.needs_rescan); }
+    static auto fields(auto& self) {
+      return std::tie(self.complete_at_millis, self.needs_rescan, self.has_changed_topic);
+    }
 
     int64_t complete_at_millis = 0;  // no tombstone that the table needs is older
     bool needs_rescan = false;
+    bool has_changed_topic = false;  // so the table may have rows that this topic never had
   };
 
   // `consumer` is the table's own.
@@ -26,13 +29,13 @@ class CompactionWatch {
 
   // The table has passed offsets that held no message.
   void note_gap();
-  // The table has been moved to other offsets.
-  void note_reset() { is_suspect_ = true; }
+  // The table has been moved to other offsets, perhaps of a new topic.
+  void note_reset(bool is_new_topic);
   // The table has come to these offsets. Gives the next part of a rescan, if one is running.
   std::optional<Rescan> advance(const std::vector<int64_t>& offsets, size_t max_rows);
 
   bool is_rescanning() const { return rescanner_ != nullptr; }
-  State state() const { return {stored_millis_, is_suspect_ || is_rescanning()}; }
+  State state() const { return {stored_millis_, is_suspect_ || is_rescanning(), has_changed_topic_}; }
 
  private:
   // Where the partitions ended at a moment.
@@ -54,6 +57,7 @@ class CompactionWatch {
   int64_t stored_millis_;  // the same when the offsets last moved, so that an idle table has nothing to log
   std::vector<int64_t> stored_offsets_;
   bool is_suspect_;
+  bool has_changed_topic_;
   std::optional<Ends> ends_;
   Clock::time_point next_ends_at_;
 

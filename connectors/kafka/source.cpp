@@ -71,7 +71,7 @@ class KafkaFeed final : public Feed {
                     .is_new = is_new});
     if (!recipe.rows.takes_tombstones) return;
     compaction_.emplace(recipe.address, recipe.rows, consumer_, saved.compaction);
-    if (!losses_.empty()) compaction_->note_reset();
+    if (!losses_.empty()) compaction_->note_reset(is_replaced);
   }
 
   Fetched fetch(size_t max_rows) override {

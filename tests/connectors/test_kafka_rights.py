@@ -91,3 +91,18 @@ def test_a_table_finds_missed_deletes_without_the_topics_settings(kafka, weir, o
         compacted.compact(lambda messages: '{"k":"a"}' not in dict(messages))
     weir.awaits("SELECT k FROM compacted ORDER BY k", "b", "filler")
     weir.awaits("SELECT k FROM purged ORDER BY k", "a", "b", "c")
+
+
+def test_a_table_keeps_its_rows_on_a_new_topic_unless_that_is_compacted(kafka, weir, options_of):
+    plain, compacted = Topic(kafka, name="guarded-again"), Topic(kafka, config=COMPACTED)
+    tables = [("plain", plain, options_of("source", plain)), ("compacted", compacted, compacted.options)]
+    for name, topic, options in tables:
+        topic.send({"k": "old"}, key="old")
+        weir(f"CREATE TABLE {name} (k TEXT PRIMARY KEY) WITH ({options})")
+        topic.recreate()
+        topic.send({"k": "new"}, {"k": "new"}, key="new")
+        weir.awaits_status(name, "paused")
+        weir(f"ALTER TABLE {name} SET (offset = 'earliest')")
+    weir.awaits("SELECT k FROM compacted", "new")
+    plain.send({"k": "newer"})
+    weir.awaits("SELECT k FROM plain ORDER BY k", "new", "newer", "old")
