@@ -55,6 +55,8 @@ def test_an_older_copy_of_the_data_folder_does_not_skip_new_rows_in_silence(kafk
         shutil.rmtree(tmp_path / "data")
         (weir.files / "copy").rename(tmp_path / "data")
     weir("INSERT INTO s VALUES (7), (8), (9)")
+    weir.awaits_status("k", "paused")
+    weir("RESUME k")
     assert "which this server has not made" in weir.awaits_status("k", "failed")
     assert topic.values() == ['{"n":1}', '{"n":2}']
 
