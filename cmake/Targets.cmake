@@ -18,7 +18,8 @@ weir_precompiled_header(weir_pch)
 weir_precompiled_header(weir_pch_hot OPTIONS ${WEIR_HOT_OPTIONS})
 
 # Adds sources to a target in unity groups, so that the templates that they share are compiled once for a group.
-# CMake's own groups name their sources by absolute path, which would keep a second clone from using ccache.
+# Unlike CMake's own groups these go by size, which bounds the cost of an edit. They also stay within a folder, since
+# a program links a group whole, with every library that it needs.
 function(weir_sources target)
   set(group 0)
   set(bytes 0)
@@ -30,10 +31,12 @@ function(weir_sources target)
     endif()
     file(SIZE ${source} size)
     math(EXPR bytes "${bytes} + ${size}")
-    if(bytes GREATER WEIR_UNITY_BYTES AND DEFINED includes_${group})
+    cmake_path(GET source PARENT_PATH folder)
+    if(DEFINED includes_${group} AND (bytes GREATER WEIR_UNITY_BYTES OR NOT folder STREQUAL last_folder))
       math(EXPR group "${group} + 1")
       set(bytes ${size})
     endif()
+    set(last_folder ${folder})
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
     string(APPEND includes_${group} "#include \"${source}\"\n")
   endforeach()
@@ -47,8 +50,8 @@ endfunction()
 
 # Makes the library weir_<name> from the current folder's sources, less any main.cpp.
 # FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest. HOT is for code that
-# rows pass through. ALONE names sources that stay out of the unity groups, since they are slow to compile or set
-# a library's macros.
+# rows pass through. ALONE names sources that stay out of the unity groups, since they are slow to compile, set
+# a library's macros, or name every connector.
 function(weir_library name)
   cmake_parse_arguments(ARG "HOT" "" "FOLDERS;ALONE;USES;PRIVATE" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND "/*.cpp")

@@ -115,7 +115,7 @@ void Statements::encode(const Rows& rows, size_t row, bool only_key, const TimeZ
     if (rows.columns[c]->is_null(row)) continue;
     text.clear();
     format_into(*rows.columns[c], row, zone, text);
-    fmt::format_to(std::back_inserter(out), R"({}"c{}":)", out.back() == '{' ? "" : ",", c);
+    out += fmt::format(R"({}"c{}":)", out.back() == '{' ? "" : ",", c);
     append_json_string(text, out);
   }
   out += '}';

@@ -94,7 +94,7 @@ string_view character_of(StepContext& context, int64_t code_point) {
 template <class Unsigned>
 string_view to_hex(StepContext& context, int64_t value) {
   std::string& out = context.buffer();
-  fmt::format_to(std::back_inserter(out), "{:x}", static_cast<Unsigned>(value));
+  out += fmt::format("{:x}", static_cast<Unsigned>(value));
   return out;
 }
 
