@@ -12,6 +12,7 @@ add_custom_command(
   COMMENT "Generating the lexer and the parser"
   VERBATIM)
 
+add_custom_target(weir_grammar_sources DEPENDS ${sources})
 add_library(weir_grammar STATIC ${sources})
 target_include_directories(weir_grammar SYSTEM PUBLIC ${generated} ${ANTLR4_INCLUDE_DIR})
 # Older tools put u8"" literals into std::string. Nobody reads the generated code's warnings or steps through it.
