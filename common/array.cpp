@@ -125,11 +125,11 @@ void read_element(std::string_view element, Column& to, size_t row) {
 
 bool is_null_element(std::string_view element) { return element[0] == kNullMark; }
 
-int compare_elements(std::string_view a, std::string_view b, Layout layout) {
+std::string_view significant_part(std::string_view element, Layout layout) {
   size_t significant = std::string_view::npos;
   if (layout == Layout::Decimal) significant = 1 + 2 * sizeof(Int128);
   if (layout == Layout::Interval) significant = 1 + sizeof(Int128);
-  return a.substr(0, significant).compare(b.substr(0, significant));
+  return element.substr(0, significant);
 }
 
 std::optional<std::string_view> Elements::next() {

@@ -7,7 +7,7 @@
 #include "common/column.h"
 
 // An array has one dimension, and is held as the bytes of its elements, one after another. Those sort as the
-// elements do, with NULL last, so arrays are compared, hashed and joined as any other bytes are.
+// elements do, with NULL last, so most arrays are compared, hashed and joined as any other bytes are.
 namespace weir {
 
 // Appends a value, which may be NULL, to an array. Throws past the limit on a value's size.
@@ -17,8 +17,8 @@ void append_element(const Value& value, std::string& array);
 void read_element(std::string_view element, Column& to, size_t row);
 
 bool is_null_element(std::string_view element);
-// Compares as their type does, by which 1.0 equals 1.00.
-int compare_elements(std::string_view a, std::string_view b, Layout layout);
+// An element less what only says how it is spelt, so that 1.0 and 1.00 have the same.
+std::string_view significant_part(std::string_view element, Layout layout);
 
 // Walks the elements of an array of that type.
 class Elements {

@@ -127,6 +127,12 @@ size_t Expr::size() const {
   return total;
 }
 
+size_t Expr::depth() const {
+  size_t below = 0;
+  for (const Expr& arg : args) below = std::max(below, arg.depth());
+  return below + 1;
+}
+
 void Expr::collect_columns(ColumnSet& into) const {
   if (kind == ExprKind::Column) into.insert(id);
   for (const Expr& arg : args) arg.collect_columns(into);
@@ -142,7 +148,8 @@ bool Expr::reads_any(const ColumnSet& columns) const {
 
 bool Expr::operator==(const Expr& other) const {
   return kind == other.kind && type == other.type && id == other.id && function == other.function &&
-         args == other.args && (kind != ExprKind::Constant || same_value(value, other.value));
+         zone.has_value() == other.zone.has_value() && args == other.args &&
+         (kind != ExprKind::Constant || same_value(value, other.value));
 }
 
 Expr substitute(Expr expr, const std::function<std::optional<Expr>(const Expr&)>& replacement) {

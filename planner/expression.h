@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 #include "common/signature.h"
+#include "common/time_zone.h"
 #include "common/value.h"
 
 namespace weir::plan {
@@ -63,6 +64,7 @@ struct Expr {
   // Whether its value depends on nothing but the columns that it reads.
   bool is_pure() const;
   size_t size() const;
+  size_t depth() const;
   void collect_columns(ColumnSet& into) const;
   bool reads_only(const ColumnSet& columns) const;
   bool reads_any(const ColumnSet& columns) const;
@@ -77,6 +79,7 @@ struct Expr {
   Value value;
   const Signature* function = nullptr;
   std::vector<Expr> args;
+  std::optional<TimeZone> zone;  // of a call or a cast, if it is not the query's
 };
 
 // Replaces the outermost parts for which `replacement` gives something.

@@ -30,7 +30,8 @@ std::optional<EqualityFilter> as_equality(const Expr& test, const Node& scan) {
     const bool is_comparable =
         other.type.id == test.args[side].type.id || other.type.is_integer() || other.type.is_string();
     if (column && is_comparable && other.kind == ExprKind::Constant && !other.value.is_null())
-      return EqualityFilter{scan.as<Scan>()->ordinals[index_of(scan.columns, column->id)], other.value};
+      return EqualityFilter{scan.as<Scan>()->ordinals[index_of(scan.columns, column->id)],
+                            {other.type.id, other.value.data}};
   }
   return std::nullopt;
 }

@@ -216,6 +216,12 @@ Node as_relation(Node input) {
   return input.properties.is_stream ? Node::over(std::move(input), Window{}) : std::move(input);
 }
 
+bool slides(const Node& relation) {
+  const auto* window = relation.as<Window>();
+  if (window) return window->kind == Window::Kind::Rows || window->kind == Window::Kind::Range;
+  return !relation.properties.is_stream && std::ranges::any_of(relation.inputs, slides);
+}
+
 Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) {
   Columns columns = left.columns;
   columns.insert(columns.end(), right.columns.begin(), right.columns.end());
@@ -246,7 +252,8 @@ std::vector<Type> Input::types() const {
 
 Schema Plan::schema() const {
   Schema schema;
-  for (const Column& column : root.columns) schema.push_back({column.name, column.type});
+  for (const Column& column : root.columns)
+    schema.push_back({column.name, result_types.empty() ? column.type : result_types[schema.size()]});
   return schema;
 }
 

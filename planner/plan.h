@@ -41,6 +41,8 @@ struct Filter {
 
 struct Project {
   std::vector<Expr> exprs;
+  // It ends a view. An error can quote a row, so no predicate that can fail may go below it.
+  bool hides_rows = false;
 };
 
 // Each input row, once with each value that a set-returning function gives for it. The value's column is
@@ -91,6 +93,8 @@ struct AggregateCall {
   std::vector<Expr> settings;  // the constants of a sketch
   // In a second stage its one argument holds the states that the first has saved, of values of this type.
   std::optional<Type> merges_states_of;
+  // With DISTINCT, where 1.0 may be added and 1.00 be the last copy to leave: 1.0 is what is taken back.
+  bool remembers_spelling = false;
 };
 
 // Its columns are the keys, and then one for each call.
@@ -232,6 +236,7 @@ struct Over {
   std::optional<ColumnId> range_value;
   std::vector<OverCall> calls;
   std::optional<Top> top;
+  bool waits_for_peers = false;  // on a stream: a row's frame holds the later rows of its time
 };
 
 // A one-shot query's final ORDER BY, or one inside each closing window.
@@ -323,6 +328,8 @@ struct Node {
   Columns columns;
   Properties properties;
   size_t depth = 1;
+  // Only while binding: the ORDER BY of the view or subquery whose rows these are.
+  std::vector<SortKey> declared_order;
 };
 
 // The input's rows that meet all the predicates.
@@ -339,6 +346,8 @@ Node keep_empty_groups(Node aggregate, Node keys, ColumnMaker& columns);
 
 // A stream as the relation of all its rows so far. A relation stays as it is.
 Node as_relation(Node input);
+// Whether the relation is made from the rows of a ROWS or RANGE window, and so changes as that slides.
+bool slides(const Node& relation);
 // Chooses the sides and the method by what is a stream. All conditions are left for push-down to sort.
 Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions);
 
@@ -366,6 +375,7 @@ struct Plan {
   bool uses_time = false;  // something in it can fall due
   TimeDomain time;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies;  // the inputs, and the views that it names
+  std::vector<Type> result_types;  // only if they are not those of the root's columns
 };
 
 // One for each operator whose state can grow without bound.

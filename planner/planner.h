@@ -8,6 +8,7 @@
 #include "planner/functions.h"
 #include "planner/pg_catalog/contents.h"
 #include "planner/plan.h"
+#include "planner/rules.h"
 
 namespace weir {
 
@@ -19,6 +20,11 @@ struct Parameters {
 
 // What planning needs from the session.
 struct PlanContext {
+  // Whether a built-in object comes before this one of the user's, which has its name.
+  bool yields_to_built_in(const ObjectInfo& object) const {
+    return object.defined_at > as_of || follows(Rule::BuiltInsFirst);
+  }
+
   const Catalog& catalog;
   Functions& functions;
   Parameters& parameters;
@@ -31,6 +37,7 @@ struct PlanContext {
   uint64_t as_of = UINT64_MAX;  // columns that were added later are not seen
   // Without it, PostgreSQL's catalog has its columns and no rows.
   std::function<const pg::Contents&()> pg_catalog;
+  std::function<bool(Rule)> follows = [](Rule) { return true; };
 };
 
 enum class QueryMode : uint8_t { OneShot, Continuous };

@@ -79,6 +79,8 @@ void DataFolder::check_format() {
                    path, *version, kFormatPrefix.size(), kFormatVersion)
         .with_hint("Open it with the version of Weir that wrote it, or a later one.");
   }
+  // The version that wrote it would misread what is added from here on.
+  if (*version < kFormatVersion) write_format_file(*files_);
 }
 
 std::vector<uint64_t> DataFolder::numbers_of(FileKind kind) const {

@@ -10,7 +10,7 @@
 namespace weir {
 
 // Of the folder and of every file in it. A change needs a way to open the older ones.
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 
 enum class FileKind : uint8_t { Log, Checkpoint, Created, History };
 

@@ -293,6 +293,11 @@ class Recovery {
       }
       if (restored->delivery && !restored->query->is_paused()) restored->delivery->start();
       if (!restored->query) continue;
+      if (!restored->outdated_rules.empty()) {
+        folder_.report(
+            fmt::format("\"{}\" keeps the rules of Weir 0.1 on {}: CREATE OR REPLACE gives it today's",
+                        restored->info->name, restored->outdated_rules));
+      }
       const bool had_failed = restored->query->failure().has_value();
       restored->query->check_files();
       restored->query->let_go();

@@ -11,9 +11,14 @@
 #include "executor/expressions/function_library.h"
 #include "parser/parser.h"
 #include "planner/result.h"
+#include "storage/data_folder.h"
+#include "upgrade/rule_book.h"
 
 namespace weir {
 namespace {
+
+// The setting of a definition that names the format in which it was made. Format 1 had none.
+const std::string kFormatSetting = "format";
 
 std::vector<std::string> dependencies_of(const plan::Plan& plan) {
   std::vector<std::string> names;
@@ -26,6 +31,7 @@ class Planning {
  public:
   Planning(const Catalog& catalog, Definition& definition, const Creator* creator)
       : functions_({TimeZone::named(definition.zone), definition.planned_at}),
+        rules(!creator && !definition.settings.contains(kFormatSetting)),
         context{.catalog = catalog,
                 .functions = functions_,
                 .parameters = no_parameters_,
@@ -42,13 +48,23 @@ class Planning {
                       if (creator) creator->check_read(object);
                       reads.push_back(object.name);
                     },
-                .as_of = definition.planned_at} {}
+                .as_of = definition.planned_at,
+                .follows = [this](Rule rule) { return rules.follows(rule); }} {
+    if (creator) definition.settings[kFormatSetting] = std::to_string(kFormatVersion);
+  }
+
+  plan::Plan plan(const ast::Create& create, OptionReader& options) {
+    plan::Plan plan = plan_definition(context, create, options);
+    rules.finish(plan, functions_);
+    return plan;
+  }
 
  private:
   FunctionLibrary functions_;
   Parameters no_parameters_;
 
  public:
+  RuleBook rules;
   PlanContext context;
   std::vector<std::string> reads;
 };
@@ -134,11 +150,12 @@ class Builder {
   }
 
   ObjectPtr build_query(const ast::Create& create, OptionReader& options) {
-    plan::Plan plan = plan_definition(planning_.context, create, options);
+    plan::Plan plan = planning_.plan(create, options);
     const std::string connector = create.kind == ObjectKind::Sink ? sink_connector(options) : "";
     const ObjectPtr object =
         make(describe_result(create, plan), connector != "stdout" && connector != "blackhole");
     object->dependencies = dependencies_of(plan);
+    object->outdated_rules = planning_.rules.shortcomings();
     Query::Options how{.name = object->info->name, .zone = object->zone, .definition = &object->definition};
     if (create.kind == ObjectKind::Sink) add_sink(*object, connector, options);
     if (object->delivery && !orders_its_steps(plan)) object->channel->fix_order_within_steps();
@@ -209,6 +226,10 @@ ObjectPtr build_object(Database& database, const ast::CreateIndex& create, Defin
 
 ObjectPtr rebuild_object(Database& database, Definition definition) {
   const Amendments amendments = std::exchange(definition.amendments, {});
+  // Format 1 did not note whether its creator could see every row.
+  const auto owner = database.roles().find(amendments.grants.owner);
+  definition.settings.emplace("is_superuser",
+                              owner != database.roles().end() && !owner->second.is_superuser ? "off" : "on");
   const ast::Statement statement = parse_sql(definition.text).at(0);
   Builder builder(database, std::move(definition), nullptr);
   const auto* function = std::get_if<ast::CreateFunction>(&statement.body);
@@ -225,7 +246,7 @@ std::pair<ObjectInfo, plan::Plan> replan(const Catalog& catalog, const Object& o
   const auto create = std::get<ast::Create>(parse_sql(definition.text).at(0).body);
   Planning planning(catalog, definition, nullptr);
   OptionReader options(revealed(create.options));
-  plan::Plan plan = plan_definition(planning.context, create, options);
+  plan::Plan plan = planning.plan(create, options);
   ObjectInfo info = describe_result(create, plan);
   info.id = definition.id;
   info.definition = definition.text;

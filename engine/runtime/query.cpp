@@ -67,7 +67,7 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
 
 void Query::start(const Options& options) {
   // Its windows are to be as of now, even if no other query has had the clock logged lately.
-  if (plan_.uses_time) clock_.log_now();
+  if (plan_.uses_time || clock_.holds_newest_rows()) clock_.log_now();
   start_ = database_.mark();
   for (const auto& input : inputs_) input->try_snapshot(options.transaction, options.reader);
   wake();

@@ -15,12 +15,15 @@ QueryClock::QueryClock(Database& database, std::function<void()> on_tick)
 
 void QueryClock::find_sources(const plan::Plan& plan, const std::vector<ObjectPtr>& inputs) {
   sources_.clear();
+  holds_newest_rows_ = plan.root.any(
+      [](const plan::Node& node) { return node.as<plan::Over>() && node.as<plan::Over>()->waits_for_peers; });
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ObjectPtr& object = inputs[i];
     if (!plan.inputs[i].sets_time) continue;
     std::vector<Source> found;
     if (object->query) {
       found = object->query->clock().sources_;
+      holds_newest_rows_ |= object->query->clock().holds_newest_rows_;
       const auto* retime = object->query->plan().root.as<plan::Retime>();
       if (retime && retime->clock_input) {
         const ObjectPtr stream = object->query->inputs()[*retime->clock_input];

@@ -15,6 +15,8 @@ class QueryClock {
 
   void find_sources(const plan::Plan& plan, const std::vector<ObjectPtr>& inputs);
   bool has_sources() const { return !sources_.empty(); }
+  // Whether it, or a view below it, holds the newest rows until the clock has passed their time.
+  bool holds_newest_rows() const { return holds_newest_rows_; }
   void log_now();
   // For when the query's watermark would reach that time.
   void set_alarm(Time due);
@@ -31,6 +33,7 @@ class QueryClock {
 
   Database& database_;
   std::vector<Source> sources_;
+  bool holds_newest_rows_ = false;
   Alarm alarm_;
 };
 

@@ -33,7 +33,11 @@ Execution::Execution(SessionState& state, Parameters given)
                .zone = state.settings().zone(),
                .now = transaction_time(state),
                .session_id = state.id,
-               .setting = [&state](const std::string& name) { return state.settings().get(name).value; },
+               .setting = [&state](const std::string& name) -> std::string {
+                 // The role may have changed since the session began.
+                 if (name == "is_superuser") return state.privileges.is_superuser() ? "on" : "off";
+                 return state.settings().get(name).value;
+               },
                .check_read =
                    [this](const ObjectInfo& object) { reads.push_back(open(object, Privilege::Select)); },
                .pg_catalog = [this]() -> const pg::Contents& {

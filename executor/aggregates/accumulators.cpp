@@ -40,8 +40,10 @@ Accumulators::Accumulators(std::vector<Call> calls, Retraction retraction) {
     calls_.push_back(
         {call, call.sketch ? make_sketch_accumulator(call, own) : call.function->make_accumulator(own)});
   }
+  const auto remembers_spelling = [&](size_t call) { return calls[call].remembers_spelling; };
   for (const auto& [args, sharers] : distinct_calls)
-    distinct_.push_back(std::make_unique<DistinctValues>(args, sharers));
+    distinct_.push_back(
+        std::make_unique<DistinctValues>(args, sharers, std::ranges::any_of(sharers, remembers_spelling)));
 }
 
 void Accumulators::grow(size_t groups) {
@@ -51,19 +53,21 @@ void Accumulators::grow(size_t groups) {
 
 Rows Accumulators::fold(const Rows& rows, const Folding& folding, RowErrors& errors) {
   std::vector<std::vector<int8_t>> weights;
+  std::vector<Rows> arguments;
   for (const auto& [call, accumulator] : calls_) {
+    arguments.push_back(rows.pick_columns(call.args));
     std::vector<int8_t>& own = weights.emplace_back(folding.weights.begin(), folding.weights.end());
     if (!call.filter) continue;
     const int8_t* passes = rows.columns[*call.filter]->values<int8_t>();
     std::transform(own.begin(), own.end(), passes, own.begin(), std::multiplies<int8_t>());
   }
-  for (const auto& values : distinct_) values->keep_first_and_last(rows, folding.groups, weights);
+  for (const auto& values : distinct_) values->keep_first_and_last(rows, folding.groups, weights, arguments);
 
   Rows result{.count = folding.readings};
   for (size_t i = 0; i < calls_.size(); ++i) {
     const auto& [call, accumulator] = calls_[i];
     std::vector<const Column*> args;
-    for (const size_t arg : call.args) args.push_back(rows.columns[arg].get());
+    for (const ColumnPtr& arg : arguments[i].columns) args.push_back(arg.get());
     Column values(call.result, result.count);
     const Fold fold{args,   folding.groups, weights[i], folding.read_before, folding.read_after,
                     values, errors};

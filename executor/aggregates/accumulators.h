@@ -22,6 +22,8 @@ class Accumulators final : public Synopsis {
     std::optional<size_t> filter;
     bool distinct = false;
     std::shared_ptr<const SketchSpec> sketch;
+    bool remembers_spelling =
+        false;                   // a distinct value is taken back as it was added, though 1.00 leaves for 1.0
     bool merges_states = false;  // its argument comes from `save_groups`
   };
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/value_bytes.h"
+
 namespace weir {
 
 void DistinctValues::keep_first_and_last(const Rows& rows, std::span<const GroupId> groups,
-                                         std::span<std::vector<int8_t>> weights_by_call) {
+                                         std::span<std::vector<int8_t>> weights_by_call,
+                                         std::span<Rows> args_by_call) {
   const std::vector<Slot> values = find_or_add(rows, groups);
   const size_t stride = calls_.size();
   int64_t* const counts = counts_.data();
@@ -21,10 +24,31 @@ void DistinctValues::keep_first_and_last(const Rows& rows, std::span<const Group
       weights[row] = static_cast<int8_t>(after - before);
       is_used[row] |= after;
     }
+    std::vector<ColumnPtr>& args = args_by_call[calls_[call]].columns;
+    for (size_t arg = 0; remembers_spelling_ && arg < args.size(); ++arg)
+      args[arg] = respell(*args[arg], call * args.size() + arg, values, weights);
   }
   for (size_t row = 0; row < values.size(); ++row) {
     if (!is_used[row]) erase_if_unused(values[row], groups[row]);
   }
+}
+
+// `place` says which of a value's spellings is that of this call and argument.
+ColumnPtr DistinctValues::respell(const Column& arg, size_t place, std::span<const Slot> values,
+                                  std::span<const int8_t> weights) {
+  Column respelt = gather(arg, row_range(0, values.size()));
+  for (size_t row = 0; row < values.size(); ++row) {
+    const size_t index = values[row] * spellings_per_value() + place;
+    if (weights[row] == 0 || arg.is_null(row)) continue;
+    if (weights[row] < 0) ValueBytes{spellings_[index]}.store(respelt, row);
+    set_spelling(index, weights[row] > 0 ? bytes_at(arg, row)->bytes : "");
+  }
+  return share(std::move(respelt));
+}
+
+void DistinctValues::set_spelling(size_t index, std::string_view bytes) {
+  spelling_bytes_ += bytes.size() - spellings_[index].size();
+  std::string(bytes).swap(spellings_[index]);
 }
 
 std::vector<Slot> DistinctValues::find_or_add(const Rows& rows, std::span<const GroupId> groups) {
@@ -36,6 +60,7 @@ std::vector<Slot> DistinctValues::find_or_add(const Rows& rows, std::span<const 
   std::vector<Slot> values = values_.find_or_add(Keys(keys, key_of_all(keys.columns.size(), false)), &added);
   links_.resize(values_.slot_end());
   counts_.resize(values_.slot_end() * calls_.size());
+  spellings_.resize(values_.slot_end() * spellings_per_value());
   for (const RowIndex row : added) {
     const Slot next = std::exchange(first_of_group_[groups[row]], values[row]);
     links_[values[row]] = {.next = next};
@@ -58,6 +83,8 @@ void DistinctValues::clear(std::span<const GroupId> groups) {
     for (Slot value = std::exchange(first_of_group_[group], kNoSlot); value != kNoSlot;
          value = links_[value].next) {
       std::ranges::fill(counts_of(value), 0);
+      for (size_t place = 0; place < spellings_per_value(); ++place)
+        set_spelling(value * spellings_per_value() + place, {});
       leaving.push_back(value);
     }
   }
@@ -65,7 +92,8 @@ void DistinctValues::clear(std::span<const GroupId> groups) {
 }
 
 size_t DistinctValues::bytes() const {
-  return values_.bytes() + bytes_of(links_) + bytes_of(counts_) + bytes_of(first_of_group_);
+  return values_.bytes() + bytes_of(links_) + bytes_of(counts_) + bytes_of(first_of_group_) +
+         bytes_of(spellings_) + spelling_bytes_;
 }
 
 void DistinctValues::save(ByteWriter& out) const {
@@ -73,6 +101,7 @@ void DistinctValues::save(ByteWriter& out) const {
   out.put_vector(links_);
   out.put_vector(counts_);
   out.put_vector(first_of_group_);
+  for (const std::string& spelling : spellings_) out.put_string(spelling);
 }
 
 void DistinctValues::restore(ByteReader& in) {
@@ -80,6 +109,8 @@ void DistinctValues::restore(ByteReader& in) {
   links_ = in.get_vector<Links>();
   counts_ = in.get_vector<int64_t>();
   first_of_group_ = in.get_vector<Slot>();
+  spellings_.resize(counts_.size() / calls_.size() * spellings_per_value());
+  for (size_t index = 0; index < spellings_.size(); ++index) set_spelling(index, in.get_string());
 }
 
 }  // namespace weir

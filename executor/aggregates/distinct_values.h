@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "executor/aggregates/accumulator.h"
@@ -13,14 +14,14 @@ namespace weir {
 class DistinctValues final : public Synopsis {
  public:
   // `args` are places in the input, and `calls` are places among the owner's calls.
-  DistinctValues(std::vector<size_t> args, std::vector<size_t> calls)
-      : args_(std::move(args)), calls_(std::move(calls)) {}
+  DistinctValues(std::vector<size_t> args, std::vector<size_t> calls, bool remembers_spelling)
+      : args_(std::move(args)), calls_(std::move(calls)), remembers_spelling_(remembers_spelling) {}
 
   void grow(size_t groups) { first_of_group_.resize(groups, kNoSlot); }
   // Sets a call's weight for a row to 0, unless it is the first copy of its value to come to its group or the
-  // last to leave.
+  // last to leave. If it remembers spellings, the last copy is given the first one's in `args_by_call`.
   void keep_first_and_last(const Rows& rows, std::span<const GroupId> groups,
-                           std::span<std::vector<int8_t>> weights_by_call);
+                           std::span<std::vector<int8_t>> weights_by_call, std::span<Rows> args_by_call);
   void clear(std::span<const GroupId> groups);
 
   size_t bytes() const override;
@@ -35,6 +36,10 @@ class DistinctValues final : public Synopsis {
   };
 
   std::vector<Slot> find_or_add(const Rows& rows, std::span<const GroupId> groups);
+  ColumnPtr respell(const Column& arg, size_t place, std::span<const Slot> values,
+                    std::span<const int8_t> weights);
+  void set_spelling(size_t index, std::string_view bytes);
+  size_t spellings_per_value() const { return remembers_spelling_ ? calls_.size() * args_.size() : 0; }
   void erase_if_unused(Slot value, GroupId group);
   std::span<int64_t> counts_of(Slot value) {
     return std::span(counts_).subspan(value * calls_.size(), calls_.size());
@@ -42,10 +47,13 @@ class DistinctValues final : public Synopsis {
 
   std::vector<size_t> args_;
   std::vector<size_t> calls_;
+  bool remembers_spelling_;
   KeyTable values_;
   std::vector<Links> links_;
   std::vector<int64_t> counts_;
   std::vector<Slot> first_of_group_;
+  std::vector<std::string> spellings_;  // for each value, call and argument
+  size_t spelling_bytes_ = 0;
 };
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
 #include "executor/synopses/keys.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 namespace {
@@ -17,14 +18,16 @@ AggregateRegistry::Method extreme() {
 }
 
 // A row of arg_min or arg_max is kept as an entry that sorts the best row first, and carries its value.
+// With one argument, the value is its own key.
 template <End kEnd>
 class ValueByKey {
  public:
   explicit ValueByKey(const Fold& fold)
       : value_(*fold.args[0]),
-        key_(*fold.args[1]),
+        key_(*fold.args.back()),
         keys_(borrow_rows(fold.args, fold.groups.size()),
-              {{.index = 1, .descending = kEnd == End::Greatest}, {.index = 0, .exact = true}}) {}
+              {{.index = fold.args.size() - 1, .descending = kEnd == End::Greatest},
+               {.index = 0, .exact = true}}) {}
 
   template <class State>
   void apply(size_t row, int weight, State& state) {
@@ -59,12 +62,13 @@ AggregateRegistry::Method value_by_key() {
 
 void add_extremes(AggregateRegistry& registry) {
   for (const TypeId type : argument_types()) {
-    dispatch(Type(type).layout(), [&]<class Held>() {
-      using T = InputOf<Held>;
-      registry.add("min", {type}, type, extreme<T, End::Least>());
-      registry.add("max", {type}, type, extreme<T, End::Greatest>());
-      registry.add("any_value", {type}, type, extreme<T, End::Least>());
+    const auto [least, greatest] = dispatch(Type(type).layout(), [&]<class Held>() {
+      if (has_order_key(type)) return std::pair(value_by_key<End::Least>(), value_by_key<End::Greatest>());
+      return std::pair(extreme<InputOf<Held>, End::Least>(), extreme<InputOf<Held>, End::Greatest>());
     });
+    registry.add("min", {type}, type, least);
+    registry.add("max", {type}, type, greatest);
+    registry.add("any_value", {type}, type, least);
     registry.add("arg_min", {type, TypeId::Unknown}, type, value_by_key<End::Least>());
     registry.add("arg_max", {type, TypeId::Unknown}, type, value_by_key<End::Greatest>());
   }

@@ -7,6 +7,9 @@
 #include "executor/aggregates/ordered_values.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
+#include "executor/functions/borrowed_rows.h"
+#include "executor/synopses/keys.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 namespace {
@@ -120,22 +123,48 @@ class Percentile {
 struct ValueAndTarget {
   explicit ValueAndTarget(const Fold& fold) : args(fold.args) {}
 
+  bool skips(size_t row, int weight) const {
+    return weight == 0 || args[0]->is_null(row) || args[1]->is_null(row);
+  }
+  Target target_at(size_t row) const {
+    return {args[1]->values<double>()[row], args.size() > 2 && args[2]->values<bool>()[row]};
+  }
+
   template <class T>
   void apply(size_t row, int weight, Percentile<T>& state) const {
-    if (weight == 0 || args[0]->is_null(row) || args[1]->is_null(row)) return;
-    const Target target{args[1]->values<double>()[row], args.size() > 2 && args[2]->values<bool>()[row]};
-    state.update(input_at<T>(args[0]->values<std::byte>(), row), target, weight);
+    if (!skips(row, weight))
+      state.update(input_at<T>(args[0]->values<std::byte>(), row), target_at(row), weight);
   }
 
   std::span<const Column* const> args;
 };
 
-template <class T, auto kResult>
+// A value that does not sort as its bytes do is kept as an entry that carries it.
+class EntryAndTarget : ValueAndTarget {
+ public:
+  explicit EntryAndTarget(const Fold& fold)
+      : ValueAndTarget(fold), keys_(borrow_rows(fold.args, fold.groups.size()), {{.index = 0}}) {}
+
+  void apply(size_t row, int weight, Percentile<std::string_view>& state) {
+    if (!skips(row, weight))
+      state.update(make_entry(keys_[row], bytes_at(*args[0], row), entry_), target_at(row), weight);
+  }
+
+ private:
+  Keys keys_;
+  std::string entry_;
+};
+
+std::optional<ValueBytes> discrete_entry(const Percentile<std::string_view>& state) {
+  const std::optional<std::string_view> entry = state.discrete();
+  return entry ? payload_of(*entry) : std::nullopt;
+}
+
+template <class T, auto kResult, class Arguments = ValueAndTarget>
 void add_percentile(AggregateRegistry& registry, std::string_view name, TypeId type) {
-  const AggregateRegistry::Method method{
-      .retracting = make_accumulator<Percentile<T>, kResult, ValueAndTarget>,
-      .can_fail = true,
-      .keeps_values = true};
+  const AggregateRegistry::Method method{.retracting = make_accumulator<Percentile<T>, kResult, Arguments>,
+                                         .can_fail = true,
+                                         .keeps_values = true};
   registry.add(name, {type, TypeId::Double}, type, method);
   registry.add(name, {type, TypeId::Double, TypeId::Boolean}, type, method);
 }
@@ -146,6 +175,10 @@ void add_percentiles(AggregateRegistry& registry) {
   add_percentile<double, &Percentile<double>::continuous>(registry, "percentile_cont", TypeId::Double);
   add_percentile<Interval, &Percentile<Interval>::continuous>(registry, "percentile_cont", TypeId::Interval);
   for (const TypeId type : argument_types()) {
+    if (has_order_key(type)) {
+      add_percentile<std::string_view, discrete_entry, EntryAndTarget>(registry, "percentile_disc", type);
+      continue;
+    }
     dispatch(Type(type).layout(), [&]<class Held>() {
       using T = InputOf<Held>;
       add_percentile<T, &Percentile<T>::discrete>(registry, "percentile_disc", type);

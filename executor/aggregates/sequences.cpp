@@ -1,6 +1,8 @@
-// Aggregates that take their rows in some order: first, last, string_agg and array_agg.
+// Aggregates that take their rows in some order: first, last, string_agg and array_agg. Each has a form
+// "in order" for the planner, whose last two arguments stamp a row with its time and its position.
 
 #include <list>
+#include <ranges>
 
 #include "common/constrain.h"
 #include "common/limits.h"
@@ -93,25 +95,96 @@ class Arrivals {
   std::pmr::multimap<std::pmr::string, Order::iterator, Precedes> places_;
 };
 
-struct AnyValue {
-  explicit AnyValue(const Fold& fold) : column(*fold.args[0]) {}
+struct Stamp {
+  auto operator<=>(const Stamp&) const = default;
 
-  template <class State>
-  void apply(size_t row, int weight, State& state) const {
-    if (weight != 0 && !column.is_null(row)) state.update(bytes_at(column, row)->bytes, weight);
-  }
-
-  const Column& column;
+  int64_t time = 0;
+  int64_t position = 0;
 };
 
+// Without retraction, only the answer and its stamp are kept.
 template <Side kSide>
-AggregateRegistry::Method outermost() {
-  return {.retracting = make_accumulator<Arrivals, &Arrivals::at<kSide>, AnyValue>,
-          .adding = make_accumulator<Outermost<kSide>, &Outermost<kSide>::result, AnyValue>,
-          .order_matters = true};
-}
+class OutermostByStamp : public KeptBytes {
+ public:
+  using KeptBytes::KeptBytes;
 
-// A row of string_agg is kept as a *piece*: its text, a NUL, which no text holds, and its separator.
+  void update(Stamp stamp, std::string_view bytes, int /*weight*/) {
+    if (has_value_ && (stamp < stamp_) == (kSide == Side::Last)) return;
+    stamp_ = stamp;
+    bytes_ = bytes;
+    has_value_ = true;
+  }
+
+  void save(ByteWriter& out) const {
+    KeptBytes::save(out);
+    out.put(stamp_);
+  }
+  void restore(ByteReader& in) {
+    KeptBytes::restore(in);
+    stamp_ = in.get<Stamp>();
+  }
+
+ private:
+  Stamp stamp_;
+};
+
+// Values in the order of their stamps, and then of their arrival.
+class StampedValues {
+ public:
+  explicit StampedValues(Arena& arena) : values_(&arena) {}
+
+  void update(Stamp stamp, std::string_view bytes, int weight) {
+    if (weight > 0) {
+      values_.emplace_hint(values_.end(), stamp, bytes);
+      return;
+    }
+    // Only the rows of one step share a stamp, and those mostly leave in the order in which they came.
+    auto leaving = values_.lower_bound(stamp);
+    while (leaving != values_.end() && leaving->first == stamp && leaving->second != bytes) ++leaving;
+    WEIR_ASSERT(leaving != values_.end() && leaving->first == stamp);
+    values_.erase(leaving);
+  }
+
+  auto in_order() const { return std::views::values(values_); }
+
+  template <Side kSide>
+  std::optional<ValueBytes> at() const {
+    if (values_.empty()) return std::nullopt;
+    return ValueBytes{kSide == Side::First ? values_.begin()->second : values_.rbegin()->second};
+  }
+
+  void save(ByteWriter& out) const {
+    out.put<uint64_t>(values_.size());
+    for (const auto& [stamp, bytes] : values_) {
+      out.put(stamp);
+      out.put_string(bytes);
+    }
+  }
+  void restore(ByteReader& in) {
+    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) {
+      const auto stamp = in.get<Stamp>();
+      update(stamp, in.get_string(), 1);
+    }
+  }
+
+ private:
+  std::pmr::multimap<Stamp, std::pmr::string> values_;
+};
+
+// A *piece* is what a state keeps of a row. That of first and last is the value's bytes.
+class ValuePieces {
+ public:
+  explicit ValuePieces(const Fold& fold) : values_(*fold.args[0]) {}
+
+  std::optional<std::string_view> at(size_t row) const {
+    return values_.is_null(row) ? std::nullopt : std::optional(bytes_at(values_, row)->bytes);
+  }
+
+ private:
+  const Column& values_;
+};
+
+// A piece of string_agg is its text, a NUL, which no text holds, and its separator.
 // Pieces sort as their texts do.
 class TextPieces {
  public:
@@ -168,6 +241,42 @@ struct PlainPieces {
   Pieces pieces;
 };
 
+template <class Pieces>
+class StampedPieces {
+ public:
+  explicit StampedPieces(const Fold& fold)
+      : pieces_(fold),
+        times_(fold.args.last(2)[0]->values<int64_t>()),
+        positions_(fold.args.back()->values<int64_t>()) {}
+
+  template <class State>
+  void apply(size_t row, int weight, State& state) {
+    if (weight == 0) return;
+    if (const auto piece = pieces_.at(row)) state.update({times_[row], positions_[row]}, *piece, weight);
+  }
+
+ private:
+  Pieces pieces_;
+  const int64_t* times_;
+  const int64_t* positions_;
+};
+
+template <Side kSide>
+AggregateRegistry::Method outermost() {
+  return {.retracting = make_accumulator<Arrivals, &Arrivals::at<kSide>, PlainPieces<ValuePieces>>,
+          .adding = make_accumulator<Outermost<kSide>, &Outermost<kSide>::result, PlainPieces<ValuePieces>>,
+          .order_matters = true};
+}
+
+template <Side kSide>
+AggregateRegistry::Method outermost_by_stamp() {
+  using Kept = OutermostByStamp<kSide>;
+  return {
+      .retracting = make_accumulator<StampedValues, &StampedValues::at<kSide>, StampedPieces<ValuePieces>>,
+      .adding = make_accumulator<Kept, &Kept::result, StampedPieces<ValuePieces>>,
+      .order_matters = true};
+}
+
 using SortedPieces = OrderedValues<std::string_view>;
 
 // The key is the last argument.
@@ -203,8 +312,8 @@ class Joiner {
   std::optional<std::string> text_;
 };
 
-template <class Pieces>
-std::optional<std::string> join_by_arrival(const Arrivals& pieces) {
+template <class Pieces, class State>
+std::optional<std::string> join_in_order(const State& pieces) {
   Joiner<Pieces> joiner;
   for (const std::string_view piece : pieces.in_order()) joiner.add(piece);
   return std::move(joiner).take();
@@ -238,8 +347,17 @@ class Joined : public KeptBytes {
 
 template <class Pieces>
 AggregateRegistry::Method joining_by_arrival() {
-  return {.retracting = make_accumulator<Arrivals, join_by_arrival<Pieces>, PlainPieces<Pieces>>,
+  return {.retracting = make_accumulator<Arrivals, join_in_order<Pieces, Arrivals>, PlainPieces<Pieces>>,
           .adding = make_accumulator<Joined<Pieces>, &Joined<Pieces>::text, PlainPieces<Pieces>>,
+          .can_fail = true,
+          .order_matters = true,
+          .keeps_values = true};
+}
+
+template <class Pieces>
+AggregateRegistry::Method joining_by_stamp() {
+  return {.retracting =
+              make_accumulator<StampedValues, join_in_order<Pieces, StampedValues>, StampedPieces<Pieces>>,
           .can_fail = true,
           .order_matters = true,
           .keeps_values = true};
@@ -259,13 +377,17 @@ void add_sequences(AggregateRegistry& registry) {
   for (const TypeId type : argument_types()) {
     registry.add("first", {type}, type, outermost<Side::First>());
     registry.add("last", {type}, type, outermost<Side::Last>());
+    registry.add("first in order", {type, BigInt, BigInt}, type, outermost_by_stamp<Side::First>());
+    registry.add("last in order", {type, BigInt, BigInt}, type, outermost_by_stamp<Side::Last>());
   }
   registry.add("string_agg", {Text, Text}, Text, joining_by_arrival<TextPieces>());
   registry.add("string_agg", {Text, Text, Bytea}, Text, joining_by_key<TextPieces>());
+  registry.add("string_agg in order", {Text, Text, BigInt, BigInt}, Text, joining_by_stamp<TextPieces>());
   for (const TypeId array : array_types()) {
     if (Type(array).is_vector()) continue;
     registry.add("array_agg", {array}, array, joining_by_arrival<ArrayPieces>());
     registry.add("array_agg", {array, Bytea}, array, joining_by_key<ArrayPieces>());
+    registry.add("array_agg in order", {array, BigInt, BigInt}, array, joining_by_stamp<ArrayPieces>());
   }
 }
 

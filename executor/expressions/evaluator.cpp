@@ -286,14 +286,15 @@ void find_repeated(const plan::Expr& expr, Parts& seen, Parts& repeated) {
 }
 
 std::unique_ptr<Node> make_node(const plan::Expr& expr, Nodes args, const plan::Columns& input,
-                                FunctionContext& context) {
+                                FunctionContext& query) {
+  query.random_seed += expr.kind == ExprKind::Call ? 1 : 0;
+  const FunctionContext context{expr.zone.value_or(query.zone), query.random_seed};
   switch (expr.kind) {
     case ExprKind::Column: return std::make_unique<ColumnNode>(plan::index_of(input, expr.id));
     case ExprKind::Constant: return std::make_unique<ConstantNode>(expr.value);
     case ExprKind::StepRow: return std::make_unique<StepRowNode>();
     case ExprKind::StepTime: return std::make_unique<StepTimeNode>(expr.type);
     case ExprKind::Call:
-      ++context.random_seed;
       return std::make_unique<CallNode>(scalar_function_of(*expr.function).make_kernel(context), expr.type,
                                         std::move(args));
     case ExprKind::Cast:

@@ -7,6 +7,7 @@
 #include "common/text_form.h"
 #include "executor/functions/expander.h"
 #include "executor/functions/registry.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 namespace {
@@ -58,9 +59,9 @@ void read_subscripts(const KernelCall& call, StepContext& /*context*/, RowIndex&
 // Whether every element of one array, or any, is in another. A NULL is in none.
 RowLoop inclusion(size_t whole, bool needs_all) {
   return skipping_nulls(loop_over([=](RawRow row) noexcept {
-    const Layout layout = Type(row.args[0]->type().element()).layout();
+    const Type type = row.args[0]->type();
     const auto less = [=](std::string_view a, std::string_view b) {
-      return compare_elements(a, b, layout) < 0;
+      return compare_elements_of(type, a, b) < 0;
     };
     std::vector<std::string_view> sorted;
     for (Elements elements = elements_of(row, whole); const auto element = elements.next();)
@@ -109,7 +110,7 @@ std::optional<int64_t> position(StepContext& context, RawRow row) {
   append_element(*row.args[1], row.index, sought);
   Elements elements = elements_of(row);
   for (int64_t index = first_index(row); const auto element = elements.next(); ++index) {
-    if (compare_elements(sought, *element, row.args[1]->type().layout()) == 0) return index;
+    if (compare_elements_of(row.args[0]->type(), sought, *element) == 0) return index;
   }
   return std::nullopt;
 }
@@ -124,7 +125,7 @@ RowLoop any_of(bool (*holds)(int order)) {
     for (Elements elements = elements_of(row, 1); const auto element = elements.next();) {
       if (is_null_element(value) || is_null_element(*element)) {
         answer.reset();
-      } else if (holds(compare_elements(value, *element, row.args[0]->type().layout()))) {
+      } else if (holds(compare_elements_of(row.args[1]->type(), value, *element))) {
         return true;
       }
     }

@@ -1,4 +1,5 @@
 #include "executor/functions/registry.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 namespace {
@@ -69,6 +70,44 @@ void add_comparisons_of(Registry& registry, TypeId type) {
   add_extreme("least", loop_over(pick_extreme<T, false>));
 }
 
+int order_by_keys(const RawRow& row, const Column& a, const Column& b) {
+  const Text* texts[] = {&a.values<Text>()[row.index], &b.values<Text>()[row.index]};
+  return compare_by_order_keys(texts[0]->view(), texts[1]->view(), a.type());
+}
+
+void add_comparisons_by_keys(Registry& registry, TypeId type) {
+  const auto add = [&](std::string_view name, bool (*holds)(int order)) {
+    registry.add(name, {type, type}, kBoolean, skipping_nulls(loop_over([holds](RawRow row) noexcept {
+                   return holds(order_by_keys(row, *row.args[0], *row.args[1]));
+                 })));
+  };
+  add("=", [](int order) { return order == 0; });
+  add("<>", [](int order) { return order != 0; });
+  add("<", [](int order) { return order < 0; });
+  add("<=", [](int order) { return order <= 0; });
+  add(">", [](int order) { return order > 0; });
+  add(">=", [](int order) { return order >= 0; });
+  registry.add("is_distinct_from", {type, type}, kBoolean, [](RawRow row) noexcept {
+    const bool is_null[] = {row.args[0]->is_null(row.index), row.args[1]->is_null(row.index)};
+    return is_null[0] != is_null[1] || (!is_null[0] && order_by_keys(row, *row.args[0], *row.args[1]) != 0);
+  });
+
+  for (const bool is_greatest : {true, false}) {
+    RowLoop loop = loop_over([is_greatest](RawRow row) noexcept {
+      const Column* best = nullptr;
+      for (const Column* arg : row.args) {
+        if (!arg->is_null(row.index) &&
+            (!best || (is_greatest ? order_by_keys(row, *arg, *best) : order_by_keys(row, *best, *arg)) > 0))
+          best = arg;
+      }
+      if (!best) return row.result.set_null(row.index);
+      row.result.values<Text>()[row.index] = best->values<Text>()[row.index];
+    });
+    loop.returns_slices = true;
+    registry.add(is_greatest ? "greatest" : "least", {type, type}, type, std::move(loop)).variadic = true;
+  }
+}
+
 // Guards the value of a scalar subquery that has this many rows.
 bool is_single_row(int64_t rows) {
   if (rows <= 1) return true;
@@ -81,7 +120,11 @@ bool is_single_row(int64_t rows) {
 
 void add_comparisons(Registry& registry) {
   for (const TypeId type : argument_types()) {
-    dispatch(Type(type).layout(), [&]<class T>() { add_comparisons_of<T>(registry, type); });
+    if (has_order_key(type)) {
+      add_comparisons_by_keys(registry, type);
+    } else {
+      dispatch(Type(type).layout(), [&]<class T>() { add_comparisons_of<T>(registry, type); });
+    }
   }
   registry.add("not", {kBoolean}, kBoolean, [](bool value) noexcept { return !value; });
   registry.add("is_single_row", {kBigInt}, kBoolean, is_single_row);

@@ -58,6 +58,7 @@ Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Colu
   located.args = args;
   if (call.filter) located.filter = plan::index_of(input, *call.filter);
   located.distinct = call.distinct;
+  located.remembers_spelling = call.remembers_spelling;
   return located;
 }
 

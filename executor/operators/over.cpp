@@ -20,8 +20,20 @@ bool needs_order(const plan::Over& over) {
 
 }  // namespace
 
+StreamOver::StreamOver(QueryContext& context, const plan::Node& node)
+    : RoundOperator(context), one_row_a_step_(node.input().properties.one_row_a_step), frames_(node) {
+  if (node.as<plan::Over>()->waits_for_peers) peers_.emplace();
+}
+
+std::vector<NamedSynopsis> StreamOver::synopses() {
+  std::vector<NamedSynopsis> all = {{"frames", &frames_}};
+  if (peers_) all.push_back({"rows waiting for their peers", &*peers_});
+  return all;
+}
+
 void StreamOver::consume(Batch round) {
   if (!one_row_a_step_) round = sorted_within_steps(round);
+  if (peers_) round = peers_->release(round);
   RowErrors errors;
   const Rows values = frames_.advance(round, errors, checking_in());
   if (values.count < round.size()) {

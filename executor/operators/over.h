@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "executor/operators/operator.h"
 #include "executor/over/sliding_frames.h"
+#include "executor/over/waiting_peers.h"
 
 // Window functions. Ties break by the remaining columns. A row for which a value cannot be given, such as
 // an overflowed sum, is reported and left out.
@@ -11,21 +13,25 @@ namespace weir {
 
 // Over a stream in time order.
 //
-// Emits: each row in its step, with the calls' values.
+// Emits: each row in its step, with the calls' values. A RANGE frame holds all rows of its time, so with one
+// a
+//        row comes out when the watermark has passed that time, or the input has ended.
 // Keeps: for each partition its accumulators and the rows of its frame; of an unbounded frame, only the rows
-//        that a call may pick. A partition whose RANGE frame has emptied is dropped.
+//        that a call may pick. A partition whose RANGE frame has emptied is dropped. With a RANGE
+//        frame, also the rows of the latest time.
 class StreamOver final : public RoundOperator {
  public:
-  StreamOver(QueryContext& context, const plan::Node& node)
-      : RoundOperator(context), one_row_a_step_(node.input().properties.one_row_a_step), frames_(node) {}
+  StreamOver(QueryContext& context, const plan::Node& node);
 
-  std::vector<NamedSynopsis> synopses() override { return {{"frames", &frames_}}; }
+  std::vector<NamedSynopsis> synopses() override;
+  Time next_due() const override { return peers_ ? peers_->next_due() : kEndOfTime; }
 
  private:
   void consume(Batch round) override;
 
   bool one_row_a_step_;
   SlidingFrames frames_;
+  std::optional<WaitingPeers> peers_;
 };
 
 // Over partitions that come whole: in a closing window's step, or by the end of a one-shot query's input.

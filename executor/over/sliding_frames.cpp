@@ -43,13 +43,15 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors, const CheckIn
   partitions_.resize(keys_.slot_end());
   if (over_.is_range) times_.resize(rows_.slot_end());
   moves_.reserve(2 * batch.size());
+  const auto time_of = [&](size_t row) { return (*batch.timeline)[batch.step_of(row)].time; };
   for (size_t row = 0; row < batch.size(); ++row) {
     if (batch.diff_of(row) == kForget) {
       reset(keys[row]);
       dropped_rows_.push_back(slots[row]);
     } else {
-      take(keys[row], slots[row], (*batch.timeline)[batch.step_of(row)].time);
+      take(keys[row], slots[row], time_of(row));
     }
+    if (!over_.waits_for_peers || row + 1 == batch.size() || time_of(row + 1) != time_of(row)) note_frames();
   }
   Rows values = results(errors, check_in);
 
@@ -90,7 +92,8 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors, const CheckIn
     if (start && std::cmp_greater(partition.size() - 1, -*start)) leave(partition);
     if (std::cmp_greater(partition.size() - partition.held, -end)) enter(partition);
   }
-  note_results(partition);
+  note_places(partition);
+  unread_.push_back(key);
 }
 
 void SlidingFrames::enter(Partition& partition) {
@@ -122,17 +125,24 @@ void SlidingFrames::drop(Partition& partition, size_t place) {
   emptied_.push_back(key);
 }
 
-void SlidingFrames::note_results(const Partition& partition) {
-  moves_.read(partition.group);
+void SlidingFrames::note_places(const Partition& partition) {
   for (size_t c = 0; c < noted_.size(); ++c) {
-    const plan::OverCall& call = over_.calls[c];
-    if (call.counts_places()) {
-      noted_[c].push_back(partition.place.of(call.kind));
-    } else if (call.kind != Kind::Aggregate) {
+    if (over_.calls[c].counts_places()) noted_[c].push_back(partition.place.of(over_.calls[c].kind));
+  }
+}
+
+void SlidingFrames::note_frames() {
+  for (const Slot key : unread_) {
+    const Partition& partition = partitions_[key];
+    moves_.read(partition.group);
+    for (size_t c = 0; c < noted_.size(); ++c) {
+      const plan::OverCall& call = over_.calls[c];
+      if (call.counts_places() || call.kind == Kind::Aggregate) continue;
       const int64_t n = call.kind == Kind::LastValue ? partition.held : call.n;
       noted_[c].push_back(n >= 1 && n <= partition.held ? partition.slots[partition.first + n - 1] : kNoSlot);
     }
   }
+  unread_.clear();
 }
 
 Rows SlidingFrames::results(RowErrors& errors, const CheckIn& check_in) {

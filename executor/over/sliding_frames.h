@@ -15,6 +15,7 @@ class SlidingFrames final : public Synopsis {
   explicit SlidingFrames(const plan::Node& node);
 
   // Moves the frames on by each row, and gives a row of the calls' values for each that is not one to forget.
+  // If frames hold a row's peers, the batch has all the rows of each of its times.
   Rows advance(const Batch& batch, RowErrors& errors, const CheckIn& check_in);
 
   size_t bytes() const override;
@@ -47,7 +48,8 @@ class SlidingFrames final : public Synopsis {
   void leave(Partition& partition);
   void drop(Partition& partition, size_t place);
   void reset(Slot key);
-  void note_results(const Partition& partition);
+  void note_places(const Partition& partition);
+  void note_frames();
   Rows results(RowErrors& errors, const CheckIn& check_in);
 
   plan::Over over_;
@@ -67,7 +69,8 @@ class SlidingFrames final : public Synopsis {
 
   FrameMoves moves_;
   std::vector<std::vector<int64_t>>
-      noted_;  // for each call but an aggregate: its place, or the slot of its row
+      noted_;                 // for each call but an aggregate: its place, or the slot of its row
+  std::vector<Slot> unread_;  // the partition of each row whose frame has yet to be read
   std::vector<Slot> dropped_rows_;
   std::vector<GroupId> dropped_groups_;
   std::vector<Slot> emptied_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/scheduler/scheduler.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 
@@ -23,7 +24,19 @@ bool Queue::has_room() const {
   return load_ < capacity;
 }
 
+void Queue::set_types(std::vector<Type> types) {
+  const auto may_differ = [](Type type) { return has_order_key(type.id); };
+  if (std::ranges::any_of(types, may_differ)) types_ = std::move(types);
+}
+
 void Queue::push(Batch batch) {
+  for (size_t c = 0; c < std::min(types_.size(), batch.rows.columns.size()); ++c) {
+    ColumnPtr& column = batch.rows.columns[c];
+    if (!has_order_key(types_[c].id) || column->type() == types_[c]) continue;
+    Column retyped(types_[c], 0);
+    append(*column, 0, column->size(), retyped);
+    column = share(std::move(retyped));
+  }
   const size_t bytes = batch.bytes();
   const Scheduler::Lock lock(scheduler_.mutex_);
   load_ += load_of(batch);

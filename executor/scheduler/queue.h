@@ -23,6 +23,9 @@ class Queue {
   // It is full with so many batches of the usual size.
   Queue(Task& producer, Task& consumer, size_t capacity_batches);
 
+  // Gives these types to the columns of each batch whose types say another way to compare their values.
+  void set_types(std::vector<Type> types);
+
   bool has_room() const;
   bool empty() const { return load_ == 0; }
   void push(Batch batch);
@@ -50,6 +53,7 @@ class Queue {
   size_t capacity_batches_;
   bool is_first_output_;
   std::atomic<size_t> load_ = 0;
+  std::vector<Type> types_;
   std::deque<Entry> entries_;
   std::optional<SqlError> error_;
   QueueStats stats_;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "common/decimal.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 namespace {
@@ -164,8 +165,19 @@ KeyLayout key_of_all(size_t columns, bool exact) {
 }
 
 Keys::Keys(const Rows& rows, const KeyLayout& layout) : count_(rows.count) {
+  std::vector<ColumnPtr> order_keys;  // for each part of the layout, if any has them
   for (const KeyColumn& key : layout) {
-    const Column& column = *rows.columns[key.index];
+    if (key.exact || !has_order_key(rows.columns[key.index]->type())) continue;
+    order_keys.resize(layout.size());
+    order_keys[&key - layout.data()] = share(order_keys_of(*rows.columns[key.index]));
+  }
+  const auto column_of = [&](const KeyColumn& key) -> const Column& {
+    const size_t place = &key - layout.data();
+    return place < order_keys.size() && order_keys[place] ? *order_keys[place] : *rows.columns[key.index];
+  };
+
+  for (const KeyColumn& key : layout) {
+    const Column& column = column_of(key);
     fixed_bytes_ += fixed_bytes_of(column, key);
     if (column.type().layout() != Layout::Text) continue;
     starts_.resize(count_ + 1);
@@ -177,7 +189,7 @@ Keys::Keys(const Rows& rows, const KeyLayout& layout) : count_(rows.count) {
   char* bytes = bytes_.get();
   std::vector<size_t> ends = starts_;
   for (const KeyColumn& key : layout) {
-    const Column& column = *rows.columns[key.index];
+    const Column& column = column_of(key);
     if (starts_.empty()) {
       write_column(column, key,
                    [bytes, stride = fixed_bytes_](size_t row, auto write) { write(bytes + row * stride); });
@@ -190,12 +202,16 @@ Keys::Keys(const Rows& rows, const KeyLayout& layout) : count_(rows.count) {
   }
 }
 
-int compare_as_keys(Layout layout, const std::byte* a, const std::byte* b, bool exact) {
-  return dispatch(layout, [&]<class T>() {
+int compare_as_keys(Type type, const std::byte* a, const std::byte* b, bool exact) {
+  return dispatch(type.layout(), [&]<class T>() {
     T values[2];
     std::memcpy(static_cast<void*>(&values[0]), a, sizeof(T));
     std::memcpy(static_cast<void*>(&values[1]), b, sizeof(T));
-    if constexpr (std::is_same_v<T, Text> || std::is_same_v<T, int64_t>) {
+    if constexpr (std::is_same_v<T, Text>) {
+      if (exact || !has_order_key(type)) return compare(values[0], values[1]);
+      // A NULL is no JSON, but both of these are NULL or neither is, and equal bytes are not looked into.
+      return compare_by_order_keys(values[0].view(), values[1].view(), type);
+    } else if constexpr (std::is_same_v<T, int64_t>) {
       return compare(values[0], values[1]);
     } else {
       char keys[2][kLongestFixedKey];

@@ -70,7 +70,7 @@ class Keys {
 };
 
 // How two values that are not NULL would compare as ascending keys. They need not be aligned.
-int compare_as_keys(Layout layout, const std::byte* a, const std::byte* b, bool exact);
+int compare_as_keys(Type type, const std::byte* a, const std::byte* b, bool exact);
 
 // Sorts ascending row indexes by their keys. Ties keep their order.
 void sort_by_key(std::span<RowIndex> rows, const Keys& keys);

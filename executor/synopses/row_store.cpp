@@ -93,7 +93,7 @@ int RowStore::compare(Slot a, Slot b, const KeyLayout& layout) const {
     const bool has_left = left[1 + key.index] == kYes;
     if (has_left != (right[1 + key.index] == kYes)) return has_left == key.nulls_first ? 1 : -1;
     const size_t offset = offsets_[key.index];
-    const int order = compare_as_keys(types_[key.index].layout(), left + offset, right + offset, key.exact);
+    const int order = compare_as_keys(types_[key.index], left + offset, right + offset, key.exact);
     if (order != 0) return (order < 0) == key.descending ? 1 : -1;
   }
   return 0;

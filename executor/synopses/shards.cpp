@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "executor/synopses/keys.h"
+#include "executor/synopses/value_order.h"
 
 namespace weir {
 namespace {
@@ -23,7 +24,7 @@ std::vector<Shard> shards_of(const Rows& keys) {
     const Column& column = *keys.columns[c];
     if (column.type().layout() == Layout::Int) {
       add([words = column.values<uint64_t>()](size_t row) { return words[row]; });
-    } else if (column.type().layout() == Layout::Text) {
+    } else if (column.type().layout() == Layout::Text && !has_order_key(column.type())) {
       add([texts = column.values<Text>()](size_t row) { return stable_hash_of(texts[row].view()); });
     } else {
       // These have several spellings of one value, such as 1.0 and 1.00.

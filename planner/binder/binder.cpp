@@ -131,6 +131,8 @@ plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {
   if (state_ttl) root = plan::limit_state(std::move(root), *state_ttl);
   root = plan::choose_methods(std::move(root), is_one_shot);
   plan::fit_sketches(root);
+  for (plan::AggregateCall* call : plan::calls_that_need_spellings(root))
+    call->remembers_spelling = context.follows(Rule::DistinctSpelling);
   root.columns = result;
 
   const bool uses_time = is_ordered || state_ttl || root.any(waits_for_time);

@@ -38,7 +38,7 @@ struct Bound {
 
 // What a query is for, which decides what its ORDER BY means.
 enum class QueryRole : uint8_t {
-  Inner,    // its order matters only to its LIMIT
+  Inner,    // its order matters only to its LIMIT, and to the query that reads it
   Operand,  // the same, but literals with no type are left for `convert` to type
   Final,    // a one-shot query's result, which comes in that order
 };
@@ -59,16 +59,30 @@ class Binder {
     Binder& binder_;
   };
 
+  // The same for an expression. Views and functions can nest them far deeper than any one text does.
+  class ExpressionNesting {
+   public:
+    explicit ExpressionNesting(Binder& binder);
+    ExpressionNesting(const ExpressionNesting&) = delete;
+    ExpressionNesting& operator=(const ExpressionNesting&) = delete;
+    ~ExpressionNesting() { --binder_.expression_depth_; }
+
+   private:
+    Binder& binder_;
+  };
+
   Binder(PlanContext& plan_context, QueryMode query_mode)
       : context(plan_context), mode(query_mode), build(plan_context) {}
 
   plan::Node bind_query(const ast::Query& query, const Scope* outer, QueryRole role);
   Bound bind_from(const ast::FromItem& item, const Block& block);
+  // Throws if an expression that stands in the one being bound would make that too deep.
+  void check_depth(size_t more) const;
   // Casts a query's columns to these types.
   plan::Node convert(plan::Node node, const plan::Columns& to);
   // For a result that leaves the plan: a regclass, say, becomes the text that it is shown as.
   plan::Node with_names_for_oids(plan::Node node);
-  // Adds the query's ORDER BY, LIMIT and OFFSET.
+  // Adds the query's ORDER BY, LIMIT and OFFSET. With no order of its own, it keeps that of what it reads.
   plan::Node order_and_limit(plan::Node node, std::vector<plan::SortKey> order, const ast::Query& query,
                              QueryRole role);
   // The same, within each partition.
@@ -103,6 +117,7 @@ class Binder {
   plan::ColumnMaker columns;
   bool in_computed_column = false;
   bool in_default = false;
+  size_t expansions = 0;  // of views, WITH queries and functions, that are being bound
 
  private:
   // A WITH query, and those that it can see.
@@ -119,6 +134,7 @@ class Binder {
   std::vector<plan::SortKey> order_of_outputs(const plan::Node& node, const ast::Query& query);
 
   plan::Node bind_named(const ast::ObjectName& name, size_t& hidden_columns);
+  plan::Node bind_view(const ObjectInfo& view, SourceOffset offset);
   plan::Node bind_pg_relation(const pg::Relation& relation, SourceOffset offset);
   plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
                              const Scope* outer);
@@ -129,6 +145,8 @@ class Binder {
   Bound bind_scalar_call(const ast::FromItem& item, const Scope& scope, plan::Node rows);
   std::optional<Bound> bind_lateral_join(const ast::Join& join, Bound& left);
   Bound bind_join(const ast::Join& join, const Block& block, SourceOffset offset);
+  Bound name_join(Bound joined, const ast::FromItem& item);
+  void mark_rows(Bound& side, const Block& block);
   std::vector<plan::Expr> merge_columns(const ast::Join& join, Scope& left, Scope& right, Scope& merged);
 
   // Those of the inputs below the node whose times are the node's.
@@ -140,8 +158,12 @@ class Binder {
   const ObjectInfo* view_ = nullptr;  // whose query is being bound
   size_t query_depth_ = 0;
   size_t query_count_ = 0;
+  size_t expression_depth_ = 0;
   int64_t sample_count_ = 0;
 };
+
+// The hidden column that is NULL where an outer join has found no row of its relation.
+inline const std::string kRowMark = "*";
 
 // The one row with no columns that a SELECT without FROM reads.
 plan::Node single_row();

@@ -110,9 +110,7 @@ class Decorrelator {
     };
     if (binder_.mode == QueryMode::Continuous && std::ranges::any_of(aggregate.calls, picks_by_order)) {
       throw unsupported("below an aggregate that follows the order of its rows, in a continuous query")
-          .with_hint(
-              "For first and last, use arg_min(value, time) and arg_max(value, time). Give array_agg and "
-              "ARRAY(query) an ORDER BY.");
+          .with_hint("Give it an ORDER BY, as in first(value ORDER BY id).");
     }
     const bool always_has_a_row = aggregate.keys.empty();
     for (auto key = keys.rbegin(); key != keys.rend(); ++key)

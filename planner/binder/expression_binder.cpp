@@ -13,8 +13,11 @@ using plan::ExprKind;
 
 namespace {
 
-// Those that `bind_special` knows.
-constexpr std::string_view kSpecialFunctions[] = {"coalesce",
+// Those that the binder itself knows.
+constexpr std::string_view kSpecialFunctions[] = {"and",
+                                                  "or",
+                                                  "array of rows",
+                                                  "coalesce",
                                                   "nullif",
                                                   "pg_typeof",
                                                   "current_setting",
@@ -28,15 +31,6 @@ constexpr std::string_view kSpecialFunctions[] = {"coalesce",
                                                   "current_database",
                                                   "pg_backend_pid",
                                                   "pg_advisory_unlock_all"};
-
-// The call as it was written, to name its column in EXPLAIN.
-std::string text_of(const AggregateCalls::Call& call) {
-  std::string args;
-  for (const Expr& arg : call.args) args += (args.empty() ? "" : ", ") + to_string(arg);
-  return fmt::format("{}({}{}){}", call.function->name, call.distinct ? "DISTINCT " : "",
-                     args.empty() ? "*" : args,
-                     call.filter ? fmt::format(" FILTER (WHERE {})", to_string(*call.filter)) : "");
-}
 
 SqlError misplaced_event(const ast::Expr& expr) {
   if (expr.event.kind == ast::EventIndex::Kind::All) {
@@ -53,6 +47,7 @@ SqlError misplaced_event(const ast::Expr& expr) {
 
 Expr ExpressionBinder::bind(const ast::Expr& expr) {
   try {
+    const Binder::ExpressionNesting nesting(binder_);
     Expr bound = bind_kind(expr);
     bound.offset = expr.offset;
     return bound;
@@ -159,8 +154,7 @@ std::optional<Expr> ExpressionBinder::find_outside(const ast::Expr& column, cons
 }
 
 Expr ExpressionBinder::bind_call(const ast::Expr& expr) {
-  // A user's function may be older than a built-in one of its name.
-  const bool is_users = find_function(binder_.context.catalog, expr.text) != nullptr;
+  const bool is_users = find_function(binder_.context, expr.text) != nullptr;
   if (expr.over || (!is_users && is_window_function(expr.text))) return bind_window_call(expr);
   if (!is_users && !binder_.context.functions.aggregate(expr.text).empty()) return bind_aggregate(expr);
   if (!is_users && unnesting && unnests(expr.text)) return bind_unnesting(expr);
@@ -211,111 +205,6 @@ Expr ExpressionBinder::bind_in_list(const ast::Expr& expr) {
                            : Expr::make(ExprKind::Or, TypeId::Boolean, std::move(tests));
 }
 
-Expr ExpressionBinder::bind_aggregate(const ast::Expr& expr) {
-  if (!aggregates_) {
-    throw SqlError(sqlstate::kGroupingError, "aggregate functions are not allowed in {}", clause_)
-        .with_hint(clause_ == "WHERE" ? "Use HAVING to filter on an aggregate."
-                                      : "Compute it in a subquery.");
-  }
-  ExpressionBinder inner(binder_, scope_, "an aggregate's argument");
-  AggregateCalls::Call call = inner.bind_arguments(expr);
-  const auto reads = [&](ExprKind kind) {
-    return std::ranges::any_of(call.args, [&](const Expr& arg) { return arg.has(kind); });
-  };
-  if (reads(ExprKind::Outer) && !reads(ExprKind::Column)) {
-    throw SqlError(sqlstate::kNotSupported, "an aggregate in a subquery cannot be over the query around it")
-        .with_hint("Compute it in a subquery in FROM first.");
-  }
-  std::ranges::move(inner.subqueries, std::back_inserter(aggregates_->subqueries));
-
-  for (const AggregateCalls::Call& known : aggregates_->calls) {
-    if (known.same_as(call)) return Expr::of(known.result);
-  }
-  call.result = binder_.columns.make(call.result.type, call.result.name);
-  return Expr::of(aggregates_->calls.emplace_back(std::move(call)).result);
-}
-
-AggregateCalls::Call ExpressionBinder::bind_arguments(const ast::Expr& call) {
-  const std::string& name = call.text;
-  AggregateCalls::Call bound{.distinct = call.distinct && name != "min" && name != "max"};
-  const bool is_star = call.args.size() == 1 && call.args[0]->kind == ast::ExprKind::Star;
-  if (!is_star) bound.args = bind_all(call.args);
-  if (name == "array_agg" && bound.args.size() == 1) bound.args = {make_array(build_, std::move(bound.args))};
-  const Overloads overloads = binder_.context.functions.aggregate(name);
-  if (name == "array_agg" && bound.args.size() != 1) {
-    throw SqlError(sqlstate::kUndefinedFunction, "array_agg takes one argument")
-        .with_hint("Write array_agg(value ORDER BY key).");
-  }
-  bound.function = &build_.resolve(name, overloads, bound.args, call.offset);
-  if (name.starts_with("percentile_") && !bound.args[1].reads_only({})) {
-    throw SqlError(sqlstate::kGroupingError, "the fraction of {} must be a constant", name)
-        .at(bound.args[1].offset)
-        .with_hint("Give a number from 0 to 1.");
-  }
-  if (call.filter)
-    bound.filter =
-        build_.coerce(bind(*call.filter), TypeId::Boolean, Coercion::Implicit, "argument of FILTER");
-  bound.result = {.type = bound.function->result, .name = text_of(bound)};
-  if (bound.function->sketching != Sketching::None) take_settings(bound, call.offset);
-  if (name == "array_agg" && call.distinct && call.order_by.empty()) {
-    bound.args.push_back(sort_key_of({{call.args[0]}}, {bound.args[0]}));
-    bound.function = &build_.resolve(name, overloads, bound.args, call.offset);
-  }
-  if (call.order_by.empty()) return bound;
-
-  std::vector<Expr> keys;
-  for (const ast::OrderItem& item : call.order_by) keys.push_back(bind(*item.expr));
-  Expr key = sort_key_of(call.order_by, std::move(keys));
-  if (!bound.function->order_matters) return bound;
-  const auto is_argument = [&](const ast::OrderItem& item) {
-    if (name == "array_agg") return make_array(build_, {bind(*item.expr)}) == bound.args[0];
-    return build_.coerce(bind(*item.expr), TypeId::Text, Coercion::Assignment) == bound.args[0];
-  };
-  const bool can_be_ordered = name == "string_agg" || name == "array_agg";
-  if (!can_be_ordered || (bound.distinct && !std::ranges::all_of(call.order_by, is_argument))) {
-    throw SqlError(sqlstate::kNotSupported, "this call of {} cannot have that ORDER BY", name)
-        .with_hint(can_be_ordered ? "With DISTINCT, order by the argument itself."
-                                  : "Use arg_min(value, key) or arg_max(value, key).");
-  }
-  bound.args.push_back(std::move(key));
-  bound.function = &build_.resolve(name, overloads, bound.args, call.offset);
-  return bound;
-}
-
-void ExpressionBinder::take_settings(AggregateCalls::Call& call, SourceOffset offset) {
-  const Signature& sketch = *call.function;
-  const auto first = call.args.end() - static_cast<ptrdiff_t>(sketch.settings);
-  std::vector<Value> values;
-  for (const Expr& setting : std::span(first, call.args.end())) {
-    const bool is_constant = setting.reads_only({}) && setting.is_pure();
-    const std::optional<Value> value = is_constant ? build_.evaluate(setting) : std::nullopt;
-    if (!is_constant || (value && value->is_null())) {
-      throw SqlError(sqlstate::kInvalidParameter, "this argument of {} must be a constant, and not NULL",
-                     sketch.name)
-          .at(setting.offset)
-          .with_hint("It shapes the sketch, so it is the same for all rows.");
-    }
-    call.settings.push_back(value ? Expr::constant(*value) : setting);
-    if (value) values.push_back(*value);
-  }
-  call.args.erase(first, call.args.end());
-  try {
-    // Parameters have no values while a statement is only described.
-    if (values.size() == sketch.settings)
-      binder_.context.functions.check_settings(sketch, call.args[0].type, values);
-  } catch (SqlError& error) {
-    error.message = fmt::format("{}: {}", sketch.name, error.message);
-    throw std::move(error).at(offset);
-  }
-}
-
-Expr ExpressionBinder::sort_key_of(const std::vector<ast::OrderItem>& order, std::vector<Expr> keys) {
-  std::string flags;
-  for (const ast::OrderItem& item : order) flags += (item.descending ? "dD" : "aA")[item.nulls_first ? 1 : 0];
-  keys.insert(keys.begin(), Expr::constant(Value::text(flags)));
-  return build_.call("sort_key", std::move(keys), order[0].expr->offset);
-}
-
 Expr ExpressionBinder::expand_at(const ast::Expr& call, const ObjectInfo& function, std::vector<Expr> args) {
   try {
     return expand_function(binder_, function, std::move(args));
@@ -328,7 +217,7 @@ Expr ExpressionBinder::expand_at(const ast::Expr& call, const ObjectInfo& functi
 
 std::optional<Expr> ExpressionBinder::bind_special(const ast::Expr& expr, std::vector<Expr>& args) {
   const std::string& name = expr.text;
-  if (const auto function = find_function(binder_.context.catalog, name)) {
+  if (const auto function = find_function(binder_.context, name)) {
     binder_.depend_on(function);
     return expand_at(expr, *function, std::move(args));
   }
@@ -393,20 +282,6 @@ void ExpressionBinder::refuse_if_continuous(const ast::Expr& call) const {
       .with_hint("Use a window, such as [RANGE 5 MINUTES], for recent rows, or rowtime for a row's time.");
 }
 
-plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
-                              const std::function<plan::ColumnId(Expr)>& column_of) {
-  plan::AggregateCall planned{
-      .function = call.function, .distinct = call.distinct, .settings = std::move(call.settings)};
-  if (call.filter) planned.filter = column_of(*call.filter);
-  for (Expr& arg : call.args) {
-    // FILTER guards the argument: sum(1 / x) FILTER (WHERE x <> 0) raises no error.
-    if (call.filter && arg.can_fail())
-      arg = build.choose({*call.filter, arg, Expr::constant(Value::null(arg.type))});
-    planned.args.push_back(column_of(std::move(arg)));
-  }
-  return planned;
-}
-
 Expr bind_constant(Binder& binder, const ast::Expr& expr, std::string_view clause) {
   const Scope none;
   try {
@@ -426,15 +301,17 @@ size_t times_named(const ast::Expr& expr, const std::string& name) {
 }
 
 bool is_built_in(const Functions& functions, const std::string& name) {
-  return std::ranges::count(functions.names(), name) > 0 || is_window_function(name) ||
+  return !functions.scalar(name).empty() || !functions.aggregate(name).empty() ||
+         !functions.set_returning(name).empty() || is_window_function(name) || unnests(name) ||
          pg::is_function(name) || std::ranges::count(kSpecialFunctions, name) > 0;
 }
 
-std::shared_ptr<const ObjectInfo> find_function(const Catalog& catalog, std::string name) {
+std::shared_ptr<const ObjectInfo> find_function(const PlanContext& context, const std::string& name) {
   constexpr std::string_view kOwnSchema = "public.";
-  if (name.starts_with(kOwnSchema)) name.erase(0, kOwnSchema.size());
-  auto object = catalog.find(function_name(name));
-  return object && object->kind == ObjectKind::Function ? object : nullptr;
+  auto object =
+      context.catalog.find(function_name(name.substr(name.starts_with(kOwnSchema) ? kOwnSchema.size() : 0)));
+  if (!object || object->kind != ObjectKind::Function) return nullptr;
+  return is_built_in(context.functions, name) && context.yields_to_built_in(*object) ? nullptr : object;
 }
 
 Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Expr> args) {
@@ -456,7 +333,10 @@ Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Exp
                                                  fmt::format("argument \"{}\"", parameter.name))});
   }
   const Binder::Nesting nesting(binder, function.body->offset);
+  ++binder.expansions;
   Expr body = ExpressionBinder(binder, parameters, "a function's body").bind_plain(*function.body);
+  --binder.expansions;
+  binder.check_depth(body.depth());
   return binder.build.coerce(std::move(body), function.result, Coercion::Assignment, "the function's result");
 }
 

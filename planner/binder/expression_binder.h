@@ -47,6 +47,8 @@ struct WindowCall {
   std::optional<int64_t> only_row;  // of lag and lead: the distance of the one row that is the frame
   std::vector<plan::Expr> partition;
   std::vector<plan::Expr> order;
+  std::vector<SortDirection> directions;  // for each of `order`
+  bool borrows_order = false;             // it has none of its own, so all of a partition's rows are peers
   ast::OverPtr over;
 };
 
@@ -94,11 +96,6 @@ class ExpressionBinder {
   plan::Expr bind_call(const ast::Expr& expr);
   plan::Expr bind_logic(const ast::Expr& expr);
   plan::Expr bind_in_list(const ast::Expr& expr);
-  plan::Expr bind_aggregate(const ast::Expr& expr);
-  // Its result has no id yet.
-  AggregateCalls::Call bind_arguments(const ast::Expr& call);
-  void take_settings(AggregateCalls::Call& call, SourceOffset offset);
-  plan::Expr sort_key_of(const std::vector<ast::OrderItem>& order, std::vector<plan::Expr> keys);
   std::optional<plan::Expr> find_outside(const ast::Expr& column, const Scope* scope);
   // Functions that are a rule of the binder's rather than a kernel.
   std::optional<plan::Expr> bind_special(const ast::Expr& expr, std::vector<plan::Expr>& args);
@@ -107,6 +104,14 @@ class ExpressionBinder {
   void refuse_catalog_unless_one_shot(std::string_view what) const;
   plan::Expr expand_at(const ast::Expr& call, const ObjectInfo& function, std::vector<plan::Expr> args);
   plan::Expr bind_cast(const ast::Expr& expr);
+
+  // In aggregate_binder.cpp.
+  plan::Expr bind_aggregate(const ast::Expr& expr);
+  // Its result has no id yet.
+  AggregateCalls::Call bind_arguments(const ast::Expr& call);
+  std::vector<plan::Expr> bind_star_argument(const ast::Expr& star);
+  void bind_own_order(const ast::Expr& call, AggregateCalls::Call& bound);
+  void take_settings(AggregateCalls::Call& call, SourceOffset offset);
 
   // In array_binder.cpp and catalog_binder.cpp. The first may only cast the arguments, for an overload.
   std::optional<plan::Expr> bind_array_call(const ast::Expr& expr, std::vector<plan::Expr>& args);
@@ -143,10 +148,16 @@ bool unnests(const std::string& function);
 // Adds the column of places.
 plan::Node unnest(Binder& binder, plan::Node rows, Unnesting calls);
 
+// Calls that see the rows' order, and have no ORDER BY, take that of the rows' view or subquery.
+void order_window_calls(Binder& binder, plan::Node& rows, std::vector<WindowCall>& calls);
 // Adds a column for each call's result.
 plan::Node attach_window_calls(Binder& binder, plan::Node rows, std::vector<WindowCall> calls);
 bool is_window_function(const std::string& name);
 
+// Gives an order to each first, last, string_agg and array_agg that has none: the one that the rows' view or
+// subquery declares, or else that of their stream.
+void order_sequences(Binder& binder, plan::Node& rows, const std::vector<plan::Expr>& group_keys,
+                     std::vector<AggregateCalls::Call>& calls);
 // The call, with a column for each argument and its filter. `column_of` computes one.
 plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
                               const std::function<plan::ColumnId(plan::Expr)>& column_of);
@@ -156,7 +167,8 @@ plan::Expr bind_constant(Binder& binder, const ast::Expr& expr, std::string_view
 // How often an expression names a column or parameter.
 size_t times_named(const ast::Expr& expr, const std::string& name);
 
-std::shared_ptr<const ObjectInfo> find_function(const Catalog& catalog, std::string name);
+// The user's function that a call of this name means, if any.
+std::shared_ptr<const ObjectInfo> find_function(const PlanContext& context, const std::string& name);
 // A user's function is its body, with the arguments in place of the parameters.
 plan::Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<plan::Expr> args);
 

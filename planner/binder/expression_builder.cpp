@@ -74,6 +74,12 @@ Value number_literal(const std::string& text) {
   return parse_value(text, fits ? TypeId::Numeric : TypeId::Double, TimeZone());
 }
 
+std::vector<SortDirection> directions_of(const std::vector<ast::OrderItem>& order) {
+  std::vector<SortDirection> directions;
+  for (const ast::OrderItem& item : order) directions.push_back({item.descending, item.nulls_first});
+  return directions;
+}
+
 Type common_type_or_throw(Type a, Type b, std::string_view construct, SourceOffset offset) {
   if (const std::optional<Type> common = common_type(a, b)) return *common;
   throw SqlError(sqlstate::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct, a.name(),
@@ -236,16 +242,29 @@ Expr ExpressionBuilder::coalesce(std::vector<Expr> args) {
   return fold(Expr::make(ExprKind::Coalesce, type, std::move(args)));
 }
 
+Expr ExpressionBuilder::sort_key(std::vector<Expr> keys, const std::vector<SortDirection>& directions) {
+  std::string flags;
+  for (const auto [descending, nulls_first] : directions)
+    flags += (descending ? "dD" : "aA")[nulls_first ? 1 : 0];
+  const SourceOffset offset = keys[0].offset;
+  keys.insert(keys.begin(), Expr::constant(Value::text(flags)));
+  return call("sort_key", std::move(keys), offset);
+}
+
 Expr ExpressionBuilder::duplicate(const Expr& expr) {
-  constexpr size_t kMostParts = 1'000'000;
-  duplicated_parts_ += expr.size();
-  if (duplicated_parts_ > kMostParts) {
-    throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts",
-                   kMostParts)
-        .at(expr.offset)
-        .with_hint("Compute the inner parts in a subquery, or put a long list in a table.");
-  }
+  count_added_parts(expr.size(), expr.offset);
   return expr;
+}
+
+void ExpressionBuilder::count_added_parts(size_t parts, SourceOffset offset) {
+  constexpr size_t kMostParts = 1'000'000;
+  added_parts_ += parts;
+  if (added_parts_ <= kMostParts || !context_.follows(Rule::LimitsAfterExpansion)) return;
+  throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts",
+                 kMostParts)
+      .at(offset)
+      .with_hint(
+          "Compute the inner parts in a subquery or a materialized view, or put a long list in a table.");
 }
 
 std::optional<Value> ExpressionBuilder::evaluate(const Expr& expr) {
@@ -263,6 +282,7 @@ std::optional<Value> ExpressionBuilder::evaluate(const Expr& expr) {
 }
 
 Expr ExpressionBuilder::fold(Expr expr) {
+  expr.zone = fixed_zone;
   const auto is_constant = [](const Expr& arg) { return arg.kind == ExprKind::Constant; };
   if (!std::ranges::all_of(expr.args, is_constant) || !expr.is_pure()) return expr;
   try {

@@ -9,6 +9,15 @@
 
 namespace weir {
 
+struct SortDirection {
+  bool operator==(const SortDirection&) const = default;
+
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+std::vector<SortDirection> directions_of(const std::vector<ast::OrderItem>& order);
+
 // Makes typed expressions from typed parts: chooses overloads, adds casts and folds constants.
 class ExpressionBuilder {
  public:
@@ -32,14 +41,21 @@ class ExpressionBuilder {
   // CASE: condition, result, ..., else.
   plan::Expr choose(std::vector<plan::Expr> args);
   plan::Expr coalesce(std::vector<plan::Expr> args);
+  // Bytes that sort as rows do by these keys.
+  plan::Expr sort_key(std::vector<plan::Expr> keys, const std::vector<SortDirection>& directions);
 
   // For a construct that reads an operand twice. It limits the total, which nesting could make exponential.
   plan::Expr duplicate(const plan::Expr& expr);
+  // Counts parts that a view, a function or a repeated operand has added to the statement.
+  void count_added_parts(size_t parts, SourceOffset offset);
   // Nothing if it depends on a parameter that has no value yet.
   std::optional<Value> evaluate(const plan::Expr& expr);
 
   // In catalog_binder.cpp. What pg::Contents has for a key under a topic, or NULL.
   plan::Expr catalog_entry(std::string_view topic, plan::Expr key);
+
+  // While it is set, calls and casts are worked out in this zone, whatever that of their query.
+  std::optional<TimeZone> fixed_zone;
 
  private:
   plan::Expr directory(std::string_view topic);
@@ -52,7 +68,7 @@ class ExpressionBuilder {
   SqlError no_overload(const std::string& name, Overloads overloads, const std::vector<Type>& types) const;
 
   PlanContext& context_;
-  size_t duplicated_parts_ = 0;
+  size_t added_parts_ = 0;
 };
 
 // An integer of the least type that holds it; else NUMERIC, or DOUBLE PRECISION if that would lose digits.

@@ -21,6 +21,29 @@ bool reads_a_row(const ast::TableCall& call, bool counts_subqueries) {
   return std::ranges::any_of(call.args, reads);
 }
 
+// Collects each t of count(t.*).
+void find_counted_relations(const ast::ExprPtr& expr, std::set<std::string>& relations) {
+  if (!expr) return;
+  for (const ast::ExprPtr& arg : expr->args) {
+    if (arg->kind == ast::ExprKind::Star && !arg->qualifier.empty()) relations.insert(arg->qualifier);
+    find_counted_relations(arg, relations);
+  }
+  if (!expr->over) return;
+  for (const ast::ExprPtr& key : expr->over->partition_by) find_counted_relations(key, relations);
+  for (const ast::OrderItem& key : expr->over->order_by) find_counted_relations(key.expr, relations);
+}
+
+std::set<std::string> counted_relations(const ast::Query* query) {
+  std::set<std::string> relations;
+  const auto* select = query ? std::get_if<ast::Select>(&query->body) : nullptr;
+  if (!select) return relations;
+  for (const ast::SelectItem& item : select->items) find_counted_relations(item.expr, relations);
+  for (const ast::OrderItem& item : query->order_by) find_counted_relations(item.expr, relations);
+  for (const ast::ExprPtr& expr : select->distinct_on) find_counted_relations(expr, relations);
+  for (const ast::ExprPtr& expr : {select->having, select->qualify}) find_counted_relations(expr, relations);
+  return relations;
+}
+
 }  // namespace
 
 Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
@@ -37,12 +60,7 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   }
   if (const auto* join = std::get_if<ast::Join>(&item.source)) {
     Bound joined = bind_join(*join, block, item.offset);
-    if (item.alias.text.empty()) return joined;
-    Scope renamed;
-    for (const Scope::Entry& entry : joined.scope.expand("", item.offset))
-      renamed.add({item.alias.text, entry.name, entry.value});
-    if (joined.window) name_bounds(*joined.window, item.alias.text, renamed);
-    return {std::move(joined.node), std::move(renamed), std::move(joined.window)};
+    return item.alias.text.empty() ? std::move(joined) : name_join(std::move(joined), item);
   }
 
   if (std::holds_alternative<ast::Pattern>(item.source)) {
@@ -82,6 +100,29 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   return bound;
 }
 
+Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
+  const std::vector<Scope::Entry> entries = joined.scope.expand("", item.offset);
+  plan::Columns names;
+  for (const Scope::Entry& entry : entries) names.push_back({.name = entry.name});
+  if (!item.column_aliases.empty() && context.follows(Rule::JoinColumnNames))
+    rename(names, item.column_aliases);
+  Scope renamed;
+  for (size_t c = 0; c < entries.size(); ++c) renamed.add({item.alias.text, names[c].name, entries[c].value});
+  if (joined.window) name_bounds(*joined.window, item.alias.text, renamed);
+  return {std::move(joined.node), std::move(renamed), std::move(joined.window)};
+}
+
+// For a side of a join that may be made of NULLs.
+void Binder::mark_rows(Bound& side, const Block& block) {
+  for (const std::string& relation : counted_relations(block.query)) {
+    if (!side.scope.has_relation(relation) || side.scope.find(relation, kRowMark, 0)) continue;
+    if (!context.follows(Rule::CountOfRelation)) return;
+    const plan::Column mark = columns.make(TypeId::Boolean, relation + ".*");
+    side.node = plan::extend(std::move(side.node), {mark}, {Expr::constant(Value::boolean(true))});
+    side.scope.add({relation, kRowMark, Expr::of(mark), true});
+  }
+}
+
 plan::Sample Binder::bind_sample(const ast::Sample& sample) {
   const double percent = bind_number(*sample.percent, "TABLESAMPLE").value_or(100);
   if (std::isnan(percent) || percent < 0 || percent > 100) {
@@ -114,8 +155,7 @@ void Binder::add_rowtime(const std::string& relation, Bound& stream) {
 Bound Binder::bind_table_call(const ast::FromItem& item, const Scope& scope, Node rows, bool keeps_empty) {
   const auto& [name, written] = std::get<ast::TableCall>(item.source);
   const Overloads overloads = context.functions.set_returning(name.text);
-  if (find_function(context.catalog, name.text) ||
-      (overloads.empty() && is_built_in(context.functions, name.text)))
+  if (find_function(context, name.text) || (overloads.empty() && is_built_in(context.functions, name.text)))
     return bind_scalar_call(item, scope, std::move(rows));
   ExpressionBinder binder(*this, scope, "a function in FROM");
   std::vector<Expr> args;
@@ -188,10 +228,10 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
     return node;
   }
 
-  // A user's object may be older than a relation of its name in PostgreSQL's catalog.
-  const pg::Relation* relation = pg::find_relation(name.schema, name.name);
-  if (relation && (!name.schema.empty() || !context.catalog.find(name.name)))
-    return bind_pg_relation(*relation, name.offset);
+  if (const pg::Relation* relation = pg::find_relation(name.schema, name.name)) {
+    const auto users = name.schema.empty() ? context.catalog.find(name.name) : nullptr;
+    if (!users || context.yields_to_built_in(*users)) return bind_pg_relation(*relation, name.offset);
+  }
 
   std::shared_ptr<const ObjectInfo> object = context.catalog.get(name);
   if (object->kind >= ObjectKind::Sink) {
@@ -216,16 +256,29 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
     hidden_columns = std::ranges::count(object->columns, true, &ColumnInfo::hidden);
     return scan(std::move(object));
   }
+  Node rows = bind_view(*object, name.offset);
+  if (context.setting("is_superuser") == "on" || !context.follows(Rule::ViewsHideRows)) return rows;
+  plan::Project barrier{.hides_rows = true};
+  std::ranges::transform(rows.columns, std::back_inserter(barrier.exprs), Expr::of);
+  return Node::over(std::move(rows), std::move(barrier));
+}
+
+Node Binder::bind_view(const ObjectInfo& view, SourceOffset offset) {
   try {
-    const ObjectInfo* outer_view = std::exchange(view_, object.get());
-    Node node = bind_definition(*object->query, nullptr, nullptr);
+    const ObjectInfo* outer_view = std::exchange(view_, &view);
+    Node node = bind_definition(*view.query, nullptr, nullptr);
     view_ = outer_view;
-    for (size_t c = 0; c < node.columns.size(); ++c) node.columns[c].name = object->columns[c].name;
+    if (node.columns.size() != view.columns.size()) {
+      throw SqlError(sqlstate::kNotInPrerequisiteState,
+                     "a name in the view has come to mean a built-in relation")
+          .with_hint("Make the view again, with public. before that name.");
+    }
+    for (size_t c = 0; c < node.columns.size(); ++c) node.columns[c].name = view.columns[c].name;
     return node;
   } catch (SqlError& error) {
     // Its position is one in the view's own text.
-    error.offset = name.offset;
-    if (error.context.empty()) error.context = fmt::format("in view \"{}\"", object->name);
+    error.offset = offset;
+    if (error.context.empty()) error.context = fmt::format("in view \"{}\"", view.name);
     throw;
   }
 }
@@ -233,7 +286,9 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
 Node Binder::bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
                              const Scope* outer) {
   std::swap(common_tables_, visible);
+  ++expansions;
   Node node = bind_query(query, outer, QueryRole::Inner);
+  --expansions;
   common_tables_ = std::move(visible);
   return node;
 }
@@ -262,6 +317,8 @@ Bound Binder::bind_join(const ast::Join& join, const Block& block, SourceOffset 
   left.scope.outer = block.outer;
   if (std::optional<Bound> lateral = bind_lateral_join(join, left)) return std::move(*lateral);
   Bound right = bind_from(*join.right, block);
+  if (join.kind == ast::JoinKind::Right || join.kind == ast::JoinKind::Full) mark_rows(left, block);
+  if (join.kind == ast::JoinKind::Left || join.kind == ast::JoinKind::Full) mark_rows(right, block);
   Bound joined;
   joined.scope.outer = block.outer;
   std::vector<Expr> conditions = merge_columns(join, left.scope, right.scope, joined.scope);

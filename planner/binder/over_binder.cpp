@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "planner/binder/expression_binder.h"
+#include "planner/binder/row_order.h"
 #include "planner/time_bounds.h"
 
 // Window functions: f(...) OVER (...). Calls that share a window become one Over node.
@@ -53,7 +54,7 @@ struct WindowShape {
 
   std::vector<Expr> partition;
   std::vector<Expr> order;
-  std::vector<std::pair<bool, bool>> directions;  // descending, and NULLs first
+  std::vector<SortDirection> directions;
   bool is_range = true;
   Bound start{BoundKind::UnboundedPreceding};
   Bound end{BoundKind::CurrentRow};
@@ -64,13 +65,13 @@ class OverPlanner {
   explicit OverPlanner(Binder& binder) : binder_(binder), build_(binder.build) {}
 
   WindowShape shape_of(const WindowCall& call) {
-    WindowShape shape{call.partition, call.order};
-    for (const ast::OrderItem& item : call.over->order_by)
-      shape.directions.emplace_back(item.descending, item.nulls_first);
+    WindowShape shape{call.partition, call.order, call.directions};
     if (call.only_row) {
       shape.is_range = false;
       shape.start = shape.end = {*call.only_row > 0 ? BoundKind::Following : BoundKind::Preceding,
                                  Expr::constant(Value::bigint(std::abs(*call.only_row)))};
+    } else if (has_frame(call.kind) && call.borrows_order && call.over->is_range) {
+      shape.end = {BoundKind::UnboundedFollowing};
     } else if (has_frame(call.kind)) {
       shape.is_range = call.over->is_range;
       shape.start = bind_bound(call.over->start, shape.is_range);
@@ -79,13 +80,13 @@ class OverPlanner {
     return shape;
   }
 
-  // Whether each row's result is known as soon as the row is.
+  // Whether each row's result is known once the stream has passed the row's time.
   static bool follows_stream(const Node& rows, const WindowShape& shape, CallKind kind) {
     if (!rows.properties.is_stream || rows.properties.in_windows || shape.order.size() != 1) return false;
     const std::optional<TickRange> offset = plan::time_offset_of(shape.order[0], rows);
     const bool needs_later_rows = kind == CallKind::PercentRank || kind == CallKind::CumeDist ||
                                   kind == CallKind::Ntile || shape.end.kind > BoundKind::CurrentRow;
-    return offset && offset->is_exact() && !shape.directions[0].first && !needs_later_rows;
+    return offset && offset->is_exact() && !shape.directions[0].descending && !needs_later_rows;
   }
 
   Node add_node(Node rows, const WindowShape& shape, std::vector<WindowCall> calls) {
@@ -97,9 +98,12 @@ class OverPlanner {
     for (const Expr& key : shape.partition) over.partition.push_back(column_of(key));
     for (size_t k = 0; k < shape.order.size() && !is_stream; ++k)
       over.order.push_back(
-          {column_of(shape.order[k]), shape.directions[k].first, shape.directions[k].second});
+          {column_of(shape.order[k]), shape.directions[k].descending, shape.directions[k].nulls_first});
     over.start = plan_bound(shape, shape.start, over);
     over.end = plan_bound(shape, shape.end, over);
+    over.waits_for_peers = is_stream && over.is_range && over.end.distance == 0 &&
+                           std::ranges::any_of(calls, has_frame, &WindowCall::kind) &&
+                           binder_.context.follows(Rule::RangePeers);
 
     plan::Columns results;
     for (WindowCall& call : calls) {
@@ -131,7 +135,7 @@ class OverPlanner {
       return {sign * binder_.ticks_of(*bound.distance, shape.order[0].type, "a frame's distance", 0)};
 
     const Expr distance = checked_distance(shape, *bound.distance);
-    const bool adds = (sign > 0) != shape.directions[0].first;
+    const bool adds = (sign > 0) != shape.directions[0].descending;
     Expr key = shape.order[0];
     if (key.type.is_integer()) key = build_.coerce(std::move(key), TypeId::Numeric, Coercion::Implicit);
     const Expr limit = build_.call(adds ? "+" : "-", key, distance);
@@ -210,7 +214,7 @@ Expr ExpressionBinder::bind_window_call(const ast::Expr& expr) {
         .with_hint("They stand in the select list, QUALIFY and ORDER BY, and not inside one another.");
   }
   std::vector<WindowCall>& calls = *std::exchange(window_calls, nullptr);
-  WindowCall call{.over = expr.over};
+  WindowCall call{.directions = directions_of(expr.over->order_by), .over = expr.over};
   for (const ast::ExprPtr& key : expr.over->partition_by) call.partition.push_back(build_.typed(bind(*key)));
   for (const ast::OrderItem& key : expr.over->order_by) call.order.push_back(build_.typed(bind(*key.expr)));
   bind_window_arguments(expr, call);
@@ -260,6 +264,21 @@ void ExpressionBinder::bind_window_arguments(const ast::Expr& expr, WindowCall& 
   const int64_t distance =
       expr.args.size() > 1 ? binder_.bind_size(*expr.args[1], expr.text + "'s distance", -INT32_MAX) : 1;
   call.only_row = expr.text == "lag" ? -distance : distance;
+}
+
+void order_window_calls(Binder& binder, Node& rows, std::vector<WindowCall>& calls) {
+  for (WindowCall& call : calls) {
+    const bool sees_order =
+        call.kind == CallKind::Aggregate
+            ? call.call.function->order_matters || !call.over->is_range
+            : has_frame(call.kind) || call.kind == CallKind::RowNumber || call.kind == CallKind::Ntile;
+    if (!call.order.empty() || !sees_order) continue;
+    for (const plan::SortKey& key : carry_declared_order(binder, rows)) {
+      call.order.push_back(Expr::of(rows.columns[plan::index_of(rows.columns, key.column)]));
+      call.directions.push_back({key.descending, key.nulls_first});
+      call.borrows_order = true;
+    }
+  }
 }
 
 Node attach_window_calls(Binder& binder, Node rows, std::vector<WindowCall> calls) {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "common/limits.h"
+#include "planner/binder/row_order.h"
 #include "planner/binder/select_binder.h"
 
 // Queries other than a SELECT block: WITH, VALUES, set operations, ISTREAM, and ORDER BY and LIMIT on any.
@@ -47,6 +48,21 @@ Binder::Nesting::Nesting(Binder& binder, SourceOffset offset) : binder_(binder) 
           fmt::format("The limits are {} in all and {} inside one another. A function's call counts as one.",
                       kMostQueries, limits::kNesting))
       .with_hint("Make some of the views materialized.");
+}
+
+Binder::ExpressionNesting::ExpressionNesting(Binder& binder) : binder_(binder) {
+  binder.check_depth(1);
+  if (binder.expansions > 0) binder.build.count_added_parts(1, 0);
+  ++binder.expression_depth_;
+}
+
+void Binder::check_depth(size_t more) const {
+  constexpr size_t kMostDepth = 2 * limits::kNesting;
+  if (expression_depth_ + more <= kMostDepth || !context.follows(Rule::LimitsAfterExpansion)) return;
+  throw SqlError(sqlstate::kTooComplex,
+                 "with its views and functions put in place, an expression is nested more than {} deep",
+                 kMostDepth)
+      .with_hint("Compute the inner parts in a subquery in FROM, or in a materialized view.");
 }
 
 Node Binder::bind_query(const ast::Query& query, const Scope* outer, QueryRole role) {
@@ -197,7 +213,7 @@ Node Binder::bind_set_operation(const ast::SetOperation& operation, const Scope*
 }
 
 Node Binder::convert(Node node, const plan::Columns& to) {
-  if (!node.as<plan::Project>()) {
+  if (!node.as<plan::Project>() || !node.declared_order.empty()) {
     plan::Project identity;
     std::ranges::transform(node.columns, std::back_inserter(identity.exprs), Expr::of);
     node = Node::over(std::move(node), std::move(identity));
@@ -231,7 +247,17 @@ std::vector<plan::SortKey> Binder::order_of_outputs(const Node& node, const ast:
 
 Node Binder::order_and_limit(Node node, std::vector<plan::SortKey> order, const ast::Query& query,
                              QueryRole role) {
-  if (role != QueryRole::Final) return limit_each(std::move(node), {.order = std::move(order)}, query);
+  if (order.empty() && (role == QueryRole::Final || query.limit || query.skip)) {
+    const plan::Columns shown = node.columns;
+    order = carry_declared_order(*this, node);
+    if (!order.empty())
+      return plan::select(order_and_limit(std::move(node), std::move(order), query, role), shown);
+  }
+  if (role != QueryRole::Final) {
+    node = limit_each(std::move(node), {.order = order}, query);
+    if (!order.empty()) node.declared_order = std::move(order);
+    return node;
+  }
   const std::optional<int64_t> limit = query.limit ? bind_count(*query.limit, "LIMIT", 0) : std::nullopt;
   const int64_t skip = query.skip ? bind_count(*query.skip, "OFFSET", 0).value_or(0) : 0;
   if (limit || skip > 0) {

@@ -33,6 +33,7 @@ class Scope {
   // Throws if both have a relation of one name.
   void append(Scope other, SourceOffset offset);
 
+  bool has_relation(const std::string& relation) const;
   // Null if there is no such column. Throws if there are several.
   const Entry* find(const std::string& qualifier, const std::string& name, SourceOffset offset) const;
   Entry& get(const ast::Name& name);
@@ -55,8 +56,6 @@ class Scope {
   std::vector<Correlation>* correlations = nullptr;
 
  private:
-  bool has_relation(const std::string& relation) const;
-
   std::vector<Entry> entries_;
   std::map<const ast::Expr*, plan::Expr> event_values_;
 };

@@ -5,6 +5,7 @@
 
 #include "common/limits.h"
 #include "planner/binder/arrivals.h"
+#include "planner/binder/row_order.h"
 #include "planner/binder/window_binder.h"
 #include "planner/rewrites/rewrites.h"
 
@@ -103,6 +104,10 @@ Node SelectBinder::bind(QueryRole role) {
   } else if (!select_.group_by.empty() || (select_.having && !select_.is_siddhi) ||
              !aggregates_.calls.empty()) {
     if (select_.is_siddhi) read_last_rows();
+    // As with GROUP BY, a key of which no row passes has no result.
+    if (!where_.empty() && !from_.window->partition.empty() &&
+        binder_.context.follows(Rule::PartitionKeysGroup))
+      from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
     aggregate();
   } else {
     from_.node = plan::filter(std::move(from_.node), std::move(where_));
@@ -135,7 +140,9 @@ Node SelectBinder::bind(QueryRole role) {
   if (!distinct_on.empty()) {
     plan::TopN first{.partition = window_keys, .order = order, .limit = 1};
     for (const size_t output : distinct_on) first.partition.push_back(columns[output].id);
-    from_.node = Node::over(std::move(from_.node), std::move(first));
+    if (order.empty()) first.order = carry_declared_order(binder_, from_.node);
+    from_.node = Node::over(std::move(from_.node), first);
+    if (order.empty()) from_.node.declared_order = first.order;
   }
   return finish({columns.begin(), columns.begin() + static_cast<ptrdiff_t>(visible_outputs_)},
                 std::move(order), std::move(window_keys), role);
@@ -216,6 +223,7 @@ void SelectBinder::apply_having_and_qualify() {
   refuse_early_reading(later);
   from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
   if (!window_calls_.empty()) {
+    order_window_calls(binder_, from_.node, window_calls_);
     for (WindowCall& call : window_calls_)
       call.partition.insert(call.partition.begin(), window_keys_.begin(), window_keys_.end());
     keep_used_columns(later);
@@ -356,6 +364,7 @@ std::vector<Expr> SelectBinder::seeds_for(const Node& rows) const {
 
 void SelectBinder::compute_groups() {
   Node rows = attach(binder_, std::move(from_.node), std::move(aggregates_.subqueries));
+  order_sequences(binder_, rows, keys_, aggregates_.calls);
   ungrouped_ = plan::ids_of(rows.columns);
 
   // Keys, arguments and filters are computed together, each once.
@@ -375,7 +384,7 @@ void SelectBinder::compute_groups() {
   for (AggregateCalls::Call& call : aggregates_.calls) {
     columns.push_back(call.result);
     if (call.function->is_seeded) std::ranges::copy(seeds_for(rows), std::back_inserter(call.args));
-    // A window still has a result if WHERE drops all its rows.
+    // A window with no keys still has a result if WHERE drops all its rows.
     if (!where_.empty()) {
       std::vector<Expr> conditions = where_;
       if (call.filter) conditions.push_back(std::move(*call.filter));

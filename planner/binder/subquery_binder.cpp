@@ -3,6 +3,7 @@
 
 #include "planner/binder/decorrelation.h"
 #include "planner/binder/expression_binder.h"
+#include "planner/binder/row_order.h"
 
 // Subqueries in expressions become left joins, so for a stream they are look-ups.
 namespace weir {
@@ -55,7 +56,7 @@ Node domain_of(Binder& binder, Node rows, const Subquery& subquery) {
   rows = plan::filter(std::move(rows), std::move(guards));
   if (rows.properties.in_windows) rows = Node::over(std::move(rows), plan::ToStream{});
   rows = plan::project(std::move(rows), std::move(values), std::move(columns));
-  if (rows.properties.is_stream && binder.mode == QueryMode::Continuous)
+  if (rows.properties.is_stream && (binder.mode == QueryMode::Continuous || plan::slides(subquery.relation)))
     rows = Node::over(std::move(rows), plan::Window{plan::Window::Kind::LastStep});
   return Node::over(std::move(rows), plan::Tally{});
 }
@@ -170,7 +171,11 @@ Expr ExpressionBinder::bind_array_of_rows(const ast::Expr& expr) {
   std::vector<Expr> args = {make_array(build_, {Expr::of(only_column(rows, added))})};
   std::vector<Expr> keys;
   for (const size_t place : key_places) keys.push_back(Expr::of(rows.columns[place]));
-  if (!keys.empty()) args.push_back(sort_key_of(keyed->order_by, std::move(keys)));
+  if (!keys.empty()) {
+    args.push_back(build_.sort_key(std::move(keys), directions_of(keyed->order_by)));
+  } else if (const std::vector<plan::SortKey> order = carry_declared_order(binder_, rows); !order.empty()) {
+    args.push_back(sort_key_for(build_, rows, order));
+  }
   rows = summarise(std::move(rows), {{"array_agg", std::move(args)}});
   Expr array = Expr::of(rows.columns[0]);
   subqueries.push_back(std::move(subquery));

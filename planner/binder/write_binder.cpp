@@ -72,6 +72,7 @@ plan::Plan WriteBinder::inserted_rows(const ast::Insert& insert) {
         source, nullptr, source.order_by.empty() && !source.limit ? QueryRole::Operand : QueryRole::Final);
     match_width(ordinals, rows.columns.size(), insert, source.offset);
     rows = binder_.convert(std::move(rows), columns_at(ordinals));
+    if (target_.is_stream) rows = binder_.order_and_limit(std::move(rows), {}, {}, QueryRole::Final);
   }
   if (ordinals == target_ordinals(target_, {})) return binder_.finish(std::move(rows));
   std::vector<Expr> row = whole_row(ordinals, rows.columns);
@@ -172,9 +173,14 @@ std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
     const ast::ExprPtr& formula = target_.columns[ordinal].computed;
     if (!formula) continue;
     ExpressionBinder binder(binder_, scope, "a computed column");
+    // The value must not depend on who writes the row.
+    const TimeZone writers_zone = std::exchange(binder_.context.zone, target_.zone);
+    binder_.build.fixed_zone = target_.zone;
     binder_.in_computed_column = true;
     row[ordinal] = assign(*formula, ordinal, binder);
     binder_.in_computed_column = false;
+    binder_.build.fixed_zone.reset();
+    binder_.context.zone = writers_zone;
     if (!row[ordinal].is_pure()) {
       throw SqlError(sqlstate::kNotSupported,
                      "computed column \"{}\" cannot read a value that is drawn at random here",

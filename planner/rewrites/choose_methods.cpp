@@ -63,25 +63,46 @@ void merge_top_n(Node& node) {
   node.inputs[0] = Node(std::move(node.inputs[0].inputs[0]));
 }
 
-Node choose(Node node, bool steps_are_seen) {
-  if (steps_are_seen) merge_top_n(node);
-  if (node.as<Hold>() && !steps_are_seen) return choose(std::move(node.inputs[0]), false);
-  for (Node& input : node.inputs) {
-    const bool shows_steps = node.as<Snapshots>() || (node.as<ToStream>() && !input.properties.in_windows);
-    input = choose(std::move(input), steps_are_seen || shows_steps);
+// How much of a node's output matters.
+enum class Sight : uint8_t {
+  FinalResult,
+  AtEachRow,  // a one-shot query looks it up for each row of a stream
+  EveryStep,
+};
+
+// A one-shot query's look-up sees the present, unless it is in a sliding window.
+Sight sight_of_input(const Node& node, size_t input, Sight own) {
+  if (node.as<Snapshots>() || (node.as<ToStream>() && !node.input().properties.in_windows))
+    return Sight::EveryStep;
+  const auto* join = node.as<Join>();
+  if (own == Sight::EveryStep || !join || join->method != Join::Method::LookUp || input == 0) return own;
+  return slides(node.inputs[1]) ? Sight::AtEachRow : Sight::FinalResult;
+}
+
+Node choose(Node node, Sight sight) {
+  if (sight != Sight::FinalResult) merge_top_n(node);
+  if (node.as<Hold>() && sight == Sight::FinalResult) return choose(std::move(node.inputs[0]), sight);
+  // A join of two inputs runs as its right one is seen.
+  Sight last = sight;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    Node& input = node.inputs[i];
+    last = sight_of_input(node, i, sight);
+    input = choose(std::move(input), last);
     if (needs_net_input(node, input)) input = netted(std::move(input));
   }
   node.derive_properties();
-  if (steps_are_seen) return node;
+  if ((node.as<Join>() ? last : sight) != Sight::FinalResult) return node;
   give_final_result_only(node);
   node.derive_properties();
-  if (!node.properties.retracts || node.properties.in_windows) return node;
+  if (!node.properties.retracts || node.properties.in_windows || sight != Sight::FinalResult) return node;
   const bool waits = !node.properties.is_static;
   return Node::over(std::move(node), Net{.final_only = waits});
 }
 
 }  // namespace
 
-Node choose_methods(Node root, bool is_one_shot) { return netted(choose(std::move(root), !is_one_shot)); }
+Node choose_methods(Node root, bool is_one_shot) {
+  return netted(choose(std::move(root), is_one_shot ? Sight::FinalResult : Sight::EveryStep));
+}
 
 }  // namespace weir::plan

@@ -105,7 +105,10 @@ class FilterPusher {
       for (size_t i = 0; i < node.columns.size(); ++i) {
         if (project->exprs[i].kind == ExprKind::Column) copied.insert(node.columns[i].id);
       }
-      return in_terms_of(take_reading(predicates, copied), node.columns, project->exprs);
+      const auto may_pass = [&](const Expr& predicate) {
+        return predicate.reads_only(copied) && !(project->hides_rows && predicate.can_fail());
+      };
+      return in_terms_of(take_movable(predicates, may_pass), node.columns, project->exprs);
     }
     if (const auto* aggregate = node.as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
       return take_reading(predicates, {aggregate->keys.begin(), aggregate->keys.end()});

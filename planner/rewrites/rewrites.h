@@ -27,6 +27,9 @@ Node choose_methods(Node root, bool is_one_shot);
 // APPROXIMATE. Throws for a sketch that would have to take rows back and cannot.
 void fit_sketches(Node& root);
 
+// The DISTINCT calls that take rows back, and whose equal values may be spelt differently.
+std::vector<AggregateCall*> calls_that_need_spellings(Node& root);
+
 // Finds the tables of which a one-shot query reads one row at most, by a constant primary key.
 void find_key_lookups(Plan& plan);
 

@@ -1,5 +1,6 @@
 """The model's nodes that wait for time to pass: closing windows, interval joins, OVER, RSTREAM and EMIT."""
 
+import re
 from dataclasses import dataclass, field
 
 from properties.model import AtEnd, Node, Sliding, evaluate, minus
@@ -56,6 +57,11 @@ class Closing(Node):
 
     def __init__(self, select, inputs, size, brackets, twin=None, trigger=None):
         self.inputs, self.brackets, self.twin = inputs, brackets, twin or select
+        # The keys of a partition count as grouping keys, so one whose rows WHERE drops has no result.
+        if brackets.partition and "min(p.k) AS k" in self.twin:
+            self.twin = re.sub(
+                r"( AS p WHERE .*?)( HAVING |\) ORDER BY |$)", r"\1 GROUP BY ''\2", self.twin, count=1
+            )
         self.trigger = trigger or Trigger()
         items = [f"{node.from_item()} {brackets.around(size)}" for node in inputs]
         self.sql = select.format(*items) + self.trigger.sql()
@@ -213,20 +219,26 @@ class IntervalJoin(Node):
 
 
 class Over(Node):
-    """Window functions ordered by time. `twin` reads the rows so far, and gives the last one's."""
+    """Window functions ordered by time. `twin` reads the rows so far, and gives those of row number #."""
 
     is_stream = True
     makes_ordered = True
 
-    def __init__(self, select, twin, source):
+    def __init__(self, select, twin, source, waits_for_peers=False):
         self.inputs = [source]
         self.sql = select.format(source.from_item())
         self.twin = twin
+        self.emits_at = Kind.PASSING if waits_for_peers else Kind.ROW
+        self.at_end = AtEnd.DRAINS if waits_for_peers else AtEnd.NOTHING
         self.seen = []
+        self.emitted = 0
 
     def rows_at(self, step, arrivals):
         self.seen += arrivals
-        return evaluate(self.twin, self.seen) if arrivals else []
+        if step.kind != self.emits_at or step.row.stream != self.inputs[0].name:
+            return []
+        self.emitted += 1
+        return evaluate(self.twin.replace("#", str(self.emitted)), self.seen)
 
 
 class Snapshots(Node):

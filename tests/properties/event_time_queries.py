@@ -13,7 +13,7 @@ from properties.event_time_model import (
     Snapshots,
     Trigger,
 )
-from properties.model import Brackets, Changes, Select, Sliding
+from properties.model import Brackets, Changes, Select, Sliding, StampedSource
 from properties.queries import AGGREGATES, JOIN_CONDITIONS, PREDICATES, TIES, Queries
 
 CORRELATIONS = ["q.k = p.k", "q.k = p.k", "q.x > p.x", "q.k = p.k AND q.y <> p.y", "(q.x = p.y OR q.k = p.k)"]
@@ -48,6 +48,7 @@ class EventTimeQueries(Queries):
         "interval_join",
         "over_time",
         "first_of_each_key",
+        "first_and_last",
         "ranking",
         "window_functions",
         "correlated",
@@ -187,40 +188,60 @@ class EventTimeQueries(Queries):
         return IntervalJoin(self.columns("p", "q"), kind, condition, self.where("p", "q"), inputs, low, high)
 
     def function_over_time(self):
-        """Weir's spelling, and SQLite's, in which rowid is the order of taking."""
+        """Weir's spelling; SQLite's, in which rowid is the order of taking; whether it waits for peers."""
         partition = self.pick(["", "PARTITION BY k ", "PARTITION BY k ", "PARTITION BY y % 2 "])
         if self.chance(0.3):
             call, frame = self.pick(["lag(x)", "lag(y, 2)", "lag(x, 1, 9)", "row_number()"]), ""
         else:
             call, frame = self.pick(RUNNING), self.pick(FRAMES)
-        order = "ts" if frame.startswith("RANGE") else "rowid"
+        has_peers = frame.startswith("RANGE") or (not frame and call in RUNNING)
+        order = "ts" if has_peers else "rowid"
         # SQLite may take the rows of one time in any order.
         if order == "ts" and call.startswith("first_value"):
             call = "min(y)"
-        return [
+        spellings = [
             f"{call} OVER ({partition}ORDER BY {column} {frame}".strip() + ")" for column in ("ts", order)
         ]
+        return *spellings, has_peers and not frame.endswith("PRECEDING")
 
     def over_time(self):
         where = self.where("p")
-        select, twin = (
-            f"SELECT k, {x} AS x, {y} AS y{extra} FROM {{0}} AS p{where}"
-            for x, y, extra in zip(
-                self.function_over_time(), self.function_over_time(), ("", ", rowid AS taken"), strict=True
-            )
-        )
-        return Over(select, self.of_last_row(twin), self.source())
+        (x, twin_x, x_waits), (y, twin_y, y_waits) = self.function_over_time(), self.function_over_time()
+        select = f"SELECT k, {x} AS x, {y} AS y FROM {{0}} AS p{where}"
+        twin = f"SELECT k, {twin_x} AS x, {twin_y} AS y, rowid AS taken FROM {{0}} AS p{where}"
+        return Over(select, self.of_one_row(twin), self.source(), x_waits or y_waits)
 
     def first_of_each_key(self):
         partition, where = self.pick(["k", "k, x", "y % 2"]), self.where("p")
         number = f"row_number() OVER (PARTITION BY {partition} ORDER BY"
         select = f"SELECT k, x, y FROM {{0}} AS p{where} QUALIFY {number} ts) = 1"
         twin = f"SELECT k, x, y, rowid AS taken, {number} rowid) AS place FROM {{0}} AS p{where}"
-        return Over(select, self.of_last_row(twin) + " AND place = 1", self.source())
+        return Over(select, self.of_one_row(twin) + " AND place = 1", self.source())
 
     @staticmethod
-    def of_last_row(select):
-        return f"SELECT k, x, y FROM ({select}) WHERE taken = (SELECT max(rowid) FROM {{0}})"
+    def of_one_row(select):
+        return f"SELECT k, x, y FROM ({select}) WHERE taken = #"
+
+    def first_and_last(self):
+        """SQLite finds the least or greatest stamp, with the value in its last two digits."""
+        source = StampedSource(self.source().name)
+        key, groups = self.pick(
+            [("min(p.k)", ""), ("p.k", " GROUP BY p.k"), ("max(p.k)", " GROUP BY p.y % 2")]
+        )
+        rest = f"FROM {{0}} AS p{self.where('p')}{groups}"
+        select = f"SELECT {key} AS k, first(p.x) AS x, last(p.y) AS y {rest}"
+        ends = "min(ts * 100 + 50 + p.x) % 100 - 50 AS x, max(ts * 100 + 50 + p.y) % 100 - 50 AS y"
+        twin, size = f"SELECT {key} AS k, {ends} {rest}", self.random.randint(1, 5)
+        self.ordered = self.chance(0.6)
+        return self.pick(
+            [
+                Select(select, [Sliding(source)], twin),
+                Select(select, [self.window(source)], twin),
+                Select(select, [self.window(source)], twin),
+                self.hopping(select, [source], self.filter_only(), twin=twin),
+                Sessions(select, [source], f"SESSION {size}", self.brackets(), twin, gap=size),
+            ]
+        )
 
     # Relations
 

@@ -92,7 +92,18 @@ class Source(Named):
     is_stream = True
 
     def rows_at(self, step):
-        return [(*step.row.values, step.time)] if step.row and step.row.stream == self.name else []
+        is_own = step.kind == Kind.ROW and step.row.stream == self.name
+        return [(*step.row.values, step.time)] if is_own else []
+
+
+class StampedSource(Source):
+    """In place of its time, each row has a number that sorts by time and then by the order of taking."""
+
+    taken = 0
+
+    def rows_at(self, step):
+        self.taken += 1
+        return [(*values, (time + 1000) * 10_000 + self.taken) for *values, time in super().rows_at(step)]
 
 
 class Table(Named):
@@ -208,13 +219,19 @@ class Constant(Node):
         return self.rows
 
 
+def slides(relation):
+    if isinstance(relation, Sliding):
+        return bool(relation.rows or relation.ticks)
+    return not relation.is_stream and any(map(slides, relation.inputs))
+
+
 def as_one_shot(query, steps):
-    """In a one-shot query, a look-up sees its relation as it is at the end."""
+    """In a one-shot query, a look-up sees its relation as it is at the end, unless that slides."""
     query = copy.copy(query)
     query.inputs = [as_one_shot(node, steps) for node in query.inputs]
     if isinstance(query, Select) and query.is_stream:
         query.inputs = [
-            node if node.is_stream else Constant(contents_after(changes_of(node, steps)))
+            node if node.is_stream or slides(node) else Constant(contents_after(changes_of(node, steps)))
             for node in query.inputs
         ]
     return query

@@ -8,7 +8,8 @@ from enum import Enum
 
 from properties.feed import TABLES, Commit, Insert
 
-Kind = Enum("Kind", "INITIAL ROW PASSED COMMIT")
+# Just before a tick has PASSED, each of its rows has a PASSING step, for operators that wait for peers.
+Kind = Enum("Kind", "INITIAL ROW PASSING PASSED COMMIT")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Clock:
         times = [event.time for event in feed.events if not isinstance(event, Commit)]
         self.next_tick = min(times, default=0) - max(self.delays.values(), default=0)
         self.waiting = []
+        self.taken = {}  # by their times
         self.tables = {}
         self.steps = []
 
@@ -54,10 +56,13 @@ class Clock:
             row = self.waiting.pop(0)
             self.pass_ticks_before(row.time)
             self.add(Kind.ROW, row.time, row)
+            self.taken.setdefault(row.time, []).append(row)
         self.pass_ticks_before(now)
 
     def pass_ticks_before(self, time):
         while self.next_tick < time:
+            for row in self.taken.pop(self.next_tick, []):
+                self.add(Kind.PASSING, self.next_tick, row)
             self.add(Kind.PASSED, self.next_tick)
             self.next_tick += 1
 

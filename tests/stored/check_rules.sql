@@ -1,0 +1,23 @@
+-- Takes back rows that were added before the upgrade. check_rules.csv is what Weir 0.1 prints for it.
+DELETE FROM t WHERE id IN (2, 3);
+INSERT INTO t VALUES (6, '9', '{1.00}'), (7, '15', '{2.0}');
+INSERT INTO s VALUES ('p', 6, 8, '9.0', 6), ('r', 7, 9, '9', 12), ('q', 8, 10, '9.0', 12), ('p', 9, 11, '"a"', 15);
+ADVANCE STREAM s TO 40;
+SELECT * FROM sessions ORDER BY 1, 2;
+SELECT * FROM bars ORDER BY 1;
+SELECT * FROM sequence ORDER BY 1;
+SELECT * FROM top ORDER BY 1;
+SELECT * FROM running ORDER BY 1, 2;
+SELECT * FROM kinds ORDER BY 1;
+SELECT * FROM counted ORDER BY 1;
+SELECT * FROM renamed ORDER BY 1;
+SELECT * FROM own_types ORDER BY 1;
+SELECT * FROM json_groups ORDER BY j::text;
+SELECT * FROM json_tests ORDER BY 1;
+SELECT * FROM json_ends ORDER BY 3;
+SELECT * FROM json_pairs ORDER BY 1, 2;
+SELECT * FROM json_top ORDER BY 1;
+SELECT * FROM json_ranks ORDER BY 1;
+SELECT * FROM json_last ORDER BY newest::text;
+SELECT * FROM json_matches ORDER BY 1, 2;
+SELECT * FROM json_nines ORDER BY 1;

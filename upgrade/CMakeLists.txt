@@ -1,0 +1,1 @@
+weir_library(upgrade USES weir_planner PRIVATE weir_executor)
