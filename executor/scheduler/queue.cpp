@@ -30,13 +30,7 @@ void Queue::set_types(std::vector<Type> types) {
 }
 
 void Queue::push(Batch batch) {
-  for (size_t c = 0; c < std::min(types_.size(), batch.rows.columns.size()); ++c) {
-    ColumnPtr& column = batch.rows.columns[c];
-    if (!has_order_key(types_[c].id) || column->type() == types_[c]) continue;
-    Column retyped(types_[c], 0);
-    append(*column, 0, column->size(), retyped);
-    column = share(std::move(retyped));
-  }
+  if (!types_.empty()) compare_as(types_, batch.rows);
   const size_t bytes = batch.bytes();
   const Scheduler::Lock lock(scheduler_.mutex_);
   load_ += load_of(batch);

@@ -30,6 +30,7 @@ class RowStore final : public Synopsis {
   // The slots that hold a row, in order.
   std::vector<Slot> filled_slots() const;
   size_t column_count() const { return types_.size(); }
+  const std::vector<Type>& types() const { return types_; }
 
   size_t bytes() const override;
   void save(ByteWriter& out) const override;

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "executor/synopses/value_order.h"
+
 namespace weir {
 namespace {
 
@@ -111,7 +113,8 @@ size_t SortedPartitions::bytes() const {
 void SortedPartitions::save(ByteWriter& out) const { out.put_rows(read(rows_.store().filled_slots())); }
 
 void SortedPartitions::restore(ByteReader& in) {
-  const Batch all = Batch::in_step(in.get_rows(), nullptr);
+  Batch all = Batch::in_step(in.get_rows(), nullptr);
+  compare_as(rows_.store().types(), all.rows);
   stage(all);
   for (size_t row = 0; row < all.size(); ++row) add(row);
 }

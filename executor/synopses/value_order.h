@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/column.h"
+#include "common/rows.h"
 
 // Most values that are held as bytes compare as those bytes do. JSONB does not, since 9.0 is less than 120
 // and equal to 9; nor does an array of JSONB, NUMERIC or INTERVAL. Each such value has an *order key* that
@@ -18,6 +18,9 @@ constexpr bool has_order_key(Type type) {
   const bool keeps_spelling = type.id != id && (id == TypeId::Numeric || id == TypeId::Interval);
   return (id == TypeId::Jsonb || keeps_spelling) && type != compared_by_bytes(type);
 }
+
+// Makes the columns that have order keys, or that could have, compare as these types say.
+void compare_as(const std::vector<Type>& types, Rows& rows);
 
 void append_order_key(std::string_view value, Type type, std::string& out);
 // The order key of each value, as BYTEA.
