@@ -73,6 +73,7 @@ inline constexpr Code kActiveTransaction = "25001";
 inline constexpr Code kReadOnlyTransaction = "25006";
 inline constexpr Code kNoActiveTransaction = "25P01";
 inline constexpr Code kFailedTransaction = "25P02";
+inline constexpr Code kIdleInTransactionTimeout = "25P03";
 inline constexpr Code kUndefinedPreparedStatement = "26000";
 inline constexpr Code kInvalidAuthorization = "28000";
 inline constexpr Code kInvalidPassword = "28P01";

@@ -7,8 +7,6 @@
 namespace weir {
 namespace {
 
-constexpr sqlstate::Code kIdleInTransactionTimeout = "25P03";
-
 Command plan_statement(Execution& execution, const ast::Statement* statement) {
   if (!statement) return at_once([] { return ""; });
   return std::visit(
@@ -191,7 +189,8 @@ void LocalSession::become_idle() {
 
 std::optional<SqlError> LocalSession::termination() const {
   if (has_idled_too_long_) {
-    return SqlError(kIdleInTransactionTimeout, "terminating connection due to idle-in-transaction timeout");
+    return SqlError(sqlstate::kIdleInTransactionTimeout,
+                    "terminating connection due to idle-in-transaction timeout");
   }
   // A session that sets the password itself first hears that it has succeeded.
   return is_setting_password_ ? std::nullopt : state_.privileges.expiry();
