@@ -42,6 +42,6 @@ if(WEIR_SANITIZE STREQUAL thread)
 endif()
 
 # g++ takes the sources of a unity group for headers, and so objects to their anonymous namespaces. g++ 12 raises
-# false alarms of the last two kinds inside std::string and std::optional.
+# false alarms of the last three kinds inside std::string and std::optional.
 set(WEIR_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers
-                  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized>)
+                  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds>)
