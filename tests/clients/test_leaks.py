@@ -68,7 +68,9 @@ def test_only_the_owner_sees_a_literal_secret(server, raw):
     raw.query("ALTER SINK k SET (headers = E'Token: it\\'s hunter3')")
     with server.connect() as writer:
         writer.query("INSERT INTO s VALUES ('')")
+        deadline = time.monotonic() + 60
         while writer.query("SELECT status FROM weir.connectors") != [["retrying"]]:
+            assert time.monotonic() < deadline
             time.sleep(0.02)
     with server.connect(user="guest") as guest:
         [[shown]] = guest.query("SHOW CREATE k")

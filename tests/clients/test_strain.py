@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -159,3 +160,25 @@ def test_on_a_disk_that_another_program_has_filled_only_writes_fail(small_disk):
         with server.connect() as client:
             client.query("INSERT INTO s VALUES (3); CHECKPOINT")
             assert client.query("SELECT name FROM weir.objects") == [["recent"], ["s"], ["t"]]
+
+
+def test_a_log_that_has_used_up_its_reserve_waits_for_room(small_disk):
+    with Server("--set=min_free_disk=20 MiB", data=small_disk / "data") as server:
+        with server.connect() as client:
+            client.query("CREATE STREAM s (x INT); INSERT INTO s VALUES (1)")
+            fill(small_disk / "filler")
+            alters = [
+                f"ALTER STREAM s SET (retention = '{days}{' ' * 1_000_000}days')" for days in range(1, 13)
+            ]
+            client.send(b"Q", ";".join(alters).encode() + b"\0")
+            deadline = time.monotonic() + 120
+            while "the log waits for room" not in server.log():
+                assert server.process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.02)
+            (small_disk / "filler").unlink()
+            client.result()
+            client.query("INSERT INTO s VALUES (2)")
+        server.restart()
+        with server.connect() as client:
+            assert client.query("TABLE s") == [["1"], ["2"]]
+            assert "'12 " in client.query("SHOW CREATE s")[0][0]
