@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "common/strings.h"
 #include "common/text_form.h"
@@ -91,14 +92,16 @@ std::optional<int64_t> OptionReader::duration_micros(std::string_view name) {
 std::optional<int64_t> OptionReader::byte_size(std::string_view name) {
   const auto given = text(name);
   if (!given) return std::nullopt;
-  int64_t size = -1;
-  const char* end = given->data() + given->size();
-  const std::string unit = ascii_lower(trim_space({std::from_chars(given->data(), end, size).ptr, end}));
-  int shift = 0;
+  const size_t digits = std::min(given->find_first_not_of("0123456789."), given->size());
+  // Its 64 bits of precision hold every whole size exactly.
+  long double number = -1;
+  const char* end = given->data() + digits;
+  const bool is_number = std::from_chars(given->data(), end, number).ptr == end && number >= 0;
+  const std::string unit = ascii_lower(trim_space(std::string_view(*given).substr(digits)));
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
     const bool matches = unit == prefix + "b" || unit == (prefix.empty() ? "" : prefix + "ib");
-    if (matches && size >= 0 && size <= INT64_MAX >> shift) return size << shift;
-    shift += 10;
+    if (matches && is_number && number <= INT64_MAX) return std::llround(number);
+    number *= 1024;
   }
   throw invalid(name, "It must be a size, such as '256 MiB'.");
 }
