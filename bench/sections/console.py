@@ -1,13 +1,11 @@
 """What a query costs the server while a browser watches it, over what it costs alone."""
 
-import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from data import generate
-from engines import Failure
+from devtools import open_page
 from options import Options
 from section import Figures, Section, Table, medians, number
 from sections.copy import HISTORY, STREAM
@@ -18,39 +16,13 @@ VIEW = """CREATE MATERIALIZED VIEW totals AS
           FROM bid [TUMBLE 10 SECONDS] GROUP BY 2"""
 PAGES = {"plan": "queries", "live_result_and_plan": "editor"}
 PAIRS_OF_RUN = 3  # the difference is smaller than the noise of one pair
-PATIENCE = 50
-
-
-def wait_for_polling(server: Server) -> None:
-    """A server that has no rows and no requests uses no CPU time."""
-    busy_periods = 0
-    for _period in range(PATIENCE):
-        before = server.cpu_s()
-        time.sleep(1.2)
-        busy_periods = busy_periods + 1 if server.cpu_s() > before + 0.0002 else 0
-        if busy_periods == 3:  # the first may be the page's loading
-            return
-    raise Failure("the console makes no requests")
 
 
 @contextmanager
 def open_console(server: Server, page: str) -> Iterator[None]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        command = [
-            "chromium",
-            "--headless=new",
-            "--no-sandbox",
-            "--no-proxy-server",
-            "--remote-debugging-port=0",
-        ]
-        command += [f"--user-data-dir={profile}", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        command += [f"http://127.0.0.1:{server.http_port}/#/{page}/totals"]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
-            try:
-                wait_for_polling(server)
-                yield
-            finally:
-                browser.terminate()
+    with open_page(f"http://127.0.0.1:{server.http_port}/#/{page}/totals") as tab:
+        tab.wait_for("document.querySelector('.operator')")
+        yield
 
 
 def time_query(csv: bytes, page: str | None) -> float:
