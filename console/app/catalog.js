@@ -1,27 +1,25 @@
-// What objects there are, and their columns.
+// What objects there are, what they are made of, and what the role may do with them.
 
-import { select } from "./api.js";
+import { select } from "./client.js";
 import { quoteName } from "./sql.js";
 
-/** @param {AbortSignal} [signal] */
+/** @param {AbortSignal} signal */
 export async function listObjects(signal) {
-  /** @type {Fields[]} */
-  const objects = [];
-  // One at a time: a browser has only six connections to a server, for all its tabs.
-  for (const kinds of ["STREAMS", "TABLES", "VIEWS", "SINKS"]) {
-    objects.push(...(await select(`SHOW ${kinds}`, { signal })));
-  }
-  return /** @type {CatalogEntry[]} */ (objects);
+  const sql = "SELECT name, kind, owner, connector, is_stream FROM weir.objects ORDER BY name";
+  return /** @type {CatalogEntry[]} */ (await select(sql, signal));
 }
+
+/** @param {string} name */
+export const noSuchObject = (name) => new Error(`There is no object named ${quoteName(name)}.`);
 
 /**
  * @param {string} name
  * @param {AbortSignal} signal
  */
 export async function findObject(name, signal) {
-  const found = (await listObjects(signal)).find((object) => object.name === name);
-  if (!found) throw new Error(`There is no object named ${quoteName(name)}.`);
-  return found;
+  const [found] = await select("SELECT * FROM weir.objects WHERE name = $1", signal, name);
+  if (!found) throw noSuchObject(name);
+  return /** @type {CatalogEntry} */ (found);
 }
 
 /**
@@ -29,9 +27,27 @@ export async function findObject(name, signal) {
  * @param {AbortSignal} signal
  */
 export async function columnsOf(name, signal) {
-  return /** @type {(Column & {notes: string})[]} */ (
-    await select(`DESCRIBE ${quoteName(name)}`, { signal })
-  );
+  return /** @type {(Column & {notes: string})[]} */ (await select(`DESCRIBE ${quoteName(name)}`, signal));
+}
+
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ * @returns {Promise<string>}
+ */
+export async function definitionOf(name, signal) {
+  return (await select(`SHOW CREATE ${quoteName(name)}`, signal))[0].definition;
+}
+
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
+export async function privilegesOn(name, signal) {
+  const has = (/** @type {string} */ privilege) => `has_table_privilege($1::text::regclass, '${privilege}')`;
+  const sql = `SELECT ${has("select")} AS may_select, ${has("insert")} AS may_insert`;
+  const [row] = await select(sql, signal, `public.${quoteName(name)}`);
+  return /** @type {{may_select: boolean, may_insert: boolean}} */ (row);
 }
 
 /**
@@ -41,5 +57,5 @@ export async function columnsOf(name, signal) {
  * @returns {Promise<Fields | undefined>}
  */
 export async function queryNamed(name, signal) {
-  return (await select("SELECT * FROM weir.queries WHERE name = $1", { params: [name], signal }))[0];
+  return (await select("SELECT * FROM weir.queries WHERE name = $1", signal, name))[0];
 }

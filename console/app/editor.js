@@ -29,7 +29,7 @@ CodeMirror.defineMIME("text/x-weir", {
  * @param {string} value
  */
 export function showSql(parent, value) {
-  const options = { mode: "text/x-weir", theme: "weir", readOnly: true, lineWrapping: true };
+  const options = { mode: "text/x-weir", theme: "weir", readOnly: true, lineWrapping: true, tabindex: -1 };
   CodeMirror(parent, { ...options, value, viewportMargin: Infinity, screenReaderLabel: "Definition" });
 }
 
@@ -118,6 +118,20 @@ export class Editor {
    */
   insert(index, text) {
     this.#view.replaceRange(text, this.#view.posFromIndex(index));
+  }
+
+  /**
+   * Replaces all the text, in a way that Undo takes back.
+   * @param {string} text
+   */
+  replace(text) {
+    this.#view.setValue(text);
+    this.#view.focus();
+  }
+
+  /** For when it has been put back into the page. */
+  remeasure() {
+    this.#view.refresh();
   }
 
   /**

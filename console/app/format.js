@@ -1,56 +1,63 @@
-// How types are told apart, and how figures and values read.
+// How figures read.
 
-/** @param {Column} column */
-export const isNumeric = ({ type }) =>
-  /^(smallint|integer|bigint|int\d|numeric|real|double|float)/i.test(type);
-
-/** @param {Column} column */
-export const isTime = ({ type }) => /^(timestamp|date)/i.test(type);
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./values.js";
 
 const WHOLE = new Intl.NumberFormat("en");
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+/** @type {[string, number][]} */
+const TIME_UNITS = [
+  ["day", DAY_MS],
+  ["hour", HOUR_MS],
+  ["minute", MINUTE_MS],
+  ["second", SECOND_MS],
+];
 
 /** @param {number | null} n */
 export const count = (n) => (n === null ? "–" : WHOLE.format(n));
 
+/**
+ * @param {number} n
+ * @param {string} noun in the singular
+ */
+export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
 /** @param {number} n */
-export const rowCount = (n) => `${count(n)} ${n === 1 ? "row" : "rows"}`;
+export const rowCount = (n) => counted(n, "row");
 
 /** @param {number | null} perSecond */
-export const rate = (perSecond) => (perSecond === null ? "–" : `${SHORT.format(perSecond)}/s`);
+export const rate = (perSecond) =>
+  perSecond === null ? "–" : `${SHORT.format(Math.round(perSecond * 10) / 10)}/s`;
 
 /** @param {number | null} n */
 export function bytes(n) {
   if (n === null) return "–";
   const power = Math.min(4, Math.floor(Math.log2(Math.max(n, 1)) / 10));
-  return `${(n / 1024 ** power).toFixed(power ? 1 : 0)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+  return `${(n / 1024 ** power).toFixed(power ? 1 : 0)} ${SIZE_UNITS[power]}`;
 }
 
 /**
- * A date or timestamp in milliseconds. One without a zone is taken as UTC, so that it is drawn as written.
- * @param {string} text
+ * A size that is not rounded, so that it can be set again as it reads.
+ * @param {number} n
  */
-export function instant(text) {
-  const parts = /^(\d{4}-\d\d-\d\d)(?:[ T]([\d:.]+)(?:Z|([+-]\d\d)(:\d\d)?)?)?$/.exec(text);
-  if (!parts) return NaN;
-  const [, date, time = "00:00:00", hours = "+00", minutes = ":00"] = parts;
-  return Date.parse(`${date}T${time}${hours}${minutes}`);
+export function exactBytes(n) {
+  let power = SIZE_UNITS.length - 1;
+  while (
+    power > 0 &&
+    (n < 1024 ** power || Math.round(Number((n / 1024 ** power).toFixed(2)) * 1024 ** power) !== n)
+  )
+    power -= 1;
+  return `${Number((n / 1024 ** power).toFixed(2))} ${SIZE_UNITS[power]}`;
 }
 
 /**
- * Compares rows by one column, with NULL as the greatest.
- * @param {Column[]} columns
- * @param {Order} order
- * @returns {(a: Row, b: Row) => number}
+ * A length of time in the largest unit that divides it, as it reads after "each".
+ * @param {number} ms
  */
-export function comparing(columns, { column, descending }) {
-  const key = isNumeric(columns[column]) ? Number : String;
-  const sign = descending ? -1 : 1;
-  return (a, b) => {
-    if (a[column] === null || b[column] === null) {
-      return sign * (Number(a[column] === null) - Number(b[column] === null));
-    }
-    const [x, y] = [key(a[column]), key(b[column])];
-    return x < y ? -sign : x > y ? sign : 0;
-  };
+export function duration(ms) {
+  const [unit, unitMs] = TIME_UNITS.find(([, length]) => ms % length === 0) ?? ["millisecond", 1];
+  return ms === unitMs ? unit : counted(ms / unitMs, unit);
 }
+
+/** @param {string} text */
+export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);

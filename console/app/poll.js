@@ -1,7 +1,7 @@
 // Keeps figures from the system tables fresh, at little cost to the server.
 
-import { problemOf } from "./api.js";
-import { message } from "./dom.js";
+import { setMessage } from "./dom.js";
+import { problemOf } from "./problem.js";
 
 const PERIOD_MS = 1000;
 
@@ -17,11 +17,9 @@ export async function poll(signal, trouble, refresh, periodMs = PERIOD_MS) {
   while (!signal.aborted) {
     try {
       if (!document.hidden) await refresh();
-      trouble.replaceChildren();
+      setMessage(trouble, null);
     } catch (error) {
-      const box = message(problemOf(error));
-      // A screen reader would announce the same alert again each time that it was replaced.
-      if (!signal.aborted && box.textContent !== trouble.textContent) trouble.replaceChildren(box);
+      if (!signal.aborted) setMessage(trouble, problemOf(error));
     }
     await new Promise((resolve) => setTimeout(resolve, periodMs));
   }

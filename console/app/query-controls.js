@@ -1,32 +1,45 @@
 // A continuous query's status and figures, and the means to pause it or limit its memory.
 
-import { query, select } from "./api.js";
 import { queryNamed } from "./catalog.js";
-import { address, attempt, button, el, fieldForm, message, setText } from "./dom.js";
-import { bytes, count, rate } from "./format.js";
+import { select } from "./client.js";
+import {
+  actionButton,
+  address,
+  el,
+  fieldForm,
+  message,
+  setEnabled,
+  setMessage,
+  setState,
+  setText,
+} from "./dom.js";
+import { bytes, count, exactBytes, rate } from "./format.js";
 import { Rates, poll } from "./poll.js";
+import { mayAlter } from "./session.js";
 import { quoteName, quoteText } from "./sql.js";
+import { attempt, command } from "./writes.js";
 
-const FIGURES = ["Rows in", "Rows out", "Late", "Shed", "State"];
+const FIGURES = ["Rows in", "Rows out", "Late rows", "Bad rows", "Shed rows", "State", "Memory limit"];
 
 /**
  * @param {string} stream
  * @param {AbortSignal} signal
  */
 async function watermarkOf(stream, signal) {
-  const [row] = await select("SELECT watermark FROM weir.streams WHERE name = $1", {
-    params: [stream],
-    signal,
-  });
+  const [row] = await select("SELECT watermark FROM weir.streams WHERE name = $1", signal, stream);
   if (!row) return ".";
   return row.watermark ? `, which is at ${row.watermark}.` : ", which has none yet.";
 }
+
+/** @param {Fields} query */
+const limitOf = ({ memory_limit }) => (memory_limit === null ? "none" : exactBytes(Number(memory_limit)));
 
 /**
  * @param {CatalogEntry} object
  * @param {AbortSignal} signal
  */
-export function queryControls({ name, kind }, signal) {
+export function queryControls(object, signal) {
+  const { name, kind } = object;
   const [trouble, outcome, failure] = [el("div"), el("div"), el("div")];
   const badge = el("span", { class: "badge" });
   const figures = FIGURES.map(() => el("dd"));
@@ -40,58 +53,67 @@ export function queryControls({ name, kind }, signal) {
   );
   const rates = new Rates();
 
-  const pause = button("Pause", () =>
+  const pause = actionButton("Pause", () =>
     attempt(outcome, async () => {
-      await query(`${badge.dataset.state === "paused" ? "RESUME" : "PAUSE"} ${quoteName(name)}`);
-      showStatus((await queryNamed(name, signal))?.status);
+      const resumes = badge.dataset.state === "paused";
+      await command(`${resumes ? "RESUME" : "PAUSE"} ${quoteName(name)}`);
+      if (!signal.aborted) await refresh();
+      if (!resumes || signal.aborted || badge.dataset.state !== "paused") return;
+      return [
+        message({ message: "It stays paused for as long as a query that it reads is paused." }, "warning"),
+      ];
     }),
   );
-  const limit = el("input", {
-    name: "memory_limit",
-    placeholder: "such as 64 MiB",
-    required: "",
-    size: "13",
-  });
+  const limit = el("input", { name: "memory_limit", placeholder: "1.5 GiB, or none", size: "14" });
   const limitForm = fieldForm("Memory limit", limit, (value) =>
     attempt(outcome, async () => {
-      await query(`ALTER ${kind} ${quoteName(name)} SET (memory_limit = ${quoteText(value)})`);
-      return `Its memory limit is now ${value}.`;
+      const size = value.trim() || "none";
+      // SQL would take it for a number of bytes, which would fail the query at once.
+      if (/^[\d.]+$/.test(size))
+        return [message({ message: `"${size}" has no unit.`, hint: "Give a size such as 64 MiB, or none." })];
+      await command(`ALTER ${kind} ${quoteName(name)} SET (memory_limit = ${quoteText(size)})`);
+      if (!signal.aborted) await refresh();
+      const text = /^none$/i.test(size)
+        ? `${name} has no memory limit of its own.`
+        : `The memory limit of ${name} is ${size}.`;
+      return [message({ message: text }, "success")];
     }),
   );
 
-  function showStatus(status = "dropped") {
-    setText(badge, status);
-    badge.dataset.state = status;
-    setText(pause, status === "paused" ? "Resume" : "Pause");
-    pause.disabled = ["failed", "finished", "dropped"].includes(status);
-  }
-
-  poll(signal, trouble, async () => {
+  async function refresh() {
     const row = await queryNamed(name, signal);
-    showStatus(row?.status);
-    if (!row) return;
-    const flow = (/** @type {string} */ field) =>
-      `${count(row[field])} · ${rate(rates.of(field, row[field]))}`;
-    const texts = [
-      flow("rows_in"),
-      flow("rows_out"),
-      count(row.late_rows),
-      count(row.shed_rows),
+    const status = row?.status ?? "dropped";
+    setState(badge, status);
+    setText(pause, status === "paused" ? "Resume" : "Pause");
+    setEnabled(pause, !["failed", "finished", "dropped"].includes(status));
+    setMessage(failure, row?.error ? { message: row.error } : null);
+    const flow = (/** @type {string} */ field) => {
+      const perSecond = rates.of(field, row?.[field]);
+      return count(row?.[field]) + (perSecond ? ` · ${rate(perSecond)}` : "");
+    };
+    const texts = row && [
+      ...["rows_in", "rows_out"].map(flow),
+      ...[row.late_rows, row.error_rows, row.shed_rows].map(count),
       bytes(row.state_bytes),
+      limitOf(row),
     ];
-    texts.forEach((text, i) => setText(figures[i], text));
-    if (failure.textContent !== (row.error ?? "")) {
-      failure.replaceChildren(row.error ? message({ message: row.error }) : "");
-    }
-    if (row.waiting_for) {
+    figures.forEach((figure, i) => setText(figure, texts?.[i] ?? "–"));
+    if (row?.waiting_for) {
       setText(watermark, await watermarkOf(row.waiting_for, signal));
       setText(awaited, row.waiting_for);
       awaited.href = address("catalog", row.waiting_for);
     }
-    waiting.hidden = !row.waiting_for;
-  });
+    waiting.hidden = !row?.waiting_for;
+  }
+  poll(signal, trouble, refresh);
 
-  const header = el("header", {}, el("h2", {}, name), badge, el("div", { class: "tools" }, limitForm, pause));
+  const definition = el(
+    "a",
+    { href: address("catalog", name) },
+    kind === "sink" ? "Definition" : "Definition and rows",
+  );
+  const tools = el("div", { class: "tools" }, definition, ...(mayAlter(object) ? [limitForm, pause] : []));
+  const header = el("header", {}, el("h2", {}, name), badge, tools);
   const list = el("dl", {}, ...FIGURES.map((label, i) => el("div", {}, el("dt", {}, label), figures[i])));
   return el("section", { class: "card controls" }, header, trouble, outcome, failure, list, waiting);
 }

@@ -1,4 +1,4 @@
-// Quoting, and just enough reading of SQL to tell what a script ends with. The server does the parsing.
+// Quoting, and just enough reading of SQL to tell what a script's statements are. The server does the parsing.
 
 /** @param {string} name */
 export const quoteName = (name) => `"${name.replaceAll('"', '""')}"`;
@@ -19,22 +19,50 @@ const TOKEN = new RegExp(
 );
 
 /** @param {string} token */
-const nameOf = (token) =>
+export const nameOf = (token) =>
   token.startsWith('"')
     ? token.slice(1, -1).replaceAll('""', '"')
     : token.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 
+/** @typedef {{start: number, words: string[]}} Statement its tokens, and where it begins in its script */
+
 /** @param {string} script */
-function lastStatement(script) {
-  const tokens = [...script.matchAll(TOKEN)].filter(([text]) => !/^(--|\/\*)/.test(text));
-  while (tokens.at(-1)?.[0] === ";") tokens.pop();
-  const last = tokens.slice(tokens.map(([text]) => text).lastIndexOf(";") + 1);
-  return { start: last[0]?.index ?? 0, words: last.map(([text]) => text) };
+export function statementsOf(script) {
+  /** @type {Statement[]} */
+  const statements = [];
+  let isBetween = true;
+  for (const { 0: text, index: start = 0 } of script.matchAll(TOKEN)) {
+    if (text.startsWith("--") || text.startsWith("/*")) continue;
+    if (isBetween && text !== ";") statements.push({ start, words: [] });
+    isBetween = text === ";";
+    if (!isBetween) statements[statements.length - 1].words.push(text);
+  }
+  return statements;
+}
+
+/** @param {Statement} statement */
+export const onlyReads = ({ words }) =>
+  /^(select|with|values|table|show|describe|explain|subscribe|fetch|declare|close|set|reset|\()$/i.test(
+    words[0],
+  ) && !words.some((word) => /^(insert|update|delete)$/i.test(word));
+
+/**
+ * Whether a view's query ends in an ORDER BY of its own, and not just one inside a subquery or an OVER.
+ * @param {string} definition
+ */
+export function isOrdered(definition) {
+  let depth = 0;
+  return statementsOf(definition).some(({ words }) =>
+    words.some((word, i) => {
+      depth += Number("([".includes(word)) - Number(")]".includes(word));
+      return depth === 0 && /^order by$/i.test(`${word} ${words[i + 1]}`);
+    }),
+  );
 }
 
 // These match a statement's tokens, joined by spaces.
 const NAME = String.raw`(?:public \. )?("(?:[^"]|"")*"|[^\s"(]+)`;
-const SUBSCRIBE = new RegExp(`^subscribe (?:to )?${NAME}( from start)?$`, "i");
+const SUBSCRIBE = new RegExp(`^subscribe (?:to )?${NAME}(?: from start)?$`, "i");
 const CREATE = new RegExp(
   `^create (?:or replace )?(?:materialized view|stream|table) (?:if not exists )?${NAME}`,
   "i",
@@ -45,21 +73,20 @@ const CREATE = new RegExp(
  * @property {"subscribe" | "create" | "select" | "other"} kind
  * @property {number} start where the last statement begins
  * @property {string} name what it subscribes to or creates
- * @property {boolean} fromStart
  */
 
 /**
- * @param {string} script
+ * @param {Statement[]} statements
  * @returns {Ending}
  */
-export function endingOf(script) {
-  const { start, words } = lastStatement(script);
+export function endingOf(statements) {
+  const { start, words } = statements.at(-1) ?? { start: 0, words: [] };
   const text = words.join(" ");
   const subscribe = SUBSCRIBE.exec(text);
-  if (subscribe) return { kind: "subscribe", start, name: nameOf(subscribe[1]), fromStart: !!subscribe[2] };
+  if (subscribe) return { kind: "subscribe", start, name: nameOf(subscribe[1]) };
   const create = CREATE.exec(text);
-  if (create) return { kind: "create", start, name: nameOf(create[1]), fromStart: false };
-  return { kind: /^(select|with)\b/i.test(text) ? "select" : "other", start, name: "", fromStart: false };
+  if (create) return { kind: "create", start, name: nameOf(create[1]) };
+  return { kind: /^(select|with)\b/i.test(text) ? "select" : "other", start, name: "" };
 }
 
 /**

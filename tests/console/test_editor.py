@@ -1,68 +1,37 @@
-"""The editor's page: results, live results, charts, plans and errors."""
+"""The editor: running scripts, what it says of those that fail, and what it remembers."""
 
-import pytest
-from browser import eventually
-from selenium.webdriver import ActionChains, Keys
+from browser import EDITOR
+from selenium.webdriver import Keys
 
-SALES = """CREATE STREAM sales (shop TEXT, amount INT);
-CREATE MATERIALIZED VIEW takings AS SELECT shop, sum(amount) AS total FROM sales GROUP BY shop;"""
+from support.chromium import eventually
 
-
-def press_with_control(console, key):
-    ActionChains(console.driver).key_down(Keys.CONTROL).send_keys(key).key_up(Keys.CONTROL).perform()
-
-
-def test_table_chart_and_plan_follow_posted_rows(console):
-    console.run(SALES)
-    eventually(lambda: console.rows_into("Aggregate"), 0)
-
-    console.post("sales", [{"shop": "north", "amount": 5}, {"shop": "south", "amount": 7}])
-    eventually(console.rows, [["north", "5"], ["south", "7"]])
-    eventually(lambda: console.rows_into("Aggregate"), 2)
-
-    console.click("Chart")
-    eventually(console.chart, {"total": [["north", 5], ["south", 7]]})
-    console.post("sales", [{"shop": "north", "amount": 10}])
-    eventually(console.chart, {"total": [["north", 15], ["south", 7]]})
-    eventually(lambda: console.rows_into("Aggregate"), 3)
-    console.sees(".synopsis", "groups")
-
-    console.choose("select[name=by]", "shop")
-    console.choose("select[name=x]", "(the clock)")
-    eventually(console.chart, lambda series: [y for _, y in series.get("north", [])[:2]] == [15, 15])
-
-    console.click("Table")
-    console.run("INSERT INTO sales VALUES ('east', 1)")
-    eventually(console.rows, [["east", "1"], ["north", "15"], ["south", "7"]])
-
-
-def test_a_link_opens_a_live_result(console):
-    console.sql(SALES)
-    console.visit("editor", "takings")
-    console.post("sales", [{"shop": "north", "amount": 5}])
-    eventually(console.rows, [["north", "5"]])
+# Its FETCH waits until the test posts a row to `gate`.
+GATED = """INSERT INTO t VALUES (1);
+BEGIN; DECLARE c CURSOR FOR SUBSCRIBE gate FROM START; FETCH 1 FROM c; INSERT INTO t VALUES (2); COMMIT"""
+GATE = "CREATE TABLE t (n INT); CREATE STREAM gate (n INT)"
 
 
 def test_the_example_runs_from_the_keyboard(console):
-    press_with_control(console, Keys.ENTER)
-    eventually(lambda: [row[0] for row in console.rows()], ["ACME", "BOLT", "COGS", "DYNE"])
+    console.press(Keys.ENTER, holding=Keys.CONTROL)
+    eventually(console.column, ["ACME", "BOLT", "COGS", "DYNE"])
     loaded = console.script("return performance.getEntriesByType('resource').map(entry => entry.name)")
     assert all(address.startswith(console.origin + "/") for address in loaded)
 
 
 def test_an_error_is_marked_in_place(console):
-    console.sql(SALES)
+    console.sql("CREATE STREAM sales (shop TEXT, amount INT)")
     console.run("SELECT 1;\nSELECT 'é', amont FROM sales")
     assert console.texts(".mistake") == ["amont"]
     console.sees(".in-place", 'column "amont" does not exist')
     console.sees(".in-place .hint", '"amount"')
+    assert console.texts(".result") == []
 
     console.write("SELECT 1")
     assert console.texts(".mistake, .in-place") == []
 
     # In a selection, and after characters that JavaScript counts twice.
     console.script(
-        "const editor = document.querySelector('.CodeMirror').CodeMirror;"
+        f"const editor = {EDITOR};"
         "editor.setValue(`nonsense;\\nSELECT '${'\\u{1F30A}'.repeat(9)}', shap FROM sales`);"
         "editor.setSelection({line: 1, ch: 0}, {line: 2, ch: 0})"
     )
@@ -76,107 +45,99 @@ def test_an_error_is_marked_in_place(console):
     console.sees(".error", "division by zero")
 
 
-def test_values_keep_their_digits(console):
-    values = """9007199254740993::BIGINT AS a, 1.50::NUMERIC(5, 2) AS b, NULL::INT AS c,
-                '{"n": 12345678901234567890}'::JSONB AS d, '"x"'::JSONB AS e"""
-    expected = [["9007199254740993", "1.50", "NULL", '{"n":12345678901234567890}', '"x"']]
-    console.run(f"SELECT {values}")
-    assert console.rows() == expected
-
-    console.run("CREATE TABLE t (a BIGINT, b NUMERIC(5, 2), c INT, d JSONB, e JSONB)")
-    console.sql(f"INSERT INTO t SELECT {values}")
-    eventually(console.rows, expected)
-
-
-def test_a_long_result_is_cut_after_it_is_sorted(console):
-    console.run("SELECT n FROM generate_series(1, 1500) AS g(n)")
-    console.sees(".result .summary", "first 1,000 of 1,500 rows")
-    for _ in range(2):
-        console.find("th button").click()
-    assert console.rows()[:2] == [["1500"], ["1499"]]
-
-
-def test_a_query_can_be_kept_live(console):
-    console.sql(SALES)
-    console.run("SELECT count(*) AS n FROM sales")
-    console.click("Keep live")
-    console.sees(".result h2", "live_1")
-    console.post("sales", [{"shop": "north", "amount": 5}])
-    eventually(console.rows, [["1"]])
-
-
-def test_a_subscription_starts_stops_and_reports_its_end(console):
-    console.run("CREATE STREAM s (n INT); INSERT INTO s VALUES (1), (2); SUBSCRIBE s FROM START; -- ; all")
-    eventually(console.rows, [["2"], ["1"]])
-    console.click("Stop")
-    console.post("s", [{"n": 3}])
-    console.click("Watch again")
-    eventually(console.rows, [["3"], ["2"], ["1"]])
-
-    console.sql("DROP STREAM s CASCADE")
-    console.sees(".result .error", "dropped")
-
-
-def test_a_relation_too_large_to_hold_is_whole_again_once_it_shrinks(console):
-    console.run("CREATE TABLE t (n INT)")
-    console.sql("INSERT INTO t SELECT n FROM generate_series(1, 30000) AS g(n)")
-    console.sees(".result .summary", "200 of 30,000 rows, from those that changed last")
-    console.sql("DELETE FROM t; INSERT INTO t VALUES (7), (7)")
-    eventually(console.rows, [["7"], ["7"]])
-    eventually(lambda: console.texts(".result header .summary")[0].split(" · ")[0], "2 rows")
-
-
-@pytest.mark.parametrize("watched", ["ticks", "sums"])
-def test_the_page_keeps_drawing_under_a_flood(console, watched):
-    """Either gives 100,000 changes a second, where the machine can make them."""
-    pace = 100_000 if watched == "ticks" else 50_000
-    console.run(f"""
-        CREATE STREAM ticks (k INT, n INT)
-        WITH (connector = 'datagen', rows_per_second = {pace}, k.min = 1, k.max = 100, retention = '0');
-        CREATE MATERIALIZED VIEW sums AS SELECT k, sum(n) FROM ticks GROUP BY k;
-        SUBSCRIBE {watched}""")
-    first = eventually(console.rows, lambda rows: len(rows) >= 100)
-    gaps = console.driver.execute_async_script("""
-        const [done] = arguments, times = [];
-        const frame = (now) => times.push(now) && now - times[0] < 3000
-          ? requestAnimationFrame(frame) : done(times.slice(1).map((time, i) => time - times[i]));
-        requestAnimationFrame(frame);""")
-    print(
-        f"{len(gaps) / 3:.0f} frames a second, {max(gaps):.0f} ms at worst", console.texts(".result header")
-    )
-    assert max(gaps) < 1000
-    assert first != console.rows()
-    assert len(console.rows()) <= 200
-
-
 def test_a_name_is_completed_and_quoted(console):
     console.run('CREATE VIEW "Odd name" AS SELECT 1')
 
     def complete():
         console.write("SELECT * FROM od")
-        editor = "document.querySelector('.CodeMirror').CodeMirror"
-        console.script(f"{editor}.focus(); {editor}.execCommand('goDocEnd')")
-        press_with_control(console, Keys.SPACE)
-        return console.script(f"return {editor}.getValue()")
+        console.script(f"{EDITOR}.focus(); {EDITOR}.execCommand('goDocEnd')")
+        console.press(Keys.SPACE, holding=Keys.CONTROL)
+        return console.editor_text()
 
     eventually(complete, 'SELECT * FROM "Odd name"')
 
 
-def test_a_long_statement_can_be_cancelled(console):
-    def running():
-        return console.sql("SELECT count(*) FROM weir.sessions WHERE statement LIKE 'SELECT sum%'")[0][0]
+def test_a_script_that_fails_half_way_says_what_took_effect(console):
+    for script, effects, rows in (
+        (
+            "CREATE TABLE t (n INT PRIMARY KEY); INSERT INTO t VALUES (1), (2); SELECT 1;"
+            "INSERT INTO t VALUES (3), (1); INSERT INTO t VALUES (4)",
+            "Took effect: statement 1 (CREATE TABLE), statement 2 (INSERT 0 2). Nothing else took effect.",
+            [1, 2],
+        ),
+        (
+            "BEGIN; INSERT INTO t VALUES (5); SAVEPOINT s; DELETE FROM t; ROLLBACK TO s; COMMIT;"
+            "BEGIN; INSERT INTO t VALUES (6); SELECT 1 / 0; COMMIT",
+            "Took effect: statement 2 (INSERT 0 1). Rolled back: statement 4 (DELETE 3), "
+            "statement 8 (INSERT 0 1). Nothing else took effect.",
+            [1, 2, 5],
+        ),
+        ("DELETE FROM t; SELEC 1", "Nothing took effect.", [1, 2, 5]),
+    ):
+        console.run(script)
+        assert console.texts(".warning") == [effects]
+        assert console.sql("SELECT n FROM t ORDER BY n") == [[n] for n in rows]
 
-    console.write("SELECT sum(n) FROM generate_series(1, 1000000000000) AS g(n)")
-    console.click("Run")
-    eventually(running, 1)
+
+def test_a_script_runs_on_while_the_user_looks_at_another_page(console):
+    console.sql(GATE)
+    console.start(GATED)
+    console.sees("#status", "Running statement 4 of 6")
+    console.visit("streams")
+    console.post("gate", [{"n": 1}])
+    eventually(lambda: console.sql("SELECT count(*) FROM t"), [[2]])
+    console.visit("editor")
+    console.sees("#status", "COMMIT")
+
+
+def test_a_cancel_a_reload_or_a_crash_during_a_script_says_what_is_known(console, server):
+    def start():
+        console.start(GATED)
+        console.sees("#status", "Running statement 4 of 6")
+
+    console.sql(GATE)
+    start()
+    console.click("Cancel")
+    console.sees(".warning", "Took effect: statement 1 (INSERT 0 1). Nothing else took effect.")
+
+    in_doubt = "Took effect: statement 1 (INSERT 0 1). It is not known whether statement 4 or any after it"
+    start()
+    console.driver.refresh()
+    console.sees("#announcements", in_doubt)
+    eventually(lambda: console.statements_like("%FETCH%"), 0)
+
+    start()
+    server.restart()
+    console.sees("main .warning", in_doubt)
+    assert console.sql("SELECT n FROM t") == [[1]] * 3
+
+
+def test_a_statement_ends_when_it_is_cancelled_or_its_tab_is_closed(console):
+    endless = "SELECT sum(n) FROM generate_series(1, 1000000000000) AS g(n)"
+    console.start(endless)
+    eventually(lambda: console.statements_like("SELECT sum%"), 1)
     console.click("Cancel")
     console.sees("#status", "Cancelled")
-    eventually(running, 0)
+    eventually(lambda: console.statements_like("SELECT sum%"), 0)
+
+    console.start(endless)
+    eventually(lambda: console.statements_like("SELECT sum%"), 1)
+    console.driver.get("about:blank")
+    eventually(lambda: console.statements_like("SELECT sum%"), 0)
 
 
-def test_a_password_given_to_the_browser_reaches_the_worker(console):
-    console.sql("CREATE TABLE t (n INT); INSERT INTO t VALUES (1); ALTER ROLE weir PASSWORD 'sesame'")
-    # A headless browser has no dialog to type it in.
-    console.driver.get(console.origin.replace("//", "//weir:sesame@"))
-    console.run("SUBSCRIBE t")
-    eventually(console.rows, [["1"]])
+def test_a_reload_keeps_the_script_the_history_and_what_was_watched(console):
+    console.run("SELECT 'a password' AS secret")
+    console.run("CREATE TABLE t (shop TEXT, n INT)")
+    console.run("INSERT INTO t VALUES ('a', 1), ('a', 3)")
+    console.draw(combine="maximum")
+    console.write("-- a draft")
+
+    console.driver.refresh()
+    eventually(console.chart, {"n": [["a", 3]]})
+    assert console.editor_text() == "-- a draft"
+    console.click("History")
+    assert [text.split()[0] for text in console.texts(".history code")] == ["INSERT", "CREATE", "SELECT"]
+    console.press(Keys.TAB, Keys.ENTER)
+    assert console.editor_text() == "CREATE TABLE t (shop TEXT, n INT)"
+    assert "a password" not in console.script("return JSON.stringify(localStorage)")

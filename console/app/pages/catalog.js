@@ -1,14 +1,12 @@
 // Every object, and one's definition, columns and rows.
 
-import { postRows, select } from "../api.js";
-import { columnsOf, findObject, listObjects, queryNamed } from "../catalog.js";
-import { address, attempt, button, card, el } from "../dom.js";
+import { columnsOf, definitionOf, findObject, listObjects, privilegesOn, queryNamed } from "../catalog.js";
+import { address, button, card, el } from "../dom.js";
 import { showSql } from "../editor.js";
-import { rowCount } from "../format.js";
 import { Grid, headings } from "../grid.js";
-import { liveResult } from "../live.js";
 import { poll } from "../poll.js";
-import { quoteName } from "../sql.js";
+import { postCard } from "../post.js";
+import { LiveResult } from "../result/live.js";
 
 const KINDS = ["stream", "table", "materialized view", "view", "sink"];
 const LIST_PERIOD_MS = 3000;
@@ -37,66 +35,49 @@ function objectList(chosen, signal) {
 }
 
 /**
- * @param {string} stream
- * @param {Column[]} columns
- */
-function postCard(stream, columns) {
-  const placeholder = `{${columns.map(({ name }) => `${JSON.stringify(name)}: …`).join(", ")}}`;
-  const body = el("textarea", { rows: "3", spellcheck: "false", "aria-label": "Rows", placeholder });
-  const format = el(
-    "select",
-    { "aria-label": "Format" },
-    new Option("JSON lines", "application/x-ndjson"),
-    new Option("JSON array", "application/json"),
-    new Option("CSV with a header", "text/csv"),
-  );
-  const outcome = el("div");
-  const post = button("Post", async () => {
-    post.disabled = true; // a double click would write the rows twice
-    await attempt(
-      outcome,
-      async () => `Wrote ${rowCount(await postRows(stream, format.value, body.value))}.`,
-    );
-    post.disabled = false;
-  });
-  return card("Post rows", body, el("div", { class: "bar" }, post, format), outcome);
-}
-
-/**
  * @param {HTMLElement} parent
  * @param {string} name
  * @param {AbortSignal} signal
  */
 async function showObject(parent, name, signal) {
   const object = await findObject(name, signal);
-  const isQuery = (await queryNamed(name, signal)) !== undefined;
+  const [query, sql] = await Promise.all([queryNamed(name, signal), definitionOf(name, signal)]);
   const tools = el("div", { class: "tools" });
-  if (isQuery) tools.append(el("a", { href: address("queries", name) }, "Plan and controls"));
-  const header = el("header", {}, el("h2", {}, name), el("span", { class: "badge" }, object.kind), tools);
+  if (query) tools.append(el("a", { href: address("queries", name) }, "Plan and controls"));
+  const owner = el("span", { class: "summary" }, `owned by ${object.owner}`);
+  const header = el(
+    "header",
+    {},
+    el("h2", {}, name),
+    el("span", { class: "badge" }, object.kind),
+    owner,
+    tools,
+  );
   const definition = el("div", { class: "definition" });
   const about = el("section", { class: "card" }, header, definition);
   parent.append(about);
-  const [created] = await select(`SHOW CREATE ${quoteName(name)}`, { signal });
-  showSql(definition, created.definition);
+  showSql(definition, sql);
   if (object.kind === "sink") return;
 
-  const columns = await columnsOf(name, signal);
+  const [columns, { may_select, may_insert }] = await Promise.all([
+    columnsOf(name, signal),
+    privilegesOn(name, signal),
+  ]);
   const grid = new Grid(headings("Column", "Type", "Notes"), "No columns.");
   grid.show(columns.map((column) => [column.name, column.type, column.notes]));
   about.append(grid.element);
-  if (object.kind === "stream" && !isQuery) parent.append(postCard(name, columns));
-  if (object.kind === "view") return;
+  const takesRows = object.kind !== "view" && !query && !object.connector;
+  if (takesRows && may_insert) parent.append(await postCard(name, signal));
 
-  // Only on request: a subscriber costs the server work, and a browser should be able to look without that.
-  const outcome = el("div");
-  const watch = button("Watch its rows", () =>
-    attempt(outcome, async () => {
-      watch.remove();
-      parent.append(await liveResult(object, false, signal));
-    }),
-  );
-  tools.append(watch);
-  about.append(outcome);
+  // Only on request: reading rows costs the server work, and a browser should be able to look without that.
+  const watch = button("Watch its rows", () => {
+    const { element } = new LiveResult({ name }, signal);
+    about.after(element);
+    element.tabIndex = -1;
+    element.focus();
+    watch.remove();
+  });
+  if (may_select) tools.append(watch);
 }
 
 /**
@@ -104,7 +85,7 @@ async function showObject(parent, name, signal) {
  * @param {AbortSignal} signal
  * @param {string} name
  */
-export async function catalogPage(root, signal, name) {
+export async function catalogPage(root, signal, name = "") {
   const detail = el("div", { class: "page" });
   root.append(el("div", { class: "with-sidebar" }, objectList(name, signal), detail));
   if (name) await showObject(detail, name, signal);
