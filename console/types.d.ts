@@ -43,8 +43,11 @@ type Progress = {
   result: { statement: number; columns: Column[]; total: number; kept: number; hasEnded: boolean } | null;
 };
 
-/** An object whose rows the server sorts, counts and reduces. `order` is the one in which they are listed. */
-type ObjectSource = { name: string; columns: Column[]; order: "own" | "newest first" | "first column" };
+/**
+ * An object whose rows the server sorts, counts and reduces. Until the user sorts them they are listed by `orderBy`,
+ * which is a clause of SQL or empty, and backwards if `isNewestFirst`.
+ */
+type ObjectSource = { name: string; columns: Column[]; orderBy: string; isNewestFirst: boolean };
 /** Where a result's rows are: in an object, or in the worker's copy of the last script's result. */
 type Source = ObjectSource | "script";
 type Order = { column: number; descending: boolean };

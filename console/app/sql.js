@@ -24,7 +24,7 @@ export const nameOf = (token) =>
     ? token.slice(1, -1).replaceAll('""', '"')
     : token.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 
-/** @typedef {{start: number, words: string[]}} Statement its tokens, and where it begins in its script */
+/** @typedef {{words: string[], starts: number[]}} Statement its tokens, and where each begins in its script */
 
 /** @param {string} script */
 export function statementsOf(script) {
@@ -33,9 +33,11 @@ export function statementsOf(script) {
   let isBetween = true;
   for (const { 0: text, index: start = 0 } of script.matchAll(TOKEN)) {
     if (text.startsWith("--") || text.startsWith("/*")) continue;
-    if (isBetween && text !== ";") statements.push({ start, words: [] });
+    if (isBetween && text !== ";") statements.push({ words: [], starts: [] });
     isBetween = text === ";";
-    if (!isBetween) statements[statements.length - 1].words.push(text);
+    if (isBetween) continue;
+    statements[statements.length - 1].words.push(text);
+    statements[statements.length - 1].starts.push(start);
   }
   return statements;
 }
@@ -45,20 +47,6 @@ export const onlyReads = ({ words }) =>
   /^(select|with|values|table|show|describe|explain|subscribe|fetch|declare|close|set|reset|\()$/i.test(
     words[0],
   ) && !words.some((word) => /^(insert|update|delete)$/i.test(word));
-
-/**
- * Whether a view's query ends in an ORDER BY of its own, and not just one inside a subquery or an OVER.
- * @param {string} definition
- */
-export function isOrdered(definition) {
-  let depth = 0;
-  return statementsOf(definition).some(({ words }) =>
-    words.some((word, i) => {
-      depth += Number("([".includes(word)) - Number(")]".includes(word));
-      return depth === 0 && /^order by$/i.test(`${word} ${words[i + 1]}`);
-    }),
-  );
-}
 
 // These match a statement's tokens, joined by spaces.
 const NAME = String.raw`(?:public \. )?("(?:[^"]|"")*"|[^\s"(]+)`;
@@ -80,7 +68,8 @@ const CREATE = new RegExp(
  * @returns {Ending}
  */
 export function endingOf(statements) {
-  const { start, words } = statements.at(-1) ?? { start: 0, words: [] };
+  const { words, starts } = statements.at(-1) ?? { words: [], starts: [0] };
+  const [start] = starts;
   const text = words.join(" ");
   const subscribe = SUBSCRIBE.exec(text);
   if (subscribe) return { kind: "subscribe", start, name: nameOf(subscribe[1]) };

@@ -55,20 +55,26 @@ def test_a_query_kept_live_shows_its_latest_rows_and_its_true_count(console):
     assert console.rows()[:2] == [["2025-06-01 08:20:00", "1"], ["2025-06-01 08:19:00", "60"]]
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        "SELECT shop FROM sales GROUP BY shop ORDER BY sum(amount) DESC",
-        "SELECT shop, amount FROM sales ORDER BY amount DESC",
-    ],
-)
-def test_a_query_kept_live_keeps_its_order(console, query):
-    console.sql(SALES + "INSERT INTO sales VALUES ('a', 2), ('b', 9), ('c', 4)")
-    console.run(query)
-    console.click("Keep live")
-    console.sees(".result h2", "live_1")
-    console.post("sales", [{"shop": "d", "amount": 5}])
-    eventually(console.column, ["b", "d", "c", "a"])
+def test_a_query_kept_live_keeps_its_order(console):
+    console.sql(SALES + "INSERT INTO sales VALUES ('a', 2), ('b', 9), ('c', 4), ('e', NULL)")
+    for number, query in enumerate(
+        (
+            "SELECT shop, sum(amount) AS total FROM sales GROUP BY shop ORDER BY total DESC NULLS LAST",
+            "SELECT shop, SUM(amount) FROM sales GROUP BY 1 ORDER BY sum(amount) DESC LIMIT 3",
+            "SELECT shop FROM sales GROUP BY shop ORDER BY sum(amount) % 2, 1 DESC",
+            "WITH s AS (SELECT * FROM sales ORDER BY shop) SELECT s.* FROM s ORDER BY s.amount, -amount",
+        ),
+        start=1,
+    ):
+        console.run(query)
+        console.click("Keep live")
+        console.sees(".result h2", f"live_{number}")
+        console.post("sales", [{"shop": f"d{number}", "amount": 4 + number}])
+        eventually(console.column, [row[0] for row in console.sql(query)])
+        assert console.texts(".result .warning") == []
+
+    console.run("CREATE MATERIALIZED VIEW hidden AS (SELECT shop FROM sales ORDER BY amount)")
+    console.sees(".result .warning", "does not keep amount")
 
 
 def test_a_stream_shows_its_latest_rows_and_its_true_count(console):

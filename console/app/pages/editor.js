@@ -7,6 +7,7 @@ import { Editor } from "../editor.js";
 import { describeEffects } from "../effects.js";
 import { count, counted } from "../format.js";
 import { keep, remember, showHistory } from "../history.js";
+import { orderOf } from "../order-by.js";
 import { planCard } from "../plan.js";
 import { CANCELLED } from "../problem.js";
 import { LiveResult } from "../result/live.js";
@@ -111,22 +112,29 @@ class Workspace {
    * Makes a view of a script's last query, in the editor, where the user sees what is created.
    * @param {Script} script
    * @param {import("../sql.js").Statement[]} statements
+   * @param {Column[]} columns of its result
    */
-  async #keepLive(script, statements) {
+  async #keepLive(script, statements, columns) {
     await this.#learnNames();
     const editor = this.#editor;
     if (!editor.holds(script)) return setText(this.#status, "The query has changed. Run it again first.");
     let number = 1;
     while (editor.names.includes(`live_${number}`)) number += 1;
     const prefix = `CREATE MATERIALIZED VIEW live_${number} AS\n`;
-    const { start } = endingOf(statements);
-    editor.insert(script.offset + start, prefix);
+    const query = statements[statements.length - 1];
+    // The view can be listed in the query's order only if it keeps what that order goes by.
+    const { keys, selectListEnd } = orderOf(script.text, query, columns);
+    const added = keys
+      .map(({ column, text }, i) => (column < 0 ? `, ${text} AS sort_key_${i + 1}` : ""))
+      .join("");
+    editor.insert(script.offset + selectListEnd, added);
+    editor.insert(script.offset + query.starts[0], prefix);
     // A SET just before the query, as of the time zone, is part of its meaning.
     let first = statements.length - 1;
     while (/^set$/i.test(statements[first - 1]?.words[0])) first -= 1;
     editor.select(
-      script.offset + statements[first].start,
-      script.offset + prefix.length + script.text.length,
+      script.offset + statements[first].starts[0],
+      script.offset + prefix.length + added.length + script.text.length,
     );
     await this.#run();
   }
@@ -171,7 +179,7 @@ class Workspace {
       else if (result && ending.kind === "select") {
         const title = "Makes a materialized view of the query, which runs until you drop it";
         this.#result?.view.tools.prepend(
-          actionButton("Keep live", () => this.#keepLive(script, statements), { title }),
+          actionButton("Keep live", () => this.#keepLive(script, statements, result.columns), { title }),
         );
       }
     }

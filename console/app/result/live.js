@@ -5,9 +5,10 @@ import { columnsOf, definitionOf, noSuchObject } from "../catalog.js";
 import { call, connection, select } from "../client.js";
 import { button, el, setMessage, setState, setText } from "../dom.js";
 import { rate, rowCount } from "../format.js";
+import { orderOf } from "../order-by.js";
 import { Rates, poll } from "../poll.js";
 import { problemOf } from "../problem.js";
-import { isOrdered } from "../sql.js";
+import { statementsOf } from "../sql.js";
 import { ResultView, defaultLayout, pageSize } from "./view.js";
 
 const POLL_MS = 250;
@@ -42,6 +43,31 @@ function stateOf(object) {
   return ["live", null];
 }
 
+/**
+ * The order in which an object's rows are listed, and a warning if that cannot be the one that its query asks for.
+ * @param {Fields} object
+ * @param {string} definition of a view, and otherwise empty
+ * @param {Column[]} columns
+ * @returns {Pick<ObjectSource, "orderBy" | "isNewestFirst"> & {unsorted: Problem | null}}
+ */
+function listingOf({ kind, is_stream }, definition, columns) {
+  const create = statementsOf(definition).find(({ words }) => /^create$/i.test(words[0]));
+  const keys = create ? orderOf(definition, create, columns).keys : [];
+  // The server keeps the order of a plain view by itself.
+  if (keys.length && kind === "view") return { orderBy: "", isNewestFirst: false, unsorted: null };
+  const missing = keys.find(({ column }) => column < 0);
+  if (keys.length && !missing) {
+    const orderBy = `ORDER BY ${keys.map(({ column, direction }) => `${column + 1} ${direction}`).join(", ")}`;
+    return { orderBy, isNewestFirst: false, unsorted: null };
+  }
+  const unsorted = missing && {
+    message: `The view does not keep ${missing.text}, so its rows cannot be listed in that order.`,
+    hint: "Add it to the view's columns.",
+  };
+  // By its first column, a row keeps its place when it is updated.
+  return { orderBy: is_stream ? "" : "ORDER BY 1", isNewestFirst: is_stream, unsorted: unsorted ?? null };
+}
+
 /** What is being watched and how, in a form that can be stored. `shape` tells which columns `layout` is for. */
 /** @typedef {{name: string, shape?: string, layout?: Layout}} Watch */
 
@@ -49,8 +75,8 @@ export class LiveResult {
   element = el("div", { class: "live" });
   #badge = el("span", { class: "badge" });
   #toggle = button("Stop", () => (this.#following.signal.aborted ? this.#start() : this.#stop()));
-  /** Where each of the three activities shows its failure. */
-  #trouble = { check: el("div"), read: el("div"), tail: el("div") };
+  /** Each activity has its own place for what goes wrong, so that one does not clear the message of another. */
+  #trouble = { check: el("div"), read: el("div"), tail: el("div"), order: el("div") };
   /** @type {ResultView | null} */
   #view = null;
   /** @type {Fields | undefined} the latest answer to STATUS */
@@ -76,7 +102,7 @@ export class LiveResult {
   constructor(watch, signal, onChange = () => {}) {
     this.#watch = watch;
     this.#onChange = onChange;
-    this.#source = { name: watch.name, columns: [], order: "own" };
+    this.#source = { name: watch.name, columns: [], orderBy: "", isNewestFirst: false };
     this.element.append(...Object.values(this.#trouble));
     connection.addEventListener("change", () => this.#showState(), { signal });
     signal.addEventListener("abort", () => {
@@ -155,8 +181,9 @@ export class LiveResult {
       columnsOf(name, signal),
       isView ? definitionOf(name, signal) : "",
     ]);
-    const order = isOrdered(definition) ? "own" : this.#object?.is_stream ? "newest first" : "first column";
-    this.#source = { name, columns, order };
+    const { unsorted, ...listing } = listingOf(this.#object ?? {}, definition, columns);
+    this.#source = { name, columns, ...listing };
+    setMessage(this.#trouble.order, unsorted, "warning");
     const shape = JSON.stringify([this.#hasTail, columns.map(({ name, type }) => [name, type])]);
     if (this.#view && shape === this.#watch.shape) return;
     const layout = (shape === this.#watch.shape && this.#watch.layout) || defaultLayout();

@@ -8,17 +8,19 @@ import { MOST_GROUPS, Reducer, placeOf, widthFor } from "./reduce.js";
 
 export class ObjectRows {
   #socket;
-  #order;
+  #orderBy;
+  #isNewestFirst;
   #from;
 
   /**
    * @param {import("./socket.js").Socket} socket
    * @param {ObjectSource} source
    */
-  constructor(socket, { name, columns, order }) {
+  constructor(socket, { name, columns, orderBy, isNewestFirst }) {
     this.columns = columns;
     this.#socket = socket;
-    this.#order = order;
+    this.#orderBy = orderBy;
+    this.#isNewestFirst = isNewestFirst;
     this.#from = `FROM ${quoteName(name)}`;
   }
 
@@ -32,9 +34,13 @@ export class ObjectRows {
    * @param {AbortSignal} signal
    */
   scan(visit, signal) {
-    return this.#socket.request({ type: "run", sql: this.#selectAll }, signal, (message, text) => {
-      if (message.type === "rows") visit(parseExact(text).rows);
-    });
+    return this.#socket.request(
+      { type: "run", sql: `${this.#selectAll} ${this.#orderBy}` },
+      signal,
+      (message, text) => {
+        if (message.type === "rows") visit(parseExact(text).rows);
+      },
+    );
   }
 
   /**
@@ -53,13 +59,14 @@ export class ObjectRows {
         cellsOf(row, this.columns),
       );
 
-    if (!order && this.#order === "newest first") {
+    if (!order && this.#isNewestFirst) {
       const start = Math.max(0, total - offset - limit);
       const rows = await read(`LIMIT ${total - offset - start} OFFSET ${start}`);
       return { rows: rows.reverse(), offset, reachable: total, total };
     }
-    const sorting = order ?? (this.#order === "first column" ? { column: 0, descending: false } : null);
-    const orderBy = sorting ? `ORDER BY ${sorting.column + 1} ${sorting.descending ? "DESC" : "ASC"}` : "";
+    const orderBy = order
+      ? `ORDER BY ${order.column + 1} ${order.descending ? "DESC" : "ASC"}`
+      : this.#orderBy;
     const rows = await read(`${orderBy} LIMIT ${limit} OFFSET ${offset}`);
     // The rows were read after the count, so where they reach the end they give the later figure.
     const end = offset + rows.length;
