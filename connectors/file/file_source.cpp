@@ -208,7 +208,7 @@ std::unique_ptr<Source> file_source(OptionReader& options, const SourceContext& 
   InputFormat format(options, follows ? InputFormat::Framing::GrowingFile : InputFormat::Framing::File,
                      format_extension(path), context.columns, context.zone);
   if (follows && is_packed(path)) throw options.invalid("path", "A compressed file cannot be followed.");
-  if (follows) return following_source(path, std::move(format), context.files);
+  if (follows) return following_source(path, options, std::move(format), context);
   auto source = std::make_unique<FileSource>(path, std::move(format), context);
   if (!context.is_restored) source->check();
   return source;

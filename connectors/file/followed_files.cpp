@@ -1,241 +1,445 @@
 #include "connectors/file/followed_files.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 
-#include "common/fields.h"
-#include "connectors/file/file_bytes.h"
+#include "connectors/file/rotated_names.h"
 #include "connectors/formats/record.h"
 
 namespace weir {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = FollowedFile::Clock;
+using Form = FollowPosition::Form;
+using Reach = LogFolders::Reach;
+using Role = ListedFile::Role;
 
-constexpr uint64_t kHeadBytes = 1024;
-constexpr uint64_t kTailBytes = 256;
-constexpr uint64_t kComparedBytes = 4096;
-// A listing can miss a file that is being renamed, and a writer can go on adding to one that has been moved.
-constexpr auto kGrace = 5s;
+// A rotation that is under way can hide a file from one scan, but not from so many.
+constexpr size_t kSearches = 3;
+// One that is open can still be read if it is deleted, but a glob may name more than can be open.
+constexpr size_t kMostOpen = 64;
 
-uint64_t hash_of(const OpenFile& file, uint64_t offset, uint64_t size) {
-  const std::string bytes = file.read_at(offset, size);
-  return XXH3_64bits(bytes.data(), bytes.size());
+bool can_be_read(const ListedFile& file) {
+  return !file.is_being_packed && (!is_archive(file.name) || is_packed(file.name));
 }
 
-uint64_t head_hash_of(const OpenFile& file, uint64_t end) {
-  return hash_of(file, 0, std::min(end, kHeadBytes));
+bool has_left_since_listing(const FollowedFile& followed) {
+  if (followed.is_missing() || followed.cursor.is_current) return false;
+  const std::optional<FileStatus> status = FileStatus::of(followed.listed.real_path);
+  return !status || status->inode != followed.cursor.inode || status->born_at != followed.lineage.born_at;
 }
 
-uint64_t tail_hash_of(const OpenFile& file, uint64_t end) {
-  return hash_of(file, end - std::min(end, kTailBytes), std::min(end, kTailBytes));
-}
-
-// Those that cannot be unpacked must not be read as text either.
-bool is_archive(const std::string& name) {
-  return is_packed(name) || name.ends_with(".bz2") || name.ends_with(".xz") || name.ends_with(".zip");
-}
-
-bool goes_on(const FileCursor& cursor, const OpenFile& file) {
-  return file.status().size >= cursor.offset && cursor.fits(file);
+// Rotation copies a live file, one that it has renamed for that purpose, or one that it moves to another
+// disk.
+bool may_be_original(const FollowedFile& followed, const ListedFile& of) {
+  if (followed.lineage.log != of.log || followed.lineage.is_copy || is_archive(followed.listed.name))
+    return false;
+  if (followed.cursor.is_current && of.status.changed_at < followed.lineage.born_at) return false;
+  if (followed.is_missing()) return followed.content != nullptr;
+  return followed.cursor.is_current || followed.listed.name.ends_with(kTemporaryExtension) ||
+         folder_of(followed.listed.name) != folder_of(of.name);
 }
 
 }  // namespace
 
-bool FileCursor::fits(const OpenFile& file) const {
-  return offset == 0 || (head_hash_of(file, offset) == head_hash &&
-                         (file.status().size < offset || tail_hash_of(file, offset) == tail_hash));
+FollowedFiles::FollowedFiles(LogFolders folders, const FollowPosition& position, uint64_t preamble_lines)
+    : folders_(std::move(folders)),
+      preamble_lines_(preamble_lines),
+      resumed_from_(position.form),
+      archives_(position.finished_archives),
+      places_(position.places) {
+  for (size_t i = 0; i < position.cursors.size(); ++i)
+    files_.push_back({.cursor = position.cursors[i], .lineage = position.lineages[i]});
+  if (position.form != Form::Whole) places_.others_since = file_time_boundary();
+  if (position.form == Form::CursorsOnly) places_.archives_since = file_time_now();
 }
 
-void FileCursor::move_to(uint64_t place, const OpenFile& file) {
-  offset = place;
-  head_hash = head_hash_of(file, place);
-  tail_hash = tail_hash_of(file, place);
-}
-
-FollowedFiles::FollowedFiles(std::string pattern, FileAccess access, const std::string& position)
-    : pattern_(std::move(pattern)), access_(std::move(access)), is_first_scan_(position.empty()) {
-  for (const FileCursor& cursor : from_bytes<std::vector<FileCursor>>(position))
-    files_.emplace_back().cursor = cursor;
-}
-
-std::string FollowedFiles::position() const {
-  std::vector<FileCursor> cursors;
-  for (const FollowedFile& followed : files_) cursors.push_back(followed.cursor);
-  return to_bytes(cursors);
+FollowPosition FollowedFiles::position() const {
+  FollowPosition position{.finished_archives = archives_.digests(), .places = places_};
+  for (const FollowedFile& followed : files_) {
+    position.cursors.push_back(followed.cursor);
+    position.lineages.push_back(followed.lineage);
+  }
+  return position;
 }
 
 void FollowedFiles::scan() {
-  Listing listing;
-  list(pattern_, {.is_current = true}, listing);
-  list(pattern_ + "[._-][0-9]*", {}, listing);
-  const auto is_listed = [&](const FollowedFile& followed) {
-    return listing.contains(followed.cursor.inode);
-  };
-  if (!std::ranges::all_of(files_, is_listed))
-    list(pattern_.substr(0, pattern_.rfind('/') + 1) + "*", {.is_stray = true}, listing);
-
-  open_with_unread_ = open_and_read_ = 0;
-  files_.remove_if([&](FollowedFile& followed) { return !update(followed, listing); });
-  std::vector<Listed> fresh;
-  for (const auto& [inode, listed] : listing) {
-    if (!listed.is_stray) fresh.push_back(listed);
-  }
-  // Of two that were changed at one time, app.log.2 is older than app.log.1.
-  std::ranges::sort(fresh, [](const Listed& a, const Listed& b) {
-    if (a.is_current != b.is_current) return b.is_current;
-    if (a.status.changed_at != b.status.changed_at) return a.status.changed_at < b.status.changed_at;
-    return a.is_current ? a.name < b.name : a.name > b.name;
+  find_by_inode();
+  archives_.remove_from(unknown_, places_);
+  std::erase_if(held_, [&](const auto& held) {
+    const auto listed = unknown_.find(held.first);
+    return listed == unknown_.end() || listed->second.status != held.second.status;
   });
-  for (const Listed& listed : fresh) adopt(listed);
-  is_first_scan_ = false;
+  const bool has_rotated = std::ranges::any_of(
+      files_, [&](const FollowedFile& followed) { return followed.misses == 1 && has_rows(followed); });
+  set_aside_copies();
+  find_by_content();
+  adopt_new_files();
+  let_go();
+  // Whatever lies in other places by now holds lines that have been read, or reported as lost.
+  if (has_rotated) places_.others_since = file_time_boundary();
+  resumed_from_.reset();
 }
 
-void FollowedFiles::list(const std::string& pattern, Listed as, Listing& listing) const {
-  const auto unless_gone = [&](const auto& act) {
-    try {
-      act();
-    } catch (const SqlError& error) {
-      if (error.code != sqlstate::kUndefinedFile && !as.is_stray) throw;
+std::shared_ptr<FileContent> FollowedFiles::open_to_read(FollowedFile& followed) {
+  if (followed.content || followed.is_missing()) return followed.content;
+  const Content content = open(followed.listed);
+  if (is_archive(followed.listed.name)) followed.content = content;
+  return content;
+}
+
+Listing FollowedFiles::list(Reach reach) {
+  std::set<LogId> logs;
+  for (const FollowedFile& followed : files_) logs.insert(followed.lineage.log);
+  return folders_.list(reach, logs, places_);
+}
+
+void FollowedFiles::find_by_inode() {
+  ++scans_;
+  touched_.clear();
+  std::vector<Files::iterator> sought;
+  for (auto followed = files_.begin(); followed != files_.end(); ++followed) sought.push_back(followed);
+  const bool is_resuming = resumed_from_.value_or(Form::None) != Form::None;
+  unknown_ = list(is_resuming ? Reach::Everywhere : Reach::Usual);
+  Reach reach = Reach::Usual;
+  // A log that has given no row may have been rotated into another folder without showing it.
+  for (const FollowedFile& followed : files_) {
+    const auto listed = unknown_.find(followed.cursor.inode);
+    if (!has_rows(followed) && listed != unknown_.end() && followed.checked != listed->second.status)
+      reach = Reach::Subfolders;
+  }
+  sought = look_up(sought);
+  reach = std::max(reach, reach_needed(sought));
+  if (reach != Reach::Usual && !resumed_from_) {
+    unknown_ = list(reach);
+    for (const FollowedFile& followed : files_) {
+      if (followed.found_in_scan == scans_) unknown_.erase(followed.cursor.inode);
     }
+    sought = look_up(sought);
+  }
+  for (const Files::iterator followed : sought) {
+    followed->note_miss();
+    if (followed->content && !followed->goes_on_in(*followed->content, preamble_lines_))
+      followed->content.reset();
+    if (!has_rows(*followed)) touched_.insert(followed->lineage.log);
+  }
+}
+
+Reach FollowedFiles::reach_needed(const std::vector<Files::iterator>& sought) const {
+  if (std::ranges::any_of(sought, [](Files::iterator followed) { return followed->misses < kSearches; }))
+    return Reach::Everywhere;
+  const auto is_live = [](const auto& one) { return one.second.role == Role::Live; };
+  return std::ranges::any_of(unknown_, is_live) ? Reach::Subfolders : Reach::Usual;
+}
+
+std::vector<FollowedFiles::Files::iterator> FollowedFiles::look_up(
+    const std::vector<Files::iterator>& sought) {
+  std::vector<Files::iterator> not_found;
+  for (const Files::iterator followed : sought) {
+    const auto found = unknown_.find(followed->cursor.inode);
+    switch (found == unknown_.end() ? Sighting::Other : check(*followed, found->second)) {
+      case Sighting::Same: unknown_.erase(found); break;
+      case Sighting::Other: not_found.push_back(followed); break;
+      case Sighting::Done: files_.erase(followed); break;
+    }
+  }
+  return not_found;
+}
+
+FollowedFiles::Sighting FollowedFiles::check(FollowedFile& followed, const ListedFile& listed) {
+  const auto displace = [&](bool is_replaced) {
+    followed.is_replaced = is_replaced;
+    followed.cursor.inode = 0;
+    followed.content.reset();
+    return Sighting::Other;
   };
-  std::vector<std::string> names;
-  unless_gone([&] { names = access_.expand(pattern); });
-  for (std::string& name : names) {
-    if (is_archive(name)) continue;
-    unless_gone([&] {
-      const std::optional<FileStatus> status = FileStatus::of(access_.resolve(name));
-      if (status)
-        listing.try_emplace(status->inode, Listed{std::move(name), *status, as.is_current, as.is_stray});
-    });
-  }
-}
-
-// False if the name has passed to another file meanwhile.
-bool FollowedFiles::open(const Listed& listed, std::optional<OpenFile>& file) const {
-  try {
-    if (file.emplace(access_.resolve(listed.name), OpenFile::Use::Read).status().inode == listed.status.inode)
-      return true;
-  } catch (SqlError& error) {
-    name_origin(error, fmt::format("file \"{}\"", listed.name));
-    if (error.code != sqlstate::kUndefinedFile) throw;
-  }
-  file.reset();
-  return false;
-}
-
-// What it has accounted for leaves the listing.
-bool FollowedFiles::update(FollowedFile& followed, Listing& listing) {
-  FileCursor& cursor = followed.cursor;
-  const auto found = listing.find(cursor.inode);
-  if (found == listing.end()) return update_missing(followed);
-  const Listed listed = found->second;
+  if (!followed.may_be(listed)) return displace(false);
+  const uint64_t size_before = followed.cursor.size;
   if (followed.checked != listed.status) {
-    if (!followed.file && !open(listed, followed.file)) return listing.erase(found), true;
-    if (!goes_on(cursor, *followed.file)) return move_to_copy(followed, listed.name, listing);
-    followed.checked = listed.status;
-    followed.changed_at = Clock::now();
-    cursor.size = listed.status.size;
+    // With nothing to compare it by, it could be a copy that has been given the inode.
+    if (!followed.content && !has_rows(followed) && listed.role == Role::Rotated) {
+      places_.learn(listed);
+      return Sighting::Done;
+    }
+    if (const Content content = followed.content ? followed.content : open(listed)) {
+      if (!followed.goes_on_in(*content, preamble_lines_)) return displace(listed.role == Role::Live);
+      followed.checked = listed.status;
+    }
+    if (!has_rows(followed) && followed.cursor.size == size_before) touched_.insert(listed.log);
   }
-  listing.erase(found);
-  followed.name = listed.name;
-  followed.left_at.reset();
-  cursor.is_current = listed.is_current;
-  const bool is_done = cursor.offset >= cursor.size && Clock::now() - followed.changed_at > kGrace;
-  if (!is_done || cursor.is_current) {
-    keep_open(followed, listed);
-  } else {
-    followed.file.reset();
+  followed.settle_in(listed);
+  followed.found_in_scan = scans_;
+  places_.learn(listed);
+  if (is_archive(followed.listed.name) && !followed.has_unread()) {
+    archives_.add(followed.listed);
+    return Sighting::Done;
   }
-  return !(is_done && listed.is_stray);
+  // A copy that has grown was not complete.
+  return followed.lineage.is_copy && followed.cursor.size != size_before ? Sighting::Done : Sighting::Same;
 }
 
-// One that is open can still be read if it is deleted, but a glob may name more than can be open.
-void FollowedFiles::keep_open(FollowedFile& followed, const Listed& listed) {
-  constexpr size_t kMostOpen = 64;
-  const FileCursor& cursor = followed.cursor;
-  const bool is_wanted =
-      cursor.offset < cursor.size || files_.size() <= kMostOpen || (cursor.is_current && followed.file);
-  size_t& count = cursor.offset < cursor.size ? open_with_unread_ : open_and_read_;
-  // One that is stuck on half a line must not keep others from their turn.
-  if (!is_wanted || (!followed.tried_at && ++count > kMostOpen)) return followed.file.reset();
-  if (!followed.file) open(listed, followed.file);
-}
-
-bool FollowedFiles::update_missing(FollowedFile& followed) {
-  FileCursor& cursor = followed.cursor;
-  followed.left_at = followed.left_at.value_or(Clock::now());
-  if (followed.file) {
-    if (const uint64_t size = followed.file->status().size; std::exchange(cursor.size, size) != size)
-      followed.changed_at = Clock::now();
-    cursor.is_current = false;
-    if (cursor.offset < cursor.size && goes_on(cursor, *followed.file)) return true;
+void FollowedFiles::set_aside_copies() {
+  for (const ListedFile& listed : unknown_files()) {
+    const bool may_be_copy = listed.role == Role::Rotated && can_be_read(listed) && listed.status.size > 0;
+    const bool is_history = places_.knows(listed) && places_.is_history(listed);
+    if (may_be_copy && !is_history && set_aside_if_copy(listed)) unknown_.erase(listed.status.inode);
   }
-  if (Clock::now() - std::max(*followed.left_at, followed.changed_at) < kGrace) return true;
-  note_loss(followed, "is gone");
-  return false;
 }
 
-bool FollowedFiles::move_to_copy(FollowedFile& followed, const std::string& name, Listing& listing) {
-  FileCursor& cursor = followed.cursor;
-  for (const auto& [inode, listed] : listing) {
-    const auto has_it = [&inode = inode](const FollowedFile& other) { return other.cursor.inode == inode; };
-    if (!listed.name.starts_with(name) || std::ranges::any_of(files_, has_it) ||
-        !open(listed, followed.file) || !cursor.fits(*followed.file))
+// A copy is registered only once its original has been read that far. Until then it may yet be needed.
+bool FollowedFiles::set_aside_if_copy(const ListedFile& listed) {
+  Content copy;
+  for (FollowedFile& original : files_) {
+    if (!may_be_original(original, listed)) continue;
+    // A place is not learned from a backup of a file that stays where it is.
+    if (!places_.knows(listed) && !(original.is_missing() && has_rows(original))) continue;
+    if (!copy) copy = open(listed);
+    const Content content = open_to_read(original);
+    if (!copy || !content) return true;
+    if (!content->starts_with(*copy)) {
+      if (!original.cursor.fits(*content)) return true;  // it has been truncated during this scan
       continue;
-    cursor.inode = inode;
-    if (listed.status.size < cursor.offset) cursor.move_to(listed.status.size, *followed.file);
-    followed.checked.reset();
-    return update(followed, listing);
+    }
+    const uint64_t size = copy->size();  // asked once, since the copying may still be going on
+    if (!places_.knows(listed) && size < original.cursor.offset) continue;
+    places_.learn(listed);
+    original.note_copy();
+    original.cursor.size = std::max(original.cursor.size, size);
+    if (original.cursor.offset >= size) {
+      add_as_read(listed, copy, size, true);
+    } else if (is_archive(listed.name)) {
+      held_.try_emplace(listed.status.inode, HeldArchive{copy, listed.status, Clock::now()});
+    }
+    return true;
   }
-  note_loss(followed, "has been truncated or replaced");
   return false;
 }
 
-// Until its original is truncated, a copy has nothing of its own.
-bool FollowedFiles::may_be_copy(const Listed& listed, const OpenFile& file) const {
-  return std::ranges::any_of(files_, [&](const FollowedFile& original) {
-    if (!original.cursor.is_current || original.left_at || !listed.name.starts_with(original.name))
+void FollowedFiles::find_by_content() {
+  std::vector<FollowedFile*> missing;
+  for (FollowedFile& followed : files_) {
+    if (followed.is_missing() && !followed.content && has_rows(followed)) missing.push_back(&followed);
+  }
+  // Where files start alike, the cursor that is further on fits fewer of them.
+  std::ranges::stable_sort(missing, std::greater(), [](const FollowedFile* followed) {
+    return std::pair(followed->cursor.offset, !followed->lineage.is_copy);
+  });
+  for (FollowedFile* followed : missing) {
+    if (!move_to_continuation(*followed) && followed->is_replaced) set_aside_shorter_copy(*followed);
+  }
+}
+
+bool FollowedFiles::move_to_continuation(FollowedFile& missing) {
+  std::vector<ListedFile> candidates = unknown_files(missing.lineage.log);
+  std::ranges::stable_sort(candidates, {}, [&](const ListedFile& listed) {
+    const bool is_guess = !places_.knows(listed);
+    return std::tuple(is_guess && listed.is_beside, is_guess, listed.role == Role::Live,
+                      places_.is_history(listed));
+  });
+  for (const ListedFile& listed : candidates) {
+    // A folder that has been moved to another disk has the same files under new inodes.
+    const bool is_eligible = listed.role != Role::Live || missing.listed.name.empty();
+    const Content content = is_eligible && can_be_read(listed) ? open(listed) : nullptr;
+    if (!content || !missing.cursor.fits(*content) || is_still_being_packed(listed, content)) continue;
+    if (missing.lineage.is_copy && content->size() != missing.cursor.size) continue;
+    if (content->size() < missing.cursor.size) note_loss(missing, "was copied without its last lines");
+    if (resumed_from_ == Form::CursorsOnly && missing.cursor.is_current && is_archive(listed.name))
+      places_.archives_since = std::min(places_.archives_since, listed.status.changed_at);
+    places_.learn(listed);
+    missing.settle_in(listed);
+    missing.cursor.size = content->size();
+    missing.checked = listed.status;
+    missing.changed_at = Clock::now();
+    if (content->damage()) note_loss(missing, "is damaged");
+    unknown_.erase(listed.status.inode);
+    return true;
+  }
+  return false;
+}
+
+// Lines that come between the copying and the truncation are in no copy, but may have been read.
+void FollowedFiles::set_aside_shorter_copy(FollowedFile& truncated) {
+  for (const ListedFile& listed : unknown_files(truncated.lineage.log)) {
+    if (listed.role != Role::Rotated || !can_be_read(listed) || places_.is_history(listed)) continue;
+    const Content content = open(listed);
+    const std::string head = content ? content->read_at(0, FileCursor::kHeadBytes) : "";
+    if (head.empty() || !truncated.head.starts_with(head) || content->size() >= truncated.cursor.offset)
+      continue;
+    places_.learn(listed);
+    truncated.note_copy();
+    add_as_read(listed, content, content->size(), true);
+    unknown_.erase(listed.status.inode);
+  }
+}
+
+void FollowedFiles::adopt_new_files() {
+  std::set<LogId> waiting;  // for a file that may yet be found, whose rows come first
+  for (const FollowedFile& followed : files_) {
+    if (followed.is_missing() && followed.misses < kSearches && !followed.content && has_rows(followed))
+      waiting.insert(followed.lineage.log);
+  }
+  const std::vector<ListedFile> files = unknown_files();
+  for (const ListedFile& listed : files) {
+    if (listed.role != Role::Live || waiting.contains(listed.log)) continue;
+    if (const Content content = open(listed)) add(listed, content);
+  }
+  for (const ListedFile& listed : files) {
+    if (listed.role == Role::Live || listed.is_being_packed || waiting.contains(listed.log)) continue;
+    if (resumed_from_ == Form::None && is_archive(listed.name) && listed.place == 0) {
+      archives_.add(listed);
+    } else if (listed.role == Role::Rotated && !places_.is_history(listed) &&
+               (places_.knows(listed) || may_be_first_rotation(listed))) {
+      places_.learn(listed);
+      adopt_rotated(listed);
+    }
+  }
+}
+
+// With no row to trace, it goes by the name, and by signs that the log has been rotated since.
+bool FollowedFiles::may_be_first_rotation(const ListedFile& listed) const {
+  if (listed.is_beside || (listed.keeps_extension && !resumed_from_ && !touched_.contains(listed.log)))
+    return false;
+  const auto speaks_against = [&](const FollowedFile& followed) {
+    return has_rows(followed) ||
+           (followed.is_live() && followed.listed.status.changed_at < listed.status.changed_at);
+  };
+  return !any_of_log(listed.log, speaks_against) &&
+         (!is_glob(folders_.pattern()) || any_of_log(listed.log, [](const FollowedFile&) { return true; }));
+}
+
+void FollowedFiles::adopt_rotated(const ListedFile& listed) {
+  // A listing takes time, so it can show both a file and the archive that has since taken its place.
+  if (listed.status.size > 0 && any_of_log(listed.log, has_left_since_listing)) return;
+  const Content content = can_be_read(listed) && listed.status.size > 0 ? open(listed) : nullptr;
+  if (content && is_still_being_packed(listed, content)) return;
+  // A missing file reports its own loss, and a live one has lost nothing.
+  const bool is_accounted_for = any_of_log(listed.log, [&](const FollowedFile& followed) {
+    return has_rows(followed) && (followed.is_missing() || followed.cursor.is_current);
+  });
+  if (!can_be_read(listed) || (content && content->damage() && is_accounted_for)) {
+    if (!is_accounted_for)
+      losses_.push_back(
+          fmt::format("file \"{}\" has not been read: only gzip and zstd are unpacked", listed.name));
+    return archives_.add(listed);
+  }
+  for (FollowedFile& missing : files_) {
+    if (missing.lineage.log != listed.log || !missing.is_missing() || missing.content || has_rows(missing))
+      continue;
+    missing.note_copy();
+    missing.cursor.size = missing.cursor.offset;
+  }
+  if (!content || set_aside_if_copy(listed)) return;
+  if (resumed_from_ == Form::None && !listed.is_named)
+    return add_as_read(listed, content, content->size(), false);
+  const FollowedFile& added = add(listed, content);
+  if (content->damage()) note_loss(added, "is damaged");
+}
+
+FollowedFile& FollowedFiles::add(const ListedFile& listed, const Content& content) {
+  const auto is_newer = [&](const FollowedFile& other) {
+    return other.lineage.log == listed.log && other.is_live();
+  };
+  FollowedFile& added =
+      *files_.emplace(listed.role == Role::Live ? files_.end() : std::ranges::find_if(files_, is_newer));
+  added.settle_in(listed);
+  added.goes_on_in(*content, preamble_lines_);
+  added.checked = listed.status;
+  if (resumed_from_ == Form::None)
+    added.changed_at -=
+        std::chrono::nanoseconds(std::max<int64_t>(file_time_now() - listed.status.changed_at, 0));
+  if (files_.size() <= kMostOpen && !is_archive(listed.name)) added.content = content;
+  return added;
+}
+
+void FollowedFiles::add_as_read(const ListedFile& listed, const Content& content, uint64_t size,
+                                bool is_copy) {
+  if (is_archive(listed.name)) return archives_.add(listed);
+  FollowedFile& added = add(listed, content);
+  added.lineage.is_copy = is_copy;
+  added.cursor.size = size;
+  added.cursor.move_to(size, *content);
+  if (size <= added.head.size())
+    added.cursor.lines = std::ranges::count(added.head, '\n') + (added.head.ends_with('\n') ? 0 : 1);
+}
+
+void FollowedFiles::let_go() {
+  size_t open_files = 0;
+  files_.remove_if([&](FollowedFile& followed) {
+    if (!followed.is_missing()) {
+      keep_open(followed, open_files);
+      return followed.listed.role == Role::Stray && followed.is_at_rest();
+    }
+    const bool may_turn_up = Clock::now() - std::max(followed.missed_at, followed.changed_at) < kListingGrace;
+    if (followed.misses < kSearches || (may_turn_up && !followed.is_replaced) ||
+        (followed.content && followed.has_unread()))
       return false;
-    std::optional<OpenFile> same;
-    if (!open({original.name, {original.cursor.inode}}, same)) return true;
-    const std::string head = file.read_at(0, kComparedBytes);
-    // The second test is for a truncation since the original was checked.
-    return same->read_at(0, head.size()) == head || !goes_on(original.cursor, *same);
+    if (followed.has_unread() || (followed.cursor.is_current && !followed.lineage.has_copy))
+      note_loss(followed,
+                followed.is_replaced ? "has been truncated or replaced, and has no copy" : "is gone");
+    return true;
   });
 }
 
-void FollowedFiles::adopt(const Listed& listed) {
-  std::list<FollowedFile> one(1);
-  FollowedFile& fresh = one.front();
-  if (!open(listed, fresh.file) || (!is_first_scan_ && may_be_copy(listed, *fresh.file))) return;
-  // A folder that has been moved to another disk has the same files under new inodes.
-  for (FollowedFile& missing : files_) {
-    if (!missing.left_at || !missing.name.empty() || missing.cursor.offset == 0 ||
-        !goes_on(missing.cursor, *fresh.file))
-      continue;
-    missing.cursor.inode = listed.status.inode;
-    Listing only{{listed.status.inode, listed}};
-    update(missing, only);
-    return;
+void FollowedFiles::keep_open(FollowedFile& followed, size_t& open_files) {
+  if (is_archive(followed.listed.name)) return;
+  const bool may_grow = followed.cursor.is_current ? files_.size() <= kMostOpen || !followed.is_at_rest()
+                                                   : followed.content && !followed.is_at_rest();
+  if (followed.lineage.is_copy || (!followed.has_unread() && !may_grow) || ++open_files > kMostOpen) {
+    followed.content.reset();
+  } else if (!followed.content) {
+    followed.content = open(followed.listed);
   }
-  fresh.cursor = {.inode = listed.status.inode, .size = listed.status.size, .is_current = listed.is_current};
-  if (is_first_scan_ && !listed.is_current) fresh.cursor.move_to(listed.status.size, *fresh.file);
-  fresh.name = listed.name;
-  fresh.checked = listed.status;
-  files_.splice(files_.end(), one);
-  keep_open(fresh, listed);
 }
 
 void FollowedFiles::note_loss(const FollowedFile& followed, std::string_view what) {
-  // One with no name has not been seen since the restart, so nobody knows how long it became.
-  if (followed.cursor.size <= followed.cursor.offset &&
-      !(followed.cursor.is_current && followed.name.empty()))
-    return;
-  losses_.push_back(fmt::format("a file of \"{}\" {}; whatever it held after line {} has not been read",
-                                pattern_, what, followed.cursor.lines));
+  const std::string file = followed.listed.name.empty() ? fmt::format("a file of \"{}\"", folders_.pattern())
+                                                        : fmt::format("file \"{}\"", followed.listed.name);
+  losses_.push_back(fmt::format("{} {}; lines that it held after line {} may not have been read", file, what,
+                                followed.cursor.lines));
+}
+
+std::vector<ListedFile> FollowedFiles::unknown_files(LogId log) const {
+  std::vector<ListedFile> files;
+  for (const auto& [inode, listed] : unknown_) {
+    if (listed.role != Role::Stray && (log == 0 || listed.log == log)) files.push_back(listed);
+  }
+  // Of two that were changed at one time, app.log.2 is older than app.log.1.
+  std::ranges::sort(files, [](const ListedFile& a, const ListedFile& b) {
+    if ((a.role == Role::Live) != (b.role == Role::Live)) return b.role == Role::Live;
+    if (a.status.changed_at != b.status.changed_at) return a.status.changed_at < b.status.changed_at;
+    return a.role == Role::Live ? a.name < b.name : a.name > b.name;
+  });
+  return files;
+}
+
+// Null if the name has passed to another file meanwhile, or if it cannot be opened and may be no log's.
+FollowedFiles::Content FollowedFiles::open(const ListedFile& listed) const {
+  if (const auto held = held_.find(listed.status.inode); held != held_.end() && is_archive(listed.name))
+    return held->second.content;
+  try {
+    const auto content = std::make_shared<FileContent>(listed.real_path, listed.name);
+    const FileStatus status = content->status();
+    return status.inode == listed.status.inode && status.born_at == listed.status.born_at ? content : nullptr;
+  } catch (SqlError& error) {
+    const bool is_needed = (listed.role == Role::Live || listed.role == Role::Rotated) &&
+                           places_.knows(listed) && !places_.is_history(listed);
+    if (error.code == sqlstate::kUndefinedFile || !is_needed) return nullptr;
+    name_origin(error, fmt::format("file \"{}\"", listed.name));
+    throw;
+  }
+}
+
+// An archive that ends too soon is damaged only if it stays so.
+bool FollowedFiles::is_still_being_packed(const ListedFile& listed, const Content& content) {
+  constexpr std::chrono::seconds kPatience{2};
+  content->size();
+  if (!content->damage()) return false;
+  const auto held = held_.try_emplace(listed.status.inode, HeldArchive{content, listed.status, Clock::now()});
+  return Clock::now() - held.first->second.since < kPatience;
+}
+
+bool FollowedFiles::any_of_log(LogId log, const std::function<bool(const FollowedFile&)>& test) const {
+  return std::ranges::any_of(
+      files_, [&](const FollowedFile& followed) { return followed.lineage.log == log && test(followed); });
 }
 
 }  // namespace weir

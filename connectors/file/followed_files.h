@@ -1,90 +1,100 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <list>
 #include <map>
 #include <utility>
 
-#include "connectors/file/open_file.h"
-#include "connectors/source.h"
+#include "connectors/file/finished_archives.h"
+#include "connectors/file/followed_file.h"
+#include "connectors/file/log_folders.h"
 
 namespace weir {
 
-// How far a file has been read. A name may pass to another file, and so may an inode, so it is known by its
-// inode and by the bytes that have been read.
-struct FileCursor {
-  static auto fields(auto& self) {
-    return std::tie(self.inode, self.offset, self.lines, self.head_hash, self.tail_hash, self.size,
-                    self.is_current);
-  }
-
-  // Whether the file starts as this one did, and has the same bytes before the offset if it is that long.
-  bool fits(const OpenFile& file) const;
-  void move_to(uint64_t place, const OpenFile& file);
-
-  uint64_t inode = 0;
-  uint64_t offset = 0;
-  uint64_t lines = 0;
-  uint64_t head_hash = 0;
-  uint64_t tail_hash = 0;
-  uint64_t size = 0;        // when it was last seen
-  bool is_current = false;  // the path names it; if not, it has been rotated away
-};
-
-struct FollowedFile {
-  using Clock = std::chrono::steady_clock;
-
-  FileCursor cursor;
-  std::string name;
-  std::optional<OpenFile> file;       // while it may have more to give
-  std::optional<FileStatus> checked;  // as it was when it last fitted the cursor
-  Clock::time_point changed_at = Clock::now();
-  std::optional<Clock::time_point> left_at;  // when it was first missed among the names
-  std::optional<Clock::time_point> quote_opened_at;
-  std::optional<Clock::time_point> tried_at;  // when its unread bytes last proved to hold no whole row
-};
-
-// The files that a path or a glob names, and those that they become as they are rotated: app.log.1,
-// app.log-20250301. Rotation may rename a file, or copy and truncate it.
+// Keeps a cursor for each file that a path or a glob names, and carries it along as the file is rotated:
+// renamed, copied and truncated, compressed, or moved to another folder.
+//
+// A file that no cursor is in is one of three things, which its bytes tell apart:
+// - a copy of a file that is still being read. It is left alone.
+// - what a missing file has become. That file's cursor moves to it.
+// - new. It gets a cursor at its start.
 class FollowedFiles {
  public:
   // With no position, files that have been rotated already count as read.
-  FollowedFiles(std::string pattern, FileAccess access, const std::string& position);
+  // `preamble_lines` come before a file's first row.
+  FollowedFiles(LogFolders folders, const FollowPosition& position, uint64_t preamble_lines);
 
-  // Finds out what has become of each, and opens those that have unread bytes.
+  // Finds out what has become of each.
   void scan();
-  // The oldest first.
+  // Each log's oldest first.
   std::list<FollowedFile>& all() { return files_; }
-  std::string position() const;
+  // Null if it has been renamed or deleted since the last scan.
+  std::shared_ptr<FileContent> open_to_read(FollowedFile& followed);
+  // All but the partitions.
+  FollowPosition position() const;
   std::vector<std::string> take_losses() { return std::exchange(losses_, {}); }
 
  private:
-  struct Listed {
-    std::string name;
-    FileStatus status;
-    bool is_current = false;
-    bool is_stray = false;  // it is only in the same folder
-  };
-  using Listing = std::map<uint64_t, Listed>;  // by inode
+  using Files = std::list<FollowedFile>;
+  using Content = std::shared_ptr<FileContent>;
 
-  void list(const std::string& pattern, Listed as, Listing& listing) const;
-  bool open(const Listed& listed, std::optional<OpenFile>& file) const;
-  // Each returns whether it is still to be followed.
-  bool update(FollowedFile& followed, Listing& listing);
-  bool update_missing(FollowedFile& followed);
-  bool move_to_copy(FollowedFile& followed, const std::string& name, Listing& listing);
-  void keep_open(FollowedFile& followed, const Listed& listed);
-  bool may_be_copy(const Listed& listed, const OpenFile& file) const;
-  void adopt(const Listed& listed);
+  // What a file with a cursor's inode proves to be.
+  enum class Sighting : uint8_t {
+    Same,
+    Other,
+    Done,  // the same, but it needs no cursor any more, and is judged as an unknown file
+  };
+
+  // An archive that cannot be dealt with yet. It is kept open so that it is not unpacked at each scan.
+  struct HeldArchive {
+    Content content;
+    FileStatus status;
+    FollowedFile::Clock::time_point since;
+  };
+
+  // The steps of a scan, in order. Each takes what it has accounted for out of `unknown_`.
+  void find_by_inode();
+  void set_aside_copies();
+  void find_by_content();
+  void adopt_new_files();
+  void let_go();
+
+  Listing list(LogFolders::Reach reach);
+  LogFolders::Reach reach_needed(const std::vector<Files::iterator>& sought) const;
+  // Returns those of `sought` that it has not found.
+  std::vector<Files::iterator> look_up(const std::vector<Files::iterator>& sought);
+  Sighting check(FollowedFile& followed, const ListedFile& listed);
+  // Whether it has registered the file as a copy, or must wait to tell.
+  bool set_aside_if_copy(const ListedFile& listed);
+  bool move_to_continuation(FollowedFile& missing);
+  void set_aside_shorter_copy(FollowedFile& truncated);
+  void adopt_rotated(const ListedFile& listed);
+  FollowedFile& add(const ListedFile& listed, const Content& content);
+  void add_as_read(const ListedFile& listed, const Content& content, uint64_t size, bool is_copy);
   void note_loss(const FollowedFile& followed, std::string_view what);
 
-  std::string pattern_;
-  FileAccess access_;
-  bool is_first_scan_;
-  std::list<FollowedFile> files_;
-  size_t open_with_unread_ = 0;
-  size_t open_and_read_ = 0;
+  // Those of `unknown_` that belong to that log, or to any: the oldest first, and the live ones last.
+  std::vector<ListedFile> unknown_files(LogId log = 0) const;
+  Content open(const ListedFile& listed) const;
+  bool is_still_being_packed(const ListedFile& listed, const Content& content);
+  bool has_rows(const FollowedFile& followed) const { return followed.has_rows(preamble_lines_); }
+  bool any_of_log(LogId log, const std::function<bool(const FollowedFile&)>& test) const;
+  void keep_open(FollowedFile& followed, size_t& open_files);
+  bool may_be_first_rotation(const ListedFile& listed) const;
+
+  LogFolders folders_;
+  uint64_t preamble_lines_;
+  std::optional<FollowPosition::Form> resumed_from_;  // until the first scan is over
+  uint64_t scans_ = 0;
+  Files files_;
+  FinishedArchives archives_;
+  RotationPlaces places_;
+  std::map<uint64_t, HeldArchive> held_;  // by inode
   std::vector<std::string> losses_;
+  // During a scan.
+  Listing unknown_;
+  std::set<LogId> touched_;  // logs that have given no row, and have changed without growing
 };
 
 }  // namespace weir

@@ -5,6 +5,8 @@
 #include "common/limits.h"
 #include "common/strings.h"
 #include "connectors/file/followed_files.h"
+#include "connectors/file/log_partitions.h"
+#include "connectors/file/rotated_names.h"
 #include "connectors/formats/record.h"
 
 namespace weir {
@@ -20,6 +22,7 @@ constexpr auto kSettleTime = 2s;
 constexpr auto kQuoteTime = 10s;
 constexpr size_t kQuoteBytes = 4 * limits::kMiB;
 constexpr size_t kFollowedChunkBytes = 512 * limits::kKiB;
+constexpr uint64_t kProbeBytes = 4 * limits::kKiB;
 constexpr const char* kLineBreaks = "\r\n";
 
 // Where the first `count` lines end, as a decoder counts them.
@@ -32,64 +35,88 @@ size_t end_of_lines(std::string_view text, uint64_t count) {
   return end;
 }
 
+// Where the next line starts. A chunk may have ended between a CR and its LF. A writer that does not append
+// leaves a hole of zeros at the start of a file that has been truncated under it.
+uint64_t start_of_line(FileContent& file, const FileCursor& cursor, bool may_have_hole) {
+  if (cursor.lines > 0) return cursor.offset + (file.read_at(cursor.offset - 1, 2) == "\r\n" ? 1 : 0);
+  if (!may_have_hole || file.read_at(cursor.offset, 1) != std::string(1, '\0')) return cursor.offset;
+  for (uint64_t start = cursor.offset;;) {
+    const std::string bytes =
+        file.read_at(start, std::min<uint64_t>(kFollowedChunkBytes, cursor.size - start));
+    const size_t zeros = std::min(bytes.find_first_not_of('\0'), bytes.size());
+    start += zeros;
+    if (zeros < kFollowedChunkBytes) return start;
+  }
+}
+
+struct FollowedPath {
+  std::string pattern;
+  std::string old_folder;
+  InputFormat format;
+  FileAccess access;
+  std::optional<size_t> time_column;
+};
+
+uint64_t preamble_lines_of(const InputFormat& format) {
+  return format.csv() ? format.csv()->skip_rows + (format.csv()->header == Header::None ? 0 : 1) : 0;
+}
+
 class FileFeed final : public Feed {
  public:
-  FileFeed(const std::string& pattern, const InputFormat& format, const FileAccess& access,
-           const Start& start)
-      : link_(start.link), format_(format), files_(pattern, access, start.position) {
-    const std::string folder = pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")) + 1);
-    access.resolve(folder.empty() ? "." : folder);
-  }
+  FileFeed(const FollowedPath& path, Link& link, const FollowPosition& position)
+      : link_(link),
+        path_(path),
+        format_(path.format),
+        files_({path.pattern, path.old_folder, path.access}, position, preamble_lines_of(format_)),
+        partitions_(position.partitions) {}
 
   Fetched fetch(size_t max_rows) override {
     if (is_drained_) link_.pause(kPollInterval);
     if (const Clock::time_point now = Clock::now(); now >= next_scan_) {
       files_.scan();
-      // Listing a large folder must not become the main work.
-      next_scan_ = now + std::max<Clock::duration>(kPollInterval, 20 * (Clock::now() - now));
+      partitions_.assign(files_.all(), now);
+      // Listing a large folder must not become the main work. One slow scan, as of an archive, is no sign of
+      // that.
+      const Clock::duration took = Clock::now() - now;
+      const Clock::duration usual = std::min(took, std::exchange(last_scan_took_, took));
+      next_scan_ = now + std::max<Clock::duration>(kPollInterval, 20 * usual);
     }
     Fetched fetched{.losses = files_.take_losses()};
-    fetched.has_unread = read_files(max_rows, fetched.decoded);
-    for (const FollowedFile& followed : files_.all())
-      fetched.lag += static_cast<int64_t>(std::max(followed.cursor.size, followed.cursor.offset) -
-                                          followed.cursor.offset);
-    const auto awaits_opening = [](const FollowedFile& followed) {
-      return !followed.file && !followed.left_at && followed.cursor.offset < followed.cursor.size;
-    };
-    is_drained_ = !fetched.has_unread;
-    fetched.has_unread |= std::ranges::any_of(files_.all(), awaits_opening);
+    is_drained_ = !read_files(max_rows, fetched.decoded);
+    fetched.partitions = partitions_.report(files_.all());
+    for (const FeedPartition& partition : fetched.partitions) fetched.lag += partition.lag;
+    if (!is_glob(path_.pattern)) fetched.partitions.clear();
+    fetched.has_unread = !is_drained_ || std::ranges::any_of(files_.all(), &FollowedFile::awaits_reading);
     fetched.has_caught_up = !fetched.has_unread;
-    fetched.position = files_.position();
+    FollowPosition position = files_.position();
+    position.partitions = partitions_.logs();
+    fetched.position = position.write();
     return fetched;
   }
 
  private:
-  static bool is_worth_reading(const FollowedFile& followed) {
-    return followed.file && followed.cursor.offset < followed.cursor.size &&
-           (!followed.tried_at || *followed.tried_at < followed.changed_at ||
-            Clock::now() - *followed.tried_at > 500ms);
-  }
-
   // Small files go together, since the places in all of them are logged each time. Returns whether any has
   // moved on.
   bool read_files(size_t max_rows, Decoded& decoded) {
     std::vector<Decoded> parts;
-    std::vector<std::string> origins;
+    std::vector<std::string> origins(partitions_.logs().size());
     std::vector<size_t> origin_of_row;
     uint64_t bytes = 0;
-    for (FollowedFile& followed : files_.all()) {
-      const uint64_t before = followed.cursor.offset;
+    for (const auto& [partition, followed] : partitions_.next_to_read(files_.all())) {
+      // A little of each log shows which is furthest behind. Rows that are ahead of it wait in memory.
+      const bool is_probe = path_.time_column && origins.size() > 1 && !partitions_.has_time(partition);
+      const uint64_t before = followed->cursor.offset;
       Decoded part;
-      if (!is_worth_reading(followed) || !read(followed, max_rows, part)) continue;
-      bytes += followed.cursor.offset - before;
+      if (!read(*followed, is_probe ? kProbeBytes : kFollowedChunkBytes, max_rows, part)) continue;
+      bytes += followed->cursor.offset - before;
+      if (path_.time_column && part.rows.count > 0)
+        partitions_.note_times(partition, *part.rows.columns[*path_.time_column]);
       if (!part.is_empty()) {
-        origin_of_row.resize(origin_of_row.size() + part.rows.count, origins.size());
-        origins.push_back(part.origins[0]);
+        origin_of_row.resize(origin_of_row.size() + part.rows.count, partition);
+        origins[partition] = part.origins[0];
         parts.push_back(std::move(part));
       }
-      if (bytes >= kFollowedChunkBytes / 2 ||
-          (followed.cursor.offset < followed.cursor.size && !followed.cursor.is_current))
-        break;
+      if (bytes >= kFollowedChunkBytes / 2) break;
     }
     if (!parts.empty()) decoded = concatenate(std::move(parts));
     decoded.origins = std::move(origins);
@@ -98,19 +125,26 @@ class FileFeed final : public Feed {
   }
 
   // Returns whether it has moved on.
-  bool read(FollowedFile& followed, size_t max_rows, Decoded& decoded) {
-    const std::string shown_as = fmt::format("file \"{}\"", followed.name);
+  bool read(FollowedFile& followed, size_t chunk_bytes, size_t max_rows, Decoded& decoded) {
+    const std::shared_ptr<FileContent> file = files_.open_to_read(followed);
+    if (!file) return false;
+    const std::string shown_as = fmt::format("file \"{}\"", followed.listed.name);
     try {
-      FileCursor moved = followed.cursor;
-      Decoded taken = take_rows(followed, moved, max_rows);
+      const FileCursor& cursor = followed.cursor;
+      const std::string first =
+          file->read_at(cursor.offset, std::min(cursor.size - cursor.offset, kProbeBytes));
+      FileCursor moved = cursor;
+      Decoded taken = take_rows(followed, *file, moved, chunk_bytes, max_rows);
       // It may have been truncated while it was read.
-      if (moved.offset == followed.cursor.offset || followed.file->status().size < moved.offset ||
-          !followed.cursor.fits(*followed.file)) {
+      if (moved.offset == cursor.offset || !cursor.fits(*file) ||
+          file->read_at(cursor.offset, first.size()) != first || file->read_at(moved.offset - 1, 1).empty()) {
         followed.tried_at = Clock::now();
         return false;
       }
       followed.cursor = moved;
       followed.tried_at.reset();
+      followed.has_just_moved = true;
+      followed.yields_turn = !moved.is_current && !followed.has_unread();
       decoded = std::move(taken);
     } catch (SqlError& error) {
       name_origin(error, shown_as);
@@ -121,11 +155,16 @@ class FileFeed final : public Feed {
     return true;
   }
 
-  Decoded take_rows(FollowedFile& followed, FileCursor& cursor, size_t max_rows) const {
-    const OpenFile& file = *followed.file;
+  Decoded take_rows(FollowedFile& followed, FileContent& file, FileCursor& cursor, size_t chunk_bytes,
+                    size_t max_rows) const {
     const Clock::time_point now = Clock::now();
-    const bool is_settled = !cursor.is_current && now - followed.changed_at > kSettleTime;
-    for (size_t wanted = kFollowedChunkBytes;; wanted *= 2) {
+    const bool is_settled =
+        !cursor.is_current && (now - followed.changed_at > kSettleTime || is_packed(followed.listed.name));
+    if (const uint64_t start = start_of_line(file, cursor, preamble_lines_of(format_) == 0);
+        start > cursor.offset)
+      cursor.move_to(start, file);
+    if (cursor.offset == cursor.size) return {};
+    for (size_t wanted = chunk_bytes;; wanted *= 2) {
       std::string text = file.read_at(cursor.offset, std::min<uint64_t>(wanted, cursor.size - cursor.offset));
       const size_t size = text.size();
       const bool is_all = size < wanted;
@@ -153,7 +192,7 @@ class FileFeed final : public Feed {
   }
 
   // Nothing if the first row goes on past these lines. At most `size` of their bytes are in the file.
-  std::optional<Decoded> decode(const OpenFile& file, FileCursor& cursor, std::string_view lines, size_t size,
+  std::optional<Decoded> decode(FileContent& file, FileCursor& cursor, std::string_view lines, size_t size,
                                 size_t max_rows) const {
     const std::unique_ptr<Decoder> decoder = format_.decoder();
     decoder->feed(preamble(file, cursor.offset));
@@ -172,7 +211,7 @@ class FileFeed final : public Feed {
   }
 
   // What a decoder must see first, of the bytes before `end`: the lines to skip, and the header.
-  std::string preamble(const OpenFile& file, uint64_t end) const {
+  std::string preamble(FileContent& file, uint64_t end) const {
     const std::optional<Dialect>& csv = format_.csv();
     if (!csv || (csv->skip_rows == 0 && csv->header == Header::None)) return "";
     const std::string head = file.read_at(0, std::min<uint64_t>(end, kFollowedChunkBytes));
@@ -184,7 +223,7 @@ class FileFeed final : public Feed {
     return head.substr(0, size + end_of_lines(std::string_view(head).substr(size), 1));
   }
 
-  Decoded skip_line(const OpenFile& file, FileCursor& cursor, std::string_view text, SqlError why) const {
+  Decoded skip_line(FileContent& file, FileCursor& cursor, std::string_view text, SqlError why) const {
     uint64_t end = cursor.offset;
     for (bool has_ended = false; !has_ended;) {
       const std::string more = file.read_at(end, kFollowedChunkBytes);
@@ -202,31 +241,34 @@ class FileFeed final : public Feed {
   }
 
   Link& link_;
+  const FollowedPath& path_;
   const InputFormat& format_;
   FollowedFiles files_;
+  LogPartitions partitions_;
   bool is_drained_ = false;
+  Clock::duration last_scan_took_{};
   Clock::time_point next_scan_;
 };
 
 class FollowingSource final : public FeedSource {
  public:
-  FollowingSource(std::string pattern, InputFormat format, FileAccess access)
-      : pattern_(std::move(pattern)), format_(std::move(format)), access_(std::move(access)) {}
+  explicit FollowingSource(FollowedPath path) : path_(std::move(path)) {}
 
   std::unique_ptr<Feed> connect(const Feed::Start& start) const override {
-    return std::make_unique<FileFeed>(pattern_, format_, access_, start);
+    return std::make_unique<FileFeed>(path_, start.link, FollowPosition::read(start.position));
   }
 
  private:
-  std::string pattern_;
-  InputFormat format_;
-  FileAccess access_;
+  FollowedPath path_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> following_source(std::string pattern, InputFormat format, FileAccess access) {
-  return std::make_unique<FollowingSource>(std::move(pattern), std::move(format), std::move(access));
+std::unique_ptr<Source> following_source(std::string pattern, OptionReader& options, InputFormat format,
+                                         const SourceContext& context) {
+  return std::make_unique<FollowingSource>(
+      FollowedPath{std::move(pattern), options.text("olddir").value_or(""), std::move(format), context.files,
+                   context.time_column});
 }
 
 }  // namespace weir

@@ -6,6 +6,8 @@
 namespace weir {
 
 // connector = 'file' with follow = true. It gives each whole line once, across rotation and restarts.
-std::unique_ptr<Source> following_source(std::string pattern, InputFormat format, FileAccess access);
+// Takes the option `olddir`.
+std::unique_ptr<Source> following_source(std::string pattern, OptionReader& options, InputFormat format,
+                                         const SourceContext& context);
 
 }  // namespace weir

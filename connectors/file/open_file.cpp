@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <ctime>
 #include <memory>
+#include <thread>
 
 #include "common/error.h"
 
@@ -22,17 +24,37 @@ SqlError system_error(std::string_view action) {
   return {code, "could not {}: {}", action, std::generic_category().message(number)};
 }
 
-FileStatus status_from(const struct stat& status) {
-  return {status.st_ino, static_cast<uint64_t>(status.st_size),
-          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+int64_t read_clock(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+// Nothing if the call fails, or it is no regular file.
+std::optional<FileStatus> status_at(int descriptor, const char* path, int flags) {
+  struct statx status{};
+  if (statx(descriptor, path, flags, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
+      !S_ISREG(status.stx_mode))
+    return std::nullopt;
+  const auto nanoseconds = [](statx_timestamp time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  return FileStatus{status.stx_ino, status.stx_size, nanoseconds(status.stx_mtime),
+                    (status.stx_mask & STATX_BTIME) != 0 ? nanoseconds(status.stx_btime) : 0};
 }
 
 }  // namespace
 
 std::optional<FileStatus> FileStatus::of(const std::filesystem::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return status_from(status);
+  return status_at(AT_FDCWD, path.c_str(), 0);
+}
+
+int64_t file_time_now() { return read_clock(CLOCK_REALTIME); }
+
+int64_t file_time_boundary() {
+  constexpr int kMostWaits = 50;  // in case the clock is set back meanwhile
+  const int64_t boundary = file_time_now();
+  for (int waits = 0; waits < kMostWaits && read_clock(CLOCK_REALTIME_COARSE) < boundary; ++waits)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return boundary;
 }
 
 // Without O_NONBLOCK, opening a named pipe would wait for its other end.
@@ -42,7 +64,7 @@ OpenFile::OpenFile(const std::filesystem::path& real_path, Use use)
           (use == Use::Read ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY,
           DEFFILEMODE)) {
   if (descriptor_ < 0) throw system_error("open it");
-  if (struct stat status{}; fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) return;
+  if (status_at(descriptor_, "", AT_EMPTY_PATH)) return;
   close(descriptor_);
   throw SqlError(sqlstate::kWrongObjectType, "it is not a regular file")
       .with_hint(use == Use::Read ? "To read a folder's files, use a pattern such as 'folder/*.csv'." : "");
@@ -51,9 +73,9 @@ OpenFile::OpenFile(const std::filesystem::path& real_path, Use use)
 OpenFile::~OpenFile() { close(descriptor_); }
 
 FileStatus OpenFile::status() const {
-  struct stat status{};
-  if (fstat(descriptor_, &status) != 0) throw system_error("read it");
-  return status_from(status);
+  const std::optional<FileStatus> status = status_at(descriptor_, "", AT_EMPTY_PATH);
+  if (!status) throw system_error("read it");
+  return *status;
 }
 
 size_t OpenFile::read_at(uint64_t offset, std::span<char> out) const {

@@ -17,7 +17,14 @@ struct FileStatus {
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t changed_at = 0;  // in nanoseconds
+  int64_t born_at = 0;     // 0 if the file system does not say
 };
+
+// The time, in nanoseconds as a file's is.
+int64_t file_time_now();
+// A time that parts the files changed before this call from those changed after it. The clock that stamps
+// files is coarse, so this waits for its next tick.
+int64_t file_time_boundary();
 
 // A regular file. Each call throws SqlError if it fails, with a message that does not name the file.
 class OpenFile {

@@ -47,6 +47,11 @@ class DelimitedDecoder final : public LineDecoder {
                                *first_row_width_, width_)
                             .with_hint(quoting_advice()));
     }
+    if (line_of_empty_fields_) {
+      notices.push_back(Notice(sqlstate::kNotice, "line {} has only empty fields, and is read as a row",
+                               *line_of_empty_fields_)
+                            .with_hint("If such lines are gaps between rows, leave them out with WHERE."));
+    }
     if (line_like_header_) {
       notices.push_back(
           Notice(sqlstate::kNotice, "line {} is the same as the header, and is read as a row",
@@ -66,6 +71,7 @@ class DelimitedDecoder final : public LineDecoder {
     fork->first_row_width_ = first_row_width_;
     fork->header_line_ = header_line_;
     fork->header_ends_in_cr_ = header_ends_in_cr_;
+    fork->line_of_empty_fields_ = line_of_empty_fields_;
     fork->line_like_header_ = line_like_header_;
     fork->awaits_header_ = false;
     return fork;
@@ -89,18 +95,16 @@ class DelimitedDecoder final : public LineDecoder {
   }
 
   // To COPY, an empty line can be one NULL.
-  bool is_blank(std::string_view raw) const {
+  bool looks_blank(std::string_view raw) const {
     if (!from_file()) return raw.empty() && columns_.size() > 1 && !awaits_header_;
-    for (const char c : raw) {
-      if (c != dialect_.syntax.delimiter && c != ' ' && c != '\t') return false;
-    }
-    return !is_row_of_empty_fields(raw);
+    return std::ranges::all_of(
+        raw, [&](char c) { return c == dialect_.syntax.delimiter || c == ' ' || c == '\t'; });
   }
 
   // Delimiters alone are how a database writes a row of NULLs, and how a spreadsheet saves a gap between
   // rows. Only the spreadsheet ends its lines with a CR.
   bool is_row_of_empty_fields(std::string_view raw) const {
-    if (awaits_header_ || header_ends_in_cr_ || ends_in_cr(raw)) return false;
+    if (!from_file() || awaits_header_ || header_ends_in_cr_ || ends_in_cr(raw)) return false;
     const size_t fields = std::ranges::count(raw, dialect_.syntax.delimiter) + 1;
     return dialect_.ignores_extra_fields ? fields >= width_ : fields == first_row_width_.value_or(width_);
   }
@@ -123,7 +127,7 @@ class DelimitedDecoder final : public LineDecoder {
     for (size_t row = 0; row < grid.rows; ++row) {
       const std::string_view raw = grid.line(row);
       if (!may_start_non_row[static_cast<uint8_t>(*raw.data())]) continue;
-      if (raw.empty() || is_blank(raw) || raw == kEndMarker || repeats_header(raw)) return false;
+      if (raw.empty() || looks_blank(raw) || raw == kEndMarker || repeats_header(raw)) return false;
     }
     return true;
   }
@@ -136,7 +140,12 @@ class DelimitedDecoder final : public LineDecoder {
       ended_ = marker != records.end();
       records.erase(marker, records.end());
     }
-    std::erase_if(records, [&](const Record& record) { return is_blank(record.raw); });
+    std::erase_if(records, [&](const Record& record) {
+      if (!looks_blank(record.raw)) return false;
+      if (!is_row_of_empty_fields(record.raw)) return true;
+      line_of_empty_fields_ = line_of_empty_fields_.value_or(record.line);
+      return false;
+    });
     if (!header_line_.empty()) drop_repeated_headers(records);
   }
 
@@ -343,6 +352,7 @@ class DelimitedDecoder final : public LineDecoder {
   std::optional<size_t> first_row_width_;
   std::string header_line_;  // of a file
   std::optional<uint64_t> line_like_header_;
+  std::optional<uint64_t> line_of_empty_fields_;  // the first
   bool header_ends_in_cr_ = false;
   bool awaits_header_;
   bool ended_ = false;

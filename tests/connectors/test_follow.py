@@ -84,22 +84,45 @@ def test_a_truncated_file_is_read_from_its_start_even_if_it_has_grown_again(weir
     follow(weir, "app.ndjson")
     log.write_text('{"n": 2}\n{"n": 3}\n')
     has(weir, 1, 2, 3)
+    weir.awaits("SELECT count(*) FROM weir.rejected", "1")
     with weir.killed():
         log.write_text('{"n": 4}\n')
     has(weir, 1, 2, 3, 4)
-    assert weir.rows("SELECT detail LIKE '%truncated%after line 2%' FROM weir.rejected") == ["t"]
+    weir.awaits("SELECT substring(detail FROM 'truncated.*after line (\\d)') FROM weir.rejected", "1", "2")
 
 
-def test_a_file_that_was_compressed_while_the_server_was_down_is_reported(weir):
+def test_an_archive_that_is_cut_short_gives_what_it_has_and_is_reported(weir):
     log = weir.files / "app.csv"
     log.write_text("n,word\n1,a\n")
     follow(weir)
     with weir.killed():
-        (weir.files / "app.csv.1.gz").write_bytes(gzip.compress(log.read_bytes() + b"2,b\n"))
+        (weir.files / "app.csv.1.gz").write_bytes(gzip.compress(log.read_bytes() + b"2,b\n")[:-4])
         (weir.files / "new").write_text("n,word\n3,c\n")
         (weir.files / "new").rename(log)
-    has(weir, 1, 3)
-    weir.awaits("SELECT detail LIKE '%is gone%after line 2%' FROM weir.rejected", "t")
+    has(weir, 1, 2, 3)
+    weir.awaits("SELECT detail LIKE '%app.csv.1.gz%is damaged%' FROM weir.rejected", "t")
+
+
+def test_a_line_break_that_comes_in_two_halves_is_one(weir):
+    log = weir.files / "app.csv"
+    log.write_bytes(b"1\r")
+    weir("CREATE STREAM s (n INT) WITH (connector = 'file', path = 'app.csv', follow = true, header = false)")
+    append(log, "\n2\r\n")
+    has(weir, 1, 2)
+
+
+def test_files_that_only_look_rotated_are_not_read(weir):
+    (weir.files / "other").mkdir()
+    log = weir.files / "app.csv"
+    log.write_text("n,word\n")
+    follow(weir)
+    for name in ("other/app.csv", "other/app.csv.1", "app.1.csv", "app.csv.tmp", "app.csv.gz"):
+        (weir.files / name).write_text("n,word\n9,other\n")
+    append(log, "1,a\n")
+    has(weir, 1)
+    weir.restart()
+    append(log, "2,a\n")
+    has(weir, 1, 2)
 
 
 def test_a_glob_takes_in_files_as_they_come(weir):

@@ -158,11 +158,12 @@ TEST_F(FileSource, OffsetMovesATimestampToUtc) {
 }
 
 TEST_F(FileSource, DelimitersAloneAreARowOfNullsUnlessASpreadsheetSavedThem) {
-  EXPECT_THAT(read("id,name\n,\n1,a\n\n,,\n,\n"), ElementsAre("NULL|NULL", "1|a", "NULL|NULL"));
-  EXPECT_THAT(read(",\n1,a\n", {{"header", "false"}}), ElementsAre("NULL|NULL", "1|a"));
+  const auto notice = HasSubstr("has only empty fields");
+  EXPECT_THAT(read("id,name\n,\n1,a\n\n,,\n,\n"), ElementsAre("NULL|NULL", "1|a", "NULL|NULL", notice));
+  EXPECT_THAT(read(",\n1,a\n", {{"header", "false"}}), ElementsAre("NULL|NULL", "1|a", notice));
   EXPECT_THAT(read(",\nid,name\n1,a\n"), ElementsAre("1|a"));
   EXPECT_THAT(read("id,name\r\n,\r\n1,a\r\n,"), ElementsAre("1|a"));
-  EXPECT_THAT(read_values(TypeId::Text, "\na\n \n\n"), ElementsAre("NULL", "a", " ", "NULL"));
+  EXPECT_THAT(read_values(TypeId::Text, "\na\n \n\n"), ElementsAre("NULL", "a", " ", "NULL", notice));
 }
 
 TEST_F(FileSource, OptionsSettleAnotherDialect) {

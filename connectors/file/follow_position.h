@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "connectors/file/file_content.h"
+#include "connectors/file/listed_file.h"
+
+// What is logged with the rows of followed files. It holds hashes and no names, since a path may be a secret.
+namespace weir {
+
+// How far a file has been read. A name may pass to another file, and so may an inode, so it is known by its
+// inode and by the bytes that have been read.
+struct FileCursor {
+  static constexpr size_t kHeadBytes = 1024;
+
+  static auto fields(auto& self) {
+    return std::tie(self.inode, self.offset, self.lines, self.head_hash, self.tail_hash, self.size,
+                    self.is_current);
+  }
+
+  // Whether the file starts as this one did, and has the same bytes before the offset.
+  bool fits(FileContent& file) const;
+  void move_to(uint64_t place, FileContent& file);
+
+  uint64_t inode = 0;  // 0 once that holds something else
+  uint64_t offset = 0;
+  uint64_t lines = 0;  // 0 also for a long file that was passed over
+  uint64_t head_hash = 0;
+  uint64_t tail_hash = 0;
+  uint64_t size = 0;        // when it was last seen
+  bool is_current = false;  // the path names it; if not, it has been rotated away
+};
+
+struct FileLineage {
+  static auto fields(auto& self) { return std::tie(self.log, self.born_at, self.is_copy, self.has_copy); }
+
+  LogId log = 0;
+  int64_t born_at = 0;    // of the inode, which tells it from a later file that has the same
+  bool is_copy = false;   // its lines were read from another file
+  bool has_copy = false;  // it has just been copied, so its truncation loses nothing
+};
+
+struct FollowPosition {
+  // Data folders of format 1 have only the cursors.
+  static FollowPosition read(const std::string& bytes);
+  std::string write() const;
+  static auto fields(auto& self) {
+    return std::tie(self.lineages, self.finished_archives, self.places, self.partitions);
+  }
+
+  enum class Form : uint8_t { None, CursorsOnly, Whole };
+  Form form = Form::None;
+  std::vector<FileCursor> cursors;
+  std::vector<FileLineage> lineages;  // for each cursor
+  std::vector<uint64_t> finished_archives;
+  RotationPlaces places;
+  std::vector<LogId> partitions;  // 0 for one that is free
+};
+
+}  // namespace weir

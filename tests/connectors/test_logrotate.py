@@ -1,0 +1,284 @@
+"""Following files through the real logrotate. A server follows several logs, each in another mode."""
+
+import gzip
+import json
+import os
+import re
+import subprocess
+import threading
+import time
+from collections import Counter
+from contextlib import nullcontext
+
+import pytest
+
+from helpers import wait_for
+
+OLD = "olddir old; createolddir"
+DATED = "dateext; dateformat -%Y%m%d-{turn}"
+ZSTD = "compress; compresscmd /usr/bin/zstd; compressext .zst"
+XZ = "compress; compresscmd /usr/bin/xz; compressext .xz"
+WAYS = ["create", "nocreate", "copytruncate", "copy", "renamecopy"]
+KEEPING = ["", "compress", "compress; delaycompress", OLD, f"compress; {OLD}", DATED, "extension .json"]
+# The stream's path, and logrotate's directives.
+MODES = [
+    *(("app.json", f"{way}; {keeping}") for way in WAYS for keeping in KEEPING),
+    *(("*.json", f"{way}; extension .json") for way in WAYS),
+    *(("app.json*", f"{way}; compress; delaycompress") for way in WAYS),
+    ("*.json", f"copytruncate; extension .json; compress; {DATED}"),
+    ("*.json", "nocreate; extension .json; compress"),
+    ("*.json", f"create; addextension .json; compress; delaycompress; {OLD}"),
+    ("app.json", f"copytruncate; {ZSTD}"),
+]
+# A folder beside the log's may be another program's, so only a row that was read leads there.
+BESIDE = [("app.json", f"{way}; compress; olddir ../old; createolddir") for way in WAYS]
+FIRST_MODE = int(os.environ.get("WEIR_FIRST_MODE", "0"))  # the tests of races take every fourth from there
+ROTATIONS = int(os.environ.get("WEIR_ROTATIONS", "6"))
+
+
+class Log:
+    """A log in a folder of its own, and the stream that follows it."""
+
+    format = "json"
+
+    def __init__(self, weir, number, path, directives, options=""):
+        self.weir, self.name, self.directives = weir, f"log{number}", directives
+        self.folder = weir.files / self.name / "logs"
+        self.folder.mkdir(parents=True)
+        self.path = self.folder / "app.json"
+        self.path.touch()
+        self.options = f"connector = 'file', path = '{self.name}/logs/{path}', follow = true{options}"
+        self.options += f", format = '{self.format}'"
+        self.mode = f"{path}: {directives}"
+        self.written, self.turns = [], 0
+
+    def follow(self):
+        self.weir(f"CREATE STREAM {self.name} (n INT) WITH ({self.options})")
+
+    def line(self, n):
+        return json.dumps({"n": n, "log": self.name}) + "\n"
+
+    def write(self, count, n=None):
+        start = len(self.written)
+        numbers = [n] * count if n else range(start, start + count)
+        with self.path.open("a") as file:
+            file.write("".join(map(self.line, numbers)))
+        self.written += numbers
+
+    def rotate(self, keep=99):
+        self.turns += 1
+        directives = self.directives.format(turn=1000 + self.turns).split(";")
+        settings = self.weir.files.parent / f"{self.name}.conf"
+        settings.write_text("\n".join([f"{self.path} {{", f"rotate {keep}", "missingok", *directives, "}\n"]))
+        settings.chmod(0o600)
+        subprocess.run(["/usr/sbin/logrotate", "--force", "--state", "/dev/null", settings], check=True)
+
+    def read(self):
+        return [int(n) for n in self.weir.rows(f"SELECT n FROM {self.name}")]
+
+
+def follow_all(weir, modes, first_lines=0):
+    logs = [Log(weir, number, *mode) for number, mode in enumerate(modes)]
+    for log in logs:
+        log.write(first_lines)
+        log.follow()
+    return logs
+
+
+def have_each_line_once(weir, logs):
+    def wrong():
+        """For each log that differs, the lines that are missing and those that are too many."""
+        counts = [(log.mode, Counter(log.written), Counter(log.read())) for log in logs]
+        return {
+            mode: (list(written - read), list(read - written))
+            for mode, written, read in counts
+            if written != read
+        }
+
+    wait_for(wrong, {})
+    assert weir("SELECT * FROM weir.rejected") == []
+
+
+def write_last_lines(weir, logs):
+    """A line that is read twice comes no later than these."""
+    weir.restart()
+    for _ in range(2):
+        for log in logs:
+            log.write(1)
+        have_each_line_once(weir, logs)
+
+
+@pytest.mark.parametrize(("is_down", "first_lines"), [(False, 150), (True, 150), (True, 0)])
+@pytest.mark.parametrize("share", range(5))
+def test_each_line_is_read_once_and_in_order(weir, is_down, first_lines, share):
+    logs = follow_all(weir, (MODES + (BESIDE if first_lines else []))[share::5], first_lines)
+    have_each_line_once(weir, logs)
+    for rotations in (2, 1):
+        with weir.killed() if is_down else nullcontext():
+            for log in logs:
+                for _ in range(rotations):
+                    log.write(5)
+                    log.rotate()
+                log.write(3)
+        have_each_line_once(weir, logs)
+    write_last_lines(weir, logs)
+    if is_down:
+        assert [log.mode for log in logs if log.read() != log.written] == []
+
+
+def test_rotations_in_quick_succession_while_the_server_is_killed(weir):
+    logs = follow_all(weir, MODES[FIRST_MODE::4], first_lines=1)
+
+    def churn():
+        for turn in range(ROTATIONS):
+            for log in logs:
+                log.write(1 + turn % 3 * 70)
+                log.rotate()
+                log.write(1)
+
+    writer = threading.Thread(target=churn)
+    writer.start()
+    while writer.is_alive():
+        writer.join(0.3)
+        weir.restart()
+    write_last_lines(weir, logs)
+
+
+def test_a_writer_that_goes_on_during_rotation_has_no_line_repeated_and_none_skipped_that_was_kept(weir):
+    logs = follow_all(weir, [mode for mode in MODES[FIRST_MODE::4] if "zstd" not in mode[1]], 1)
+    is_over = threading.Event()
+
+    def write():
+        while not is_over.is_set():
+            for log in logs:
+                log.write(1)
+            time.sleep(0.003)
+
+    def kept(log):
+        files = [path for path in log.folder.rglob("*") if path.is_file()]
+        texts = [gzip.decompress(f.read_bytes()) if f.suffix == ".gz" else f.read_bytes() for f in files]
+        return {int(n) for text in texts for n in re.findall(rb'(?m)^{"n": (\d+),.*}$', text)}
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for log in logs * ROTATIONS:
+            log.rotate()
+    finally:
+        is_over.set()
+        writer.join()
+    for log in logs:
+        log.write(1)
+        wait_for(lambda log=log: (log.mode, kept(log) - set(log.read())), (log.mode, set()))
+        assert [n for n, count in Counter(log.read()).items() if count > 1] == [], log.mode
+
+
+def test_files_that_were_rotated_before_create_are_not_read(weir):
+    logs = [
+        Log(weir, n, *mode)
+        for n, mode in enumerate(MODES)
+        if mode[0] == "app.json" and "copy;" not in mode[1]
+    ]
+    logs += [Log(weir, len(MODES), "app.json", "renamecopy; compress; delaycompress")]
+    for log in logs:
+        for _ in range(2):
+            log.write(2, n=-1)
+            log.rotate()
+        log.written = []
+        log.follow()
+    with weir.killed():
+        for log in logs:
+            log.write(3)
+            log.rotate()
+    write_last_lines(weir, logs)
+
+
+def test_a_large_archive_is_read_from_where_its_file_was_left(weir):
+    (log,) = follow_all(weir, [("app.json", "copytruncate; compress")])
+    log.write(100_000)
+    weir.awaits("SELECT count(*) FROM log0", "100000")
+    with weir.killed():
+        log.write(100_000)
+        log.rotate()
+    weir.awaits("SELECT count(*) > 100000 FROM log0", "t")
+    weir.restart()
+    log.write(1)
+    weir.awaits("SELECT count(*), count(DISTINCT n) FROM log0", "200001 200001")
+
+
+def test_each_file_may_have_a_header(weir):
+    class CsvLog(Log):
+        format = "csv"
+
+        def line(self, n):
+            return f"{n}\n"
+
+    ways = ["create; compress", "copytruncate; compress", f"copytruncate; {OLD}", "renamecopy"]
+    logs = [CsvLog(weir, n, "app.json", way) for n, way in enumerate(ways)]
+    for log in logs:
+        log.path.write_text("n\n")
+        log.follow()
+    for is_down in (True, False, True):
+        with weir.killed() if is_down else nullcontext():
+            for log in logs:
+                for count in (2, 0, 1, 0):
+                    log.write(count)
+                    log.rotate()
+                    log.path.write_text("n\n")
+        have_each_line_once(weir, logs)
+    write_last_lines(weir, logs)
+
+
+def test_files_with_the_same_lines_are_each_read(weir):
+    logs = follow_all(weir, [("app.json", way) for way in ("create", "create; compress")])
+    for log in logs:
+        log.write(2, n=7)
+    have_each_line_once(weir, logs)
+    with weir.killed():
+        for log in logs * 3:
+            os.utime(log.path, (0, time.time() - 1))  # the clock that stamps files is coarse
+            log.rotate()
+            log.write(2, n=7)
+    have_each_line_once(weir, logs)
+
+
+def test_a_writer_that_does_not_append_leaves_a_hole_that_is_passed_over(weir):
+    (log,) = follow_all(weir, [("app.json", "copytruncate; compress")])
+    with log.path.open("w", buffering=1) as file:
+        for n in range(3):
+            file.write(log.line(n))
+            log.written.append(n)
+            have_each_line_once(weir, [log])
+            log.rotate()
+
+
+def test_a_distant_olddir_is_named_by_an_option(weir):
+    far = weir.files / "far/away"
+    far.mkdir(parents=True)
+    log = Log(weir, 0, "app.json", f"copytruncate; compress; olddir {far}", ", olddir = '../../far/away'")
+    log.follow()
+    with weir.killed():
+        for _ in range(2):
+            log.write(2)
+            log.rotate()
+    write_last_lines(weir, [log])
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_lines_that_are_out_of_reach_are_reported(weir, tmp_path, is_down):
+    (tmp_path / "outside").mkdir()
+    ways = [f"copytruncate; olddir {tmp_path / 'outside'}"]
+    if is_down:
+        ways += ["create", "copytruncate", f"create; {XZ}", f"copytruncate; {XZ}"]
+    logs = follow_all(weir, [("app.json", way) for way in ways])
+    for log in logs:
+        log.write(2)
+    have_each_line_once(weir, logs)
+    with weir.killed() if is_down else nullcontext():
+        for log in logs * 2:
+            log.write(1)
+            log.rotate(keep=1)
+    weir.awaits(
+        "SELECT DISTINCT object FROM weir.rejected WHERE detail LIKE '%may not have been read%' ORDER BY 1",
+        *(log.name for log in logs),
+    )
