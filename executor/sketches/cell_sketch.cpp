@@ -138,9 +138,7 @@ CellView CellView::of(std::string_view sketch, const StoredHeader& header) {
 }
 
 CellSketch::CellSketch(const StoredHeader& header) {
-  std::string bytes;
-  append_plain(header, bytes);
-  replace(std::move(bytes));
+  replace(std::string(reinterpret_cast<const char*>(&header), sizeof header));
 }
 
 void CellSketch::replace(std::string bytes) {
