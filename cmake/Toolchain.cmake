@@ -41,7 +41,8 @@ if(WEIR_SANITIZE STREQUAL thread)
   add_compile_options(-Wno-tsan)  # of a fence in Asio
 endif()
 
-# g++ takes the sources of a unity group for headers, and so objects to their anonymous namespaces. g++ 12 raises
-# false alarms of the last three kinds inside std::string and std::optional.
+# g++ takes the sources of a unity group for headers, and so objects to their anonymous namespaces. The other
+# warnings that are off for it are false alarms of g++ 12 inside std::string and std::optional.
 set(WEIR_WARNINGS -Wall -Wextra -Werror -Wno-missing-field-initializers
-                  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds>)
+                  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
+                  -Wno-stringop-overflow -Wno-stringop-overread>)

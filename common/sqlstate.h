@@ -84,6 +84,7 @@ inline constexpr Code kSerializationFailure = "40001";
 inline constexpr Code kNotInPrerequisiteState = "55000";
 inline constexpr Code kObjectInUse = "55006";
 inline constexpr Code kCannotChangeSetting = "55P02";
+inline constexpr Code kLockNotAvailable = "55P03";
 inline constexpr Code kCanceled = "57014";
 inline constexpr Code kAdminShutdown = "57P01";
 

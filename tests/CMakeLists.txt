@@ -5,7 +5,7 @@ foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_test ${sources})
-    target_compile_options(${folder}_test PRIVATE ${WEIR_WARNINGS} -O0)
+    target_compile_options(${folder}_test PRIVATE ${WEIR_WARNINGS} -O0 -fPIC)  # as the precompiled header is
     target_precompile_headers(${folder}_test REUSE_FROM weir_pch_tests)
     target_link_libraries(${folder}_test PRIVATE weir_${folder} GTest::gtest_main GTest::gmock)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)

@@ -84,14 +84,13 @@ bool may_write(Execution& execution, const Object& target, const Change& change)
 }
 
 Job<> wait_for_claimant(Execution& execution) {
-  constexpr sqlstate::Code kLockNotAvailable = "55P03";
   const int64_t timeout = execution.session.settings().lock_timeout_micros();
   const int64_t deadline = timeout > 0 ? execution.database.now() + timeout : kEndOfTime;
   Alarm alarm(execution.database.alarms(), *execution.session.waker);
   if (timeout > 0) alarm.set(deadline);
   while (execution.session.transaction.is_waiting()) {
     if (execution.database.now() >= deadline) {
-      throw SqlError(kLockNotAvailable, "canceling statement due to lock timeout")
+      throw SqlError(sqlstate::kLockNotAvailable, "canceling statement due to lock timeout")
           .with_hint("Another session has changed the same rows, and has yet to send Sync.");
     }
     co_await execution.await_progress();
