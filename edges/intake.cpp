@@ -179,11 +179,16 @@ std::vector<InputColumn> input_columns(const RowExpressions& completion) {
 std::vector<InputColumn> source_columns(const ObjectInfo& info, const RowExpressions& completion) {
   plan::ColumnSet in_key;
   for (const size_t ordinal : info.primary_key) completion.exprs[ordinal].collect_columns(in_key);
+  plan::ColumnSet required;
+  for (size_t ordinal = 0; ordinal < completion.exprs.size(); ++ordinal) {
+    if (info.columns[ordinal].not_null) completion.exprs[ordinal].collect_columns(required);
+  }
   std::vector<InputColumn> columns = input_columns(completion);
   const std::vector<size_t> ordinals = given_ordinals(info, {});
   for (size_t c = 0; c < columns.size(); ++c) {
     columns[c].metadata = info.columns[ordinals[c]].metadata;
     columns[c].is_key = in_key.contains(completion.input[c].id);
+    columns[c].is_required = required.contains(completion.input[c].id);
   }
   return columns;
 }

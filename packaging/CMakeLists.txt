@@ -8,7 +8,7 @@ install(FILES weir.1 weir-server.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 foreach(program weir weir-server)
   install(FILES completion.bash RENAME ${program} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endforeach()
-install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ../README.md ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # The console's libraries are inside the programs.
 foreach(package libjs-codemirror libjs-chart.js python3-xstatic-dagre)

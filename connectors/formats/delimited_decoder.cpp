@@ -102,9 +102,10 @@ class DelimitedDecoder final : public LineDecoder {
   }
 
   // Delimiters alone are how a database writes a row of NULLs, and how a spreadsheet saves a gap between
-  // rows. Only the spreadsheet ends its lines with a CR.
+  // rows. Only the spreadsheet ends its lines with a CR, and only a gap can lack a required value.
   bool is_row_of_empty_fields(std::string_view raw) const {
     if (!from_file() || awaits_header_ || header_ends_in_cr_ || ends_in_cr(raw)) return false;
+    if (std::ranges::any_of(columns_, &InputColumn::is_required)) return false;
     const size_t fields = std::ranges::count(raw, dialect_.syntax.delimiter) + 1;
     return dialect_.ignores_extra_fields ? fields >= width_ : fields == first_row_width_.value_or(width_);
   }

@@ -18,10 +18,11 @@ namespace weir {
 struct InputColumn {
   std::string name;
   Type type;
-  bool needed = true;     // if not, it is never converted, and is left out of the decoded rows
-  bool not_null = false;  // if so, and it is needed, a NULL makes a bad row
-  std::string metadata;   // the part of a message, other than its value, that it comes from
-  bool is_key = false;    // a table's primary key needs it
+  bool needed = true;        // if not, it is never converted, and is left out of the decoded rows
+  bool not_null = false;     // if so, and it is needed, a NULL makes a bad row
+  std::string metadata;      // the part of a message, other than its value, that it comes from
+  bool is_key = false;       // a table's primary key needs it
+  bool is_required = false;  // its object has no row without it
 };
 
 struct BadRow {
