@@ -40,11 +40,9 @@ def test_a_chart_has_the_totals_of_sql(console, show):
     console.sql(FLIGHTS)
     show("SELECT * FROM flights", y="(number of rows)", by="(one)")
     console.sees(".caption", "all 27,000 rows")
-    half_hours = (
-        "SELECT count(*) FROM flights GROUP BY date_bin('30 minutes', at, '2000-01-01') ORDER BY min(at)"
-    )
-    eventually(lambda: values(console, "rows"), [n for [n] in console.sql(half_hours)])
-    assert console.axis("y")[0] == "rows per 30 minutes"
+    hours = "SELECT count(*) FROM flights GROUP BY date_bin('1 hour', at, '2000-01-01') ORDER BY min(at)"
+    eventually(lambda: values(console, "rows"), [n for [n] in console.sql(hours)])
+    assert console.axis("y")[0] == "rows per hour"
 
     console.draw(x="origin")
     eventually(console.chart, {"rows": by_origin("count(*)")})

@@ -15,13 +15,24 @@ const VALUE = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
 /** @typedef {{scale: Scale, isDate: boolean, isTotal: boolean, x: string, y: string}} Frame with the axes' titles */
 
 /**
- * A point between two gaps has no line to show it, so it always gets a dot.
- * @param {{dataIndex: number, dataset: {data: Point[]}}} point
+ * A plugin that gives a dot to each point between two gaps, which no line shows. Giving points radii of their own
+ * would do the same, but makes Chart.js several times slower.
  */
-function dotRadius({ dataIndex: i, dataset: { data } }) {
-  if (data.length <= MOST_DOTS) return 2.5;
-  return (data[i - 1]?.y ?? null) === null && (data[i + 1]?.y ?? null) === null ? 1.75 : 0;
-}
+const LONE_DOTS = {
+  id: "lone dots",
+  /** @type {(chart: any, drawn: {index: number, meta: {data: {x: number, y: number}[]}}) => void} */
+  afterDatasetDraw({ ctx, data: { datasets } }, { index, meta }) {
+    const { data, borderColor } = datasets[index];
+    const isGap = (/** @type {number} */ i) => (data[i]?.y ?? null) === null;
+    ctx.fillStyle = borderColor;
+    meta.data.forEach(({ x, y }, i) => {
+      if (isGap(i) || !isGap(i - 1) || !isGap(i + 1)) return;
+      ctx.beginPath();
+      ctx.arc(x, y, 1.75, 0, 2 * Math.PI);
+      ctx.fill();
+    });
+  },
+};
 
 export class Plot {
   #canvas = el("canvas", { role: "img", tabindex: "0" });
@@ -79,7 +90,11 @@ export class Plot {
     chart.data.labels = labels;
     // Chart.js lays out again a dataset that it has not seen, so those that stay are changed in place.
     const known = new Map(chart.data.datasets.map((/** @type {{label: string}} */ set) => [set.label, set]));
-    const lines = { borderWidth: points.length > 500 ? 1.25 : 2, pointRadius: dotRadius, clip: 4 };
+    const lines = {
+      borderWidth: points.length > 500 ? 1.25 : 2,
+      pointRadius: series.every((line) => line.points.length <= MOST_DOTS) ? 2.5 : 0,
+      clip: 4,
+    };
     chart.data.datasets = series.map(({ name, points: data }) => {
       const colour = this.#styles.get(name)?.colour;
       const look = isBars ? { maxBarThickness: 72, borderRadius: 3 } : lines;
@@ -197,6 +212,7 @@ export class Plot {
     return {
       type: scale === "name" ? "bar" : "line",
       data: { datasets: [] },
+      plugins: scale === "name" ? [] : [LONE_DOTS],
       options: {
         animation: false,
         locale: "en",

@@ -6,7 +6,7 @@ import { count } from "../format.js";
 import { DAY_MS, HOUR_MS, ROUND_DURATIONS_MS, roundNumber, timeOf } from "../values.js";
 import { numberOf, plain } from "./json.js";
 
-const MOST_POINTS = 1500;
+const MOST_POINTS = 750;
 const MOST_SERIES = 8;
 const MOST_BARS = 60;
 export const MOST_GROUPS = 200_000;
