@@ -42,7 +42,7 @@ def test_the_log_names_each_query_that_keeps_older_rules_until_it_is_replaced(da
 def test_a_new_query_reads_a_stored_one_by_todays_rules(data):
     with Server(data=data) as server, server.connect() as connection:
         connection.query(
-            "CREATE MATERIALIZED VIEW nines AS SELECT j = '9' AS is_nine, count(*) FROM json_groups GROUP BY j"
+            "CREATE MATERIALIZED VIEW nines AS SELECT j = '9' AS nine, count(*) FROM json_groups GROUP BY j"
         )
         connection.query("DELETE FROM t WHERE id IN (1, 3, 4)")
         assert connection.query("SELECT * FROM nines") == [["t", "1"]]

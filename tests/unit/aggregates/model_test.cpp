@@ -46,6 +46,11 @@ std::vector<std::string> samples(TypeId type) {
 }
 
 bool value_less(const Value& a, const Value& b) {
+  // Of the samples, strings come before the one number.
+  const auto json_order = [](const std::string& json) {
+    return std::pair(json == "1", json.substr(1, json.size() - 2));
+  };
+  if (a.type.id == TypeId::Jsonb) return json_order(a.as<std::string>()) < json_order(b.as<std::string>());
   return dispatch(a.type.layout(), [&]<class T>() {
     if constexpr (std::is_same_v<T, Text>) {
       return a.as<std::string>() < b.as<std::string>();
@@ -151,8 +156,23 @@ Value recompute_from_several(const Signature& signature, History rows) {
   return rows[0][0];
 }
 
+// The last two arguments are a row's stamp, which is taken off.
+History in_order_of_stamps(History rows) {
+  const auto number = [](const Value& value) { return value.is_null() ? 0 : value.as<int64_t>(); };
+  std::ranges::stable_sort(
+      rows, {}, [&](const Row& row) { return std::pair(number(row[row.size() - 2]), number(row.back())); });
+  for (Row& row : rows) row.resize(row.size() - 2);
+  return rows;
+}
+
 // Nothing stands for an error.
 std::optional<Value> recompute(const Signature& signature, const History& rows) {
+  if (constexpr std::string_view kStamped = " in order"; signature.name.ends_with(kStamped)) {
+    Signature plain = signature;
+    plain.name.resize(plain.name.size() - kStamped.size());
+    plain.parameters.resize(plain.parameters.size() - 2);
+    return recompute(plain, in_order_of_stamps(rows));
+  }
   if (signature.name == "array_agg") return appended(signature.result, rows);
   if (signature.parameters.size() > 1) return recompute_from_several(signature, rows);
   Bag bag;
@@ -183,7 +203,7 @@ class RandomRun {
         random_(seed),
         accumulator_(function.make_accumulator(retraction)) {
     accumulator_->grow(kGroups);
-    if (function.signature.name == "string_agg") constants_[1] = Value::text(", ");
+    if (function.signature.name.starts_with("string_agg")) constants_[1] = Value::text(", ");
     if (function.signature.name.starts_with("percentile")) {
       constants_[1] = {TypeId::Double, static_cast<double>(random_() % 11) / 10};
       constants_[2] = Value::boolean(random_() % 3 != 0);
@@ -291,7 +311,7 @@ class RandomRun {
   std::mt19937 random_;
   std::unique_ptr<Accumulator> accumulator_;
   std::vector<History> histories_{kGroups};
-  std::array<std::optional<Value>, 3> constants_;  // the arguments that are the same in every row
+  std::array<std::optional<Value>, 4> constants_;  // the arguments that are the same in every row
 };
 
 TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
