@@ -8,16 +8,18 @@ CREATE STREAM reports (time BIGINT, car INT, speed INT, xway INT, lane INT, dir 
 CREATE FUNCTION minute_start(t BIGINT) RETURNS BIGINT RETURN t - t % 60;
 
 -- The reports that find a car in a segment where it was not 30 seconds before, unless it is leaving the road.
+-- The frame ends before the report's own second, so the report need not wait for the others of that second.
 CREATE STREAM entries AS
 SELECT time, car, xway, dir, seg
 FROM reports
-QUALIFY count(*) OVER (PARTITION BY car, xway, dir, seg ORDER BY time RANGE 30 PRECEDING) = 1 AND lane <> 4;
+QUALIFY count(*) OVER (PARTITION BY car, xway, dir, seg ORDER BY time RANGE BETWEEN 30 PRECEDING AND 1 PRECEDING) = 0
+        AND lane <> 4;
 
 -- A car is stopped if its last four reports are from one place. That holds until its next report is due.
 CREATE STREAM stops AS
 SELECT time, car, xway, lane, dir, seg, pos
 FROM reports
-QUALIFY count(*) OVER (PARTITION BY car, xway, lane, dir, pos ORDER BY time RANGE 90 PRECEDING) = 4;
+QUALIFY count(*) OVER (PARTITION BY car, xway, lane, dir, pos ORDER BY time RANGE BETWEEN 90 PRECEDING AND 1 PRECEDING) = 3;
 
 -- Two cars that are stopped at one place in a travel lane, and the seconds for which both are known to be.
 CREATE STREAM accidents AS

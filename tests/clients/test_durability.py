@@ -65,7 +65,7 @@ def test_the_default_folder_is_weir_data(tmp_path):
     ) as process:
         process.stdout.readline()
         process.terminate()
-    assert (tmp_path / "weir-data/format").read_text() == "Weir data, format 1\n"
+    assert (tmp_path / "weir-data/format").read_text() == "Weir data, format 2\n"
 
 
 def test_a_folder_is_locked(data):
@@ -148,8 +148,8 @@ def test_a_missing_file_is_refused(data, kind):
 
 def test_a_newer_format_is_refused(data):
     crash_after(data, STREAM)
-    (data / "format").write_text("Weir data, format 2\n")
-    assert "format 2" in refusal(data)
+    (data / "format").write_text("Weir data, format 3\n")
+    assert "format 3" in refusal(data)
 
 
 def test_damaged_history_fails_only_the_queries_that_read_that_part(data):
