@@ -18,7 +18,7 @@ def everything_shown(weir, tmp_path, *names):
 
 def test_a_secret_is_used_and_never_shown_or_stored(start, monkeypatch, tmp_path, postgres, database):
     database("CREATE TABLE t (n INT)")
-    with Receiver(lambda body: (403, {})) as receiver:
+    with Receiver(lambda body: (400, {})) as receiver:
         monkeypatch.setenv("HEADERS", f"Authorization: Bearer {SECRET}")
         monkeypatch.setenv("HOOK", f"{receiver.url}?token={SECRET}")
         monkeypatch.setenv("DATABASE", postgres.url)
