@@ -1,7 +1,6 @@
 #include "connectors/source.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "common/strings.h"
 #include "connectors/file/file_source.h"
@@ -37,12 +36,6 @@ SqlError unknown_source(const OptionReader& options, const std::string& name) {
 }
 
 }  // namespace
-
-int StandardInput::take() {
-  if (!std::exchange(is_taken_, true) && descriptor_) return *descriptor_;
-  throw SqlError(sqlstate::kNotInPrerequisiteState, "standard input has been read by an earlier query")
-      .with_hint("To query it several times, keep its rows: CREATE STREAM kept AS SELECT * FROM ...");
-}
 
 std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context) {
   const std::optional<std::string> given = options.text("connector");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <utility>
 
 #include "connectors/file/file_bytes.h"
 #include "connectors/file/file_chunk.h"
@@ -212,6 +213,12 @@ std::unique_ptr<Source> file_source(OptionReader& options, const SourceContext& 
   auto source = std::make_unique<FileSource>(path, std::move(format), context);
   if (!context.is_restored) source->check();
   return source;
+}
+
+int StandardInput::take() {
+  if (!std::exchange(is_taken_, true) && descriptor_) return *descriptor_;
+  throw SqlError(sqlstate::kNotInPrerequisiteState, "standard input has been read by an earlier query")
+      .with_hint("To query it several times, keep its rows: CREATE STREAM kept AS SELECT * FROM ...");
 }
 
 std::unique_ptr<Source> standard_input_source(OptionReader& options, const SourceContext& context) {
