@@ -6,7 +6,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder common grammar parser planner executor upgrade storage connectors edges libweir engine server sqlshell flink packaging)
+foreach(folder common grammar parser planner executor upgrade storage connectors engine libweir server sqlshell flink packaging)
   add_subdirectory(${folder})
 endforeach()
 

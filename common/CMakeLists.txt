@@ -1,3 +1,4 @@
-weir_library(common HOT USES fmt::fmt PRIVATE Boost::headers ${CCTZ_LIBRARY} simdjson::simdjson PkgConfig::utf8proc
+weir_library(common HOT FOLDERS columns encoding options text time types
+             USES fmt::fmt PRIVATE Boost::headers ${CCTZ_LIBRARY} simdjson::simdjson PkgConfig::utf8proc
              OpenSSL::Crypto)
 target_compile_definitions(weir_common PUBLIC WEIR_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/secrets.h"
+#include "common/options/secrets.h"
 #include "connectors/source.h"
 
 namespace weir {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "engine/access/password_hasher.h"
+#include "engine/connectors/delivery.h"
 #include "engine/durability/durability.h"
-#include "engine/links/delivery.h"
 #include "engine/local_session.h"
 #include "engine/runtime/query.h"
 #include "engine/runtime/query_graph.h"

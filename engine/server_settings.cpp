@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "common/options.h"
+#include "common/options/options.h"
 #include "common/strings.h"
 
 namespace weir {

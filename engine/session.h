@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
+#include "common/columns/rows.h"
 #include "common/error.h"
-#include "common/rows.h"
-#include "common/time_zone.h"
+#include "common/time/time_zone.h"
 
 namespace weir {
 

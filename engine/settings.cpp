@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/encoding/text_form.h"
 #include "common/error.h"
-#include "common/options.h"
+#include "common/options/options.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 
 namespace weir {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/time_zone.h"
+#include "common/time/time_zone.h"
 
 namespace weir {
 

@@ -1,6 +1,6 @@
 add_subdirectory(sketches)
 add_subdirectory(functions)
-add_subdirectory(synopses)
+add_subdirectory(state)
 add_subdirectory(aggregates)
-weir_library(executor HOT FOLDERS expressions operators over patterns scheduler windows
-             USES weir_planner weir_functions weir_aggregates weir_synopses Threads::Threads PRIVATE Boost::headers)
+weir_library(executor HOT FOLDERS dataflow expressions input joins operators over patterns scheduler windows
+             USES weir_planner weir_functions weir_aggregates weir_state Threads::Threads PRIVATE Boost::headers)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "common/base64.h"
-#include "common/json_object.h"
+#include "common/encoding/base64.h"
+#include "common/types/json_object.h"
 #include "libweir/job.h"
 
 namespace weir::embedded {

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "common/datetime.h"
+#include "common/time/datetime.h"
 #include "executor/operators/aggregate.h"
 
 namespace weir::embedded {

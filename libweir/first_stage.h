@@ -2,7 +2,7 @@
 
 #include "executor/aggregates/accumulators.h"
 #include "libweir/parcel.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 namespace weir::embedded {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "executor/dataflow.h"
+#include "executor/dataflow/dataflow.h"
 #include "executor/scheduler/scheduler.h"
 
 namespace weir::embedded {

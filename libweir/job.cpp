@@ -4,7 +4,7 @@
 
 #include "connectors/formats/extensions.h"
 #include "executor/operators/aggregate.h"
-#include "executor/synopses/shards.h"
+#include "executor/state/shards.h"
 #include "libweir/progress.h"
 #include "libweir/saved_shard.h"
 #include "planner/result.h"

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "edges/sink_steps.h"
+#include "engine/output/sink_steps.h"
 #include "libweir/script.h"
-#include "planner/distribution.h"
+#include "planner/physical/distribution.h"
 
 namespace weir::embedded {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 
 namespace weir::embedded {
 

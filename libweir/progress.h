@@ -4,8 +4,8 @@
 #include <tuple>
 #include <vector>
 
-#include "common/bytes.h"
-#include "common/timeline.h"
+#include "common/columns/timeline.h"
+#include "common/encoding/bytes.h"
 
 namespace weir::embedded {
 

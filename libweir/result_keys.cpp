@@ -1,6 +1,6 @@
 #include "libweir/result_keys.h"
 
-#include "edges/key_counts.h"
+#include "engine/intake/key_counts.h"
 
 namespace weir::embedded {
 namespace {

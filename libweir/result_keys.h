@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "common/memory.h"
-#include "executor/synopses/counted_rows.h"
+#include "executor/state/counted_rows.h"
 #include "libweir/job.h"
 
 namespace weir::embedded {

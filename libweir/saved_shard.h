@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 
 // The frame around a shard's saved state: "WEIRSHRD", the format's version, the query's fingerprint, the
 // shard's number, the state, and a checksum of all that. The state's synopses are stored as in a server's

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "common/secrets.h"
+#include "common/options/secrets.h"
 #include "common/strings.h"
 #include "connectors/formats/record.h"
-#include "executor/synopses/key_table.h"
+#include "executor/state/key_table.h"
 #include "libweir/flow.h"
 #include "parser/parser.h"
 #include "parser/plans/plans.h"

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "executor/expressions/evaluator.h"
-#include "executor/synopses/shards.h"
-#include "planner/distribution.h"
+#include "executor/state/shards.h"
+#include "planner/physical/distribution.h"
 
 namespace weir::embedded {
 

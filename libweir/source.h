@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connectors/formats/message_rows.h"
-#include "edges/intake.h"
+#include "engine/intake/intake.h"
 
 namespace weir::embedded {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "executor/synopses/shards.h"
+#include "executor/state/shards.h"
 
 namespace weir::embedded {
 namespace {

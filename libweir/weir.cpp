@@ -2,7 +2,7 @@
 
 #include "libweir/weir.h"
 
-#include "executor/synopses/shards.h"
+#include "executor/state/shards.h"
 #include "libweir/task.h"
 
 using namespace weir;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/types.h"
+#include "common/types/types.h"
 
 // Queries and expressions as the user wrote them. Names are folded to lower case unless quoted.
 // Different spellings of one idea are already one node here.

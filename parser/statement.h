@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/options.h"
+#include "common/options/options.h"
 #include "parser/ast.h"
 
 namespace weir::ast {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "planner/functions.h"
+#include "planner/logical/functions.h"
+#include "planner/logical/plan.h"
 #include "planner/pg_catalog/contents.h"
-#include "planner/plan.h"
 #include "planner/rules.h"
 
 namespace weir {

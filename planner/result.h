@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

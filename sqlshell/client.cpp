@@ -9,8 +9,8 @@
 #include <iostream>
 #include <utility>
 
-#include "common/pg_types.h"
 #include "common/strings.h"
+#include "common/types/pg_types.h"
 #include "server/server.h"
 #include "sqlshell/display.h"
 #include "sqlshell/live_table.h"

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cwchar>
 
-#include "common/secrets.h"
+#include "common/options/secrets.h"
 #include "common/strings.h"
 #include "sqlshell/completion.h"
 

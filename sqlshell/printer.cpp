@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "common/encoding/text_form.h"
 #include "common/limits.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 #include "sqlshell/display.h"
 
 namespace weir::shell {

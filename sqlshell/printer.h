@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/types.h"
+#include "common/types/types.h"
 
 namespace weir::shell {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/encoding/packing.h"
 #include "common/limits.h"
-#include "common/packing.h"
 
 namespace weir {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <variant>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 #include "storage/records.h"
 
 // Batches that have moved from memory to the disk. Their files are synced only when a checkpoint names them,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/timeline.h"
+#include "common/columns/timeline.h"
 #include "storage/records.h"
 
 namespace weir {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 #include "storage/data_folder.h"
 
 // The layout that all of Weir's files share: a header, and then records of any length, cut into frames.

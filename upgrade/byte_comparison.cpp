@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "executor/synopses/value_order.h"
-#include "planner/partitioning.h"
+#include "executor/state/value_order.h"
+#include "planner/physical/partitioning.h"
 
 namespace weir {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "planner/functions.h"
-#include "planner/plan.h"
+#include "planner/logical/functions.h"
+#include "planner/logical/plan.h"
 
 // Weir 0.1 compared, hashed and sorted JSONB and all arrays by their bytes, and its synopses are laid out so.
 namespace weir {

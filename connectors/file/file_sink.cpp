@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "connectors/file/file_bytes.h"
 #include "connectors/file/open_file.h"
 #include "connectors/formats/input_format.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 
 namespace weir {
 namespace {

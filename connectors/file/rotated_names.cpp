@@ -4,7 +4,7 @@
 #include <array>
 
 #include "common/strings.h"
-#include "common/text_scanner.h"
+#include "common/text/text_scanner.h"
 #include "connectors/formats/extensions.h"
 
 namespace weir {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "common/array_text.h"
-#include "common/constrain.h"
-#include "common/datetime_text.h"
+#include "common/encoding/array_text.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/time/datetime_text.h"
+#include "common/types/constrain.h"
 #include "connectors/formats/fast_values.h"
 #include "connectors/formats/record.h"
 #include "connectors/formats/vector_values.h"

@@ -4,8 +4,8 @@
 #include <ranges>
 #include <utility>
 
-#include "common/json_object.h"
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
+#include "common/types/json_object.h"
 #include "connectors/formats/names.h"
 #include "connectors/formats/record.h"
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/array.h"
-#include "common/base64.h"
-#include "common/datetime.h"
-#include "common/decimal.h"
-#include "common/json_object.h"
-#include "common/text_form.h"
-#include "common/text_scanner.h"
+#include "common/columns/array.h"
+#include "common/encoding/base64.h"
+#include "common/encoding/text_form.h"
+#include "common/text/text_scanner.h"
+#include "common/time/datetime.h"
+#include "common/types/decimal.h"
+#include "common/types/json_object.h"
 
 namespace weir {
 namespace {

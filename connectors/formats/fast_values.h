@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "common/datetime.h"
+#include "common/time/datetime.h"
 
 // Quick readers for the usual spellings of values. Each returns false for any other text, valid or not,
 // and leaves it to parse_into. They load whole words, so the text must be followed by padding.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 #include "connectors/formats/binary_format.h"
 #include "connectors/formats/delimited_decoder.h"
 #include "connectors/formats/encoding.h"

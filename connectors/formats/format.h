@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "common/options.h"
-#include "common/rows.h"
-#include "common/time_zone.h"
+#include "common/columns/rows.h"
+#include "common/options/options.h"
+#include "common/time/time_zone.h"
 
 namespace weir {
 

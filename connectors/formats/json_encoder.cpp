@@ -1,8 +1,8 @@
 #include "connectors/formats/json_encoder.h"
 
-#include "common/array.h"
-#include "common/jsonb.h"
-#include "common/text_form.h"
+#include "common/columns/array.h"
+#include "common/encoding/text_form.h"
+#include "common/types/jsonb.h"
 
 namespace weir {
 namespace {

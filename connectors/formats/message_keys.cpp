@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/array.h"
-#include "common/decimal.h"
-#include "common/jsonb.h"
+#include "common/columns/array.h"
+#include "common/types/decimal.h"
+#include "common/types/jsonb.h"
 
 namespace weir {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/rows.h"
+#include "common/columns/rows.h"
 
 namespace weir {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "common/constrain.h"
-#include "common/datetime.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/time/datetime.h"
+#include "common/types/constrain.h"
 #include "connectors/formats/record.h"
 
 namespace weir {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/json_object.h"
 #include "common/strings.h"
+#include "common/types/json_object.h"
 #include "connectors/formats/line_decoder.h"
 #include "connectors/formats/names.h"
 

@@ -5,14 +5,14 @@
 #include <bit>
 #include <utility>
 
-#include "common/array.h"
-#include "common/constrain.h"
-#include "common/datetime.h"
-#include "common/jsonb.h"
-#include "common/pg_types.h"
+#include "common/columns/array.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
-#include "common/text_scanner.h"
+#include "common/text/text_scanner.h"
+#include "common/time/datetime.h"
+#include "common/types/constrain.h"
+#include "common/types/jsonb.h"
+#include "common/types/pg_types.h"
 
 namespace weir {
 namespace {

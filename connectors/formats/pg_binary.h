@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/column.h"
-#include "common/value.h"
+#include "common/columns/column.h"
+#include "common/types/value.h"
 
 // Values to and from PostgreSQL's binary form, for parameters, results and COPY.
 namespace weir {

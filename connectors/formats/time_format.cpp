@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "common/decimal.h"
 #include "common/strings.h"
+#include "common/types/decimal.h"
 #include "connectors/formats/fast_values.h"
 
 namespace weir {

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "common/options.h"
-#include "common/time_zone.h"
-#include "common/types.h"
+#include "common/options/options.h"
+#include "common/time/time_zone.h"
+#include "common/types/types.h"
 
 namespace weir {
 

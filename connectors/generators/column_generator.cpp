@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "common/constrain.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/types/constrain.h"
 
 namespace weir {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "common/datetime.h"
-#include "common/draws.h"
+#include "common/time/datetime.h"
+#include "common/types/draws.h"
 #include "connectors/formats/format.h"
 
 namespace weir {

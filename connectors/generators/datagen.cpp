@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/datetime.h"
 #include "common/strings.h"
+#include "common/time/datetime.h"
 #include "connectors/generators/column_generator.h"
 #include "connectors/generators/pace.h"
 

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "common/datetime.h"
-#include "common/draws.h"
+#include "common/time/datetime.h"
+#include "common/types/draws.h"
 #include "connectors/generators/column_generator.h"
 
 namespace weir::nexmark {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "common/column.h"
+#include "common/columns/column.h"
 
 // Nexmark's auction site as one series of events, numbered from 0, which three streams share out.
 // Every value is a function of its event's number, so the streams agree without knowing of each other.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/scalars.h"
+#include "common/types/scalars.h"
 
 namespace weir {
 

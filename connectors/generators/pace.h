@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "common/options.h"
+#include "common/options/options.h"
 
 namespace weir {
 

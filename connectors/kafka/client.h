@@ -8,7 +8,7 @@
 #include <memory>
 #include <utility>
 
-#include "common/options.h"
+#include "common/options/options.h"
 #include "connectors/link.h"
 
 namespace weir::kafka {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "connectors/formats/encoding.h"
 #include "connectors/formats/message_keys.h"
 #include "connectors/kafka/kafka.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "common/strings.h"
 #include "connectors/kafka/compaction_watch.h"
 #include "connectors/kafka/kafka.h"

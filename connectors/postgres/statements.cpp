@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/jsonb.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/types/jsonb.h"
 
 namespace weir::postgres {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "common/rows.h"
-#include "common/time_zone.h"
+#include "common/columns/rows.h"
+#include "common/time/time_zone.h"
 #include "connectors/postgres/target_table.h"
 
 namespace weir::postgres {

@@ -1,6 +1,6 @@
 #include "connectors/postgres/target_table.h"
 
-#include "common/json_object.h"
+#include "common/types/json_object.h"
 
 namespace weir::postgres {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/types.h"
+#include "common/types/types.h"
 #include "connectors/postgres/connection.h"
 
 namespace weir::postgres {

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <ranges>
 
-#include "common/jsonb.h"
 #include "common/strings.h"
+#include "common/types/jsonb.h"
 #include "connectors/formats/json_encoder.h"
 #include "connectors/webhook/http_client.h"
 

@@ -10,7 +10,7 @@
 #include <array>
 #include <charconv>
 
-#include "common/base64.h"
+#include "common/encoding/base64.h"
 #include "common/error.h"
 #include "engine/access/saslprep.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "common/limits.h"
 #include "engine/durability/durability.h"
 #include "engine/runtime/database.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 
 namespace weir::entry {
 namespace {

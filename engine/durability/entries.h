@@ -2,9 +2,9 @@
 
 #include <variant>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 #include "engine/runtime/definition.h"
-#include "executor/concessions.h"
+#include "executor/operators/concessions.h"
 
 // What the log holds: everything that comes from outside. An object goes by the name that it had then.
 namespace weir::entry {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
+#include "engine/connectors/delivery.h"
+#include "engine/connectors/feed_pump.h"
 #include "engine/durability/backup.h"
 #include "engine/durability/durability.h"
-#include "engine/links/delivery.h"
-#include "engine/links/feed_pump.h"
 #include "engine/runtime/builder.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"

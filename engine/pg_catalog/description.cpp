@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "common/array.h"
-#include "common/identifiers.h"
+#include "common/columns/array.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/text/identifiers.h"
 #include "engine/access/privileges.h"
 #include "engine/runtime/database.h"
 #include "engine/settings.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "executor/query_host.h"
+#include "executor/operators/query_host.h"
 #include "storage/history.h"
 
 namespace weir {

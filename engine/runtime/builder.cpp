@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/strings.h"
-#include "engine/links/connectors.h"
+#include "engine/connectors/connectors.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/output_sink.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "common/fields.h"
-#include "edges/sink_steps.h"
+#include "common/encoding/fields.h"
+#include "engine/output/sink_steps.h"
 #include "engine/runtime/query.h"
 #include "engine/runtime/query_graph.h"
 #include "engine/runtime/shapes.h"

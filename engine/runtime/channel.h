@@ -9,7 +9,7 @@
 #include "engine/runtime/outlet.h"
 #include "engine/runtime/table_rows.h"
 #include "engine/runtime/unique_keys.h"
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 #include "storage/history.h"
 
 namespace weir {

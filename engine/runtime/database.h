@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "edges/rejections.h"
+#include "engine/connectors/errand.h"
 #include "engine/durability/entries.h"
 #include "engine/engine.h"
-#include "engine/links/errand.h"
+#include "engine/intake/rejections.h"
 #include "engine/runtime/memory_budget.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/wakeups.h"

@@ -2,9 +2,9 @@
 #include <set>
 
 #include "common/limits.h"
+#include "engine/connectors/delivery.h"
+#include "engine/connectors/feed_pump.h"
 #include "engine/durability/durability.h"
-#include "engine/links/delivery.h"
-#include "engine/links/feed_pump.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"

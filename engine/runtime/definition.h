@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "common/timeline.h"
-#include "common/types.h"
+#include "common/columns/timeline.h"
+#include "common/types/types.h"
 #include "engine/access/roles.h"
 
 namespace weir {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "engine/durability/entries.h"
 
 namespace weir {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 #include "engine/runtime/outlet.h"
 
 namespace weir {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "common/batch.h"
-#include "executor/synopses/key_table.h"
+#include "common/columns/batch.h"
+#include "executor/state/key_table.h"
 
 namespace weir {
 

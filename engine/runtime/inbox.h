@@ -7,9 +7,9 @@
 
 #include "engine/runtime/filter_index.h"
 #include "engine/runtime/outlet.h"
-#include "executor/query_host.h"
+#include "executor/operators/query_host.h"
 #include "executor/scheduler/queue.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 #include "storage/history.h"
 
 namespace weir {

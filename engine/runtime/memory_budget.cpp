@@ -1,7 +1,7 @@
 #include "engine/runtime/memory_budget.h"
 
 #include "common/limits.h"
-#include "common/options.h"
+#include "common/options/options.h"
 #include "engine/runtime/query.h"
 
 namespace weir {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "common/secrets.h"
+#include "common/options/secrets.h"
 #include "connectors/source.h"
-#include "edges/intake.h"
 #include "engine/durability/entries.h"
+#include "engine/intake/intake.h"
 #include "engine/runtime/channel.h"
 #include "engine/runtime/definition.h"
 #include "executor/scheduler/scheduler.h"

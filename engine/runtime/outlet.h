@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 
 namespace weir {
 

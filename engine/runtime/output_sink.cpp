@@ -1,7 +1,7 @@
 #include "engine/runtime/output_sink.h"
 
 #include "connectors/formats/format.h"
-#include "edges/sink_steps.h"
+#include "engine/output/sink_steps.h"
 #include "engine/runtime/database.h"
 
 namespace weir {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "common/options.h"
+#include "common/options/options.h"
 #include "engine/runtime/outlet.h"
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 
 namespace weir {
 

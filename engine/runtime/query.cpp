@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "common/limits.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query_input.h"

@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "edges/rejections.h"
+#include "engine/intake/rejections.h"
 #include "engine/runtime/backfill.h"
 #include "engine/runtime/failing_rows.h"
 #include "engine/runtime/inbox.h"
 #include "engine/runtime/object.h"
 #include "engine/runtime/query_clock.h"
 #include "engine/runtime/shedder.h"
-#include "executor/dataflow.h"
+#include "executor/dataflow/dataflow.h"
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/runtime/query.h"
-#include "planner/input_filters.h"
+#include "planner/physical/input_filters.h"
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/rows.h"
-#include "planner/catalog.h"
+#include "common/columns/rows.h"
+#include "planner/catalog/catalog.h"
 #include "storage/blocks.h"
 
 // ALTER adds a column after an object's others, but before a stream's hidden arrival_time. So rows may have

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/draws.h"
 #include "common/limits.h"
+#include "common/types/draws.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
 #include "engine/runtime/query_graph.h"

@@ -5,7 +5,7 @@
 #include "engine/durability/entries.h"
 #include "engine/runtime/outlet.h"
 #include "engine/runtime/wakeups.h"
-#include "executor/query_host.h"
+#include "executor/operators/query_host.h"
 
 namespace weir {
 

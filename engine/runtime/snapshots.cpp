@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/history_needs.h"
 #include "engine/runtime/query.h"
@@ -11,7 +11,7 @@
 #include "engine/runtime/source_readers.h"
 #include "engine/runtime/system_tables.h"
 #include "engine/runtime/transaction.h"
-#include "planner/input_filters.h"
+#include "planner/physical/input_filters.h"
 
 namespace weir {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "edges/intake.h"
+#include "engine/intake/intake.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/decoding_pool.h"
 #include "engine/runtime/progress_meter.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "engine/access/privileges.h"
-#include "engine/links/delivery.h"
-#include "engine/links/feed_pump.h"
+#include "engine/connectors/delivery.h"
+#include "engine/connectors/feed_pump.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "common/rows.h"
-#include "planner/catalog.h"
+#include "common/columns/rows.h"
+#include "planner/catalog/catalog.h"
 
 // The tables of the schema weir, whose rows are made when they are read.
 namespace weir {

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "executor/synopses/counted_rows.h"
+#include "executor/state/counted_rows.h"
 
 namespace weir {
 

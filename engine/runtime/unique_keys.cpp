@@ -1,6 +1,6 @@
 #include "engine/runtime/unique_keys.h"
 
-#include "edges/key_counts.h"
+#include "engine/intake/key_counts.h"
 
 namespace weir {
 

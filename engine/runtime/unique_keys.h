@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/runtime/table_rows.h"
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 
 namespace weir {
 

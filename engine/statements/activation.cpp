@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/connectors/connectors.h"
 #include "engine/durability/durability.h"
-#include "engine/links/connectors.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/query.h"
 #include "engine/statements/replacement.h"

@@ -2,8 +2,8 @@
 
 #include "common/limits.h"
 #include "common/strings.h"
-#include "engine/links/connectors.h"
-#include "engine/links/feed_pump.h"
+#include "engine/connectors/connectors.h"
+#include "engine/connectors/feed_pump.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/query.h"
 #include "engine/runtime/query_graph.h"

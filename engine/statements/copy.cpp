@@ -1,4 +1,4 @@
-#include "edges/intake.h"
+#include "engine/intake/intake.h"
 #include "engine/runtime/source_readers.h"
 #include "engine/statements/row_stream.h"
 #include "engine/statements/writing.h"

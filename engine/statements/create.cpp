@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "common/strings.h"
-#include "edges/intake.h"
-#include "engine/links/feed_pump.h"
+#include "engine/connectors/feed_pump.h"
+#include "engine/intake/intake.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/builder.h"
 #include "engine/runtime/source_readers.h"

@@ -1,6 +1,6 @@
 #include "engine/runtime/query.h"
 #include "engine/statements/row_stream.h"
-#include "executor/drawing.h"
+#include "executor/dataflow/drawing.h"
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
 

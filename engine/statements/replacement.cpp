@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/sql_tokens.h"
 #include "common/strings.h"
+#include "common/text/sql_tokens.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/history_needs.h"
 #include "engine/runtime/query.h"

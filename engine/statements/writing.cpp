@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "edges/intake.h"
+#include "engine/intake/intake.h"
 #include "engine/runtime/system_tables.h"
 #include "engine/statements/row_stream.h"
 #include "engine/statements/subscriptions.h"

@@ -1,1 +1,1 @@
-weir_library(aggregates HOT ALONE extremes.cpp USES weir_sketches weir_synopses PRIVATE Boost::headers)
+weir_library(aggregates HOT ALONE extremes.cpp USES weir_sketches weir_state PRIVATE Boost::headers)

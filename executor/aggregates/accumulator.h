@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "common/rows.h"
-#include "common/signature.h"
-#include "executor/synopses/synopsis.h"
+#include "common/columns/rows.h"
+#include "common/types/signature.h"
+#include "executor/state/synopsis.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/value_bytes.h"
+#include "common/encoding/value_bytes.h"
 
 namespace weir {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/aggregates/accumulator.h"
-#include "executor/synopses/key_table.h"
+#include "executor/state/key_table.h"
 
 namespace weir {
 

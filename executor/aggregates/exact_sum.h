@@ -4,8 +4,8 @@
 #include <memory_resource>
 #include <vector>
 
-#include "common/bytes.h"
-#include "common/scalars.h"
+#include "common/encoding/bytes.h"
+#include "common/types/scalars.h"
 
 namespace weir {
 

@@ -4,8 +4,8 @@
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
-#include "executor/synopses/keys.h"
-#include "executor/synopses/value_order.h"
+#include "executor/state/keys.h"
+#include "executor/state/value_order.h"
 
 namespace weir {
 namespace {

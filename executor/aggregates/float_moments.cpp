@@ -5,7 +5,7 @@
 #include <bit>
 #include <limits>
 
-#include "common/constrain.h"
+#include "common/types/constrain.h"
 #include "executor/aggregates/exact_sum.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 #include "executor/aggregates/accumulators.h"
-#include "executor/synopses/counted_rows.h"
+#include "executor/state/counted_rows.h"
 
 namespace weir {
 

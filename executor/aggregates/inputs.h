@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "common/value_bytes.h"
+#include "common/encoding/value_bytes.h"
 
 // The forms in which a state takes the values of a column.
 namespace weir {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <boost/multiprecision/cpp_int.hpp>
 
-#include "common/decimal.h"
+#include "common/types/decimal.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 

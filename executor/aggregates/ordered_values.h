@@ -6,9 +6,9 @@
 #include <tuple>
 #include <vector>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 #include "executor/aggregates/inputs.h"
-#include "executor/synopses/arena.h"
+#include "executor/state/arena.h"
 
 // States that keep values by their order. T is a state's Input, so text is a string_view.
 namespace weir {

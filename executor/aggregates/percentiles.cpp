@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "common/datetime.h"
+#include "common/time/datetime.h"
 #include "executor/aggregates/ordered_values.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
-#include "executor/synopses/keys.h"
-#include "executor/synopses/value_order.h"
+#include "executor/state/keys.h"
+#include "executor/state/value_order.h"
 
 namespace weir {
 namespace {

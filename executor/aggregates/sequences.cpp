@@ -4,13 +4,13 @@
 #include <list>
 #include <ranges>
 
-#include "common/constrain.h"
 #include "common/limits.h"
+#include "common/types/constrain.h"
 #include "executor/aggregates/ordered_values.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
-#include "executor/synopses/keys.h"
+#include "executor/state/keys.h"
 
 namespace weir {
 namespace {

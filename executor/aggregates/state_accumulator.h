@@ -6,7 +6,7 @@
 
 #include "executor/aggregates/accumulator.h"
 #include "executor/aggregates/inputs.h"
-#include "executor/synopses/arena.h"
+#include "executor/state/arena.h"
 
 // An aggregate supplies the *state* of one group, and the column loops here do the rest. A state has:
 //

@@ -1,8 +1,8 @@
 // count, and sum and avg of integers and intervals. Totals are wide enough never to overflow, so a value
 // too large to read does no harm once its rows have left.
 
-#include "common/constrain.h"
-#include "common/datetime.h"
+#include "common/time/datetime.h"
+#include "common/types/constrain.h"
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 

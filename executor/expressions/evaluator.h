@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 #include "executor/functions/kernel.h"
-#include "planner/expression.h"
+#include "planner/logical/expression.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include "executor/aggregates/accumulators.h"
 #include "executor/functions/scalar_functions.h"
 #include "executor/functions/table_functions.h"
-#include "planner/functions.h"
+#include "planner/logical/functions.h"
 
 namespace weir {
 

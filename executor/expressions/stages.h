@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/expressions/evaluator.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

@@ -1,6 +1,6 @@
 #include "executor/functions/arithmetic.h"
 
-#include "common/constrain.h"
+#include "common/types/constrain.h"
 #include "executor/functions/registry.h"
 
 namespace weir {

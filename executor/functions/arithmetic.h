@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "common/constrain.h"
+#include "common/types/constrain.h"
 
 // The errors that operators and functions on numbers share.
 namespace weir {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "common/array.h"
-#include "common/constrain.h"
-#include "common/text_form.h"
+#include "common/columns/array.h"
+#include "common/encoding/text_form.h"
+#include "common/types/constrain.h"
 #include "executor/functions/expander.h"
 #include "executor/functions/registry.h"
-#include "executor/synopses/value_order.h"
+#include "executor/state/value_order.h"
 
 namespace weir {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "common/rows.h"
+#include "common/columns/rows.h"
 
 namespace weir {
 

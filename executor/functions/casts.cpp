@@ -1,8 +1,8 @@
-#include "common/array.h"
-#include "common/constrain.h"
-#include "common/datetime.h"
-#include "common/jsonb.h"
-#include "common/text_form.h"
+#include "common/columns/array.h"
+#include "common/encoding/text_form.h"
+#include "common/time/datetime.h"
+#include "common/types/constrain.h"
+#include "common/types/jsonb.h"
 #include "executor/functions/registry.h"
 
 namespace weir {

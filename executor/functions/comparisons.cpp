@@ -1,5 +1,5 @@
 #include "executor/functions/registry.h"
-#include "executor/synopses/value_order.h"
+#include "executor/state/value_order.h"
 
 namespace weir {
 namespace {

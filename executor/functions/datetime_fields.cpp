@@ -1,9 +1,9 @@
 #include "executor/functions/datetime_fields.h"
 
-#include "common/decimal.h"
 #include "common/strings.h"
-#include "common/text_scanner.h"
-#include "common/time_names.h"
+#include "common/text/text_scanner.h"
+#include "common/time/time_names.h"
+#include "common/types/decimal.h"
 
 // extract, date_part and date_trunc.
 namespace weir {

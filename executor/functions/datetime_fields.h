@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/datetime.h"
+#include "common/time/datetime.h"
 #include "executor/functions/registry.h"
 
 // What the date and time functions share.

@@ -1,7 +1,7 @@
 #include "executor/functions/datetime_pattern.h"
 
 #include "common/strings.h"
-#include "common/text_scanner.h"
+#include "common/text/text_scanner.h"
 
 namespace weir {
 namespace {

@@ -1,7 +1,7 @@
-#include "common/decimal.h"
 #include "common/strings.h"
-#include "common/text_scanner.h"
-#include "common/time_names.h"
+#include "common/text/text_scanner.h"
+#include "common/time/time_names.h"
+#include "common/types/decimal.h"
 #include "executor/functions/datetime_pattern.h"
 
 namespace weir {

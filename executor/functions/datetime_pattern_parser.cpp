@@ -1,6 +1,6 @@
 #include "common/strings.h"
-#include "common/text_scanner.h"
-#include "common/time_names.h"
+#include "common/text/text_scanner.h"
+#include "common/time/time_names.h"
 #include "executor/functions/datetime_pattern.h"
 
 namespace weir {

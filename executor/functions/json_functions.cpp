@@ -1,6 +1,6 @@
-#include "common/constrain.h"
-#include "common/jsonb.h"
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
+#include "common/types/constrain.h"
+#include "common/types/jsonb.h"
 #include "executor/functions/expander.h"
 #include "executor/functions/registry.h"
 

@@ -3,9 +3,9 @@
 #include <functional>
 #include <span>
 
-#include "common/column.h"
-#include "common/rows.h"
-#include "common/time_zone.h"
+#include "common/columns/column.h"
+#include "common/columns/rows.h"
+#include "common/time/time_zone.h"
 
 namespace weir {
 

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <random>
 
-#include "common/constrain.h"
+#include "common/types/constrain.h"
 #include "executor/functions/arithmetic.h"
 #include "executor/functions/registry.h"
 

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "common/array.h"
+#include "common/columns/array.h"
 #include "common/directory.h"
-#include "common/identifiers.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/text/identifiers.h"
 #include "executor/functions/registry.h"
 
 namespace weir {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <boost/multiprecision/cpp_dec_float.hpp>
 
-#include "common/constrain.h"
-#include "common/datetime.h"
+#include "common/time/datetime.h"
+#include "common/types/constrain.h"
 #include "executor/functions/arithmetic.h"
 #include "executor/functions/registry.h"
 

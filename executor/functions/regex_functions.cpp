@@ -1,5 +1,5 @@
-#include "common/constrain.h"
 #include "common/strings.h"
+#include "common/types/constrain.h"
 #include "executor/functions/characters.h"
 #include "executor/functions/regex.h"
 #include "executor/functions/registry.h"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "common/signature.h"
+#include "common/types/signature.h"
 #include "executor/functions/kernel.h"
 
 namespace weir {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/datetime.h"
-#include "common/decimal.h"
+#include "common/time/datetime.h"
+#include "common/types/decimal.h"
 #include "executor/functions/expander.h"
 #include "executor/functions/registry.h"
 

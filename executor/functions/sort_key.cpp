@@ -3,7 +3,7 @@
 
 #include "executor/functions/borrowed_rows.h"
 #include "executor/functions/registry.h"
-#include "executor/synopses/keys.h"
+#include "executor/state/keys.h"
 
 namespace weir {
 namespace {

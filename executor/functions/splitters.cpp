@@ -1,6 +1,6 @@
 // Functions that cut text into parts, and give them as rows or as an array.
 
-#include "common/array.h"
+#include "common/columns/array.h"
 #include "executor/functions/characters.h"
 #include "executor/functions/expander.h"
 #include "executor/functions/regex.h"

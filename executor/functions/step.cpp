@@ -1,7 +1,7 @@
 #include "executor/functions/step.h"
 
-#include "common/constrain.h"
 #include "common/limits.h"
+#include "common/types/constrain.h"
 
 namespace weir {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "common/signature.h"
+#include "common/types/signature.h"
 #include "executor/functions/kernel.h"
 
 namespace weir {

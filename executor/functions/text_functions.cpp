@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/constrain.h"
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
+#include "common/types/constrain.h"
 #include "executor/functions/characters.h"
 #include "executor/functions/registry.h"
 

@@ -5,7 +5,7 @@
 
 #include "executor/aggregates/group_table.h"
 #include "executor/operators/operator.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

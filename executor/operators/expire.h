@@ -1,9 +1,9 @@
 #pragma once
 
 #include "executor/operators/operator.h"
-#include "executor/synopses/counted_rows.h"
-#include "executor/synopses/due_queue.h"
-#include "planner/plan.h"
+#include "executor/state/counted_rows.h"
+#include "executor/state/due_queue.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "executor/operators/held_changes.h"
 #include "executor/operators/operator.h"
-#include "executor/synopses/held_changes.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 // Operators that follow a relation, and emit only now and then.
 namespace weir {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "executor/synopses/shards.h"
+#include "executor/state/shards.h"
 
 namespace weir {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "executor/operators/operator.h"
-#include "executor/synopses/counted_rows.h"
-#include "planner/plan.h"
+#include "executor/state/counted_rows.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

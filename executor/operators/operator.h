@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "common/memory.h"
-#include "executor/concessions.h"
 #include "executor/functions/kernel.h"
+#include "executor/operators/concessions.h"
 #include "executor/operators/reports.h"
 #include "executor/operators/rounds.h"
 #include "executor/scheduler/queue.h"
-#include "executor/synopses/synopsis.h"
+#include "executor/state/synopsis.h"
 
 namespace weir {
 

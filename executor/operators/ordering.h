@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "executor/operators/operator.h"
-#include "executor/synopses/keys.h"
-#include "planner/plan.h"
+#include "executor/state/keys.h"
+#include "planner/logical/plan.h"
 
 // ORDER BY, LIMIT and OFFSET. Ties break by the remaining columns.
 namespace weir {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "executor/query_host.h"
+#include "executor/operators/query_host.h"
 
 namespace weir {
 

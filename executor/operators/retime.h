@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "executor/operators/operator.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

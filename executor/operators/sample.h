@@ -1,9 +1,9 @@
 #pragma once
 
-#include "common/draws.h"
+#include "common/types/draws.h"
 #include "executor/operators/operator.h"
-#include "executor/synopses/counted_rows.h"
-#include "planner/plan.h"
+#include "executor/state/counted_rows.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

@@ -1,6 +1,6 @@
 #include "executor/operators/split.h"
 
-#include "executor/synopses/shards.h"
+#include "executor/state/shards.h"
 
 namespace weir {
 

@@ -1,6 +1,6 @@
 #include "executor/operators/step_cursor.h"
 
-#include "common/datetime.h"
+#include "common/time/datetime.h"
 
 namespace weir {
 

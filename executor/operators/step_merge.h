@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 
 namespace weir {
 

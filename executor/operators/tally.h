@@ -1,8 +1,8 @@
 #pragma once
 
 #include "executor/operators/operator.h"
-#include "executor/synopses/tallies.h"
-#include "planner/plan.h"
+#include "executor/operators/tallies.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

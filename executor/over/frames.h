@@ -5,7 +5,7 @@
 
 #include "common/memory.h"
 #include "executor/aggregates/accumulators.h"
-#include "planner/plan.h"
+#include "planner/logical/plan.h"
 
 // What the two ways to work out window functions share.
 namespace weir {

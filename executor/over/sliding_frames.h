@@ -3,9 +3,9 @@
 #include <deque>
 #include <vector>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 #include "executor/over/frames.h"
-#include "executor/synopses/row_store.h"
+#include "executor/state/row_store.h"
 
 namespace weir {
 

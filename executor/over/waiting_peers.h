@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "common/batch.h"
-#include "executor/synopses/synopsis.h"
+#include "common/columns/batch.h"
+#include "executor/state/synopsis.h"
 
 namespace weir {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "executor/synopses/prefetch.h"
-#include "executor/synopses/row_store.h"
+#include "executor/state/prefetch.h"
+#include "executor/state/row_store.h"
 
 namespace weir {
 

@@ -5,8 +5,8 @@
 
 #include "executor/expressions/evaluator.h"
 #include "executor/patterns/event_store.h"
-#include "executor/synopses/keys.h"
-#include "planner/plan.h"
+#include "executor/state/keys.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "executor/synopses/prefetch.h"
-#include "executor/synopses/slot_pool.h"
+#include "executor/state/prefetch.h"
+#include "executor/state/slot_pool.h"
 
 namespace weir {
 

@@ -4,7 +4,7 @@
 
 #include "executor/operators/step_cursor.h"
 #include "executor/patterns/candidates.h"
-#include "executor/synopses/due_queue.h"
+#include "executor/state/due_queue.h"
 
 namespace weir {
 

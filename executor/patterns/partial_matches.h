@@ -7,7 +7,7 @@
 #include "executor/patterns/event_store.h"
 #include "executor/patterns/event_tests.h"
 #include "executor/patterns/hashed_lists.h"
-#include "executor/synopses/key_table.h"
+#include "executor/state/key_table.h"
 
 namespace weir {
 

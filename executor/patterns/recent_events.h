@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "executor/synopses/due_queue.h"
-#include "executor/synopses/key_table.h"
-#include "executor/synopses/row_store.h"
+#include "executor/state/due_queue.h"
+#include "executor/state/key_table.h"
+#include "executor/state/row_store.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "executor/scheduler/scheduler.h"
-#include "executor/synopses/value_order.h"
+#include "executor/state/value_order.h"
 
 namespace weir {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <optional>
 
-#include "common/batch.h"
+#include "common/columns/batch.h"
 #include "executor/scheduler/task.h"
 
 namespace weir {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numbers>
 
-#include "common/draws.h"
+#include "common/encoding/text_form.h"
 #include "common/limits.h"
-#include "common/text_form.h"
+#include "common/types/draws.h"
 #include "executor/sketches/hyper_log_log.h"
 #include "executor/sketches/methods.h"
 #include "executor/sketches/words.h"

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/bytes.h"
-#include "common/draws.h"
+#include "common/encoding/bytes.h"
+#include "common/types/draws.h"
 
 namespace weir {
 

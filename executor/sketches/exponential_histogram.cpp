@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/decimal.h"
+#include "common/types/decimal.h"
 #include "executor/sketches/sliding.h"
 
 namespace weir {

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "common/limits.h"
 #include "common/strings.h"
 #include "executor/sketches/methods.h"

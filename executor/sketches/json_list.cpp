@@ -1,6 +1,6 @@
 #include "executor/sketches/json_list.h"
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 
 namespace weir {
 

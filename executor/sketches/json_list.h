@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/value_bytes.h"
+#include "common/encoding/value_bytes.h"
 #include "executor/sketches/sketch.h"
 
 namespace weir {

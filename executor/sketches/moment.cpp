@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/draws.h"
+#include "common/types/draws.h"
 #include "executor/sketches/methods.h"
 
 namespace weir {

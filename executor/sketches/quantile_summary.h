@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "common/draws.h"
-#include "common/fields.h"
+#include "common/encoding/fields.h"
+#include "common/types/draws.h"
 #include "executor/sketches/json_list.h"
 #include "executor/sketches/methods.h"
 #include "executor/sketches/words.h"

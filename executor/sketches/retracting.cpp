@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "common/fields.h"
-#include "common/value_bytes.h"
+#include "common/encoding/fields.h"
+#include "common/encoding/value_bytes.h"
 #include "executor/sketches/sliding.h"
 #include "executor/sketches/words.h"
 

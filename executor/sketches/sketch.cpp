@@ -1,6 +1,6 @@
 #include "executor/sketches/sketch.h"
 
-#include "common/decimal.h"
+#include "common/types/decimal.h"
 
 namespace weir {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <variant>
 
-#include "common/bytes.h"
+#include "common/encoding/bytes.h"
 
 namespace weir {
 

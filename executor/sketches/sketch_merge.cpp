@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/fields.h"
+#include "common/encoding/fields.h"
 #include "executor/sketches/cell_sketch.h"
 #include "executor/sketches/methods.h"
 

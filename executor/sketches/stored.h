@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/types.h"
+#include "common/types/types.h"
 
 // What all sketches that are BYTEA values begin with. docs/synopses.md describes the rest.
 namespace weir {

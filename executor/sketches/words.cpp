@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "common/decimal.h"
-#include "common/draws.h"
+#include "common/types/decimal.h"
+#include "common/types/draws.h"
 
 namespace weir {
 namespace {

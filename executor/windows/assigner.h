@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "executor/operators/step_cursor.h"
-#include "executor/synopses/slot_pool.h"
-#include "executor/synopses/synopsis.h"
-#include "planner/plan.h"
+#include "executor/state/slot_pool.h"
+#include "executor/state/synopsis.h"
+#include "planner/logical/plan.h"
 
 namespace weir {
 

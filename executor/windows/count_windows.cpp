@@ -1,4 +1,4 @@
-#include "executor/synopses/key_table.h"
+#include "executor/state/key_table.h"
 #include "executor/windows/assigner.h"
 
 // Count windows. Each opens with the first row that it will hold.

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "executor/aggregates/accumulators.h"
-#include "executor/synopses/row_store.h"
+#include "executor/state/row_store.h"
 #include "executor/windows/assigner.h"
 
 namespace weir {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "executor/synopses/counted_rows.h"
+#include "executor/state/counted_rows.h"
 #include "executor/windows/pane_contents.h"
 
 namespace weir {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "executor/synopses/due_queue.h"
-#include "executor/synopses/key_table.h"
+#include "executor/state/due_queue.h"
+#include "executor/state/key_table.h"
 #include "executor/windows/assigner.h"
 
 // Session windows. Rows come in time order, unless lateness is allowed: only then can a row join two

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/aggregates/group_table.h"
-#include "executor/synopses/counted_rows.h"
+#include "executor/state/counted_rows.h"
 #include "executor/windows/assigner.h"
 
 namespace weir {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "common/datetime.h"
 #include "common/limits.h"
+#include "common/time/datetime.h"
 #include "executor/windows/assigner.h"
 
 // Tumbling and hopping windows.

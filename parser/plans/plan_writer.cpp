@@ -2,7 +2,7 @@
 #include <charconv>
 #include <span>
 
-#include "common/json_object.h"
+#include "common/types/json_object.h"
 #include "parser/plans/plans.h"
 #include "parser/plans/spellings.h"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "planner/binder/expression_binder.h"
-#include "planner/rewrites/rewrites.h"
+#include "planner/optimiser/rewrites.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 
 #include "planner/binder/expression_binder.h"
 #include "planner/binder/row_order.h"
-#include "planner/time_bounds.h"
+#include "planner/logical/time_bounds.h"
 
 // Window functions: f(...) OVER (...). Calls that share a window become one Over node.
 namespace weir {

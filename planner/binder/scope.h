@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "parser/ast.h"
-#include "planner/expression.h"
+#include "planner/logical/expression.h"
 
 namespace weir {
 

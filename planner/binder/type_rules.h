@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "planner/functions.h"
+#include "planner/logical/functions.h"
 
 // Which types go together. The rules are PostgreSQL's, but that only a literal becomes REAL unasked.
 namespace weir {

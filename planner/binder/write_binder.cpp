@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "planner/binder/expression_binder.h"
 
 // INSERT, UPDATE and DELETE. Each becomes a one-shot query for the rows to write.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 
 namespace weir::pg {
 

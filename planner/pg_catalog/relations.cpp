@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 
 namespace weir::pg {
 namespace {

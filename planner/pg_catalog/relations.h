@@ -3,8 +3,8 @@
 #include <span>
 #include <string_view>
 
-#include "common/pg_types.h"
-#include "common/rows.h"
+#include "common/columns/rows.h"
+#include "common/types/pg_types.h"
 #include "planner/pg_catalog/contents.h"
 
 namespace weir::pg {

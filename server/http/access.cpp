@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/base64.h"
+#include "common/encoding/base64.h"
 #include "common/strings.h"
 #include "engine/access/roles.h"
 #include "server/log.h"

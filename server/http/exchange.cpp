@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/jsonb.h"
 #include "common/strings.h"
+#include "common/types/jsonb.h"
 #include "parser/statement.h"
 
 namespace weir::http {

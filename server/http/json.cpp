@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "common/json_object.h"
+#include "common/types/json_object.h"
 #include "connectors/formats/column_parser.h"
 #include "connectors/formats/json_encoder.h"
 #include "connectors/formats/record.h"

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "common/columns/rows.h"
 #include "common/error.h"
-#include "common/rows.h"
-#include "common/time_zone.h"
+#include "common/time/time_zone.h"
 
 // The JSON of requests and results, which /v1/query and /v1/socket share.
 namespace weir::http {

@@ -1,6 +1,6 @@
 // GET /metrics, in Prometheus's text format. It reads the system tables, and so shows what the user may see.
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "server/http/exchange.h"
 
 namespace weir::http {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "common/json_object.h"
+#include "common/types/json_object.h"
 #include "server/dialogue.h"
 
 namespace weir::http {

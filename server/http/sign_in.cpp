@@ -1,7 +1,7 @@
 // /v1/session: POST signs in, GET says who is signed in, and DELETE signs out.
 
-#include "common/json_object.h"
 #include "common/limits.h"
+#include "common/types/json_object.h"
 #include "server/http/access.h"
 #include "server/http/exchange.h"
 

@@ -1,7 +1,7 @@
 #include "server/http/sign_ins.h"
 
-#include "common/base64.h"
-#include "common/json_object.h"
+#include "common/encoding/base64.h"
+#include "common/types/json_object.h"
 
 namespace weir::http {
 namespace {

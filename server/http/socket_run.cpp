@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "common/json_object.h"
 #include "common/limits.h"
+#include "common/types/json_object.h"
 #include "server/log.h"
 
 namespace weir::http {

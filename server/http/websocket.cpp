@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "common/base64.h"
+#include "common/encoding/base64.h"
 #include "server/http/response.h"
 
 namespace weir::http {

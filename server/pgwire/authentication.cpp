@@ -1,5 +1,5 @@
 #include "server/pgwire/authentication.h"
-#include "common/base64.h"
+#include "common/encoding/base64.h"
 
 namespace weir::pgwire {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/pgwire/outbox.h"
 
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 #include "connectors/formats/pg_binary.h"
 #include "server/pgwire/message.h"
 

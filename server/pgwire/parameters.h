@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "common/pg_types.h"
-#include "common/time_zone.h"
-#include "common/value.h"
+#include "common/time/time_zone.h"
+#include "common/types/pg_types.h"
+#include "common/types/value.h"
 
 // The types and values of parameters, as clients send them.
 namespace weir::pgwire {

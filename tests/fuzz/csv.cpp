@@ -1,7 +1,7 @@
 // The first byte chooses a dialect, and the rest is COPY's input. It must give the same rows whole as in
 // pieces.
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "connectors/formats/format.h"
 #include "tests/fuzz/target.h"
 

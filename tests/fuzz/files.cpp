@@ -1,8 +1,8 @@
 // The bytes stand for a log, and then for a checkpoint. Checksums stop most changes there, so they are also
 // read as what lies inside a frame.
 
-#include "common/fields.h"
-#include "common/packing.h"
+#include "common/encoding/fields.h"
+#include "common/encoding/packing.h"
 #include "engine/durability/checkpoint_format.h"
 #include "engine/engine.h"
 #include "storage/records.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 #include "engine/engine.h"
 
 namespace weir::simulation {

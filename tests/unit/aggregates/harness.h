@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "executor/aggregates/accumulator.h"
 
 namespace weir::test {

@@ -5,8 +5,8 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <random>
 
-#include "common/datetime.h"
-#include "common/decimal.h"
+#include "common/time/datetime.h"
+#include "common/types/decimal.h"
 #include "tests/unit/aggregates/harness.h"
 
 namespace weir::test {

@@ -1,9 +1,9 @@
-#include "common/datetime.h"
+#include "common/time/datetime.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "common/datetime_text.h"
+#include "common/time/datetime_text.h"
 #include "tests/unit/common/read_back.h"
 
 namespace weir::test {

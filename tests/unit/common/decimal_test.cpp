@@ -1,4 +1,4 @@
-#include "common/decimal.h"
+#include "common/types/decimal.h"
 
 #include <gtest/gtest.h>
 

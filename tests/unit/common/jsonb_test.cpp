@@ -1,4 +1,4 @@
-#include "common/jsonb.h"
+#include "common/types/jsonb.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "common/encoding/text_form.h"
 #include "common/error.h"
-#include "common/text_form.h"
 
 namespace weir::test {
 

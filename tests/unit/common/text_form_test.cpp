@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "common/constrain.h"
+#include "common/types/constrain.h"
 #include "tests/unit/common/read_back.h"
 
 namespace weir::test {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "connectors/source.h"
 
 // Shows what a decoder or a source gives as lines of text, which are easy to compare.

@@ -6,7 +6,7 @@
 #include <random>
 #include <regex>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "connectors/formats/buffered_decoder.h"
 
 namespace weir {

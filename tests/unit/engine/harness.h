@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/encoding/text_form.h"
 #include "common/strings.h"
-#include "common/text_form.h"
 #include "engine/engine.h"
 
 namespace weir {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/text_form.h"
+#include "common/encoding/text_form.h"
 #include "executor/functions/scalar_functions.h"
 
 // Calls functions by name, with arguments and results in text form:

@@ -3,11 +3,11 @@
 #include <map>
 #include <set>
 
-#include "executor/synopses/counted_rows.h"
-#include "executor/synopses/interval_index.h"
-#include "executor/synopses/join_index.h"
-#include "executor/synopses/key_table.h"
-#include "executor/synopses/tallies.h"
+#include "executor/joins/interval_index.h"
+#include "executor/joins/join_index.h"
+#include "executor/operators/tallies.h"
+#include "executor/state/counted_rows.h"
+#include "executor/state/key_table.h"
 #include "tests/unit/synopses/samples.h"
 
 namespace weir {

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "executor/synopses/partition_queues.h"
-#include "executor/synopses/sorted_partitions.h"
-#include "executor/synopses/waiting_rows.h"
-#include "executor/synopses/window_store.h"
+#include "executor/input/waiting_rows.h"
+#include "executor/over/sorted_partitions.h"
+#include "executor/windows/partition_queues.h"
+#include "executor/windows/window_store.h"
 #include "tests/unit/synopses/samples.h"
 
 namespace weir {

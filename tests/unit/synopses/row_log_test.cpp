@@ -1,4 +1,4 @@
-#include "executor/synopses/row_log.h"
+#include "executor/state/row_log.h"
 
 #include <gtest/gtest.h>
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "common/batch.h"
-#include "executor/synopses/synopsis.h"
+#include "common/columns/batch.h"
+#include "executor/state/synopsis.h"
 
 namespace weir {
 

@@ -1,1 +1,0 @@
-weir_library(edges USES weir_executor weir_connectors)

@@ -1,0 +1,1 @@
+weir_library(intake USES weir_executor weir_connectors)

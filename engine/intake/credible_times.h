@@ -1,0 +1,40 @@
+#pragma once
+
+#include <tuple>
+
+#include "common/columns/column.h"
+#include "common/columns/timeline.h"
+
+namespace weir {
+
+// Says how far each row of a stream may move its watermark, so that a wrong time does not make later rows
+// late.
+//
+// A row that is not ahead of the clock is believed. One that is ahead is believed only as far as the row
+// before it bears it out, which it does in a stream that is all stamped by a fast clock or in a zone ahead of
+// UTC. While other rows come on time, not even a run of such rows makes time leap.
+class CredibleTimes {
+ public:
+  static auto fields(auto& self) {
+    return std::tie(self.newest_, self.believed_at_, self.previous_, self.previous_at_, self.on_time_at_);
+  }
+
+  CredibleTimes() = default;
+  explicit CredibleTimes(Time newest) : newest_(newest) {}
+
+  // For rows that arrive at `now`: each one's time, an earlier one, or kNoTime. Null if all are believed.
+  ColumnPtr take(const Column& times, int64_t now);
+  // Where the stream's time stood when its last row came, if that row's time was wrong.
+  Time estimate() const;
+
+ private:
+  Time take(Time time, int64_t now);
+
+  Time newest_ = kNoTime;
+  int64_t believed_at_ = kNoTime;  // the arrival of the last row that was believed in full
+  Time previous_ = kNoTime;
+  int64_t previous_at_ = kNoTime;
+  int64_t on_time_at_ = kNoTime;  // the arrival of the last row that was not ahead
+};
+
+}  // namespace weir

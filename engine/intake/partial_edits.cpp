@@ -1,0 +1,155 @@
+#include "engine/intake/partial_edits.h"
+
+#include <algorithm>
+#include <map>
+
+#include "common/strings.h"
+#include "executor/state/key_table.h"
+
+namespace weir {
+namespace {
+
+// PostgreSQL moves values out of a row that exceeds about 2,000 bytes, the largest first.
+constexpr size_t kLeastToastedBytes = 500;
+
+SqlError needs_old_row(std::string_view problem) {
+  return {sqlstate::kNotInPrerequisiteState, "{}; give the source table REPLICA IDENTITY FULL", problem};
+}
+
+// Says for each value of a batch where it is to be taken from.
+class ValueSources {
+ public:
+  enum Part : uint8_t { kBatch, kTable, kDeleted };
+
+  // `parts` are by Part, and have the columns that `names` name.
+  ValueSources(std::vector<Rows> parts, const std::vector<std::string>& names, const ObjectInfo& info)
+      : parts_(std::move(parts)), names_(names), info_(info), places_(names.size()) {}
+
+  // Throws, and changes nothing, if the edit cannot be applied to the row at `old`.
+  void apply(const TableEdit& edit, RowIndex row, std::optional<RowPlace> old) {
+    if (!old) {
+      if (edit.needs_row) throw needs_old_row("the event does not say which of the table's rows it changes");
+      if (edit.unchanged.empty()) return;
+      throw needs_old_row(fmt::format(
+          "the event leaves out the unchanged value of column {}, and the table has no earlier one",
+          quote_name(edit.unchanged[0])));
+    }
+    std::vector<size_t> kept;
+    for (const std::string& name : edit.unchanged) kept.push_back(column_named(name));
+    for (const std::string& name : edit.null_or_unchanged) {
+      if (std::ranges::find(info_.columns, name, &ColumnInfo::name)->not_null) {
+        kept.push_back(column_named(name));
+      } else if (size_at(column_named(name), *old) >= kLeastToastedBytes) {
+        throw needs_old_row(fmt::format(
+            "the event's null may mean that the large value of column {} is unchanged", quote_name(name)));
+      }
+    }
+    for (const size_t column : kept) {
+      std::vector<RowPlace>& places = places_[column];
+      for (auto next = static_cast<RowIndex>(places.size()); next < parts_[kBatch].count; ++next)
+        places.push_back({kBatch, next});
+      places[row] = source_of(column, *old);
+    }
+  }
+
+  Rows batch() const {
+    Rows rows = parts_[kBatch];
+    for (size_t column = 0; column < places_.size(); ++column) {
+      if (!places_[column].empty()) rows.columns[column] = read(column, places_[column]);
+    }
+    return rows;
+  }
+
+  Rows row_at(RowPlace place) const {
+    Rows row{.count = 1};
+    for (size_t column = 0; column < places_.size(); ++column)
+      row.columns.push_back(read(column, {source_of(column, place)}));
+    return row.detached();
+  }
+
+ private:
+  size_t column_named(const std::string& name) const {
+    return std::ranges::find(names_, name) - names_.begin();
+  }
+
+  RowPlace source_of(size_t column, RowPlace place) const {
+    return place.part == kBatch && !places_[column].empty() ? places_[column][place.row] : place;
+  }
+
+  size_t size_at(size_t column, RowPlace place) const {
+    const auto [part, row] = source_of(column, place);
+    const Column& values = *parts_[part].columns[column];
+    return values.type().layout() == Layout::Text ? values.values<Text>()[row].view().size() : 0;
+  }
+
+  ColumnPtr read(size_t column, const std::vector<RowPlace>& places) const {
+    std::vector<const Column*> columns;
+    for (const Rows& part : parts_) columns.push_back(part.columns[column].get());
+    return share(gather(columns, places));
+  }
+
+  std::vector<Rows> parts_;
+  const std::vector<std::string>& names_;
+  const ObjectInfo& info_;
+  std::vector<std::vector<RowPlace>> places_;  // by column and row; none if a column has only its own values
+};
+
+}  // namespace
+
+PartialEdits::PartialEdits(const plan::Columns& given) {
+  for (const plan::Column& column : given) given_.push_back(column.name);
+}
+
+bool PartialEdits::has_any(std::span<const TableEdit> edits) {
+  return std::ranges::any_of(edits, [](const TableEdit& edit) {
+    return edit.needs_row || !edit.unchanged.empty() || !edit.null_or_unchanged.empty() ||
+           (edit.kind == TableEdit::Delete && !edit.change.empty());
+  });
+}
+
+RowErrors PartialEdits::complete(Rows& rows, std::span<const TableEdit> edits, const Rows& whole,
+                                 const ObjectInfo& info, const TakenKeys& table) {
+  const std::vector<Slot> slots = KeyTable().find_or_add(Keys(whole, key_of(info.primary_key)));
+  const TakenKeys::Found found = table.find_by_key(whole);
+  std::map<Slot, RowPlace> present;
+  for (RowIndex row = 0; row < found.which.size(); ++row)
+    present[slots[found.which[row]]] = {ValueSources::kTable, row};
+  std::map<std::string, RowPlace> deleted;
+  if (!deleted_by_.empty()) deleted[deleted_by_] = {ValueSources::kDeleted, 0};
+
+  std::vector<size_t> ordinals;
+  for (const std::string& name : given_)
+    ordinals.push_back(std::ranges::find(info.columns, name, &ColumnInfo::name) - info.columns.begin());
+  ValueSources sources({rows, found.rows.pick_columns(ordinals), deleted_by_.empty() ? rows : deleted_},
+                       given_, info);
+
+  RowErrors errors;
+  for (RowIndex row = 0; row < rows.count; ++row) {
+    const TableEdit& edit = edits[row];
+    if (edit.kind == TableEdit::Clear) {
+      present.clear();
+      continue;
+    }
+    std::optional<RowPlace> old;
+    if (const auto own = present.find(slots[row]); own != present.end()) old = own->second;
+    if (const auto moved = deleted.find(edit.change); edit.kind == TableEdit::Put && moved != deleted.end())
+      old = moved->second;
+    try {
+      sources.apply(edit, row, old);
+    } catch (SqlError& error) {
+      errors.push_back({row, std::move(error)});
+      continue;
+    }
+    if (edit.kind == TableEdit::Put) {
+      present[slots[row]] = {ValueSources::kBatch, row};
+    } else if (old) {
+      present.erase(slots[row]);
+      if (!edit.change.empty()) deleted[deleted_by_ = edit.change] = *old;
+    }
+  }
+  if (!deleted_by_.empty()) deleted_ = sources.row_at(deleted.at(deleted_by_));
+  rows = sources.batch();
+  return errors;
+}
+
+}  // namespace weir

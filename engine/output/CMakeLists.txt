@@ -1,0 +1,1 @@
+weir_library(output USES weir_executor weir_connectors)

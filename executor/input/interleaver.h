@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "executor/operators/step_merge.h"
+#include "executor/state/synopsis.h"
+#include "planner/logical/plan.h"
+
+namespace weir {
+
+// Merges the steps of a query's inputs into one timeline, whose watermark is the least of theirs.
+// It keeps those watermarks. An input that has ended holds nothing back; when all have, time moves to
+// the newest row's and stops.
+class Interleaver final : public Synopsis {
+ public:
+  explicit Interleaver(const std::vector<plan::Input>& inputs);
+
+  // Puts the batches on one timeline. An input with no timeline has no steps.
+  void merge(std::vector<Batch>& inputs);
+  // The same for a round with no steps, at which all the inputs end together.
+  void end_input(std::vector<Batch>& inputs);
+
+  Time watermark() const { return clock_.watermark; }
+
+  size_t bytes() const override { return inputs_.size() * sizeof(InputClock); }
+  void save(ByteWriter& out) const override;
+  void restore(ByteReader& in) override;
+
+ private:
+  struct InputClock {
+    Time watermark = kNoTime;
+    bool sets_time = false;
+    bool is_stream = false;
+    bool follows_server_clock = false;  // all such inputs share one watermark
+    bool has_ended = false;
+  };
+
+  struct QueryClock {
+    Time watermark = kNoTime;
+    Time newest_row = kNoTime;
+    Time server_clock = kNoTime;
+  };
+
+  bool passes_through(const std::vector<Batch>& inputs);
+  // Returns how many steps it has taken.
+  size_t take_lone_rows(const StepMerge::Leader& leader, Timeline& merged, std::vector<StepIndex>& moved_to);
+  void merge_cause(StepMerge& merge, Timeline& merged, std::span<std::vector<StepIndex>> moved_to);
+  Step merged_step(const StepMerge& merge);
+  void finish_cause(Timeline& timeline, size_t first);
+  Time watermark_of(const InputClock& input) const;
+  bool all_ended() const;
+
+  std::vector<InputClock> inputs_;
+  int64_t most_lead_ = INT64_MAX;  // of a lone input's row over its watermark
+  QueryClock clock_;
+  bool saw_end_ = false;  // in the current cause
+};
+
+}  // namespace weir

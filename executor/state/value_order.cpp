@@ -1,0 +1,162 @@
+#include "executor/state/value_order.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "common/columns/array.h"
+#include "common/types/jsonb.h"
+
+namespace weir {
+namespace {
+
+// In PostgreSQL's order. There, an empty array that stands alone comes before everything else.
+enum class JsonRank : char {
+  LoneEmptyArray,
+  Null,
+  String,
+  Negative,
+  Zero,
+  Positive,
+  False,
+  True,
+  Array,
+  Object
+};
+
+void set_count(uint32_t count, char* at) {
+  for (int shift = 24; shift >= 0; shift -= 8) *at++ = static_cast<char>(count >> shift);
+}
+
+// The number of whole digits, then the digits that matter. Canonical text has no exponent.
+void append_number_key(std::string_view number, std::string& out) {
+  const bool is_negative = number.starts_with('-');
+  number.remove_prefix(is_negative ? 1 : 0);
+  const size_t first = number.find_first_not_of("0.");
+  if (first == std::string_view::npos) {
+    out += static_cast<char>(JsonRank::Zero);
+    return;
+  }
+  out += static_cast<char>(is_negative ? JsonRank::Negative : JsonRank::Positive);
+  const size_t start = out.size();
+  const size_t point = std::min(number.find('.'), number.size());
+  out.append(sizeof(uint32_t), '\0');
+  set_count(static_cast<uint32_t>((size_t{1} << 31) + point - first + (first > point ? 1 : 0)), &out[start]);
+  std::ranges::remove_copy(number.substr(first, number.find_last_not_of("0.") + 1 - first),
+                           std::back_inserter(out), '.');
+  out += '\0';
+  for (size_t at = start; is_negative && at < out.size(); ++at) out[at] = static_cast<char>(~out[at]);
+}
+
+size_t string_length(std::string_view json) {
+  size_t at = 1;
+  while (json[at] != '"') at += json[at] == '\\' ? 2 : 1;
+  return at + 1;
+}
+
+// Returns the length of the scalar with which `json` starts.
+size_t append_scalar_key(std::string_view json, std::string& out) {
+  const JsonKind kind = json_kind(json);
+  const std::string_view scalar =
+      json.substr(0, kind == JsonKind::String ? string_length(json) : json.find_first_of(",]}"));
+  if (kind == JsonKind::String) {
+    ((out += static_cast<char>(JsonRank::String)) += json_unquote(scalar)) += '\0';
+  } else if (kind == JsonKind::Number) {
+    append_number_key(scalar, out);
+  } else {
+    out += static_cast<char>(kind == JsonKind::Null ? JsonRank::Null
+                             : scalar == "true"     ? JsonRank::True
+                                                    : JsonRank::False);
+  }
+  return scalar.size();
+}
+
+// A container with more parts is the greater, so its count comes before them.
+void append_json_key(std::string_view json, std::string& out) {
+  if (json == "[]") {
+    out += static_cast<char>(JsonRank::LoneEmptyArray);
+    return;
+  }
+  struct OpenContainer {
+    size_t count_at;
+    uint32_t parts;
+  };
+  std::vector<OpenContainer> open;
+  while (!json.empty()) {
+    const char next = json[0];
+    size_t length = 1;
+    if (next == ']' || next == '}') {
+      set_count(open.back().parts, &out[open.back().count_at]);
+      open.pop_back();
+    } else if (next != ',' && next != ':' && next != ' ') {
+      if (!open.empty()) ++open.back().parts;
+      if (next == '[' || next == '{') {
+        out += static_cast<char>(next == '[' ? JsonRank::Array : JsonRank::Object);
+        open.push_back({out.size(), 0});
+        out.append(sizeof(uint32_t), '\0');
+      } else {
+        length = append_scalar_key(json, out);
+      }
+    }
+    json.remove_prefix(length);
+  }
+}
+
+void append_element_key(std::string_view element, Type array, std::string& out) {
+  if (array.element() != TypeId::Jsonb || is_null_element(element)) {
+    out += significant_part(element, Type(array.element()).layout());
+    return;
+  }
+  // JSON has no zero byte, so its element is a mark, its text as it is, and an end.
+  out += element.front();
+  append_json_key(element.substr(1, element.size() - 2), out);
+}
+
+}  // namespace
+
+void compare_as(const std::vector<Type>& types, Rows& rows) {
+  for (size_t c = 0; c < std::min(types.size(), rows.columns.size()); ++c) {
+    ColumnPtr& column = rows.columns[c];
+    if (!has_order_key(types[c].id) || column->type() == types[c]) continue;
+    Column retyped(types[c], 0);
+    append(*column, 0, column->size(), retyped);
+    column = share(std::move(retyped));
+  }
+}
+
+void append_order_key(std::string_view value, Type type, std::string& out) {
+  if (!type.is_array()) return append_json_key(value, out);
+  for (Elements elements(value, type); const auto element = elements.next();)
+    append_element_key(*element, type, out);
+}
+
+Column order_keys_of(const Column& values) {
+  Column keys(TypeId::Bytea, values.size());
+  std::string key;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (values.is_null(row)) {
+      keys.set_null(row);
+      continue;
+    }
+    key.clear();
+    append_order_key(values.values<Text>()[row].view(), values.type(), key);
+    keys.values<Text>()[row] = keys.copy_text(key);
+  }
+  return keys;
+}
+
+int compare_by_order_keys(std::string_view a, std::string_view b, Type type) {
+  if (a == b) return 0;
+  std::string keys;
+  append_order_key(a, type, keys);
+  const size_t first_size = keys.size();
+  append_order_key(b, type, keys);
+  return std::string_view(keys).substr(0, first_size).compare(std::string_view(keys).substr(first_size));
+}
+
+int compare_elements_of(Type array, std::string_view a, std::string_view b) {
+  if (array.element() == TypeId::Jsonb && has_order_key(array)) return compare_by_order_keys(a, b, array);
+  const Layout layout = Type(array.element()).layout();
+  return significant_part(a, layout).compare(significant_part(b, layout));
+}
+
+}  // namespace weir

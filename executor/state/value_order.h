@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/columns/rows.h"
+
+// Most values that are held as bytes compare as those bytes do. JSONB does not, since 9.0 is less than 120
+// and equal to 9; nor does an array of JSONB, NUMERIC or INTERVAL. Each such value has an *order key* that
+// does.
+namespace weir {
+
+// The same type, for a plan whose stored state was hashed and sorted by its bytes.
+constexpr Type compared_by_bytes(Type type) { return {type.id, -1}; }
+
+constexpr bool has_order_key(Type type) {
+  const TypeId id = type.id > TypeId::Array ? type.element() : type.id;
+  const bool keeps_spelling = type.id != id && (id == TypeId::Numeric || id == TypeId::Interval);
+  return (id == TypeId::Jsonb || keeps_spelling) && type != compared_by_bytes(type);
+}
+
+// Makes the columns that have order keys, or that could have, compare as these types say.
+void compare_as(const std::vector<Type>& types, Rows& rows);
+
+void append_order_key(std::string_view value, Type type, std::string& out);
+// The order key of each value, as BYTEA.
+Column order_keys_of(const Column& values);
+int compare_by_order_keys(std::string_view a, std::string_view b, Type type);
+// For two elements of arrays of this type.
+int compare_elements_of(Type array, std::string_view a, std::string_view b);
+
+}  // namespace weir

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/logical/plan.h"
+
+// Which nodes can run as several copies, each for some of the keys.
+namespace weir::plan {
+
+// For each input, columns such that rows which differ in them never meet in the node. Empty if there are
+// none.
+std::vector<std::vector<ColumnId>> independent_keys(const Node& node);
+
+// Whether the answer would change if a step's rows came to the node in another order. `order_is_needed` says
+// that of its output.
+bool needs_input_order(const Node& node, bool order_is_needed);
+
+// The columns by whose values rows have been spread over copies of a node.
+class Partitioning {
+ public:
+  // Not by any.
+  Partitioning() = default;
+  explicit Partitioning(const std::vector<ColumnId>& key);
+
+  // Whether rows that agree in these columns are together.
+  bool keeps_together(const std::vector<ColumnId>& columns) const;
+  // That of a node's output, if this is its first input's.
+  Partitioning above(const Node& node) const;
+
+ private:
+  void add_alias(ColumnId column, ColumnId alias);
+
+  std::vector<ColumnSet> key_;  // each part, under all its names
+};
+
+}  // namespace weir::plan
