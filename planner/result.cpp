@@ -19,7 +19,7 @@ std::string way_to_a_stream(const plan::Plan& plan) {
 }  // namespace
 
 ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan) {
-  ObjectInfo info{.name = catalog_name(create.name), .kind = create.kind};
+  ObjectInfo info{{.name = catalog_name(create.name), .kind = create.kind, .has_query = true}};
   info.is_stream = plan.root.properties.is_stream;
   info.time = plan.time;
   info.query = create.query;

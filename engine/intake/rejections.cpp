@@ -10,7 +10,7 @@
 namespace weir {
 
 ObjectInfo Rejections::stream_info() {
-  ObjectInfo info{.name = std::string(kStreamName), .kind = ObjectKind::Stream, .is_system = true};
+  ObjectInfo info{{.name = std::string(kStreamName), .kind = ObjectKind::Stream, .is_system = true}};
   for (const char* name : {"object", "reason", "detail", "raw"}) info.columns.push_back({name, TypeId::Text});
   info.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
   info.is_stream = info.follows_server_clock = true;

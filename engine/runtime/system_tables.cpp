@@ -395,7 +395,7 @@ std::vector<ObjectInfo> system_tables() {
   std::vector<ObjectInfo> infos;
   for (const SystemTable& table : all_tables()) {
     ObjectInfo& info =
-        infos.emplace_back(ObjectInfo{.name = table.name, .kind = ObjectKind::Table, .is_system = true});
+        infos.emplace_back(ObjectInfo{{.name = table.name, .kind = ObjectKind::Table, .is_system = true}});
     for (const Field& field : table.schema) info.columns.push_back({field.name, field.type});
   }
   return infos;

@@ -70,7 +70,7 @@ Schema renamed(Schema columns, const std::vector<ast::Name>& names) {
 }
 
 ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create) {
-  ObjectInfo object{.name = catalog_name(create.name), .kind = create.kind};
+  ObjectInfo object{{.name = catalog_name(create.name), .kind = create.kind}};
   object.is_stream = create.kind == ObjectKind::Stream;
   object.follows_server_clock = true;
   bind_columns(context, create, object);
@@ -85,7 +85,7 @@ ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create) {
 
 ObjectInfo plan_function(PlanContext& context, const ast::CreateFunction& create,
                          std::vector<std::string>& dependencies) {
-  ObjectInfo function{.name = function_name(catalog_name(create.name)), .kind = ObjectKind::Function};
+  ObjectInfo function{{.name = function_name(catalog_name(create.name)), .kind = ObjectKind::Function}};
   bind_columns(context, {.kind = ObjectKind::Function, .columns = create.parameters}, function);
   function.body = create.body;
   function.result = create.result;
@@ -107,7 +107,8 @@ ObjectInfo plan_index(PlanContext& context, const ast::CreateIndex& create) {
         .at(create.target.offset)
         .with_hint("Only your own tables and streams can have one, and queries do not need it.");
   }
-  ObjectInfo index{.name = create.name.name, .kind = ObjectKind::Index, .descending = create.descending};
+  ObjectInfo index{{.name = create.name.name, .kind = ObjectKind::Index}};
+  index.descending = create.descending;
   for (const ast::Name& column : create.columns)
     index.columns.push_back({column.text, target->columns[target->ordinal_of(column)].type});
   return index;

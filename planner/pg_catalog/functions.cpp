@@ -98,11 +98,11 @@ std::optional<ObjectInfo> find_function(const std::string& name, size_t argument
     if (definition.name != name ||
         std::cmp_not_equal(std::ranges::count(definition.parameters, ',') + 1, arguments))
       continue;
-    return ObjectInfo{.name = name + "()",
-                      .kind = ObjectKind::Function,
-                      .columns = parameters_of(definition),
-                      .body = body_of(definition),
-                      .result = type_named(definition.result).value()};
+    ObjectInfo function{
+        {.name = name + "()", .kind = ObjectKind::Function, .columns = parameters_of(definition)}};
+    function.body = body_of(definition);
+    function.result = type_named(definition.result).value();
+    return function;
   }
   return std::nullopt;
 }

@@ -86,11 +86,11 @@ class Cutter {
     Feeder& feeder = result_.feeders.emplace_back(Feeder{plan_of(node, plan_), is_fixed(node)});
     if (const auto found = keys_.find(&node); found != keys_.end()) feeder.key = found->second;
 
-    ObjectInfo object{.name = fmt::format("feeder {}", result_.feeders.size()),
-                      .kind = feeder.is_fixed ? ObjectKind::Table : ObjectKind::Stream,
-                      .has_connector = true,
-                      .is_stream = !feeder.is_fixed,
-                      .time = plan_.time};
+    ObjectInfo object{{.name = fmt::format("feeder {}", result_.feeders.size()),
+                       .kind = feeder.is_fixed ? ObjectKind::Table : ObjectKind::Stream,
+                       .has_connector = true,
+                       .is_stream = !feeder.is_fixed,
+                       .time = plan_.time}};
     for (const Column& column : sent) object.columns.push_back({column.name, column.type});
     Scan scan{.input = result_.body.inputs.size(),
               .ordinals = std::vector<size_t>(sent.size()),
