@@ -10,7 +10,17 @@
 
 namespace weir::ast {
 
-enum class ObjectKind : uint8_t { Stream, Table, View, MaterializedView, Sink, Function, Index };
+enum class ObjectKind : uint8_t {
+  Stream,
+  Table,
+  View,
+  MaterializedView,
+  Sink,
+  Function,
+  Index,
+  Schema,
+  Role
+};
 
 struct ColumnDefinition {
   Name name;
@@ -46,6 +56,7 @@ struct Create {
   ObjectName name;
   bool or_replace = false;
   bool if_not_exists = false;
+  bool is_temporary = false;
   std::vector<ColumnDefinition> columns;
   std::vector<Name> primary_key;  // from a column's constraint or the table's
   std::optional<Watermark> watermark;
@@ -53,7 +64,22 @@ struct Create {
   std::vector<Option> options;
   QueryPtr query;
   std::string query_text;  // what follows AS
+  bool with_data = true;   // of CREATE TABLE AS
   PlanSource plan;
+};
+
+struct CreateSchema {
+  Name name;
+  bool if_not_exists = false;
+  Name owner;  // AUTHORIZATION
+};
+
+// COMMENT ON an object, or on one of its columns.
+struct Comment {
+  ObjectKind kind = ObjectKind::Table;
+  ObjectName name;
+  std::optional<Name> column;
+  std::string text;  // empty for NULL
 };
 
 struct CreateIndex {
@@ -64,6 +90,7 @@ struct CreateIndex {
   std::vector<bool> descending;
 };
 
+// A function goes by its `function_name`, and an argument list after that is ignored.
 struct Drop {
   ObjectKind kind = ObjectKind::Stream;
   std::vector<ObjectName> names;
@@ -71,15 +98,44 @@ struct Drop {
   bool cascade = false;
 };
 
-// ALTER STREAM and its kin, and PAUSE and RESUME. It has one of the last three.
+// ALTER STREAM and its kin, and PAUSE and RESUME.
 struct Alter {
-  std::optional<ObjectKind> kind;
+  struct SetOptions {
+    std::vector<Option> options;
+  };
+  struct Pause {
+    bool resumes = false;
+  };
+  struct Rename {
+    Name to;
+  };
+  struct SetSchema {
+    Name schema;
+  };
+  struct RenameColumn {
+    Name column;
+    Name to;
+  };
+  struct AddColumn {
+    ColumnDefinition column;
+    bool if_not_exists = false;
+  };
+  struct DropColumn {
+    Name column;
+    bool if_exists = false;
+    bool cascade = false;
+  };
+  struct SetColumnType {
+    Name column;
+    Type type;
+  };
+  using Action = std::variant<SetOptions, Pause, Rename, SetSchema, RenameColumn, AddColumn, DropColumn,
+                              SetColumnType, Watermark>;
+
+  std::optional<ObjectKind> kind;  // none for PAUSE and RESUME
   ObjectName name;
   bool if_exists = false;
-  bool if_not_exists = false;  // of the column
-  std::optional<ColumnDefinition> column;
-  std::vector<Option> options;
-  std::optional<bool> pauses;
+  std::vector<Action> actions;
 };
 
 struct CreateFunction {
@@ -89,13 +145,6 @@ struct CreateFunction {
   std::vector<ColumnDefinition> parameters;
   Type result;
   ExprPtr body;
-};
-
-// An argument list after the name is ignored.
-struct DropFunction {
-  ObjectName name;
-  bool if_exists = false;
-  bool cascade = false;
 };
 
 struct Assignment {
@@ -213,6 +262,7 @@ struct DefineRole {
   std::optional<bool> is_superuser;
   std::optional<bool> can_log_in;
   std::optional<std::string> password;  // empty for NULL
+  Name renamed_to;
 };
 
 struct DropRole {
@@ -224,6 +274,7 @@ struct DropRole {
 struct Grant {
   bool revokes = false;
   std::vector<Name> privileges;  // none for ALL
+  bool is_on_schemas = false;
   std::vector<ObjectName> objects;
   std::vector<Name> roles;
 };
@@ -262,8 +313,8 @@ struct Fetch {
 
 // CLOSE, DEALLOCATE, DISCARD and UNLISTEN: a session lets go of something.
 struct Release {
-  // Nothing is what Weir never holds: DISCARD PLANS | SEQUENCES | TEMP, and UNLISTEN.
-  enum class Kind : uint8_t { Cursor, PreparedStatement, Everything, Nothing };
+  // Nothing is what Weir never holds: DISCARD PLANS | SEQUENCES, and UNLISTEN.
+  enum class Kind : uint8_t { Cursor, PreparedStatement, TemporaryObjects, Everything, Nothing };
 
   Kind kind = Kind::Nothing;
   Name name;        // empty for ALL
@@ -273,8 +324,8 @@ struct Release {
 struct Statement {
   std::variant<QueryPtr, Create, Drop, Insert, Update, Delete, Truncate, Advance, Subscribe, CopyFrom, CopyTo,
                Explain, ShowObjects, ShowCreate, Describe, ShowSetting, Set, Transaction, Declare, Fetch,
-               Release, CreateFunction, DropFunction, AlterSystem, Alter, Checkpoint, DefineRole, DropRole,
-               Grant, CreateIndex>
+               Release, CreateFunction, AlterSystem, Alter, Checkpoint, DefineRole, DropRole, Grant,
+               CreateIndex, CreateSchema, Comment>
       body;
   std::string text;  // of a Create, CreateFunction or CreateIndex only: as written, without the semicolon
   SourceOffset offset = 0;

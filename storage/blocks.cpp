@@ -36,13 +36,15 @@ StoredBlock::Place append_to(const BlockFilePtr& file, const Batch& batch, Folde
 
 }  // namespace
 
-void StoredBlock::save(ByteWriter& out, NamedFiles& named) const {
+void SavedBlock::Packed::save(ByteWriter& out) const { pack_batch(batch, out); }
+
+SavedBlock::Packed SavedBlock::Packed::load(ByteReader& in) { return {unpack_batch(in)}; }
+
+SavedBlock StoredBlock::save(NamedFiles& named) const {
   const auto* place = std::get_if<Place>(&content);
-  out.put(place != nullptr);
-  if (!place) return pack_batch(std::get<Batch>(content), out);
-  for (const uint64_t number : {place->file->number, place->file->salt, place->offset, place->end})
-    out.put(number);
+  if (!place) return {SavedBlock::Packed{std::get<Batch>(content)}};
   name_file(*place, named);
+  return {SavedBlock::Place{place->file->number, place->file->salt, place->offset, place->end}};
 }
 
 BlockStore::BlockStore(DataFolder& folder)
@@ -50,29 +52,28 @@ BlockStore::BlockStore(DataFolder& folder)
       leftovers_(folder.numbers_of(FileKind::History)),
       next_number_(leftovers_.empty() ? 1 : leftovers_.back() + 1) {}
 
-StoredBlock BlockStore::restore(ByteReader& in, NamedFiles& named) {
-  if (!in.get<bool>()) return {unpack_batch(in)};
-  const auto number = in.get<uint64_t>();
-  const auto salt = in.get<uint64_t>();
+StoredBlock BlockStore::restore(const SavedBlock& saved, NamedFiles& named) {
+  if (const auto* packed = std::get_if<SavedBlock::Packed>(&saved.content)) return {packed->batch};
+  const auto [number, salt, offset, end] = std::get<SavedBlock::Place>(saved.content);
   BlockFilePtr& file = files_[number];
   if (!file) file = std::make_shared<BlockFile>(BlockFile{number, salt, 0, UINT64_MAX});
   next_number_ = std::max(next_number_, number + 1);
-  const StoredBlock::Place place{file, in.get<uint64_t>(), in.get<uint64_t>()};
+  const StoredBlock::Place place{file, offset, end};
   name_file(place, named);
   return {place};
 }
 
-void BlockStore::write(const BlockPtr& block, Shelf& shelf) {
-  BlockFilePtr file = shelf.file.lock();
-  if (!file || shelf.bytes >= kFileBytes) {
+void BlockStore::write(const BlockPtr& block, OpenFile& open) {
+  BlockFilePtr file = open.file.lock();
+  if (!file || open.bytes >= kFileBytes) {
     remove_unheld_files();
     file = std::make_shared<BlockFile>(BlockFile{next_number_++, folder_.new_salt()});
     files_[file->number] = file;
-    shelf = {file};
+    open = {file};
   }
   const Batch& batch = std::get<Batch>(block->content);
   const size_t bytes = batch.bytes();
-  shelf.bytes += bytes;
+  open.bytes += bytes;
   waiting_bytes_ += bytes;
   const auto place = std::make_shared<StoredBlock::Place>(StoredBlock::Place{file});
   folder_.run(
@@ -102,7 +103,7 @@ Batch BlockStore::load(const StoredBlock& block, const ColumnFilter& is_wanted) 
   });
   batch.rows.columns.resize(offsets.size());
   for (size_t c = 0; c < offsets.size(); ++c) {
-    if (is_wanted && !is_wanted(c, offsets.size())) continue;
+    if (is_wanted && !is_wanted(c)) continue;
     reader.read(offsets[c],
                 [&](ByteReader& in) { batch.rows.columns[c] = share(unpack_column(batch.size(), in)); });
   }

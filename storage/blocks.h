@@ -24,8 +24,31 @@ using BlockFilePtr = std::shared_ptr<BlockFile>;
 // Those that a checkpoint names, and how much of each.
 using NamedFiles = std::map<uint64_t, std::pair<BlockFilePtr, uint64_t>>;
 
-// Says whether to read a column, of so many.
-using ColumnFilter = std::function<bool(size_t column, size_t columns)>;
+// Says whether to read a column.
+using ColumnFilter = std::function<bool(size_t column)>;
+
+// A block as a checkpoint has it: its rounds themselves, or where they lie.
+struct SavedBlock {
+  struct Packed {
+    void save(ByteWriter& out) const;
+    static Packed load(ByteReader& in);
+
+    Batch batch;
+  };
+  struct Place {
+    static void fields(auto& self, auto&& field) {
+      field(1, self.file), field(2, self.salt), field(3, self.offset), field(4, self.end);
+    }
+
+    uint64_t file = 0;
+    uint64_t salt = 0;
+    uint64_t offset = 0;
+    uint64_t end = 0;
+  };
+  static void fields(auto& self, auto&& field) { field(1, self.content); }
+
+  std::variant<Packed, Place> content;
+};
 
 // Whole rounds, in memory or on the disk.
 struct StoredBlock {
@@ -35,7 +58,7 @@ struct StoredBlock {
     uint64_t end;
   };
 
-  void save(ByteWriter& out, NamedFiles& named) const;
+  SavedBlock save(NamedFiles& named) const;
 
   std::variant<Batch, Place> content;
 };
@@ -45,7 +68,7 @@ using BlockPtr = std::shared_ptr<StoredBlock>;
 class BlockStore {
  public:
   // The file to which one owner's blocks go, so that they can be deleted together.
-  struct Shelf {
+  struct OpenFile {
     std::weak_ptr<BlockFile> file;
     size_t bytes = 0;
   };
@@ -53,10 +76,10 @@ class BlockStore {
   explicit BlockStore(DataFolder& folder);
 
   // The block moves to the disk in a while. If the disk is full, it stays where it is.
-  void write(const BlockPtr& block, Shelf& shelf);
+  void write(const BlockPtr& block, OpenFile& open);
   // Columns that are not wanted may be null.
   Batch load(const StoredBlock& block, const ColumnFilter& is_wanted = nullptr) const;
-  StoredBlock restore(ByteReader& in, NamedFiles& named);
+  StoredBlock restore(const SavedBlock& saved, NamedFiles& named);
 
   // Of blocks that wait to be written.
   size_t waiting_bytes() const { return waiting_bytes_; }

@@ -12,20 +12,26 @@ constexpr size_t kBlockBytes = 256 * limits::kKiB;
 
 class PinnedReader final : public HistoryReader {
  public:
-  PinnedReader(const BlockStore* store, std::deque<BlockPtr> blocks, ColumnFilter columns)
-      : store_(store), blocks_(std::move(blocks)), columns_(std::move(columns)) {}
+  using Blocks = std::deque<std::pair<uint32_t, BlockPtr>>;  // each with its layout
+
+  PinnedReader(const BlockStore* store, Blocks blocks, History::Wanted wanted)
+      : store_(store), blocks_(std::move(blocks)), wanted_(std::move(wanted)) {}
 
   std::optional<Batch> next() override {
     if (blocks_.empty()) return std::nullopt;
-    const BlockPtr block = std::move(blocks_.front());
+    const uint32_t layout = blocks_.front().first;
+    const BlockPtr block = std::move(blocks_.front().second);
     blocks_.pop_front();
-    return store_ ? store_->load(*block, columns_) : std::get<Batch>(block->content);
+    const auto is_wanted = [&](size_t column) { return !wanted_.columns || wanted_.columns(layout, column); };
+    Batch batch = store_ ? store_->load(*block, is_wanted) : std::get<Batch>(block->content);
+    if (wanted_.shape) batch.rows = wanted_.shape(layout, std::move(batch.rows));
+    return batch;
   }
 
  private:
   const BlockStore* store_;
-  std::deque<BlockPtr> blocks_;
-  ColumnFilter columns_;
+  Blocks blocks_;
+  History::Wanted wanted_;
 };
 
 Time latest_time_of(const Batch& batch) {
@@ -39,7 +45,8 @@ Time latest_time_of(const Batch& batch) {
 History::Entry History::make_entry(Segment segment, int64_t first_arrival, int64_t last_arrival) {
   Batch& batch = segment.batch;
   batch.rows = batch.rows.detached();
-  return {{segment.steps_before, segment.last_step, first_arrival, last_arrival, batch.size(), batch.bytes()},
+  return {{segment.steps_before, segment.last_step, first_arrival, last_arrival, batch.size(), batch.bytes(),
+           segment.layout},
           std::make_shared<StoredBlock>(StoredBlock{std::move(batch)})};
 }
 
@@ -49,8 +56,8 @@ History::Entry History::merged(std::span<const Entry> run) {
   for (const Entry& entry : run) parts.push_back(entry.batch());
   const Summary& first = run.front().summary;
   const Summary& last = run.back().summary;
-  return make_entry({concatenate(parts), first.steps_before, last.last_step}, first.first_arrival,
-                    last.last_arrival);
+  return make_entry({concatenate(parts), first.steps_before, last.last_step, first.layout},
+                    first.first_arrival, last.last_arrival);
 }
 
 // A merged segment stays a small part of the retention, since it is trimmed whole.
@@ -59,7 +66,7 @@ bool History::can_merge(std::span<const Entry> run) const {
   size_t bytes = 0;
   size_t rows = 0;
   for (const Entry& entry : run) {
-    if (entry.batch().rows.columns.size() != run[0].batch().rows.columns.size()) return false;
+    if (entry.summary.layout != run[0].summary.layout) return false;
     bytes += entry.summary.bytes;
     rows += entry.summary.rows;
   }
@@ -133,7 +140,7 @@ void History::drop_oldest() {
   count(oldest, -1);
   // A file that is still added to would never be deleted.
   const auto* place = std::get_if<StoredBlock::Place>(&oldest.block->content);
-  if (place && place->file == shelf_.file.lock()) shelf_ = {};
+  if (place && place->file == open_file_.file.lock()) open_file_ = {};
   if (sealed_.empty()) {
     tail_bytes_ -= oldest.summary.bytes;
     tail_.erase(tail_.begin());
@@ -183,18 +190,18 @@ void History::seal_tail() {
     }
     entry.summary.earliest = earliest;
     entry.summary.latest = latest;
-    if (store_) store_->write(entry.block, shelf_);
+    if (store_) store_->write(entry.block, open_file_);
   }
 }
 
 std::unique_ptr<HistoryReader> History::read(Wanted wanted) const {
-  std::deque<BlockPtr> blocks;
+  PinnedReader::Blocks blocks;
   for (const Entry& entry : sealed_) {
     if (entry.summary.latest >= wanted.earliest && entry.summary.earliest <= wanted.latest)
-      blocks.push_back(entry.block);
+      blocks.emplace_back(entry.summary.layout, entry.block);
   }
-  for (const Entry& entry : tail_) blocks.push_back(entry.block);
-  return std::make_unique<PinnedReader>(store_, std::move(blocks), std::move(wanted.columns));
+  for (const Entry& entry : tail_) blocks.emplace_back(entry.summary.layout, entry.block);
+  return std::make_unique<PinnedReader>(store_, std::move(blocks), std::move(wanted));
 }
 
 std::optional<Segment> History::segment_with(StepNumber step) const {
@@ -207,35 +214,26 @@ std::optional<Segment> History::segment_with(StepNumber step) const {
   if (!entry) entry = find_in(tail_);
   if (step <= trimmed_steps_ || !entry) return std::nullopt;
   return Segment{store_ ? store_->load(*entry->block) : entry->batch(), entry->summary.steps_before,
-                 entry->summary.last_step};
+                 entry->summary.last_step, entry->summary.layout};
 }
 
-SaveState History::capture() const {
-  std::vector<std::pair<Summary, StoredBlock>> entries;
-  entries.reserve(sealed_.size() + tail_.size());
-  for (const Entry& entry : sealed_) entries.emplace_back(entry.summary, *entry.block);
-  for (const Entry& entry : tail_) entries.emplace_back(entry.summary, *entry.block);
-  return [entries = std::move(entries), sealed = sealed_.size(), trimmed = trimmed_steps_](
-             ByteWriter& out, NamedFiles& named) {
-    out.put(trimmed);
-    out.put<uint64_t>(sealed);
-    out.put<uint64_t>(entries.size());
-    for (const auto& [summary, block] : entries) {
-      out.put(summary);
-      block.save(out, named);
-    }
-  };
+SavedHistory History::save(NamedFiles& named) const {
+  SavedHistory saved{trimmed_steps_, trimmed_, sealed_.size()};
+  saved.segments.reserve(sealed_.size() + tail_.size());
+  for (const Entry& entry : sealed_) saved.segments.emplace_back(entry.summary, entry.block->save(named));
+  for (const Entry& entry : tail_) saved.segments.emplace_back(entry.summary, entry.block->save(named));
+  return saved;
 }
 
-void History::restore(ByteReader& in, NamedFiles& named) {
-  trimmed_steps_ = in.get<StepNumber>();
-  const size_t sealed = in.get_count();
-  for (size_t i = 0, all = in.get_count(); i < all; ++i) {
-    const Entry entry{in.get<Summary>(), std::make_shared<StoredBlock>(store_->restore(in, named))};
+void History::restore(const SavedHistory& saved, NamedFiles& named) {
+  trimmed_steps_ = saved.trimmed_steps;
+  trimmed_ = saved.trimmed;
+  for (const auto& [summary, block] : saved.segments) {
+    const Entry entry{summary, std::make_shared<StoredBlock>(store_->restore(block, named))};
     count(entry, 1);
-    if (i < sealed) {
+    if (sealed_.size() < saved.sealed) {
       sealed_.push_back(entry);
-      if (std::holds_alternative<Batch>(entry.block->content)) store_->write(entry.block, shelf_);
+      if (std::holds_alternative<Batch>(entry.block->content)) store_->write(entry.block, open_file_);
     } else {
       tail_.push_back(entry);
       tail_bytes_ += entry.summary.bytes;

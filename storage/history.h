@@ -17,6 +17,7 @@ struct Segment {
   Batch batch;
   StepNumber steps_before = 0;
   StepNumber last_step = 0;
+  uint32_t layout = 0;  // which columns its rows have, as its owner counts them
 };
 
 // What a history keeps. The oldest segments go first, whole.
@@ -29,7 +30,9 @@ struct Retention {
 
 // What is known of the rows that a history has dropped.
 struct Trimmed {
-  static auto fields(auto& self) { return std::tie(self.latest, self.last_at, self.arrival_cut_for_size); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.latest), field(2, self.last_at), field(3, self.arrival_cut_for_size);
+  }
 
   Time latest = kNoTime;                   // of their times
   int64_t last_at = kNoTime;               // by the server's clock
@@ -45,15 +48,43 @@ class HistoryReader {
   virtual std::optional<Batch> next() = 0;
 };
 
-// Writes state as it was when this was made. Any thread may call it.
-using SaveState = std::function<void(ByteWriter& out, NamedFiles& named)>;
+// What a history knows of a segment without reading it.
+struct SegmentSummary {
+  static void fields(auto& self, auto&& field) {
+    field(1, self.steps_before), field(2, self.last_step), field(3, self.first_arrival);
+    field(4, self.last_arrival), field(5, self.rows), field(6, self.bytes), field(7, self.layout);
+    field(8, self.earliest), field(9, self.latest);
+  }
+
+  StepNumber steps_before = 0;
+  StepNumber last_step = 0;
+  int64_t first_arrival = 0;
+  int64_t last_arrival = 0;
+  uint64_t rows = 0;
+  uint64_t bytes = 0;
+  uint32_t layout = 0;
+  Time earliest = kNoTime;  // of its rows, once it is sealed
+  Time latest = kEndOfTime;
+};
+
+struct SavedHistory {
+  static void fields(auto& self, auto&& field) {
+    field(1, self.trimmed_steps), field(2, self.trimmed), field(3, self.sealed), field(4, self.segments);
+  }
+
+  StepNumber trimmed_steps = 0;
+  Trimmed trimmed;
+  uint64_t sealed = 0;  // so many of the first segments
+  std::vector<std::pair<SegmentSummary, SavedBlock>> segments;
+};
 
 // The retained steps of one stream or view. With a store, all but the newest are on the disk.
 class History {
  public:
   // What a reader needs. It may be given more.
   struct Wanted {
-    ColumnFilter columns;
+    std::function<bool(uint32_t layout, size_t column)> columns;
+    std::function<Rows(uint32_t layout, Rows rows)> shape;  // what it makes of each segment's rows
     Time earliest = kNoTime;
     Time latest = kEndOfTime;
   };
@@ -79,22 +110,11 @@ class History {
   size_t bytes() const { return bytes_; }
   bool is_on_disk() const { return store_ != nullptr; }
 
-  // These leave out `trimmed`.
-  SaveState capture() const;
-  void restore(ByteReader& in, NamedFiles& named);
-  void restore(const Trimmed& trimmed) { trimmed_ = trimmed; }
+  SavedHistory save(NamedFiles& named) const;
+  void restore(const SavedHistory& saved, NamedFiles& named);
 
  private:
-  struct Summary {
-    StepNumber steps_before;
-    StepNumber last_step;
-    int64_t first_arrival;
-    int64_t last_arrival;
-    uint64_t rows;
-    uint64_t bytes;
-    Time earliest = kNoTime;  // of its rows, once it is sealed
-    Time latest = kEndOfTime;
-  };
+  using Summary = SegmentSummary;
 
   struct Entry {
     const Batch& batch() const { return std::get<Batch>(block->content); }
@@ -112,7 +132,7 @@ class History {
   void seal_tail();
 
   BlockStore* store_;
-  BlockStore::Shelf shelf_;
+  BlockStore::OpenFile open_file_;
   Retention retention_;
   int64_t retention_set_at_ = kNoTime;
   Trimmed trimmed_;

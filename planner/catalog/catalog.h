@@ -1,44 +1,76 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "common/time/time_zone.h"
-#include "planner/catalog/relation_info.h"
+#include "planner/catalog/object_info.h"
 
 namespace weir {
 
-// What the planner knows of a stream, table, view, sink, function or index. It never changes.
-struct ObjectInfo : RelationInfo {
-  ast::QueryPtr query;
-  std::string query_text;
-  TimeZone zone;            // in which it was defined
-  std::string definition;   // its CREATE statement
-  uint64_t defined_at = 0;  // the log's position
-
-  // Of a function, whose parameters are its columns.
-  ast::ExprPtr body;
-  Type result;
-
-  std::vector<bool> descending;  // of an index: for each of its columns
-};
-
+// Objects by id, and by schema and name. A transaction has a catalog of its own over the committed one: it
+// sees its own changes, and whatever others commit.
 class Catalog {
  public:
-  virtual ~Catalog() = default;
+  // Ids below kFirstUserId are built in. The first two hold the names of schemas and of roles.
+  static constexpr ObjectId kSchemas = 0;
+  static constexpr ObjectId kRoles = 1;
+  static constexpr ObjectId kPublicSchema = 2;
+  static constexpr ObjectId kWeirSchema = 3;
+  static constexpr ObjectId kFirstRoleId = 4;
+  static constexpr ObjectId kRejectedStream = 5;
+  static constexpr ObjectId kFirstSystemTable = 16;
+  static constexpr ObjectId kFirstUserId = 1024;
 
-  // `name` is as in ObjectInfo: "calls", or "weir.streams".
-  virtual std::shared_ptr<const ObjectInfo> find(const std::string& name) const = 0;
-  virtual std::vector<std::string> names() const = 0;
+  // By id. Null for one that has been dropped.
+  using Changes = std::map<ObjectId, InfoPtr>;
 
-  // Throws, with the nearest name as a hint.
-  std::shared_ptr<const ObjectInfo> get(const ast::ObjectName& name) const;
+  // It has the schemas "public" and "weir", and the first role.
+  Catalog();
+  // It has no changes yet. `base` must outlive it.
+  static Catalog over(const Catalog& base);
+
+  // Null if there is none.
+  InfoPtr find(ObjectId id) const;
+  InfoPtr find(ObjectId schema, std::string_view own_name) const;
+  // Throws 42P01 if it has been dropped since it was known so.
+  InfoPtr current(const RelationInfo& known) const;
+  // In the order of their names.
+  std::vector<InfoPtr> members_of(ObjectId schema) const;
+  // Those of every schema, which leaves out schemas and roles, in the order of their names.
+  std::vector<InfoPtr> objects() const;
+  // Everything, each after its schema and after all that it needs.
+  std::vector<InfoPtr> in_order() const;
+  // Those that list it among their dependencies. It costs no more than its result.
+  std::vector<InfoPtr> dependants_of(ObjectId id) const;
+
+  // Makes it the next version of its id, and sets its `name` from its schema and its `own_name`.
+  InfoPtr put(ObjectInfo info);
+  void erase(ObjectId id);
+  // These are taken as they are. Names may move between them.
+  void apply(const Changes& changes);
+  // Those since `over`.
+  const Changes& changes() const;
 };
 
-// Throws for a schema other than `public` and `weir`.
-std::string catalog_name(const ast::ObjectName& name);
+// Finds what a statement names, as one session sees a catalog.
+class Names {
+ public:
+  // `temporary_schema` is the id that the session's has, or would have.
+  Names(const Catalog& catalog, std::vector<std::string> search_path, ObjectId temporary_schema);
+
+  const Catalog& catalog() const;
+  // Null if there is none, or no such schema. A function's name is as `function_name` gives it.
+  InfoPtr find(const ast::ObjectName& name) const;
+  // Throws, with the nearest name as a hint.
+  InfoPtr get(const ast::ObjectName& name) const;
+  InfoPtr get_schema(const ast::Name& name) const;
+  // Where CREATE puts it. Throws 3F000 if there is no such schema, and 42501 for a built-in one.
+  ObjectId schema_for(const ast::ObjectName& name, bool is_temporary) const;
+
+  // Whether the session may look into a schema. Others on its path are passed over, and 42501 if named.
+  std::function<bool(const ObjectInfo& schema)> may_use = [](const ObjectInfo&) { return true; };
+};
+
+// The schemas in a value of the setting search_path.
+std::vector<std::string> parse_search_path(std::string_view setting, std::string_view user);
+
 // "f()", which no table or stream is likely to be called.
 inline std::string function_name(const std::string& name) { return name + "()"; }
 
