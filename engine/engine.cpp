@@ -8,8 +8,8 @@
 #include "engine/connectors/delivery.h"
 #include "engine/durability/durability.h"
 #include "engine/local_session.h"
-#include "engine/runtime/query.h"
-#include "engine/runtime/query_graph.h"
+#include "engine/queries/query.h"
+#include "engine/queries/query_graph.h"
 
 namespace weir {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "engine/access/roles.h"
 #include "engine/access/scram.h"
-#include "engine/session.h"
+#include "engine/sessions/session.h"
 
 namespace weir {
 

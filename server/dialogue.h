@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "engine/access/scram.h"
-#include "engine/session.h"
+#include "engine/sessions/session.h"
 #include "server/tls.h"
 
 namespace weir {

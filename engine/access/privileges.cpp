@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/strings.h"
-#include "engine/runtime/database.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/access/roles.h"
-#include "engine/runtime/object.h"
+#include "engine/queries/object.h"
 
 namespace weir {
 

@@ -5,8 +5,8 @@
 #include "common/strings.h"
 #include "connectors/discreet_source.h"
 #include "engine/intake/intake.h"
-#include "engine/runtime/amendments.h"
-#include "engine/runtime/database.h"
+#include "engine/machine/object_options.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "common/encoding/fields.h"
 #include "common/limits.h"
-#include "engine/runtime/database.h"
-#include "engine/runtime/query.h"
+#include "engine/queries/query.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/connectors/errand.h"
+#include "engine/connectors/connector_thread.h"
 #include "engine/output/sink_steps.h"
-#include "engine/runtime/object.h"
+#include "engine/queries/object.h"
 #include "engine/runtime/wakeups.h"
 
 namespace weir {

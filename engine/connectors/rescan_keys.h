@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "connectors/feed.h"
-#include "engine/runtime/table_changes.h"
+#include "engine/writer/table_changes.h"
 #include "executor/state/key_table.h"
 
 namespace weir {

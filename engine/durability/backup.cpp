@@ -4,7 +4,7 @@
 
 #include "common/limits.h"
 #include "engine/durability/durability.h"
-#include "engine/runtime/database.h"
+#include "engine/sessions/database.h"
 #include "storage/records.h"
 
 namespace weir {

@@ -5,8 +5,8 @@
 #include "common/encoding/fields.h"
 #include "common/limits.h"
 #include "engine/durability/durability.h"
-#include "engine/runtime/database.h"
-#include "engine/runtime/query.h"
+#include "engine/queries/query.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {

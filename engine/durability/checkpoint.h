@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engine/durability/checkpoint_format.h"
-#include "engine/runtime/object.h"
+#include "engine/queries/object.h"
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 #include "engine/durability/durability.h"
 
 #include "common/limits.h"
-#include "engine/runtime/database.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {

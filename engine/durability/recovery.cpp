@@ -4,13 +4,13 @@
 
 #include "common/encoding/fields.h"
 #include "engine/connectors/delivery.h"
-#include "engine/connectors/feed_pump.h"
+#include "engine/connectors/source_pump.h"
 #include "engine/durability/backup.h"
 #include "engine/durability/durability.h"
+#include "engine/queries/finite_source.h"
+#include "engine/queries/query.h"
 #include "engine/runtime/builder.h"
-#include "engine/runtime/database.h"
-#include "engine/runtime/query.h"
-#include "engine/runtime/source_readers.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 

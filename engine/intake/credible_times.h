@@ -15,8 +15,9 @@ namespace weir {
 // UTC. While other rows come on time, not even a run of such rows makes time leap.
 class CredibleTimes {
  public:
-  static auto fields(auto& self) {
-    return std::tie(self.newest_, self.believed_at_, self.previous_, self.previous_at_, self.on_time_at_);
+  static void fields(auto& self, auto&& field) {
+    field(1, self.newest_), field(2, self.believed_at_), field(3, self.previous_), field(4, self.previous_at_);
+    field(5, self.on_time_at_);
   }
 
   CredibleTimes() = default;

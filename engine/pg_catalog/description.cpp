@@ -7,8 +7,8 @@
 #include "common/strings.h"
 #include "common/text/identifiers.h"
 #include "engine/access/privileges.h"
-#include "engine/runtime/database.h"
-#include "engine/settings.h"
+#include "engine/runtime/settings.h"
+#include "engine/sessions/database.h"
 #include "planner/pg_catalog/relations.h"
 
 namespace weir {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/runtime/object.h"
+#include "engine/queries/object.h"
 
 // Makes an object from its definition, for CREATE and for recovery alike. It is not yet in the catalog.
 namespace weir {

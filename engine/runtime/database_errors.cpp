@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/durability/durability.h"
-#include "engine/runtime/database.h"
+#include "engine/sessions/database.h"
 
 // The part of Database that keeps the record of rows that were left out or lost.
 namespace weir {

@@ -3,10 +3,10 @@
 #include "common/limits.h"
 #include "common/strings.h"
 #include "engine/connectors/connectors.h"
-#include "engine/connectors/feed_pump.h"
-#include "engine/runtime/amendments.h"
-#include "engine/runtime/query.h"
-#include "engine/runtime/query_graph.h"
+#include "engine/connectors/source_pump.h"
+#include "engine/machine/object_options.h"
+#include "engine/queries/query.h"
+#include "engine/queries/query_graph.h"
 #include "engine/statements/execution.h"
 
 // ALTER of an object, PAUSE and RESUME.

@@ -1,5 +1,5 @@
 #include "engine/intake/intake.h"
-#include "engine/runtime/source_readers.h"
+#include "engine/queries/finite_source.h"
 #include "engine/statements/row_stream.h"
 #include "engine/statements/writing.h"
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "common/strings.h"
-#include "engine/connectors/feed_pump.h"
+#include "engine/connectors/source_pump.h"
 #include "engine/intake/intake.h"
-#include "engine/runtime/amendments.h"
+#include "engine/machine/object_options.h"
+#include "engine/queries/finite_source.h"
 #include "engine/runtime/builder.h"
-#include "engine/runtime/source_readers.h"
-#include "engine/statements/activation.h"
+#include "engine/statements/commit.h"
 #include "engine/statements/replacement.h"
 
 // CREATE. It takes effect at once, whatever becomes of the transaction.

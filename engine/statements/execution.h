@@ -6,9 +6,9 @@
 #include <string>
 
 #include "connectors/formats/format.h"
-#include "engine/job.h"
 #include "engine/runtime/progress_meter.h"
-#include "engine/session_state.h"
+#include "engine/sessions/session_state.h"
+#include "engine/statements/job.h"
 #include "executor/expressions/function_library.h"
 
 namespace weir {

@@ -1,4 +1,4 @@
-#include "engine/runtime/query.h"
+#include "engine/queries/query.h"
 #include "engine/statements/row_stream.h"
 #include "executor/dataflow/drawing.h"
 #include "parser/parser.h"

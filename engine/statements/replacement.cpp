@@ -4,10 +4,10 @@
 
 #include "common/strings.h"
 #include "common/text/sql_tokens.h"
-#include "engine/runtime/amendments.h"
-#include "engine/runtime/history_needs.h"
-#include "engine/runtime/query.h"
-#include "engine/runtime/snapshots.h"
+#include "engine/machine/object_options.h"
+#include "engine/queries/history_needs.h"
+#include "engine/queries/query.h"
+#include "engine/queries/snapshots.h"
 #include "planner/result.h"
 
 namespace weir {

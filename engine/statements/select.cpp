@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/runtime/query.h"
+#include "engine/queries/query.h"
 #include "engine/statements/read_access.h"
 #include "engine/statements/row_stream.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "common/strings.h"
-#include "engine/runtime/amendments.h"
+#include "engine/machine/object_options.h"
 #include "engine/statements/execution.h"
 
 // SHOW and DESCRIBE.

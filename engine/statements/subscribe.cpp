@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/runtime/snapshots.h"
+#include "engine/queries/snapshots.h"
 #include "engine/statements/subscriptions.h"
 
 // SUBSCRIBE.

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "common/limits.h"
-#include "engine/runtime/query.h"
-#include "engine/runtime/shapes.h"
-#include "engine/runtime/snapshots.h"
+#include "engine/channels/layouts.h"
+#include "engine/queries/query.h"
+#include "engine/queries/snapshots.h"
 #include "engine/statements/read_access.h"
 
 namespace weir {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/intake/intake.h"
-#include "engine/runtime/system_tables.h"
+#include "engine/sessions/system_tables.h"
 #include "engine/statements/row_stream.h"
 #include "engine/statements/subscriptions.h"
 #include "executor/expressions/evaluator.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/session.h"
+#include "engine/sessions/session.h"
 #include "server/pgwire/authentication.h"
 #include "server/pgwire/conversation.h"
 #include "server/pgwire/startup.h"

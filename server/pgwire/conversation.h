@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/session.h"
+#include "engine/sessions/session.h"
 #include "server/dialogue.h"
 #include "server/pgwire/execution.h"
 #include "server/pgwire/message.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/session.h"
+#include "engine/sessions/session.h"
 #include "server/pgwire/message.h"
 #include "server/pgwire/outbox.h"
 

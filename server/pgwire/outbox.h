@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/limits.h"
-#include "engine/session.h"
+#include "engine/sessions/session.h"
 #include "server/pgwire/parameters.h"
 
 namespace weir::pgwire {

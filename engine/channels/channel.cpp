@@ -1,0 +1,254 @@
+#include "engine/channels/channel.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/encoding/fields.h"
+#include "engine/channels/layouts.h"
+#include "engine/output/sink_steps.h"
+#include "engine/queries/query.h"
+#include "engine/queries/query_graph.h"
+#include "executor/operators/net.h"
+
+namespace weir {
+namespace {
+
+// To those who read a derived stream, a step is a row's if it has rows, whatever made it.
+Batch as_stream_steps(Batch round) {
+  Timeline steps = *round.timeline;
+  for (Step& step : steps) {
+    if (step.kind != StepKind::End) step.kind = StepKind::Other;
+  }
+  for (const StepIndex index : *round.steps) steps[index].kind = StepKind::Row;
+  round.timeline = share(std::move(steps));
+  return round;
+}
+
+Batch without_empty_steps(const Batch& round) {
+  Timeline steps;
+  std::vector<StepIndex> moved_to(round.timeline->size());
+  for (size_t row = 0; row < round.size(); row = round.end_of_step(row)) {
+    moved_to[round.step_of(row)] = steps.size();
+    steps.push_back((*round.timeline)[round.step_of(row)]);
+  }
+  return steps.size() == moved_to.size() ? round : round.moved(share(std::move(steps)), moved_to);
+}
+
+}  // namespace
+
+Segment number_steps(Batch round, StepNumber steps_before) {
+  StepNumber last = steps_before;
+  if (round.timeline->front().kind != StepKind::Initial) {
+    for (size_t row = 0; row < round.size(); row = round.end_of_step(row)) ++last;
+  }
+  return {std::move(round), steps_before, last};
+}
+
+Channel::Channel(std::shared_ptr<const ObjectInfo> info, BlockStore* store, std::function<int64_t()> clock)
+    : info_(std::move(info)), history_(store), clock_(std::move(clock)) {
+  if (!info_->is_stream) contents_.emplace(types_of(info_->schema()), info_->primary_key);
+}
+
+void Channel::join(Follower& follower) {
+  followers_.push_back(&follower);
+  if (follower.query()) ++queries_;
+}
+
+void Channel::leave(Follower& follower) {
+  std::erase(followers_, &follower);
+  if (follower.query()) --queries_;
+}
+
+// A view of a stream has its history for contents. Any other history has a limit of its own.
+size_t Channel::bytes() const {
+  if (contents_)
+    return contents_->bytes() + (unique_keys_ ? unique_keys_->bytes() : 0) + (held_ ? held_->bytes() : 0);
+  return info_->kind == ObjectKind::MaterializedView && !history_.is_on_disk() ? history_.bytes() : 0;
+}
+
+bool Channel::is_congested() const {
+  std::set<const Channel*> seen;
+  std::vector<const Channel*> unvisited;
+  for (const Channel* channel = this;; channel = unvisited.back(), unvisited.pop_back()) {
+    for (const Follower* follower : channel->followers_) {
+      if (follower->is_congested()) return true;
+      const Query* query = follower->query();
+      const Channel* next = query && query->is_live() && !query->is_paused() ? query->channel() : nullptr;
+      if (next && !next->followers_.empty() && seen.insert(next).second) unvisited.push_back(next);
+    }
+    if (unvisited.empty()) return false;
+  }
+}
+
+bool Channel::has_room() const {
+  return info_->kind != ObjectKind::Sink || std::ranges::all_of(followers_, &Follower::has_room);
+}
+
+void Channel::take(Batch batch, RoundId round) {
+  parts_.push_back(std::move(batch));
+  if (!parts_.back().ends_round()) return;
+  Batch whole = concatenate(parts_);
+  parts_.clear();
+  if (contents_ && (failing_row_ || held_)) whole = hold_back_or_release(whole);
+  if (fixes_order_) whole = in_fixed_order(whole);
+  if (unique_keys_) unique_keys_->check(whole, *contents_, *info_);
+  if (contents_) contents_->apply(whole);
+  if (whole.timeline->front().kind == StepKind::Initial) {
+    if (info_->kind != ObjectKind::Sink) return;
+    // A destination can get the initial contents only as a step.
+    Timeline steps = *whole.timeline;
+    steps.front().kind = StepKind::Other;
+    whole.timeline = share(std::move(steps));
+  }
+  if (whole.timeline->front().watermark < state_.least_watermark) {
+    Timeline steps = *whole.timeline;
+    for (Step& step : steps) step.watermark = std::max(step.watermark, state_.least_watermark);
+    whole.timeline = share(std::move(steps));
+  }
+  publish(info_->is_stream && !info_->is_base() ? as_stream_steps(std::move(whole)) : std::move(whole),
+          round);
+}
+
+Batch Channel::hold_back_or_release(const Batch& round) {
+  if (!held_) held_ = std::make_unique<CountedRows>(all_types(*info_), true);
+  held_->apply(round);
+  if (failing_row_) return round.gather({});
+
+  const std::unique_ptr<CountedRows> held = std::move(held_);
+  Changes net;
+  for (const int8_t diff : {int8_t{-1}, int8_t{1}}) {
+    for (Slot slot = 0; slot < held->slot_end(); ++slot) {
+      for (int64_t left = diff * held->count(slot); left > 0; --left)
+        net.add(slot, diff, round.timeline->size() - 1);
+    }
+  }
+  Rows rows = held->store().read(net.rows);
+  return net.finish(std::move(rows), round.timeline, round.boundary);
+}
+
+void Channel::publish(Batch round, RoundId id) {
+  // Once here, so that the history and every query that keeps these rows can share them.
+  if (info_->is_stream && info_->is_base()) round.rows = round.rows.detached();
+  const Segment segment = number_steps(std::move(round), state_.steps);
+  const Batch& batch = segment.batch;
+  state_.steps = segment.last_step;
+  if (batch.size() > 0) changed_at_ = id;
+  state_.rows += static_cast<int64_t>(batch.size());
+  int64_t late_rows = 0;
+  for (const StepIndex step : *batch.steps)
+    late_rows += static_cast<int64_t>((*batch.timeline)[step].is_late());
+  state_.late_rows += late_rows;
+  state_.watermark = std::max(state_.watermark, batch.timeline->back().watermark);
+  state_.time_has_stopped |= batch.timeline->back().kind == StepKind::End;
+
+  // Heartbeats of event time are input, which a replay needs. Any other step with no rows tells it nothing
+  // that the watermark of the next row will not.
+  if (info_->is_base() && info_->time_column && batch.timeline->back().kind != StepKind::End) {
+    history_.append(segment, clock_());
+  } else if (batch.size() > 0) {
+    history_.append({without_empty_steps(batch), segment.steps_before, segment.last_step}, clock_());
+  }
+  filters_.start_round(batch);
+  for (Follower* follower : followers_) follower->deliver(segment, id);
+  filters_.finish_round();
+}
+
+void Channel::finish() {
+  state_.is_finished = true;
+  notify();
+}
+
+void Channel::fail(const SqlError& error) {
+  failure_ = error;
+  failure_->offset.reset();
+  notify();
+}
+
+void Channel::notify() {
+  for (Follower* follower : followers_) follower->on_progress();
+}
+
+void Channel::on_change() {
+  for (Query* query : queries_downstream_of(*this)) query->refresh();
+}
+
+void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
+  const bool is_wider = info->columns.size() != info_->columns.size();
+  info_ = std::move(info);
+  if (!contents_ || !is_wider) return;
+  Rows rows = in_shape_of(*info_, contents_->all());
+  contents_.emplace(all_types(*info_), info_->primary_key).add(std::move(rows));
+}
+
+void Channel::take_over_from(Channel& other, RoundId round) {
+  state_.least_watermark = state_.watermark;
+  fixes_order_ = other.fixes_order_;
+  failing_row_ = other.failing_row_;
+  held_ = std::move(other.held_);
+  if (!contents_) return;
+  const Time time = std::max(state_.watermark, other.watermark());
+  const TimelinePtr step =
+      share(Timeline{{Arrival::logged(round), time, time, Step::kTableRow, StepKind::Other}});
+  Batch removal = removal_of(contents_->all(), step);
+  removal.boundary = Boundary::None;
+  const std::array parts = {removal, Batch::in_step(other.contents().all(), step)};
+  take(net_of(concatenate(parts)), round);
+}
+
+void Channel::release() {
+  parts_.clear();
+  unique_keys_.reset();
+  held_.reset();
+  if (bytes() == 0) return;
+  if (contents_) {
+    contents_.emplace(all_types(*info_), info_->primary_key);
+  } else {
+    history_.clear();
+  }
+}
+
+SaveState Channel::capture() {
+  return [state = state_, save_history = history().capture()](ByteWriter& out, NamedFiles& named) {
+    put_fields(out, state);
+    save_history(out, named);
+  };
+}
+
+void Channel::restore(Position position, ByteReader& in, NamedFiles& named) {
+  state_ = get_fields<State>(in);
+  history_.restore(in, named);
+  // The worst that its past can be, for a file that has no part for that.
+  const Trimmed worst{saturating_add(state_.watermark, info_->watermark_delay), clock_()};
+  restore_past(history_.trimmed_steps() > 0 ? worst : Trimmed(), state_.steps > 0 ? position : 0);
+}
+
+void Channel::restore_past(const Trimmed& trimmed, Position changed_at) {
+  history_.restore(trimmed);
+  changed_at_ = changed_at;
+}
+
+void Channel::save_held_changes(ByteWriter& out) const {
+  TableRows::Part part{Rows::empty(all_types(*info_))};
+  if (held_) {
+    std::vector<Slot> slots = row_range(0, held_->slot_end());
+    std::erase_if(slots, [&](Slot slot) { return held_->count(slot) == 0; });
+    part.rows = held_->store().read(slots);
+    for (const Slot slot : slots) part.copies.push_back(held_->count(slot));
+  }
+  put_fields(out, part);
+}
+
+void Channel::restore_held_changes(ByteReader& in) {
+  const auto part = get_fields<TableRows::Part>(in);
+  if (part.copies.empty()) return;
+  held_ = std::make_unique<CountedRows>(all_types(*info_), true);
+  const std::vector<Slot> slots = held_->find_or_add(part.rows);
+  for (size_t row = 0; row < slots.size(); ++row) held_->count(slots[row]) = part.copies.at(row);
+}
+
+const History& Channel::history() {
+  history_.trim(clock_());
+  return history_;
+}
+
+}  // namespace weir
