@@ -3,11 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/encoding/fields.h"
-#include "engine/channels/layouts.h"
 #include "engine/output/sink_steps.h"
-#include "engine/queries/query.h"
-#include "engine/queries/query_graph.h"
 #include "executor/operators/net.h"
 
 namespace weir {
@@ -44,9 +40,19 @@ Segment number_steps(Batch round, StepNumber steps_before) {
   return {std::move(round), steps_before, last};
 }
 
-Channel::Channel(std::shared_ptr<const ObjectInfo> info, BlockStore* store, std::function<int64_t()> clock)
-    : info_(std::move(info)), history_(store), clock_(std::move(clock)) {
-  if (!info_->is_stream) contents_.emplace(types_of(info_->schema()), info_->primary_key);
+Channel::Channel(InfoPtr info, BlockStore* store, std::function<int64_t()> clock)
+    : info_(std::move(info)),
+      layouts_{weir::layout_of(info_->columns)},
+      history_(store),
+      clock_(std::move(clock)) {
+  if (!info_->is_stream) contents_.emplace(all_types(*info_), info_->primary_key);
+  reset_unique_keys();
+}
+
+void Channel::reset_unique_keys() {
+  unique_keys_.reset();
+  const auto* query = info_->as<QueryInfo>();
+  if (contents_ && query && !query->sink_key.empty()) unique_keys_.emplace(query->sink_key);
 }
 
 void Channel::join(Follower& follower) {
@@ -72,8 +78,7 @@ bool Channel::is_congested() const {
   for (const Channel* channel = this;; channel = unvisited.back(), unvisited.pop_back()) {
     for (const Follower* follower : channel->followers_) {
       if (follower->is_congested()) return true;
-      const Query* query = follower->query();
-      const Channel* next = query && query->is_live() && !query->is_paused() ? query->channel() : nullptr;
+      const Channel* next = follower->next_channel();
       if (next && !next->followers_.empty() && seen.insert(next).second) unvisited.push_back(next);
     }
     if (unvisited.empty()) return false;
@@ -90,7 +95,7 @@ void Channel::take(Batch batch, RoundId round) {
   Batch whole = concatenate(parts_);
   parts_.clear();
   if (contents_ && (failing_row_ || held_)) whole = hold_back_or_release(whole);
-  if (fixes_order_) whole = in_fixed_order(whole);
+  if (const auto* query = info_->as<QueryInfo>(); query && query->fixes_order) whole = in_fixed_order(whole);
   if (unique_keys_) unique_keys_->check(whole, *contents_, *info_);
   if (contents_) contents_->apply(whole);
   if (whole.timeline->front().kind == StepKind::Initial) {
@@ -129,10 +134,14 @@ Batch Channel::hold_back_or_release(const Batch& round) {
 void Channel::publish(Batch round, RoundId id) {
   // Once here, so that the history and every query that keeps these rows can share them.
   if (info_->is_stream && info_->is_base()) round.rows = round.rows.detached();
-  const Segment segment = number_steps(std::move(round), state_.steps);
+  Segment segment = number_steps(std::move(round), state_.steps);
+  segment.layout = layouts_.size() - 1;
   const Batch& batch = segment.batch;
   state_.steps = segment.last_step;
-  if (batch.size() > 0) changed_at_ = id;
+  if (batch.size() > 0) {
+    state_.changed_at = id;
+    state_.last_cause = (*batch.timeline)[batch.step_of(batch.size() - 1)].cause;
+  }
   state_.rows += static_cast<int64_t>(batch.size());
   int64_t late_rows = 0;
   for (const StepIndex step : *batch.steps)
@@ -146,7 +155,8 @@ void Channel::publish(Batch round, RoundId id) {
   if (info_->is_base() && info_->time_column && batch.timeline->back().kind != StepKind::End) {
     history_.append(segment, clock_());
   } else if (batch.size() > 0) {
-    history_.append({without_empty_steps(batch), segment.steps_before, segment.last_step}, clock_());
+    history_.append({without_empty_steps(batch), segment.steps_before, segment.last_step, segment.layout},
+                    clock_());
   }
   filters_.start_round(batch);
   for (Follower* follower : followers_) follower->deliver(segment, id);
@@ -168,21 +178,27 @@ void Channel::notify() {
   for (Follower* follower : followers_) follower->on_progress();
 }
 
-void Channel::on_change() {
-  for (Query* query : queries_downstream_of(*this)) query->refresh();
-}
-
-void Channel::redefine(std::shared_ptr<const ObjectInfo> info) {
-  const bool is_wider = info->columns.size() != info_->columns.size();
+void Channel::redefine(InfoPtr info) {
   info_ = std::move(info);
-  if (!contents_ || !is_wider) return;
-  Rows rows = in_shape_of(*info_, contents_->all());
-  contents_.emplace(all_types(*info_), info_->primary_key).add(std::move(rows));
+  reset_unique_keys();
+  if (has_layout(*info_, layout())) return;
+  const Layout before = layout();
+  layouts_.push_back(weir::layout_of(info_->columns));
+  if (contents_) {
+    Rows rows = reshaped(contents_->all(), before, info_->columns);
+    contents_.emplace(all_types(*info_), info_->primary_key).add(std::move(rows));
+  }
+  if (held_) {
+    saved::CountedPart changes = held_changes();
+    changes.rows = reshaped(changes.rows, before, info_->columns);
+    hold(changes);
+  }
+  for (Follower* follower : followers_) follower->on_new_layout(before);
 }
 
 void Channel::take_over_from(Channel& other, RoundId round) {
   state_.least_watermark = state_.watermark;
-  fixes_order_ = other.fixes_order_;
+  failure_.reset();
   failing_row_ = other.failing_row_;
   held_ = std::move(other.held_);
   if (!contents_) return;
@@ -195,11 +211,24 @@ void Channel::take_over_from(Channel& other, RoundId round) {
   take(net_of(concatenate(parts)), round);
 }
 
+void Channel::catch_up_with(Channel& other, RoundId round) {
+  const Arrival last = state_.last_cause;
+  const bool has_none = state_.steps == 0;
+  const std::unique_ptr<HistoryReader> steps = other.read_history(info_->columns);
+  while (const std::optional<Batch> batch = steps->next()) {
+    const Timeline& timeline = *batch->timeline;
+    const size_t first =
+        has_none ? 0 : std::ranges::upper_bound(timeline, last, {}, &Step::cause) - timeline.begin();
+    if (first < timeline.size()) publish(batch->slice_steps(first, timeline.size()), round);
+  }
+}
+
 void Channel::release() {
   parts_.clear();
   unique_keys_.reset();
   held_.reset();
-  if (bytes() == 0) return;
+  // A sink's contents are what its destination holds, from which another query can go on.
+  if (bytes() == 0 || info_->kind == ObjectKind::Sink) return;
   if (contents_) {
     contents_.emplace(all_types(*info_), info_->primary_key);
   } else {
@@ -207,43 +236,45 @@ void Channel::release() {
   }
 }
 
-SaveState Channel::capture() {
-  return [state = state_, save_history = history().capture()](ByteWriter& out, NamedFiles& named) {
-    put_fields(out, state);
-    save_history(out, named);
-  };
+saved::Steps Channel::save(NamedFiles& named) {
+  return {state_, layouts_, history().save(named), held_ ? std::optional(held_changes()) : std::nullopt};
 }
 
-void Channel::restore(Position position, ByteReader& in, NamedFiles& named) {
-  state_ = get_fields<State>(in);
-  history_.restore(in, named);
-  // The worst that its past can be, for a file that has no part for that.
-  const Trimmed worst{saturating_add(state_.watermark, info_->watermark_delay), clock_()};
-  restore_past(history_.trimmed_steps() > 0 ? worst : Trimmed(), state_.steps > 0 ? position : 0);
+void Channel::restore(const saved::Steps& saved, NamedFiles& named) {
+  if (saved.layouts.empty() || !has_layout(*info_, saved.layouts.back()))
+    throw SqlError(sqlstate::kDataCorrupted, "the saved rows of \"{}\" do not have its columns", info_->name);
+  state_ = saved.counts;
+  layouts_ = saved.layouts;
+  history_.restore(saved.history, named);
+  if (saved.held_changes) hold(*saved.held_changes);
 }
 
-void Channel::restore_past(const Trimmed& trimmed, Position changed_at) {
-  history_.restore(trimmed);
-  changed_at_ = changed_at;
+saved::CountedPart Channel::held_changes() const {
+  std::vector<Slot> slots = row_range(0, held_->slot_end());
+  std::erase_if(slots, [&](Slot slot) { return held_->count(slot) == 0; });
+  saved::CountedPart changes{held_->store().read(slots)};
+  for (const Slot slot : slots) changes.copies.push_back(held_->count(slot));
+  return changes;
 }
 
-void Channel::save_held_changes(ByteWriter& out) const {
-  TableRows::Part part{Rows::empty(all_types(*info_))};
-  if (held_) {
-    std::vector<Slot> slots = row_range(0, held_->slot_end());
-    std::erase_if(slots, [&](Slot slot) { return held_->count(slot) == 0; });
-    part.rows = held_->store().read(slots);
-    for (const Slot slot : slots) part.copies.push_back(held_->count(slot));
-  }
-  put_fields(out, part);
-}
-
-void Channel::restore_held_changes(ByteReader& in) {
-  const auto part = get_fields<TableRows::Part>(in);
-  if (part.copies.empty()) return;
+void Channel::hold(const saved::CountedPart& changes) {
   held_ = std::make_unique<CountedRows>(all_types(*info_), true);
-  const std::vector<Slot> slots = held_->find_or_add(part.rows);
-  for (size_t row = 0; row < slots.size(); ++row) held_->count(slots[row]) = part.copies.at(row);
+  const std::vector<Slot> slots = held_->find_or_add(changes.rows);
+  for (size_t row = 0; row < slots.size(); ++row) held_->count(slots[row]) += changes.copies.at(row);
+}
+
+std::unique_ptr<HistoryReader> Channel::read_history(std::vector<ColumnInfo> columns, Time earliest,
+                                                     Time latest) {
+  std::set<ColumnNumber> wanted;
+  for (const ColumnInfo& column : columns) wanted.insert(column.number);
+  const auto layouts = std::make_shared<const std::vector<Layout>>(layouts_);
+  return history().read({[layouts, wanted = std::move(wanted)](uint32_t layout, size_t column) {
+                           return wanted.contains(layouts->at(layout).columns.at(column).first);
+                         },
+                         [layouts, columns = std::move(columns)](uint32_t layout, const Rows& rows) {
+                           return reshaped(rows, layouts->at(layout), columns);
+                         },
+                         earliest, latest});
 }
 
 const History& Channel::history() {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "engine/channels/filter_index.h"
+#include "engine/channels/layouts.h"
 #include "engine/channels/outlet.h"
 #include "engine/channels/table_rows.h"
 #include "engine/channels/unique_keys.h"
-#include "planner/catalog/catalog.h"
 #include "storage/history.h"
 
 namespace weir {
@@ -23,6 +23,8 @@ class Follower {
 
   // Null unless it is a query.
   virtual Query* query() const { return nullptr; }
+  // The channel to which it is passing on what it gets, if there is one.
+  virtual const Channel* next_channel() const { return nullptr; }
   // Whether it is itself so far behind that writers should wait.
   virtual bool is_congested() const { return false; }
   // As in Outlet.
@@ -32,6 +34,8 @@ class Follower {
   virtual void deliver(const Segment& segment, RoundId round) = 0;
   // The channel has come further, finished or failed.
   virtual void on_progress() = 0;
+  // Later rounds have other columns than `before`.
+  virtual void on_new_layout(const Layout& /*before*/) {}
 };
 
 // The steps of a stream, table, materialized view or sink. It numbers them, keeps the history and a
@@ -42,7 +46,7 @@ class Follower {
 class Channel final : public Outlet {
  public:
   // `store` is null if all is held in memory.
-  Channel(std::shared_ptr<const ObjectInfo> info, BlockStore* store, std::function<int64_t()> clock);
+  Channel(InfoPtr info, BlockStore* store, std::function<int64_t()> clock);
 
   // A follower leaves before it is destroyed, and not from inside a call of the channel's.
   void join(Follower& follower);
@@ -53,8 +57,6 @@ class Channel final : public Outlet {
   bool is_read_by_queries() const { return queries_ > 0; }
   // Whether some follower, of its own or further on, is so far behind that writers should wait.
   bool is_congested() const;
-  // Its object has been altered, replaced, paused or resumed, which matters to all queries further on.
-  void on_change();
 
   Channel* as_channel() override { return this; }
   bool keeps_rounds() const override { return true; }
@@ -67,38 +69,38 @@ class Channel final : public Outlet {
   void fail(const SqlError& error) override;
 
   void set_retention(Retention retention) { history_.set_retention(retention, clock_()); }
-  // These are for a sink. With the first, `take` throws rather than let two rows have one key.
-  void require_unique(std::vector<size_t> key) { unique_keys_.emplace(std::move(key)); }
-  void fix_order_within_steps() { fixes_order_ = true; }
+  // A sink's steps stay until they have been delivered.
   void forget_through(StepNumber step) { history_.trim_through(step); }
-  // The object has more columns now, or another query.
-  void redefine(std::shared_ptr<const ObjectInfo> info);
-  // It goes on from where another has come. A relation takes on its contents, in one step.
+  // The object has a new version. A relation's contents take on its columns, and history stays as it is.
+  void redefine(InfoPtr info);
+  // It goes on from where another has come. A relation takes on the other's contents, in one step.
   void take_over_from(Channel& other, RoundId round);
+  // For a stream whose query failed: takes the other's steps that were caused after its own last.
+  void catch_up_with(Channel& other, RoundId round);
   // Frees what it holds for a query that has failed.
   void release();
 
-  // These leave out a relation's contents, the changes that it holds back, and its past.
-  SaveState capture();
-  void restore(Position position, ByteReader& in, NamedFiles& named);
-  void restore_past(const Trimmed& trimmed, Position changed_at);
-  void save_held_changes(ByteWriter& out) const;
-  void restore_held_changes(ByteReader& in);
+  // Both leave out a relation's contents.
+  saved::Steps save(NamedFiles& named);
+  void restore(const saved::Steps& saved, NamedFiles& named);
+
+  const Layout& layout() const { return layouts_.back(); }
+  const Layout& layout_of(const Segment& segment) const { return layouts_.at(segment.layout); }
+  // The retained rows between those times, and perhaps others, with just these columns.
+  std::unique_ptr<HistoryReader> read_history(std::vector<ColumnInfo> columns, Time earliest = kNoTime,
+                                              Time latest = kEndOfTime);
 
   bool is_finished() const { return state_.is_finished; }
   const std::optional<SqlError>& failure() const { return failure_; }
   // As of its last round, or of the one that it is delivering.
   const std::optional<SqlError>& failing_row() const { return failing_row_; }
   // Its last round that had rows.
-  Position changed_at() const { return changed_at_; }
+  Position changed_at() const { return state_.changed_at; }
 
   StepNumber steps() const { return state_.steps; }
   // What subscribers see as the position before its first step.
   StepNumber first_position() const { return state_.first_position; }
-  // So that no position that a subscriber had from the other is taken for one of its own.
-  void number_after(const Channel& replaced) {
-    state_.first_position = replaced.first_position() + replaced.steps() + 1;
-  }
+  void number_from(StepNumber position) { state_.first_position = std::max(state_.first_position, position); }
   int64_t rows() const { return state_.rows; }
   int64_t late_rows() const { return state_.late_rows; }
   Time watermark() const { return state_.watermark; }
@@ -112,38 +114,24 @@ class Channel final : public Outlet {
   TableRows& contents() { return *contents_; }
 
  private:
-  struct State {
-    static auto fields(auto& self) {
-      return std::tie(self.steps, self.first_position, self.rows, self.late_rows, self.watermark,
-                      self.least_watermark, self.time_has_stopped, self.is_finished);
-    }
-
-    StepNumber steps = 0;
-    StepNumber first_position = 0;
-    int64_t rows = 0;
-    int64_t late_rows = 0;
-    Time watermark = kNoTime;
-    Time least_watermark = kNoTime;  // where an earlier query left it, since it must not go back
-    bool time_has_stopped = false;
-    bool is_finished = false;
-  };
-
+  void reset_unique_keys();
+  saved::CountedPart held_changes() const;
+  void hold(const saved::CountedPart& changes);
   Batch hold_back_or_release(const Batch& round);
   void publish(Batch round, RoundId id);
   void notify();
 
-  std::shared_ptr<const ObjectInfo> info_;
+  InfoPtr info_;
+  std::vector<Layout> layouts_;  // oldest first
   History history_;
   std::function<int64_t()> clock_;
   std::optional<TableRows> contents_;
-  std::optional<UniqueKeys> unique_keys_;
-  bool fixes_order_ = false;
+  std::optional<UniqueKeys> unique_keys_;  // of a sink, whose `take` throws rather than give a key two rows
   std::vector<Follower*> followers_;
   size_t queries_ = 0;  // among them
   FilterIndex filters_;
   std::vector<Batch> parts_;
-  State state_;
-  Position changed_at_ = 0;
+  saved::StepCounts state_;
   std::optional<SqlError> failure_;
   std::optional<SqlError> failing_row_;
   std::unique_ptr<CountedRows> held_;  // the net change since a row began to fail

@@ -1,16 +1,23 @@
 #pragma once
 
-#include "common/columns/rows.h"
-#include "planner/catalog/catalog.h"
-#include "storage/blocks.h"
+#include "engine/entries/saved.h"
 
-// ALTER adds a column after an object's others, but before a stream's hidden arrival_time. So rows may have
-// been made for another version of their object than a reader knows, and their width tells which.
+// ALTER and CREATE OR REPLACE change an object's columns, so rows may have been made for another version of
+// their object than their reader knows. Columns are matched by their numbers.
 namespace weir {
 
-// With NULLs in the columns that they lack, and without those that the reader does not know.
-Rows in_shape_of(const ObjectInfo& object, Rows rows);
-// Which of such rows' columns become the object's at these ordinals.
-ColumnFilter columns_for(const ObjectInfo& object, const std::vector<size_t>& ordinals);
+using Layout = saved::Layout;
+
+Layout layout_of(std::span<const ColumnInfo> columns);
+// Those that writers give, which leaves out a stream's arrival_time.
+std::span<const ColumnInfo> visible_columns(const RelationInfo& object);
+bool has_layout(const RelationInfo& object, const Layout& layout);
+bool have_same_layout(const RelationInfo& a, const RelationInfo& b);
+
+// A column that the rows lack gets the value that it has in older rows. One of another type is cast, and is
+// NULL where it does not fit: no reader that uses a column is left with a narrower type than it has.
+Rows reshaped(const Rows& rows, const Layout& from, std::span<const ColumnInfo> to);
+// For a subscriber that uses a column that has been dropped or given another type.
+SqlError column_has_changed(const RelationInfo& object, const ColumnInfo& column);
 
 }  // namespace weir

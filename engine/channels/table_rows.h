@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/entries/saved.h"
 #include "executor/state/counted_rows.h"
 
 namespace weir {
@@ -11,13 +12,7 @@ namespace weir {
 // The contents of a table or materialized view, indexed by the primary key if there is one.
 class TableRows {
  public:
-  // Rows with their numbers of copies, which may be negative. A relation is the sum of its scan's parts.
-  struct Part {
-    static auto fields(auto& self) { return std::tie(self.rows, self.copies); }
-
-    Rows rows;
-    std::vector<int64_t> copies;
-  };
+  using Part = saved::CountedPart;  // a relation is the sum of its scan's parts
 
   TableRows(const std::vector<Type>& types, const std::vector<size_t>& primary_key);
 

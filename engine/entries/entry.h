@@ -84,10 +84,14 @@ struct Define {
       Swap,     // the object of its id keeps its steps and its readers, and goes on with this query
       CatchUp,  // the same, for a sink whose query has failed: it also gets the steps that it has missed
     };
-    static void fields(auto& self, auto&& field) { field(1, self.query), field(2, self.kind); }
+    static void fields(auto& self, auto&& field) {
+      field(1, self.query), field(2, self.kind), field(3, self.first_position);
+    }
 
     QueryId query = 0;
     Kind kind = Kind::New;
+    int64_t first_position =
+        0;  // of a new one's steps, so that none is taken for a step of the one that ends
   };
   static void fields(auto& self, auto&& field) {
     field(1, self.put), field(2, self.dropped), field(3, self.starts);

@@ -93,7 +93,7 @@ Rows Screened::all_or_nothing() && {
   throw std::move(error);
 }
 
-void Screened::report(const std::string& object, Rejections& rejections) const {
+void Screened::report(const RelationInfo& object, Rejections& rejections) const {
   for (const Refusal& refusal : refusals)
     rejections.add(object, refusal.reason, refusal.error.message, refusal.raw);
 }

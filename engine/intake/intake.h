@@ -24,8 +24,8 @@ struct Screened {
   // Throws for the first refusal, if there is one.
   Rows all_or_nothing() &&;
   // Sends the refusals to weir.rejected.
-  void report(const std::string& object, Rejections& rejections) const;
-  Rows divert(const std::string& object, Rejections& rejections) && {
+  void report(const RelationInfo& object, Rejections& rejections) const;
+  Rows divert(const RelationInfo& object, Rejections& rejections) && {
     report(object, rejections);
     return std::move(rows);
   }

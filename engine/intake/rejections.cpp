@@ -10,30 +10,33 @@
 namespace weir {
 
 ObjectInfo Rejections::stream_info() {
-  ObjectInfo info{{.name = std::string(kStreamName), .kind = ObjectKind::Stream, .is_system = true}};
+  ObjectInfo info{{.id = Catalog::kRejectedStream, .kind = ObjectKind::Stream, .is_system = true}};
+  info.schema_id = Catalog::kWeirSchema;
+  info.own_name = "rejected";
   for (const char* name : {"object", "reason", "detail", "raw"}) info.columns.push_back({name, TypeId::Text});
   info.columns.push_back({.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true});
+  for (ColumnInfo& column : info.columns) column.number = ++info.last_column;
   info.is_stream = info.follows_server_clock = true;
   info.time.origin = TimeDomain::Origin::Arrival;
   return info;
 }
 
-void Rejections::add(const std::string& object, RejectReason reason, std::string_view detail,
-                     std::string_view raw, Origin origin) {
-  if (origin.number == 0 && reason != RejectReason::Late) ++error_counts_[object];
-  append(object, reason, detail, raw, origin);
+void Rejections::add(const RelationInfo& object, RejectReason reason, std::string_view detail,
+                     std::string_view raw) {
+  if (reason != RejectReason::Late) ++error_counts_[object.id];
+  add(object.name, reason, detail, raw, {});
 }
 
 void Rejections::add_note(const std::string& object, std::string_view detail) {
-  append(object, RejectReason::Error, detail, "", {});
+  add(object, RejectReason::Error, detail, "", {});
 }
 
-void Rejections::append(const std::string& object, RejectReason reason, std::string_view detail,
-                        std::string_view raw, Origin origin) {
+void Rejections::add(const std::string& query, RejectReason reason, std::string_view detail,
+                     std::string_view raw, Origin origin) {
   constexpr const char* kReasons[] = {"late", "malformed", "future", "error"};
   if (is_logged(origin)) return;
   rows_.push_back({origin,
-                   {Value::text(object), Value::text(kReasons[static_cast<size_t>(reason)]),
+                   {Value::text(query), Value::text(kReasons[static_cast<size_t>(reason)]),
                     Value::text(printable(detail, limits::kRejectedRawBytes)),
                     Value::text(printable(raw, limits::kRejectedRawBytes))}});
 }

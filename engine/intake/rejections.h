@@ -17,26 +17,26 @@ enum class RejectReason : uint8_t { Late, Malformed, Future, Error };
 // Rows that were left out, on their way to the stream weir.rejected.
 class Rejections {
  public:
-  static constexpr std::string_view kStreamName = "weir.rejected";
   static ObjectInfo stream_info();
 
-  // By Definition::planned_at.
-  using Counts = std::map<Position, uint64_t>;
+  using Counts = std::map<QueryId, uint64_t>;
 
   // A stored query finds its rows again when the log is replayed, so it numbers them, from 1.
   struct Origin {
-    Position query;
+    QueryId query;
     uint64_t number;
   };
 
-  void add(const std::string& object, RejectReason reason, std::string_view detail, std::string_view raw,
-           Origin origin = {});
+  // A row that a query has left out, which counts its own.
+  void add(const std::string& query, RejectReason reason, std::string_view detail, std::string_view raw,
+           Origin origin);
+  // An object's bad input, or a row that its destination has refused.
+  void add(const RelationInfo& object, RejectReason reason, std::string_view detail, std::string_view raw);
   bool empty() const { return rows_.empty(); }
   // With how far they bring each query.
   std::pair<Rows, Counts> take();
-  // By object: its bad input and the rows that its destination has refused, for the caller to take away.
-  // A query counts its own.
-  std::map<std::string, int64_t>& error_counts() { return error_counts_; }
+  // How many of the latter each object has had, for the caller to take away.
+  std::map<ObjectId, int64_t>& error_counts() { return error_counts_; }
   // It is shown like a rejected row, but is none.
   void add_note(const std::string& object, std::string_view detail);
 
@@ -45,13 +45,11 @@ class Rejections {
   const Counts& logged() const { return logged_; }
 
  private:
-  void append(const std::string& object, RejectReason reason, std::string_view detail, std::string_view raw,
-              Origin origin);
   bool is_logged(Origin origin) const;
 
   std::vector<std::pair<Origin, std::vector<Value>>> rows_;
   Counts logged_;
-  std::map<std::string, int64_t> error_counts_;
+  std::map<ObjectId, int64_t> error_counts_;
 };
 
 // Why the row was left out. `time` is the type of its query's times.

@@ -17,12 +17,13 @@ class StreamTime {
     std::optional<int64_t> idle_timeout_micros;
   };
 
-  explicit StreamTime(const ObjectInfo& info)
+  explicit StreamTime(const RelationInfo& info)
       : has_event_time_(info.time_column),
         has_timestamps_(has_event_time_ && info.time.type.is_timestamp()),
         delay_(info.watermark_delay) {}
 
   void set_options(Options options) { options_ = options; }
+  void set_delay(int64_t delay) { delay_ = delay; }
   void restore(Time watermark, Time newest) {
     watermark_ = watermark;
     newest_ = newest;
@@ -81,7 +82,7 @@ class StreamTime {
 };
 
 // A round of one step in which an object gets no rows.
-Batch rowless_round(const ObjectInfo& object, const Step& step);
+Batch rowless_round(const RelationInfo& object, const Step& step);
 
 // Rows with the hidden column `arrival_time` after their own.
 Rows with_arrival_time(Rows rows, int64_t now);

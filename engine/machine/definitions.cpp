@@ -1,218 +1,199 @@
 #include <algorithm>
-#include <set>
 
-#include "common/limits.h"
-#include "engine/connectors/delivery.h"
-#include "engine/connectors/source_pump.h"
-#include "engine/durability/durability.h"
 #include "engine/machine/object_options.h"
+#include "engine/machine/state_machine.h"
 #include "engine/queries/query.h"
-#include "engine/sessions/database.h"
-#include "engine/sessions/system_tables.h"
+#include "engine/queries/query_graph.h"
 
-// The part of Database that finds, adds, replaces and drops objects.
+// The part of StateMachine that adds, alters, replaces and drops objects.
 namespace weir {
 namespace {
 
-using Outcome = entry::FinishQuery::Outcome;
+using Start = entry::Define::Start;
 
-SqlError gone(const ObjectInfo& info, std::string_view how = "dropped") {
-  return {sqlstate::kUndefinedTable, "{} \"{}\" has been {}", kind_name(info.kind), info.name, how};
+bool changes_plan(const Object& running, const ObjectInfo& next) {
+  return running.info->as<QueryInfo>()->plan != next.as<QueryInfo>()->plan;
+}
+
+std::optional<Position> pause_of(const ObjectInfo& info) {
+  return info.as<QueryInfo>() ? info.as<QueryInfo>()->paused_at : std::nullopt;
 }
 
 }  // namespace
 
-Object::Object(std::shared_ptr<const ObjectInfo> description) : IntakeTarget{std::move(description)} {}
-Object::~Object() = default;
-
-void Object::stop_reading() {
-  pump.reset();
-  feed.reset();
+void StateMachine::add_draft(const ObjectPtr& draft) {
+  drafts_.push_back(draft);
+  if (draft->query) by_query_[draft->query->id()] = draft;
+  follow_info(*draft);
 }
 
-void Object::stop() {
-  stop_reading();
-  delivery.reset();
-  query.reset();
+void StateMachine::discard_draft(const ObjectPtr& draft) {
+  if (std::erase(drafts_, draft) > 0) retire(*draft, "dropped");
 }
 
-bool Object::has_reached(Position position) const { return !query || query->has_reached(position); }
+void StateMachine::apply(const entry::Prepare& /*prepare*/) { is_prepared_ = true; }
 
-bool Object::is_readable_at(Position position) const {
-  return !query || query->has_reached(std::min(position, query->stalled_at()));
-}
+void StateMachine::apply(const entry::Abandon& /*abandon*/) { is_prepared_ = false; }
 
-void Database::add_system_objects() {
-  for (ObjectInfo& info : system_tables()) {
-    const ObjectPtr table = make_object(std::move(info), {.id = new_id()}, false);
-    objects_[table->info->name] = table;
+std::vector<ObjectPtr> StateMachine::exchanged_by(const entry::Define& define) const {
+  std::vector<ObjectPtr> exchanged;
+  std::map<ObjectId, ObjectPtr> latest;  // a transaction may replace one object twice
+  for (const Start& start : define.starts) {
+    const ObjectPtr draft = find_query(start.query);
+    const ObjectPtr earlier = std::exchange(latest[draft->info->id], draft);
+    if (start.kind == Start::Kind::New) continue;
+    exchanged.insert(exchanged.end(), {draft, earlier ? earlier : find(draft->info->id)});
   }
-  const ObjectPtr rejected = make_object(Rejections::stream_info(), {.id = new_id()}, true);
-  rejected->channel->set_retention({.rows = limits::kRejectedRows});
-  objects_[rejected->info->name] = rejected;
-}
-
-std::shared_ptr<const ObjectInfo> Database::find(const std::string& name) const {
-  const auto found = objects_.find(name);
-  return found == objects_.end() ? nullptr : found->second->info;
-}
-
-std::vector<std::string> Database::names() const {
-  std::vector<std::string> names;
-  names.reserve(objects_.size());
-  for (const auto& [name, object] : objects_) names.push_back(name);
-  return names;
-}
-
-ObjectPtr Database::object_of(const ObjectInfo& info) const {
-  const auto found = objects_.find(info.name);
-  if (found == objects_.end() || found->second->info->id != info.id) throw gone(info);
-  return found->second;
-}
-
-std::vector<ObjectPtr> Database::objects_in_order() const {
-  std::vector<ObjectPtr> ordered;
-  std::set<const Object*> seen;
-  const std::function<void(const ObjectPtr&)> visit = [&](const ObjectPtr& object) {
-    if (object->is_provisional || !seen.insert(object.get()).second) return;
-    for (const std::string& name : object->dependencies) visit(objects_.at(name));
-    ordered.push_back(object);
-  };
-  for (const auto& [name, object] : objects_) visit(object);
-  return ordered;
-}
-
-std::vector<ObjectPtr> Database::dependants_of(const std::string& name) const {
-  std::vector<ObjectPtr> dependants;
-  for (const auto& [_, object] : objects_) {
-    if (std::ranges::count(object->dependencies, name) > 0) dependants.push_back(object);
+  for (const ObjectInfo& info : define.put) {
+    const ObjectPtr running = info.as<QueryInfo>() ? find_query(info.as<QueryInfo>()->id) : nullptr;
+    if (running && changes_plan(*running, info)) exchanged.push_back(running);
   }
-  return dependants;
+  return exchanged;
 }
 
-ObjectPtr Database::make_object(ObjectInfo info, Definition definition, bool has_steps) {
-  info.id = definition.id;
-  info.definition = definition.text;
-  info.defined_at = definition.planned_at;
-  next_id_ = std::max(next_id_, definition.id + 1);
-  auto object = std::make_shared<Object>(std::make_shared<const ObjectInfo>(std::move(info)));
-  object->definition = std::move(definition);
-  if (!has_steps) return object;
-  object->channel = std::make_unique<Channel>(object->info, blocks(), [this] { return now(); });
-  if (object->info->is_stream && object->info->is_base()) object->time.emplace(*object->info);
-  return object;
-}
-
-void Database::add(const ObjectPtr& object) {
-  if (!object->is_provisional) log(entry::Define{object->definition});
-  if (const ObjectPtr old = std::exchange(objects_[object->info->name], object))
-    retire(*old, gone(*old->info, "replaced"));
-  if (object->is_provisional) return;
-  // Its connector has been at work since before it was added.
-  for (const entry::Loss& loss : object->losses) log(loss);
-  count_error_rows();
-}
-
-void Database::amend(Object& object, const Amendments& amendments) {
-  const Amendments& before = object.definition.amendments;
-  if (durability_ &&
-      (amendments.columns.size() != before.columns.size() || amendments.paused_at != before.paused_at))
-    durability_->let_go_of(object);
-  const Position position = log(entry::Amend{object.info->name, amendments});
-  // The steps that RESUME releases stand at earlier positions.
-  if (durability_ && !is_recovering_ && before.paused_at) barrier_ = position;
-  apply_amendments(*this, object, amendments);
-  if (object.channel) count_table(object);
-  access_changes_.notify();
-}
-
-void Database::drop(const ObjectPtr& object) {
-  if (object->is_dropped) return;
-  if (!object->is_provisional) log(entry::Drop{object->info->name});
-  drop_unlogged(object);
-}
-
-void Database::drop_unlogged(const ObjectPtr& object) {
-  if (object->is_dropped) return;
-  if (activation_ && (activation_->fresh == object || activation_->old == object))
-    finish_query(Outcome::Abandoned);
-  const std::string name = object->info->name;
-  // One that was to replace another is not in the catalog.
-  const auto listed = objects_.find(name);
-  if (listed != objects_.end() && listed->second == object) {
-    for (const ObjectPtr& dependant : dependants_of(name)) drop_unlogged(dependant);
-    objects_.erase(name);
+void StateMachine::apply(const entry::Define& define, Position round, int64_t /*time*/) {
+  Catalog::Changes changes;
+  for (const ObjectId id : define.dropped) changes[id] = nullptr;
+  for (const ObjectInfo& info : define.put) {
+    if (const InfoPtr listed = as_listed(info)) changes[listed->id] = listed;
   }
-  retire(*object, gone(*object->info));
-}
+  catalog_.apply(changes);
 
-void Database::retire(Object& object, const SqlError& reason) {
-  if (durability_) durability_->let_go_of(object);
-  object.is_dropped = true;
-  object.stop();
-  count_table(object);
-  if (object.channel) object.channel->fail(reason);
-  access_changes_.notify();
-}
-
-bool Database::can_begin_query() const { return !activation_ && !(durability_ && durability_->is_saving()); }
-
-void Database::begin_query(const ObjectPtr& fresh) {
-  WEIR_ASSERT(!activation_);
-  const auto listed = objects_.find(fresh->info->name);
-  const ObjectPtr old = listed == objects_.end() || listed->second == fresh ? nullptr : listed->second;
-  activation_ = {fresh, old, log(entry::BeginQuery{fresh->definition})};
-  for (const ObjectPtr& object : {fresh, old}) {
-    if (object)
-      object->query->hold(activation_->at, old ? Query::HoldFor::Replacement : Query::HoldFor::Creation);
-  }
-}
-
-void Database::finish_query(Outcome outcome) {
-  const Activation activation = *std::exchange(activation_, std::nullopt);
-  const auto& [fresh, old, at] = activation;
-  if (durability_) durability_->let_go_of(*fresh);
-  const Position position = log(entry::FinishQuery{outcome});
-  if (old && outcome != Outcome::Abandoned) {
-    fresh->definition.amendments.grants = old->grants();
-    // The step that a swap makes stands at the earlier position.
-    if (durability_ && !is_recovering_) barrier_ = position;
-  }
-  if (outcome == Outcome::Swapped) {
-    swap_query(activation);
-  } else if (outcome == Outcome::Added) {
-    if (old) {
-      fresh->losses = std::move(old->losses);
-      retire(*old, gone(*old->info, "replaced"));
+  for (const auto& [id, info] : changes) {
+    if (!info || !holds_rows(*info)) continue;
+    if (const auto* query = info->as<QueryInfo>()) {
+      if (Object& running = *by_query_.at(query->id); changes_plan(running, *info))
+        change_plan(running, info);
+    } else if (!objects_.contains(id)) {
+      const auto draft =
+          std::ranges::find(drafts_, id, [](const ObjectPtr& other) { return other->info->id; });
+      add(draft == drafts_.end() ? std::make_shared<Object>(runtime_, info) : ObjectPtr(*draft));
     }
-    fresh->is_provisional = false;
-    objects_[fresh->info->name] = fresh;
   }
-  for (const ObjectPtr& object : {fresh, old}) {
-    if (object && object->query) object->query->let_go();
+  for (const Start& start : define.starts) start_query(start, round);
+  is_prepared_ &= define.starts.empty();
+
+  // Their queries go first, so that each one's subscribers hear of that object and not of one that it reads.
+  std::vector<ObjectPtr> dropped;
+  for (const ObjectId id : define.dropped) {
+    if (auto node = objects_.extract(id)) stop(*dropped.emplace_back(std::move(node.mapped())));
+  }
+  for (const ObjectPtr& object : dropped) retire(*object, "dropped");
+  for (const auto& [id, info] : changes) {
+    if (const ObjectPtr object = find(id)) redefine(*object, info);
+  }
+  runtime_.catalog_changes.notify();
+}
+
+// A built-in table has this build's columns, whichever build wrote the entry.
+InfoPtr StateMachine::as_listed(const ObjectInfo& info) {
+  note_id(info.id);
+  if (const auto* query = info.as<QueryInfo>()) note_id(query->id);
+  if (!info.is_system) return std::make_shared<const ObjectInfo>(info);
+  const InfoPtr built_in = catalog_.find(info.schema_id, info.own_name);
+  if (!built_in) return nullptr;
+  ObjectInfo listed = *built_in;
+  listed.version = info.version;
+  listed.grants = info.grants;
+  listed.comment = info.comment;
+  return std::make_shared<const ObjectInfo>(std::move(listed));
+}
+
+void StateMachine::add(const ObjectPtr& object) {
+  std::erase(drafts_, object);
+  object->life = Object::Life::Committed;
+  objects_[object->info->id] = object;
+  if (object->query) by_query_[object->query->id()] = object;
+}
+
+void StateMachine::start_query(const Start& start, Position round) {
+  note_id(start.query);
+  const ObjectPtr draft = by_query_.at(start.query);
+  const ObjectPtr old = find(draft->info->id);
+  if (start.kind != Start::Kind::New)
+    return swap_query(old, draft, start.kind == Start::Kind::CatchUp, round);
+  if (old) {
+    draft->notes.losses = std::move(old->notes.losses);
+    retire(*old, "replaced");
+  }
+  if (draft->channel) draft->channel->number_from(start.first_position);
+  add(draft);
+}
+
+void StateMachine::swap_query(const ObjectPtr& old, const ObjectPtr& draft, bool catches_up, Position round) {
+  stop(*old);
+  old->info = draft->info;
+  old->query = std::move(draft->query);
+  by_query_[old->query->id()] = old;
+  old->channel->redefine(old->info);
+  apply_options(runtime_, *old);
+  old->channel->take_over_from(*draft->channel, round);
+  if (catches_up && old->info->is_stream) old->channel->catch_up_with(*draft->channel, round);
+  old->query->redirect(*old->channel);
+  // Later drafts of its transaction have the new contents already, so they miss that step.
+  for (const Follower* follower : std::vector(draft->channel->followers())) {
+    if (Query* reader = follower->query(); reader && reader->id() != 0) reader->move_input(*draft, old);
+  }
+  std::erase(drafts_, draft);
+  retire(*draft, "replaced");
+}
+
+// The new plan has the old one's operators, so the query goes on as it would after a restart.
+void StateMachine::change_plan(Object& object, InfoPtr info) {
+  runtime_.storage->before_change(info->id);
+  const std::vector<ObjectPtr> inputs = object.query->inputs();
+  NamedFiles files;
+  ByteWriter operators;
+  object.query->hold(runtime_.last_position - 1, false);
+  const saved::Query saved = object.query->save(files);
+  if (!saved.failure) object.query->save_operators(operators);
+  object.query.reset();
+
+  object.info = std::move(info);
+  if (object.channel) object.channel->redefine(object.info);
+  object.query = std::make_unique<Query>(runtime_, object, inputs, saved, files);
+  if (saved.failure) return;
+  object.query->restore_operators([&](const auto& get) {
+    ByteReader in(operators.bytes());
+    get(in);
+  });
+}
+
+void StateMachine::redefine(Object& object, InfoPtr info) {
+  const InfoPtr before = std::exchange(object.info, std::move(info));
+  const bool keeps_layout = have_same_layout(*before, *object.info);
+  if (!keeps_layout || pause_of(*before) != pause_of(*object.info))
+    runtime_.storage->before_change(before->id);
+  if (!keeps_layout) object.source.reset();
+  if (object.channel) object.channel->redefine(object.info);
+  follow_info(object);
+  count_table(object);
+}
+
+void StateMachine::follow_info(Object& object) {
+  if (object.time) object.time->set_delay(object.info->watermark_delay);
+  apply_options(runtime_, object);
+  if (object.query) {
+    object.query->follow(*object.info);
+  } else if (object.channel) {
+    refresh_downstream_of(*object.channel);
   }
 }
 
-void Database::swap_query(const Activation& activation) {
-  const auto& [fresh, old, at] = activation;
-  for (const auto& [dependant, info] : replan_dependants(*this, *fresh->info))
-    dependant->info = std::make_shared<const ObjectInfo>(info);
-  ObjectInfo info = *fresh->info;
-  info.id = fresh->definition.id = old->info->id;
-  old->info = std::make_shared<const ObjectInfo>(std::move(info));
-  old->definition = fresh->definition;
-  old->options = fresh->options;
-  old->dependencies = fresh->dependencies;
-  old->reads = fresh->reads;
-  old->zone = fresh->zone;
-  old->outdated_rules = fresh->outdated_rules;
-  old->query = std::move(fresh->query);
-  old->channel->redefine(old->info);
-  apply_options(*this, *old);
-  old->channel->take_over_from(*fresh->channel, at);
-  old->query->redirect(*old->channel);
-  fresh->delivery.reset();
-  fresh->is_dropped = true;
+void StateMachine::stop(Object& object) {
+  runtime_.storage->before_change(object.info->id);
+  if (!object.query) return;
+  by_query_.erase(object.query->id());
+  object.query.reset();
+}
+
+void StateMachine::retire(Object& object, std::string_view how) {
+  stop(object);
+  object.life = Object::Life::Dropped;
+  count_table(object);
+  if (!object.channel) return;
+  object.channel->fail({sqlstate::kUndefinedTable, "{} \"{}\" has been {}", kind_name(object.info->kind),
+                        object.info->name, how});
 }
 
 }  // namespace weir

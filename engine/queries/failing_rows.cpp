@@ -2,29 +2,7 @@
 
 #include <algorithm>
 
-#include "common/encoding/fields.h"
-#include "engine/durability/entries.h"
-
 namespace weir {
-namespace {
-
-struct SavedNews {
-  static auto fields(auto& self) { return std::tie(self.round, self.input, self.error, self.is_ignored); }
-
-  RoundId round = kBackfill;
-  std::optional<uint64_t> input;
-  std::optional<entry::Failure> error;  // with its context for an object
-  bool is_ignored = false;
-};
-
-struct SavedFailingRows {
-  static auto fields(auto& self) { return std::tie(self.counts, self.news); }
-
-  std::map<std::string, int64_t> counts;
-  std::vector<SavedNews> news;  // what holds already is that of kBackfill
-};
-
-}  // namespace
 
 void FailingRows::inherit(RoundId from, size_t input, const std::optional<SqlError>& error) {
   news_.emplace(from, News{input, error});
@@ -75,7 +53,7 @@ void FailingRows::choose_error() {
   } else if (!counts_.empty() && !is_ignored_) {
     constexpr size_t kCodeBytes = 5;
     const std::string& key = counts_.begin()->first;
-    error_ = entry::Failure{.code = key.substr(0, kCodeBytes), .message = key.substr(kCodeBytes)}.error();
+    error_ = entry::Error{.code = key.substr(0, kCodeBytes), .message = key.substr(kCodeBytes)}.error();
     error_->hint = "Mend or delete the table's row.";
     if (view_.empty()) return;
     error_->hint += fmt::format(" With the option on_error = 'ignore', \"{}\" leaves it out.", view_);
@@ -83,26 +61,22 @@ void FailingRows::choose_error() {
   }
 }
 
-void FailingRows::save(ByteWriter& out, RoundId last) const {
-  SavedFailingRows saved{counts_, {{.is_ignored = is_ignored_}}};
+saved::FailingRows FailingRows::save(RoundId last) const {
+  saved::FailingRows saved{counts_, {{.is_ignored = is_ignored_}}};
   for (const auto& [input, error] : inherited_)
-    saved.news.push_back({kBackfill, input, entry::Failure::of(error.context, error)});
+    saved.news.push_back({kBackfill, input, entry::Error::of(error)});
   for (const auto& [round, news] : news_) {
     if (round > last) break;
-    SavedNews& copy = saved.news.emplace_back(SavedNews{round, news.input, std::nullopt, news.is_ignored});
-    if (news.error) copy.error = entry::Failure::of(news.error->context, *news.error);
+    saved.news.push_back({round, news.input, std::nullopt, news.is_ignored});
+    if (news.error) saved.news.back().error = entry::Error::of(*news.error);
   }
-  put_fields(out, saved);
+  return saved;
 }
 
-void FailingRows::restore(ByteReader& in) {
-  const auto saved = get_fields<SavedFailingRows>(in);
+void FailingRows::restore(const saved::FailingRows& saved) {
   for (const auto& [key, rows] : saved.counts) add(key, rows);
-  for (const auto& [round, input, error, is_ignored] : saved.news) {
-    News news{input, std::nullopt, is_ignored};
-    if (error) news.error = error->error().with_context(error->object);
-    news_.emplace(round, std::move(news));
-  }
+  for (const auto& [round, input, error, is_ignored] : saved.news)
+    news_.emplace(round, News{input, error ? std::optional(error->error()) : std::nullopt, is_ignored});
   finish_round(kBackfill);
 }
 

@@ -6,6 +6,7 @@
 
 #include "common/encoding/bytes.h"
 #include "engine/channels/outlet.h"
+#include "engine/entries/saved.h"
 
 namespace weir {
 
@@ -18,6 +19,10 @@ class FailingRows {
   // `view` is the query's name, or empty for one that is no object's.
   explicit FailingRows(std::string view) : view_(std::move(view)) {}
 
+  void rename(std::string view) {
+    view_ = std::move(view);
+    choose_error();
+  }
   // Such a row has come or gone in the query's own operators.
   void count(const SqlError& error, int diff) { changes_[std::string(error.code) + error.message] += diff; }
   void inherit(RoundId from, size_t input, const std::optional<SqlError>& error);
@@ -26,12 +31,11 @@ class FailingRows {
 
   // That of one of them.
   const std::optional<SqlError>& error() const { return error_; }
-  bool empty() const { return counts_.empty() && inherited_.empty() && news_.empty(); }
   size_t bytes() const { return bytes_; }
 
   // With the news up to round `last`.
-  void save(ByteWriter& out, RoundId last) const;
-  void restore(ByteReader& in);
+  saved::FailingRows save(RoundId last) const;
+  void restore(const saved::FailingRows& saved);
 
  private:
   struct News {

@@ -4,36 +4,42 @@
 
 #include "engine/intake/intake.h"
 #include "engine/queries/decoding_pool.h"
+#include "engine/queries/log_requests.h"
 #include "engine/runtime/progress_meter.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {
 
 // Reads some of a stream's columns from its source, which converts no more than they need.
-class ColumnsReader {
- public:
-  ColumnsReader(const Object& stream, const std::vector<size_t>& ordinals) {
-    const PartialCompletion part(stream.source_to_rows, ordinals);
-    reader = stream.source->open(part.needed);
-    intake = std::make_unique<Intake>(stream, part.completion, ordinals, FunctionContext{stream.zone});
-  }
+struct ColumnsReader {
+  ColumnsReader(const BoundSource& bound, const IntakeTarget& stream, const std::vector<size_t>& ordinals)
+      : source(bound.source),
+        part(bound.completion, ordinals),
+        reader(source->open(part.needed)),
+        intake(std::make_unique<Intake>(stream, part.completion, ordinals,
+                                        FunctionContext{stream.info->zone})) {}
 
+  std::shared_ptr<const Source> source;
+  PartialCompletion part;
   std::unique_ptr<SourceReader> reader;
   std::unique_ptr<Intake> intake;
 };
 
 class FiniteHistory final : public HistoryReader {
  public:
-  FiniteHistory(Database& database, ObjectPtr stream, const SnapshotRequest& request)
-      : database_(database),
+  FiniteHistory(Runtime& runtime, ObjectPtr stream, const SnapshotRequest& request)
+      : runtime_(runtime),
         stream_(std::move(stream)),
         notices_(request.notices),
         meter_(request.meter),
-        alarm_(database.alarms(), request.wake),
+        alarm_(runtime.alarms, request.wake),
         time_(*stream_->time) {
     std::vector<size_t> ordinals = request.input().ordinals;
-    const ObjectInfo& info = *stream_->info;
+    const ObjectInfo& info = *known_.info;
+    if (!have_same_layout(info, *request.input().object)) {
+      throw SqlError(sqlstate::kSerializationFailure, "stream \"{}\" has been altered meanwhile", info.name)
+          .with_hint("Run the statement again.");
+    }
     needs_arrival_time_ = !ordinals.empty() && info.columns[ordinals.back()].hidden;
     if (needs_arrival_time_) ordinals.pop_back();
     wanted_columns_ = ordinals.size();
@@ -41,8 +47,8 @@ class FiniteHistory final : public HistoryReader {
       time_index_ = std::ranges::find(ordinals, *info.time_column) - ordinals.begin();
       if (time_index_ == ordinals.size()) ordinals.push_back(*info.time_column);
     }
-    source_.emplace(*stream_, ordinals);
-    if (database.scheduler().threads() > 1) pool_.emplace(database.scheduler(), request.wake);
+    source_.emplace(source_of(runtime, *stream_), known_, ordinals);
+    if (runtime.scheduler.threads() > 1) pool_.emplace(runtime.scheduler, request.wake);
     // Each file's rows have positions of their own, apart from the log's and from other files'.
     constexpr int kRowBits = 40;
     constexpr uint64_t kFiles = (uint64_t{1} << 15) - 1;
@@ -52,7 +58,7 @@ class FiniteHistory final : public HistoryReader {
   // Reads what `next` will give.
   bool read_ahead() {
     if (std::exchange(has_read_ahead_, true)) return true;
-    decoded_ = source_->reader->read(database_.batch_rows(), database_.now());
+    decoded_ = source_->reader->read(runtime_.batch_rows(), runtime_.now());
     if (pool_) pool_->read_ahead_of(*source_->reader);
     if (!decoded_ || !decoded_->is_empty()) return true;
     has_read_ahead_ = false;
@@ -67,20 +73,19 @@ class FiniteHistory final : public HistoryReader {
     if (!decoded_) return end();
     rows_read_ += decoded_->rows.count;
     if (const auto meter = meter_.lock())
-      meter->update(stream_->info->name, rows_read_, source_->reader.get(), database_.now());
-    Screened screened = source_->intake->screen(std::move(*decoded_), database_.now());
+      meter->update(stream_->info->name, rows_read_, source_->reader.get(), runtime_.now());
+    Screened screened = source_->intake->screen(std::move(*decoded_), runtime_.now());
     ignored_rows_ += screened.refusals.size();
-    Rows rows = stream_->ignores_bad_rows
-                    ? std::move(screened).divert(stream_->info->name, database_.rejections())
-                    : std::move(screened).all_or_nothing();
+    Rows rows = stream_->ignores_bad_rows ? std::move(screened).divert(*stream_->info, runtime_.rejections)
+                                          : std::move(screened).all_or_nothing();
     if (rows.count == 0)
       return rowless(Step::progress({time_.newest(), next_position_++}, time_.watermark()));
 
     const ColumnPtr times = time_index_ ? rows.columns[*time_index_] : nullptr;
     rows.columns.resize(wanted_columns_);
-    if (needs_arrival_time_) rows = with_arrival_time(std::move(rows), stream_->definition.created_at);
+    if (needs_arrival_time_) rows = with_arrival_time(std::move(rows), known_.info->created_at);
     const Position first = std::exchange(next_position_, next_position_ + rows.count);
-    const int64_t clock = times ? opened_at_ : stream_->definition.created_at;
+    const int64_t clock = times ? opened_at_ : known_.info->created_at;
     return time_.stamp(std::move(rows), times.get(), first, clock, true,
                        time_.credible_times(times, clock).get());
   }
@@ -89,21 +94,22 @@ class FiniteHistory final : public HistoryReader {
   Batch end() {
     std::ranges::move(source_->reader->notices(), std::back_inserter(notices_));
     if (ignored_rows_ > 0) notices_.push_back(ignored_rows_notice(stream_->info->name, ignored_rows_));
-    if (const auto count = static_cast<int64_t>(ignored_rows_); count > stream_->error_rows)
-      database_.set_error_rows(*stream_, count);
+    if (const auto count = static_cast<int64_t>(ignored_rows_); count > stream_->notes.error_rows)
+      runtime_.writer->set_error_rows(*stream_, count);
     source_.reset();
     return rowless(time_.end({time_.newest(), next_position_}));
   }
 
-  Batch rowless(const Step& step) const { return rowless_round(*stream_->info, step); }
+  Batch rowless(const Step& step) const { return rowless_round(*known_.info, step); }
 
-  Database& database_;
+  Runtime& runtime_;
   ObjectPtr stream_;
+  const IntakeTarget known_ = *stream_;  // as it was before any ALTER
   std::vector<Notice>& notices_;
   std::weak_ptr<ProgressMeter> meter_;
   Alarm alarm_;
   StreamTime time_;
-  const int64_t opened_at_ = database_.now();
+  const int64_t opened_at_ = runtime_.now();
   std::optional<ColumnsReader> source_;
   std::optional<DecodingPool> pool_;
   std::optional<Decoded> decoded_;
@@ -116,71 +122,12 @@ class FiniteHistory final : public HistoryReader {
   size_t ignored_rows_ = 0;
 };
 
-class Pump {
- public:
-  Pump(Database& database, Object& stream)
-      : database_(database),
-        stream_(stream),
-        source_(stream, target_ordinals(*stream.info, {})),
-        alarm_(database.alarms(), [this] { chore_.wake(); }),
-        chore_(database.scheduler(), Placement::Host, [this] { return work(); }) {
-    source_.reader->seek(stream.source_offset);
-    chore_.wake();
-  }
-
- private:
-  size_t work() noexcept {
-    try {
-      return read_once() ? database_.cost_of_reading(database_.batch_rows()) : 0;
-    } catch (...) {
-      stream_.channel->fail(current_error());
-      return 0;
-    }
-  }
-
-  bool read_once() {
-    if (stream_.channel->is_finished() || stream_.channel->failure()) return false;
-    if (database_.is_congested(stream_)) {
-      database_.progress().add(waker_);
-      return false;
-    }
-    if (!database_.has_disk_room()) {
-      alarm_.set(database_.now() + kMicrosPerSecond);
-      return false;
-    }
-    std::optional<Decoded> decoded = source_.reader->read(database_.batch_rows(), database_.now());
-    if (!decoded) {
-      database_.end_stream(stream_);
-      return false;
-    }
-    if (decoded->is_empty()) {
-      alarm_.set(source_.reader->next_due());
-      return false;
-    }
-    Screened screened = source_.intake->screen(std::move(*decoded), database_.now());
-    database_.append_rows(stream_, std::move(screened).divert(stream_.info->name, database_.rejections()));
-    database_.note_source_offset(stream_, source_.reader->offset());
-    return true;
-  }
-
-  Database& database_;
-  Object& stream_;
-  ColumnsReader source_;
-  Alarm alarm_;
-  Waker waker_ = make_waker([this] { chore_.wake(); });
-  Chore chore_;
-};
-
 }  // namespace
 
-Snapshot read_finite_source(Database& database, ObjectPtr stream, const SnapshotRequest& request) {
-  auto history = std::make_unique<FiniteHistory>(database, std::move(stream), request);
+Snapshot read_finite_source(Runtime& runtime, ObjectPtr stream, const SnapshotRequest& request) {
+  auto history = std::make_unique<FiniteHistory>(runtime, std::move(stream), request);
   const auto is_ready = [&reader = *history] { return reader.read_ahead(); };
   return {.history = std::move(history), .is_history_ready = is_ready};
-}
-
-std::shared_ptr<void> start_pump(Database& database, Object& stream) {
-  return std::make_shared<Pump>(database, stream);
 }
 
 Notice ignored_rows_notice(const std::string& object, size_t count) {

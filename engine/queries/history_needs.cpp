@@ -137,7 +137,7 @@ Time earliest_needed(const HistoryNeed& need, Time present) {
 // Shows the steps of retained rows from that time on, oldest first, until `is_enough`. Returns whether it
 // was.
 bool scan_rows(const Object& stream, Time earliest, const std::function<bool(const Step&)>& is_enough) {
-  const auto reader = stream.channel->history().read({[](size_t, size_t) { return false; }, earliest});
+  const auto reader = stream.channel->read_history({}, earliest);
   while (const std::optional<Batch> batch = reader->next()) {
     for (const StepIndex index : *batch->steps) {
       if (const Step& step = (*batch->timeline)[index]; step.time >= earliest && is_enough(step)) return true;

@@ -53,12 +53,12 @@ void Inbox::store_tail(Line& line, BlockStore& store) {
   uint64_t steps = 0;
   for (auto entry = first; entry != line.entries.end(); ++entry) {
     steps += parts.emplace_back(std::get<Batch>(entry->content)).timeline->size();
-    stored.ends.push_back({entry->id, steps});
+    stored.ends.emplace_back(entry->id, steps);
     count(*entry, -1);
   }
   const Batch batch = concatenate(parts);
   stored.block = std::make_shared<StoredBlock>(StoredBlock{batch});
-  store.write(stored.block, shelf_);
+  store.write(stored.block, open_file_);
   *first = {first->id, batch.size(), std::exchange(line.to_store_bytes, 0), std::move(stored)};
   count(*first, 1);
   line.entries.erase(first + 1, line.entries.end());
@@ -69,8 +69,8 @@ void Inbox::load_first(Line& line, const BlockStore& store) {
   const auto& [block, ends] = std::get<Stored>(entry.content);
   const Batch batch = store.load(*block);
   for (size_t i = ends.size(); i-- > 0;) {
-    const Batch round = batch.slice_steps(i == 0 ? 0 : ends[i - 1].step, ends[i].step);
-    count(line.entries.emplace_front(Entry{ends[i].round, round.size(), entry.bytes / ends.size(), round}),
+    const Batch round = batch.slice_steps(i == 0 ? 0 : ends[i - 1].second, ends[i].second);
+    count(line.entries.emplace_front(Entry{ends[i].first, round.size(), entry.bytes / ends.size(), round}),
           1);
   }
 }
@@ -108,48 +108,32 @@ void Inbox::clear() {
   stored_bytes_ = 0;
 }
 
-SaveState Inbox::capture(RoundId last) const {
-  struct Captured {
-    std::array<uint64_t, 3> input_rows_bytes;
-    std::vector<Stored::End> ends;
-    StoredBlock block;
-  };
-  std::vector<Captured> all;
+std::vector<saved::WaitingRounds> Inbox::save(RoundId last, NamedFiles& named) const {
+  std::vector<saved::WaitingRounds> all;
   for (size_t input = 0; input < lines_.size(); ++input) {
     for (const Entry& entry : lines_[input].entries) {
       if (entry.id > last) break;
-      Captured& captured = all.emplace_back(Captured{{input, entry.rows, entry.bytes}});
+      saved::WaitingRounds& rounds = all.emplace_back(saved::WaitingRounds{input, entry.rows, entry.bytes});
       if (const auto* stored = std::get_if<Stored>(&entry.content)) {
-        captured.block = *stored->block;
-        captured.ends = stored->ends;
-        std::erase_if(captured.ends, [&](Stored::End end) { return end.round > last; });
+        rounds.block = stored->block->save(named);
+        rounds.ends = stored->ends;
+        std::erase_if(rounds.ends, [&](const auto& end) { return end.first > last; });
       } else {
         const auto* matches = std::get_if<FilterIndex::Matches>(&entry.content);
         const Batch batch =
             matches ? thinned_round({matches, 1}, columns_, uses_time_) : std::get<Batch>(entry.content);
-        captured.block = {batch};
-        captured.ends = {{entry.id, batch.timeline->size()}};
+        rounds.block = {SavedBlock::Packed{batch}};
+        rounds.ends = {{entry.id, batch.timeline->size()}};
       }
     }
   }
-  return [all = std::move(all)](ByteWriter& out, NamedFiles& named) {
-    out.put<uint64_t>(all.size());
-    for (const Captured& captured : all) {
-      out.put(captured.input_rows_bytes);
-      out.put_vector(captured.ends);
-      captured.block.save(out, named);
-    }
-  };
+  return all;
 }
 
-void Inbox::restore(ByteReader& in, BlockStore& store, NamedFiles& named) {
-  for (size_t left = in.get_count(); left > 0; --left) {
-    const auto [input, rows, bytes] = in.get<std::array<uint64_t, 3>>();
-    Stored stored{.ends = in.get_vector<Stored::End>()};
-    stored.block = std::make_shared<StoredBlock>(store.restore(in, named));
-    count(
-        lines_.at(input).entries.emplace_back(Entry{stored.ends.at(0).round, rows, bytes, std::move(stored)}),
-        1);
+void Inbox::restore(const std::vector<saved::WaitingRounds>& saved, BlockStore* store, NamedFiles& named) {
+  for (const auto& [input, rows, bytes, ends, block] : saved) {
+    Stored stored{std::make_shared<StoredBlock>(store->restore(block, named)), ends};
+    count(lines_.at(input).entries.emplace_back(Entry{ends.at(0).first, rows, bytes, std::move(stored)}), 1);
   }
 }
 

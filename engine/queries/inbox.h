@@ -7,6 +7,7 @@
 
 #include "engine/channels/filter_index.h"
 #include "engine/channels/outlet.h"
+#include "engine/entries/saved.h"
 #include "executor/operators/query_host.h"
 #include "executor/scheduler/queue.h"
 #include "planner/logical/plan.h"
@@ -35,19 +36,14 @@ class Inbox {
   size_t memory_bytes() const { return stats_.bytes - stored_bytes_; }
 
   // Of the rounds up to `last`.
-  SaveState capture(RoundId last) const;
-  void restore(ByteReader& in, BlockStore& store, NamedFiles& named);
+  std::vector<saved::WaitingRounds> save(RoundId last, NamedFiles& named) const;
+  void restore(const std::vector<saved::WaitingRounds>& saved, BlockStore* store, NamedFiles& named);
 
  private:
   // Several rounds in one block.
   struct Stored {
-    struct End {
-      RoundId round;
-      uint64_t step;
-    };
-
     BlockPtr block;
-    std::vector<End> ends;
+    std::vector<std::pair<RoundId, uint64_t>> ends;  // of each round's steps
   };
 
   struct Entry {
@@ -71,7 +67,7 @@ class Inbox {
   std::vector<size_t> columns_;  // that the query needs of its first input
   bool uses_time_;
   std::vector<Line> lines_;
-  BlockStore::Shelf shelf_;
+  BlockStore::OpenFile open_file_;
   QueueStats stats_;
   size_t stored_bytes_ = 0;
 };

@@ -1,74 +1,64 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "common/options/secrets.h"
 #include "connectors/source.h"
 #include "engine/channels/channel.h"
-#include "engine/durability/entries.h"
+#include "engine/intake/connector_info.h"
 #include "engine/intake/intake.h"
-#include "engine/runtime/definition.h"
-#include "executor/scheduler/scheduler.h"
-#include "planner/planner.h"
+#include "engine/runtime/runtime.h"
 
 namespace weir {
 
-class Delivery;
-class FeedPump;
-class Query;
+// A connector that gives rows, with what makes whole rows of them.
+struct BoundSource {
+  std::shared_ptr<const Source> source;
+  RowExpressions completion;
+};
 
-// A stream, table, view or sink, with whatever runs for it.
+// What a stream, table, materialized view or sink holds, and the query that runs for it. The catalog says
+// what it is.
 struct Object : IntakeTarget {
-  explicit Object(std::shared_ptr<const ObjectInfo> description);
+  enum class Life : uint8_t {
+    Draft,  // its transaction has yet to commit, so the log knows nothing of it
+    Committed,
+    Dropped,
+  };
+
+  // It is empty, and its query has not started.
+  Object(Runtime& runtime, InfoPtr description);
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
   ~Object();
 
-  // A finite file is its stream's history, and is read by each query for itself.
-  bool is_read_on_demand() const { return source && !source->is_live(); }
+  bool is_read_on_demand() const { return weir::is_read_on_demand(*info); }
   // Whether it shows the effect of everything logged up to that position, or never will.
   bool has_reached(Position position) const;
-  // The same, or as much as a pause lets it show.
+  // Whether it shows as much of that as a pause lets it.
   bool is_readable_at(Position position) const;
-  const Grants& grants() const { return definition.amendments.grants; }
-  bool has_feed() const { return dynamic_cast<const FeedSource*>(source.get()) != nullptr; }
-  void stop_reading();
-  // Its source, its query and its delivery.
-  void stop();
-  Outlet& outlet() const { return sink ? *sink : *channel; }
+  Outlet& outlet() const { return output ? *output : *channel; }
 
-  Definition definition;
-  std::vector<Option> options;            // as in its CREATE
-  std::vector<std::string> dependencies;  // all that it needs
-  std::vector<std::string> reads;         // those that its query itself names
-  bool is_provisional = false;            // its CREATE has yet to finish, so the log knows nothing of it
-  bool is_dropped = false;
-  size_t counted_bytes = 0;  // of a table, against memory_limit
-
-  std::unique_ptr<Channel> channel;  // none for a plain view, or a sink that has no delivery
-  Time clock_logged_at = kNoTime;
-
-  Secrets secrets;              // among its connector's options
-  std::string connector_state;  // what its feed or its delivery has logged last
-  std::shared_ptr<const Source> source;
-  RowExpressions source_to_rows;  // from the columns that the source gives to whole rows
-  TimeZone zone;
-  std::string outdated_rules;  // what its query gets wrong, since an older version stored its state
-  bool ignores_bad_rows = false;
-  int64_t error_rows = 0;           // bad ones that it was given, or that its destination has refused
-  std::vector<entry::Loss> losses;  // until somebody clears them
-  int64_t source_offset = 0;
-  std::shared_ptr<void> pump;  // reads a generator
-  std::unique_ptr<FeedPump> feed;
-
-  std::unique_ptr<Outlet> sink;        // for one inside the process
-  std::unique_ptr<Delivery> delivery;  // for one outside
+  Life life = Life::Draft;
+  std::unique_ptr<Channel> channel;  // none for a system table, or a sink inside the process
+  std::unique_ptr<Outlet> output;    // for the latter
   std::unique_ptr<Query> query;
+  std::optional<BoundSource> source;  // once `source_of` has made it
+  saved::Notes notes;
+  Time clock_logged_at = kNoTime;
+  bool ignores_bad_rows = false;
+  size_t counted_bytes = 0;  // of a table, against memory_limit
 };
 
 using ObjectPtr = std::shared_ptr<Object>;
+
+// Whether an entry of the catalog has an Object. Plain views, functions and the like hold nothing.
+bool holds_rows(const ObjectInfo& info);
+
+// The connector of a stream or table, with these options; its source is null if they name none. Unless
+// `is_restored`, it throws for all that can be known at once, such as a missing file.
+BoundSource bind_source(Runtime& runtime, const ObjectInfo& info, RowExpressions completion,
+                        OptionReader& options, const Secrets& secrets, bool is_restored);
+// The same, with the options that the catalog has.
+BoundSource bind_source(Runtime& runtime, const ObjectInfo& info, bool is_restored);
+// It is made at its first use, so that a variable that is not set fails only what reads it.
+const BoundSource& source_of(Runtime& runtime, Object& object);
 
 }  // namespace weir

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "common/encoding/fields.h"
 #include "common/limits.h"
+#include "engine/queries/log_requests.h"
+#include "engine/queries/query_graph.h"
 #include "engine/queries/query_input.h"
-#include "engine/queries/snapshots.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {
@@ -16,68 +15,57 @@ constexpr size_t kCongestedBytes = 4 * limits::kMiB;
 // The most that a subscription may be behind, and with no disk to spill to, a backfill before writers wait.
 constexpr size_t kMostLagBytes = 256 * limits::kMiB;
 
-// All that is saved of a query besides its operators and its waiting rounds.
-struct SavedQuery {
-  static auto fields(auto& self) {
-    return std::tie(self.start, self.counters.rows_in, self.counters.rows_out, self.counters.late_rows,
-                    self.counters.rejected_rows, self.is_finished, self.failure, self.fingerprints);
-  }
-
-  Position start;
-  Query::Counters counters;
-  bool is_finished;
-  std::optional<entry::Failure> failure;
-  std::vector<std::string> fingerprints;
-};
-
 }  // namespace
 
-Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet& outlet)
-    : database_(database),
-      plan_(std::move(plan)),
+Query::Query(Runtime& runtime, Loaded loaded, const std::vector<ObjectPtr>& inputs, const Options& options,
+             Outlet& outlet)
+    : runtime_(runtime),
+      plan_(std::move(loaded.plan)),
       name_(options.name),
       zone_(options.zone),
       follows_log_(options.follows_log && !plan_.is_one_shot),
       accepts_cut_history_(options.accepts_cut_history),
-      planned_at_(options.definition ? options.definition->planned_at : 0),
+      id_(options.id),
       outlet_(&outlet),
       meter_(options.meter),
-      memory_(&database.memory().account()),
+      memory_(&runtime.memory),
       inbox_(plan_),
-      clock_(database, [this] { set_alarm(); }),
-      shedder_(database, *this, planned_at_),
-      failing_rows_(options.definition ? name_ : "") {
-  for (const plan::Input& input : plan_.inputs) {
-    ObjectPtr object = database.object_of(*input.object);
-    if (!options.is_restored) check_is_readable(*object, follows_log_, notices_);
+      clock_(runtime, [this] { set_alarm(); }),
+      shedder_(runtime, *this, permits_),
+      failing_rows_(id_ != 0 ? name_ : ""),
+      restore_error_(std::move(loaded.error)) {
+  for (const ObjectPtr& object : inputs) {
     reads_rejections_ |= object->query ? object->query->reads_rejections_ : object->info->is_system;
-    inputs_.push_back(
-        std::make_unique<QueryInput>(*this, inputs_.size(), std::move(object), options.reads_history));
+    inputs_.push_back(std::make_unique<QueryInput>(*this, inputs_.size(), object, options.reads_history));
   }
-  clock_.find_sources(plan_, inputs());
-  dataflow_ = std::make_unique<Dataflow>(
-      plan_, database.scheduler(), static_cast<QueryHost&>(*this),
-      Dataflow::Options{.functions = {zone_, database.new_seed()},
-                        .lanes = options.definition ? options.definition->lanes : database.lanes(),
-                        // A query that reads weir.rejected would feed on its own rejections for ever.
-                        .fails_on_row_error = plan_.is_one_shot || reads_rejections_});
-  if (!options.is_restored) start(options);
-  listing_ = database.queries().insert(database.queries().end(), this);
+  clock_.find_sources(plan_, inputs);
 }
 
-void Query::start(const Options& options) {
+void Query::make_dataflow() {
+  dataflow_ = std::make_unique<Dataflow>(
+      plan_, runtime_.scheduler, static_cast<QueryHost&>(*this),
+      Dataflow::Options{.functions = {zone_, runtime_.new_seed()},
+                        .lanes = runtime_.lanes(),
+                        // A query that reads weir.rejected would feed on its own rejections for ever.
+                        .fails_on_row_error = plan_.is_one_shot || reads_rejections_});
+}
+
+Query::Query(Runtime& runtime, plan::Plan plan, const std::vector<ObjectPtr>& inputs, const Options& options,
+             Outlet& outlet)
+    : Query(runtime, Loaded{std::move(plan)}, inputs, options, outlet) {
+  for (const ObjectPtr& object : inputs) check_is_readable(*object, follows_log_, notices_);
+  make_dataflow();
   // Its windows are to be as of now, even if no other query has had the clock logged lately.
+  start_ = kNever;
   if (plan_.uses_time || clock_.holds_newest_rows()) clock_.log_now();
-  start_ = database_.mark();
-  for (const auto& input : inputs_) input->try_snapshot(options.transaction, options.reader);
+  start_ = runtime.writer->catch_up();
+  state_ = State::Backfilling;
+  for (const auto& input : inputs_) input->try_snapshot(options.statement);
   wake();
 }
 
-Query::~Query() {
-  database_.queries().erase(listing_);
-  // Writers may have been waiting for it.
-  database_.progress().notify();
-}
+// Writers may have been waiting for it.
+Query::~Query() { runtime_.progress.notify(); }
 
 std::vector<ObjectPtr> Query::inputs() const {
   std::vector<ObjectPtr> objects;
@@ -92,33 +80,57 @@ void Query::wake() {
 }
 
 void Query::release() {
-  shed_rows_ = shed_rows();
+  counters_ = counters();
   dataflow_.reset();
   backfill_.reset();
+  unrestored_operators_ = {};
   charge_.set(0);
+  state_ = State::Released;
 }
 
 void Query::redirect(Outlet& outlet) {
   outlet_ = &outlet;
   if (failure_) outlet.fail(*failure_);
-  if (is_finished_) outlet.finish();
+  if (is_finished()) outlet.finish();
 }
 
-void Query::set_ignores_failing_rows(bool ignores) {
-  if (std::exchange(ignores_failing_rows_, ignores) == ignores) return;
-  failing_rows_.set_ignored(has_caught_up_ ? database_.last_position() : kBackfill, ignores);
+void Query::move_input(const Object& from, const ObjectPtr& to) {
+  for (const auto& input : inputs_) {
+    if (input->object.get() == &from) input->follow(to);
+  }
 }
 
-void Query::set_pause(std::optional<Position> position) {
-  paused_at_ = position.value_or(kNever);
-  take_skipped_round();
+void Query::follow(const ObjectInfo& object) {
+  failing_rows_.rename(name_ = object.name);
+  const Position paused_at = object.as<QueryInfo>()->paused_at.value_or(kNever);
+  if (is_paused() && paused_at == kNever) decided_at_ = runtime_.last_position;
+  paused_at_ = paused_at;
+  if (is_paused()) take_skipped_round();
   on_change();
 }
 
-void Query::hold(Position position, HoldFor purpose) {
+void Query::tune(const Tuning& tuning) {
+  if (tuning.may_shed) {
+    take_skipped_round();
+    permits_.require_after(runtime_.last_position);
+  }
+  shedder_.set_enabled(tuning.may_shed);
+  memory_.set_limit(tuning.memory_limit);
+  if (dataflow_) dataflow_->set_priority(tuning.priority);
+  if (std::exchange(ignores_failing_rows_, tuning.ignores_failing_rows) == tuning.ignores_failing_rows)
+    return;
+  failing_rows_.set_ignored(has_caught_up() ? runtime_.last_position : kBackfill, ignores_failing_rows_);
+}
+
+void Query::permit(const entry::Permit& permit) {
+  permits_.add(permit);
+  if (permit.decision) decided_at_ = runtime_.last_position;
+  wake();
+}
+
+void Query::hold(Position position, bool may_stop_early) {
   take_skipped_round();
-  hold_ = {position, purpose == HoldFor::Replacement,
-           purpose == HoldFor::Checkpoint && excused_bytes_ > kCongestedBytes};
+  hold_ = {position, may_stop_early && excused_bytes_ > kCongestedBytes};
 }
 
 void Query::let_go() {
@@ -126,18 +138,29 @@ void Query::let_go() {
   on_change();
 }
 
+void Query::set_draining(bool is_draining) {
+  if (std::exchange(is_draining_, is_draining) && !is_draining) runtime_.progress.notify();
+}
+
+bool Query::settle() {
+  take_skipped_round();
+  return has_reached(runtime_.last_position);
+}
+
 void Query::on_change() {
   refresh();
-  if (Channel* own = channel()) own->on_change();
+  if (const Channel* own = channel()) refresh_downstream_of(*own);
 }
 
 void Query::refresh() {
-  if (start_ == 0) return;
-  busy_since_ = database_.now();
-  stalled_at_ = paused_at_;
+  if (state_ == State::Restoring) return;
+  busy_since_ = runtime_.now();
+  obstacle_ = restore_error_;
+  stalled_at_ = obstacle_ ? 0 : paused_at_;
   for (const auto& input : inputs_) {
     if (const Query* upstream = input->object->query.get()) {
       stalled_at_ = std::min(stalled_at_, upstream->stalled_at_);
+      if (!obstacle_) obstacle_ = upstream->obstacle_;
       if (upstream->failure_ && is_live()) on_failure(*upstream->failure_);
     }
   }
@@ -145,12 +168,12 @@ void Query::refresh() {
   if (failure_) return;
   set_alarm();
   wake();
-  if (has_caught_up_) outlet_->on_progress();
-  database_.progress().notify();
+  if (has_caught_up()) outlet_->on_progress();
+  runtime_.progress.notify();
 }
 
 void Query::count_input(RoundId round, size_t rows) {
-  if (is_idle()) busy_since_ = database_.last_reading_of_clock();
+  if (is_idle()) busy_since_ = runtime_.last_reading_of_clock();
   counters_.rows_in += static_cast<int64_t>(rows);
   if (hold_ && round > hold_->at) hold_->later_rows += static_cast<int64_t>(rows);
 }
@@ -158,8 +181,8 @@ void Query::count_input(RoundId round, size_t rows) {
 void Query::deliver(RoundId round, size_t input, const Batch& batch) {
   skipped_.reset();
   shedder_.note_arrival(round);
-  if (inbox_.empty() || inputs_.size() > 1) dataflow_->has_input();
-  inbox_.add(round, input, batch, excused_bytes_ > kCongestedBytes ? database_.blocks() : nullptr);
+  if (dataflow_ && (inbox_.empty() || inputs_.size() > 1)) dataflow_->has_input();
+  inbox_.add(round, input, batch, excused_bytes_ > kCongestedBytes ? runtime_.storage->blocks() : nullptr);
   note_lag();
 }
 
@@ -180,12 +203,12 @@ void Query::deliver_matches(RoundId round, const Batch& batch, const FilterIndex
 }
 
 bool Query::needs_whole_rounds() const {
-  return (channel() && channel()->is_read_by_queries()) || (hold_ && hold_->fences) ||
-         excused_bytes_ > kCongestedBytes || shedder_.has_been_enabled();
+  return (channel() && channel()->is_read_by_queries()) || is_draining_ || !dataflow_ ||
+         excused_bytes_ > kCongestedBytes || permits_.are_needed();
 }
 
 void Query::take_skipped_round() {
-  if (!skipped_ || failure_ || is_finished_) return;
+  if (!skipped_ || state_ >= State::Finished) return;
   auto [round, step] = *skipped_;
   step.kind = StepKind::Other;
   reached_ = std::min(reached_, round - 1);
@@ -196,8 +219,8 @@ void Query::take_skipped_round() {
 size_t Query::excusable_bytes() const {
   const size_t bytes = inbox_.stats().bytes;
   if (stalled_at_ != kNever || !outlet_->has_room()) return bytes;
-  if (has_caught_up_ && (can_take_round() || (hold_ && !in_flight_.empty()))) return excused_bytes_;
-  return database_.blocks() ? bytes : std::min(bytes, kMostLagBytes);
+  if (has_caught_up() && (can_take_round() || (hold_ && !in_flight_.empty()))) return excused_bytes_;
+  return runtime_.storage->blocks() ? bytes : std::min(bytes, kMostLagBytes);
 }
 
 void Query::note_lag() {
@@ -205,25 +228,27 @@ void Query::note_lag() {
   update_charge();
   if (bytes >= kCongestedBytes) excused_bytes_ = excusable_bytes();
   const bool is_stalled = stalled_at_ != kNever;
-  if (planned_at_ == 0 && bytes > kMostLagBytes && (is_stalled || !outlet_->has_room())) {
+  if (id_ == 0 && bytes > kMostLagBytes && (is_stalled || !outlet_->has_room())) {
     on_failure(SqlError(sqlstate::kLimitExceeded, "the subscriber is more than {} MiB of input behind",
                         kMostLagBytes / limits::kMiB)
                    .with_hint("Read faster, or subscribe to a materialized view that has a retention."));
-  } else if (bytes > database_.limits().max_lag_bytes && bytes <= excusable_bytes()) {
+  } else if (bytes > runtime_.limits().max_lag_bytes && bytes <= excusable_bytes()) {
     on_failure(SqlError(sqlstate::kLimitExceeded, "\"{}\" is further behind than max_lag_bytes, {}", name_,
-                        size_text(database_.limits().max_lag_bytes))
+                        size_text(runtime_.limits().max_lag_bytes))
                    .with_hint("CREATE OR REPLACE rebuilds it from history."));
   }
 }
 
 bool Query::is_congested() const {
+  if (is_draining_) return true;
   const size_t bytes = inbox_.stats().bytes;
   const size_t allowed = shedder_.is_enabled() ? kMostLagBytes : kCongestedBytes;
   return bytes > allowed && bytes > excusable_bytes() + allowed;
 }
 
 void Query::update_charge() {
-  charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + outlet_->bytes() + failing_rows_.bytes());
+  charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + unrestored_operators_.size() + outlet_->bytes() +
+              failing_rows_.bytes());
 }
 
 size_t Query::own_bytes() {
@@ -232,14 +257,11 @@ size_t Query::own_bytes() {
   return used - std::min(used, inbox_.memory_bytes());
 }
 
-void Query::set_priority(int priority) {
-  if (dataflow_) dataflow_->set_priority(priority);
-}
-
 Position Query::last_allowed_round() const {
+  if (!dataflow_ || state_ == State::Restoring || runtime_.durable_through() < decided_at_) return 0;
   const Position held = !hold_ ? kNever : hold_->stops_at_once ? 0 : hold_->at;
-  const Position durable = outlet_->needs_durable_input() ? database_.durable_through() : kNever;
-  return std::min({held, paused_at_, durable < database_.barrier() ? 0 : durable});
+  const Position durable = outlet_->needs_durable_input() ? runtime_.durable_through() : kNever;
+  return std::min({held, paused_at_, durable, runtime_.writer ? kNever : permits_.through()});
 }
 
 bool Query::can_take_round() const {
@@ -250,34 +272,44 @@ bool Query::can_take_round() const {
 }
 
 std::optional<InputRound> Query::next_round() {
-  if (failure_ || is_finished_) return std::nullopt;
-  if (outlet_->needs_durable_input()) database_.progress().add(waker_);
-  if (!is_backfilling()) {
-    // A decision may have to reach the disk first.
-    if (!can_take_round() || !prepare_for(inbox_.first()) || !can_take_round()) return std::nullopt;
+  if (state_ != State::Backfilling && state_ != State::Running) return std::nullopt;
+  if (outlet_->needs_durable_input() || runtime_.durable_through() < decided_at_)
+    runtime_.progress.add(waker_);
+  if (!has_snapshots_left()) {
+    if (!can_take_round() || !prepare_for(inbox_.first())) return std::nullopt;
     in_flight_.push_back(inbox_.first());
     const size_t bytes = inbox_.stats().bytes;
-    InputRound round = inbox_.take(last_allowed_round(), database_.batch_rows(), database_.blocks());
+    InputRound round = inbox_.take(last_allowed_round(), runtime_.batch_rows(), runtime_.storage->blocks());
     // Writers get half of what it works through, and the other half goes to catching up.
     const size_t left = inbox_.stats().bytes;
     excused_bytes_ = std::min(left, excused_bytes_ - std::min(excused_bytes_, (bytes - left) / 2));
-    shed_rows_ += shedder_.sample(round);
+    shed_from(round);
     return round;
   }
   std::optional<InputRound> round =
       start_ <= last_allowed_round() && prepare_for(kBackfill) ? next_backfill_round() : std::nullopt;
   if (!round) return std::nullopt;
   in_flight_.push_back(kBackfill);
-  shed_rows_ += shedder_.sample(*round);
+  shed_from(*round);
   for (const std::optional<Batch>& batch : round->inputs)
     counters_.rows_in += batch ? static_cast<int64_t>(batch->size()) : 0;
   return round;
 }
 
 bool Query::prepare_for(RoundId round) {
-  if (!shedder_.prepare(round, in_flight_.empty())) return false;
-  if (in_flight_.empty()) dataflow_->concede(shedder_.decision().concessions);
-  return true;
+  if (!permits_.advance_to(round, in_flight_.empty())) return false;
+  const bool lacks_permit = round == kBackfill ? permits_.are_needed() : round > permits_.through();
+  if (lacks_permit && !(shedder_.decide(round, in_flight_.empty()) && permits_.advance_to(round, true)))
+    return false;
+  if (in_flight_.empty()) dataflow_->concede(permits_.current().concessions);
+  if (runtime_.durable_through() >= decided_at_) return true;
+  runtime_.progress.add(waker_);
+  return false;
+}
+
+void Query::shed_from(InputRound& round) {
+  shedder_.note_round_taken();
+  counters_.shed_rows += permits_.sample(plan_, round);
 }
 
 bool Query::has_snapshots() const {
@@ -286,14 +318,14 @@ bool Query::has_snapshots() const {
 
 std::optional<InputRound> Query::next_backfill_round() {
   // A backfill can make history faster than the disk takes it.
-  if (planned_at_ != 0 && database_.is_disk_behind()) {
-    database_.progress().add(waker_);
+  if (id_ != 0 && runtime_.storage->is_behind()) {
+    runtime_.progress.add(waker_);
     return std::nullopt;
   }
   if (!backfill_) {
     if (!has_snapshots()) return std::nullopt;
     // A statement fails before it has given a row.
-    if (planned_at_ == 0 && failing_rows_.finish_round(kBackfill)) {
+    if (id_ == 0 && failing_rows_.finish_round(kBackfill)) {
       on_failure(*failing_row());
       return std::nullopt;
     }
@@ -305,7 +337,7 @@ std::optional<InputRound> Query::next_backfill_round() {
 }
 
 void Query::take(Batch batch) {
-  if (failure_ || is_finished_) return;
+  if (state_ >= State::Finished) return;
   const Boundary boundary = batch.boundary;
   counters_.rows_out += static_cast<int64_t>(batch.size());
   // The outlet of a continuous query keeps the parts of a round until it has them all.
@@ -320,48 +352,55 @@ void Query::take(Batch batch) {
 
 void Query::finish_round(Boundary boundary) {
   in_flight_.pop_front();
-  if (in_flight_.empty() && shedder_.has_been_enabled()) dataflow_->has_input();
+  if (in_flight_.empty() && permits_.are_needed()) dataflow_->has_input();
+  if (failure_) return;
   if (boundary == Boundary::Query) {
-    is_finished_ = true;
+    state_ = State::Finished;
     outlet_->finish();
   }
-  if (plan_.is_one_shot || is_backfilling() || (!in_flight_.empty() && in_flight_.front() == kBackfill))
+  if (plan_.is_one_shot || has_snapshots_left() || (!in_flight_.empty() && in_flight_.front() == kBackfill))
     return;
 
-  has_caught_up_ = true;
+  if (state_ == State::Backfilling) state_ = State::Running;
   if (is_idle()) shedder_.on_idle();
   if (failure_) return;
   outlet_->on_progress();
   finish_if_inputs_have();
   set_alarm();
-  database_.progress().notify();
+  runtime_.progress.notify();
 }
 
 void Query::on_input_progress() {
-  if (inputs_.size() > 1 && !inbox_.empty()) dataflow_->has_input();
+  if (dataflow_ && inputs_.size() > 1 && !inbox_.empty()) dataflow_->has_input();
   finish_if_inputs_have();
 }
 
 void Query::finish_if_inputs_have() {
-  if (!has_caught_up_ || is_finished_ || !in_flight_.empty() || !inbox_.empty()) return;
+  if (state_ != State::Running || !in_flight_.empty() || !inbox_.empty()) return;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (follows_log_ && plan_.inputs[i].drives_output && !inputs_[i]->has_finished()) return;
   }
-  is_finished_ = true;
+  state_ = State::Finished;
   outlet_->finish();
   // Those further on have stopped waiting for whatever it looks up.
-  if (Channel* own = channel()) own->on_change();
+  if (const Channel* own = channel()) refresh_downstream_of(*own);
 }
 
 bool Query::has_reached(Position position) const {
-  if (hold_ && hold_->fences && position >= hold_->at) return false;
-  if (failure_ || is_finished_ || position <= reached_) return true;
-  if (position >= database_.round_in_delivery()) return false;
-  if (!has_caught_up_ || (in_flight_.empty() ? inbox_.first() : in_flight_.front()) <= position) return false;
+  if (state_ >= State::Finished || position <= reached_) return true;
+  if (position >= runtime_.round_in_delivery.value_or(kNever)) return false;
+  if (!has_caught_up() || (in_flight_.empty() ? inbox_.first() : in_flight_.front()) <= position)
+    return false;
   if (!std::ranges::all_of(inputs_, [&](const auto& input) { return input->object->has_reached(position); }))
     return false;
   reached_ = position;
   return true;
+}
+
+saved::QueryCounters Query::counters() const {
+  saved::QueryCounters counters = counters_;
+  if (dataflow_) counters.shed_rows += dataflow_->rows_given_up();
+  return counters;
 }
 
 int64_t Query::error_rows() const {
@@ -369,12 +408,12 @@ int64_t Query::error_rows() const {
 }
 
 void Query::set_alarm() {
-  if (clock_.has_sources() && follows_log_ && has_caught_up_ && !failure_)
+  if (clock_.has_sources() && follows_log_ && state_ == State::Running)
     clock_.set_alarm(dataflow_->next_due());
 }
 
 void Query::reject(RejectReason reason, std::string_view detail, std::string_view raw) {
-  database_.rejections().add(name_, reason, detail, raw, {planned_at_, ++counters_.rejected_rows});
+  runtime_.rejections.add(name_, reason, detail, raw, {id_, ++counters_.rejected_rows});
 }
 
 void Query::on_late_row(const LateRow& late) {
@@ -391,87 +430,15 @@ void Query::on_row_error(const SqlError& error, const Rows& rows, RowIndex row) 
 void Query::on_failure(const SqlError& error) {
   if (failure_) return;
   failure_ = error;
+  state_ = State::Failed;
   inbox_.clear();
   clock_.stop();
-  database_.note_failure();
+  runtime_.has_failed_queries = true;
   SqlError passed_on = error;
   if (!plan_.is_one_shot && passed_on.context.empty())
     passed_on.context = fmt::format("in continuous query \"{}\"", name_);
   outlet_->fail(passed_on);
-  database_.progress().notify();
-}
-
-SaveState Query::capture() const {
-  // Once it has come all the way, no earlier round is for it, whichever its inputs may replay.
-  SavedQuery saved{has_reached(hold_->at - 1) ? hold_->at : start_, counters_, is_finished_};
-  saved.counters.rows_in -= hold_->later_rows;
-  for (const auto& input : inputs_) saved.fingerprints.push_back(input->fingerprint);
-  if (failure_) saved.failure = entry::Failure::of(name_, *failure_);
-  const auto shedding =
-      shedder_.has_been_enabled() ? std::optional(std::pair(shedder_.decision(), shed_rows())) : std::nullopt;
-  return [saved, shedding, save_inbox = inbox_.capture(hold_->at), dataflow = dataflow_.get()](
-             ByteWriter& out, NamedFiles& named) {
-    put_fields(out, saved);
-    if (!saved.failure) {
-      save_inbox(out, named);
-      dataflow->save(out);
-    }
-    if (shedding) put_fields(out, *shedding);
-  };
-}
-
-void Query::restore(ByteReader& in, NamedFiles& named) {
-  const auto saved = get_fields<SavedQuery>(in);
-  start_ = saved.start;
-  counters_ = saved.counters;
-  is_finished_ = saved.is_finished;
-  has_caught_up_ = true;
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    inputs_[i]->has_snapshot = true;
-    inputs_[i]->fingerprint = saved.fingerprints.at(i);
-  }
-  if (saved.failure) {
-    failure_is_logged = true;
-    on_failure(saved.failure->error());
-  } else {
-    inbox_.restore(in, *database_.blocks(), named);
-    excused_bytes_ = inbox_.stats().bytes;
-    dataflow_->restore(in);
-  }
-  if (in.at_end()) return;
-  shedder_.restore(get_fields<entry::Shed>(in));
-  shed_rows_ = in.get<int64_t>();
-}
-
-bool Query::save_failing_rows(ByteWriter& out) const {
-  if (failure_ || failing_rows_.empty()) return false;
-  failing_rows_.save(out, hold_->at);
-  if (channel()) channel()->save_held_changes(out);
-  return true;
-}
-
-void Query::restore_failing_rows(ByteReader& in) {
-  failing_rows_.restore(in);
-  if (!channel()) return;
-  channel()->set_failing_row(failing_row());
-  channel()->restore_held_changes(in);
-}
-
-void Query::check_files() {
-  for (const auto& input : inputs_) {
-    if (input->fingerprint.empty()) continue;
-    std::string why = "Its size or its time of change is not what it was.";
-    try {
-      if (input->object->source->fingerprint() == input->fingerprint) continue;
-    } catch (...) {
-      why = current_error().message;
-    }
-    on_failure(SqlError(sqlstate::kNotInPrerequisiteState,
-                        R"(the file of "{}" has changed since "{}" read it)", input->object->info->name,
-                        name_)
-                   .with_detail(why)
-                   .with_hint("CREATE OR REPLACE reads it again."));
-  }
+  runtime_.progress.notify();
 }
 
 }  // namespace weir

@@ -7,22 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "engine/intake/rejections.h"
-#include "engine/queries/backfill.h"
 #include "engine/queries/failing_rows.h"
 #include "engine/queries/inbox.h"
-#include "engine/queries/object.h"
 #include "engine/queries/query_clock.h"
 #include "engine/queries/shedder.h"
+#include "engine/queries/snapshots.h"
 #include "executor/dataflow/dataflow.h"
 
 namespace weir {
 
-class Database;
-class Privileges;
-class ProgressMeter;
 class QueryInput;
-class Transaction;
 
 // A running query, one-shot or continuous: it feeds a dataflow, and hands the result to an outlet.
 //
@@ -30,27 +24,33 @@ class Transaction;
 // them, and if it is continuous goes on with the rounds logged since, each once all its inputs have done it.
 class Query final : private QueryHost {
  public:
+  enum class State : uint8_t {
+    Restoring,    // it waits for `restore_operators`, and takes no round
+    Unrestored,   // its plan or its operators could not be loaded. It keeps their state, and its input waits.
+    Backfilling,  // it works through its snapshots
+    Running,
+    Finished,  // its inputs have ended
+    Failed,    // and still holds its state
+    Released,  // it has failed, and holds nothing
+  };
+
   struct Options {
+    QueryId id = 0;    // none unless it is an object's
     std::string name;  // for weir.rejected and messages
     TimeZone zone;
     bool reads_history = true;
-    bool accepts_cut_history = false;        // an aggregate, though the default retention_bytes has cut it
-    bool follows_log = true;                 // if not, a continuous query finishes where it started
-    Transaction* transaction = nullptr;      // whose writes it sees; only the constructor uses it
-    const Privileges* reader = nullptr;      // of system tables; likewise
-    std::weak_ptr<ProgressMeter> meter;      // of the statement that waits for it to read its files
-    const Definition* definition = nullptr;  // of its object, if it has one
-    bool is_restored = false;                // so it does not start, and `restore` is to follow
+    bool accepts_cut_history = false;    // an aggregate, though the default retention_bytes has cut it
+    bool follows_log = true;             // if not, a continuous query finishes where it started
+    StatementView* statement = nullptr;  // only the constructor uses it
+    std::weak_ptr<ProgressMeter> meter;  // of the statement that waits for it to read its files
   };
 
-  struct Counters {
-    int64_t rows_in = 0;
-    int64_t rows_out = 0;
-    int64_t late_rows = 0;
-    uint64_t rejected_rows = 0;
-  };
-
-  Query(Database& database, plan::Plan plan, const Options& options, Outlet& outlet);
+  // `inputs` are the objects of the plan's. The first starts now, and the second goes on from where it was
+  // saved.
+  Query(Runtime& runtime, plan::Plan plan, const std::vector<ObjectPtr>& inputs, const Options& options,
+        Outlet& outlet);
+  Query(Runtime& runtime, const Object& object, const std::vector<ObjectPtr>& inputs,
+        const saved::Query& saved, NamedFiles& named);
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
   ~Query() override;
@@ -61,72 +61,83 @@ class Query final : private QueryHost {
   // Frees the state of a query that has failed. Not for a call from inside the scheduler.
   void release();
   void redirect(Outlet& outlet);
+  void move_input(const Object& from, const ObjectPtr& to);
   // Something that it reads has been altered, replaced, paused or resumed.
   void refresh();
-  // From the next round that is logged on, tables' rows that fail in it are only left out.
-  void set_ignores_failing_rows(bool ignores);
+  // Takes the name and the pause that its object has now.
+  void follow(const ObjectInfo& object);
 
-  // It takes no round after that position.
-  void set_pause(std::optional<Position> position);
-  // The same, for a while. For a replacement it does not count as having come that far, as a step may be
-  // added. For a checkpoint, one that is far behind stops where it is.
-  enum class HoldFor : uint8_t { Checkpoint, Creation, Replacement };
-  void hold(Position position, HoldFor purpose);
+  struct Tuning {
+    size_t memory_limit = SIZE_MAX;
+    int priority = 0;
+    bool may_shed = false;
+    bool ignores_failing_rows = false;  // of tables, from the next round that is logged on
+  };
+  void tune(const Tuning& tuning);
+  void permit(const entry::Permit& permit);
+
+  // Stops the query at `position` until `let_go`, so that it can be saved. With `may_stop_early`, one that is
+  // far behind stops where it is, and its waiting rounds are saved with it.
+  void hold(Position position, bool may_stop_early);
   void let_go();
+  // While it drains, writers wait until it has worked through every round, so that it can be exchanged.
+  void set_draining(bool is_draining);
+  // Has it take even the rounds that it had no need to see. Returns whether it has worked through the whole
+  // log.
+  bool settle();
 
-  bool is_live() const { return start_ > 0 && follows_log_ && !failure_ && !is_finished_; }
+  State state() const { return state_; }
+  bool is_live() const { return follows_log_ && state_ < State::Finished; }
   bool has_snapshots() const;
-  bool has_caught_up() const { return has_caught_up_; }
+  bool has_caught_up() const { return state_ != State::Backfilling; }
   bool has_reached(Position position) const;
   // Whether it can do no more for now.
-  bool is_at_rest() const { return failure_ || is_finished_ || (in_flight_.empty() && !can_take_round()); }
+  bool is_at_rest() const { return state_ >= State::Finished || (in_flight_.empty() && !can_take_round()); }
   // Whether it is running, and has no input to work through.
-  bool is_idle() const { return has_caught_up_ && is_live() && in_flight_.empty() && inbox_.empty(); }
+  bool is_idle() const { return state_ == State::Running && in_flight_.empty() && inbox_.empty(); }
   // The server's clock when it was last idle, or was let go on.
   int64_t busy_since() const { return busy_since_; }
   bool is_paused() const { return paused_at_ != kNever; }
   // The earliest pause of its own or of a view that it reads; kNever if there is none.
   Position stalled_at() const { return stalled_at_; }
-  bool is_finished() const { return is_finished_; }
+  bool is_finished() const { return state_ == State::Finished; }
   const std::optional<SqlError>& failure() const { return failure_; }
+  // Why it, or a view that it reads, is Unrestored.
+  const std::optional<SqlError>& obstacle() const { return obstacle_; }
   // The error of a table's row that fails in it, or in a view that it reads.
   const std::optional<SqlError>& failing_row() const { return failing_rows_.error(); }
   // Whether it lasts no longer than some statement.
-  bool is_temporary() const { return planned_at_ == 0 || !has_caught_up_; }
+  bool is_temporary() const { return id_ == 0 || state_ == State::Backfilling; }
 
+  QueryId id() const { return id_; }
   const std::string& name() const { return name_; }
   const plan::Plan& plan() const { return plan_; }
   std::vector<ObjectPtr> inputs() const;
   // Null unless its outlet is one.
   Channel* channel() const { return outlet_->as_channel(); }
   const QueryClock& clock() const { return clock_; }
-  const Counters& counters() const { return counters_; }
+  saved::QueryCounters counters() const;
   // Those that it has left out for an error.
   int64_t error_rows() const;
   MemoryAccount& memory() override { return memory_; }
   // What counts for its own limit: not its waiting input, as the writers decide how much there is.
   size_t own_bytes();
-  Shedder& shedder() { return shedder_; }
-  bool is_degraded() const { return shedder_.is_degraded(); }
-  int64_t shed_rows() const { return shed_rows_ + (dataflow_ ? dataflow_->rows_given_up() : 0); }
-  void set_priority(int priority);
-  // Null once it has been released.
+  bool may_shed() const { return shedder_.is_enabled(); }
+  bool is_degraded() const { return permits_.current().is_degraded(); }
+  // Null if it is Unrestored or Released.
   const Dataflow* dataflow() const { return dataflow_.get(); }
   const QueueStats& waiting_input() const { return inbox_.stats(); }
   // How far its input's time has come in rounds that it had no need to see.
   Time skipped_watermark() const { return skipped_ ? skipped_->step.watermark : kNoTime; }
   std::vector<Notice> take_notices() { return std::exchange(notices_, {}); }
 
-  // For when it is held and at rest. The result reads its operators, so it must stay held until that has run.
-  SaveState capture() const;
-  void restore(ByteReader& in, NamedFiles& named);
-  // For the same moment. Returns false if there is nothing to save.
-  bool save_failing_rows(ByteWriter& out) const;
-  void restore_failing_rows(ByteReader& in);
+  // Both are for when it is held and at rest. Any thread may call the second, unless the query has failed.
+  saved::Query save(NamedFiles& named) const;
+  void save_operators(ByteWriter& out) const;
+  // `read` calls its argument on what `save_operators` wrote, and may be called twice.
+  void restore_operators(const std::function<void(const std::function<void(ByteReader&)>&)>& read);
   // Fails it if a finite file is not as it was when it was read.
   void check_files();
-
-  bool failure_is_logged = false;
 
  private:
   friend class QueryInput;
@@ -139,8 +150,7 @@ class Query final : private QueryHost {
 
   struct Hold {
     Position at;
-    bool fences;
-    bool stops_at_once;  // it is so far behind that its waiting rounds are saved with it
+    bool stops_at_once;
     int64_t later_rows = 0;
   };
 
@@ -152,8 +162,19 @@ class Query final : private QueryHost {
   void on_table_error(const SqlError& error, int diff) override { failing_rows_.count(error, diff); }
   void on_failure(const SqlError& error) override;
 
-  void start(const Options& options);
-  bool is_backfilling() const { return !has_caught_up_ && !(backfill_ && backfill_->is_done()); }
+  struct Loaded {
+    plan::Plan plan;
+    std::optional<SqlError> error;  // so the plan has only its inputs
+  };
+
+  static Loaded load(const ObjectInfo& object, const saved::Query& saved);
+  Query(Runtime& runtime, Loaded loaded, const std::vector<ObjectPtr>& inputs, const Options& options,
+        Outlet& outlet);
+  void make_dataflow();
+
+  bool has_snapshots_left() const {
+    return state_ == State::Backfilling && !(backfill_ && backfill_->is_done());
+  }
   void on_change();
   void reject(RejectReason reason, std::string_view detail, std::string_view raw);
 
@@ -171,19 +192,21 @@ class Query final : private QueryHost {
   Position last_allowed_round() const;
   bool can_take_round() const;
   bool prepare_for(RoundId round);
+  void shed_from(InputRound& round);
   std::optional<InputRound> next_backfill_round();
   void finish_round(Boundary boundary);
   void on_input_progress();
   void finish_if_inputs_have();
   void set_alarm();
 
-  Database& database_;
+  Runtime& runtime_;
+  State state_ = State::Restoring;
   plan::Plan plan_;
   std::string name_;
   TimeZone zone_;
   bool follows_log_;
   bool accepts_cut_history_;
-  Position planned_at_;  // 0 unless it is an object's
+  QueryId id_;
   bool reads_rejections_ = false;
   Outlet* outlet_;
   std::vector<Notice> notices_;
@@ -191,7 +214,7 @@ class Query final : private QueryHost {
   MemoryAccount memory_;
   MemoryCharge charge_{memory_};
 
-  Position start_ = 0;  // 0 until it has started
+  Position start_ = 0;  // it takes the rounds after this one
   std::vector<std::unique_ptr<QueryInput>> inputs_;
   std::optional<Backfill> backfill_;
   Inbox inbox_;
@@ -202,21 +225,35 @@ class Query final : private QueryHost {
   mutable Position reached_ = 0;
   Position paused_at_ = kNever;
   Position stalled_at_ = kNever;
+  // The last entry that changed what it does with rounds before that entry. It waits until that is durable,
+  // so that no result can depend on more of the log than its own round.
+  Position decided_at_ = 0;
   std::optional<Hold> hold_;
+  bool is_draining_ = false;
   QueryClock clock_;
+  Permits permits_;
   Shedder shedder_;
-  int64_t shed_rows_ = 0;
   Waker waker_ = make_waker([this] { wake(); });
 
   int64_t busy_since_ = 0;
   FailingRows failing_rows_;
   bool ignores_failing_rows_ = false;
-  Counters counters_;
-  bool has_caught_up_ = false;
-  bool is_finished_ = false;
+  saved::QueryCounters counters_;
   std::optional<SqlError> failure_;
+  std::optional<SqlError> restore_error_;
+  std::optional<SqlError> obstacle_;
+  std::string unrestored_operators_;
+  bool was_finished_ = false;  // when it was saved
   std::unique_ptr<Dataflow> dataflow_;
-  std::list<Query*>::iterator listing_;
+  struct Listing {
+    Listing(std::list<Query*>& all, Query* query) : list(all), place(all.insert(all.end(), query)) {}
+    Listing(const Listing&) = delete;
+    Listing& operator=(const Listing&) = delete;
+    ~Listing() { list.erase(place); }
+
+    std::list<Query*>& list;
+    std::list<Query*>::iterator place;
+  } listing_{runtime_.queries, this};
 };
 
 }  // namespace weir

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/queries/log_requests.h"
 #include "engine/queries/query.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
 
-QueryClock::QueryClock(Database& database, std::function<void()> on_tick)
-    : database_(database), alarm_(database.alarms(), [this, on_tick = std::move(on_tick)] {
+QueryClock::QueryClock(Runtime& runtime, std::function<void()> on_tick)
+    : runtime_(runtime), alarm_(runtime.alarms, [this, on_tick = std::move(on_tick)] {
         log_now();
         on_tick();
       }) {}
@@ -45,7 +45,9 @@ void QueryClock::set_alarm(Time due) {
   for (const auto& [object, delay, by_arrival] : sources_) {
     const Time needed = saturating_add(due, delay);
     const Time reached = by_arrival ? object->clock_logged_at : object->channel->watermark();
-    if (needed == kEndOfTime || reached >= needed || object->channel->is_finished()) continue;
+    if (needed == kEndOfTime || reached >= needed || object->channel->is_finished() ||
+        object->life != Object::Life::Committed)
+      continue;
     when = std::min(when, object->time && !by_arrival ? object->time->when_clock_reaches(needed) : needed);
   }
   if (when == kEndOfTime) {
@@ -58,9 +60,9 @@ void QueryClock::set_alarm(Time due) {
 void QueryClock::log_now() {
   for (const Source& source : sources_) {
     if (source.by_arrival) {
-      database_.log_clock(*source.object);
+      runtime_.writer->log_clock(*source.object);
     } else {
-      database_.tick(*source.object);
+      runtime_.writer->tick(*source.object);
     }
   }
 }

@@ -5,13 +5,11 @@
 
 namespace weir {
 
-class Database;
-
 // Has the server's clock logged for one query, and only when something is due.
 class QueryClock {
  public:
   // `on_tick` is called after each time that it has been.
-  QueryClock(Database& database, std::function<void()> on_tick);
+  QueryClock(Runtime& runtime, std::function<void()> on_tick);
 
   void find_sources(const plan::Plan& plan, const std::vector<ObjectPtr>& inputs);
   bool has_sources() const { return !sources_.empty(); }
@@ -31,7 +29,7 @@ class QueryClock {
     bool operator==(const Source&) const = default;
   };
 
-  Database& database_;
+  Runtime& runtime_;
   std::vector<Source> sources_;
   bool holds_newest_rows_ = false;
   Alarm alarm_;

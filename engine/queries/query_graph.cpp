@@ -71,9 +71,13 @@ std::vector<Query*> queries_downstream_of(const Channel& channel) {
   return order;
 }
 
+void refresh_downstream_of(const Channel& channel) {
+  for (Query* query : queries_downstream_of(channel)) query->refresh();
+}
+
 bool will_finish(const Query& query) {
   const auto drives = [](const plan::Input& input, const Object&) { return input.drives_output; };
-  const auto ends = [](const Object* base) { return base->source && base->source->is_finite(); };
+  const auto ends = [](const Object* base) { return base->source && base->source->source->is_finite(); };
   return query.stalled_at() == kNever && std::ranges::all_of(bases_of(query, drives), ends);
 }
 
@@ -90,7 +94,8 @@ std::optional<std::string> waiting_for(const Query& query) {
   }
   bool is_waiting = false;
   ObjectPtr stream;
-  for (const Query* reader = &query; reader && !reader->failure() && !reader->is_finished();) {
+  for (const Query* reader = &query;
+       reader && reader->dataflow() && !reader->failure() && !reader->is_finished();) {
     is_waiting |= reader->dataflow()->next_due() != kEndOfTime;
     const ObjectPtr slowest = slowest_input_of(*reader);
     if (slowest && slowest->info->is_stream) stream = slowest;

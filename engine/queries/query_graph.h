@@ -14,6 +14,10 @@ struct Object;
 // Those that read the channel, directly or through others, each after all of them that it reads.
 std::vector<Query*> queries_downstream_of(const Channel& channel);
 
+// Has them all look again at what they read, after the channel's object was altered, replaced, paused or
+// resumed.
+void refresh_downstream_of(const Channel& channel);
+
 // Whether the query will finish without anybody's help.
 bool will_finish(const Query& query);
 // A stream or table, perhaps behind views, that can still give the query a round; or null.

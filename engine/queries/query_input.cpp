@@ -1,32 +1,64 @@
 #include "engine/queries/query_input.h"
 
-#include "engine/channels/layouts.h"
-#include "engine/queries/snapshots.h"
+#include <algorithm>
 
 namespace weir {
 
 QueryInput::QueryInput(Query& query, size_t index, ObjectPtr followed, bool reads_history)
     : object(std::move(followed)), query_(query), index_(index), reads_history_(reads_history) {
-  if (object->channel) object->channel->join(*this);
+  join();
+}
+
+QueryInput::~QueryInput() { leave(); }
+
+void QueryInput::join() {
+  if (!object->channel) return;
+  object->channel->join(*this);
   // Its snapshot is to say how far time has come.
   if (object->query) object->query->take_skipped_round();
-  if (query.follows_log_ && !object->is_read_on_demand()) filter_ = plan::find_equality_filter(query.plan_);
+  knows_layout_ = has_layout(known(), object->channel->layout());
+  if (query_.follows_log_ && knows_layout_ && !object->is_read_on_demand() && !query_.restore_error_)
+    filter_ = plan::find_equality_filter(query_.plan_);
   if (filter_) ticket_ = object->channel->filters().add(filter_->ordinal, filter_->value);
 }
 
-QueryInput::~QueryInput() {
+void QueryInput::leave() {
   if (object->channel) object->channel->leave(*this);
-  if (filter_) object->channel->filters().remove(ticket_);
+  drop_filter();
 }
 
-void QueryInput::try_snapshot(Transaction* transaction, const Privileges* reader) {
+void QueryInput::drop_filter() {
+  if (std::exchange(filter_, std::nullopt)) object->channel->filters().remove(ticket_);
+}
+
+void QueryInput::follow(ObjectPtr successor) {
+  leave();
+  object = std::move(successor);
+  join();
+}
+
+// The catalog sees to it that this never fails an object's query. But it knows nothing of subscriptions.
+void QueryInput::on_new_layout(const Layout& before) {
+  const Layout& after = object->channel->layout();
+  knows_layout_ = has_layout(known(), after);
+  drop_filter();
+  if (!query_.is_live() || query_.id() != 0) return;
+  for (const size_t ordinal : query_.plan_.inputs[index_].ordinals) {
+    const ColumnInfo& column = known().columns[ordinal];
+    const std::pair used(column.number, column.type);
+    if (std::ranges::count(before.columns, used) > std::ranges::count(after.columns, used))
+      return query_.fail(column_has_changed(known(), column));
+  }
+}
+
+void QueryInput::try_snapshot(StatementView* statement) {
   if (has_snapshot || !object->is_readable_at(query_.start_)) return;
-  if (query_.planned_at_ != 0 && reads_history_ && object->is_read_on_demand())
-    fingerprint = object->source->fingerprint();
+  if (query_.id() != 0 && reads_history_ && object->is_read_on_demand())
+    fingerprint = source_of(query_.runtime_, *object).source->fingerprint();
   snapshot = take_snapshot(
-      query_.database_, object,
+      query_.runtime_, object,
       {query_.plan_, index_, query_.start_, reads_history_, query_.accepts_cut_history_, query_.zone_,
-       transaction, reader, query_.notices_, [this] { query_.wake(); }, query_.meter_});
+       query_.inputs(), statement, query_.notices_, [this] { query_.wake(); }, query_.meter_});
   has_snapshot = true;
   pass_on_failing_row(kBackfill);
 }
@@ -40,14 +72,14 @@ void QueryInput::pass_on_failing_row(RoundId round) {
 
 void QueryInput::deliver(const Segment& segment, RoundId round) {
   if (!query_.is_live()) return;
-  is_behind_start_ |= query_.has_caught_up_ && round <= query_.start_;
+  is_behind_start_ |= query_.has_caught_up() && round <= query_.start_;
   if (round <= query_.start_) return;
   pass_on_failing_row(round);
   const Batch& batch = segment.batch;
-  const ObjectInfo& known = *query_.plan_.inputs[index_].object;
   query_.count_input(round, batch.size());
-  if (batch.rows.columns.size() != known.columns.size()) {
-    query_.deliver(round, index_, batch.with_rows(in_shape_of(known, batch.rows)));
+  if (!knows_layout_) {
+    query_.deliver(round, index_,
+                   batch.with_rows(reshaped(batch.rows, object->channel->layout(), known().columns)));
   } else if (filter_ && !needs_whole(batch)) {
     query_.deliver_matches(round, batch, object->channel->filters(), ticket_);
   } else {
@@ -61,12 +93,13 @@ bool QueryInput::needs_whole(const Batch& round) const {
 }
 
 void QueryInput::on_progress() {
-  if (query_.start_ == 0 || query_.failure_ || (has_snapshot && !query_.is_live())) return;
+  if (query_.state_ == Query::State::Restoring || query_.failure_ || (has_snapshot && !query_.is_live()))
+    return;
   if (object->channel->failure()) {
     query_.on_failure(*object->channel->failure());
   } else if (!has_snapshot) {
     try {
-      try_snapshot(nullptr, nullptr);
+      try_snapshot(nullptr);
     } catch (const SqlError& error) {
       query_.on_failure(error);
     }

@@ -15,15 +15,21 @@ class QueryInput final : public Follower {
   ~QueryInput() override;
 
   // A view that is behind is asked again after each of its rounds, so it is caught at just that position.
-  void try_snapshot(Transaction* transaction, const Privileges* reader);
+  void try_snapshot(StatementView* statement);
+  // The other object has taken over the rows of the one that it follows.
+  void follow(ObjectPtr successor);
   bool has_finished() const {
     return object->is_read_on_demand() || (object->channel && object->channel->is_finished());
   }
 
   Query* query() const override { return &query_; }
+  const Channel* next_channel() const override {
+    return query_.is_live() && !query_.is_paused() ? query_.channel() : nullptr;
+  }
   bool is_congested() const override { return query_.is_live() && query_.is_congested(); }
   void deliver(const Segment& segment, RoundId round) override;
   void on_progress() override;
+  void on_new_layout(const Layout& before) override;
 
   ObjectPtr object;
   Snapshot snapshot;
@@ -31,12 +37,17 @@ class QueryInput final : public Follower {
   std::string fingerprint;  // of the finite source that it has read
 
  private:
+  const RelationInfo& known() const { return *query_.plan_.inputs[index_].object; }
+  void join();
+  void leave();
+  void drop_filter();
   void pass_on_failing_row(RoundId round);
   bool needs_whole(const Batch& round) const;
 
   Query& query_;
   size_t index_;
   bool reads_history_;
+  bool knows_layout_ = true;      // rounds come with the columns that the plan has
   bool is_behind_start_ = false;  // the object is replaying rounds from before the query started
   bool may_have_failing_row_ = true;
   std::optional<plan::EqualityFilter> filter_;

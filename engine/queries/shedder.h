@@ -2,39 +2,29 @@
 
 #include <deque>
 
-#include "engine/channels/outlet.h"
-#include "engine/durability/entries.h"
-#include "engine/runtime/wakeups.h"
-#include "executor/operators/query_host.h"
+#include "engine/queries/permits.h"
+#include "engine/runtime/runtime.h"
 
 namespace weir {
-
-class Database;
-class Query;
 
 // Trades a query's accuracy for time and memory, if it has overload = 'shed'.
 //
 // It decides as the query comes to a round, from how long that has waited and from the memory in use. Neither
-// is the same in a replay, so each decision is logged, and a replay follows the log.
+// is the same in a replay, so it only asks the writer for a permit, and the query follows the log.
 class Shedder {
  public:
-  Shedder(Database& database, Query& query, Position planned_at);
+  Shedder(Runtime& runtime, Query& query, const Permits& permits);
 
   void set_enabled(bool is_enabled);
   bool is_enabled() const { return is_enabled_; }
-  bool has_been_enabled() const { return has_been_enabled_; }
-  bool is_degraded() const { return current_.level > 0 || current_.concessions != Concessions(); }
-  const entry::Shed& decision() const { return current_; }
 
   void note_arrival(RoundId round);
-  // For the round that the query would take next. False if the rounds before it must first be finished.
-  bool prepare(RoundId round, bool is_at_rest);
-  // The query takes it. Leaves out some rows of the streams, and returns how many.
-  int64_t sample(InputRound& round);
+  // Gets a permit for the round that the query would take next. False if the rounds before it must first be
+  // finished, or if the query has failed.
+  bool decide(RoundId round, bool is_at_rest);
+  void note_round_taken();
   // The query has nothing to do. If a decision is due, it gets a round for it.
   void on_idle();
-
-  void restore(const entry::Shed& decision);
 
  private:
   struct Arrived {
@@ -42,29 +32,26 @@ class Shedder {
     int64_t time;
   };
 
-  void begin();
-  bool follow_log(RoundId round, bool is_at_rest);
+  const entry::Shedding& current() const { return permits_.current(); }
   int level_for(RoundId round);
-  Concessions concessions_for(size_t used, bool is_replay) const;
-  void decide(RoundId round, int level, const Concessions& concessions);
+  Concessions concessions_for(size_t used, bool may_have_been_seen) const;
+  std::optional<entry::Shedding> decision(RoundId round, int level, const Concessions& concessions);
+  void note_effect_begins();
   void note_effect();
   void check_fits();
   void ask_for_round();
 
-  Database& database_;
+  Runtime& runtime_;
   Query& query_;
+  const Permits& permits_;
   bool is_enabled_ = false;
-  bool has_been_enabled_ = false;
-  Position first_enabled_at_ = 0;  // a replay does not look for decisions before it
-  entry::Shed current_;
-  std::deque<entry::Shed> logged_;
 
-  // These only guide its decisions.
   std::deque<Arrived> arrivals_;
   int64_t level_set_at_ = 0;
-  size_t used_before_ = 0;  // the last concessions
+  Concessions watched_;  // whose effect on memory the next three tell
+  size_t used_before_ = 0;
   std::optional<size_t> used_after_ = 0;
-  bool has_taken_round_ = false;  // since then
+  bool has_taken_round_ = false;
   Alarm alarm_;
 };
 

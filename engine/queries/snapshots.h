@@ -7,10 +7,18 @@
 
 namespace weir {
 
-class Database;
-class Privileges;
 class ProgressMeter;
-class Transaction;
+
+// What only the statement that starts a query can tell it: its transaction's writes, and the system tables.
+class StatementView {
+ public:
+  virtual ~StatementView() = default;
+
+  // Of a table, with the columns that the input knows.
+  virtual Rows contents_of(const ObjectPtr& table, const plan::Input& input) = 0;
+  // Adds the transaction's rows for a stream, likewise, as the steps that they would be if it committed now.
+  virtual void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps) = 0;
+};
 
 struct SnapshotRequest {
   const plan::Input& input() const { return plan.inputs[index]; }
@@ -21,8 +29,8 @@ struct SnapshotRequest {
   bool reads_history;
   bool accepts_cut_history;
   const TimeZone& zone;
-  Transaction* transaction;      // may be null
-  const Privileges* reader;      // of a system table
+  const std::vector<ObjectPtr>& inputs;
+  StatementView* statement;      // null for a continuous query
   std::vector<Notice>& notices;  // outlives the snapshot
   std::function<void()> wake;    // the query
   std::weak_ptr<ProgressMeter> meter;
@@ -33,11 +41,11 @@ void check_is_readable(const Object& object, bool is_followed, std::vector<Notic
 
 // What an object holds, which has reached the position and nothing after it. Throws 55000 for an aggregate
 // over history that the default retention_bytes has cut.
-Snapshot take_snapshot(Database& database, const ObjectPtr& object, const SnapshotRequest& request);
+Snapshot take_snapshot(Runtime& runtime, const ObjectPtr& object, const SnapshotRequest& request);
 
 // Such as "it begins after position 7, at time 12".
-std::string beginning_of(const ObjectInfo& object, const History& history);
+std::string beginning_of(const RelationInfo& object, const History& history);
 // Says where a history that has been trimmed begins.
-Notice trimmed_history_notice(const ObjectInfo& object, const History& history);
+Notice trimmed_history_notice(const RelationInfo& object, const History& history);
 
 }  // namespace weir

@@ -1,6 +1,6 @@
 #include "engine/runtime/progress_meter.h"
 
-#include "engine/engine.h"
+#include "engine/runtime/engine_options.h"
 
 namespace weir {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/limits.h"
-#include "engine/durability/entries.h"
+#include "engine/entries/entry.h"
 #include "engine/runtime/settings.h"
 #include "executor/scheduler/scheduler.h"
 

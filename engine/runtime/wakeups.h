@@ -20,7 +20,7 @@ inline Waker make_waker(std::function<void()> wake) {
 }
 
 // Wakes each of its waiters once.
-class Signal {
+class WaitList {
  public:
   void add(const Waker& waker) {
     std::erase_if(waiters_, std::mem_fn(&Waker::weak_type::expired));

@@ -32,11 +32,14 @@ Rows joined(const Rows& first, const Rows& second) {
 }  // namespace
 
 TableChanges::TableChanges(Object& table)
-    : info_(*table.info),
-      channel_(*table.channel),
-      committed_(table.channel->contents()),
-      removed_(types_of(info_.schema()), {}),
-      added_(types_of(info_.schema()), info_.primary_key) {}
+    : TableChanges(table.info, *table.channel, table.channel->contents()) {}
+
+TableChanges::TableChanges(InfoPtr info, const Channel& channel, TableRows& committed)
+    : info_(std::move(info)),
+      channel_(channel),
+      committed_(committed),
+      removed_(all_types(*info_), {}),
+      added_(all_types(*info_), info_->primary_key) {}
 
 Rows TableChanges::contents() { return joined(split_by(removed_, committed_.all()).second, added_.all()); }
 
@@ -88,9 +91,9 @@ void TableChanges::remove(const Rows& rows) {
 }
 
 Selection TableChanges::find_duplicates(const Rows& rows) const {
-  if (info_.primary_key.empty()) return {};
+  if (info_->primary_key.empty()) return {};
   Selection firsts;
-  KeyTable().find_or_add(Keys(rows, key_of(info_.primary_key)), &firsts);
+  KeyTable().find_or_add(Keys(rows, key_of(info_->primary_key)), &firsts);
   std::vector<bool> is_new(rows.count);
   for (const RowIndex row : firsts) is_new[row] = true;
   for (const RowIndex row : find_by_key(rows).which) is_new[row] = false;
@@ -101,7 +104,7 @@ Selection TableChanges::find_duplicates(const Rows& rows) const {
 
 void TableChanges::add(const Rows& rows) {
   if (const Selection duplicates = find_duplicates(rows); !duplicates.empty())
-    throw duplicate_key(info_, rows, duplicates.front());
+    throw duplicate_key(*info_, rows, duplicates.front());
   auto [restored, fresh] = split_by(removed_, rows);
   removed_.remove(std::move(restored));
   added_.add(std::move(fresh));
@@ -109,9 +112,9 @@ void TableChanges::add(const Rows& rows) {
 
 void TableChanges::edit(const Rows& rows, std::span<const TableEdit> edits) {
   if (rows.count == 0) return;
-  if (info_.primary_key.empty()) return add(rows);
+  if (info_->primary_key.empty()) return add(rows);
   KeyTable keys;
-  const std::vector<Slot> slots = keys.find_or_add(Keys(rows, key_of(info_.primary_key)));
+  const std::vector<Slot> slots = keys.find_or_add(Keys(rows, key_of(info_->primary_key)));
   std::vector<bool> is_settled(keys.slot_end());
   Selection lasts;
   Selection puts;
@@ -134,16 +137,16 @@ void TableChanges::edit(const Rows& rows, std::span<const TableEdit> edits) {
 void TableChanges::check_for_conflicts() {
   if (checked_steps_ == channel_.steps()) return;
   if (split_by(committed_, removed_.all()).second.count == 0 &&
-      (info_.primary_key.empty() || std::ranges::none_of(find_committed(added_.all()), is_taken))) {
+      (info_->primary_key.empty() || std::ranges::none_of(find_committed(added_.all()), is_taken))) {
     checked_steps_ = channel_.steps();
     return;
   }
-  throw conflict_in(info_);
+  throw conflict_in(*info_);
 }
 
 bool TableChanges::overlaps(const std::optional<Rows>& removed, const std::optional<Rows>& added) const {
   return (removed && std::ranges::any_of(removed_.find_identical(*removed), is_taken)) ||
-         (added && !info_.primary_key.empty() && std::ranges::any_of(added_.find_by_key(*added), is_taken));
+         (added && !info_->primary_key.empty() && std::ranges::any_of(added_.find_by_key(*added), is_taken));
 }
 
 bool TableChanges::leaves_no_row() {

@@ -9,6 +9,8 @@ namespace weir {
 class TableChanges final : public TakenKeys {
  public:
   explicit TableChanges(Object& table);
+  // For a transaction in which the table has other columns, with which `committed` has its rows.
+  TableChanges(InfoPtr info, const Channel& channel, TableRows& committed);
 
   Rows contents();
   Found find_by_key(const Rows& rows) const override;
@@ -38,7 +40,7 @@ class TableChanges final : public TakenKeys {
   // here.
   std::vector<Slot> find_committed(const Rows& rows) const;
 
-  const ObjectInfo& info_;
+  InfoPtr info_;
   const Channel& channel_;
   std::optional<StepNumber> checked_steps_;  // no commit up to this one conflicts
   TableRows& committed_;

@@ -1,13 +1,29 @@
 #include "engine/writer/transaction.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "common/limits.h"
-#include "engine/channels/layouts.h"
-#include "engine/sessions/database.h"
+#include "engine/machine/object_options.h"
+#include "engine/queries/memory_budget.h"
+#include "engine/queries/query.h"
 
 namespace weir {
+namespace {
+
+Rows written_as(const Rows& rows, const ObjectInfo& known, const RelationInfo& target) {
+  if (have_same_layout(known, target)) return rows;
+  return reshaped(rows, layout_of(visible_columns(known)), visible_columns(target));
+}
+
+std::optional<TableRows> rows_as_altered(Object& table, const ObjectInfo& info) {
+  std::optional<TableRows> altered;
+  if (has_layout(info, table.channel->layout())) return altered;
+  altered.emplace(all_types(info), info.primary_key)
+      .add(reshaped(table.channel->contents().all(), table.channel->layout(), info.columns));
+  return altered;
+}
+
+}  // namespace
 
 void check_transaction_size(size_t bytes) {
   if (bytes <= limits::kTransactionBytes) return;
@@ -16,99 +32,185 @@ void check_transaction_size(size_t bytes) {
       .with_hint("Commit more often. Outside a transaction block, COPY into a stream has no limit.");
 }
 
-Transaction::Transaction(Database& database) : database_(database), charge_(database.memory().account()) {}
+Transaction::Table::Table(ObjectPtr table, InfoPtr known)
+    : object(std::move(table)),
+      info(std::move(known)),
+      altered(rows_as_altered(*object, *info)),
+      altered_at(object->channel->steps()),
+      changes(info, *object->channel, altered ? *altered : object->channel->contents()) {}
 
-bool Transaction::try_claim(const Object& table, const std::optional<Rows>& removed,
-                            const std::optional<Rows>& added) {
-  if (!std::exchange(has_claims_, true)) database_.claimants().push_back(this);
-  const Transaction* claimant = claimant_of(table, removed, added);
-  for (const Transaction* other = claimant; other; other = other->awaited_) {
-    if (other == this)
-      throw conflict_in(*table.info).with_detail("Each was waiting for rows of the other's.");
-  }
-  awaited_ = claimant;
-  return !claimant;
+bool Transaction::Table::is_stale(const Catalog& catalog) const {
+  const InfoPtr current = catalog.find(info->id);
+  return current &&
+         (!have_same_layout(*info, *current) || (altered && altered_at != object->channel->steps()));
 }
 
-const Transaction* Transaction::claimant_of(const Object& table, const std::optional<Rows>& removed,
-                                            const std::optional<Rows>& added) const {
-  for (const Transaction* other : database_.claimants()) {
-    const auto found = other->tables_.find(table.info->id);
-    if (other == this || found == other->tables_.end() || found->second.info != table.info) continue;
-    if (found->second.changes.overlaps(removed, added)) return other;
+Transaction::Transaction(Writer& writer)
+    : writer_(writer), catalog_(Catalog::over(writer.machine.catalog())), charge_(writer.runtime.memory) {}
+
+ObjectPtr Transaction::object_of(const RelationInfo& known) const {
+  const InfoPtr info = catalog_.current(known);
+  const auto is_it = [&](const ObjectPtr& draft) { return draft->info->id == known.id; };
+  const auto draft = std::find_if(drafts_.rbegin(), drafts_.rend(), is_it);
+  ObjectPtr object = draft == drafts_.rend() ? writer_.machine.find(known.id) : *draft;
+  // It holds nothing, and its file has the columns that the transaction has added.
+  if (object->is_read_on_demand() && !have_same_layout(*object->info, *info)) {
+    object = std::make_shared<Object>(writer_.runtime, info);
+    apply_options(writer_.runtime, *object);
   }
-  return nullptr;
+  return object;
 }
 
-void Transaction::release_claims() {
-  if (!std::exchange(has_claims_, false)) return;
-  awaited_ = nullptr;
-  database_.claimants().remove(this);
-  for (Transaction* other : database_.claimants()) {
-    if (other->awaited_ != this) continue;
-    other->awaited_ = nullptr;
-    database_.progress().notify();
+std::vector<ObjectPtr> Transaction::inputs_of(const plan::Plan& plan) const {
+  std::vector<ObjectPtr> inputs;
+  for (const plan::Input& input : plan.inputs) inputs.push_back(object_of(*input.object));
+  return inputs;
+}
+
+ObjectPtr Transaction::predecessor_of(const Object& draft) const {
+  ObjectPtr latest = writer_.machine.find(draft.info->id);
+  for (const ObjectPtr& earlier : drafts_) {
+    if (earlier.get() == &draft) break;
+    if (earlier->info->id == draft.info->id) latest = earlier;
+  }
+  return latest;
+}
+
+bool Transaction::has_written_to(ObjectId id) const {
+  return std::ranges::any_of(writes_, [&](const Write& write) { return write.target->info->id == id; });
+}
+
+void Transaction::define(const Catalog::Changes& changes) {
+  // Its rows for what it drops no longer matter, but a savepoint may bring them back.
+  for (const auto& [id, info] : changes) {
+    if (!info) tables_.erase(id);
+  }
+  catalog_.apply(changes);
+  update_listing();
+}
+
+void Transaction::add_draft(const ObjectPtr& draft) {
+  drafts_.push_back(draft);
+  writer_.machine.add_draft(draft);
+}
+
+void Transaction::check_added_columns() {
+  for (const auto& [id, info] : catalog_.changes()) {
+    if (!info || !holds_rows(*info) || !info->is_base() || info->is_system) continue;
+    const ObjectPtr object = object_of(*info);
+    for (size_t ordinal = 0; ordinal < info->columns.size(); ++ordinal) {
+      const ColumnInfo& column = info->columns[ordinal];
+      if (!column.not_null || column.number <= object->info->last_column) continue;
+      if (column.in_older_rows && !column.in_older_rows->columns[0]->is_null(0)) continue;
+      bool has_nulls = object->channel->rows() > 0;
+      if (!info->is_stream) {
+        const Rows rows = table(object).contents();
+        has_nulls = std::ranges::any_of(row_range(0, rows.count),
+                                        [&](RowIndex row) { return rows.columns[ordinal]->is_null(row); });
+      }
+      if (!has_nulls) continue;
+      throw SqlError(sqlstate::kNotNullViolation, R"(column "{}" of {} "{}" contains null values)",
+                     column.name, kind_name(info->kind), info->name)
+          .with_hint("Give it a DEFAULT, which the rows that are there get too.");
+    }
   }
 }
 
-void Transaction::write(const ObjectPtr& target, const std::optional<Rows>& removed,
+void Transaction::write(const ObjectPtr& target, const InfoPtr& known, const std::optional<Rows>& removed,
                         const std::optional<Rows>& added) {
   catch_up_with_alters();
-  Write write{target, removed, added};
-  for (std::optional<Rows>* rows : {&write.removed, &write.added}) {
-    if (!*rows) continue;
-    *rows = (target->info->is_stream ? **rows : in_shape_of(*target->info, **rows)).detached();
-    bytes_ += (*rows)->bytes();
-  }
-  check_transaction_size(bytes_);
-  // A table's rows are also held in an index.
-  charge_.set(bytes_ * (target->info->is_stream && tables_.empty() ? 1 : 2));
-  database_.memory().check_writes(bytes_, added && !removed && !target->info->is_stream);
-  // It is noted first, so that a rollback undoes one that fails half way.
-  writes_.push_back(write);
-  if (target->info->is_stream) return;
-  if (removed) table(target).remove(*write.removed);
-  if (added) table(target).add(*write.added);
+  add({target, known, removed ? std::optional(removed->detached()) : std::nullopt,
+       added ? std::optional(added->detached()) : std::nullopt});
 }
 
-TableChanges* Transaction::changes_to(const Object& table) {
-  catch_up_with_alters();
-  const auto found = tables_.find(table.info->id);
-  return found == tables_.end() ? nullptr : &found->second.changes;
+void Transaction::add(Write write) {
+  const ObjectPtr target = write.target;
+  const bool is_to_stream = target->info->is_stream;
+  (write.is_loaded ? loaded_bytes_ : bytes_) +=
+      (write.removed ? write.removed->bytes() : 0) + (write.added ? write.added->bytes() : 0);
+  check_transaction_size(bytes_);
+  // A table's rows are also held in an index.
+  charge_.set(bytes_ * (is_to_stream && tables_.empty() ? 1 : 2) + loaded_bytes_);
+  check_memory_for_writes(writer_.runtime, bytes_, write.added && !write.removed && !is_to_stream);
+  // It is noted first, so that a rollback undoes one that fails half way.
+  const Write& noted = writes_.emplace_back(std::move(write));
+  if (is_to_stream || !catalog_.find(target->info->id)) return;
+  Table& table = table_of(target);
+  if (noted.removed) table.changes.remove(written_as(*noted.removed, *noted.known, *table.info));
+  if (noted.added) table.changes.add(written_as(*noted.added, *noted.known, *table.info));
+}
+
+void Transaction::note_loaded(const ObjectPtr& target) {
+  Table& table = table_of(target);
+  writes_.push_back(
+      {.target = target, .known = table.info, .added = table.changes.added(), .is_loaded = true});
+  charge_.set(2 * bytes_ + (loaded_bytes_ += table.changes.bytes()));
+}
+
+Transaction::Table& Transaction::table_of(const ObjectPtr& table) {
+  const ObjectId id = table->info->id;
+  if (const auto found = tables_.find(id); found != tables_.end()) return found->second;
+  return tables_.try_emplace(id, table, catalog_.current(*table->info)).first->second;
 }
 
 TableChanges& Transaction::table(const ObjectPtr& table) {
   catch_up_with_alters();
-  return tables_.try_emplace(table->info->id, table).first->second.changes;
+  return table_of(table).changes;
 }
 
-void Transaction::stamp_own_rows(const Object& stream, std::deque<Batch>& steps) {
+Rows Transaction::contents_of(const ObjectPtr& table, const plan::Input& input) {
+  catch_up_with_alters();
+  TableChanges none(*table);
+  const auto own = tables_.find(table->info->id);
+  // After a conflict the table would show both versions of a row.
+  if (own != tables_.end()) own->second.changes.check_for_conflicts();
+  TableChanges& rows = own == tables_.end() ? none : own->second.changes;
+  const ObjectInfo& info = own == tables_.end() ? *table->info : *own->second.info;
+  if (!have_same_layout(info, *input.object)) return written_as(rows.contents(), info, *input.object);
+  return input.key ? rows.find_by_key(*input.key).rows : rows.contents();
+}
+
+void Transaction::add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps) {
   if (!stream.time) return;
   StreamTime time = *stream.time;
-  const std::optional<size_t> time_column = stream.info->time_column;
-  const int64_t now = database_.now();
-  // Positions after the log's last, counted over all its streams so that their order of arrival shows.
-  Position next = database_.last_position() + 1;
+  time.set_delay(known.watermark_delay);
+  const int64_t now = writer_.runtime.now();
+  // Positions after the snapshot's own, counted over all its streams so that their order of arrival shows.
+  Position next = writer_.runtime.last_position + 2;
   for (const Write& write : writes_) {
     const Position first = std::exchange(next, next + (write.added ? write.added->count : 1));
     if (write.target.get() != &stream || first == next) continue;
     if (write.watermark) {
-      steps.push_back(rowless_round(*stream.info, time.advance(*write.watermark, first)));
+      steps.push_back(rowless_round(known, time.advance(*write.watermark, first)));
     } else {
-      const ColumnPtr times = time_column ? write.added->columns[*time_column] : nullptr;
-      steps.push_back(time.stamp(with_arrival_time(*write.added, now), times.get(), first, now, false,
+      const Rows rows = written_as(*write.added, *write.known, known);
+      const ColumnPtr times = known.time_column ? rows.columns[*known.time_column] : nullptr;
+      steps.push_back(time.stamp(with_arrival_time(rows, now), times.get(), first, now, false,
                                  time.credible_times(times, now).get()));
     }
   }
 }
 
-void Transaction::roll_back_to(size_t write_count) {
-  release_claims();
-  if (write_count < writes_.size() || write_count == 0) write_again(write_count);
+void Transaction::roll_back_to(const Mark& mark) {
+  const bool changes_tables = mark.writes < writes_.size() || mark.writes == 0 || !catalog_.changes().empty();
+  catalog_ = mark.catalog;
+  release_row_claims();
+  discard_drafts_after(mark.drafts);
+  if (changes_tables) write_again(mark.writes);
+}
+
+void Transaction::roll_back() { roll_back_to({0, 0, Catalog::over(writer_.machine.catalog())}); }
+
+void Transaction::discard_drafts_after(size_t count) {
+  if (drafts_.size() <= count) return;
+  const std::vector<ObjectPtr> discarded(drafts_.rbegin(), drafts_.rend() - static_cast<ptrdiff_t>(count));
+  drafts_.resize(count);
+  for (const ObjectPtr& draft : discarded) writer_.machine.discard_draft(draft);
+  writer_.on_objects_changed(discarded);
 }
 
 void Transaction::catch_up_with_alters() {
-  const auto is_stale = [](const auto& entry) { return entry.second.info != entry.second.object->info; };
+  const auto is_stale = [&](const auto& entry) { return entry.second.is_stale(catalog_); };
   if (std::ranges::any_of(tables_, is_stale)) write_again(writes_.size());
 }
 
@@ -116,41 +218,83 @@ void Transaction::write_again(size_t write_count) {
   std::vector<Write> kept = std::exchange(writes_, {});
   kept.resize(write_count);
   tables_.clear();
-  charge_.set(bytes_ = 0);
-  for (const Write& earlier : kept) {
-    write(earlier.target, earlier.removed, earlier.added);
-    writes_.back().watermark = earlier.watermark;
-  }
+  charge_.set(bytes_ = loaded_bytes_ = 0);
+  for (Write& earlier : kept) add(std::move(earlier));
 }
 
-void Transaction::commit() {
-  const bool had_claims = has_claims_;
-  release_claims();
-  catch_up_with_alters();
-  std::vector<Write> writes = std::exchange(writes_, {});
-  std::map<uint64_t, Table> tables = std::exchange(tables_, {});
-  const size_t bytes = std::exchange(bytes_, 0);
-  charge_.set(0);
-  for (const uint64_t id : std::exchange(forgotten_, {})) {
-    std::erase_if(writes, [&](const Write& write) { return write.target->info->id == id; });
-    tables.erase(id);
+entry::Define Transaction::definitions() const {
+  entry::Define define;
+  for (const auto& [id, info] : catalog_.changes()) {
+    if (!info) {
+      define.dropped.push_back(id);
+      continue;
+    }
+    // A pause begins when it is committed.
+    QueryInfo* query = define.put.emplace_back(*info).as<QueryInfo>();
+    if (query && query->paused_at == kNever) query->paused_at = writer_.runtime.last_position;
   }
-  for (const Write& write : writes) database_.object_of(*write.target->info);
+  return define;
+}
 
-  std::vector<TableCommit> commits;
-  for (auto& [id, table] : tables) {
-    table.changes.check_for_conflicts();
-    TableCommit commit{*table.object, table.changes.removed(), table.changes.added(),
-                       table.changes.leaves_no_row()};
-    if (!had_claims && claimant_of(commit.table, commit.removed, commit.added))
+std::vector<entry::TableRows::Change> Transaction::checked_table_changes() {
+  std::vector<entry::TableRows::Change> changes;
+  for (auto& [id, table] : tables_) {
+    TableChanges& rows = table.changes;
+    if (rows.removed().count + rows.added().count == 0) continue;
+    rows.check_for_conflicts();
+    if (!has_row_claims_ && claimant_of(*table.object, rows.removed(), rows.added()))
       throw conflict_in(*table.info);
-    if (commit.removed.count + commit.added.count > 0) commits.push_back(std::move(commit));
+    changes.push_back(
+        {id, rows.leaves_no_row() ? std::nullopt : std::optional(rows.removed()), rows.added()});
   }
-  const auto is_to_stream = [](const Write& write) { return write.target->info->is_stream; };
-  if (std::ranges::any_of(writes, is_to_stream) || !std::ranges::all_of(commits, &TableCommit::leaves_no_row))
-    database_.check_disk_room(bytes);
-  database_.commit_tables(commits);
+  return changes;
+}
+
+void Transaction::commit(std::vector<entry::Define::Start> starts) {
+  std::vector<entry::TableRows::Change> changes;
+  try {
+    catch_up_with_alters();
+    check_added_columns();
+    std::erase_if(writes_, [&](const Write& write) { return !has_current_target(write); });
+    changes = checked_table_changes();
+    const auto is_to_stream = [](const Write& write) { return write.target->info->is_stream; };
+    const auto needs_room = [](const auto& change) { return change.removed.has_value(); };
+    if (std::ranges::any_of(writes_, is_to_stream) || std::ranges::any_of(changes, needs_room))
+      writer_.runtime.check_disk_room(bytes_ + loaded_bytes_ / 2);
+  } catch (...) {
+    roll_back();
+    throw;
+  }
+
+  std::vector<ObjectPtr> changed = drafts_;
+  for (const auto& [id, info] : catalog_.changes()) {
+    if (ObjectPtr object = writer_.machine.find(id)) changed.push_back(std::move(object));
+  }
+  if (!catalog_.changes().empty()) {
+    entry::Define define = definitions();
+    define.starts = std::move(starts);
+    writer_.define(std::move(define));
+  }
+  const std::vector<Write> writes = std::exchange(writes_, {});
+  // The drafts that are left are those that it has dropped again.
+  std::erase_if(drafts_, [](const ObjectPtr& draft) { return draft->life == Object::Life::Committed; });
+  roll_back();
+  writer_.commit_tables(std::move(changes));
   log_stream_rows(writes);
+  if (!changed.empty()) writer_.on_objects_changed(changed);
+}
+
+// False if the transaction itself has dropped it. Throws if another has, or has altered it so that the rows
+// no longer fit.
+bool Transaction::has_current_target(const Write& write) const {
+  const auto own = catalog_.changes().find(write.target->info->id);
+  if (own != catalog_.changes().end() && !own->second) return false;
+  const InfoPtr current = catalog_.current(*write.target->info);
+  if (write.added && !have_same_layout(*write.known, *current) &&
+      (current->is_stream || own == catalog_.changes().end()))
+    Intake::check({current, write.target->time}, written_as(*write.added, *write.known, *current),
+                  writer_.runtime.now());
+  return true;
 }
 
 // A run of writes to one stream, as a driver's batch makes, is logged as one.
@@ -158,15 +302,14 @@ void Transaction::log_stream_rows(const std::vector<Write>& writes) {
   std::vector<Rows> run;
   size_t run_rows = 0;
   for (auto write = writes.begin(); write != writes.end(); ++write) {
-    if (write->watermark) database_.advance(*write->target, *write->watermark);
+    if (write->watermark) writer_.advance(*write->target, *write->watermark);
     if (!write->target->info->is_stream || !write->added) continue;
-    run.push_back(*write->added);
-    run_rows += write->added->count;
+    run_rows += run.emplace_back(written_as(*write->added, *write->known, *write->target->info)).count;
     const auto next = write + 1;
     if (next != writes.end() && next->target == write->target && next->added &&
-        next->added->columns.size() == write->added->columns.size() && run_rows < database_.batch_rows())
+        run_rows < writer_.runtime.batch_rows())
       continue;
-    database_.append_rows(*write->target, concatenate(std::exchange(run, {})));
+    writer_.append_rows(*write->target, concatenate(std::exchange(run, {})));
     run_rows = 0;
   }
 }

@@ -1,85 +1,128 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <set>
-#include <vector>
 
-#include "common/memory.h"
 #include "engine/writer/table_changes.h"
+#include "engine/writer/writer.h"
 
 namespace weir {
 
-class Database;
-
-// Writes that wait for COMMIT. Until then they are in no log, and move no watermark.
+// Rows and definitions that wait for COMMIT. Until then they are in no log, and move no watermark.
 //
 // Of two that change the same row, the later to commit fails. But a statement outside a block has nobody to
 // run it again, so it claims its rows until its commit: others of its kind wait, and a block's commit fails.
+// Definitions are always claimed, so one that collides with another transaction's waits until that has ended.
 class Transaction {
  public:
-  explicit Transaction(Database& database);
+  // All that a savepoint needs.
+  struct Mark {
+    size_t writes;
+    size_t drafts;
+    Catalog catalog;
+  };
+
+  explicit Transaction(Writer& writer);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
-  ~Transaction() { release_claims(); }
+  ~Transaction() { roll_back(); }
 
-  // For rows of a table that it is about to write. If it returns false, the caller waits for the database's
-  // progress while `is_waiting`, and then looks at the table again. Throws 40001 if that would be for ever.
+  // The committed catalog, with its own changes.
+  const Catalog& catalog() const { return catalog_; }
+  // Its own latest draft of that id, or else the committed object. Throws if it has been dropped.
+  ObjectPtr object_of(const RelationInfo& known) const;
+  std::vector<ObjectPtr> inputs_of(const plan::Plan& plan) const;
+  const std::vector<ObjectPtr>& drafts() const { return drafts_; }
+  // The object or earlier draft that a draft is to replace, or null.
+  ObjectPtr predecessor_of(const Object& draft) const;
+  bool has_written_to(ObjectId id) const;
+
+  // For rows of a table that it is about to write, or definitions that it is about to make. If one returns
+  // false, the caller waits for progress while `is_waiting`, and then starts again. Both throw if that would
+  // be for ever.
   bool try_claim(const Object& table, const std::optional<Rows>& removed, const std::optional<Rows>& added);
+  bool try_claim(const Catalog::Changes& changes);
   bool is_waiting() const { return awaited_ != nullptr; }
-  void release_claims();
+  void release_row_claims();
 
-  // `removed` is none for a stream. If it throws, the transaction must be rolled back.
-  void write(const ObjectPtr& target, const std::optional<Rows>& removed, const std::optional<Rows>& added);
+  // If one of these throws, the transaction must be rolled back. `define` takes changes that it has claimed.
+  void define(const Catalog::Changes& changes);
+  void add_draft(const ObjectPtr& draft);
+  // Throws 23502 if it has added a column that may not be NULL, with no default, to something that has rows.
+  void check_added_columns();
+  // The rows have the visible columns of `known`. `removed` is none for a stream.
+  void write(const ObjectPtr& target, const InfoPtr& known, const std::optional<Rows>& removed,
+             const std::optional<Rows>& added);
+  // For rows that have been put straight into `table(target)`, which no limit on a transaction's size counts.
+  void note_loaded(const ObjectPtr& target);
   void advance(const ObjectPtr& stream, Time watermark) {
     writes_.push_back({.target = stream, .watermark = watermark});
   }
-  // The session itself is dropping the object, so that its writes to it no longer matter.
-  void forget(const Object& object) { forgotten_.insert(object.info->id); }
 
-  // Null if it has not written to the table.
-  TableChanges* changes_to(const Object& table);
+  // It lasts until the next call, since another session's ALTER or commit may have it made again.
   TableChanges& table(const ObjectPtr& table);
-  // Its rows for a stream, as the steps that they would be if it committed now.
-  void stamp_own_rows(const Object& stream, std::deque<Batch>& steps);
+  // As in StatementView.
+  Rows contents_of(const ObjectPtr& table, const plan::Input& input);
+  void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps);
 
-  // For savepoints. The writes that stay are made again, which throws if another transaction has taken a key.
-  size_t write_count() const { return writes_.size(); }
-  void roll_back_to(size_t write_count);
+  Mark mark() const { return {writes_.size(), drafts_.size(), catalog_}; }
+  // The writes that stay are made again, which throws if another transaction has taken a key.
+  void roll_back_to(const Mark& mark);
+  void roll_back();
 
-  // Logs the changes to tables as one step, and then the streams' rows in order; or throws and logs nothing.
-  // Either way the transaction is empty afterwards.
-  void commit();
+  // Its changes to the catalog, with no starts.
+  entry::Define definitions() const;
+  // Logs its definitions, its changes to tables as one step, and then the streams' rows in order; or throws
+  // and logs nothing. Either way it is empty afterwards. If it has queries to start or exchange, the machine
+  // is ready.
+  void commit(std::vector<entry::Define::Start> starts = {});
 
  private:
   struct Write {
     ObjectPtr target;
+    InfoPtr known;
     std::optional<Rows> removed;
     std::optional<Rows> added;
     std::optional<Time> watermark;  // of ADVANCE, which writes no rows
+    bool is_loaded = false;
   };
 
+  // A table as the transaction sees it.
   struct Table {
-    explicit Table(ObjectPtr table) : object(std::move(table)), changes(*object) {}
+    Table(ObjectPtr table, InfoPtr known);
+    bool is_stale(const Catalog& catalog) const;
 
     ObjectPtr object;
-    std::shared_ptr<const ObjectInfo> info = object->info;  // as `changes` knows it
+    InfoPtr info;
+    std::optional<TableRows> altered;  // the committed rows, if the transaction has given them other columns
+    StepNumber altered_at;
     TableChanges changes;
   };
 
+  // These are in claims.cpp.
   const Transaction* claimant_of(const Object& table, const std::optional<Rows>& removed,
                                  const std::optional<Rows>& added) const;
+  bool wait_for(const Transaction* claimant, const std::function<SqlError()>& deadlock);
+  void update_listing();
+
+  void add(Write write);
+  Table& table_of(const ObjectPtr& table);
   void write_again(size_t write_count);
   void catch_up_with_alters();
+  void discard_drafts_after(size_t count);
+  std::vector<entry::TableRows::Change> checked_table_changes();
+  bool has_current_target(const Write& write) const;
   void log_stream_rows(const std::vector<Write>& writes);
 
-  Database& database_;
+  Writer& writer_;
+  Catalog catalog_;
+  std::vector<ObjectPtr> drafts_;  // in the order of their CREATEs
   std::vector<Write> writes_;
-  std::map<uint64_t, Table> tables_;  // by id
-  std::set<uint64_t> forgotten_;
-  bool has_claims_ = false;
+  std::map<ObjectId, Table> tables_;
+  bool has_row_claims_ = false;
+  bool is_listed_ = false;  // among the writer's claimants
   const Transaction* awaited_ = nullptr;
   size_t bytes_ = 0;
+  size_t loaded_bytes_ = 0;
   MemoryCharge charge_;
 };
 
