@@ -24,11 +24,16 @@ class Server:
     """
 
     def __init__(
-        self, *flags: str, launcher: Sequence[str] = (), data: Path | None = None, password: str = ""
+        self,
+        *flags: str,
+        launcher: Sequence[str] = (),
+        data: Path | None = None,
+        password: str = "",
+        programs: Path = BIN,
     ) -> None:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by __exit__)
         storage = ["--data", str(data)] if data else ["--in-memory"]
-        self._command = [*launcher, str(BIN / "weir-server"), *storage, "--port", "0", *flags]
+        self._command = [*launcher, str(programs / "weir-server"), *storage, "--port", "0", *flags]
         self._password = password
         self.start()
 
@@ -52,6 +57,11 @@ class Server:
         self.process.kill()
         if self.process.wait() != -signal.SIGKILL:
             raise ConnectionError(f"the server had ended by itself:\n{self.log()[-4000:]}")
+
+    def crash(self) -> None:
+        """Kills it for good, so that leaving its `with` block has nothing to stop."""
+        self.kill()
+        self.process.returncode = 0
 
     def restart(self) -> None:
         """As after a crash. Its port changes."""

@@ -1,0 +1,33 @@
+-- Goes on from entries.sql. check_entries.csv is what Weir 0.1 prints for it.
+SELECT name, status FROM weir.queries ORDER BY 1;
+RESUME behind;
+INSERT INTO s VALUES ('r', 12, 31), ('r', 0, 32);
+INSERT INTO t (k) VALUES ('s');
+DELETE FROM t WHERE k = 'q';
+INSERT INTO "odd.name" VALUES (4);
+
+SELECT * FROM weir.grants WHERE privilege <> 'owner' AND role = 'analyst' ORDER BY 1, 2, 3;
+SELECT * FROM weir.roles ORDER BY 1;
+SHOW scheduler;
+SHOW quantum;
+SELECT * FROM s;
+SELECT count(*), sum(n), count(note), count(arrival_time) FROM long;
+SELECT * FROM behind;
+SELECT * FROM t ORDER BY 1;
+SELECT * FROM narrow ORDER BY 1;
+SELECT * FROM copied ORDER BY 1;
+SELECT * FROM both_widths ORDER BY 1;
+SELECT * FROM rewritten, "odd.name", doomed;
+SELECT * FROM statuses WHERE name = 'behind';
+SELECT indexname FROM pg_indexes WHERE tablename = 't' ORDER BY 1;
+SUBSCRIBE swapped FROM START UNTIL NOW;
+SELECT * FROM reader;
+SELECT * FROM reshaped ORDER BY 1;
+SELECT * FROM local_hours;
+SELECT * FROM dividing;
+SELECT * FROM windows;
+SELECT object, reason, raw FROM weir.rejected ORDER BY 1, 2, 3;
+SELECT * FROM sheds, sheds_later;
+SELECT * FROM loaded, of_finite ORDER BY 1;
+SELECT count(*), sum(n) FROM generated;
+SELECT name, rows_in, rows_out, late_rows, shed_rows FROM weir.queries WHERE name IN ('sheds', 'sheds_later', 'windows') ORDER BY 1;
