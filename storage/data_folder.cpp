@@ -57,7 +57,15 @@ DataFolder::DataFolder(Options options)
   for (std::unique_ptr<Worker>& worker : workers_) worker = options_.file_system->start_worker();
 }
 
-void DataFolder::check_format() {
+uint64_t DataFolder::format() const {
+  std::string text(64, '\0');
+  text.resize(files_->open(kFormatFile)->read(0, text));
+  if (const std::optional<uint64_t> version = number_after(kFormatPrefix, text); version > 0) return *version;
+  throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is damaged at offset 0", (options_.path / kFormatFile).string())
+      .with_hint(fmt::format("It holds one line, such as \"{}{}\".", kFormatPrefix, kFormatVersion));
+}
+
+void DataFolder::check_format() const {
   const std::vector<std::string> names = files_->list();
   const std::string path = options_.path / kFormatFile;
   if (std::ranges::count(names, kFormatFile) == 0) {
@@ -67,20 +75,11 @@ void DataFolder::check_format() {
     throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is missing", path)
         .with_hint("A backup that was cut short has no such file. Use one that was finished.");
   }
-  std::string text(64, '\0');
-  text.resize(files_->open(kFormatFile)->read(0, text));
-  const std::optional<uint64_t> version = number_after(kFormatPrefix, text);
-  if (!version) {
-    throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is damaged at offset 0", path)
-        .with_hint(fmt::format("It holds one line, such as \"{}{}\".", kFormatPrefix, kFormatVersion));
-  }
-  if (*version > kFormatVersion) {
+  if (const uint64_t version = format(); version > kFormatVersion) {
     throw SqlError(sqlstate::kNotSupported, "\"{}\" names format {} at offset {}, which is newer than {}",
-                   path, *version, kFormatPrefix.size(), kFormatVersion)
+                   path, version, kFormatPrefix.size(), kFormatVersion)
         .with_hint("Open it with the version of Weir that wrote it, or a later one.");
   }
-  // The version that wrote it would misread what is added from here on.
-  if (*version < kFormatVersion) write_format_file(*files_);
 }
 
 std::vector<uint64_t> DataFolder::numbers_of(FileKind kind) const {

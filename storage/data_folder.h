@@ -9,7 +9,7 @@
 
 namespace weir {
 
-// Of the folder and of every file in it. A change needs a way to open the older ones.
+// Of the folder, and of every file that is written to it. A change needs a way to open the older ones.
 inline constexpr uint32_t kFormatVersion = 2;
 
 enum class FileKind : uint8_t { Log, Checkpoint, Created, History };
@@ -43,8 +43,11 @@ class DataFolder {
     std::function<void(std::string_view)> report;  // for the server's log
   };
 
-  // Throws if it is in use, or is of a newer format.
+  // Throws if the folder is in use, or is of a newer format. One of an older format is left as it is.
   explicit DataFolder(Options options);
+
+  // Reads the number in the format file.
+  uint64_t format() const;
 
   // Any thread may call these.
   Folder& files() const { return *files_; }
@@ -53,8 +56,9 @@ class DataFolder {
   std::string path_of(FileName name) const { return options_.path / name.text(); }
   // In ascending order.
   std::vector<uint64_t> numbers_of(FileKind kind) const;
-  // The disk's last bytes are for the log, without which all must stop. The second throws 53100 if it is.
+  // The disk's last bytes are for the log, without which all must stop.
   bool is_nearly_full() const;
+  // Throws 53100 if the disk is nearly full.
   void spare_room_for_log() const;
 
   uint64_t new_salt() const { return options_.new_salt(); }
@@ -68,12 +72,12 @@ class DataFolder {
   void finish_jobs();
   void stop_workers() { workers_ = {}; }
 
-  // From then on, nothing more is taken to be on the disk.
+  // Records a failure of the disk. No later write is taken to be durable.
   void fail(const SqlError& error);
   const Outcome& failure() const { return failure_; }
 
  private:
-  void check_format();
+  void check_format() const;
 
   Options options_;
   std::unique_ptr<Folder> files_;
