@@ -111,7 +111,8 @@ class FolderConversion {
     return true;
   }
 
-  // Format 1 logged a decision after its round, and let a replay take every round that had none.
+  // Format 1 logged a decision after its round, and let a replay take every round that had none. So no
+  // round is allowed until all the decisions are there.
   void permit_whole_log(const ObjectInfo& object) {
     const auto* query = object.as<QueryInfo>();
     if (!query || !(saved_decisions_.contains(query->id) || is_told_to_shed(object))) return;
@@ -119,7 +120,7 @@ class FolderConversion {
     for (const Shed& decision : old_log_.decisions_of(catalog_.old_object(object.id)->definition.planned_at)) {
       if (decision.number <= last) continue;
       last = decision.number;
-      write(entry::Permit{query->id, position_, convert_decision(decision)});
+      write(entry::Permit{.query = query->id, .decision = convert_decision(decision)});
     }
     write(entry::Permit{query->id, std::max(position_, old_log_.last_position())});
   }

@@ -111,6 +111,7 @@ class ObjectConversion {
               .counters = {old.rows_in, old.rows_out, old.late_rows, old.rejected_rows},
               .is_finished = old.is_finished,
               .fingerprints = old.fingerprints};
+    for (const plan::Input& input : old_->query->current.inputs) query_.inputs.push_back(*input.object);
     if (old.failure) {
       query_.failure = {old.failure->code, old.failure->message, old.failure->hint};
     } else {
@@ -121,7 +122,7 @@ class ObjectConversion {
     const auto shedding = get_fields<SavedShedding>(in);
     decision_ = shedding.decision;
     query_.counters.shed_rows = shedding.shed_rows;
-    query_.permits = {.through = files_.position, .current = convert_decision(shedding.decision)};
+    query_.permits = {.through = 0, .current = convert_decision(shedding.decision)};
   }
 
   saved::WaitingRounds read_waiting_rounds(ByteReader& in) {

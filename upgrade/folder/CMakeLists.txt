@@ -1,0 +1,1 @@
+weir_library(upgrade_folder USES weir_common PRIVATE weir_upgrade weir_executor weir_storage weir_connectors weir_entries weir_intake)
