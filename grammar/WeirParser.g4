@@ -13,18 +13,22 @@ statement
   : ( query | create | drop | insert | update | deleteFrom | truncate | advance | subscribe | copy | explain
     | show | describe | set | resetSetting | alterSystem | transaction | declare | fetch | letGo | createFunction
     | dropFunction | defineStream | siddhiQuery | siddhiPartition | alter | pause | checkpoint | defineRole
-    | dropRole | grant | createIndex
+    | dropRole | grant | createIndex | createSchema | comment
     ) (';' | EOF)
   ;
 
 // Definitions
 
 create
-  : CREATE (OR REPLACE)? objectKind (IF NOT EXISTS)? objectName ('(' element (',' element)* ')')?
-    (WITH optionList)? (AS (query | PLAN STRING))?
+  : CREATE (OR REPLACE)? temporary? objectKind (IF NOT EXISTS)? objectName ('(' element (',' element)* ')')?
+    (WITH optionList)? (AS (query | PLAN STRING) (WITH NO? DATA)?)?
   ;
+temporary: LOCAL? (TEMP | TEMPORARY);
 objectKind: STREAM | TABLE | MATERIALIZED? VIEW | SINK;
-element: watermark | (CONSTRAINT identifier)? PRIMARY KEY nameList | identifier (typeName columnConstraint*)?;
+anyKind: objectKind | INDEX | SCHEMA;
+element: watermark | like | (CONSTRAINT identifier)? PRIMARY KEY nameList | identifier (typeName columnConstraint*)?;
+like: LIKE objectName likeOption*;
+likeOption: (INCLUDING | EXCLUDING) label;
 columnConstraint
   : (CONSTRAINT identifier)? (NOT? NULL_ | PRIMARY KEY | (DEFAULT | AS) expression | METADATA (FROM STRING)?)
   ;
@@ -35,11 +39,22 @@ createIndex
     '(' orderItem (',' orderItem)* ')'
   ;
 
-drop: DROP (objectKind | INDEX) (IF EXISTS)? objectName (',' objectName)* (CASCADE | RESTRICT)?;
+createSchema: CREATE SCHEMA (IF NOT EXISTS)? (AUTHORIZATION owner=identifier | name=identifier (AUTHORIZATION owner=identifier)?);
+
+comment: COMMENT ON (anyKind objectName | FUNCTION objectName signature? | COLUMN column) IS (STRING | NULL_);
+
+drop: DROP anyKind (IF EXISTS)? objectName (',' objectName)* (CASCADE | RESTRICT)?;
 
 alter
-  : ALTER objectKind (IF EXISTS)? objectName
-    (ADD COLUMN? (IF NOT EXISTS)? identifier typeName columnConstraint* | SET optionList | PAUSE | RESUME)
+  : ALTER (anyKind (IF EXISTS)? objectName | FUNCTION (IF EXISTS)? objectName signature?)
+    (alterAction (',' alterAction)* | PAUSE | RESUME)
+  ;
+alterAction
+  : ADD COLUMN? (IF NOT EXISTS)? name=identifier typeName columnConstraint*
+  | DROP COLUMN? (IF EXISTS)? name=identifier (CASCADE | RESTRICT)?
+  | ALTER COLUMN? name=identifier (SET DATA)? TYPE typeName
+  | RENAME (COLUMN? name=identifier)? TO target=identifier
+  | SET (optionList | watermark | SCHEMA target=identifier)
   ;
 pause: (PAUSE | RESUME) objectKind? objectName;
 
@@ -48,7 +63,7 @@ createFunction
     RETURNS typeName RETURN expression
   ;
 parameter: identifier typeName;
-dropFunction: DROP FUNCTION (IF EXISTS)? objectName signature? (CASCADE | RESTRICT)?;
+dropFunction: DROP FUNCTION (IF EXISTS)? objectName signature? (',' objectName signature?)* (CASCADE | RESTRICT)?;
 signature: '(' (identifier? typeName (',' identifier? typeName)*)? ')';
 
 optionList: '(' option (',' option)* ')';
@@ -60,11 +75,14 @@ optionValue: STRING | ('+' | '-')? NUMBER | label;
 
 checkpoint: CHECKPOINT | BACKUP TO STRING;
 
-defineRole: (CREATE | ALTER) (ROLE | USER) identifier WITH? roleOption*;
+defineRole
+  : ALTER (ROLE | USER) name=identifier RENAME TO target=identifier
+  | (CREATE | ALTER) (ROLE | USER) name=identifier WITH? roleOption*
+  ;
 roleOption: identifier (STRING | NULL_)?;
 dropRole: DROP (ROLE | USER) (IF EXISTS)? identifier;
 grant
-  : (GRANT | REVOKE) (ALL PRIVILEGES? | label (',' label)*) ON objectKind? objectName (',' objectName)*
+  : (GRANT | REVOKE) (ALL PRIVILEGES? | label (',' label)*) ON (objectKind | SCHEMA)? objectName (',' objectName)*
     (TO | FROM) identifier (',' identifier)*
   ;
 
@@ -103,7 +121,7 @@ fetch: (FETCH | MOVE) (NEXT | FORWARD | FORWARD? (NUMBER | ALL))? (FROM | IN)? i
 
 explain: EXPLAIN ANALYZE? optionList? (query | objectName);
 describe: (DESCRIBE | DESC) objectName;
-show: SHOW (STREAMS | TABLES | MATERIALIZED? VIEWS | SINKS | CREATE objectKind? objectName | ALL | settingName);
+show: SHOW (STREAMS | TABLES | MATERIALIZED? VIEWS | SINKS | CREATE (anyKind | FUNCTION)? objectName | ALL | settingName);
 
 set
   : SET (SESSION | LOCAL)?
@@ -168,7 +186,7 @@ select
   ;
 selectList: selectItem (',' selectItem)*;
 selectItem: star | expression alias?;
-star: ((identifier '.')? qualifier=identifier '.')? '*';
+star: (identifier '.' (identifier '.' (identifier '.')?)?)? '*';
 groupItem: expression (AS label)?;
 where: WHERE expression;
 qualify: QUALIFY expression;
@@ -282,7 +300,7 @@ primary
   ;
 literal: NUMBER | STRING | PARAMETER | NULL_ | TRUE_ | FALSE_;
 typedLiteral: INTERVAL (STRING | NUMBER) TIME_UNIT | typeName STRING;
-column: identifier ('.' identifier ('.' identifier)?)?;
+column: identifier ('.' identifier ('.' identifier ('.' identifier)?)?)?;
 eventColumn
   : step=identifier '[' ((NUMBER | LAST ('-' NUMBER)?) ']' '.' name=identifier | '*' ']' ('.' name=identifier)?)
   ;
@@ -313,10 +331,10 @@ arrayBounds: '[' NUMBER? ']';
 // Names
 
 open: '(' | QUERY_OPEN;
-objectName: (schema=identifier '.')? name=identifier;
+objectName: identifier ('.' identifier ('.' identifier)?)?;
 nameList: '(' identifier (',' identifier)* ')';
 alias: AS label | plainWord | specialFunctionWord;
-calledName: (identifier '.')? functionName;
+calledName: (identifier '.' (identifier '.')?)? functionName;
 functionName: plainWord | LEFT | RIGHT;
 identifier: plainWord | specialFunctionWord | clauseWord;
 label: identifier | reservedWord;
@@ -324,18 +342,19 @@ label: identifier | reservedWord;
 // A name anywhere.
 plainWord
   : IDENTIFIER | QUOTED_IDENTIFIER | TIME_UNIT | ABORT | ACCUMULATING | ADD | ADVANCE | AFTER | ALLOW | ALTER
-  | ANALYZE | APPROXIMATE | ASENSITIVE | AT | BACKUP | BEGIN | BY | CASCADE | CHARACTER | CHARACTERISTICS
-  | CHECKPOINT | CLOSE | COLLATE | COLUMN | COMMIT | COMMITTED | CONFLICT | COPY | CURRENT | CURSOR | DEALLOCATE | DECLARE
-  | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD | DISCARDING | DO | DOUBLE | DROP | ENV | EVENTS
-  | EVERY | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING
-  | IF | INDEX | INSENSITIVE | INSERT | INTERVAL | ISOLATION | KEY | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED
-  | METADATA | MOVE | NAMES | NEXT | NO | NOTHING | NOW | NULLS | OF | ONLY | OPERATOR_ | PARTITION | PAUSE | PLAN
-  | PLANS | PRECEDING | PRECISION | PREPARE | PRIVILEGES | RANGE | READ | RECENT | RELEASE | REPEATABLE | REPLACE | RESET | RESTRICT
-  | RESUME | RETRACTING | RETURN | RETURNS | REVOKE | ROLE | ROLLBACK | ROW | ROWS | SAVEPOINT | SCROLL
-  | SEQUENCES | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE | START | STDIN | STDOUT
-  | STREAM | STREAMS | SUBSCRIBE | SYSTEM | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | TUMBLE
-  | TUMBLING | UNBOUNDED | UNCOMMITTED | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | USER | VALUES
-  | VARYING | VIEW | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
+  | ANALYZE | APPROXIMATE | ASENSITIVE | AT | AUTHORIZATION | BACKUP | BEGIN | BY | CASCADE | CHARACTER
+  | CHARACTERISTICS | CHECKPOINT | CLOSE | COLLATE | COLUMN | COMMENT | COMMIT | COMMITTED | CONFLICT | COPY
+  | CURRENT | CURSOR | DATA | DEALLOCATE | DECLARE | DEFERRABLE | DEFINE | DELETE | DESCRIBE | DISCARD | DISCARDING
+  | DO | DOUBLE | DROP | ENV | EVENTS | EVERY | EXCLUDING | EXPLAIN | FILL | FILTER | FIRST | FOLLOWING | FORCE
+  | FORWARD | FUNCTION | GRANT | GROUPS | HOLD | HOPPING | IF | INCLUDING | INDEX | INSENSITIVE | INSERT | INTERVAL
+  | ISOLATION | KEY | LAST | LATENESS | LEVEL | LOCAL | MATERIALIZED | METADATA | MOVE | NAMES | NEXT | NO | NOTHING
+  | NOW | NULLS | OF | ONLY | OPERATOR_ | PARTITION | PAUSE | PLAN | PLANS | PRECEDING | PRECISION | PREPARE
+  | PRIVILEGES | RANGE | READ | RECENT | RELEASE | RENAME | REPEATABLE | REPLACE | RESET | RESTRICT | RESUME
+  | RETRACTING | RETURN | RETURNS | REVOKE | ROLE | ROLLBACK | ROW | ROWS | SAVEPOINT | SCHEMA | SCROLL | SEQUENCES
+  | SERIALIZABLE | SESSION | SET | SHOW | SINK | SINKS | SIZE | SLIDE | START | STDIN | STDOUT | STREAM | STREAMS
+  | SUBSCRIBE | SYSTEM | TABLES | TEMP | TEMPORARY | TIME | TRANSACTION | TRUNCATE | TUMBLE | TUMBLING | TYPE
+  | UNBOUNDED | UNCOMMITTED | UNIDIRECTIONAL | UNKNOWN | UNLISTEN | UNTIL | UPDATE | USER | VALUES | VARYING | VIEW
+  | VIEWS | WATERMARK | WITHIN | WITHOUT | WORK | WRITE | ZONE
   ;
 
 // A name, but a call of it has a syntax of its own.

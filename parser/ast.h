@@ -27,6 +27,9 @@ struct Name {
   SourceOffset offset = 0;
 };
 
+// The name of the one database.
+inline constexpr std::string_view kDatabase = "weir";
+
 struct ObjectName {
   std::string schema;  // empty unless written
   std::string name;
@@ -64,10 +67,10 @@ enum class ExprKind : uint8_t {
   String,     // text: with escapes resolved
   Parameter,  // text: the digits of $n
   Default,    // DEFAULT in VALUES or SET
-  Column,     // [qualifier.]text
+  Column,     // [[schema.]qualifier.]text
   // The events of a pattern's step, as qualifier[event].text. The text is empty for count(a[*]).
   EventColumn,
-  Star,  // [qualifier.]*, in a select list or as count's argument
+  Star,  // [[schema.]qualifier.]*, in a select list or as count's argument
   // text(args), with the other call fields. Also: operators by their symbol ("-" may have one argument,
   // != is "<>", LIKE is "~~", ILIKE is "~~*"), "and" and "or" with two or more arguments, "not", "is_null",
   // "is_distinct_from", and SQL's special syntax as the PostgreSQL function that it stands for.
@@ -107,6 +110,8 @@ struct Expr {
   ExprPtr filter;
   OverPtr over;
   std::vector<OrderItem> order_by;  // inside the parentheses
+
+  std::string schema;  // of a Column or a Star; and of a Call, whose text also begins with it and a dot
 };
 
 struct Window {
@@ -221,6 +226,7 @@ struct FromItem {
 struct SelectItem {
   ExprPtr expr;
   Name alias;
+  SourceOffset end = 0;  // just past its text
 };
 
 struct Select {

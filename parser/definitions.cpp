@@ -1,4 +1,4 @@
-// CREATE, ALTER and DROP.
+// CREATE.
 
 #include "parser/nodes.h"
 #include "parser/plans/plans.h"
@@ -10,23 +10,6 @@ namespace weir::parsing {
 namespace {
 
 using ast::ObjectKind;
-
-ObjectKind build_object_kind(Grammar::ObjectKindContext* context) {
-  switch (first_token(context)) {
-    case Lexer::STREAM: return ObjectKind::Stream;
-    case Lexer::TABLE: return ObjectKind::Table;
-    case Lexer::VIEW: return ObjectKind::View;
-    case Lexer::MATERIALIZED: return ObjectKind::MaterializedView;
-    default: return ObjectKind::Sink;
-  }
-}
-
-Type build_declared_type(Grammar::TypeNameContext* context) {
-  const Type type = build_type(context);
-  if (!type.is_named_oid() && !type.is_vector()) return type;
-  throw unsupported(fmt::format("a column or parameter of type {}", type.name()), offset_of(context),
-                    "Use TEXT, OID or an array.");
-}
 
 template <class Context>
 ast::ColumnDefinition build_declaration(Context* context) {
@@ -49,14 +32,7 @@ void set_primary_key(ast::Create& create, std::vector<ast::Name> columns, Source
 
 void set_watermark(ast::Create& create, Grammar::WatermarkContext* context) {
   if (create.watermark) throw given_twice("watermarks", create, offset_of(context));
-  ast::ExprPtr expr = build_expression(context->expression());
-  if (auto* unit = context->TIME_UNIT()) {
-    const bool has_delay = expr->kind == ast::ExprKind::Call && expr->text == "-" && expr->args.size() == 2;
-    if (!has_delay)
-      throw misshapen("invalid watermark", expr->offset, "Write WATERMARK FOR ts AS ts - 5 SECONDS.");
-    expr = make_call("-", {expr->args[0], build_duration(expr->args[1], unit)}, expr->offset);
-  }
-  create.watermark = {build_name(context->identifier()), std::move(expr)};
+  create.watermark = build_watermark(context);
 }
 
 void set_value(ast::ColumnDefinition& column, Grammar::ColumnConstraintContext* context) {
@@ -78,17 +54,40 @@ void set_value(ast::ColumnDefinition& column, Grammar::ColumnConstraintContext* 
 void add_column(ast::Create& create, Grammar::ElementContext* context) {
   ast::ColumnDefinition column = build_declaration(context);
   for (auto* constraint : context->columnConstraint()) {
-    const SourceOffset offset = offset_of(constraint);
-    if (constraint->PRIMARY()) set_primary_key(create, {column.name}, offset);
-    if (constraint->NOT()) column.not_null = true;
-    if (constraint->expression() || constraint->METADATA()) set_value(column, constraint);
+    if (constraint->PRIMARY()) set_primary_key(create, {column.name}, offset_of(constraint));
+    add_constraint(column, constraint);
   }
   create.columns.push_back(std::move(column));
 }
 
+void set_like_option(ast::Like& like, Grammar::LikeOptionContext* context) {
+  // The last five copy what no object here has.
+  constexpr std::string_view kOptions[] = {"all",       "defaults",    "generated",   "indexes",  "comments", "watermark",
+                                           "constraints", "compression", "identity", "statistics", "storage"};
+  const ast::Name word = build_name(context->label());
+  if (std::ranges::count(kOptions, word.text) == 0) {
+    throw misshapen(fmt::format("invalid LIKE option \"{}\"", word.text), word.offset,
+                    "The options are DEFAULTS, GENERATED, INDEXES, COMMENTS, WATERMARK and ALL.");
+  }
+  const auto set = [&](std::string_view option, bool& flag) {
+    if (word.text == option || word.text == "all") flag = context->INCLUDING() != nullptr;
+  };
+  set("defaults", like.with_defaults);
+  set("generated", like.with_formulas);
+  set("indexes", like.with_key);
+  set("comments", like.with_comments);
+  set("watermark", like.with_watermark);
+}
+
+void add_like(ast::Create& create, Grammar::LikeContext* context) {
+  ast::Like like{build_object_name(context->objectName()), create.columns.size()};
+  for (auto* option : context->likeOption()) set_like_option(like, option);
+  create.likes.push_back(std::move(like));
+}
+
 void add_element(ast::Create& create, Grammar::ElementContext* context) {
   const SourceOffset offset = offset_of(context);
-  const bool is_bare_name = !context->PRIMARY() && !context->typeName();
+  const bool is_bare_name = !context->PRIMARY() && !context->like() && !context->typeName();
   if (context->watermark()) {
     set_watermark(create, context->watermark());
   } else if (create.query && is_bare_name) {
@@ -99,6 +98,8 @@ void add_element(ast::Create& create, Grammar::ElementContext* context) {
   } else if (is_bare_name) {
     throw misshapen(fmt::format("column \"{}\" has no type", build_name(context->identifier()).text), offset,
                     "Write a type, such as TEXT or BIGINT, after its name.");
+  } else if (context->like()) {
+    add_like(create, context->like());
   } else if (context->PRIMARY()) {
     set_primary_key(create, build_names(context->nameList()), offset);
   } else {
@@ -108,9 +109,9 @@ void add_element(ast::Create& create, Grammar::ElementContext* context) {
 
 void check_shape(const ast::Create& create) {
   const SourceOffset offset = create.name.offset;
-  if (create.query && create.kind == ObjectKind::Table) {
-    throw unsupported("CREATE TABLE AS", offset,
-                      "Use CREATE MATERIALIZED VIEW, or INSERT INTO a table from the query.");
+  if (!create.with_data && create.kind != ObjectKind::Table) {
+    throw unsupported("WITH NO DATA on anything but a table", offset,
+                      "WITH (start = 'now') leaves out the rows that its streams already have.");
   }
   if (!create.query && create.kind != ObjectKind::Table && create.kind != ObjectKind::Stream) {
     throw misshapen(fmt::format("\"{}\" needs a query", create.name.name), offset, "Add AS SELECT ...");
@@ -134,13 +135,60 @@ ast::ColumnDefinition build_parameter(Grammar::ParameterContext* context) {
 
 }  // namespace
 
+ObjectKind build_object_kind(const antlr4::ParserRuleContext* context) {
+  // The grammar names FUNCTION apart from the other kinds, since a list of arguments may follow it.
+  switch (context ? first_token(context) : size_t{Lexer::FUNCTION}) {
+    case Lexer::STREAM: return ObjectKind::Stream;
+    case Lexer::TABLE: return ObjectKind::Table;
+    case Lexer::VIEW: return ObjectKind::View;
+    case Lexer::MATERIALIZED: return ObjectKind::MaterializedView;
+    case Lexer::FUNCTION: return ObjectKind::Function;
+    case Lexer::INDEX: return ObjectKind::Index;
+    case Lexer::SCHEMA: return ObjectKind::Schema;
+    default: return ObjectKind::Sink;
+  }
+}
+
+ast::ObjectName build_name_of(ObjectKind kind, Grammar::ObjectNameContext* context) {
+  if (kind == ObjectKind::Schema && context->identifier().size() > 1) {
+    throw misshapen("a schema's name has only one part", offset_of(context), "Leave out what is before the dot.");
+  }
+  ast::ObjectName name = build_object_name(context);
+  if (kind == ObjectKind::Function) name.name = function_name(name.name);
+  return name;
+}
+
+Type build_declared_type(Grammar::TypeNameContext* context) {
+  const Type type = build_type(context);
+  if (!type.is_named_oid() && !type.is_vector()) return type;
+  throw unsupported(fmt::format("a column or parameter of type {}", type.name()), offset_of(context),
+                    "Use TEXT, OID or an array.");
+}
+
+void add_constraint(ast::ColumnDefinition& column, Grammar::ColumnConstraintContext* context) {
+  if (context->NOT()) column.not_null = true;
+  if (context->expression() || context->METADATA()) set_value(column, context);
+}
+
+ast::Watermark build_watermark(Grammar::WatermarkContext* context) {
+  ast::ExprPtr expr = build_expression(context->expression());
+  if (auto* unit = context->TIME_UNIT()) {
+    const bool has_delay = expr->kind == ast::ExprKind::Call && expr->text == "-" && expr->args.size() == 2;
+    if (!has_delay)
+      throw misshapen("invalid watermark", expr->offset, "Write WATERMARK FOR ts AS ts - 5 SECONDS.");
+    expr = make_call("-", {expr->args[0], build_duration(expr->args[1], unit)}, expr->offset);
+  }
+  return {build_name(context->identifier()), std::move(expr)};
+}
+
 ast::Create build_create(Grammar::CreateContext* context) {
   ast::Create create{.kind = build_object_kind(context->objectKind()),
                      .name = build_object_name(context->objectName()),
                      .or_replace = context->REPLACE() != nullptr,
                      .if_not_exists = context->EXISTS() != nullptr,
-                     .options = build_options(context->optionList()),
-                     .query = build_query(context->query())};
+                     .is_temporary = context->temporary() != nullptr,
+ .options = build_options(context->optionList()),
+ .query = build_query(context->query()), .with_data = context->NO() == nullptr};
   if (create.query) create.query_text = text_of(context->query());
   ast::Create planned;
   if (auto* plan = context->STRING()) {
@@ -151,7 +199,7 @@ ast::Create build_create(Grammar::CreateContext* context) {
   check_shape(create);
   for (auto* element : context->element()) add_element(create, element);
   complete_from_plan(create, std::move(planned));
-  if (!create.query && create.columns.empty()) {
+  if (!create.query && create.columns.empty() && create.likes.empty()) {
     throw misshapen(fmt::format("\"{}\" needs columns", create.name.name), create.name.offset,
                     "List them after its name, as in (id BIGINT, note TEXT).");
   }
@@ -164,7 +212,8 @@ ast::CreateIndex build_create_index(Grammar::CreateIndexContext* context) {
   if (const ast::Name method = build_name(context->method); context->method && method.text != "btree")
     throw unsupported("USING " + method.text, method.offset, "Leave it out.");
   ast::CreateIndex index{.if_not_exists = context->EXISTS() != nullptr,
-                         .target = build_object_name(context->objectName())};
+ .is_named = context->name != nullptr,
+ .target = build_object_name(context->objectName())};
   std::string name = index.target.name;
   for (auto* item : context->orderItem()) {
     const ast::ExprPtr column = build_expression(item->expression());
@@ -179,35 +228,6 @@ ast::CreateIndex build_create_index(Grammar::CreateIndexContext* context) {
   return index;
 }
 
-ast::Drop build_drop(Grammar::DropContext* context) {
-  return {context->INDEX() ? ObjectKind::Index : build_object_kind(context->objectKind()),
-          build_each(context->objectName(), build_object_name), context->EXISTS() != nullptr,
-          context->CASCADE() != nullptr};
-}
-
-ast::Alter build_alter(Grammar::AlterContext* context) {
-  ast::Alter alter{.kind = build_object_kind(context->objectKind()),
-                   .name = build_object_name(context->objectName()),
-                   .if_not_exists = context->NOT() != nullptr,
-                   .options = build_options(context->optionList())};
-  alter.if_exists = context->EXISTS().size() > (alter.if_not_exists ? 1 : 0);
-  if (context->PAUSE() || context->RESUME()) alter.pauses = context->PAUSE() != nullptr;
-  if (context->ADD()) alter.column = build_declaration(context);
-  for (auto* constraint : context->columnConstraint()) {
-    if (constraint->NULL_() && !constraint->NOT()) continue;
-    throw unsupported("a default, a formula or a constraint on an added column", offset_of(constraint),
-                      "Older rows read NULL in it. Give only its name and type.");
-  }
-  return alter;
-}
-
-ast::Alter build_pause(Grammar::PauseContext* context) {
-  return {
-      .kind = context->objectKind() ? std::optional(build_object_kind(context->objectKind())) : std::nullopt,
-      .name = build_object_name(context->objectName()),
-      .pauses = context->PAUSE() != nullptr};
-}
-
 ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* context) {
   return {.name = build_object_name(context->objectName()),
           .or_replace = context->REPLACE() != nullptr,
@@ -217,9 +237,9 @@ ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* contex
           .body = build_expression(context->expression())};
 }
 
-ast::DropFunction build_drop_function(Grammar::DropFunctionContext* context) {
-  return {build_object_name(context->objectName()), context->EXISTS() != nullptr,
-          context->CASCADE() != nullptr};
+ast::CreateSchema build_create_schema(Grammar::CreateSchemaContext* context) {
+  return {build_name(context->name ? context->name : context->owner), context->EXISTS() != nullptr,
+          build_name(context->owner)};
 }
 
 }  // namespace weir::parsing

@@ -30,12 +30,18 @@ ExprPtr build_typed_literal(Grammar::TypedLiteralContext* context) {
   return make_cast(text, build_type(context->typeName()), offset_of(context));
 }
 
+// `names` are those of its relation, with or without a schema.
+ExprPtr make_qualified(ast::Expr expr, const std::vector<ast::Name>& names) {
+  if (!names.empty()) expr.qualifier = names.back().text;
+  if (names.size() > 1) expr.schema = names[0].text;
+  return make_expr(std::move(expr));
+}
+
 ExprPtr build_column(Grammar::ColumnContext* context) {
-  const auto parts = context->identifier();
-  return make_expr({.kind = ExprKind::Column,
-                    .offset = offset_of(context),
-                    .text = build_name(parts.back()).text,
-                    .qualifier = parts.size() > 1 ? build_name(parts[parts.size() - 2]).text : ""});
+  std::vector<ast::Name> names = build_dotted_names(context->identifier(), 3);
+  ast::Expr column{.kind = ExprKind::Column, .offset = offset_of(context), .text = std::move(names.back().text)};
+  names.pop_back();
+  return make_qualified(std::move(column), names);
 }
 
 ExprPtr build_case(Grammar::CaseExpressionContext* context) {
@@ -86,6 +92,9 @@ ExprPtr build_call(Grammar::CallContext* context) {
                  .filter = build_where(context->where()),
                  .over = build_over(context->over()),
                  .order_by = build_order_by(context->orderBy())};
+  if (const auto names = context->calledName()->identifier(); !names.empty()) {
+    if (std::string schema = build_name(names.back()).text; schema != "pg_catalog") call.schema = std::move(schema);
+  }
   if (context->withinGroup()) apply_within_group(call, context->withinGroup());
   return make_expr(std::move(call));
 }
@@ -182,9 +191,8 @@ ExprPtr build_primary(Grammar::PrimaryContext* context) {
 }
 
 ExprPtr build_star(Grammar::StarContext* context) {
-  return make_expr({.kind = ExprKind::Star,
-                    .offset = offset_of(context),
-                    .qualifier = build_name(context->qualifier).text});
+  return make_qualified({.kind = ExprKind::Star, .offset = offset_of(context)},
+                        build_dotted_names(context->identifier(), 2));
 }
 
 ExprPtr build_cell(Grammar::CellContext* context) {

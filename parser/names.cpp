@@ -17,14 +17,31 @@ std::vector<ast::Name> build_names(Grammar::NameListContext* context) {
   return names;
 }
 
+std::vector<ast::Name> build_dotted_names(const std::vector<Grammar::IdentifierContext*>& parts, size_t most) {
+  std::vector<ast::Name> names;
+  names.reserve(parts.size());
+  for (auto* part : parts) names.push_back(build_name(part));
+  if (names.size() <= most) return names;
+  if (names[0].text != ast::kDatabase) {
+    throw SqlError(sqlstate::kNotSupported, "cross-database references are not implemented: {}",
+                   text_of(static_cast<antlr4::ParserRuleContext*>(parts[0]->parent)))
+        .at(names[0].offset)
+        .with_hint(fmt::format("The only database is \"{}\".", ast::kDatabase));
+  }
+  names.erase(names.begin());
+  return names;
+}
+
 ast::ObjectName build_object_name(Grammar::ObjectNameContext* context) {
-  return {build_name(context->schema).text, build_name(context->name).text, offset_of(context)};
+  const std::vector<ast::Name> names = build_dotted_names(context->identifier(), 2);
+  return {names.size() > 1 ? names[0].text : "", names.back().text, offset_of(context)};
 }
 
 ast::Name build_called_name(Grammar::CalledNameContext* context) {
-  const std::string schema = build_name(context->identifier()).text;
+  const std::vector<ast::Name> schema = build_dotted_names(context->identifier(), 1);
   const std::string name = build_name(context->functionName()).text;
-  return {schema.empty() || schema == "pg_catalog" ? name : schema + "." + name, offset_of(context)};
+  return {schema.empty() || schema[0].text == "pg_catalog" ? name : schema[0].text + "." + name,
+          offset_of(context)};
 }
 
 std::string text_of(const antlr4::ParserRuleContext* context) {

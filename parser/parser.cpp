@@ -48,4 +48,8 @@ std::vector<ast::Statement> parse_sql(std::string_view sql) {
 
 ast::QueryPtr parse_query(std::string_view sql) { return std::get<ast::QueryPtr>(parse_sql(sql).at(0).body); }
 
+ast::ExprPtr parse_expression(std::string_view sql) {
+  return std::get<ast::Select>(parse_query(fmt::format("SELECT {}", sql))->body).items.at(0).expr;
+}
+
 }  // namespace weir

@@ -12,5 +12,8 @@ namespace weir {
 std::vector<ast::Statement> parse_sql(std::string_view sql);
 // For text of Weir's own that is one query.
 ast::QueryPtr parse_query(std::string_view sql);
+// For text that is known to be one expression. Its offsets count from kExpressionStart.
+ast::ExprPtr parse_expression(std::string_view sql);
+inline constexpr SourceOffset kExpressionStart = std::string_view("SELECT ").size();
 
 }  // namespace weir

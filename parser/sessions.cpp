@@ -1,8 +1,10 @@
 // The statements that concern a session and not the data: settings, transactions and cursors.
 
+#include <algorithm>
 #include <charconv>
 
 #include "common/strings.h"
+#include "common/text/identifiers.h"
 #include "parser/syntax_error.h"
 #include "parser/tree.h"
 
@@ -52,6 +54,10 @@ ast::Statement build_show(Grammar::ShowContext* context) {
   if (context->TABLES()) return {ast::ShowObjects{ast::ObjectKind::Table}};
   if (context->VIEWS()) return {ast::ShowObjects{ast::ObjectKind::View}};
   if (context->SINKS()) return {ast::ShowObjects{ast::ObjectKind::Sink}};
+  if (context->FUNCTION() || (context->anyKind() && context->anyKind()->SCHEMA())) {
+    const ast::ObjectKind kind = build_object_kind(context->anyKind());
+    return {ast::ShowCreate{build_name_of(kind, context->objectName()), kind}};
+  }
   if (context->CREATE()) return {ast::ShowCreate{build_object_name(context->objectName())}};
   return {ast::ShowSetting{build_setting_name(context->settingName(), context)}};
 }
@@ -67,7 +73,9 @@ ast::Set build_set(Grammar::SetContext* context) {
   const size_t first = first_token(values.front());
   const bool resets =
       values.size() == 1 && (first == Lexer::DEFAULT || (context->ZONE() && first == Lexer::LOCAL));
-  if (!resets) set.value = join(build_each(values, build_option_value), ", ");
+  std::vector<std::string> items = build_each(values, build_option_value);
+  if (set.name.text == "search_path") std::ranges::transform(items, items.begin(), quote_name_if_needed);
+  if (!resets) set.value = join(items, ", ");
   return set;
 }
 
@@ -99,8 +107,8 @@ ast::Release build_release(Grammar::LetGoContext* context) {
   if (context->CLOSE()) return {Kind::Cursor, name, "CLOSE CURSOR" + all};
   if (context->DEALLOCATE()) return {Kind::PreparedStatement, name, "DEALLOCATE" + all};
   if (context->UNLISTEN()) return {Kind::Nothing, name, "UNLISTEN"};
-  return {context->ALL() ? Kind::Everything : Kind::Nothing, name,
-          context->TEMPORARY() ? "DISCARD TEMP" : ascii_upper(build_words(context, " "))};
+  if (context->TEMP() || context->TEMPORARY()) return {Kind::TemporaryObjects, name, "DISCARD TEMP"};
+  return {context->ALL() ? Kind::Everything : Kind::Nothing, name, ascii_upper(build_words(context, " "))};
 }
 
 }  // namespace weir::parsing

@@ -50,6 +50,17 @@ struct PlanSource {
   std::vector<std::string> node_ids;
 };
 
+// LIKE source, among the columns of a stream or table.
+struct Like {
+  ObjectName source;
+  size_t place = 0;  // how many declared columns come before it
+  bool with_defaults = false;
+  bool with_formulas = false;
+  bool with_key = false;
+  bool with_comments = false;
+  bool with_watermark = true;
+};
+
 // A stream or table has columns; a derived stream, view or sink has a query.
 struct Create {
   ObjectKind kind = ObjectKind::Stream;
@@ -66,6 +77,7 @@ struct Create {
   std::string query_text;  // what follows AS
   bool with_data = true;   // of CREATE TABLE AS
   PlanSource plan;
+  std::vector<Like> likes;
 };
 
 struct CreateSchema {
@@ -74,7 +86,7 @@ struct CreateSchema {
   Name owner;  // AUTHORIZATION
 };
 
-// COMMENT ON an object, or on one of its columns.
+// COMMENT ON an object, or on one of its columns. A function goes by its `function_name` here and in Alter.
 struct Comment {
   ObjectKind kind = ObjectKind::Table;
   ObjectName name;
@@ -85,6 +97,7 @@ struct Comment {
 struct CreateIndex {
   ObjectName name;
   bool if_not_exists = false;
+  bool is_named = true;  // or else `name` is made up from its table's and its columns'
   ObjectName target;
   std::vector<Name> columns;
   std::vector<bool> descending;
@@ -227,6 +240,7 @@ struct ShowObjects {
 
 struct ShowCreate {
   ObjectName name;
+  std::optional<ObjectKind> kind;  // only if it is Function or Schema, whose names are apart from the others
 };
 
 struct Describe {
@@ -327,8 +341,15 @@ struct Statement {
                Release, CreateFunction, AlterSystem, Alter, Checkpoint, DefineRole, DropRole, Grant,
                CreateIndex, CreateSchema, Comment>
       body;
-  std::string text;  // of a Create, CreateFunction or CreateIndex only: as written, without the semicolon
+  std::string text;  // of a CREATE only: as written, without the semicolon
   SourceOffset offset = 0;
 };
 
 }  // namespace weir::ast
+
+namespace weir {
+
+// "f()", which no table or stream is likely to be called.
+inline std::string function_name(const std::string& name) { return name + "()"; }
+
+}  // namespace weir

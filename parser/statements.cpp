@@ -104,6 +104,8 @@ ast::Statement build_statement(Grammar::StatementContext* context) {
   if (auto* removal = context->deleteFrom()) return {build_delete(removal)};
   if (auto* create = context->create()) return {build_create(create), text_of(create)};
   if (auto* create = context->createIndex()) return {build_create_index(create), text_of(create)};
+  if (auto* create = context->createSchema()) return {build_create_schema(create), text_of(create)};
+  if (auto* comment = context->comment()) return {build_comment(comment)};
   if (auto* drop = context->drop()) return {build_drop(drop)};
   if (auto* create = context->createFunction()) return {build_create_function(create), text_of(create)};
   if (auto* drop = context->dropFunction()) return {build_drop_function(drop)};

@@ -26,6 +26,9 @@ std::vector<Result> build_each(const std::vector<Context*>& contexts, Result (*b
 // The name that is a context's last token: for an identifier, a label or an alias.
 ast::Name build_name(const antlr4::ParserRuleContext* context);
 std::vector<ast::Name> build_names(Grammar::NameListContext* context);
+// The names before and after the dots, less a first one that names the database, which is there if they are
+// more than `most`. Throws if that is another database.
+std::vector<ast::Name> build_dotted_names(const std::vector<Grammar::IdentifierContext*>& parts, size_t most);
 ast::ObjectName build_object_name(Grammar::ObjectNameContext* context);
 // With its schema in front, unless that is pg_catalog.
 ast::Name build_called_name(Grammar::CalledNameContext* context);
@@ -96,11 +99,22 @@ void define_windows(Grammar::SelectContext* context);
 ast::OverPtr build_over(Grammar::OverContext* context);
 
 // definitions.cpp
+ast::ObjectKind build_object_kind(const antlr4::ParserRuleContext* context);
+// The name of an object of that kind, as the catalog has it.
+ast::ObjectName build_name_of(ast::ObjectKind kind, Grammar::ObjectNameContext* context);
+Type build_declared_type(Grammar::TypeNameContext* context);
+// It passes over PRIMARY KEY.
+void add_constraint(ast::ColumnDefinition& column, Grammar::ColumnConstraintContext* context);
+ast::Watermark build_watermark(Grammar::WatermarkContext* context);
 ast::Create build_create(Grammar::CreateContext* context);
 ast::CreateIndex build_create_index(Grammar::CreateIndexContext* context);
-ast::Drop build_drop(Grammar::DropContext* context);
 ast::CreateFunction build_create_function(Grammar::CreateFunctionContext* context);
-ast::DropFunction build_drop_function(Grammar::DropFunctionContext* context);
+ast::CreateSchema build_create_schema(Grammar::CreateSchemaContext* context);
+
+// alterations.cpp
+ast::Drop build_drop(Grammar::DropContext* context);
+ast::Drop build_drop_function(Grammar::DropFunctionContext* context);
+ast::Comment build_comment(Grammar::CommentContext* context);
 ast::Alter build_alter(Grammar::AlterContext* context);
 ast::Alter build_pause(Grammar::PauseContext* context);
 

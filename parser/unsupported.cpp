@@ -18,14 +18,13 @@ struct Feature {
   std::string_view after;
 };
 
-constexpr std::string_view kAlterHint = "ALTER can add a column, or set an option.";
+constexpr std::string_view kAlterHint = "ALTER can add, drop, rename or widen a column.";
 
 constexpr Feature kFeatures[] = {
     {{}, "exclude", "EXCLUDE"},
     {{}, "symmetric", "BETWEEN SYMMETRIC"},
     {{"[", ""}, ":", "a slice of an array", "Use unnest and generate_subscripts."},
     {{"", "like"}, "any", "LIKE ANY", "Join the patterns with OR."},
-    {{}, "rename", "RENAME", "Create the object again under its new name."},
     {{}, "prepare", "PREPARE", "Prepare the statement through the driver, which uses the protocol for it."},
     {{}, "vacuum", "VACUUM", "Weir frees space by itself."},
     {{}, "unique", "a UNIQUE constraint", "A table may have one PRIMARY KEY."},
@@ -33,12 +32,13 @@ constexpr Feature kFeatures[] = {
     {{}, "references", "a foreign key (REFERENCES)"},
     {{}, "foreign", "a foreign key"},
     {{}, "scroll", "a SCROLL cursor", "Cursors only move forward."},
-    {{"table", ""}, "alter", "ALTER COLUMN", kAlterHint},
-    {{"stream", ""}, "alter", "ALTER COLUMN", kAlterHint},
-    {{"table", ""}, "drop", "DROP COLUMN", kAlterHint},
-    {{"stream", ""}, "drop", "DROP COLUMN", kAlterHint},
-    {{"", "create"}, "temp", "a temporary object"},
-    {{"", "create"}, "temporary", "a temporary object"},
+    {{"", "set"}, "default", "ALTER COLUMN SET DEFAULT", kAlterHint},
+    {{"", "set"}, "not", "ALTER COLUMN SET NOT NULL", kAlterHint},
+    {{}, "drop", "ALTER COLUMN DROP DEFAULT", kAlterHint, "default"},
+    {{}, "drop", "ALTER COLUMN DROP NOT NULL", kAlterHint, "not"},
+    {{"type", ""}, "using", "ALTER COLUMN TYPE with USING", "CREATE TABLE AS can compute new values."},
+    {{}, "owner", "OWNER TO", "GRANT gives another role the use of an object.", "to"},
+    {{}, "on", "ON COMMIT", "A temporary table keeps its rows until its session ends.", "commit"},
     {{"", "emit"},
      "changes",
      "EMIT CHANGES",
