@@ -36,6 +36,7 @@ inline constexpr Code kDuplicateCursor = "42P03";
 inline constexpr Code kDuplicatePreparedStatement = "42P05";
 inline constexpr Code kDuplicateSchema = "42P06";
 inline constexpr Code kDuplicateTable = "42P07";
+inline constexpr Code kAmbiguousAlias = "42P09";
 inline constexpr Code kInvalidColumnReference = "42P10";
 inline constexpr Code kInvalidTableDefinition = "42P16";
 inline constexpr Code kWindowingError = "42P20";

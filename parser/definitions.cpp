@@ -1,7 +1,7 @@
 // CREATE.
 
 #include "parser/nodes.h"
-#include "parser/plans/plans.h"
+#include "parser/plan_input.h"
 #include "parser/syntax_error.h"
 #include "parser/tree.h"
 #include "parser/unsupported.h"

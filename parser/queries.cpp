@@ -25,8 +25,8 @@ QueryPtr to_stream(Grammar::StreamOperatorContext* context, QueryPtr relation, S
 }
 
 ast::SelectItem build_select_item(Grammar::SelectItemContext* context) {
-  if (context->star()) return {build_star(context->star())};
-  return {build_expression(context->expression()), build_name(context->alias())};
+  if (context->star()) return {build_star(context->star()), {}, end_of(context)};
+  return {build_expression(context->expression()), build_name(context->alias()), end_of(context)};
 }
 
 ast::SelectItem build_group_item(Grammar::GroupItemContext* context) {

@@ -12,6 +12,9 @@ using Grammar = weir_grammar::WeirParser;
 
 inline SourceOffset offset_of(const antlr4::ParserRuleContext* context) { return offset_of(context->start); }
 inline SourceOffset offset_of(antlr4::tree::TerminalNode* node) { return offset_of(node->getSymbol()); }
+inline SourceOffset end_of(const antlr4::ParserRuleContext* context) {
+  return static_cast<SourceOffset>(context->stop->getStopIndex() + 1);
+}
 inline size_t first_token(const antlr4::ParserRuleContext* context) { return context->start->getType(); }
 
 template <class Context, class Result>

@@ -18,14 +18,34 @@ struct Parameters {
   std::optional<std::vector<Value>> values = std::vector<Value>();
 };
 
+// What the names in a statement's own text stand for, and where they stand.
+struct NameUses {
+  struct Mention {
+    enum class Kind : uint8_t {
+      Object,
+      Column,
+      Star,    // one for each of its columns
+      Merged,  // a column that USING or NATURAL joins on, or that an alias renames
+      Output,  // an item of a select list that has no alias, with its name, at its end
+    };
+
+    Kind kind = Kind::Object;
+    SourceOffset offset = 0;
+    std::optional<size_t> binding;  // none for a column that does not come straight from a named relation
+    size_t column = 0;              // among that binding's
+    // By these two the text can name the column there.
+    std::string relation;
+    std::string name;
+  };
+
+  Bindings bindings;
+  bool is_settled = false;  // they are a stored definition's, and its names are bound through them
+  std::vector<Mention> mentions;
+};
+
 // What planning needs from the session.
 struct PlanContext {
-  // Whether a built-in object comes before this one of the user's, which has its name.
-  bool yields_to_built_in(const ObjectInfo& object) const {
-    return object.defined_at > as_of || follows(Rule::BuiltInsFirst);
-  }
-
-  const Catalog& catalog;
+  const Names& catalog;
   Functions& functions;
   Parameters& parameters;
   TimeZone zone;
@@ -34,10 +54,12 @@ struct PlanContext {
   std::function<std::string(const std::string&)> setting;
   // Is told of each object that the statement itself names to read, and throws if it may not.
   std::function<void(const ObjectInfo&)> check_read;
-  uint64_t as_of = UINT64_MAX;  // columns that were added later are not seen
   // Without it, PostgreSQL's catalog has its columns and no rows.
   std::function<const pg::Contents&()> pg_catalog;
   std::function<bool(Rule)> follows = [](Rule) { return true; };
+  // Whether a one-shot query is to run a materialized view's query, and not read the view's rows.
+  std::function<bool(const ObjectInfo&)> reads_as_query = [](const ObjectInfo&) { return false; };
+  NameUses* uses = nullptr;  // to be filled in, while a definition is planned
 };
 
 enum class QueryMode : uint8_t { OneShot, Continuous };
@@ -50,26 +72,12 @@ plan::Plan plan_definition(PlanContext& context, const ast::Create& create, Opti
 // The value of an expression that reads no column, as for assignment to `type`. NULL while describing.
 Value plan_constant(PlanContext& context, const ast::Expr& expr, Type type);
 
-// The columns, the first of them under new names.
-Schema renamed(Schema columns, const std::vector<ast::Name>& names);
-
-// A stream or table from its definition, less its id.
-ObjectInfo plan_base_object(PlanContext& context, const ast::Create& create);
-
-// A function from its definition, less its id. Adds the functions that it calls to `dependencies`.
-ObjectInfo plan_function(PlanContext& context, const ast::CreateFunction& create,
-                         std::vector<std::string>& dependencies);
-
 bool is_built_in(const Functions& functions, const std::string& name);
-
-// An index from its definition, less its id.
-ObjectInfo plan_index(PlanContext& context, const ast::CreateIndex& create);
 
 // Expressions over the rows that a statement writes.
 struct RowExpressions {
   plan::Columns input;
   std::vector<plan::Expr> exprs;
-  std::vector<std::string> functions;  // the users' own that they call
 };
 
 // How to carry out INSERT, UPDATE or DELETE.
@@ -94,7 +102,7 @@ WritePlan plan_write(PlanContext& context, const ast::Update& update);
 WritePlan plan_write(PlanContext& context, const ast::Delete& remove);
 
 // An object that clients may write to; with `changes_rows`, a table. `verb` is for the message.
-std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const ast::ObjectName& name,
+std::shared_ptr<const ObjectInfo> writable_object(const Names& catalog, const ast::ObjectName& name,
                                                   std::string_view verb, bool changes_rows);
 // The place of each named column, or of every visible one if none is named.
 std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names);
@@ -103,5 +111,7 @@ std::vector<size_t> given_ordinals(const ObjectInfo& target, const std::vector<a
 // Turns rows of the columns at `ordinals` into whole rows, with defaults and computed values for the others.
 RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target,
                              const std::vector<size_t>& ordinals);
+// Turns the rows that a connector gives into whole rows. Its input is named as the connector knows it.
+RowExpressions plan_completion(PlanContext& context, const ObjectInfo& target);
 
 }  // namespace weir

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "planner/planner.h"
-
 namespace weir {
 namespace {
 
@@ -18,29 +16,48 @@ std::string way_to_a_stream(const plan::Plan& plan) {
 
 }  // namespace
 
-ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan) {
-  ObjectInfo info{{.name = catalog_name(create.name), .kind = create.kind, .has_query = true}};
-  info.is_stream = plan.root.properties.is_stream;
-  info.time = plan.time;
-  info.query = create.query;
-  info.query_text = create.query_text;
-  for (const Field& field : renamed(plan.schema(), create.column_aliases)) {
-    if (create.kind != ObjectKind::Sink &&
-        std::ranges::count(info.columns, field.name, &ColumnInfo::name) > 0) {
-      throw SqlError(sqlstate::kDuplicateColumn, "column \"{}\" specified more than once", field.name)
+std::vector<ColumnInfo> result_columns(const ast::Create& create, const plan::Plan& plan) {
+  const Schema schema = plan.schema();
+  const std::vector<ast::Name>& aliases = create.column_aliases;
+  if (aliases.size() > schema.size()) {
+    throw SqlError(sqlstate::kInvalidColumnReference, "{} column names are given for {} columns", aliases.size(),
+                   schema.size())
+        .at(aliases[schema.size()].offset)
+        .with_hint("Leave out the extra names.");
+  }
+  std::vector<ColumnInfo> columns;
+  for (const Field& field : schema) {
+    const std::string& name = columns.size() < aliases.size() ? aliases[columns.size()].text : field.name;
+    if (create.kind != ObjectKind::Sink && std::ranges::count(columns, name, &ColumnInfo::name) > 0) {
+      throw SqlError(sqlstate::kDuplicateColumn, "column \"{}\" specified more than once", name)
           .at(create.query->offset)
           .with_hint("Give each column a name of its own with AS.");
     }
-    const plan::TimeOffsets& offsets = plan.root.properties.time_offsets;
-    const auto offset = offsets.find(plan.root.columns[info.columns.size()].id);
-    info.columns.push_back({field.name, field.type});
-    if (offset != offsets.end()) info.columns.back().time_offset = offset->second;
+    columns.push_back({name, field.type});
+  }
+  return columns;
+}
+
+void take_result(RelationInfo& info, const plan::Plan& plan) {
+  info.is_stream = plan.root.properties.is_stream;
+  info.time = plan.time;
+  const Schema schema = plan.schema();
+  const plan::TimeOffsets& offsets = plan.root.properties.time_offsets;
+  for (size_t c = 0; c < schema.size(); ++c) {
+    const auto offset = offsets.find(plan.root.columns[c].id);
+    info.columns[c].type = schema[c].type;
+    info.columns[c].time_offset = offset == offsets.end() ? std::nullopt : std::optional(offset->second);
   }
   if (const auto* retime = plan.root.as<plan::Retime>()) {
     info.time_column = plan::index_of(plan.root.columns, retime->column);
     info.time = {TimeDomain::Origin::Event, info.columns[*info.time_column].type};
     info.watermark_delay = retime->delay;
   }
+}
+
+ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan) {
+  ObjectInfo info{{.name = create.name.name, .kind = create.kind, .has_query = true, .columns = result_columns(create, plan)}};
+  take_result(info, plan);
   if (create.kind == ObjectKind::Stream && !info.is_stream) {
     throw SqlError(sqlstate::kWrongObjectType,
                    "this query's result is a relation, whose rows can be taken back, and not a stream")

@@ -231,10 +231,10 @@ class PlanWriter {
         return is_plain_integer(expr.text) ? expr.text : json.text("number", expr.text).finish();
       case Kind::String: return json.add("text", json_string(expr.text)).finish();
       case Kind::Star:
-        return expr.qualifier.empty() ? json_string("*") : json.text("all_of", expr.qualifier).finish();
+        return expr.qualifier.empty() ? json_string("*") : json.text("all_of", expr.qualifier).text("schema", expr.schema).finish();
       case Kind::Column:
         if (expr.qualifier.empty() && expr.text != "*") return json_string(expr.text);
-        return json.text("column", expr.text).text("of", expr.qualifier).finish();
+        return json.text("column", expr.text).text("of", expr.qualifier).text("schema", expr.schema).finish();
       case Kind::EventColumn:
         return json.add("event", event_index(expr.event))
             .text("of", expr.qualifier)

@@ -62,12 +62,6 @@ void Binder::depend_on(const std::shared_ptr<const ObjectInfo>& object) {
   if (std::ranges::find(dependencies_, object) == dependencies_.end()) dependencies_.push_back(object);
 }
 
-std::vector<std::string> Binder::dependency_names() const {
-  std::vector<std::string> names;
-  std::ranges::transform(dependencies_, std::back_inserter(names), &ObjectInfo::name);
-  return names;
-}
-
 std::vector<size_t> Binder::timing_inputs(const Node& node) const {
   std::set<size_t> read;
   int strongest = 0;

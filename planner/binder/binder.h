@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "planner/binder/expression_builder.h"
+#include "planner/binder/name_resolver.h"
 #include "planner/binder/scope.h"
 #include "planner/pg_catalog/relations.h"
 #include "planner/planner.h"
@@ -44,7 +45,7 @@ enum class QueryRole : uint8_t {
 };
 
 // Turns one statement's queries into plan nodes, and keeps what they share.
-// Its parts are in query_binder.cpp and from_binder.cpp; a SELECT block has a SelectBinder.
+// Its parts are in query_binder.cpp, from_binder.cpp and relation_binder.cpp; a SELECT block has a SelectBinder.
 class Binder {
  public:
   // Counts a query, or a call of a user's function, for as long as it is being bound.
@@ -72,7 +73,7 @@ class Binder {
   };
 
   Binder(PlanContext& plan_context, QueryMode query_mode)
-      : context(plan_context), mode(query_mode), build(plan_context) {}
+      : context(plan_context), mode(query_mode), build(plan_context), resolver(plan_context) {}
 
   plan::Node bind_query(const ast::Query& query, const Scope* outer, QueryRole role);
   Bound bind_from(const ast::FromItem& item, const Block& block);
@@ -106,7 +107,6 @@ class Binder {
   // The stream on event time whose arrival_time the column is, if it is one.
   std::optional<size_t> arrival_input(const plan::Node& node, plan::ColumnId column) const;
   void depend_on(const std::shared_ptr<const ObjectInfo>& object);
-  std::vector<std::string> dependency_names() const;
 
   // Rewrites the tree, and works out what the query reads and how its time moves.
   plan::Plan finish(plan::Node root, std::optional<int64_t> state_ttl = std::nullopt);
@@ -114,6 +114,7 @@ class Binder {
   PlanContext& context;
   const QueryMode mode;
   ExpressionBuilder build;
+  NameResolver resolver;
   plan::ColumnMaker columns;
   bool in_computed_column = false;
   bool in_default = false;
@@ -133,12 +134,13 @@ class Binder {
   plan::Node snapshots_of(plan::Node relation);
   std::vector<plan::SortKey> order_of_outputs(const plan::Node& node, const ast::Query& query);
 
-  plan::Node bind_named(const ast::ObjectName& name, size_t& hidden_columns);
+  Bound bind_named(const ast::ObjectName& name, const ast::FromItem& item);
+  void check_readable(const ObjectInfo& object, SourceOffset offset) const;
   plan::Node bind_view(const ObjectInfo& view, SourceOffset offset);
   plan::Node bind_pg_relation(const pg::Relation& relation, SourceOffset offset);
   plan::Node bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
                              const Scope* outer);
-  plan::Node scan(std::shared_ptr<const ObjectInfo> object);
+  plan::Node scan(InfoPtr object, std::vector<size_t> ordinals);
   plan::Sample bind_sample(const ast::Sample& sample);
   void add_rowtime(const std::string& relation, Bound& stream);
   Bound bind_table_call(const ast::FromItem& item, const Scope& scope, plan::Node rows, bool keeps_empty);
@@ -155,7 +157,6 @@ class Binder {
   std::vector<plan::Input> inputs_;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies_;
   std::shared_ptr<const CommonTable> common_tables_;
-  const ObjectInfo* view_ = nullptr;  // whose query is being bound
   size_t query_depth_ = 0;
   size_t query_count_ = 0;
   size_t expression_depth_ = 0;
@@ -170,6 +171,9 @@ plan::Node single_row();
 
 // The ticks by which WATERMARK FOR column AS ... holds time back. Throws if the column cannot be event time.
 int64_t bind_watermark_delay(Binder& binder, const ast::Watermark& watermark, Type column_type);
+
+// The rows of a query or WITH query, under an alias and its names for the columns.
+Bound name_rows(plan::Node rows, const std::string& relation, const std::vector<ast::Name>& aliases);
 
 // Gives the first columns the aliases' names.
 void rename(plan::Columns& columns, const std::vector<ast::Name>& aliases);

@@ -60,15 +60,15 @@ std::optional<Expr> ExpressionBinder::bind_catalog_call(const ast::Expr& expr, s
     refuse_catalog_unless_one_shot("the catalog");
     return build_.catalog_entry(expr.args[0]->text, std::move(args[1]));
   }
-  const std::optional<ObjectInfo> function = pg::find_function(expr.text, args.size());
+  const std::optional<pg::Function> function = pg::find_function(expr.text, args.size());
   if (!function) return std::nullopt;
   refuse_catalog_unless_one_shot(expr.text + "()");
   for (size_t i = 0; i < args.size(); ++i) {
-    const Type wanted = function->columns[i].type;
+    const Type wanted = function->parameters[i].type;
     if (wanted.is_oid())
       args[i] = build_.coerce(std::move(args[i]), wanted, Coercion::Assignment, "this argument");
   }
-  return expand_at(expr, *function, std::move(args));
+  return expand_at(expr, {expr.text + "()", function->parameters, *function->body, function->result, {}}, std::move(args));
 }
 
 Node Binder::bind_pg_relation(const pg::Relation& relation, SourceOffset offset) {
@@ -81,6 +81,8 @@ Node Binder::bind_pg_relation(const pg::Relation& relation, SourceOffset offset)
   for (const Field& field : relation.schema()) result.push_back(columns.make(field.type, field.name));
   if (relation.query.empty())
     return Node::make(plan::Values{relation.rows(contents_of(context))}, {}, result);
+  const Bindings none;
+  const NameResolver::InDefinition names(resolver, none);
   return convert(bind_definition(*parse_query(relation.query), nullptr, nullptr), result);
 }
 

@@ -125,10 +125,15 @@ Expr ExpressionBinder::bind_cast(const ast::Expr& expr) {
                                           : build_.try_cast(std::move(value), expr.type);
 }
 
+Expr ExpressionBinder::read_column(const Scope::Entry& column, SourceOffset offset) {
+  binder_.resolver.note_use(column, offset, NameUses::Mention::Kind::Column);
+  return build_.duplicate(column.value);
+}
+
 Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
   for (const Scope* scope : {aliases_come_first ? aliases : nullptr, &scope_, aliases}) {
-    const Scope::Entry* entry = scope ? scope->find(expr.qualifier, expr.text, expr.offset) : nullptr;
-    if (entry) return build_.duplicate(entry->value);
+    const Scope::Entry* entry = scope ? scope->find(expr) : nullptr;
+    if (entry) return read_column(*entry, expr.offset);
   }
   if (std::optional<Expr> outside = find_outside(expr, scope_.outer)) return std::move(*outside);
   // These are not reserved, so a column of the name comes first.
@@ -136,14 +141,14 @@ Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
       (expr.text == "user" || expr.text == "current_role" || expr.text == "current_catalog"))
     return Expr::constant(
         *session_value({.text = expr.text == "current_catalog" ? "current_database" : "current_user"}, {}));
-  throw scope_.not_found(expr.qualifier, expr.text, expr.offset);
+  throw scope_.not_found(as_written({expr.schema, expr.qualifier}), expr.text, expr.offset);
 }
 
 // Each subquery that the value enters takes note of it.
 std::optional<Expr> ExpressionBinder::find_outside(const ast::Expr& column, const Scope* scope) {
   if (!scope) return std::nullopt;
-  if (const Scope::Entry* entry = scope->find(column.qualifier, column.text, column.offset))
-    return build_.duplicate(entry->value);
+  if (const Scope::Entry* entry = scope->find(column))
+    return read_column(*entry, column.offset);
   std::optional<Expr> value = find_outside(column, scope->outer);
   if (!value || !scope->correlations) return value;
   value->offset = column.offset;
@@ -154,7 +159,9 @@ std::optional<Expr> ExpressionBinder::find_outside(const ast::Expr& column, cons
 }
 
 Expr ExpressionBinder::bind_call(const ast::Expr& expr) {
-  const bool is_users = find_function(binder_.context, expr.text) != nullptr;
+  const bool is_users = binder_.resolver.find_function(expr.text, expr.offset) != nullptr;
+  if (!is_users && !expr.schema.empty() && !is_pg_schema(expr.schema))
+    binder_.context.catalog.get_schema({expr.schema, expr.offset});
   if (expr.over || (!is_users && is_window_function(expr.text))) return bind_window_call(expr);
   if (!is_users && !binder_.context.functions.aggregate(expr.text).empty()) return bind_aggregate(expr);
   if (!is_users && unnesting && unnests(expr.text)) return bind_unnesting(expr);
@@ -205,7 +212,7 @@ Expr ExpressionBinder::bind_in_list(const ast::Expr& expr) {
                            : Expr::make(ExprKind::Or, TypeId::Boolean, std::move(tests));
 }
 
-Expr ExpressionBinder::expand_at(const ast::Expr& call, const ObjectInfo& function, std::vector<Expr> args) {
+Expr ExpressionBinder::expand_at(const ast::Expr& call, const InlineFunction& function, std::vector<Expr> args) {
   try {
     return expand_function(binder_, function, std::move(args));
   } catch (SqlError& error) {
@@ -217,9 +224,9 @@ Expr ExpressionBinder::expand_at(const ast::Expr& call, const ObjectInfo& functi
 
 std::optional<Expr> ExpressionBinder::bind_special(const ast::Expr& expr, std::vector<Expr>& args) {
   const std::string& name = expr.text;
-  if (const auto function = find_function(binder_.context, name)) {
+  if (const InfoPtr function = binder_.resolver.find_function(name, expr.offset)) {
     binder_.depend_on(function);
-    return expand_at(expr, *function, std::move(args));
+    return expand_at(expr, InlineFunction::of(*function), std::move(args));
   }
   if (std::optional<Expr> call = bind_array_call(expr, args)) return call;
   if (std::optional<Expr> call = bind_catalog_call(expr, args)) return call;
@@ -263,8 +270,11 @@ std::optional<Value> ExpressionBinder::session_value(const ast::Expr& expr, cons
   if (name == "version") return Value::text("PostgreSQL " + context.setting("server_version"));
   if (name == "current_user" || name == "session_user")
     return Value::text(context.setting("session_authorization"));
-  if (name == "current_schema") return Value::text("public");
-  if (name == "current_database") return Value::text("weir");
+  if (name == "current_schema") {
+    const std::vector<InfoPtr> schemas = context.catalog.schemas_on_path();
+    return schemas.empty() ? Value::null(TypeId::Text) : Value::text(schemas[0]->name);
+  }
+  if (name == "current_database") return Value::text(std::string(ast::kDatabase));
   if (name == "pg_backend_pid") return Value{TypeId::Integer, int64_t{context.session_id}};
   // Connection pools call it. Weir has no advisory locks, so there are none to release.
   if (name == "pg_advisory_unlock_all") return Value::text("");
@@ -306,24 +316,21 @@ bool is_built_in(const Functions& functions, const std::string& name) {
          pg::is_function(name) || std::ranges::count(kSpecialFunctions, name) > 0;
 }
 
-std::shared_ptr<const ObjectInfo> find_function(const PlanContext& context, const std::string& name) {
-  constexpr std::string_view kOwnSchema = "public.";
-  auto object =
-      context.catalog.find(function_name(name.substr(name.starts_with(kOwnSchema) ? kOwnSchema.size() : 0)));
-  if (!object || object->kind != ObjectKind::Function) return nullptr;
-  return is_built_in(context.functions, name) && context.yields_to_built_in(*object) ? nullptr : object;
+InlineFunction InlineFunction::of(const ObjectInfo& function) {
+  return {function.name, function.schema(), *std::get<ast::CreateFunction>(function.statement().body).body,
+          function.as<FunctionInfo>()->result, function.bindings, function.definition};
 }
 
-Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Expr> args) {
-  if (args.size() != function.columns.size()) {
+Expr expand_function(Binder& binder, const InlineFunction& function, std::vector<Expr> args) {
+  if (args.size() != function.parameters.size()) {
     throw SqlError(sqlstate::kUndefinedFunction, "function {} takes {} argument{}, not {}", function.name,
-                   function.columns.size(), function.columns.size() == 1 ? "" : "s", args.size())
+                   function.parameters.size(), function.parameters.size() == 1 ? "" : "s", args.size())
         .with_hint(fmt::format("It is defined by {}", function.definition));
   }
   Scope parameters;
   for (size_t i = 0; i < args.size(); ++i) {
-    const ColumnInfo& parameter = function.columns[i];
-    if (!args[i].is_pure() && times_named(*function.body, parameter.name) > 1) {
+    const Field& parameter = function.parameters[i];
+    if (!args[i].is_pure() && times_named(function.body, parameter.name) > 1) {
       throw SqlError(sqlstate::kNotSupported, "{} reads \"{}\" more than once, so it cannot be random",
                      function.name, parameter.name)
           .with_hint("Draw the value in a subquery in FROM, and pass its column.");
@@ -332,9 +339,10 @@ Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Exp
                     .value = binder.build.coerce(std::move(args[i]), parameter.type, Coercion::Implicit,
                                                  fmt::format("argument \"{}\"", parameter.name))});
   }
-  const Binder::Nesting nesting(binder, function.body->offset);
+  const Binder::Nesting nesting(binder, function.body.offset);
+  const NameResolver::InDefinition names(binder.resolver, function.bindings);
   ++binder.expansions;
-  Expr body = ExpressionBinder(binder, parameters, "a function's body").bind_plain(*function.body);
+  Expr body = ExpressionBinder(binder, parameters, "a function's body").bind_plain(function.body);
   --binder.expansions;
   binder.check_depth(body.depth());
   return binder.build.coerce(std::move(body), function.result, Coercion::Assignment, "the function's result");
@@ -348,6 +356,7 @@ std::string output_name(const ast::Expr& expr) {
     case Kind::Case: return "case";
     case Kind::Exists: return "exists";
     case Kind::Call: {
+      if (!expr.schema.empty()) return expr.text.substr(expr.schema.size() + 1);
       if (expr.text == "array of rows") return "array";
       if (expr.text == "array_element" && !expr.args.empty()) return output_name(*expr.args[0]);
       if (expr.text == "record field" && !expr.args.empty()) return expr.args.back()->text;

@@ -62,6 +62,18 @@ struct Unnesting {
   plan::Columns length_columns;
 };
 
+// A function that is written in SQL. Its body takes the place of each call.
+struct InlineFunction {
+  static InlineFunction of(const ObjectInfo& function);
+
+  std::string name;
+  Schema parameters;
+  const ast::Expr& body;
+  Type result;
+  Bindings bindings;
+  std::string_view definition;
+};
+
 // Binds the expressions of one clause. An aggregate call or a subquery becomes a column, which the owner
 // then makes available: by an Aggregate node, or by `attach_subqueries`.
 class ExpressionBinder {
@@ -93,6 +105,7 @@ class ExpressionBinder {
   plan::Expr bind_kind(const ast::Expr& expr);
   std::vector<plan::Expr> bind_all(const std::vector<ast::ExprPtr>& exprs);
   plan::Expr bind_column(const ast::Expr& expr);
+  plan::Expr read_column(const Scope::Entry& column, SourceOffset offset);
   plan::Expr bind_call(const ast::Expr& expr);
   plan::Expr bind_logic(const ast::Expr& expr);
   plan::Expr bind_in_list(const ast::Expr& expr);
@@ -102,7 +115,7 @@ class ExpressionBinder {
   std::optional<Value> session_value(const ast::Expr& expr, const std::vector<plan::Expr>& args);
   void refuse_if_continuous(const ast::Expr& call) const;
   void refuse_catalog_unless_one_shot(std::string_view what) const;
-  plan::Expr expand_at(const ast::Expr& call, const ObjectInfo& function, std::vector<plan::Expr> args);
+  plan::Expr expand_at(const ast::Expr& call, const InlineFunction& function, std::vector<plan::Expr> args);
   plan::Expr bind_cast(const ast::Expr& expr);
 
   // In aggregate_binder.cpp.
@@ -167,10 +180,8 @@ plan::Expr bind_constant(Binder& binder, const ast::Expr& expr, std::string_view
 // How often an expression names a column or parameter.
 size_t times_named(const ast::Expr& expr, const std::string& name);
 
-// The user's function that a call of this name means, if any.
-std::shared_ptr<const ObjectInfo> find_function(const PlanContext& context, const std::string& name);
 // A user's function is its body, with the arguments in place of the parameters.
-plan::Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<plan::Expr> args);
+plan::Expr expand_function(Binder& binder, const InlineFunction& function, std::vector<plan::Expr> args);
 
 // The name that PostgreSQL gives the column of an expression with no alias.
 std::string output_name(const ast::Expr& expr);

@@ -33,9 +33,11 @@ std::string hint_on_unknown(const std::string& function, const PlanContext& cont
   std::erase_if(names, [](const std::string& name) {
     return is_operator(name) || name.find(' ') != std::string::npos;
   });
-  for (const std::string& name : context.catalog.names()) {
-    if (context.catalog.find(name)->kind == ObjectKind::Function)
-      names.push_back(name.substr(0, name.rfind('(')));
+  for (const InfoPtr& schema : context.catalog.schemas_on_path()) {
+    for (const InfoPtr& object : context.catalog.catalog().members_of(schema->id)) {
+      if (object->kind == ObjectKind::Function)
+        names.push_back(object->own_name.substr(0, object->own_name.rfind('(')));
+    }
   }
   return suggest(function, names);
 }

@@ -72,19 +72,11 @@ Bound Binder::bind_from(const ast::FromItem& item, const Block& block) {
   }
 
   const auto* name = std::get_if<ast::ObjectName>(&item.source);
-  size_t hidden_count = 0;
-  Bound bound{name ? bind_named(*name, hidden_count)
-                   : bind_query(*std::get<ast::QueryPtr>(item.source), outer, QueryRole::Inner),
-              {}};
+  Bound bound = name ? bind_named(*name, item)
+                     : name_rows(bind_query(*std::get<ast::QueryPtr>(item.source), outer, QueryRole::Inner),
+                                 item.alias.text, item.column_aliases);
   bound.scope.outer = outer;
   const std::string relation = item.alias.text.empty() && name ? name->name : item.alias.text;
-
-  plan::Columns visible = bound.node.columns;
-  plan::Columns hidden(visible.end() - static_cast<ptrdiff_t>(hidden_count), visible.end());
-  visible.resize(visible.size() - hidden_count);
-  rename(visible, item.column_aliases);
-  bound.scope.add_relation(relation, visible);
-  for (const plan::Column& column : hidden) bound.scope.add({relation, column.name, Expr::of(column), true});
   if (item.sample) bound.node = Node::over(std::move(bound.node), bind_sample(*item.sample));
   if (bound.node.properties.is_stream) add_rowtime(relation, bound);
 
@@ -107,7 +99,10 @@ Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
   if (!item.column_aliases.empty() && context.follows(Rule::JoinColumnNames))
     rename(names, item.column_aliases);
   Scope renamed;
-  for (size_t c = 0; c < entries.size(); ++c) renamed.add({item.alias.text, names[c].name, entries[c].value});
+  for (size_t c = 0; c < entries.size(); ++c) {
+    if (c < item.column_aliases.size()) resolver.note_use(entries[c], item.offset, NameUses::Mention::Kind::Merged);
+    renamed.add({.relation = item.alias.text, .name = names[c].name, .value = entries[c].value, .origin = entries[c].origin});
+  }
   if (joined.window) name_bounds(*joined.window, item.alias.text, renamed);
   return {std::move(joined.node), std::move(renamed), std::move(joined.window)};
 }
@@ -155,7 +150,7 @@ void Binder::add_rowtime(const std::string& relation, Bound& stream) {
 Bound Binder::bind_table_call(const ast::FromItem& item, const Scope& scope, Node rows, bool keeps_empty) {
   const auto& [name, written] = std::get<ast::TableCall>(item.source);
   const Overloads overloads = context.functions.set_returning(name.text);
-  if (find_function(context, name.text) || (overloads.empty() && is_built_in(context.functions, name.text)))
+  if (resolver.find_function(name.text, name.offset) || (overloads.empty() && is_built_in(context.functions, name.text)))
     return bind_scalar_call(item, scope, std::move(rows));
   ExpressionBinder binder(*this, scope, "a function in FROM");
   std::vector<Expr> args;
@@ -184,7 +179,7 @@ Bound Binder::bind_scalar_call(const ast::FromItem& item, const Scope& scope, No
   ExpressionBinder binder(*this, scope, "a function in FROM");
   Expr value = build.typed(
       binder.bind({.kind = ast::ExprKind::Call, .offset = name.offset, .text = name.text, .args = args}));
-  const std::string relation = item.alias.text.empty() ? name.text : item.alias.text;
+  const std::string relation = item.alias.text.empty() ? name.text.substr(name.text.rfind('.') + 1) : item.alias.text;
   plan::Columns column = {columns.make(value.type, relation)};
   rename(column, item.column_aliases);
   Bound bound{plan::extend(binder.attach_subqueries(std::move(rows)), column, {std::move(value)}), {}};
@@ -218,98 +213,6 @@ std::optional<Bound> Binder::bind_lateral_join(const ast::Join& join, Bound& lef
         plan::filter(on.attach_subqueries(std::move(left.node)), plan::conjuncts_of(std::move(predicate)));
   }
   return std::move(left);
-}
-
-Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
-  for (auto table = common_tables_; table && name.schema.empty(); table = table->earlier) {
-    if (table->definition.name.text != name.name) continue;
-    Node node = bind_definition(*table->definition.query, table->earlier, table->outer);
-    rename(node.columns, table->definition.column_aliases);
-    return node;
-  }
-
-  if (const pg::Relation* relation = pg::find_relation(name.schema, name.name)) {
-    const auto users = name.schema.empty() ? context.catalog.find(name.name) : nullptr;
-    if (!users || context.yields_to_built_in(*users)) return bind_pg_relation(*relation, name.offset);
-  }
-
-  std::shared_ptr<const ObjectInfo> object = context.catalog.get(name);
-  if (object->kind >= ObjectKind::Sink) {
-    throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" cannot be read", kind_name(object->kind),
-                   object->name)
-        .at(name.offset)
-        .with_hint(object->kind == ObjectKind::Index ? "Read its table."
-                                                     : "Make its query a materialized view, and read that.");
-  }
-  if (object->is_system && !object->is_stream && mode == QueryMode::Continuous) {
-    throw SqlError(sqlstate::kNotSupported, "{} cannot be read by a continuous query", object->name)
-        .at(name.offset)
-        .with_hint("Read it with a plain SELECT.");
-  }
-  try {
-    if (!view_) context.check_read(*object);
-  } catch (SqlError& error) {
-    throw std::move(error).at(name.offset);
-  }
-  depend_on(object);
-  if (object->kind != ObjectKind::View) {
-    hidden_columns = std::ranges::count(object->columns, true, &ColumnInfo::hidden);
-    return scan(std::move(object));
-  }
-  Node rows = bind_view(*object, name.offset);
-  if (context.setting("is_superuser") == "on" || !context.follows(Rule::ViewsHideRows)) return rows;
-  plan::Project barrier{.hides_rows = true};
-  std::ranges::transform(rows.columns, std::back_inserter(barrier.exprs), Expr::of);
-  return Node::over(std::move(rows), std::move(barrier));
-}
-
-Node Binder::bind_view(const ObjectInfo& view, SourceOffset offset) {
-  try {
-    const ObjectInfo* outer_view = std::exchange(view_, &view);
-    Node node = bind_definition(*view.query, nullptr, nullptr);
-    view_ = outer_view;
-    if (node.columns.size() != view.columns.size()) {
-      throw SqlError(sqlstate::kNotInPrerequisiteState,
-                     "a name in the view has come to mean a built-in relation")
-          .with_hint("Make the view again, with public. before that name.");
-    }
-    for (size_t c = 0; c < node.columns.size(); ++c) node.columns[c].name = view.columns[c].name;
-    return node;
-  } catch (SqlError& error) {
-    // Its position is one in the view's own text.
-    error.offset = offset;
-    if (error.context.empty()) error.context = fmt::format("in view \"{}\"", view.name);
-    throw;
-  }
-}
-
-Node Binder::bind_definition(const ast::Query& query, std::shared_ptr<const CommonTable> visible,
-                             const Scope* outer) {
-  std::swap(common_tables_, visible);
-  ++expansions;
-  Node node = bind_query(query, outer, QueryRole::Inner);
-  --expansions;
-  common_tables_ = std::move(visible);
-  return node;
-}
-
-Node Binder::scan(std::shared_ptr<const ObjectInfo> object) {
-  plan::Scan scan{.input = static_cast<size_t>(std::ranges::find(inputs_, object, &plan::Input::object) -
-                                               inputs_.begin()),
-                  .is_stream = object->is_stream,
-                  .is_base = object->is_base(),
-                  .is_snapshot = !object->is_stream && mode == QueryMode::OneShot};
-  plan::Columns scanned;
-  for (size_t ordinal = 0; ordinal < object->columns.size(); ++ordinal) {
-    const ColumnInfo& column = object->columns[ordinal];
-    if (column.added_at > (view_ ? view_->defined_at : context.as_of)) continue;
-    scan.ordinals.push_back(ordinal);
-    scanned.push_back(columns.make(column.type, column.name));
-    if (column.time_offset) scan.time_offsets[scanned.back().id] = *column.time_offset;
-  }
-  const size_t shown = scanned.size() - std::ranges::count(object->columns, true, &ColumnInfo::hidden);
-  if (scan.input == inputs_.size()) inputs_.push_back({.object = std::move(object), .shown_columns = shown});
-  return Node::make(std::move(scan), {}, std::move(scanned));
 }
 
 Bound Binder::bind_join(const ast::Join& join, const Block& block, SourceOffset offset) {
@@ -358,6 +261,8 @@ std::vector<Expr> Binder::merge_columns(const ast::Join& join, Scope& left, Scop
   for (const ast::Name& name : names) {
     Scope::Entry& from_left = left.get(name);
     Scope::Entry& from_right = right.get(name);
+    for (const Scope::Entry* side : {&from_left, &from_right})
+      resolver.note_use(*side, name.offset, NameUses::Mention::Kind::Merged);
     from_left.needs_qualifier = from_right.needs_qualifier = true;
     std::vector<Expr> pair = {build.duplicate(from_left.value), build.duplicate(from_right.value)};
     pair[0].offset = pair[1].offset = name.offset;

@@ -116,8 +116,9 @@ class PatternBinder {
     return reads_plainly(pattern_.values, events_.size());
   }
 
-  static bool is_same_stream(const ast::ObjectName& a, const ast::ObjectName& b) {
-    return catalog_name(a) == catalog_name(b);
+  bool is_same_stream(const ast::ObjectName& a, const ast::ObjectName& b) const {
+    if (a.name != b.name) return false;
+    return binder_.resolver.find_relation(a).object == binder_.resolver.find_relation(b).object;
   }
 
   void add_step(const ast::Pattern::Step& step) {
@@ -232,13 +233,14 @@ class PatternBinder {
       Expr value = read({.event = event, .args = {column.value}}, column.value.type,
                         alias + "." + column.name, reading);
       reading.scope.add(
-          {alias, column.name, std::move(value), column.hidden, needs_qualifier || column.hidden});
+          {alias, column.name, std::move(value), column.hidden, needs_qualifier || column.hidden, false, "", column.origin});
     }
   }
 
   Expr column_of(size_t event, const ast::Expr& expr) const {
     const Scope::Entry* column = scope_of(event).find("", expr.text, expr.offset);
     if (!column) throw scope_of(event).not_found("", expr.text, expr.offset);
+    binder_.resolver.note_use(*column, expr.offset, NameUses::Mention::Kind::Column);
     return column->value;
   }
 

@@ -1,22 +1,33 @@
 #include "planner/binder/scope.h"
 
 #include <algorithm>
-#include <set>
 
 #include "common/strings.h"
 
 namespace weir {
+namespace {
+
+bool is_in_schema(const Scope::Entry& entry, const std::string& schema) {
+  return schema.empty() || entry.schema == schema || entry.schema.empty();
+}
+
+}  // namespace
 
 void Scope::add_relation(const std::string& relation, const plan::Columns& columns) {
   for (const plan::Column& column : columns) add({relation, column.name, plan::Expr::of(column)});
 }
 
 void Scope::append(Scope other, SourceOffset offset) {
-  std::set<std::string> relations;
-  for (const Entry& entry : other.entries_) relations.insert(entry.relation);
-  for (const std::string& relation : relations) {
-    if (relation.empty() || !has_relation(relation)) continue;
-    throw SqlError(sqlstate::kDuplicateAlias, "table name \"{}\" specified more than once", relation)
+  // Hidden columns such as rowtime know no schema.
+  std::map<std::string, std::string> schemas;
+  for (const Entry& entry : other.entries_) schemas.emplace(entry.relation, entry.schema);
+  for (const auto& named : schemas) {
+    const auto clashes = [&](const Entry& entry) {
+      return entry.relation == named.first && (named.second.empty() || entry.schema == named.second ||
+                                               (entry.schema.empty() && !entry.hidden));
+    };
+    if (named.first.empty() || std::ranges::none_of(entries_, clashes)) continue;
+    throw SqlError(sqlstate::kDuplicateAlias, "table name \"{}\" specified more than once", named.first)
         .at(offset)
         .with_hint("Give one of them another name with AS.");
   }
@@ -30,11 +41,18 @@ const plan::Expr* Scope::event_value(const ast::Expr& expr) const {
 }
 
 const Scope::Entry* Scope::find(const std::string& qualifier, const std::string& name,
+SourceOffset offset) const { return find("", qualifier, name, offset); }
+
+const Scope::Entry* Scope::find(const ast::Expr& column) const {
+  return find(column.schema, column.qualifier, column.text, column.offset);
+}
+
+const Scope::Entry* Scope::find(const std::string& schema, const std::string& qualifier, const std::string& name,
                                 SourceOffset offset) const {
   for (const bool hidden : {false, true}) {
     const Entry* found = nullptr;
     for (const Entry& entry : entries_) {
-      if (entry.hidden != hidden || entry.name != name) continue;
+      if (entry.hidden != hidden || entry.name != name || !is_in_schema(entry, schema)) continue;
       if (qualifier.empty() ? entry.needs_qualifier || entry.is_shadowed : entry.relation != qualifier)
         continue;
       if (found && found->value != entry.value) {
@@ -93,12 +111,18 @@ SqlError Scope::not_found(const std::string& qualifier, const std::string& name,
       .with_hint(hint);
 }
 
-std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffset offset) const {
+std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffset offset, const std::string& schema) const {
   if (!qualifier.empty() && !has_relation(qualifier)) throw not_found(qualifier, "*", offset);
   std::vector<Entry> columns;
   std::ranges::copy_if(entries_, std::back_inserter(columns), [&](const Entry& entry) {
-    return !entry.hidden && (qualifier.empty() ? !entry.needs_qualifier : entry.relation == qualifier);
+    return !entry.hidden && is_in_schema(entry, schema) && (qualifier.empty() ? !entry.needs_qualifier : entry.relation == qualifier);
   });
+  if (!schema.empty() && columns.empty()) throw not_found(schema + "." + qualifier, "*", offset);
+  if (!qualifier.empty() && !columns.empty() && columns.front().schema != columns.back().schema) {
+    throw SqlError(sqlstate::kAmbiguousAlias, "table reference \"{}\" is ambiguous", qualifier)
+        .at(offset)
+        .with_hint("Write its schema before it.");
+  }
   for (Entry& column : columns) column.value.offset = offset;
   return columns;
 }

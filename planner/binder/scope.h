@@ -25,21 +25,26 @@ class Scope {
     bool hidden = false;           // not in *, and yields to any other column of its name
     bool needs_qualifier = false;  // one of the two columns that USING has merged
     bool is_shadowed = false;      // in *, but found only with its qualifier
+    std::string schema;            // of a relation that goes by its own name
+    // The places, in NameUses::bindings and in that one's columns, of the stored column that it is.
+    std::optional<std::pair<size_t, size_t>> origin;
   };
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }
   void add_relation(const std::string& relation, const plan::Columns& columns);
   const std::vector<Entry>& entries() const { return entries_; }
-  // Throws if both have a relation of one name.
+  // Throws if both have a relation of one name, unless their schemas tell them apart.
   void append(Scope other, SourceOffset offset);
 
   bool has_relation(const std::string& relation) const;
   // Null if there is no such column. Throws if there are several.
   const Entry* find(const std::string& qualifier, const std::string& name, SourceOffset offset) const;
+  // The same for a column as it is written, which may also have a schema.
+  const Entry* find(const ast::Expr& column) const;
   Entry& get(const ast::Name& name);
   SqlError not_found(const std::string& qualifier, const std::string& name, SourceOffset offset) const;
   // The columns of * or qualifier.*
-  std::vector<Entry> expand(const std::string& qualifier, SourceOffset offset) const;
+  std::vector<Entry> expand(const std::string& qualifier, SourceOffset offset, const std::string& schema = "") const;
 
   // Leaves the bare name to a column that is yet to be added.
   void shadow(const std::string& name);
@@ -56,6 +61,8 @@ class Scope {
   std::vector<Correlation>* correlations = nullptr;
 
  private:
+  const Entry* find(const std::string& schema, const std::string& qualifier, const std::string& name, SourceOffset offset) const;
+
   std::vector<Entry> entries_;
   std::map<const ast::Expr*, plan::Expr> event_values_;
 };

@@ -123,7 +123,7 @@ bool reads_bounds(const ast::ExprPtr& key) {
 ast::ExprPtr spelled_out(const ast::ExprPtr& key, const ast::Select& select, const Scope& scope) {
   if (const auto position = position_in_list(*key, select.items.size(), "GROUP BY"))
     return select.items[*position].expr;
-  if (key->kind != ast::ExprKind::Column || scope.find(key->qualifier, key->text, key->offset)) return key;
+  if (key->kind != ast::ExprKind::Column || scope.find(*key)) return key;
   for (const ast::SelectItem& item : select.items) {
     if (item.alias.text == key->text) return item.expr;
   }

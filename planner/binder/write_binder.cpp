@@ -26,7 +26,7 @@ class WriteBinder {
 
   plan::Columns columns_at(const std::vector<size_t>& ordinals);
   std::vector<Expr> whole_row(const std::vector<size_t>& ordinals, const plan::Columns& given);
-  std::vector<std::string> functions_called() const { return binder_.dependency_names(); }
+  RowExpressions completion();
 
  private:
   Node bind_values(const ast::Values& values, const std::vector<size_t>& ordinals);
@@ -37,6 +37,7 @@ class WriteBinder {
                                  ExpressionBinder& binder);
   std::vector<Expr> with_computed(std::vector<Expr> row);
   Node project(Node rows, std::vector<Expr> exprs);
+  Scope scope_of(const std::string& relation, const plan::Columns& columns) const;
 
   Binder binder_;
   const ObjectInfo& target_;
@@ -135,12 +136,14 @@ void WriteBinder::set_value(const ast::Expr& expr, size_t ordinal, Column& colum
 
 Expr WriteBinder::default_of(size_t ordinal) {
   const ColumnInfo& column = target_.columns[ordinal];
-  if (!column.default_value) return Expr::constant(Value::null(column.type));
+  const ColumnExpression* stored = target_.expression_of(column);
+  if (!stored || column.computed) return Expr::constant(Value::null(column.type));
+  const NameResolver::InDefinition names(binder_.resolver, stored->functions);
   const Scope none;
   ExpressionBinder binder(binder_, none, "DEFAULT");
   // A literal means what it did when it was written.
-  const TimeZone writers_zone = std::exchange(binder_.context.zone, target_.zone);
-  Expr value = assign(*column.default_value, ordinal, binder);
+  const TimeZone writers_zone = std::exchange(binder_.context.zone, stored->zone);
+  Expr value = assign(stored->expr(), ordinal, binder);
   binder_.context.zone = writers_zone;
   return value;
 }
@@ -164,18 +167,19 @@ std::vector<Expr> WriteBinder::assigned_row(const std::vector<ast::Assignment>& 
 
 // A computed column reads the given ones, and the computed ones before it.
 std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
-  Scope scope;
-  const auto add = [&](size_t ordinal) {
-    scope.add({.name = target_.columns[ordinal].name, .value = row[ordinal]});
-  };
-  std::ranges::for_each(given_ordinals(target_, {}), add);
   for (size_t ordinal = 0; ordinal < row.size(); ++ordinal) {
-    const ast::ExprPtr& formula = target_.columns[ordinal].computed;
-    if (!formula) continue;
+    if (!target_.columns[ordinal].computed) continue;
+    const ColumnExpression& stored = *target_.expression_of(target_.columns[ordinal]);
+    const ast::Expr* formula = &stored.expr();
+    Scope scope;
+    for (const BoundColumn& column : stored.columns) {
+      if (const auto read = target_.find_column(column.number)) scope.add({.name = column.name, .value = row[*read]});
+    }
+    const NameResolver::InDefinition names(binder_.resolver, stored.functions);
     ExpressionBinder binder(binder_, scope, "a computed column");
     // The value must not depend on who writes the row.
-    const TimeZone writers_zone = std::exchange(binder_.context.zone, target_.zone);
-    binder_.build.fixed_zone = target_.zone;
+    const TimeZone writers_zone = std::exchange(binder_.context.zone, stored.zone);
+    binder_.build.fixed_zone = stored.zone;
     binder_.in_computed_column = true;
     row[ordinal] = assign(*formula, ordinal, binder);
     binder_.in_computed_column = false;
@@ -189,7 +193,6 @@ std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
           .with_hint("Give the value in INSERT, or draw it in a subquery.");
     }
     binder.refuse_subqueries(formula->offset);
-    add(ordinal);
   }
   return row;
 }
@@ -209,6 +212,23 @@ std::vector<Expr> WriteBinder::whole_row(const std::vector<size_t>& ordinals, co
     row.push_back(place < ordinals.size() ? Expr::of(given[place]) : default_of(ordinal));
   }
   return with_computed(std::move(row));
+}
+
+RowExpressions WriteBinder::completion() {
+  const std::vector<size_t> given = given_ordinals(target_, {});
+  RowExpressions completion{.input = columns_at(given)};
+  std::vector<Expr> row(target_.schema().size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    const ColumnInfo& column = target_.columns[given[i]];
+    if (!column.source_name.empty()) completion.input[i].name = column.source_name;
+    Expr& value = row[given[i]] = Expr::of(completion.input[i]);
+    if (!column.in_older_rows || column.in_older_rows->columns[0]->get(0).is_null()) continue;
+    // Its source goes on sending rows that were made before the column was.
+    value = binder_.build.coalesce({std::move(value), Expr::constant(column.in_older_rows->columns[0]->get(0))});
+    value = binder_.build.coerce(std::move(value), column.type, Coercion::Assignment);
+  }
+  completion.exprs = with_computed(std::move(row));
+  return completion;
 }
 
 Node WriteBinder::project(Node rows, std::vector<Expr> exprs) {
@@ -235,6 +255,14 @@ plan::Plan WriteBinder::changed_rows(const ast::FromItem& from, const ast::ExprP
   return binder_.finish(project(std::move(table.node), std::move(exprs)));
 }
 
+Scope WriteBinder::scope_of(const std::string& relation, const plan::Columns& columns) const {
+  const InfoPtr schema = binder_.context.catalog.catalog().find(target_.schema_id);
+  Scope scope;
+  for (const plan::Column& column : columns)
+    scope.add({.relation = relation, .name = column.name, .value = Expr::of(column), .schema = schema->own_name});
+  return scope;
+}
+
 void WriteBinder::bind_on_conflict(const ast::OnConflict& clause, const std::string& relation,
                                    WritePlan& plan) {
   const bool names_key =
@@ -251,8 +279,7 @@ void WriteBinder::bind_on_conflict(const ast::OnConflict& clause, const std::str
 
   RowExpressions& update = plan.conflict_update;
   update.input = columns_at(target_ordinals(target_, {}));
-  Scope scope;
-  scope.add_relation(relation, update.input);
+  Scope scope = scope_of(relation, update.input);
   std::vector<Expr> row;
   std::ranges::transform(update.input, std::back_inserter(row), Expr::of);
   for (const plan::Column& column : columns_at(target_ordinals(target_, {}))) {
@@ -271,8 +298,7 @@ void WriteBinder::bind_returning(const std::vector<ast::SelectItem>& items, cons
                                  WritePlan& plan) {
   if (items.empty()) return;
   plan.returning.input = columns_at(target_ordinals(target_, {}));
-  Scope scope;
-  scope.add_relation(relation, plan.returning.input);
+  const Scope scope = scope_of(relation, plan.returning.input);
   Schema& schema = plan.returned_columns.emplace();
   const auto add = [&](const std::string& name, Expr expr) {
     if (expr.type.is_named_oid())
@@ -330,7 +356,7 @@ WritePlan plan_write(PlanContext& context, const ast::Delete& remove) {
   return plan_change(context, remove, nullptr);
 }
 
-std::shared_ptr<const ObjectInfo> writable_object(const Catalog& catalog, const ast::ObjectName& name,
+std::shared_ptr<const ObjectInfo> writable_object(const Names& catalog, const ast::ObjectName& name,
                                                   std::string_view verb, bool changes_rows) {
   std::shared_ptr<const ObjectInfo> object = catalog.get(name);
   std::string_view why;
@@ -365,7 +391,7 @@ std::vector<size_t> target_ordinals(const ObjectInfo& target, const std::vector<
 
 std::vector<size_t> given_ordinals(const ObjectInfo& target, const std::vector<ast::Name>& names) {
   std::vector<size_t> ordinals = target_ordinals(target, names);
-  const auto is_computed = [&](size_t ordinal) { return target.columns[ordinal].computed != nullptr; };
+  const auto is_computed = [&](size_t ordinal) { return target.columns[ordinal].computed; };
   for (size_t i = 0; i < names.size(); ++i) {
     if (!is_computed(ordinals[i])) continue;
     throw SqlError(sqlstate::kGeneratedColumn, "column \"{}\" is computed, and cannot be written",
@@ -382,8 +408,11 @@ RowExpressions plan_defaults(PlanContext& context, const ObjectInfo& target,
   WriteBinder binder(context, target);
   RowExpressions defaults{.input = binder.columns_at(ordinals)};
   defaults.exprs = binder.whole_row(ordinals, defaults.input);
-  defaults.functions = binder.functions_called();
   return defaults;
+}
+
+RowExpressions plan_completion(PlanContext& context, const ObjectInfo& target) {
+  return WriteBinder(context, target).completion();
 }
 
 }  // namespace weir

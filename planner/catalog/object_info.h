@@ -7,6 +7,7 @@
 #include "common/columns/timeline.h"
 #include "common/options/options.h"
 #include "common/time/time_zone.h"
+#include "planner/catalog/bindings.h"
 #include "planner/catalog/grants.h"
 #include "planner/catalog/relation_info.h"
 
@@ -92,7 +93,15 @@ struct ObjectInfo : RelationInfo {
     field(36, self.comment), field(37, self.definition), field(38, self.created_at), field(39, self.zone);
     field(40, self.session), field(41, self.options), field(42, self.altered_options);
     field(43, self.dependencies), field(44, self.last_column), field(45, self.details);
+    field(46, self.bindings), field(47, self.expressions), field(48, self.column_comments);
+    field(49, self.is_altered);
   }
+
+  // Its definition, parsed. Call it only once that is final.
+  const ast::Statement& statement() const;
+  const ast::Create& create() const { return std::get<ast::Create>(statement().body); }
+  // Its default or its formula. Null if it has neither.
+  const ColumnExpression* expression_of(const ColumnInfo& column) const;
 
   template <class T>
   const T* as() const {
@@ -120,6 +129,12 @@ struct ObjectInfo : RelationInfo {
   ColumnNumber last_column = 0;  // the highest number that a column has had
 
   std::variant<std::monostate, SourceInfo, QueryInfo, FunctionInfo, IndexInfo, RoleInfo> details;
+
+  Bindings bindings;  // of the names in a query or in a function's body
+  std::map<ColumnNumber, ColumnExpression> expressions;
+  std::map<ColumnNumber, std::string> column_comments;
+  bool is_altered = false;  // the columns or the watermark that `definition` gives it have been changed
+  Parsed<ast::Statement> parsed;
 };
 
 using InfoPtr = std::shared_ptr<const ObjectInfo>;

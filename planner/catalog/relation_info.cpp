@@ -1,5 +1,7 @@
 #include "planner/catalog/relation_info.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 
 namespace weir {
@@ -12,6 +14,8 @@ std::string_view kind_name(ObjectKind kind) {
     case ObjectKind::MaterializedView: return "materialized view";
     case ObjectKind::Function: return "function";
     case ObjectKind::Index: return "index";
+    case ObjectKind::Schema: return "schema";
+    case ObjectKind::Role: return "role";
     case ObjectKind::Sink: break;
   }
   return "sink";
@@ -30,6 +34,13 @@ std::vector<Type> all_types(const RelationInfo& object) {
   types.reserve(object.columns.size());
   for (const ColumnInfo& column : object.columns) types.push_back(column.type);
   return types;
+}
+
+std::optional<size_t> RelationInfo::find_column(ColumnNumber number) const {
+  // A column is in the place of its number until one is dropped or added before it.
+  if (number > 0 && number <= columns.size() && columns[number - 1].number == number) return number - 1;
+  const auto found = std::ranges::find(columns, number, &ColumnInfo::number);
+  return found == columns.end() ? std::nullopt : std::optional<size_t>(found - columns.begin());
 }
 
 size_t RelationInfo::ordinal_of(const ast::Name& column) const {

@@ -44,20 +44,19 @@ struct ColumnInfo {
     field(1, self.number), field(2, self.name), field(3, self.type), field(4, self.hidden);
     field(5, self.not_null), field(6, self.time_offset), field(7, self.metadata),
         field(8, self.in_older_rows);
+    field(9, self.computed), field(10, self.source_name);
   }
 
   std::string name;
   Type type;
   bool hidden = false;  // not in *
   bool not_null = false;
-  ast::ExprPtr default_value;
-  ast::ExprPtr computed;
+  bool computed = false;
   std::optional<TickRange> time_offset;  // its value less its row's time, if that is known
-  uint64_t added_at = 0;   // the log's position; a query that was defined before does not see it
   std::string metadata;    // the part of a message, other than its value, that it comes from
-  std::string value_text;  // its default or its formula, as written
   ColumnNumber number = 0;
-  std::optional<Rows> in_older_rows;  // its one value in rows from before it was added, if that is not NULL
+  std::optional<Rows> in_older_rows;  // if ALTER added it: its one value in the rows from before
+  std::string source_name;  // the field that its connector reads, if it has been renamed since that was chosen
 };
 
 // What a plan knows of an object that it reads: its columns, and how its rows relate to time.
@@ -74,6 +73,8 @@ struct RelationInfo {
   Schema schema() const;
   // Throws if there is no such visible column.
   size_t ordinal_of(const ast::Name& column) const;
+  // Nothing if the column has been dropped.
+  std::optional<size_t> find_column(ColumnNumber number) const;
   // Whether clients' rows go straight into it.
   bool is_base() const { return !has_query; }
 

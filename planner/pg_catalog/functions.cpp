@@ -76,33 +76,19 @@ constexpr Definition kDefinitions[] = {
     {"pg_relation_is_publishable", "id regclass", "bool", "false"},
 };
 
-std::vector<ColumnInfo> parameters_of(const Definition& definition) {
-  std::vector<ColumnInfo> parameters;
-  for (const Field& field : Relation{.columns = definition.parameters}.schema())
-    parameters.push_back({field.name, field.type});
-  return parameters;
-}
-
-ast::ExprPtr body_of(const Definition& definition) {
-  return std::get<ast::Select>(parse_query(fmt::format("SELECT {}", definition.body))->body).items[0].expr;
-}
-
 }  // namespace
 
 bool is_function(const std::string& name) {
   return std::ranges::count(kDefinitions, name, &Definition::name) > 0;
 }
 
-std::optional<ObjectInfo> find_function(const std::string& name, size_t arguments) {
+std::optional<Function> find_function(const std::string& name, size_t arguments) {
   for (const Definition& definition : kDefinitions) {
     if (definition.name != name ||
         std::cmp_not_equal(std::ranges::count(definition.parameters, ',') + 1, arguments))
       continue;
-    ObjectInfo function{
-        {.name = name + "()", .kind = ObjectKind::Function, .columns = parameters_of(definition)}};
-    function.body = body_of(definition);
-    function.result = type_named(definition.result).value();
-    return function;
+    return Function{Relation{.columns = definition.parameters}.schema(), parse_expression(definition.body),
+ type_named(definition.result).value()};
   }
   return std::nullopt;
 }

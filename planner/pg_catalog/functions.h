@@ -3,12 +3,19 @@
 #include <optional>
 #include <string>
 
-#include "planner/catalog/catalog.h"
+#include "parser/ast.h"
 
 namespace weir::pg {
 
+// A function of PostgreSQL's catalog, as if a user had defined it.
+struct Function {
+  Schema parameters;
+  ast::ExprPtr body;
+  Type result;
+};
+
 bool is_function(const std::string& name);
-// A function of PostgreSQL's catalog, as if a user had defined it. Nothing if none takes that many arguments.
-std::optional<ObjectInfo> find_function(const std::string& name, size_t arguments);
+// Nothing if none takes that many arguments.
+std::optional<Function> find_function(const std::string& name, size_t arguments);
 
 }  // namespace weir::pg
