@@ -69,15 +69,15 @@ Parcel Feeders::make_parcel(uint32_t stream, uint32_t partition, const TimedRows
   for (Running& running : running_) {
     while (running.flow->is_busy()) WEIR_ASSERT(workshop_.work());
     if (running.output.empty()) continue;
-    Consignment consignment = consign(running, first, *input.times, newest);
-    parcel.consignments.push_back(running.first_stage ? running.first_stage->aggregate(consignment, delay)
-                                                      : std::move(consignment));
+    FeederBatch batch = take_batch(running, first, *input.times, newest);
+    parcel.batches.push_back(running.first_stage ? running.first_stage->aggregate(batch, delay)
+                                                 : std::move(batch));
   }
   return parcel;
 }
 
-Consignment Feeders::consign(Running& running, Position first, const Column& times,
-                             std::span<const Time> newest) {
+FeederBatch Feeders::take_batch(Running& running, Position first, const Column& times,
+                                std::span<const Time> newest) {
   const Batch output = concatenate(std::exchange(running.output, {}));
   const size_t count = output.size();
   const std::vector<Shard> shard_of_row = running.key.shards_for(output.rows);

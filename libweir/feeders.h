@@ -35,7 +35,7 @@ class Feeders {
   };
 
   void start(uint32_t index);
-  Consignment consign(Running& running, Position first, const Column& times, std::span<const Time> newest);
+  FeederBatch take_batch(Running& running, Position first, const Column& times, std::span<const Time> newest);
 
   const Job& job_;
   Workshop& workshop_;

@@ -28,7 +28,7 @@ int64_t FirstStage::slice_of(Time time) const {
   return floor_div(time, width_) - static_cast<int64_t>(floor_mod(time, width_) < shift_);
 }
 
-Consignment FirstStage::aggregate(const Consignment& input, int64_t watermark_delay) {
+FeederBatch FirstStage::aggregate(const FeederBatch& input, int64_t watermark_delay) {
   const size_t count = input.rows.count;
   std::map<std::pair<int64_t, int64_t>, GroupId> group_of_slices;
   auto last = group_of_slices.end();
@@ -63,7 +63,7 @@ Consignment FirstStage::aggregate(const Consignment& input, int64_t watermark_de
     rows_in_group.values<int64_t>()[in_order.size()] = sizes[groups[row]];
     in_order.push_back(groups[row]);
   }
-  Consignment output = input.gather(last_rows);
+  FeederBatch output = input.gather(last_rows);
   output.rows = accumulators_.save_groups(in_order);
   output.rows.columns.push_back(share(std::move(rows_in_group)));
   accumulators_.clear(in_order);

@@ -19,7 +19,7 @@ class FirstStage {
   // Takes a ClosingWindow node.
   explicit FirstStage(const plan::Node& window);
 
-  Consignment aggregate(const Consignment& input, int64_t watermark_delay);
+  FeederBatch aggregate(const FeederBatch& input, int64_t watermark_delay);
 
  private:
   int64_t slice_of(Time time) const;

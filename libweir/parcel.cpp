@@ -3,12 +3,11 @@
 namespace weir::embedded {
 namespace {
 
-Rows labels_of(const Consignment& consignment) {
-  return {{consignment.places, consignment.times, consignment.lags, consignment.shards},
-          consignment.rows.count};
+Rows labels_of(const FeederBatch& batch) {
+  return {{batch.places, batch.times, batch.lags, batch.shards}, batch.rows.count};
 }
 
-Consignment labelled(uint32_t feeder, Rows rows, const Rows& labels) {
+FeederBatch labelled(uint32_t feeder, Rows rows, const Rows& labels) {
   return {feeder,
           std::move(rows),
           labels.columns.at(0),
@@ -19,7 +18,7 @@ Consignment labelled(uint32_t feeder, Rows rows, const Rows& labels) {
 
 }  // namespace
 
-Consignment Consignment::gather(std::span<const RowIndex> selection) const {
+FeederBatch FeederBatch::gather(std::span<const RowIndex> selection) const {
   if (selection.size() == rows.count) return *this;
   return labelled(feeder, rows.gather(selection), labels_of(*this).gather(selection));
 }
@@ -32,10 +31,10 @@ void Parcel::pack(uint64_t job, ByteWriter& out) const {
   out.put(newest);
   out.put(watermark);
   out.put(ends_partition);
-  for (const Consignment& consignment : consignments) {
-    out.put(consignment.feeder);
-    out.put_rows(consignment.rows);
-    out.put_rows(labels_of(consignment));
+  for (const FeederBatch& batch : batches) {
+    out.put(batch.feeder);
+    out.put_rows(batch.rows);
+    out.put_rows(labels_of(batch));
   }
 }
 
@@ -53,7 +52,7 @@ Parcel Parcel::unpack(uint64_t job, std::string_view bytes) {
     const Rows labels = in.get_rows();
     in.require(labels.count == rows.count);
     for (const ColumnPtr& column : labels.columns) in.require(column->type().layout() == Layout::Int);
-    parcel.consignments.push_back(labelled(feeder, std::move(rows), labels));
+    parcel.batches.push_back(labelled(feeder, std::move(rows), labels));
   }
   return parcel;
 }

@@ -10,8 +10,8 @@
 namespace weir::embedded {
 
 // What one feeder has made of some input. Its BIGINT columns have a value for each row.
-struct Consignment {
-  Consignment gather(std::span<const RowIndex> selection) const;
+struct FeederBatch {
+  FeederBatch gather(std::span<const RowIndex> selection) const;
 
   uint32_t feeder = 0;
   Rows rows;
@@ -35,7 +35,7 @@ struct Parcel {
   Time newest = kNoTime;
   Time watermark = kNoTime;  // after them
   bool ends_partition = false;
-  std::vector<Consignment> consignments;
+  std::vector<FeederBatch> batches;
 };
 
 }  // namespace weir::embedded

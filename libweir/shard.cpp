@@ -16,13 +16,13 @@ size_t bytes_when_held(const Rows& row) { return 128 * (1 + row.columns.size()) 
 // One round as it is put together. All its inputs share a timeline.
 class ShardRunner::Round {
  public:
-  Round(ShardRunner& shard, std::span<const Consignment> consignments)
-      : shard_(shard), inputs_(shard.body_.inputs.size()), places_in_input_(consignments.size()) {
+  Round(ShardRunner& shard, std::span<const FeederBatch> batches)
+      : shard_(shard), inputs_(shard.body_.inputs.size()), places_in_input_(batches.size()) {
     steps_.reserve(shard.arrived_.size() + 1);
-    for (size_t part = 0; part < consignments.size(); ++part) {
-      Input& input = inputs_[consignments[part].feeder];
+    for (size_t part = 0; part < batches.size(); ++part) {
+      Input& input = inputs_[batches[part].feeder];
       places_in_input_[part] = input.parts.size();
-      input.parts.push_back(&consignments[part].rows);
+      input.parts.push_back(&batches[part].rows);
     }
   }
 
@@ -93,7 +93,7 @@ class ShardRunner::Round {
   ShardRunner& shard_;
   Timeline steps_;
   std::vector<Input> inputs_;
-  std::vector<uint32_t> places_in_input_;  // for each consignment
+  std::vector<uint32_t> places_in_input_;  // for each batch
   std::deque<Rows> released_;
 };
 
@@ -105,9 +105,8 @@ void ShardRunner::start(const std::vector<std::optional<Rows>>& tables) {
   flow_.start(tables);
 }
 
-void ShardRunner::hold(const Arrived& row, const Consignment& consignment) {
-  keep(row.watermark, row.position,
-       {consignment.feeder, row.time, consignment.rows.slice(row.place.row, 1).detached()});
+void ShardRunner::hold(const Arrived& row, const FeederBatch& batch) {
+  keep(row.watermark, row.position, {batch.feeder, row.time, batch.rows.slice(row.place.row, 1).detached()});
 }
 
 void ShardRunner::keep(Time watermark, Position position, HeldRow row) {
@@ -124,7 +123,7 @@ void ShardRunner::release_held(Time watermark, Round& round) {
   }
 }
 
-bool ShardRunner::take_round(std::span<const Consignment> consignments, Time watermark) {
+bool ShardRunner::take_round(std::span<const FeederBatch> batches, Time watermark) {
   const Time due =
       std::min(flow_.dataflow().next_due(), held_.empty() ? kEndOfTime : held_.begin()->first.first);
   const bool may_be_due = watermark > watermark_ && due <= saturating_add(watermark, 1);
@@ -133,10 +132,10 @@ bool ShardRunner::take_round(std::span<const Consignment> consignments, Time wat
   // A parcel lists its rows feeder by feeder.
   if (!std::ranges::is_sorted(arrived_, {}, &Arrived::order))
     std::ranges::stable_sort(arrived_, {}, &Arrived::order);
-  Round round(*this, consignments);
+  Round round(*this, batches);
   for (const Arrived& row : arrived_) {
     if (!held_.empty()) release_held(row.watermark, round);
-    round.add(row, consignments[row.place.part].feeder);
+    round.add(row, batches[row.place.part].feeder);
   }
   release_held(watermark, round);
   round.pass_to(watermark_ = watermark);

@@ -15,7 +15,7 @@ struct Arrived {
   Position position;
   Time time;
   Time watermark;
-  RowPlace place;  // among the task's consignments
+  RowPlace place;  // among the task's batches
 };
 
 // Runs the body of a plan on the rows of one shard. It has operators of its own, so it can be saved by itself
@@ -30,10 +30,10 @@ class ShardRunner {
   void add(const Arrived& row) { arrived_.push_back(row); }
   // Keeps a row that is late in its own partition until the query's watermark is where that partition's was.
   // So which windows it finds closed does not depend on how far other partitions had been read.
-  void hold(const Arrived& row, const Consignment& consignment);
+  void hold(const Arrived& row, const FeederBatch& batch);
 
   // Makes a round of the rows so far, and moves time on. Returns false if nothing could come of that.
-  bool take_round(std::span<const Consignment> consignments, Time watermark);
+  bool take_round(std::span<const FeederBatch> batches, Time watermark);
   // The round that ends its input, unless it has had that. If any shard has taken a row at the final
   // watermark, what is due just then happens in all.
   bool end(Time watermark, bool has_row_there);

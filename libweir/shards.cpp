@@ -70,9 +70,9 @@ int64_t Shards::ticks_held_back() const {
 
 void Shards::check(const Parcel& parcel) const {
   const auto layout_of = [](const ColumnPtr& column) { return column->type().layout(); };
-  for (const Consignment& consignment : parcel.consignments) {
-    if (consignment.feeder >= body_.inputs.size() ||
-        !std::ranges::equal(consignment.rows.columns, body_.inputs[consignment.feeder].types(), {}, layout_of,
+  for (const FeederBatch& batch : parcel.batches) {
+    if (batch.feeder >= body_.inputs.size() ||
+        !std::ranges::equal(batch.rows.columns, body_.inputs[batch.feeder].types(), {}, layout_of,
                             &Type::layout))
       throw SqlError(sqlstate::kDataCorrupted, "the parcel's columns are not this query's");
   }
@@ -86,11 +86,11 @@ void Shards::receive(Parcel parcel) {
     throw SqlError(sqlstate::kNotInPrerequisiteState, "partition {} of \"{}\" has input after its end",
                    parcel.partition, job_.streams[parcel.stream].source->info->name);
   }
-  for (Consignment& consignment : parcel.consignments) {
-    waiting_rows_ += static_cast<int64_t>(consignment.rows.count);
-    waiting_bytes_ += consignment.rows.bytes() + consignment.rows.count * sizeof(Arrived);
-    consignments_.push_back(std::move(consignment));
-    sort_into_shards(parcel, consignments_.size() - 1, partition);
+  for (FeederBatch& batch : parcel.batches) {
+    waiting_rows_ += static_cast<int64_t>(batch.rows.count);
+    waiting_bytes_ += batch.rows.bytes() + batch.rows.count * sizeof(Arrived);
+    batches_.push_back(std::move(batch));
+    sort_into_shards(parcel, batches_.size() - 1, partition);
   }
   arrivals_ += parcel.input_rows;
   partition.rows += parcel.input_rows;
@@ -106,16 +106,15 @@ void Shards::receive(Parcel parcel) {
 }
 
 void Shards::sort_into_shards(const Parcel& parcel, uint32_t part, const PartitionProgress& before) {
-  Consignment& consignment = consignments_[part];
+  FeederBatch& batch = batches_[part];
   const ObjectInfo& stream = *job_.streams[parcel.stream].source->info;
   const Time others = progress_.least_watermark(&before);
   const int64_t held_back = ticks_held_back();
-  for (RowIndex row = 0; row < consignment.rows.count; ++row) {
-    const auto place = static_cast<uint64_t>(consignment.places->values<int64_t>()[row]);
-    Time time = consignment.times->values<Time>()[row];
-    const Time own =
-        std::max(before.watermark,
-                 saturating_add(time, consignment.lags->values<int64_t>()[row] - stream.watermark_delay));
+  for (RowIndex row = 0; row < batch.rows.count; ++row) {
+    const auto place = static_cast<uint64_t>(batch.places->values<int64_t>()[row]);
+    Time time = batch.times->values<Time>()[row];
+    const Time own = std::max(
+        before.watermark, saturating_add(time, batch.lags->values<int64_t>()[row] - stream.watermark_delay));
     // Arrival time never goes back, whatever the clocks of the tasks do.
     if (!stream.time_column) time = own;
     Arrived arrived{arrivals_ + place,
@@ -124,17 +123,17 @@ void Shards::sort_into_shards(const Parcel& parcel, uint32_t part, const Partiti
                     time,
                     std::max(watermark_, saturating_add(std::min(own, others), -held_back)),
                     {part, row}};
-    ShardRunner& runner = runner_of(consignment.shards->values<int64_t>()[row]);
+    ShardRunner& runner = runner_of(batch.shards->values<int64_t>()[row]);
     if (time < own && body_.is_ordered) {
-      on_late_row({consignment.rows, row, SIZE_MAX, time, own});
+      on_late_row({batch.rows, row, SIZE_MAX, time, own});
     } else if (time < own && arrived.watermark < own && body_.uses_time && is_split_) {
       arrived.watermark = own;
-      runner.hold(arrived, consignment);
+      runner.hold(arrived, batch);
     } else {
       runner.add(arrived);
     }
   }
-  consignment = {consignment.feeder, std::move(consignment.rows)};
+  batch = {batch.feeder, std::move(batch.rows)};
 }
 
 void Shards::on_result(size_t shard, const Batch& batch) {
@@ -167,10 +166,9 @@ bool Shards::feed_next() {
       start(first_ + next_runner_);
       return true;
     }
-    if (runner.take_round(consignments_, watermark_) || (ends && runner.end(watermark_, ends_at_row)))
-      return true;
+    if (runner.take_round(batches_, watermark_) || (ends && runner.end(watermark_, ends_at_row))) return true;
   }
-  consignments_.clear();
+  batches_.clear();
   waiting_rows_ = 0;
   waiting_charge_.set(waiting_bytes_ = 0);
   return false;

@@ -56,7 +56,7 @@ class Shards {
   uint64_t arrivals_ = 0;
   bool has_begun_ = false;
 
-  std::vector<Consignment> consignments_;
+  std::vector<FeederBatch> batches_;
   int64_t waiting_rows_ = 0;
   size_t waiting_bytes_ = 0;
   MemoryCharge waiting_charge_;

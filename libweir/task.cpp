@@ -101,17 +101,16 @@ void JobTask::send(const Parcel& parcel) {
   is_drained_ = false;
   const size_t receivers = std::min<size_t>(count_, job_->shards());
   std::vector<Parcel> shares(receivers, parcel);
-  for (size_t c = 0; receivers > 1 && c < parcel.consignments.size(); ++c) {
-    const Consignment& whole = parcel.consignments[c];
+  for (size_t c = 0; receivers > 1 && c < parcel.batches.size(); ++c) {
+    const FeederBatch& whole = parcel.batches[c];
     std::vector<Selection> rows(receivers);
     for (RowIndex row = 0; row < whole.rows.count; ++row)
       rows[whole.shards->values<uint64_t>()[row] * receivers / kShards].push_back(row);
     for (size_t receiver = 0; receiver < receivers; ++receiver)
-      shares[receiver].consignments[c] = whole.gather(rows[receiver]);
+      shares[receiver].batches[c] = whole.gather(rows[receiver]);
   }
   for (int receiver = 0; Parcel & share : shares) {
-    std::erase_if(share.consignments,
-                  [](const Consignment& consignment) { return consignment.rows.count == 0; });
+    std::erase_if(share.batches, [](const FeederBatch& batch) { return batch.rows.count == 0; });
     if (receiver == index_) {
       shards_->receive(std::move(share));
     } else {
