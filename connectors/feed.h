@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/formats/format.h"
-#include "connectors/link.h"
+#include "connectors/supervisor.h"
 
 namespace weir {
 
@@ -40,7 +40,7 @@ struct Fetched {
 class Feed {
  public:
   struct Start {
-    Link& link;
+    Supervisor& supervisor;
     std::string position;   // empty the first time
     bool is_reset = false;  // ALTER has just set the option `offset`
   };

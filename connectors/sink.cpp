@@ -5,6 +5,7 @@
 #include "connectors/file/file_sink.h"
 #include "connectors/kafka/kafka.h"
 #include "connectors/postgres/postgres_sink.h"
+#include "connectors/secret_hiding.h"
 #include "connectors/webhook/webhook_sink.h"
 
 namespace weir {
@@ -35,13 +36,16 @@ std::vector<std::string> sink_connectors() {
   return names;
 }
 
-std::vector<size_t> read_sink_key(std::string_view connector, OptionReader& options, const Schema& schema) {
-  return kind_of(connector).takes_key ? read_key_option(options, schema) : std::vector<size_t>();
+std::vector<size_t> read_sink_key(std::string_view connector, OptionReader& options, const Schema& schema,
+                                  const Secrets& secrets) {
+  if (!kind_of(connector).takes_key) return {};
+  return hiding_in_errors(secrets, [&] { return read_key_option(options, schema); });
 }
 
-std::unique_ptr<Sink> make_sink(std::string_view connector, OptionReader& options,
-                                const SinkContext& context) {
-  return kind_of(connector).make(options, context);
+std::unique_ptr<Sink> make_sink(std::string_view connector, OptionReader& options, const SinkContext& context,
+                                const Secrets& secrets) {
+  return with_secrets_hidden(
+      hiding_in_errors(secrets, [&] { return kind_of(connector).make(options, context); }), secrets);
 }
 
 }  // namespace weir

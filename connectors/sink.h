@@ -12,32 +12,34 @@ struct SinkSteps {
   int64_t before = 0;
   std::vector<size_t> ends;  // of each step's rows
   Rows rows;
-  // These three are for a sink that has a key, and have an entry for each row.
+  // The next three members are for a sink that has a key, and have an entry for each row.
   std::vector<bool> deletes;
   std::vector<bool> is_overwritten;  // by a later row here
   // The key columns of the row that each replaces in its step, or else its own. They equal its key, but may
   // be spelled otherwise, as 1.50 is for 1.5.
   Rows former_keys;
+  // False if no earlier connection, before or since a restart, can have been given any of these steps.
+  bool may_be_repeated = true;
 };
 
-// One connection to a sink's destination. See Link.
+// One connection to a sink's destination. See Supervisor.
 class SinkWriter {
  public:
   struct Start {
-    Link& link;
+    Supervisor& supervisor;
     std::string identity;  // no other sink has it, and it lasts across restarts
     // As far as the log says that it has written. It may have got further before a crash.
     int64_t step = 0;
     std::string mark;
-    bool is_trial =
-        false;  // it will not write, and the sink that it is to replace may still be writing there
+    // It will not write, and the sink that it is to replace may still be writing there.
+    bool is_trial = false;
   };
 
   virtual ~SinkWriter() = default;
 
   // The last step that the destination itself says it has, if it can.
   virtual std::optional<int64_t> stored_step() const { return std::nullopt; }
-  // If so, it is given the steps that the destination has and the log does not know of. It does not write
+  // Whether it wants the steps that the destination has and the log does not know of. It does not write
   // them, but returns the rows that were refused, whose notes a crash has lost.
   virtual bool rechecks_stored_steps() const { return false; }
   // What a new connection needs to know. It is on the disk before more is written.
@@ -51,10 +53,11 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
+  // The sink must outlive the writer.
   virtual std::unique_ptr<SinkWriter> connect(const SinkWriter::Start& start) const = 0;
   // Whether it wants the steps that its query makes from history.
   virtual bool sends_history() const { return true; }
-  // About how many to give one `write`.
+  // About how many rows to give one `write`.
   virtual size_t rows_at_once() const { return size_t{1} << 16; }
 };
 
@@ -70,11 +73,12 @@ struct SinkContext {
 
 // The columns that the option `key` names.
 std::vector<size_t> read_key_option(OptionReader& options, const Schema& schema);
-// The same, if that connector takes it.
-std::vector<size_t> read_sink_key(std::string_view connector, OptionReader& options, const Schema& schema);
-// Takes that connector's options. It reaches nothing outside yet.
-std::unique_ptr<Sink> make_sink(std::string_view connector, OptionReader& options,
-                                const SinkContext& context);
+// The columns of the option `key`, or none if that connector has no such option.
+std::vector<size_t> read_sink_key(std::string_view connector, OptionReader& options, const Schema& schema,
+                                  const Secrets& secrets);
+// Takes that connector's options. It reaches nothing outside yet. No error or bad row shows one of `secrets`.
+std::unique_ptr<Sink> make_sink(std::string_view connector, OptionReader& options, const SinkContext& context,
+                                const Secrets& secrets);
 std::vector<std::string> sink_connectors();
 
 }  // namespace weir

@@ -8,6 +8,7 @@
 #include "connectors/generators/datagen.h"
 #include "connectors/generators/nexmark.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/secret_hiding.h"
 
 namespace weir {
 namespace {
@@ -35,15 +36,22 @@ SqlError unknown_source(const OptionReader& options, const std::string& name) {
   return options.invalid("connector", nearest.empty() ? sources : nearest);
 }
 
-}  // namespace
-
-std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context) {
+std::unique_ptr<Source> make_plain_source(OptionReader& options, const SourceContext& context) {
   const std::optional<std::string> given = options.text("connector");
   const std::string name = ascii_lower(given.value_or(""));
   const SourceKind* kind = std::ranges::find(kSources, name, &SourceKind::name);
   if (given && kind == std::end(kSources)) throw unknown_source(options, name);
   if (!given || !kind->has_metadata) refuse_metadata(context.columns);
   return given ? kind->make(options, context) : nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context,
+                                    const Secrets& secrets) {
+  std::unique_ptr<Source> source =
+      hiding_in_errors(secrets, [&] { return make_plain_source(options, context); });
+  return source ? with_secrets_hidden(std::move(source), secrets) : nullptr;
 }
 
 }  // namespace weir

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/options/secrets.h"
 #include "connectors/feed.h"
 
 namespace weir {
@@ -101,6 +102,7 @@ class Source {
 // A live source that lies outside the server. It is read through a Feed, and never opened.
 class FeedSource : public Source {
  public:
+  // The source must outlive the feed.
   virtual std::unique_ptr<Feed> connect(const Feed::Start& start) const = 0;
 
   bool is_live() const final { return true; }
@@ -121,7 +123,9 @@ struct SourceContext {
 
 // Takes `connector` and that connector's options; nullptr if none is named.
 // Throws for what can be known at once, such as a missing file or a header that lacks a column.
-std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context);
+// Neither that error nor anything that the source says later shows one of `secrets`.
+std::unique_ptr<Source> make_source(OptionReader& options, const SourceContext& context,
+                                    const Secrets& secrets = {});
 
 // For COPY ... FROM 'path'.
 std::unique_ptr<SourceReader> open_file(const std::string& path, const Format& format,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "connectors/file/file_bytes.h"
 #include "connectors/file/open_file.h"
 #include "connectors/formats/input_format.h"
@@ -12,13 +12,6 @@ namespace weir {
 namespace {
 
 using namespace std::chrono_literals;
-
-struct Mark {
-  static auto fields(auto& self) { return std::tie(self.inode, self.end); }
-
-  uint64_t inode = 0;
-  uint64_t end = 0;  // of the last step that is logged as written
-};
 
 struct FileTarget {
   std::string path;
@@ -33,11 +26,11 @@ class FileWriter final : public SinkWriter {
   FileWriter(const FileTarget& target, const Start& start)
       : target_(target),
         encoder_(target.make_encoder(target.context.schema)),
-        mark_(from_bytes<Mark>(start.mark)) {
+        mark_(decoded<FileSinkMark>(start.mark)) {
     naming_file([&] { open(start); });
   }
 
-  std::string mark() const override { return to_bytes(mark_); }
+  std::string mark() const override { return encoded(mark_); }
 
   std::vector<BadRow> write(const SinkSteps& steps) override {
     std::string text;
@@ -75,7 +68,7 @@ class FileWriter final : public SinkWriter {
     // A sink that has just been dropped may still be closing it.
     for (int tries = 0; !file_->try_lock(); ++tries) {
       if (tries == 20) throw SqlError(sqlstate::kObjectInUse, "another sink is writing to it");
-      start.link.pause(50ms);
+      start.supervisor.pause(50ms);
     }
     if (const FileStatus status = file_->status(); status.inode != mark_.inode || status.size < mark_.end)
       start_at_end(status);
@@ -134,7 +127,7 @@ class FileWriter final : public SinkWriter {
 
   const FileTarget& target_;
   std::unique_ptr<Encoder> encoder_;
-  Mark mark_;
+  FileSinkMark mark_;
   std::filesystem::path real_path_;
   std::optional<OpenFile> file_;
 };

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "common/encoding/fields.h"
-
 namespace weir {
 namespace {
 
@@ -35,18 +33,5 @@ void FileCursor::move_to(uint64_t place, FileContent& file) {
   head_hash = head_hash_of(file, place);
   tail_hash = tail_hash_of(file, place);
 }
-
-FollowPosition FollowPosition::read(const std::string& bytes) {
-  FollowPosition position;
-  if (bytes.empty()) return position;
-  ByteReader in(bytes);
-  position.cursors = get_fields<std::vector<FileCursor>>(in);
-  position.form = in.at_end() ? Form::CursorsOnly : Form::Whole;
-  if (position.form == Form::Whole) read_fields(in, position);
-  position.lineages.resize(position.cursors.size());
-  return position;
-}
-
-std::string FollowPosition::write() const { return to_bytes(cursors) + to_bytes(*this); }
 
 }  // namespace weir

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "connectors/file/file_content.h"
@@ -15,9 +14,9 @@ namespace weir {
 struct FileCursor {
   static constexpr size_t kHeadBytes = 1024;
 
-  static auto fields(auto& self) {
-    return std::tie(self.inode, self.offset, self.lines, self.head_hash, self.tail_hash, self.size,
-                    self.is_current);
+  static void fields(auto& self, auto&& field) {
+    field(1, self.inode), field(2, self.offset), field(3, self.lines), field(4, self.head_hash);
+    field(5, self.tail_hash), field(6, self.size), field(7, self.is_current);
   }
 
   // Whether the file starts as this one did, and has the same bytes before the offset.
@@ -34,26 +33,22 @@ struct FileCursor {
 };
 
 struct FileLineage {
-  static auto fields(auto& self) { return std::tie(self.log, self.born_at, self.is_copy, self.has_copy); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.log), field(2, self.born_at), field(3, self.is_copy), field(4, self.has_copy);
+  }
 
-  LogId log = 0;
+  LogId log = 0;          // 0 until the file has been found in a listing
   int64_t born_at = 0;    // of the inode, which tells it from a later file that has the same
   bool is_copy = false;   // its lines were read from another file
   bool has_copy = false;  // it has just been copied, so its truncation loses nothing
 };
 
 struct FollowPosition {
-  // Data folders of format 1 have only the cursors.
-  static FollowPosition read(const std::string& bytes);
-  std::string write() const;
-  static auto fields(auto& self) {
-    return std::tie(self.lineages, self.finished_archives, self.places, self.partitions);
+  static void fields(auto& self, auto&& field) {
+    field(1, self.files), field(2, self.finished_archives), field(3, self.places), field(4, self.partitions);
   }
 
-  enum class Form : uint8_t { None, CursorsOnly, Whole };
-  Form form = Form::None;
-  std::vector<FileCursor> cursors;
-  std::vector<FileLineage> lineages;  // for each cursor
+  std::vector<std::pair<FileCursor, FileLineage>> files;
   std::vector<uint64_t> finished_archives;
   RotationPlaces places;
   std::vector<LogId> partitions;  // 0 for one that is free

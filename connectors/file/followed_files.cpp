@@ -9,7 +9,6 @@ namespace weir {
 namespace {
 
 using Clock = FollowedFile::Clock;
-using Form = FollowPosition::Form;
 using Reach = LogFolders::Reach;
 using Role = ListedFile::Role;
 
@@ -41,24 +40,21 @@ bool may_be_original(const FollowedFile& followed, const ListedFile& of) {
 
 }  // namespace
 
-FollowedFiles::FollowedFiles(LogFolders folders, const FollowPosition& position, uint64_t preamble_lines)
+FollowedFiles::FollowedFiles(LogFolders folders, const std::optional<FollowPosition>& position,
+                             uint64_t preamble_lines)
     : folders_(std::move(folders)),
       preamble_lines_(preamble_lines),
-      resumed_from_(position.form),
-      archives_(position.finished_archives),
-      places_(position.places) {
-  for (size_t i = 0; i < position.cursors.size(); ++i)
-    files_.push_back({.cursor = position.cursors[i], .lineage = position.lineages[i]});
-  if (position.form != Form::Whole) places_.others_since = file_time_boundary();
-  if (position.form == Form::CursorsOnly) places_.archives_since = file_time_now();
+      phase_(position ? Phase::Resuming : Phase::Starting),
+      archives_(position ? position->finished_archives : std::vector<uint64_t>()),
+      places_(position ? position->places : RotationPlaces{.others_since = file_time_boundary()}) {
+  if (!position) return;
+  for (const auto& [cursor, lineage] : position->files)
+    files_.push_back({.cursor = cursor, .lineage = lineage});
 }
 
 FollowPosition FollowedFiles::position() const {
   FollowPosition position{.finished_archives = archives_.digests(), .places = places_};
-  for (const FollowedFile& followed : files_) {
-    position.cursors.push_back(followed.cursor);
-    position.lineages.push_back(followed.lineage);
-  }
+  for (const FollowedFile& followed : files_) position.files.emplace_back(followed.cursor, followed.lineage);
   return position;
 }
 
@@ -77,7 +73,7 @@ void FollowedFiles::scan() {
   let_go();
   // Whatever lies in other places by now holds lines that have been read, or reported as lost.
   if (has_rotated) places_.others_since = file_time_boundary();
-  resumed_from_.reset();
+  phase_ = Phase::Running;
 }
 
 std::shared_ptr<FileContent> FollowedFiles::open_to_read(FollowedFile& followed) {
@@ -98,8 +94,7 @@ void FollowedFiles::find_by_inode() {
   touched_.clear();
   std::vector<Files::iterator> sought;
   for (auto followed = files_.begin(); followed != files_.end(); ++followed) sought.push_back(followed);
-  const bool is_resuming = resumed_from_.value_or(Form::None) != Form::None;
-  unknown_ = list(is_resuming ? Reach::Everywhere : Reach::Usual);
+  unknown_ = list(phase_ == Phase::Resuming ? Reach::Everywhere : Reach::Usual);
   Reach reach = Reach::Usual;
   // A log that has given no row may have been rotated into another folder without showing it.
   for (const FollowedFile& followed : files_) {
@@ -109,7 +104,7 @@ void FollowedFiles::find_by_inode() {
   }
   sought = look_up(sought);
   reach = std::max(reach, reach_needed(sought));
-  if (reach != Reach::Usual && !resumed_from_) {
+  if (reach != Reach::Usual && phase_ == Phase::Running) {
     unknown_ = list(reach);
     for (const FollowedFile& followed : files_) {
       if (followed.found_in_scan == scans_) unknown_.erase(followed.cursor.inode);
@@ -242,7 +237,8 @@ bool FollowedFiles::move_to_continuation(FollowedFile& missing) {
     if (!content || !missing.cursor.fits(*content) || is_still_being_packed(listed, content)) continue;
     if (missing.lineage.is_copy && content->size() != missing.cursor.size) continue;
     if (content->size() < missing.cursor.size) note_loss(missing, "was copied without its last lines");
-    if (resumed_from_ == Form::CursorsOnly && missing.cursor.is_current && is_archive(listed.name))
+    // The archives that came after a live file's own have not been read either.
+    if (phase_ == Phase::Resuming && missing.cursor.is_current && is_archive(listed.name))
       places_.archives_since = std::min(places_.archives_since, listed.status.changed_at);
     places_.learn(listed);
     missing.settle_in(listed);
@@ -284,7 +280,7 @@ void FollowedFiles::adopt_new_files() {
   }
   for (const ListedFile& listed : files) {
     if (listed.role == Role::Live || listed.is_being_packed || waiting.contains(listed.log)) continue;
-    if (resumed_from_ == Form::None && is_archive(listed.name) && listed.place == 0) {
+    if (phase_ == Phase::Starting && is_archive(listed.name) && listed.place == 0) {
       archives_.add(listed);
     } else if (listed.role == Role::Rotated && !places_.is_history(listed) &&
                (places_.knows(listed) || may_be_first_rotation(listed))) {
@@ -296,7 +292,8 @@ void FollowedFiles::adopt_new_files() {
 
 // With no row to trace, it goes by the name, and by signs that the log has been rotated since.
 bool FollowedFiles::may_be_first_rotation(const ListedFile& listed) const {
-  if (listed.is_beside || (listed.keeps_extension && !resumed_from_ && !touched_.contains(listed.log)))
+  if (listed.is_beside ||
+      (listed.keeps_extension && phase_ == Phase::Running && !touched_.contains(listed.log)))
     return false;
   const auto speaks_against = [&](const FollowedFile& followed) {
     return has_rows(followed) ||
@@ -328,7 +325,7 @@ void FollowedFiles::adopt_rotated(const ListedFile& listed) {
     missing.cursor.size = missing.cursor.offset;
   }
   if (!content || set_aside_if_copy(listed)) return;
-  if (resumed_from_ == Form::None && !listed.is_named)
+  if (phase_ == Phase::Starting && !listed.is_named)
     return add_as_read(listed, content, content->size(), false);
   const FollowedFile& added = add(listed, content);
   if (content->damage()) note_loss(added, "is damaged");
@@ -343,7 +340,7 @@ FollowedFile& FollowedFiles::add(const ListedFile& listed, const Content& conten
   added.settle_in(listed);
   added.goes_on_in(*content, preamble_lines_);
   added.checked = listed.status;
-  if (resumed_from_ == Form::None)
+  if (phase_ == Phase::Starting)
     added.changed_at -=
         std::chrono::nanoseconds(std::max<int64_t>(file_time_now() - listed.status.changed_at, 0));
   if (files_.size() <= kMostOpen && !is_archive(listed.name)) added.content = content;

@@ -23,7 +23,7 @@ class FollowedFiles {
  public:
   // With no position, files that have been rotated already count as read.
   // `preamble_lines` come before a file's first row.
-  FollowedFiles(LogFolders folders, const FollowPosition& position, uint64_t preamble_lines);
+  FollowedFiles(LogFolders folders, const std::optional<FollowPosition>& position, uint64_t preamble_lines);
 
   // Finds out what has become of each.
   void scan();
@@ -38,6 +38,9 @@ class FollowedFiles {
  private:
   using Files = std::list<FollowedFile>;
   using Content = std::shared_ptr<FileContent>;
+
+  // The first scan is Starting or Resuming, as there is no position or one.
+  enum class Phase : uint8_t { Starting, Resuming, Running };
 
   // What a file with a cursor's inode proves to be.
   enum class Sighting : uint8_t {
@@ -85,7 +88,7 @@ class FollowedFiles {
 
   LogFolders folders_;
   uint64_t preamble_lines_;
-  std::optional<FollowPosition::Form> resumed_from_;  // until the first scan is over
+  Phase phase_;
   uint64_t scans_ = 0;
   Files files_;
   FinishedArchives archives_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/encoding/tagged.h"
 #include "common/limits.h"
 #include "common/strings.h"
 #include "connectors/file/followed_files.h"
@@ -63,15 +64,15 @@ uint64_t preamble_lines_of(const InputFormat& format) {
 
 class FileFeed final : public Feed {
  public:
-  FileFeed(const FollowedPath& path, Link& link, const FollowPosition& position)
-      : link_(link),
+  FileFeed(const FollowedPath& path, Supervisor& supervisor, const std::optional<FollowPosition>& position)
+      : supervisor_(supervisor),
         path_(path),
         format_(path.format),
         files_({path.pattern, path.old_folder, path.access}, position, preamble_lines_of(format_)),
-        partitions_(position.partitions) {}
+        partitions_(position ? position->partitions : std::vector<LogId>()) {}
 
   Fetched fetch(size_t max_rows) override {
-    if (is_drained_) link_.pause(kPollInterval);
+    if (is_drained_) supervisor_.pause(kPollInterval);
     if (const Clock::time_point now = Clock::now(); now >= next_scan_) {
       files_.scan();
       partitions_.assign(files_.all(), now);
@@ -90,7 +91,7 @@ class FileFeed final : public Feed {
     fetched.has_caught_up = !fetched.has_unread;
     FollowPosition position = files_.position();
     position.partitions = partitions_.logs();
-    fetched.position = position.write();
+    fetched.position = encoded(position);
     return fetched;
   }
 
@@ -240,7 +241,7 @@ class FileFeed final : public Feed {
     return {.rows = Rows::empty(types), .bad_rows = {{std::move(why), raw}}};
   }
 
-  Link& link_;
+  Supervisor& supervisor_;
   const FollowedPath& path_;
   const InputFormat& format_;
   FollowedFiles files_;
@@ -255,7 +256,9 @@ class FollowingSource final : public FeedSource {
   explicit FollowingSource(FollowedPath path) : path_(std::move(path)) {}
 
   std::unique_ptr<Feed> connect(const Feed::Start& start) const override {
-    return std::make_unique<FileFeed>(path_, start.link, FollowPosition::read(start.position));
+    std::optional<FollowPosition> position;
+    if (!start.position.empty()) position = decoded<FollowPosition>(start.position);
+    return std::make_unique<FileFeed>(path_, start.supervisor, position);
   }
 
  private:

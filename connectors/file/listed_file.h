@@ -3,7 +3,6 @@
 #include <chrono>
 #include <map>
 #include <string>
-#include <tuple>
 
 #include "connectors/file/open_file.h"
 
@@ -44,7 +43,9 @@ inline constexpr std::chrono::seconds kListingGrace{5};
 // The places that rotated files are taken from. A name alone does not prove that old/app.log.1 comes from
 // app.log, so such a place counts once one of the log's files has been traced to it. Times are as files' are.
 struct RotationPlaces {
-  static auto fields(auto& self) { return std::tie(self.since, self.others_since, self.archives_since); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.since), field(2, self.others_since), field(3, self.archives_since);
+  }
 
   bool knows(const ListedFile& file) const { return file.place == 0 || since.contains(file.place); }
   void learn(const ListedFile& traced);
@@ -53,7 +54,7 @@ struct RotationPlaces {
 
   std::map<PlaceId, int64_t> since;
   int64_t others_since = 0;    // for places that are not known
-  int64_t archives_since = 0;  // for a position that did not record archives
+  int64_t archives_since = 0;  // older archives count as read, although they are not among the finished ones
 };
 
 }  // namespace weir

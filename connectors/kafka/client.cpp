@@ -90,9 +90,9 @@ Address Address::from_options(OptionReader& options, const Properties& fixed, bo
   return address;
 }
 
-Client::Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link,
-               void (*configure)(rd_kafka_conf_t&))
-    : link_(link),
+Client::Client(rd_kafka_type_t type, const Address& address, const Properties& defaults,
+               Supervisor& supervisor, void (*configure)(rd_kafka_conf_t&))
+    : supervisor_(supervisor),
       topic_name_(address.topic),
       handle_(nullptr, destroy),
       topic_(nullptr, rd_kafka_topic_destroy) {
@@ -125,7 +125,7 @@ void Client::on_error(rd_kafka_t* /*handle*/, int code, const char* reason, void
 }
 
 void Client::poll(int timeout_ms) {
-  link_.check_open();
+  supervisor_.check_open();
   rd_kafka_poll(get(), timeout_ms);
   if (is_refused_)
     throw SqlError(sqlstate::kInvalidAuthorization, "Kafka has refused this client: {}", last_cause_);
@@ -147,7 +147,7 @@ void Client::request(std::string_view action, const std::function<rd_kafka_resp_
     if (is_final(code) || Clock::now() - start > (is_slow ? kPatienceWithSlowBroker : kPatience))
       throw failure(action, is_local && !is_slow ? last_cause_ : rd_kafka_err2str(code));
     if (is_slow) timeout_ms = std::min(2 * timeout_ms, 4 * kRequestMillis);
-    link_.pause(50ms);
+    supervisor_.pause(50ms);
   }
   last_cause_.clear();
 }

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "common/options/options.h"
-#include "connectors/link.h"
+#include "connectors/supervisor.h"
 
 namespace weir::kafka {
 
@@ -38,7 +38,7 @@ struct Address {
 class Client {
  public:
   // `configure` may set callbacks, whose opaque pointer is this client.
-  Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Link& link,
+  Client(rd_kafka_type_t type, const Address& address, const Properties& defaults, Supervisor& supervisor,
          void (*configure)(rd_kafka_conf_t&) = nullptr);
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
@@ -46,7 +46,7 @@ class Client {
   rd_kafka_t* get() const { return handle_.get(); }
   rd_kafka_topic_t* topic() const { return topic_.get(); }
   const std::string& topic_name() const { return topic_name_; }
-  Link& link() const { return link_; }
+  Supervisor& supervisor() const { return supervisor_; }
 
   // Hears what librdkafka has to say. Throws if it cannot go on.
   void poll(int timeout_ms = 0);
@@ -62,7 +62,7 @@ class Client {
  private:
   static void on_error(rd_kafka_t* handle, int code, const char* reason, void* self);
 
-  Link& link_;
+  Supervisor& supervisor_;
   std::string topic_name_;
   std::string last_cause_;
   bool is_refused_ = false;

@@ -15,7 +15,7 @@ constexpr int64_t kShortTombstoneMillis = 10'000;
 }  // namespace
 
 CompactionWatch::CompactionWatch(const Address& address, const RowRecipe& recipe, Consumer& consumer,
-                                 std::optional<State> saved)
+                                 std::optional<CompactionState> saved)
     : address_(address),
       consumer_(consumer),
       complete_at_millis_(saved ? saved->complete_at_millis : now_millis()),
@@ -76,7 +76,7 @@ void CompactionWatch::start_rescan(size_t partitions) {
   // rescan is safe only if nothing but compaction can have removed a message.
   const bool may_lack_good_rows = has_changed_topic_ || std::ranges::max(firsts) > 0;
   if (settings() ? !settings_->is_compacted : may_lack_good_rows) return;
-  rescanner_ = std::make_unique<Consumer>(address_, consumer_.link());
+  rescanner_ = std::make_unique<Consumer>(address_, consumer_.supervisor());
   rescanner_->count_partitions();
   for (size_t id = 0; id < partitions; ++id) rescanner_->start(static_cast<int32_t>(id), firsts[id]);
   has_ended_.assign(partitions, false);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <tuple>
-
 #include "connectors/kafka/consumer.h"
+#include "connectors/kafka/positions.h"
 #include "connectors/kafka/topic_settings.h"
 
 namespace weir::kafka {
@@ -12,20 +11,9 @@ namespace weir::kafka {
 // Once the table has caught up, a second consumer then reads the whole topic, to show which keys are left.
 class CompactionWatch {
  public:
-  // It is stored.
-  struct State {
-    static auto fields(auto& self) {
-      return std::tie(self.complete_at_millis, self.needs_rescan, self.has_changed_topic);
-    }
-
-    int64_t complete_at_millis = 0;  // no tombstone that the table needs is older
-    bool needs_rescan = false;
-    bool has_changed_topic = false;  // so the table may have rows that this topic never had
-  };
-
   // `consumer` is the table's own.
   CompactionWatch(const Address& address, const RowRecipe& recipe, Consumer& consumer,
-                  std::optional<State> saved);
+                  std::optional<CompactionState> saved);
 
   // The table has passed offsets that held no message.
   void note_gap();
@@ -35,7 +23,9 @@ class CompactionWatch {
   std::optional<Rescan> advance(const std::vector<int64_t>& offsets, size_t max_rows);
 
   bool is_rescanning() const { return rescanner_ != nullptr; }
-  State state() const { return {stored_millis_, is_suspect_ || is_rescanning(), has_changed_topic_}; }
+  CompactionState state() const {
+    return {stored_millis_, is_suspect_ || is_rescanning(), has_changed_topic_};
+  }
 
  private:
   // Where the partitions ended at a moment.

@@ -41,8 +41,9 @@ Properties Consumer::fixed_properties() {
           {"enable.partition.eof", "true"}};
 }
 
-Consumer::Consumer(const Address& address, Link& link, const Properties& overrides)
-    : Client(RD_KAFKA_CONSUMER, consumer_address(address, overrides), {{"fetch.wait.max.ms", "100"}}, link),
+Consumer::Consumer(const Address& address, Supervisor& supervisor, const Properties& overrides)
+    : Client(RD_KAFKA_CONSUMER, consumer_address(address, overrides), {{"fetch.wait.max.ms", "100"}},
+             supervisor),
       queue_(rd_kafka_queue_new(get()), rd_kafka_queue_destroy) {}
 
 Consumer::~Consumer() { stop(); }

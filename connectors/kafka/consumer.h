@@ -30,7 +30,7 @@ class Consumer final : public Client {
   static Properties fixed_properties();
 
   // `overrides` win over the address's properties.
-  Consumer(const Address& address, Link& link, const Properties& overrides = {});
+  Consumer(const Address& address, Supervisor& supervisor, const Properties& overrides = {});
   ~Consumer();
 
   void start(int32_t partition, int64_t offset);

@@ -5,13 +5,10 @@
 namespace weir::kafka {
 
 // The partitioner is that of Java's clients.
-Producer::Producer(const Address& address, Link& link)
+Producer::Producer(const Address& address, Supervisor& supervisor)
     : Client(
-          RD_KAFKA_PRODUCER, address,
-          {{"delivery.report.only.error", "true"},
-           {"partitioner", "murmur2_random"},
-           {"socket.timeout.ms", "10000"}},
-          link,
+          RD_KAFKA_PRODUCER, address, {{"partitioner", "murmur2_random"}, {"socket.timeout.ms", "10000"}},
+          supervisor,
           [](rd_kafka_conf_t& configuration) { rd_kafka_conf_set_dr_msg_cb(&configuration, on_delivery); }),
       group_(address.properties.at("transactional.id")) {
   count_partitions();
@@ -28,6 +25,11 @@ Producer::~Producer() {
 
 void Producer::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* self) {
   Producer& producer = static_cast<Producer&>(*static_cast<Client*>(self));
+  if (!message->err) {
+    int64_t& end = producer.written_ends_[message->partition];
+    end = std::max(end, message->offset + 1);
+    return;
+  }
   // Messages are purged when their transaction has failed, and its commit says why.
   if (message->err == RD_KAFKA_RESP_ERR__PURGE_QUEUE || message->err == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT)
     return;
@@ -39,7 +41,7 @@ void Producer::on_delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* mes
 // A consumer that reads committed data waits for a transaction on these offsets to be settled.
 std::optional<int64_t> Producer::committed_step(const Address& address, std::string_view sink) {
   std::optional<int64_t> step;
-  Client reader(RD_KAFKA_CONSUMER, address, {{"group.id", group_}}, link());
+  Client reader(RD_KAFKA_CONSUMER, address, {{"group.id", group_}}, supervisor());
   reader.request("read the sink's position", [&](int timeout_ms) {
     const PartitionList list = new_partition_list();
     const rd_kafka_topic_partition_t& found =
@@ -133,7 +135,7 @@ void Producer::persist(std::string_view action,
       throw SqlError(trouble);
     poll();
     if (was_cut_off()) count_partitions();
-    if (tries >= kTriesBeforeReport) link().report(trouble);
+    if (tries >= kTriesBeforeReport) supervisor().report(trouble);
   }
 }
 

@@ -19,7 +19,7 @@ struct GroupOffset {
 class Producer final : public Client {
  public:
   // The address has a transactional.id.
-  Producer(const Address& address, Link& link);
+  Producer(const Address& address, Supervisor& supervisor);
   ~Producer();
 
   // The step that has been committed for that sink, unless Kafka has forgotten it.
@@ -34,6 +34,8 @@ class Producer final : public Client {
   void flush();
   void commit(GroupOffset position);
 
+  // For each partition that it has written to, the offset after its last message.
+  const std::map<int32_t, int64_t>& written_ends() const { return written_ends_; }
   // The sizes of the messages in batches that the broker has refused as too large.
   const std::vector<size_t>& oversized() const { return oversized_; }
 
@@ -47,6 +49,7 @@ class Producer final : public Client {
   bool is_in_transaction_ = false;
   rd_kafka_resp_err_t delivery_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;  // the first
   std::vector<size_t> oversized_;
+  std::map<int32_t, int64_t> written_ends_;
 };
 
 }  // namespace weir::kafka

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "connectors/formats/encoding.h"
 #include "connectors/formats/message_keys.h"
 #include "connectors/kafka/kafka.h"
@@ -17,6 +17,8 @@ constexpr size_t kBatchOverheadBytes = 68;
 // librdkafka's batch.size and message.max.bytes.
 constexpr size_t kDefaultBytes = 1'000'000;
 constexpr size_t kMostBytes = 1'000'000'000;
+// Far less than the week for which Kafka keeps a group's offsets by default.
+constexpr std::chrono::minutes kPositionFreshFor{10};
 
 struct SinkRecipe {
   // Whether its messages make sense only together with the earlier ones.
@@ -26,15 +28,7 @@ struct SinkRecipe {
   SinkContext context;
   EncoderMaker make_encoder;
   EncoderMaker make_utc_encoder;
-};
-
-// What is logged for a sink that builds on its topic. A data folder of format 1 has none.
-struct SinkMark {
-  static auto fields(auto& self) { return std::tie(self.fingerprint, self.normalizes_keys); }
-
-  std::optional<Fingerprint> fingerprint;
-  // If not, the topic has keys that are spelled as their rows were, and the sink must go on matching those.
-  bool normalizes_keys = true;
+  std::optional<int64_t> resend_from;  // a step that the user lets it write although the topic may have it
 };
 
 // A part with no data() is absent.
@@ -64,36 +58,50 @@ std::string_view encode_row(Encoder& encoder, const Rows& rows, size_t row, std:
 class KafkaWriter final : public SinkWriter {
  public:
   KafkaWriter(const SinkRecipe& recipe, const Start& start)
-      : link_(start.link),
+      : supervisor_(start.supervisor),
+        recipe_address_(recipe.address),
         address_(recipe.address),
         identity_(start.identity),
         is_relation_(recipe.context.is_relation),
         key_(recipe.context.key),
-        mark_(from_bytes<SinkMark>(start.mark)),
+        resend_from_(recipe.resend_from),
+        is_new_trial_(start.is_trial && start.mark.empty()),
+        mark_(decoded<SinkMark>(start.mark)),
         values_(recipe.make_encoder(recipe.context.schema)) {
     address_.properties.emplace("transactional.id", identity_);
     fit_to_topic();
     client_message_bytes_ = size_property(address_, "message.max.bytes");
     start_producer();
-    if (start.step == 0) producer_->try_commit(identity_);
     stored_step_ = producer_->committed_step(address_, identity_);
+    if (start.is_trial) {
+      producer_->try_commit(identity_);
+    } else if (start.mark.empty()) {
+      mark_.ends = topic_ends();
+      commit_position(start.step);
+    }
 
-    const bool is_of_format_1 = start.mark.empty() && std::max(start.step, stored_step_.value_or(0)) > 0;
-    if (is_of_format_1) mark_.normalizes_keys = false;
+    // Until it has written a key, it has no spelling to match.
+    if (start.step == 0 && stored_step_.value_or(0) == 0) mark_.normalizes_keys = true;
     for (const size_t ordinal : key_) key_schema_.push_back(recipe.context.schema[ordinal]);
     keys_ = (mark_.normalizes_keys ? recipe.make_utc_encoder : recipe.make_encoder)(key_schema_);
     if (!recipe.builds_on_topic()) return;
-    topic_.emplace(recipe.address, link_, mark_.fingerprint);
+    topic_.emplace(recipe.address, supervisor_, mark_.fingerprint);
     // Kafka deletes a topic's group offsets with it.
-    if (is_of_format_1 && !stored_step_ && topic_->is_unused()) throw replaced();
+    if (mark_.has_written && !stored_step_ && topic_->is_unused()) throw replaced();
     verify_topic();
   }
 
   std::optional<int64_t> stored_step() const override { return stored_step_; }
   bool rechecks_stored_steps() const override { return true; }
-  std::string mark() const override { return topic_ ? to_bytes(mark_) : ""; }
+  std::string mark() const override { return is_new_trial_ ? "" : encoded(mark_); }
 
   std::vector<BadRow> write(const SinkSteps& steps) override {
+    if (!stored_step_ && !committed_at_) {
+      std::vector<int64_t> ends = topic_ends();
+      if (steps.may_be_repeated && resend_from_ != steps.before + 1)
+        require_no_growth(ends, steps.before + 1);
+      mark_.ends = std::move(ends);
+    }
     // How large a row may be before it is compressed says nothing of the next ones.
     if (is_compressed()) message_bytes_ = SIZE_MAX;
     while (true) {
@@ -114,7 +122,7 @@ class KafkaWriter final : public SinkWriter {
   }
 
   void fit_to_topic() {
-    Client client(RD_KAFKA_CONSUMER, address_, {}, link_);
+    Client client(RD_KAFKA_CONSUMER, address_, {}, supervisor_);
     client.count_partitions();
     const std::optional<TopicSettings> settings = describe_topic(client);
     if (!settings) return;
@@ -144,14 +152,43 @@ class KafkaWriter final : public SinkWriter {
   void start_producer() {
     address_.properties["batch.size"] = std::to_string(std::max<size_t>(batch_bytes_, 1));
     producer_.reset();
-    producer_.emplace(address_, link_);
+    producer_.emplace(address_, supervisor_);
+  }
+
+  void commit_position(int64_t step) {
+    producer_->begin();
+    producer_->commit({step, identity_});
+    committed_at_ = Clock::now();
+  }
+
+  // Open transactions count too.
+  std::vector<int64_t> topic_ends() const {
+    Consumer consumer(recipe_address_, supervisor_, {{"isolation.level", "read_uncommitted"}});
+    return consumer.end_offsets(consumer.count_partitions());
+  }
+
+  // Kafka has forgotten the position, so only a topic that has not grown shows that `step` is not in it.
+  void require_no_growth(const std::vector<int64_t>& ends, int64_t step) const {
+    for (size_t id = 0; id < ends.size(); ++id) {
+      // A transaction takes two offsets at least: a message, and its marker.
+      if (ends[id] - (id < mark_.ends.size() ? mark_.ends[id] : 0) < 2) continue;
+      throw SqlError(
+          sqlstate::kNotInPrerequisiteState,
+          "Kafka has forgotten the sink's position, and topic \"{0}\" has grown, so it may have step {1} "
+          "and later ones already; ALTER SINK ... SET (resend_from = {1}) writes them, perhaps again",
+          address_.topic, step);
+    }
   }
 
   std::vector<BadRow> write_transaction(const SinkSteps& steps) {
     const int64_t stored = std::clamp(stored_step_.value_or(0), steps.before, steps.last());
     const size_t stored_rows = stored == steps.before ? 0 : steps.ends[stored - steps.before - 1];
     const bool has_new_steps = stored < steps.last();
-    if (has_new_steps) producer_->begin();
+    if (has_new_steps) {
+      // A position that is missing after a failure thus shows a long outage, and not merely a quiet sink.
+      if (!committed_at_ || Clock::now() - *committed_at_ > kPositionFreshFor) commit_position(stored);
+      producer_->begin();
+    }
     std::vector<BadRow> refused;
     Rows keys = steps.rows.pick_columns(key_);
     if (mark_.normalizes_keys) keys = normalized_keys(keys, key_schema_);
@@ -164,6 +201,12 @@ class KafkaWriter final : public SinkWriter {
     producer_->flush();
     if (topic_) verify_topic();
     producer_->commit({steps.last(), identity_});
+    committed_at_ = Clock::now();
+    for (const auto& [partition, end] : producer_->written_ends()) {
+      mark_.has_written = true;
+      mark_.ends.resize(std::max<size_t>(mark_.ends.size(), partition + 1));
+      mark_.ends[partition] = end;
+    }
     return refused;
   }
 
@@ -214,12 +257,15 @@ class KafkaWriter final : public SinkWriter {
             address_.topic};
   }
 
-  Link& link_;
-  Address address_;
+  Supervisor& supervisor_;
+  const Address& recipe_address_;
+  Address address_;  // with the producer's properties
   std::string identity_;
   bool is_relation_;
   std::vector<size_t> key_;
   Schema key_schema_;
+  std::optional<int64_t> resend_from_;
+  bool is_new_trial_;
   SinkMark mark_;
   std::unique_ptr<Encoder> keys_;
   std::unique_ptr<Encoder> values_;
@@ -232,6 +278,7 @@ class KafkaWriter final : public SinkWriter {
   std::optional<Producer> producer_;
   std::optional<TopicIdentity> topic_;
   std::optional<int64_t> stored_step_;
+  std::optional<Clock::time_point> committed_at_;  // when this connection last saved the position
 };
 
 class KafkaSink final : public Sink {
@@ -268,7 +315,7 @@ std::unique_ptr<weir::Sink> weir::kafka_sink(OptionReader& options, const SinkCo
       options, {{"enable.idempotence", "true"}, {"enable.auto.commit", "false"}}, context.is_restored);
   kafka::refuse_random_partitioner(options, context, address);
   constexpr OutputDefaults kDefaults{.is_json = true, .may_have_header = false};
-  return std::make_unique<kafka::KafkaSink>(kafka::SinkRecipe{std::move(address), context,
-                                                              output_format(options, context.zone, kDefaults),
-                                                              output_format(options, TimeZone(), kDefaults)});
+  return std::make_unique<kafka::KafkaSink>(
+      kafka::SinkRecipe{std::move(address), context, output_format(options, context.zone, kDefaults),
+                        output_format(options, TimeZone(), kDefaults), options.integer("resend_from", 1)});
 }

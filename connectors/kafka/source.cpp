@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/strings.h"
 #include "connectors/kafka/compaction_watch.h"
 #include "connectors/kafka/kafka.h"
@@ -22,26 +22,6 @@ struct SourceRecipe {
   bool starts_at_end;
 };
 
-// What is logged with the rows.
-struct SourcePosition {
-  static auto fields(auto& self) {
-    return std::tie(self.offsets, self.fingerprint, self.compaction, self.key_order);
-  }
-
-  // A data folder of format 1 has only the offsets.
-  static SourcePosition read(std::string_view bytes) {
-    if (bytes.empty()) return {};
-    ByteReader in(bytes);
-    SourcePosition position{get_fields<std::vector<int64_t>>(in), std::nullopt, CompactionWatch::State()};
-    return in.at_end() ? position : from_bytes<SourcePosition>(bytes);
-  }
-
-  std::vector<int64_t> offsets;
-  std::optional<Fingerprint> fingerprint;
-  std::optional<CompactionWatch::State> compaction;
-  CsvKeys::Order key_order;
-};
-
 struct Partition {
   int64_t next = 0;
   int64_t first_end = 0;  // its end when it was found
@@ -53,9 +33,9 @@ struct Partition {
 class KafkaFeed final : public Feed {
  public:
   KafkaFeed(const SourceRecipe& recipe, const Start& start, SourcePosition saved)
-      : link_(start.link),
-        consumer_(recipe.address, link_),
-        identity_(recipe.address, link_, saved.fingerprint),
+      : supervisor_(start.supervisor),
+        consumer_(recipe.address, supervisor_),
+        identity_(recipe.address, supervisor_, saved.fingerprint),
         rows_(recipe.rows, saved.key_order) {
     const bool is_new = start.position.empty();
     const bool is_replaced = !identity_.verify();
@@ -97,7 +77,7 @@ class KafkaFeed final : public Feed {
     }
     position.fingerprint = identity_.fingerprint();
     position.key_order = rows_.key_order();
-    fetched.position = to_bytes(position);
+    fetched.position = encoded(position);
     wake_fetchers(polled.items().size(), fetched.lag);
     return fetched;
   }
@@ -112,7 +92,7 @@ class KafkaFeed final : public Feed {
   void check_cluster() {
     consumer_.poll();
     if (consumer_.was_cut_off()) {
-      link_.report(consumer_.failure("reach a broker", "every connection has been lost"));
+      supervisor_.report(consumer_.failure("reach a broker", "every connection has been lost"));
     } else if (Clock::now() < checked_at_ + kMetadataInterval) {
       return;
     }
@@ -162,7 +142,7 @@ class KafkaFeed final : public Feed {
 
   // Connecting again finds out which offsets are gone. Damage lasts, and would only be met again at once.
   [[noreturn]] void throw_failure() const {
-    if (is_damaged_) link_.back_off(*failure_, 5s);
+    if (is_damaged_) supervisor_.back_off(*failure_, 5s);
     throw SqlError(*failure_);
   }
 
@@ -233,7 +213,7 @@ class KafkaFeed final : public Feed {
                     consumer_.topic_name(), what);
   }
 
-  Link& link_;
+  Supervisor& supervisor_;
   Consumer consumer_;
   TopicIdentity identity_;
   std::optional<CompactionWatch> compaction_;  // of a table that has a primary key
@@ -256,7 +236,7 @@ class KafkaSource final : public FeedSource {
   explicit KafkaSource(SourceRecipe recipe) : recipe_(std::move(recipe)) {}
 
   std::unique_ptr<Feed> connect(const Feed::Start& start) const override {
-    return std::make_unique<KafkaFeed>(recipe_, start, SourcePosition::read(start.position));
+    return std::make_unique<KafkaFeed>(recipe_, start, decoded<SourcePosition>(start.position));
   }
 
  private:

@@ -26,8 +26,8 @@ Properties sampling_properties() {
 
 }  // namespace
 
-TopicIdentity::TopicIdentity(const Address& address, Link& link, std::optional<Fingerprint> saved)
-    : consumer_(address, link, sampling_properties()),
+TopicIdentity::TopicIdentity(const Address& address, Supervisor& supervisor, std::optional<Fingerprint> saved)
+    : consumer_(address, supervisor, sampling_properties()),
       partitions_(consumer_.count_partitions()),
       fingerprint_(saved) {}
 

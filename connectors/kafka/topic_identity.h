@@ -1,29 +1,17 @@
 #pragma once
 
 #include <optional>
-#include <tuple>
 
 #include "connectors/kafka/consumer.h"
+#include "connectors/kafka/positions.h"
 
 namespace weir::kafka {
-
-// One message of a topic, by which the topic can be recognised. It is stored.
-struct Fingerprint {
-  static auto fields(auto& self) {
-    return std::tie(self.partition, self.offset, self.hash, self.taken_at_millis);
-  }
-
-  int32_t partition = 0;
-  int64_t offset = 0;
-  uint64_t hash = 0;            // of its timestamp, key and value
-  int64_t taken_at_millis = 0;  // or its timestamp, if that is later
-};
 
 // Tells a topic from a later one with the same name. librdkafka 2.0 does not show a topic's id, but a message
 // never changes, so this remembers a recent one and reads it again.
 class TopicIdentity {
  public:
-  TopicIdentity(const Address& address, Link& link, std::optional<Fingerprint> saved);
+  TopicIdentity(const Address& address, Supervisor& supervisor, std::optional<Fingerprint> saved);
 
   // Whether it is still the same topic. If so, all that was read or written before the call was that topic's.
   bool verify();

@@ -63,7 +63,8 @@ SqlError error_of(const PGresult* result) {
 
 }  // namespace
 
-Connection::Connection(const std::string& url, Link& link) : link_(link), handle_(open(url), PQfinish) {
+Connection::Connection(const std::string& url, Supervisor& supervisor)
+    : supervisor_(supervisor), handle_(open(url), PQfinish) {
   require(
       static_cast<int>(PQstatus(handle_.get()) == CONNECTION_OK && PQsetnonblocking(handle_.get(), 1) == 0));
   PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
@@ -81,11 +82,11 @@ Connection::Result Connection::next_result() {
     const int unsent = PQflush(handle_.get());
     require(static_cast<int>(unsent >= 0));
     if (unsent == 0 && PQisBusy(handle_.get()) == 0) return {PQgetResult(handle_.get()), PQclear};
-    link_.check_open();
+    supervisor_.check_open();
     if (!has_reported && std::chrono::steady_clock::now() - started > kPatience) {
-      link_.report(SqlError(sqlstate::kConnectionFailure,
-                            "PostgreSQL has not answered for {} s; it may be waiting for a lock",
-                            kPatience.count()));
+      supervisor_.report(SqlError(sqlstate::kConnectionFailure,
+                                  "PostgreSQL has not answered for {} s; it may be waiting for a lock",
+                                  kPatience.count()));
       has_reported = true;
     }
     pollfd socket{PQsocket(handle_.get()), static_cast<short>(unsent > 0 ? POLLIN | POLLOUT : POLLIN), 0};

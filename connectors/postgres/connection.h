@@ -5,14 +5,14 @@
 #include <memory>
 #include <vector>
 
-#include "connectors/link.h"
+#include "connectors/supervisor.h"
 
 namespace weir::postgres {
 
 // Each call throws SqlError if it fails. An exclusion constraint's error counts as a unique violation.
 class Connection {
  public:
-  Connection(const std::string& url, Link& link);
+  Connection(const std::string& url, Supervisor& supervisor);
 
   // Returns the rows of the result, as text. A NULL is empty.
   std::vector<std::vector<std::string>> query(const std::string& sql,
@@ -28,7 +28,7 @@ class Connection {
   Result next_result();
   std::vector<std::vector<std::string>> finish();
 
-  Link& link_;
+  Supervisor& supervisor_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;
 };
 

@@ -20,7 +20,7 @@ struct PostgresTarget {
 class PostgresWriter final : public SinkWriter {
  public:
   PostgresWriter(const PostgresTarget& target, const Start& start)
-      : context_(target.context), identity_(start.identity), connection_(target.url, start.link) {
+      : context_(target.context), identity_(start.identity), connection_(target.url, start.supervisor) {
     postgres::TargetTable table = postgres::TargetTable::describe(connection_, target.table, context_.schema);
     positions_ = table.schema_name + ".weir_sink_positions";
     statements_.emplace(std::move(table), context_.key);

@@ -19,9 +19,9 @@ size_t keep_start(char* bytes, size_t /*one*/, size_t count, void* kept) {
   return taken;
 }
 
-int stop_if_closed(void* link, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
+int stop_if_closed(void* supervisor, curl_off_t /*to_get*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
                    curl_off_t /*sent*/) {
-  return static_cast<int>(static_cast<Link*>(link)->is_closed());
+  return static_cast<int>(static_cast<Supervisor*>(supervisor)->is_closed());
 }
 
 void check_url(std::string_view option, const std::string& url, std::string_view example) {
@@ -37,8 +37,8 @@ void check_url(std::string_view option, const std::string& url, std::string_view
 }  // namespace
 
 HttpClient::HttpClient(const std::string& url, const std::string& proxy, std::chrono::milliseconds timeout,
-                       Link& link)
-    : link_(link), handle_(curl_easy_init(), curl_easy_cleanup) {
+                       Supervisor& supervisor)
+    : supervisor_(supervisor), handle_(curl_easy_init(), curl_easy_cleanup) {
   check_url("url", url, "https://example.com/hook");
   if (!proxy.empty()) check_url("proxy", proxy, "http://proxy.example.com:3128");
   CURL* handle = handle_.get();
@@ -53,7 +53,7 @@ HttpClient::HttpClient(const std::string& url, const std::string& proxy, std::ch
   curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_start);
   curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, stop_if_closed);
-  curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &link);
+  curl_easy_setopt(handle, CURLOPT_XFERINFODATA, &supervisor);
 }
 
 HttpClient::Response HttpClient::post(const std::vector<std::string>& headers, std::string_view body) {
@@ -68,7 +68,7 @@ HttpClient::Response HttpClient::post(const std::vector<std::string>& headers, s
   curl_easy_setopt(handle, CURLOPT_POSTFIELDS, body.data());
   curl_easy_setopt(handle, CURLOPT_WRITEDATA, &response.words);
   const CURLcode code = curl_easy_perform(handle);
-  link_.check_open();
+  supervisor_.check_open();
   curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
   // A final status is the answer, whatever becomes of the body after it.
   if (response.status < 200)

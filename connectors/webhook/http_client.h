@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "connectors/link.h"
+#include "connectors/supervisor.h"
 
 namespace weir {
 
@@ -18,13 +18,14 @@ class HttpClient {
   };
 
   // With no `proxy` it connects directly, whatever the environment says. Throws for a malformed URL.
-  HttpClient(const std::string& url, const std::string& proxy, std::chrono::milliseconds timeout, Link& link);
+  HttpClient(const std::string& url, const std::string& proxy, std::chrono::milliseconds timeout,
+             Supervisor& supervisor);
 
   // Each header is "Name: value".
   Response post(const std::vector<std::string>& headers, std::string_view body);
 
  private:
-  Link& link_;
+  Supervisor& supervisor_;
   std::unique_ptr<void, void (*)(void*)> handle_;
 };
 

@@ -89,11 +89,11 @@ SqlError failure_of(const HttpClient::Response& response) {
 class WebhookWriter final : public SinkWriter {
  public:
   WebhookWriter(const WebhookTarget& target, const Start& start)
-      : link_(start.link),
+      : supervisor_(start.supervisor),
         identity_(start.identity),
         headers_(parse_headers(target.headers)),
         encoder_(json_encoder(target.context.schema, target.context.zone)),
-        client_(target.url, target.proxy, target.timeout, link_) {
+        client_(target.url, target.proxy, target.timeout, supervisor_) {
     headers_.emplace_back();
   }
 
@@ -122,14 +122,14 @@ class WebhookWriter final : public SinkWriter {
       const HttpClient::Response response = client_.post(headers_, body);
       const bool is_done = response.status / 100 == 2;
       if (is_done || is_about_the_row(response.status)) {
-        link_.recover();
+        supervisor_.recover();
         return is_done ? std::nullopt : std::optional(failure_of(response));
       }
-      link_.back_off(failure_of(response), std::clamp(response.retry_after, 0s, kLongestRetryAfter));
+      supervisor_.back_off(failure_of(response), std::clamp(response.retry_after, 0s, kLongestRetryAfter));
     }
   }
 
-  Link& link_;
+  Supervisor& supervisor_;
   std::string identity_;
   std::vector<std::string> headers_;  // the last is the key
   std::unique_ptr<Encoder> encoder_;

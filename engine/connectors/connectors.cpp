@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/strings.h"
-#include "connectors/discreet_source.h"
+#include "connectors/alterable_options.h"
 #include "engine/intake/intake.h"
 #include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
@@ -33,16 +33,12 @@ Remade remake(Database& database, const Object& object, const Amendments& amendm
   Remade remade{Secrets(given)};
   if (!is_restored) remade.secrets.require_set();
   OptionReader options(std::move(given));
-  try {
-    if (object.delivery) {
-      remade.destination =
-          destination_for(database, object, ascii_lower(*options.text("connector")), options, is_restored);
-    } else {
-      remade.source = source_for(database, *object.info, object.source_to_rows, object.definition.created_at,
-                                 options, remade.secrets, is_restored);
-    }
-  } catch (const SqlError& error) {
-    throw remade.secrets.hide(error);
+  if (object.delivery) {
+    remade.destination = destination_for(database, object, ascii_lower(*options.text("connector")), options,
+                                         remade.secrets, is_restored);
+  } else {
+    remade.source = source_for(database, *object.info, object.source_to_rows, object.definition.created_at,
+                               options, remade.secrets, is_restored);
   }
   return remade;
 }
@@ -54,33 +50,31 @@ std::shared_ptr<const Source> source_for(Database& database, const ObjectInfo& i
                                          OptionReader& options, const Secrets& secrets, bool is_restored) {
   std::vector<std::string> primary_key;
   for (const size_t ordinal : info.primary_key) primary_key.push_back(info.columns[ordinal].name);
-  std::unique_ptr<Source> source = make_source(
-      options, {source_columns(info, completion), time_in_source(info, completion), database.files(),
-                info.zone, created_at, &database.standard_input(), is_restored, std::move(primary_key)});
+  std::unique_ptr<Source> source =
+      make_source(options,
+                  {source_columns(info, completion), time_in_source(info, completion), database.files(),
+                   info.zone, created_at, &database.standard_input(), is_restored, std::move(primary_key)},
+                  secrets);
   if (!source || source->is_live()) return source;
   // Its queries would take it for a file that has changed.
   if (info.is_stream) secrets.require_set();
-  return secrets.empty() ? std::move(source) : discreet_source(std::move(source), secrets);
+  return source;
 }
 
 Destination destination_for(const Database& database, const Object& sink, std::string_view connector,
-                            OptionReader& options, bool is_restored) {
-  SinkContext context{sink.info->schema(), read_sink_key(connector, options, sink.info->schema()),
+                            OptionReader& options, const Secrets& secrets, bool is_restored) {
+  SinkContext context{sink.info->schema(), read_sink_key(connector, options, sink.info->schema(), secrets),
                       database.files(), sink.zone, is_restored};
   const SinkShape shape{context.key, !sink.info->is_stream && context.key.empty()};
   context.is_relation = !sink.info->is_stream;
   if (shape.has_diffs) context.schema.insert(context.schema.begin(), {"weir_diff", TypeId::Integer});
-  return {make_sink(connector, options, context), shape};
+  return {make_sink(connector, options, context, secrets), shape};
 }
 
 bool is_link_option(const Object& object, std::string_view name) {
   const std::string connector = connector_of(object);
-  if (object.has_feed() && name.starts_with("format.")) return true;
-  if (connector == "kafka")
-    return name == "brokers" || name.starts_with("kafka.") || (name == "offset" && !object.delivery);
-  if (connector == "webhook")
-    return name == "url" || name == "headers" || name == "timeout" || name == "proxy";
-  return connector == "postgres" && name == "url";
+  return object.delivery ? is_alterable_sink_option(connector, name)
+                         : object.has_feed() && is_alterable_source_option(connector, name);
 }
 
 void check_link_options(Database& database, const Object& object, const Amendments& amendments) {

@@ -10,7 +10,7 @@ std::shared_ptr<const Source> source_for(Database& database, const ObjectInfo& i
                                          const RowExpressions& completion, int64_t created_at,
                                          OptionReader& options, const Secrets& secrets, bool is_restored);
 Destination destination_for(const Database& database, const Object& sink, std::string_view connector,
-                            OptionReader& options, bool is_restored);
+                            OptionReader& options, const Secrets& secrets, bool is_restored);
 
 // Whether ALTER can set that option of the object's connector.
 bool is_link_option(const Object& object, std::string_view name);

@@ -4,8 +4,10 @@
 
 #include "common/encoding/fields.h"
 #include "common/limits.h"
+#include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
 #include "engine/runtime/query.h"
+#include "upgrade/connectors/positions.h"
 
 namespace weir {
 namespace {
@@ -19,6 +21,7 @@ constexpr int64_t kSlowWriteMicros = 2 * kMicrosPerSecond;
 struct Parcel {
   std::vector<Batch> batches;
   StepNumber before;
+  bool may_be_repeated;
 };
 
 }  // namespace
@@ -36,7 +39,7 @@ class Delivery::Courier final : public Errand {
  public:
   Courier(const Object& object, Destination destination, Saved saved, bool is_trial,
           std::function<void()> wake)
-      : Errand(object.secrets, std::move(wake)),
+      : Errand(std::move(wake)),
         destination_(std::move(destination)),
         saved_(std::move(saved)),
         zone_(object.zone),
@@ -56,12 +59,12 @@ class Delivery::Courier final : public Errand {
       send(receipts_, std::move(receipt), SIZE_MAX);
       const Parcel parcel = receive(parcels_);
       saved_.step = parcel.before;
-      const SinkSteps steps = to_sink_steps(parcel.batches, parcel.before, destination_.shape);
+      SinkSteps steps = to_sink_steps(parcel.batches, parcel.before, destination_.shape);
+      steps.may_be_repeated = parcel.may_be_repeated;
       receipt = {.step = steps.last(), .refused = writer->write(steps)};
       saved_.step = steps.last();
       recover();
       for (BadRow& bad : receipt.refused) {
-        bad.error = secrets().hide(std::move(bad.error));
         if (bad.raw.empty()) bad.raw = row_text(steps.rows, bad.rows_before, zone_);
       }
     }
@@ -83,7 +86,7 @@ Delivery::Delivery(Database& database, Object& object, Destination destination)
       saved_{fmt::format("weir-{:x}-{:x}", object.definition.created_at, object.definition.planned_at)},
       alarm_(database.alarms(), [&database] { database.progress().notify(); }),
       chore_(database.scheduler(), Placement::Host, [this] { return work(); }) {
-  object.connector_state = to_bytes(saved_);
+  object.connector_state = to_bytes(saved_) + '2';
   if (!object.info->is_stream && !destination_.shape.key.empty())
     channel_.require_unique(destination_.shape.key);
   channel_.join(*this);
@@ -116,7 +119,10 @@ void Delivery::redirect(Destination destination) {
 }
 
 void Delivery::reload() {
-  saved_ = from_bytes<Saved>(object_.connector_state);
+  ByteReader in(object_.connector_state);
+  saved_ = get_fields<Saved>(in);
+  // A state of format 1 has no byte after its fields.
+  if (in.at_end()) saved_.mark = upgrade::sink_mark(connector_of(object_), saved_.mark, saved_.step);
   channel_.forget_through(saved_.step);
 }
 
@@ -218,7 +224,7 @@ bool Delivery::settle_stored_step() {
 void Delivery::advance(StepNumber step) {
   const size_t before = backlog_bytes();
   saved_.step = step;
-  database_.note_connector_state(object_, to_bytes(saved_));
+  database_.note_connector_state(object_, to_bytes(saved_) + '2');
   channel_.forget_through(step);
   // Writers get half of what leaves, and the other half goes to catching up.
   const size_t left = backlog_bytes();
@@ -234,7 +240,9 @@ void Delivery::send() {
   if (!gate_) gate_ = {channel_.steps(), database_.logged_through()};
   if (database_.durable_through() < gate_->position) return database_.progress().add(waker_);
 
-  Parcel parcel{.before = saved_.step};
+  Parcel parcel{
+      .before = saved_.step,
+      .may_be_repeated = saved_.step < std::max(sent_, steps_of_replay_.value_or(channel_.steps()))};
   StepNumber step = saved_.step;
   const size_t most_rows = destination_.sink->rows_at_once();
   for (size_t rows = 0, bytes = 0; step < gate_->through && rows < most_rows && bytes < kMostBytesAtOnce;) {

@@ -14,7 +14,6 @@ void Errand::run() noexcept {
   try {
     while (true) {
       try {
-        secrets_.require_set();
         attempt();
       } catch (const std::exception&) {
         back_off(current_error(), 0ms);
@@ -48,7 +47,7 @@ void Errand::report(const SqlError& trouble) {
   constexpr size_t kShownBytes = 1000;
   const Lock lock = wait_for([] { return true; });
   if (!trouble_) trouble_since_ = steady_clock::now();
-  trouble_ = secrets_.hide(trouble);
+  trouble_ = trouble;
   trouble_->message = printable(trouble_->message, kShownBytes);
   has_news_ = true;
   wake_();

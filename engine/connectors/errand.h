@@ -8,17 +8,15 @@
 #include <mutex>
 #include <thread>
 
-#include "common/options/secrets.h"
-#include "connectors/link.h"
+#include "connectors/supervisor.h"
 
 namespace weir {
 
 // The work of a connector's thread, and all that it shares with the host.
-class Errand : public Link {
+class Errand : public Supervisor {
  public:
   // Any thread may call `wake`, until the errand is closed.
-  Errand(Secrets secrets, std::function<void()> wake)
-      : secrets_(std::move(secrets)), wake_(std::move(wake)) {}
+  explicit Errand(std::function<void()> wake) : wake_(std::move(wake)) {}
 
   bool is_closed() const final;
   void pause(std::chrono::milliseconds time) final;
@@ -37,7 +35,6 @@ class Errand : public Link {
  protected:
   // Connects, and works until that throws.
   virtual void attempt() = 0;
-  const Secrets& secrets() const { return secrets_; }
 
   // The thread waits in `send` and `receive`. The host never waits in `post` and `take`.
   template <class T>
@@ -80,7 +77,6 @@ class Errand : public Link {
   // Throws Closed.
   Lock wait_for(const std::function<bool()>& is_ready);
 
-  const Secrets secrets_;
   mutable std::mutex mutex_;
   std::condition_variable has_changed_;
   std::function<void()> wake_;

@@ -1,8 +1,9 @@
 #include "engine/connectors/feed_pump.h"
 
 #include "common/encoding/fields.h"
-#include "connectors/discreet_source.h"
+#include "engine/runtime/amendments.h"
 #include "engine/runtime/database.h"
+#include "upgrade/connectors/positions.h"
 
 namespace weir {
 
@@ -10,7 +11,7 @@ class FeedPump::Fetcher final : public Errand {
  public:
   Fetcher(const Object& target, size_t max_rows, std::string position, bool is_reset,
           std::function<void()> wake)
-      : Errand(target.secrets, std::move(wake)),
+      : Errand(std::move(wake)),
         source_(std::dynamic_pointer_cast<const FeedSource>(target.source)),
         max_rows_(max_rows),
         position_(std::move(position)),
@@ -27,8 +28,6 @@ class FeedPump::Fetcher final : public Errand {
       recover();
       position_ = fetched.position;
       is_reset_ = false;
-      hide_secrets(fetched.decoded, secrets());
-      for (std::string& loss : fetched.losses) loss = secrets().hide(loss);
       send(fetched_, std::move(fetched), kMostAhead);
     }
   }
@@ -40,11 +39,20 @@ class FeedPump::Fetcher final : public Errand {
   std::deque<Fetched> fetched_;
 };
 
+// A state of format 1 has no byte after its fields.
+FeedPump::Saved FeedPump::Saved::read(const Object& target) {
+  if (target.connector_state.empty()) return {};
+  ByteReader in(target.connector_state);
+  auto saved = get_fields<Saved>(in);
+  if (in.at_end()) saved.position = upgrade::source_position(connector_of(target), saved.position);
+  return saved;
+}
+
 FeedPump::FeedPump(Database& database, Object& target, bool is_reset)
     : database_(database),
       target_(target),
       intake_(target, target.source_to_rows, target_ordinals(*target.info, {}), FunctionContext{target.zone}),
-      saved_(from_bytes<Saved>(target.connector_state)),
+      saved_(Saved::read(target)),
       alarm_(database.alarms(), [this] { chore_.wake(); }),
       chore_(database.scheduler(), Placement::Host, [this] { return work(); }),
       fetcher_(std::make_shared<Fetcher>(target, database.batch_rows(), saved_.position,
@@ -179,7 +187,7 @@ void FeedPump::append(Screened screened) {
     database_.raise_watermark(target_, saturating_add(saved_.clocks.least(), -target_.info->watermark_delay));
 }
 
-void FeedPump::log_position() { database_.note_connector_state(target_, to_bytes(saved_)); }
+void FeedPump::log_position() { database_.note_connector_state(target_, to_bytes(saved_) + '2'); }
 
 // A stream that may have unread rows is not idle.
 void FeedPump::hold_time(bool may_have_unread) {

@@ -34,6 +34,7 @@ class FeedPump {
   class Fetcher;
 
   struct Saved {
+    static Saved read(const Object& target);
     static auto fields(auto& self) { return std::tie(self.position, self.clocks, self.is_reset); }
 
     std::string position;

@@ -103,9 +103,8 @@ class Builder {
       object->options = create.options;
       apply_options(database_, *object);
       return object;
-    } catch (SqlError& error) {
+    } catch (const SqlError&) {
       secrets_.require_set();
-      error = secrets_.hide(std::move(error));
       throw;
     }
   }
@@ -184,7 +183,7 @@ class Builder {
 
   void add_sink(Object& sink, const std::string& connector, OptionReader& options) {
     if (sink.channel) {
-      Destination destination = destination_for(database_, sink, connector, options, !creator_);
+      Destination destination = destination_for(database_, sink, connector, options, secrets_, !creator_);
       if (creator_) require_distinct_names(sink.info->schema(), destination.shape.has_diffs);
       sink.delivery = std::make_unique<Delivery>(database_, sink, std::move(destination));
     } else if (connector == "stdout") {

@@ -156,6 +156,36 @@ def test_a_refused_row_is_noted_although_a_crash_follows_its_transaction(kafka, 
     assert topic.values() == ['{"k":1,"x":"a"}', None, '{"k":2,"x":"c"}', '{"k":3,"x":"d"}']
 
 
+def test_a_sink_whose_position_kafka_has_forgotten_repeats_nothing_unasked(
+    kafka, start, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BROKERS", kafka.address)
+    weir, topic = start(), Topic(kafka, 2)
+    options = topic.options.replace(f"'{kafka.address}'", "env('BROKERS')")
+    weir("CREATE STREAM s (n INT); INSERT INTO s VALUES (1)")
+    weir(f"CREATE SINK k WITH ({options}, kafka.transactional.id = '{topic.name}') AS SELECT * FROM s")
+    with weir.killed():
+        monkeypatch.delenv("BROKERS")
+    weir("INSERT INTO s VALUES (2)")
+    # The topic has not grown, so the undelivered row is not in it.
+    with weir.killed():
+        shutil.copytree(tmp_path / "data", tmp_path / "undelivered")
+        monkeypatch.setenv("BROKERS", kafka.address)
+        kafka.administer("forget", topic.name, 0)
+    weir.awaits_delivery("k")
+    # The folder as it would be after a crash just after that row's transaction.
+    with weir.killed():
+        shutil.rmtree(tmp_path / "data")
+        (tmp_path / "undelivered").rename(tmp_path / "data")
+        kafka.administer("forget", topic.name, 0)
+    wait_for(lambda: weir.rows("SELECT status, lag FROM weir.connectors") in (["paused 1"], ["running 0"]))
+    assert sorted(topic.values()) == ['{"n":1}', '{"n":2}']
+    assert "SET (resend_from = 2)" in weir.awaits_status("k", "paused")
+    weir("ALTER SINK k SET (resend_from = 2)")
+    weir.awaits_delivery("k")
+    assert sorted(topic.values()) == ['{"n":1}', '{"n":2}', '{"n":2}']
+
+
 def test_a_stream_reads_a_sinks_rows_of_nulls(kafka, weir):
     weir("CREATE STREAM s (n INT); INSERT INTO s VALUES (1), (NULL), (2)")
     for name in ("csv", "json"):
