@@ -25,7 +25,7 @@ class Evaluator::Node {
   // A value for each row of the scope, and perhaps more after them.
   virtual ColumnPtr evaluate(const RowScope& scope) = 0;
 
-  // The same for some of the scope's rows.
+  // Evaluates only the scope's rows at the places in `part`.
   ColumnPtr evaluate_part(const RowScope& scope, const Selection& part) {
     if (part.size() == scope.count()) return evaluate(scope);
     Selection rows(part.size());
@@ -53,7 +53,7 @@ class ColumnNode final : public Node {
   size_t index_;
 };
 
-// A part that an expression has more than once, as CASE f(x) WHEN ... has.
+// A subexpression that occurs more than once, as f(x) does in CASE f(x) WHEN ..., and is computed once.
 class RepeatedNode final : public Node {
  public:
   RepeatedNode(std::unique_ptr<Node> part, size_t index) : part_(std::move(part)), index_(index) {}
@@ -273,7 +273,8 @@ size_t place_of(const Parts& parts, const plan::Expr& expr) {
   return std::ranges::find_if(parts, [&](const plan::Expr* part) { return *part == expr; }) - parts.begin();
 }
 
-// Only so many parts are remembered, so that the time is in proportion to the expression's size.
+// Finds the subexpressions that occur twice. Only kMostSeen are remembered, which keeps the time linear in
+// the expression's size.
 void find_repeated(const plan::Expr& expr, Parts& seen, Parts& repeated) {
   constexpr size_t kMostSeen = 32;
   if (expr.args.empty()) return;

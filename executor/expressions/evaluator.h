@@ -31,7 +31,7 @@ class Evaluator {
   size_t repeated_parts_ = 0;
 };
 
-// For statements, which fail with the first row that does.
+// Evaluates an expression once, and throws the first row's error, as a statement does.
 ColumnPtr evaluate_or_throw(const plan::Expr& expr, const plan::Columns& input, const Rows& rows,
                             FunctionContext& context);
 

@@ -19,7 +19,7 @@ class Stages {
   Stages(FunctionContext& functions, Report report) : functions_(functions), report_(std::move(report)) {}
 
   static bool can_run(const plan::Node& node);
-  // Adds a node after those that it has.
+  // Adds a node at the end of the chain.
   void append(const plan::Node& node);
 
   // `tags`, if given, has an entry for each row, and loses those of the rows that are left out.

@@ -34,8 +34,8 @@ std::optional<int64_t> upper(RawRow row) noexcept {
   return count ? std::optional(first_index(row) + *count - 1) : std::nullopt;
 }
 
-// A run of rows that reads one array in order, as unnest's rows do, walks it once.
-void read_subscripts(const KernelCall& call, StepContext& /*context*/, RowIndex& row) {
+// array[index]. Consecutive rows that read one array in order, as unnest's do, walk it only once.
+void read_subscripts(const KernelCall& call, RowContext& /*context*/, RowIndex& row) {
   const Type type = call.args[0]->type();
   std::string_view array;
   Elements rest(array, type);
@@ -56,7 +56,7 @@ void read_subscripts(const KernelCall& call, StepContext& /*context*/, RowIndex&
   }
 }
 
-// Whether every element of one array, or any, is in another. A NULL is in none.
+// Whether all elements, or any, of one argument are in the argument numbered `whole`. A NULL matches nothing.
 RowLoop inclusion(size_t whole, bool needs_all) {
   return skipping_nulls(loop_over([=](RawRow row) noexcept {
     const Type type = row.args[0]->type();
@@ -75,8 +75,8 @@ RowLoop inclusion(size_t whole, bool needs_all) {
   }));
 }
 
-// Of arrays and single elements. A NULL array counts as an empty one, unless there is nothing else.
-std::optional<std::string_view> join_parts(StepContext& context, RawRow row) {
+// Concatenates arrays and single elements. A NULL array counts as empty, unless every argument is one.
+std::optional<std::string_view> join_parts(RowContext& context, RawRow row) {
   std::string& array = context.buffer();
   bool has_value = false;
   for (const Column* arg : row.args) {
@@ -89,7 +89,7 @@ std::optional<std::string_view> join_parts(StepContext& context, RawRow row) {
 }
 
 // array_to_string(array, separator [, text for NULL])
-std::optional<std::string_view> to_text(StepContext& context, RawRow row) {
+std::optional<std::string_view> to_text(RowContext& context, RawRow row) {
   if (row.args[0]->is_null(row.index) || row.args[1]->is_null(row.index)) return std::nullopt;
   const bool shows_nulls = row.args.size() > 2 && !row.args[2]->is_null(row.index);
   const Column elements = unpack_array(row.text(0), row.args[0]->type());
@@ -104,7 +104,7 @@ std::optional<std::string_view> to_text(StepContext& context, RawRow row) {
   return text;
 }
 
-std::optional<int64_t> position(StepContext& context, RawRow row) {
+std::optional<int64_t> position(RowContext& context, RawRow row) {
   if (row.args[0]->is_null(row.index)) return std::nullopt;
   std::string& sought = context.buffer();
   append_element(*row.args[1], row.index, sought);
@@ -117,7 +117,7 @@ std::optional<int64_t> position(StepContext& context, RawRow row) {
 
 // value op ANY (array): true if it holds for an element; if not, unknown when a NULL could have made it hold.
 RowLoop any_of(bool (*holds)(int order)) {
-  return loop_over([holds](StepContext& context, RawRow row) -> std::optional<bool> {
+  return loop_over([holds](RowContext& context, RawRow row) -> std::optional<bool> {
     if (row.args[1]->is_null(row.index)) return std::nullopt;
     std::string& value = context.buffer();
     append_element(*row.args[0], row.index, value);

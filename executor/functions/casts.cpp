@@ -10,7 +10,7 @@ namespace {
 
 using namespace type_ids;
 
-// Nothing, if there is no such cast.
+// Empty if there is no cast between the two types.
 using Cast = std::optional<RowLoop>;
 
 bool is_textual(Type type) { return type.is_string() || type.id == TypeId::Unknown; }
@@ -19,7 +19,7 @@ bool is_point_in_time(Type type) { return type.id == kDate || type.is_timestamp(
 RowLoop unchanged(Layout layout) {
   return dispatch(layout, []<class T>() {
     if constexpr (std::is_same_v<T, Text>) {
-      return loop_over([](std::string_view text) noexcept { return Slice{text}; });
+      return loop_over([](std::string_view text) noexcept { return TextSlice{text}; });
     } else {
       return loop_over([](const T& value) noexcept { return value; });
     }
@@ -73,17 +73,17 @@ RowLoop between_numbers(Type from, Type to) {
   return from.id == kNumeric ? from_numeric(to) : from_float(from, to);
 }
 
-// For two different types.
+// Casts among DATE, TIMESTAMP and TIMESTAMPTZ. `from` and `to` differ.
 RowLoop between_times(TypeId from, TypeId to) {
   if (to == kTimestampTz) {
     const int64_t unit = from == kDate ? kMicrosPerDay : 1;
-    return loop_over([unit](StepContext& context, int64_t local) {
+    return loop_over([unit](RowContext& context, int64_t local) {
       return checked_timestamp(context.zone.to_utc(local * unit));
     });
   }
   if (from == kDate) return loop_over([](int64_t date) noexcept { return date * kMicrosPerDay; });
   if (from == kTimestamp) return loop_over([](int64_t time) noexcept { return date_of(time); });
-  return loop_over([to](StepContext& context, int64_t utc) {
+  return loop_over([to](RowContext& context, int64_t utc) {
     const int64_t local = checked_timestamp(context.zone.to_local(utc));
     return to == kDate ? date_of(local) : local;
   });
@@ -91,21 +91,21 @@ RowLoop between_times(TypeId from, TypeId to) {
 
 RowLoop to_string(Type from, Type to, bool is_explicit) {
   if (is_textual(from)) {
-    return loop_over([=](std::string_view text) { return Slice{constrain(text, to, is_explicit)}; });
+    return loop_over([=](std::string_view text) { return TextSlice{constrain(text, to, is_explicit)}; });
   }
   // A boolean is sent as t or f, but cast to a whole word.
   if (from.id == kBoolean) {
     return loop_over(
         [=](bool x) { return constrain(std::string_view(x ? "true" : "false"), to, is_explicit); });
   }
-  return skipping_nulls(loop_over([=](StepContext& context, RawRow row) {
+  return skipping_nulls(loop_over([=](RowContext& context, RawRow row) {
     std::string& text = context.buffer();
     format_into(*row.args[0], row.index, context.zone, text);
     return constrain(std::string_view(text), to, is_explicit);
   }));
 }
 
-void parse_text(StepContext& context, RawRow row) {
+void parse_text(RowContext& context, RawRow row) {
   parse_into(row.text(0), context.zone, row.result, row.index);
 }
 
@@ -124,14 +124,14 @@ RowLoop from_jsonb(Type to) {
     });
   }
   const JsonKind expected = to.id == kBoolean ? JsonKind::Boolean : JsonKind::Number;
-  return skipping_nulls(loop_over([to, expected](StepContext& context, RawRow row) {
+  return skipping_nulls(loop_over([to, expected](RowContext& context, RawRow row) {
     expect_json(row.text(0), expected, to);
     parse_text(context, row);
   }));
 }
 
 RowLoop between_arrays(Type from, Type to) {
-  return loop_over([from, to, cast = Kernel()](StepContext& context, std::string_view array) mutable {
+  return loop_over([from, to, cast = Kernel()](RowContext& context, std::string_view array) mutable {
     if (!cast) cast = make_cast(from.element(), to.element(), true, context);
     const Column elements = unpack_array(array, from);
     const Column* const args[] = {&elements};

@@ -108,7 +108,7 @@ void add_comparisons_by_keys(Registry& registry, TypeId type) {
   }
 }
 
-// Guards the value of a scalar subquery that has this many rows.
+// Throws if a scalar subquery has more than one row.
 bool is_single_row(int64_t rows) {
   if (rows <= 1) return true;
   throw SqlError(sqlstate::kCardinalityViolation,

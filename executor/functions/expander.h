@@ -3,13 +3,13 @@
 #include <optional>
 #include <string_view>
 
-#include "executor/functions/step.h"
+#include "executor/functions/row_function.h"
 #include "executor/functions/table_functions.h"
 
 // Turns a *source* of single values into a set-returning function. A source can be copied, and has:
 //
 //   void start(const ArgumentRow&, const FunctionContext&);   throws for bad arguments
-//   bool append_next(Column& out);                            false from the end on; never throws
+//   bool append_next(Column& out);                            false at the end; never throws
 namespace weir {
 
 template <class Source>

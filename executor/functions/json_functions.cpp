@@ -11,7 +11,7 @@ using namespace type_ids;
 
 using Part = std::optional<std::string_view>;
 
-std::optional<Slice> as_jsonb(Part part) { return part ? std::optional(Slice{*part}) : std::nullopt; }
+std::optional<TextSlice> as_jsonb(Part part) { return part ? std::optional(TextSlice{*part}) : std::nullopt; }
 
 // What ->> gives: a string without its quotes, and SQL's NULL for JSON's.
 Part as_text(Part part, std::string& buffer) {
@@ -32,14 +32,14 @@ void append_as_key(const Column& column, size_t row, const TimeZone& zone, std::
   if (out[start] != '"') out.insert(start, 1, '"') += '"';
 }
 
-Part to_jsonb(StepContext& context, RawRow row) {
+Part to_jsonb(RowContext& context, RawRow row) {
   if (row.args[0]->is_null(row.index)) return std::nullopt;
   std::string& json = context.buffer();
   format_as_jsonb(*row.args[0], row.index, context.zone, json);
   return json;
 }
 
-std::string_view build_array(StepContext& context, RawRow row) {
+std::string_view build_array(RowContext& context, RawRow row) {
   std::string& json = context.buffer() += '[';
   for (const Column* element : row.args) {
     if (json.size() > 1) json += ", ";
@@ -48,7 +48,7 @@ std::string_view build_array(StepContext& context, RawRow row) {
   return json += ']';
 }
 
-std::string build_object(StepContext& context, RawRow row) {
+std::string build_object(RowContext& context, RawRow row) {
   if (row.args.size() % 2 != 0) {
     throw SqlError(sqlstate::kInvalidParameter, "argument list must have even number of elements")
         .with_hint("The arguments of jsonb_build_object() are keys and values in turn.");
@@ -78,7 +78,7 @@ void add_access_operators(Registry& registry, TypeId key_type, Part (*find)(std:
       .can_fail = false;
   registry
       .add("->>", {kJsonb, key_type}, kText,
-           [find](StepContext& context, std::string_view json, Key key) {
+           [find](RowContext& context, std::string_view json, Key key) {
              return as_text(find(json, key), context.buffer());
            })
       .can_fail = false;

@@ -18,7 +18,8 @@ struct KernelCall {
   RowErrors& errors;  // a failing row is added here, in row order, and its result made NULL
 };
 
-// Belongs to one expression of one query, so it may cache, for example a compiled pattern.
+// Computes a scalar function for a batch. Each expression of each query has its own kernel, which may
+// therefore cache things such as a compiled pattern.
 using Kernel = std::function<void(const KernelCall&)>;
 
 // What a query's functions take from outside, fixed when the query starts.

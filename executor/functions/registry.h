@@ -4,24 +4,26 @@
 #include <string_view>
 #include <vector>
 
+#include "executor/functions/row_function.h"
 #include "executor/functions/scalar_functions.h"
-#include "executor/functions/step.h"
 
 namespace weir {
 
-// Collects the overloads that scalar_functions() returns. step.h says what a step may be:
+// Collects the overloads that scalar_functions() returns. row_function.h says what may be added:
 //   registry.add("sin", {kDouble}, kDouble, [](double x) noexcept { return std::sin(x); });
 class Registry {
  public:
   using Parameters = std::initializer_list<TypeId>;
 
-  // The overload can fail unless the step is noexcept. The signature is returned for its other flags.
-  template <class Step>
-  Signature& add(std::string_view name, Parameters parameters, TypeId result, Step step) {
-    return add(name, parameters, result, loop_over(std::move(step)));
+  // The overload counts as able to fail unless `function` is noexcept. Returns the signature, so that the
+  // caller can set its other flags.
+  template <class Function>
+  Signature& add(std::string_view name, Parameters parameters, TypeId result, Function function) {
+    return add(name, parameters, result, loop_over(std::move(function)));
   }
   Signature& add(std::string_view name, Parameters parameters, TypeId result, RowLoop loop);
-  // An overload for each prefix of `parameters` that is at least `required` long. The step takes a RawRow.
+  // Adds an overload for each prefix of `parameters` that is at least `required` long. The loop's row
+  // function must take a RawRow.
   void add_with_optional(std::string_view name, Parameters parameters, size_t required, TypeId result,
                          const RowLoop& loop);
   // Gives every overload that `name` has so far a second name.

@@ -19,7 +19,7 @@ const std::vector<ScalarFunction>& scalar_functions();
 
 // Whether CAST can turn the one type into the other.
 bool cast_exists(TypeId from, TypeId to);
-// Also holds the value to the length, precision and scale of `to`. Only an explicit cast cuts long text.
+// The cast also enforces the length, precision and scale of `to`. Only an explicit cast cuts long text.
 Kernel make_cast(Type from, Type to, bool is_explicit, const FunctionContext& context);
 
 }  // namespace weir

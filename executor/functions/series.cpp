@@ -82,7 +82,7 @@ class Series {
     try {
       next_ = stepper_->after(*next_);
     } catch (const SqlError&) {
-      // What is out of range is also past the stop.
+      // A value beyond the type's range is also past the stop.
       next_.reset();
     }
     return true;

@@ -1,4 +1,4 @@
-// The functions that ask a stored sketch.
+// Functions that query a stored sketch.
 
 #include "executor/functions/registry.h"
 #include "executor/sketches/methods.h"

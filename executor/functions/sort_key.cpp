@@ -25,9 +25,9 @@ KeyLayout layout_of(std::string_view flags, size_t values) {
 }
 
 // Keys are made a column at a time, and so anew only where the flags change.
-void make_keys(const KernelCall& call, StepContext& /*context*/, RowIndex& row) {
+void make_keys(const KernelCall& call, RowContext& /*context*/, RowIndex& row) {
   const Text* flags = call.args[0]->values<Text>();
-  const step_detail::Output output{call.result, call.result.values<std::byte>()};
+  const row_function_detail::Output output{call.result, call.result.values<std::byte>()};
   while (row < call.count) {
     const Text& current = flags[row];
     const Keys keys(borrow_rows(call.args, call.count), layout_of(current.view(), call.args.size() - 1));

@@ -15,7 +15,8 @@ class Expander {
  public:
   virtual ~Expander() = default;
 
-  // No argument is NULL in that row. They stay alive until the next `start`. Throws SqlError for bad ones.
+  // Begins on one row of arguments, which are not NULL and stay alive until the next `start`. Throws SqlError
+  // if they are invalid.
   virtual void start(std::span<const Column* const> args, size_t row) = 0;
   // Appends up to `most` values to `out`, and returns how many: fewer than `most` only at the end. Never
   // throws.

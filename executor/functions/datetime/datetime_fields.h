@@ -10,7 +10,8 @@
 // What the date and time functions share.
 namespace weir {
 
-// Keeps what an argument's text was decoded to. A field name, pattern or zone is nearly always a constant.
+// Caches the decoded form of a text argument, since a field name, pattern or zone is nearly always a
+// constant.
 template <auto kDecode>
 class DecodedArgument {
  public:

@@ -1,4 +1,4 @@
-#include "executor/functions/datetime_fields.h"
+#include "executor/functions/datetime/datetime_fields.h"
 
 namespace weir {
 namespace {
@@ -16,16 +16,16 @@ void add_date_operators(Registry& registry) {
 
 void add_shifts(Registry& registry, TypeId type) {
   const TypeId result = type == kDate ? kTimestamp : type;
-  const auto shift = [type](StepContext& context, int64_t time, const Interval& by) {
+  const auto shift = [type](RowContext& context, int64_t time, const Interval& by) {
     if (type == kTimestampTz) return add_interval(time, by, context.zone);
     return add_interval(type == kDate ? time * kMicrosPerDay : time, by);
   };
   registry.add("+", {type, kInterval}, result, shift);
   registry.add(
       "+", {kInterval, type}, result,
-      [shift](StepContext& context, const Interval& by, int64_t time) { return shift(context, time, by); });
+      [shift](RowContext& context, const Interval& by, int64_t time) { return shift(context, time, by); });
   registry.add("-", {type, kInterval}, result,
-               [shift](StepContext& context, int64_t time, const Interval& by) {
+               [shift](RowContext& context, int64_t time, const Interval& by) {
                  return shift(context, time, negate(by));
                });
 }
@@ -63,7 +63,7 @@ void add_datetime_operators(Registry& registry) {
   for (const TypeId type : {kDate, kTimestamp, kTimestampTz}) add_shifts(registry, type);
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     registry.add("-", {type, type}, kInterval, timestamp_difference);
-    registry.add("age", {type, type}, kInterval, [type](StepContext& context, int64_t a, int64_t b) {
+    registry.add("age", {type, type}, kInterval, [type](RowContext& context, int64_t a, int64_t b) {
       return age({a, type, context.zone}, {b, type, context.zone});
     });
   }

@@ -1,4 +1,4 @@
-#include "executor/functions/datetime_fields.h"
+#include "executor/functions/datetime/datetime_fields.h"
 
 #include "common/strings.h"
 #include "common/text/text_scanner.h"
@@ -46,7 +46,7 @@ TimeField field_named(std::string_view text) {
       .with_hint("Units include second, minute, hour, day, week, month, quarter and year.");
 }
 
-// A unit up to an hour, of a time of day or an interval's time.
+// Extracts a unit of an hour or less from a time of day, or from an interval's time.
 Decimal clock_field(TimeUnit unit, int64_t micros) {
   switch (unit) {
     case TimeUnit::Microsecond: return {micros % kMicrosPerMinute, 0};
@@ -120,7 +120,7 @@ int64_t first_day(TimeUnit unit, int64_t date) {
 int64_t truncate(const TimeField& field, int64_t value, TypeId type, const TimeZone& zone) {
   if (!field.unit) field.throw_unsupported(type);
   const WallTime time(value, type, zone);
-  // Keeping the offset keeps apart the two runs of an hour that is repeated.
+  // Subtracting from the UTC value keeps apart the two runs of an hour that repeats when clocks go back.
   if (*field.unit <= TimeUnit::Hour) return value - floor_mod(time.local, length_of(*field.unit).micros);
   const int64_t midnight = first_day(*field.unit, time.date()) * kMicrosPerDay;
   return checked_timestamp(type == kTimestampTz ? zone.to_utc(midnight) : midnight);
@@ -136,12 +136,12 @@ Interval truncate(const TimeField& field, const Interval& value) {
 void add_extract(Registry& registry, TypeId type) {
   DecodedArgument<field_named> field;
   registry.add("extract", {kText, type}, kNumeric,
-               [field, type](StepContext& context, std::string_view name, int64_t value) mutable {
+               [field, type](RowContext& context, std::string_view name, int64_t value) mutable {
                  return extract(field(name), {value, type, context.zone}, type);
                });
   registry.add("date_part", {kText, type}, kDouble,
-               [field, type](StepContext& context, std::string_view name, int64_t value) mutable {
-                 // Unlike extract, it takes a date as its midnight.
+               [field, type](RowContext& context, std::string_view name, int64_t value) mutable {
+                 // Unlike extract, date_part takes a date as its midnight.
                  const TypeId read_as = type == kDate ? kTimestamp : type;
                  return decimal_to_double(extract(field(name), {value, type, context.zone}, read_as));
                });
@@ -151,7 +151,7 @@ void add_date_trunc(Registry& registry) {
   DecodedArgument<field_named> field;
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     registry.add("date_trunc", {kText, type}, type,
-                 [field, type](StepContext& context, std::string_view name, int64_t value) mutable {
+                 [field, type](RowContext& context, std::string_view name, int64_t value) mutable {
                    return truncate(field(name), value, type, context.zone);
                  });
   }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/functions/datetime_fields.h"
+#include "executor/functions/datetime/datetime_fields.h"
 
 // The patterns of to_char, to_timestamp and to_date, such as 'YYYY-MM-DD HH24:MI'.
 namespace weir {
@@ -47,7 +47,7 @@ struct PatternItem {
 
   PatternField field;
   int width;
-  std::string text;       // a literal's, or a field as it was spelt, which gives a word its letter case
+  std::string text;       // a literal's text, or the keyword as spelt, which sets a word's letter case
   bool padded = true;     // false after FM
   char ordinal_case = 0;  // 'T' before TH, 't' before th
 };

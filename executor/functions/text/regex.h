@@ -12,7 +12,7 @@ namespace weir {
 
 // Whether the flags ask for every match.
 bool is_global(std::string_view flags);
-// The same flags, or an error in the name of a function that has no use for g.
+// Returns `flags`, or throws if they have g, which `function` does not take.
 std::string_view without_global(std::string_view flags, std::string_view function);
 
 // A regular expression in PostgreSQL's spelling, run by RE2, which finds a match in linear time.
@@ -28,7 +28,8 @@ class Regex {
   // Finds the first match at or after `offset`, and moves `offset` to where the next search starts.
   // Groups after `last_group` are not looked for, which is quicker.
   bool find_next(std::string_view text, size_t& offset, size_t last_group = 0);
-  // Part of the match last found, which is group 0. Nothing, if there is no such group or it took no part.
+  // A group of the last match, where 0 is the whole match. None if there is no such group, or it took no
+  // part.
   std::optional<std::string_view> group(size_t number) const;
 
  private:

@@ -16,13 +16,13 @@ inline size_t next_character(std::string_view text, size_t offset) {
   return offset;
 }
 
-// These give all of a text that has fewer characters, and nothing for a negative count.
+// A text with fewer than `count` characters is returned whole, and a negative count gives "".
 std::string_view first_characters(std::string_view text, int64_t count);
 std::string_view last_characters(std::string_view text, int64_t count);
 
 // As string_view::find, but in linear time.
 size_t find_text(std::string_view text, std::string_view wanted, size_t from = 0);
-// The offset after so many occurrences of `wanted`, which is not empty; npos if there are fewer.
+// The offset after the first `times` occurrences of `wanted`, which is not empty; npos if there are fewer.
 size_t skip_past(std::string_view text, std::string_view wanted, int64_t times);
 
 // `text` is not empty.

@@ -1,7 +1,7 @@
-#include "executor/functions/regex.h"
+#include "executor/functions/text/regex.h"
 
 #include "common/error.h"
-#include "executor/functions/characters.h"
+#include "executor/functions/text/characters.h"
 
 namespace weir {
 namespace {

@@ -1,8 +1,8 @@
 #include "common/strings.h"
 #include "common/types/constrain.h"
-#include "executor/functions/characters.h"
-#include "executor/functions/regex.h"
 #include "executor/functions/registry.h"
+#include "executor/functions/text/characters.h"
+#include "executor/functions/text/regex.h"
 
 namespace weir {
 namespace {
@@ -22,9 +22,9 @@ size_t offset_of(string_view text, int64_t start) {
   return static_cast<int64_t>(utf8_length(before)) < skipped ? text.size() + 1 : before.size();
 }
 
-std::optional<Slice> slice_of(std::optional<string_view> group) {
+std::optional<TextSlice> slice_of(std::optional<string_view> group) {
   if (!group) return std::nullopt;
-  return Slice{*group};
+  return TextSlice{*group};
 }
 
 // \1 to \9 stand for groups, \& for the whole match, and \\ for a backslash.
@@ -94,7 +94,7 @@ struct Count {
 
 // regexp_substr(text, pattern [, start [, n [, flags [, group]]]])
 struct NthMatch {
-  std::optional<Slice> operator()(RawRow row) {
+  std::optional<TextSlice> operator()(RawRow row) {
     size_t offset = offset_of(row.text(0), row.integer(2, 1));
     const int64_t n = at_least(1, row.integer(3, 1), "n");
     size_t group = at_least(0, row.integer(5, 0), "subexpr");
@@ -110,7 +110,7 @@ struct NthMatch {
 
 // substring(text, pattern): the first group, or the whole match if the pattern has none.
 struct Substring {
-  std::optional<Slice> operator()(string_view text, string_view pattern) {
+  std::optional<TextSlice> operator()(string_view text, string_view pattern) {
     regex.compile(pattern, "");
     const size_t group = std::min<size_t>(regex.group_count(), 1);
     size_t offset = 0;
@@ -122,7 +122,7 @@ struct Substring {
 
 // regexp_replace(text, pattern, replacement [, flags])
 struct Replace {
-  string_view operator()(StepContext& context, RawRow row) {
+  string_view operator()(RowContext& context, RawRow row) {
     const string_view flags = row.text(3);
     return replace_matches(regex, row, 1, is_global(flags) ? 0 : 1, flags, context.buffer());
   }
@@ -131,7 +131,7 @@ struct Replace {
 
 // regexp_replace(text, pattern, replacement, start [, n [, flags]])
 struct ReplaceNth {
-  string_view operator()(StepContext& context, RawRow row) {
+  string_view operator()(RowContext& context, RawRow row) {
     return replace_matches(regex, row, row.integer(3), row.integer(4, 1), row.text(5), context.buffer());
   }
   Regex regex;

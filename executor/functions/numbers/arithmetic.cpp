@@ -1,4 +1,4 @@
-#include "executor/functions/arithmetic.h"
+#include "executor/functions/numbers/arithmetic.h"
 
 #include "common/types/constrain.h"
 #include "executor/functions/registry.h"

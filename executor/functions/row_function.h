@@ -10,21 +10,21 @@
 
 #include "executor/functions/kernel.h"
 
-// Turns a *step*, which computes one row, into a kernel. A step is a function, or a lambda without `auto`
-// parameters.
+// Turns a *row function*, which computes one row's result, into a kernel. A row function is a plain function,
+// or a lambda without `auto` parameters.
 //
-// Takes:   optionally a StepContext&, then each argument as its layout's type (text also as string_view).
+// Takes:   optionally a RowContext&, then each argument as its layout's type (text also as string_view).
 //          It is not called for a row with a NULL argument, whose result is NULL.
-//          A step that takes a RawRow in place of its arguments is called for every row.
+//          One that takes a RawRow in place of its arguments is called for every row.
 // Returns: the result's layout type, or a std::optional of it to give NULL. Text is returned as a string or
-//          string_view, which is copied, or as a Slice. A step that returns void has set RawRow::result.
+//          string_view, which is copied, or as a TextSlice. One that returns void has set RawRow::result.
 // Fails:   by throwing SqlError, which fails that row alone. One that cannot fail is declared noexcept.
-//          The size of every result is checked. A step whose result may be many times the size of its
+//          The size of every result is checked. One whose result may be many times the size of its
 //          arguments also calls constrain_size before it grows.
 // Caches:  in the captures of a mutable lambda. Each kernel has its own copy.
 namespace weir {
 
-struct StepContext : FunctionContext {
+struct RowContext : FunctionContext {
   // An empty string in which to build a result. Its memory is reused from row to row.
   std::string& buffer() {
     scratch.clear();
@@ -40,7 +40,7 @@ struct ArgumentRow {
   const T& value(size_t arg) const {
     return args[arg]->values<T>()[index];
   }
-  // An argument, or `absent` if the call has fewer.
+  // An argument, or `absent` if the call has too few.
   std::string_view text(size_t arg, std::string_view absent = {}) const {
     return arg < args.size() ? value<Text>(arg).view() : absent;
   }
@@ -52,25 +52,25 @@ struct ArgumentRow {
   RowIndex index;
 };
 
-// For steps that look at NULLs, or take any type or number of arguments.
+// The parameter of a row function that looks at NULLs, or takes any type or number of arguments.
 struct RawRow : ArgumentRow {
   Column& result;
 };
 
 // A result that is part of an argument, and so needs no copy.
-struct Slice {
+struct TextSlice {
   std::string_view bytes;
 };
 
-// A step with the loop around it, which runs from `row` on and leaves `row` at the one that throws.
+// A row function with the loop around it. `run` starts at `row`, and leaves `row` at the one that throws.
 struct RowLoop {
-  std::function<void(const KernelCall& call, StepContext& context, RowIndex& row)> run;
+  std::function<void(const KernelCall& call, RowContext& context, RowIndex& row)> run;
   bool skips_nulls;
   bool returns_slices;
   bool can_fail;
 };
 
-// For a step that takes a RawRow, but has no use for rows with a NULL argument.
+// Makes the result NULL wherever an argument is, also for a row function that takes a RawRow.
 inline RowLoop skipping_nulls(RowLoop loop) {
   loop.skips_nulls = true;
   return loop;
@@ -78,7 +78,7 @@ inline RowLoop skipping_nulls(RowLoop loop) {
 
 Kernel kernel_of(RowLoop loop, const FunctionContext& context);
 
-namespace step_detail {
+namespace row_function_detail {
 
 template <class T>
 struct Input {
@@ -113,7 +113,7 @@ struct Output {
   }
   void set(RowIndex row, std::string_view text) const;
   void set(RowIndex row, const std::string& text) const { set(row, std::string_view(text)); }
-  void set(RowIndex row, Slice slice) const { static_cast<Text*>(values)[row] = Text(slice.bytes); }
+  void set(RowIndex row, TextSlice slice) const { static_cast<Text*>(values)[row] = Text(slice.bytes); }
 
   Column& column;
   void* values;
@@ -121,41 +121,42 @@ struct Output {
 
 template <bool kTakesContext, bool kCanFail, class Result, class... Args>
 struct Shape {
-  template <class Step>
-  static RowLoop loop(Step step) {
+  template <class Function>
+  static RowLoop loop(Function function) {
     return {.run =
-                [step](const KernelCall& call, StepContext& context, RowIndex& row) mutable {
-                  run(step, call, context, row, std::index_sequence_for<Args...>());
+                [function](const KernelCall& call, RowContext& context, RowIndex& row) mutable {
+                  run(function, call, context, row, std::index_sequence_for<Args...>());
                 },
             .skips_nulls = !(std::is_same_v<Args, RawRow> || ...),
-            .returns_slices = std::is_convertible_v<Result, std::optional<Slice>>,
+            .returns_slices = std::is_convertible_v<Result, std::optional<TextSlice>>,
             .can_fail = kCanFail};
   }
 
-  template <class Step, size_t... kIndexes>
-  static void run(Step& step, const KernelCall& call, StepContext& context, RowIndex& row,
+  template <class Function, size_t... kIndexes>
+  static void run(Function& function, const KernelCall& call, RowContext& context, RowIndex& row,
                   std::index_sequence<kIndexes...> /*indexes*/) {
     if constexpr (kTakesContext) {
-      const auto bound = [&](const Args&... args) -> Result { return step(context, args...); };
+      const auto bound = [&](const Args&... args) -> Result { return function(context, args...); };
       run_rows(bound, call, row, Input<Args>(call, kIndexes)...);
     } else {
-      run_rows(step, call, row, Input<Args>(call, kIndexes)...);
+      run_rows(function, call, row, Input<Args>(call, kIndexes)...);
     }
   }
 
-  template <class Step>
-  static void run_rows(Step& step, const KernelCall& call, RowIndex& current, const Input<Args>... inputs) {
+  template <class Function>
+  static void run_rows(Function& function, const KernelCall& call, RowIndex& current,
+                       const Input<Args>... inputs) {
     const Output output{call.result, call.result.values<std::byte>()};
     const uint8_t* nulls = call.result.nulls();
     const auto count = static_cast<RowIndex>(call.count);
     for (RowIndex row = current; row < count; ++row) {
       if (nulls && nulls[row]) continue;
-      // Without this store, a loop over plain numbers can be vectorised.
+      // `current` is stored only if the row can throw, since the store keeps a loop from being vectorised.
       if constexpr (kCanFail || !std::is_arithmetic_v<Result>) current = row;
       if constexpr (std::is_void_v<Result>) {
-        step(inputs[row]...);
+        function(inputs[row]...);
       } else {
-        output.set(row, step(inputs[row]...));
+        output.set(row, function(inputs[row]...));
       }
     }
   }
@@ -164,25 +165,25 @@ struct Shape {
 template <bool kCanFail, class Result, class... Args>
 struct ShapeOf : Shape<false, kCanFail, Result, std::remove_cvref_t<Args>...> {};
 template <bool kCanFail, class Result, class... Args>
-struct ShapeOf<kCanFail, Result, StepContext&, Args...>
+struct ShapeOf<kCanFail, Result, RowContext&, Args...>
     : Shape<true, kCanFail, Result, std::remove_cvref_t<Args>...> {};
 
 template <class Result, class... Args, bool kNoexcept>
 ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (*)(Args...) noexcept(kNoexcept));
-template <class Step, class Result, class... Args, bool kNoexcept>
-ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (Step::*)(Args...) noexcept(kNoexcept));
-template <class Step, class Result, class... Args, bool kNoexcept>
-ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (Step::*)(Args...) const noexcept(kNoexcept));
+template <class Function, class Result, class... Args, bool kNoexcept>
+ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (Function::*)(Args...) noexcept(kNoexcept));
+template <class Function, class Result, class... Args, bool kNoexcept>
+ShapeOf<!kNoexcept, Result, Args...> shape_of(Result (Function::*)(Args...) const noexcept(kNoexcept));
 
-}  // namespace step_detail
+}  // namespace row_function_detail
 
 // A lambda is inlined into its loop. Functions of one type share a loop, which calls through a pointer.
-template <class Step>
-RowLoop loop_over(Step step) {
-  if constexpr (std::is_pointer_v<Step>) {
-    return decltype(step_detail::shape_of(step))::loop(step);
+template <class Function>
+RowLoop loop_over(Function function) {
+  if constexpr (std::is_pointer_v<Function>) {
+    return decltype(row_function_detail::shape_of(function))::loop(function);
   } else {
-    return decltype(step_detail::shape_of(&Step::operator()))::loop(std::move(step));
+    return decltype(row_function_detail::shape_of(&Function::operator()))::loop(std::move(function));
   }
 }
 

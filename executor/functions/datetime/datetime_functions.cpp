@@ -1,5 +1,5 @@
 #include "common/error.h"
-#include "executor/functions/datetime_fields.h"
+#include "executor/functions/datetime/datetime_fields.h"
 
 // Functions that make a date or timestamp from numbers, or move it to a bin or a zone.
 namespace weir {

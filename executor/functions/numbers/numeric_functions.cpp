@@ -6,7 +6,7 @@
 
 #include "common/time/datetime.h"
 #include "common/types/constrain.h"
-#include "executor/functions/arithmetic.h"
+#include "executor/functions/numbers/arithmetic.h"
 #include "executor/functions/registry.h"
 
 namespace weir {
@@ -47,7 +47,7 @@ int magnitude_of_logarithm(const Decimal& x) {
 
 Decimal numeric_square_root(const Decimal& x) {
   check_root(decimal_to_double(x));
-  // PostgreSQL estimates it from the number of base-10,000 digits.
+  // PostgreSQL estimates the root's size from the number of base-10,000 digits.
   const auto root_magnitude = static_cast<int>(2 * floor_div(magnitude(x), 4) + 1);
   return rounded(sqrt(precise(x)), std::max(kSignificantDigits - root_magnitude, x.scale()));
 }

@@ -1,4 +1,4 @@
-#include "executor/functions/step.h"
+#include "executor/functions/row_function.h"
 
 #include "common/limits.h"
 #include "common/types/constrain.h"
@@ -16,7 +16,7 @@ void pass_on_nulls(const KernelCall& call) {
   }
 }
 
-void run_capturing_errors(const RowLoop& loop, const KernelCall& call, StepContext& context) {
+void run_capturing_errors(const RowLoop& loop, const KernelCall& call, RowContext& context) {
   for (RowIndex row = 0; row < call.count; ++row) {
     try {
       loop.run(call, context, row);
@@ -30,20 +30,20 @@ void run_capturing_errors(const RowLoop& loop, const KernelCall& call, StepConte
 
 }  // namespace
 
-void step_detail::Output::set(RowIndex row, std::string_view text) const {
+void row_function_detail::Output::set(RowIndex row, std::string_view text) const {
   constrain_size(text.size());
   static_cast<Text*>(values)[row] = column.copy_text(text);
 }
 
 Kernel kernel_of(RowLoop loop, const FunctionContext& context) {
-  return [loop = std::move(loop), step_context = StepContext{context}](const KernelCall& call) mutable {
+  return [loop = std::move(loop), row_context = RowContext{context}](const KernelCall& call) mutable {
     if (loop.skips_nulls) pass_on_nulls(call);
     if (loop.returns_slices) {
       for (const Column* arg : call.args) call.result.keep_text_of(*arg);
     }
-    run_capturing_errors(loop, call, step_context);
+    run_capturing_errors(loop, call, row_context);
     // One huge value must not pin its memory for the life of the query.
-    if (step_context.scratch.capacity() > limits::kMiB) std::string().swap(step_context.scratch);
+    if (row_context.scratch.capacity() > limits::kMiB) std::string().swap(row_context.scratch);
   };
 }
 

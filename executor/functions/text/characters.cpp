@@ -1,4 +1,4 @@
-#include "executor/functions/characters.h"
+#include "executor/functions/text/characters.h"
 
 #include <utf8proc.h>
 

@@ -1,10 +1,10 @@
 // Functions that cut text into parts, and give them as rows or as an array.
 
 #include "common/columns/array.h"
-#include "executor/functions/characters.h"
 #include "executor/functions/expander.h"
-#include "executor/functions/regex.h"
 #include "executor/functions/registry.h"
+#include "executor/functions/text/characters.h"
+#include "executor/functions/text/regex.h"
 
 namespace weir {
 namespace {
@@ -77,7 +77,7 @@ class RegexSplitter {
 
 template <class Splitter>
 RowLoop to_array() {
-  return loop_over([splitter = Splitter()](StepContext& context, RawRow row) mutable -> std::string_view {
+  return loop_over([splitter = Splitter()](RowContext& context, RawRow row) mutable -> std::string_view {
     std::string& array = context.buffer();
     splitter.start(row, context);
     for (Column part(kText, 0); splitter.append_next(part); part = Column(kText, 0))

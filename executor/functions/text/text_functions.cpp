@@ -5,8 +5,8 @@
 #include "common/encoding/text_form.h"
 #include "common/strings.h"
 #include "common/types/constrain.h"
-#include "executor/functions/characters.h"
 #include "executor/functions/registry.h"
+#include "executor/functions/text/characters.h"
 
 namespace weir {
 namespace {
@@ -27,12 +27,12 @@ string_view without_last(string_view text, int64_t count) {
   return text.substr(0, text.size() - last_characters(text, count).size());
 }
 
-string_view concatenate(StepContext& context, string_view a, string_view b) {
+string_view concatenate(RowContext& context, string_view a, string_view b) {
   return context.buffer().append(a).append(b);
 }
 
 // The text forms of the arguments from `first` on, less the NULLs.
-string_view join_arguments(StepContext& context, RawRow row, size_t first, string_view separator) {
+string_view join_arguments(RowContext& context, RawRow row, size_t first, string_view separator) {
   std::string& out = context.buffer();
   string_view lead;
   for (const Column* arg : row.args.subspan(first)) {
@@ -44,9 +44,9 @@ string_view join_arguments(StepContext& context, RawRow row, size_t first, strin
   return out;
 }
 
-string_view concat(StepContext& context, RawRow row) { return join_arguments(context, row, 0, ""); }
+string_view concat(RowContext& context, RawRow row) { return join_arguments(context, row, 0, ""); }
 
-std::optional<string_view> concat_ws(StepContext& context, RawRow row) {
+std::optional<string_view> concat_ws(RowContext& context, RawRow row) {
   if (row.args[0]->is_null(row.index)) return std::nullopt;
   return join_arguments(context, row, 1, row.text(0));
 }
@@ -66,22 +66,22 @@ struct Extent {
   int64_t taken;
 };
 
-Slice substring_of_text(RawRow row) {
+TextSlice substring_of_text(RawRow row) {
   const Extent extent(row);
   return {first_characters(without_first(row.text(0), extent.skipped), extent.taken)};
 }
 
-Slice substring_of_bytes(RawRow row) {
+TextSlice substring_of_bytes(RawRow row) {
   const Extent extent(row);
   const string_view bytes = row.text(0);
   return {bytes.substr(std::min(extent.skipped, size_of(bytes)), extent.taken)};
 }
 
-Slice left(string_view text, int64_t count) noexcept {
+TextSlice left(string_view text, int64_t count) noexcept {
   return {count < 0 ? without_last(text, -count) : first_characters(text, count)};
 }
 
-Slice right(string_view text, int64_t count) noexcept {
+TextSlice right(string_view text, int64_t count) noexcept {
   return {count < 0 ? without_first(text, -count) : last_characters(text, count)};
 }
 
@@ -91,7 +91,7 @@ int64_t position_of(string_view text, string_view wanted) noexcept {
 }
 
 template <bool kLeft, bool kRight>
-Slice trim(RawRow row) noexcept {
+TextSlice trim(RawRow row) noexcept {
   string_view text = row.text(0);
   const string_view unwanted = row.text(1, " ");
   while (kLeft && !text.empty() && unwanted.find(first_characters(text, 1)) != kNotFound) {
@@ -109,14 +109,14 @@ void append_repeated(string_view text, int64_t times, std::string& out) {
   for (; times > 0; --times) out += text;
 }
 
-string_view repeat(StepContext& context, string_view text, int64_t times) {
+string_view repeat(RowContext& context, string_view text, int64_t times) {
   std::string& out = context.buffer();
   append_repeated(text, times, out);
   return out;
 }
 
 template <bool kLeft>
-string_view pad(StepContext& context, RawRow row) {
+string_view pad(RowContext& context, RawRow row) {
   const string_view text = first_characters(row.text(0), row.integer(1));
   const string_view fill = row.text(2, " ");
   const int64_t missing = row.integer(1) - length_of(text);
@@ -127,7 +127,7 @@ string_view pad(StepContext& context, RawRow row) {
   return out.insert(kLeft ? out.size() : 0, text);
 }
 
-string_view replace(StepContext& context, string_view text, string_view from, string_view to) {
+string_view replace(RowContext& context, string_view text, string_view from, string_view to) {
   if (from.empty()) return text;
   std::string& out = context.buffer();
   for (size_t at = find_text(text, from); at != kNotFound; at = find_text(text, from)) {
@@ -137,13 +137,13 @@ string_view replace(StepContext& context, string_view text, string_view from, st
   return out.append(text);
 }
 
-string_view reverse(StepContext& context, string_view text) {
+string_view reverse(RowContext& context, string_view text) {
   std::string& out = context.buffer();
   for (; !text.empty(); text = without_last(text, 1)) out += last_characters(text, 1);
   return out;
 }
 
-string_view translate(StepContext& context, string_view text, string_view from, string_view to) {
+string_view translate(RowContext& context, string_view text, string_view from, string_view to) {
   std::string& out = context.buffer();
   for (; !text.empty(); text = without_first(text, 1)) {
     const string_view character = first_characters(text, 1);
@@ -159,7 +159,7 @@ int64_t count_fields(string_view text, string_view delimiter) {
   return count;
 }
 
-Slice split_part(string_view text, string_view delimiter, int64_t field) {
+TextSlice split_part(string_view text, string_view delimiter, int64_t field) {
   if (field == 0) throw SqlError(sqlstate::kInvalidParameter, "field position must not be zero");
   if (delimiter.empty()) return {std::abs(field) == 1 ? text : ""};
   if (field < 0) field += count_fields(text, delimiter) + 1;
@@ -170,7 +170,7 @@ Slice split_part(string_view text, string_view delimiter, int64_t field) {
 }
 
 void add_case_conversion(Registry& registry, string_view name, LetterCase letter_case) {
-  registry.add(name, {kText}, kText, [letter_case](StepContext& context, string_view text) -> string_view {
+  registry.add(name, {kText}, kText, [letter_case](RowContext& context, string_view text) -> string_view {
     std::string& out = context.buffer();
     convert_case(text, letter_case, out);
     return out;

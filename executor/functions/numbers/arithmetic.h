@@ -8,14 +8,14 @@
 // The errors that operators and functions on numbers share.
 namespace weir {
 
-// A result may be infinite or zero only where the arguments explain it.
+// Throws overflow for an infinite result, or underflow for a zero, unless the arguments explain it.
 inline double checked_float(double result, bool may_be_infinite, bool may_be_zero) {
   if (std::isinf(result) && !may_be_infinite) throw_float_overflow();
   if (result == 0 && !may_be_zero) throw_float_underflow();
   return result;
 }
 
-// Each throws if the function is not defined there.
+// Each `check_` throws if its function is not defined for these arguments.
 void check_root(double x);
 void check_logarithm(double x);
 void check_power(double base, double exponent, bool exponent_is_whole);

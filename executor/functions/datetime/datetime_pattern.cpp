@@ -1,4 +1,4 @@
-#include "executor/functions/datetime_pattern.h"
+#include "executor/functions/datetime/datetime_pattern.h"
 
 #include "common/strings.h"
 #include "common/text/text_scanner.h"
@@ -36,7 +36,7 @@ constexpr Keyword kKeywords[] = {
 // PostgreSQL's other keywords, which must not pass for literal text.
 constexpr std::string_view kUnsupported[] = {"Y,YYY", "IDDD", "RM", "FX", "TM"};
 
-// Takes the keyword, as it is or in lower case, and returns its spelling; or returns nothing.
+// Consumes the keyword, as given or in lower case, and returns it as spelt. Returns "" if it is not next.
 std::string_view take_keyword(TextScanner& in, std::string_view keyword) {
   const std::string_view next = in.rest().substr(0, keyword.size());
   if (next != keyword && next != ascii_lower(keyword)) return {};
@@ -60,7 +60,7 @@ std::optional<PatternItem> take_field(TextScanner& in) {
   return std::nullopt;
 }
 
-// One character, or a run of them in double quotes.
+// Consumes literal text: one character, or a run of them in double quotes.
 void take_literal(TextScanner& in, std::string& literal) {
   const bool quoted = in.accept('"');
   while (!in.at_end() && !(quoted && in.accept('"'))) {
@@ -94,7 +94,7 @@ void add_datetime_patterns(Registry& registry) {
   DecodedArgument<compile_datetime_pattern> compiled;
   for (const TypeId type : {kTimestamp, kTimestampTz}) {
     registry.add("to_char", {type, kText}, kText,
-                 [compiled, type](StepContext& context, int64_t value,
+                 [compiled, type](RowContext& context, int64_t value,
                                   std::string_view pattern) mutable -> std::optional<std::string_view> {
                    if (pattern.empty()) return std::nullopt;
                    std::string& text = context.buffer();
@@ -104,7 +104,7 @@ void add_datetime_patterns(Registry& registry) {
                  });
   }
   registry.add("to_timestamp", {kText, kText}, kTimestampTz,
-               [compiled](StepContext& context, std::string_view text, std::string_view pattern) mutable {
+               [compiled](RowContext& context, std::string_view text, std::string_view pattern) mutable {
                  const auto [local, offset] = parse_with_pattern(text, compiled(pattern));
                  return checked_timestamp(offset ? local - *offset : context.zone.to_utc(local));
                });

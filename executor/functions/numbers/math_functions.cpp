@@ -5,7 +5,7 @@
 #include <random>
 
 #include "common/types/constrain.h"
-#include "executor/functions/arithmetic.h"
+#include "executor/functions/numbers/arithmetic.h"
 #include "executor/functions/registry.h"
 
 namespace weir {
@@ -130,7 +130,7 @@ int64_t width_bucket(double x, double low, double high, int64_t count) {
 }
 
 struct Random {
-  double operator()(StepContext& context) noexcept {
+  double operator()(RowContext& context) noexcept {
     if (!generator) generator.emplace(context.random_seed);
     return static_cast<double>((*generator)() >> 11) * 0x1p-53;
   }

@@ -1,8 +1,8 @@
-// Between characters, bytes and numbers.
+// Functions that convert between characters, bytes and numbers.
 
 #include "common/strings.h"
-#include "executor/functions/characters.h"
 #include "executor/functions/registry.h"
+#include "executor/functions/text/characters.h"
 
 namespace weir {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using namespace type_ids;
 using std::string_view;
 
-// Both encodings write a run of bits as digits, a few bits to each.
+// Hexadecimal or base64, which both write a run of bits as digits, a few bits to each.
 struct Encoding {
   string_view name;
   string_view digits;
@@ -27,7 +27,7 @@ const Encoding& encoding_named(string_view name) {
       .with_hint("Use 'hex' or 'base64'.");
 }
 
-string_view encode(StepContext& context, string_view bytes, string_view format) {
+string_view encode(RowContext& context, string_view bytes, string_view format) {
   constexpr size_t kBytesPerBase64Line = 57;
   const Encoding& encoding = encoding_named(format);
   const int width = encoding.bits_per_digit;
@@ -48,7 +48,7 @@ string_view encode(StepContext& context, string_view bytes, string_view format) 
   return out.append(3 - bytes.size() % 3, '=');
 }
 
-string_view decode(StepContext& context, string_view text, string_view format) {
+string_view decode(RowContext& context, string_view text, string_view format) {
   const Encoding& encoding = encoding_named(format);
   std::string& out = context.buffer();
   uint32_t pending = 0;
@@ -80,7 +80,7 @@ string_view decode(StepContext& context, string_view text, string_view format) {
   return out;
 }
 
-string_view character_of(StepContext& context, int64_t code_point) {
+string_view character_of(RowContext& context, int64_t code_point) {
   if (code_point < 0) throw SqlError(sqlstate::kInvalidParameter, "character number must be positive");
   if (code_point == 0) throw SqlError(sqlstate::kLimitExceeded, "null character not permitted");
   if (code_point > 0x10FFFF || (code_point >= 0xD800 && code_point <= 0xDFFF)) {
@@ -92,7 +92,7 @@ string_view character_of(StepContext& context, int64_t code_point) {
 }
 
 template <class Unsigned>
-string_view to_hex(StepContext& context, int64_t value) {
+string_view to_hex(RowContext& context, int64_t value) {
   std::string& out = context.buffer();
   out += fmt::format("{:x}", static_cast<Unsigned>(value));
   return out;

@@ -2,8 +2,8 @@
 // fits. That is never worse than a later place, so there is no backtracking.
 
 #include "common/strings.h"
-#include "executor/functions/characters.h"
 #include "executor/functions/registry.h"
+#include "executor/functions/text/characters.h"
 
 namespace weir {
 namespace {
@@ -69,7 +69,7 @@ class Like {
  public:
   Like(bool ignores_case, bool negated) : ignores_case_(ignores_case), negated_(negated) {}
 
-  bool operator()(StepContext& context, string_view text, string_view pattern) {
+  bool operator()(RowContext& context, string_view text, string_view pattern) {
     if (pattern != source_) {
       compiled_ = LikePattern(folded(context, pattern));
       source_ = pattern;
@@ -78,7 +78,7 @@ class Like {
   }
 
  private:
-  string_view folded(StepContext& context, string_view text) const {
+  string_view folded(RowContext& context, string_view text) const {
     if (!ignores_case_) return text;
     std::string& out = context.buffer();
     convert_case(text, LetterCase::Lower, out);
@@ -92,7 +92,7 @@ class Like {
 };
 
 // Rewrites the pattern of LIKE ... ESCAPE so that its escape character is the backslash.
-string_view like_escape(StepContext& context, string_view pattern, string_view escape) {
+string_view like_escape(RowContext& context, string_view pattern, string_view escape) {
   if (utf8_length(escape) > 1) {
     throw SqlError(sqlstate::kInvalidEscape, "invalid escape string")
         .with_hint("Escape string must be empty or one character.");

@@ -2,7 +2,7 @@
 #include "common/text/text_scanner.h"
 #include "common/time/time_names.h"
 #include "common/types/decimal.h"
-#include "executor/functions/datetime_pattern.h"
+#include "executor/functions/datetime/datetime_pattern.h"
 
 namespace weir {
 namespace {
@@ -55,7 +55,7 @@ void append_numeric(const PatternItem& item, const WallTime& time, std::string& 
   if (item.ordinal_case == 'T') out += ascii_upper(ordinal_suffix(number));
 }
 
-// In the letter case of the keyword: MON, Mon or mon.
+// Appends a word in the keyword's letter case: MON, Mon or mon.
 void append_word(const PatternItem& item, std::string_view word, std::string& out) {
   if (item.text[0] >= 'a') {
     out += ascii_lower(word);
@@ -72,7 +72,7 @@ void append_name(const PatternItem& item, std::string_view name, std::string& ou
   if (item.padded) out.append(item.width - name.size(), ' ');
 }
 
-// Two letters, each with a full stop if the keyword has them.
+// Appends two letters such as AM, each with a full stop if the keyword has them.
 void append_initials(const PatternItem& item, std::string_view letters, std::string& out) {
   const std::array dotted = {letters[0], '.', letters[1], '.'};
   append_word(item, item.width == 2 ? letters : std::string_view(dotted.data(), dotted.size()), out);

@@ -1,7 +1,7 @@
 #include "common/strings.h"
 #include "common/text/text_scanner.h"
 #include "common/time/time_names.h"
-#include "executor/functions/datetime_pattern.h"
+#include "executor/functions/datetime/datetime_pattern.h"
 
 namespace weir {
 namespace {
