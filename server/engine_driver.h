@@ -22,7 +22,8 @@ class EngineDriver {
 
   EngineDriver(Engine& engine, boost::asio::io_context& io) : engine_(engine), io_(io), timer_(io) {}
 
-  // To be called after anything that may have given the engine work.
+  // Queues a turn for the engine, or sets a timer for its next. Call it after anything that may have given
+  // the engine work.
   void schedule() {
     if (stops_after_sinks_ && !engine_.has_unfinished_sinks()) io_.stop();
     if (is_queued_) return;
@@ -40,7 +41,7 @@ class EngineDriver {
     schedule();
   }
 
-  // Calls `then` after a later turn.
+  // Calls `then` after the first engine turn that finds the log synced through `dependence`.
   void when_durable(Dependence dependence, std::function<void()> then) {
     waiting_.emplace(dependence.position, std::move(then));
   }
@@ -59,6 +60,7 @@ class EngineDriver {
     is_queued_ = true;
     boost::asio::post(io_, [this] {
       const Clock::time_point start = Clock::now();
+      // After a long turn of the engine's, busy clients get as long again, so that writers are not starved.
       if (std::exchange(clients_have_acted_, false) && start < clients_until_) return queue_turn();
       is_queued_ = false;
       engine_.work();

@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "common/strings.h"
-#include "server/log.h"
+#include "server/base/log.h"
 #include "server/server.h"
 
 namespace weir {
@@ -84,17 +84,18 @@ void raise_open_file_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-// Several servers on one machine need differ only in --port.
+// Falls back to a free port if the default is taken, so that servers on one machine need differ only in
+// --port.
 std::string listen_for_http(Server& server, const Flags& flags) {
   for (const std::string& name : flags.http_names) server.add_http_name(name);
   if (flags.is_behind_tls_proxy) server.trust_tls_proxy();
   try {
     return server.listen(flags.host, flags.http_port.value_or(flags.port == 0 ? 0 : kDefaultHttpPort),
-                         Server::Speaks::Http);
+                         Server::Protocol::Http);
   } catch (const SqlError& error) {
     if (flags.http_port) throw;
     spdlog::warn("{}; HTTP takes a free port", error.message);
-    return server.listen(flags.host, 0, Server::Speaks::Http);
+    return server.listen(flags.host, 0, Server::Protocol::Http);
   }
 }
 

@@ -18,10 +18,10 @@
 #include <utility>
 
 #include "common/limits.h"
+#include "server/base/log.h"
+#include "server/base/peer.h"
 #include "server/engine_driver.h"
 #include "server/http/connection.h"
-#include "server/log.h"
-#include "server/peer.h"
 #include "server/pgwire/connection.h"
 
 // Everything here is a short handler on one queue. A client, or the engine, that has more to do after its
@@ -33,12 +33,12 @@ namespace asio = boost::asio;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using ErrorCode = boost::system::error_code;
-using Protocol = asio::generic::stream_protocol;
+using SocketProtocol = asio::generic::stream_protocol;
 
 constexpr auto kKeepAliveInterval = 5s;
 constexpr auto kHangUpCheckInterval = 250ms;
 constexpr auto kAcceptRetryDelay = 100ms;
-// A client's buffer grows from the first to the second while reads fill it.
+// A client's read buffer starts small, and doubles whenever a read fills it.
 constexpr size_t kFirstReadBytes = 16 * limits::kKiB;
 constexpr size_t kMostReadBytes = 512 * limits::kKiB;
 
@@ -63,8 +63,8 @@ asio::ip::address address_of(const std::string& host, bool is_guarded) {
 
 class Client;
 
-// What clients share. A client is listed from its accept to its close.
-struct Shared {
+// The part of the server that its clients use. A client is in `clients` from its accept to its close.
+struct ServerState {
   Engine& engine;
   EngineDriver driver;
   http::Site site{engine};
@@ -73,72 +73,72 @@ struct Shared {
   std::optional<TlsIdentity> tls;
   bool requires_tls = false;
   bool trusts_all = false;
-  bool is_guarded = engine.is_guarded();  // when a client last acted
+  bool is_guarded = engine.is_guarded();  // as of the last time that a client acted
 };
 
 // Moves bytes between a socket and its connection.
 class Client final : public pgwire::Host, public std::enable_shared_from_this<Client> {
  public:
-  Client(Shared& shared, Protocol::socket socket, int32_t id, bool speaks_http)
-      : shared_(shared),
+  Client(ServerState& server, SocketProtocol::socket socket, int32_t id, bool speaks_http)
+      : server_(server),
         id_(id),
         socket_(std::move(socket)),
         timer_(socket_.get_executor()),
         keep_alive_timer_(socket_.get_executor()) {
     const Peer peer(socket_.native_handle());
-    if (!shared.trusts_all && !shared.engine.is_guarded()) system_user_ = peer.system_user();
+    if (!server.trusts_all && !server.engine.is_guarded()) system_user_ = peer.system_user();
     if (speaks_http) {
-      connection_ = std::make_unique<http::Connection>(*this, shared.site, peer, [this] { queue_turn(); });
+      connection_ = std::make_unique<http::Connection>(*this, server.site, peer, [this] { queue_turn(); });
     } else {
       connection_ = std::make_unique<pgwire::Connection>(*this, pgwire::CancelKey{id, unguessable_number()});
     }
   }
 
   void start() {
-    timer_.expires_after(shared_.engine.handshake_timeout());
+    timer_.expires_after(server_.engine.handshake_timeout());
     timer_.async_wait(handler([this] {
       if (!is_counted_) close();
     }));
     read();
   }
 
-  // Says why, if the socket takes it at once.
+  // Closes the connection, and first sends the reason if the socket takes it without blocking.
   void shut_down(const SqlError& reason) {
     connection_->end(reason);
     std::string last;
-    const bool is_durable = shared_.engine.is_durable(connection_->take_output(last));
+    const bool is_durable = server_.engine.is_durable(connection_->take_output(last));
     ErrorCode ignored;
     if (is_durable && (!is_writing_ || is_holding_))
       socket_.write_some(asio::buffer(std::string(unsent_) + last), ignored);
     close();
   }
 
-  const TlsIdentity* tls_identity() const override { return shared_.tls ? &*shared_.tls : nullptr; }
-  bool requires_tls() const override { return shared_.requires_tls; }
+  const TlsIdentity* tls_identity() const override { return server_.tls ? &*server_.tls : nullptr; }
+  bool requires_tls() const override { return server_.requires_tls; }
   std::optional<scram::Verifier> verifier_of(const std::string& user) const override {
-    if (shared_.trusts_all) return std::nullopt;
-    std::optional<scram::Verifier> verifier = shared_.engine.verifier_of(user);
+    if (server_.trusts_all) return std::nullopt;
+    std::optional<scram::Verifier> verifier = server_.engine.verifier_of(user);
     if (!verifier) require_own_user_or_root(system_user_, user);
     return verifier;
   }
 
   std::unique_ptr<Session> open_session(std::string user) override {
-    if (!is_counted_ && shared_.sessions >= shared_.engine.max_connections()) {
+    if (!is_counted_ && server_.sessions >= server_.engine.max_connections()) {
       throw SqlError(sqlstate::kTooManyConnections, "too many connections: the limit, max_connections, is {}",
-                     shared_.engine.max_connections());
+                     server_.engine.max_connections());
     }
-    std::unique_ptr<Session> session = shared_.engine.connect(id_, std::move(user), shared_.trusts_all);
+    std::unique_ptr<Session> session = server_.engine.connect(id_, std::move(user), server_.trusts_all);
     session->on_wake([this] { queue_turn(); });
     if (!std::exchange(is_counted_, true)) {
-      ++shared_.sessions;
+      ++server_.sessions;
       timer_.cancel();
     }
     return session;
   }
 
   void cancel(pgwire::CancelKey key) override {
-    const auto found = shared_.clients.find(key.id);
-    if (found == shared_.clients.end()) return;
+    const auto found = server_.clients.find(key.id);
+    if (found == server_.clients.end()) return;
     if (auto* other = dynamic_cast<pgwire::Connection*>(found->second->connection_.get())) other->cancel(key);
   }
 
@@ -155,15 +155,17 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
       spdlog::error("closing connection {}: {}", id_, error.what());
       close();
     }
-    // The first password ends some sessions, which find that out when they next have a turn.
-    if (!shared_.is_guarded && shared_.engine.is_guarded()) {
-      shared_.is_guarded = true;
-      for (const auto& [id, client] : shared_.clients) client->queue_turn();
+    // Setting the server's first password ends some sessions. Each client gets a turn in which to find that
+    // out.
+    if (!server_.is_guarded && server_.engine.is_guarded()) {
+      server_.is_guarded = true;
+      for (const auto& [id, client] : server_.clients) client->queue_turn();
     }
-    shared_.driver.after_client();
+    server_.driver.after_client();
   }
 
-  // For a timer: it keeps the client alive, and does nothing if the wait is canceled.
+  // Wraps an action for a timer. The handler keeps the client alive, and does nothing if the wait is
+  // canceled.
   Handler handler(std::function<void()> action) {
     return [self = shared_from_this(), action = std::move(action)](ErrorCode canceled) {
       if (!canceled) self->guarded(action);
@@ -191,7 +193,8 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
       return;
     }
     ErrorCode ignored;
-    if (need_ == Need::Linger && !is_writing_) socket_.shutdown(Protocol::socket::shutdown_send, ignored);
+    if (need_ == Need::Linger && !is_writing_)
+      socket_.shutdown(SocketProtocol::socket::shutdown_send, ignored);
     read();
     keep_alive_later();
   }
@@ -244,7 +247,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
       const Dependence dependence = connection_->take_output(output_);
       unsent_ = output_;
       if (unsent_.empty()) return;
-      if (!shared_.engine.is_durable(dependence)) return hold_output(dependence);
+      if (!server_.engine.is_durable(dependence)) return hold_output(dependence);
     }
     is_writing_ = true;
     socket_.async_write_some(asio::buffer(unsent_),
@@ -254,7 +257,7 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
                                  if (error) return close();
                                  unsent_.remove_prefix(bytes);
                                  write();
-                                 if (need_ == Need::Room || need_ == Need::Linger || need_ == Need::Close)
+                                 if (need_ == Need::Flush || need_ == Need::Linger || need_ == Need::Close)
                                    queue_turn();
                                });
                              });
@@ -263,32 +266,32 @@ class Client final : public pgwire::Host, public std::enable_shared_from_this<Cl
   // No acknowledgement, and no result, leaves before the log has been synced through its cause.
   void hold_output(Dependence dependence) {
     is_writing_ = is_holding_ = true;
-    shared_.driver.when_durable(dependence, [this, self = shared_from_this()] {
+    server_.driver.when_durable(dependence, [this, self = shared_from_this()] {
       is_writing_ = is_holding_ = false;
       guarded([&] { write(); });
     });
   }
 
-  // The caller holds a reference to the client, which the list no longer does.
+  // Removes the client from the server's list, so the caller must hold a reference of its own.
   void close() {
     ErrorCode ignored;
     socket_.close(ignored);
     timer_.cancel();
     keep_alive_timer_.cancel();
     connection_.reset();
-    if (std::exchange(is_counted_, false)) --shared_.sessions;
-    shared_.clients.erase(id_);
+    if (std::exchange(is_counted_, false)) --server_.sessions;
+    server_.clients.erase(id_);
   }
 
-  Shared& shared_;
+  ServerState& server_;
   int32_t id_;
-  Protocol::socket socket_;
+  SocketProtocol::socket socket_;
   asio::steady_timer timer_;  // for the handshake, and later for watch_for_hang_up
   asio::steady_timer keep_alive_timer_;
-  std::optional<uid_t> system_user_;  // of its peer; looked for only while no password is set
-  std::unique_ptr<Dialogue> connection_;
+  std::optional<uid_t> system_user_;  // the peer's; looked up only while no password is set
+  std::unique_ptr<ProtocolHandler> connection_;
   Need need_ = Need::Input;
-  bool is_counted_ = false;  // among the sessions
+  bool is_counted_ = false;  // towards max_connections
   bool is_queued_ = false;
   bool is_reading_ = false;
   bool is_writing_ = false;
@@ -314,38 +317,38 @@ class Server::Loop {
   }
 
   void offer_tls(TlsIdentity identity, bool is_required) {
-    shared_.tls = std::move(identity);
-    shared_.requires_tls = is_required;
+    state_.tls = std::move(identity);
+    state_.requires_tls = is_required;
   }
 
-  void add_http_name(std::string name) { shared_.site.names.push_back(std::move(name)); }
+  void add_http_name(std::string name) { state_.site.names.push_back(std::move(name)); }
 
   void trust_tls_proxy() {
-    // All its clients would pass for the system user who runs the proxy.
+    // With no password, all the proxy's clients would pass for the system user who runs it.
     if (!engine_.is_guarded()) {
       throw SqlError(sqlstate::kInvalidParameter, "a server behind a proxy needs a password")
           .with_hint("Set one in WEIR_PASSWORD.");
     }
-    shared_.site.is_behind_tls_proxy = true;
+    state_.site.is_behind_tls_proxy = true;
   }
 
   std::string listen(const std::string& given, uint16_t given_port, bool speaks_http) {
     const asio::ip::tcp::endpoint endpoint(address_of(given, engine_.is_guarded()), given_port);
-    if (!endpoint.address().is_loopback() && !shared_.tls && !speaks_http)
+    if (!endpoint.address().is_loopback() && !state_.tls && !speaks_http)
       spdlog::warn("with no --tls-cert, rows cross the network unencrypted");
     asio::ip::tcp::acceptor acceptor(io_, endpoint);
-    // Accepted sockets inherit these.
+    // Accepted sockets inherit the acceptor's options.
     acceptor.set_option(asio::ip::tcp::no_delay(true));
     acceptor.set_option(asio::socket_base::keep_alive(true));
     const uint16_t port = acceptor.local_endpoint().port();
-    doors_.push_back({std::move(acceptor), asio::steady_timer(io_), speaks_http});
+    listeners_.push_back({std::move(acceptor), asio::steady_timer(io_), speaks_http});
     const std::string host = endpoint.address().to_string();
     return endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
   }
 
   void listen(const asio::local::stream_protocol::endpoint& endpoint) {
-    doors_.push_back({asio::local::stream_protocol::acceptor(io_, endpoint), asio::steady_timer(io_)});
-    shared_.trusts_all = true;
+    listeners_.push_back({asio::local::stream_protocol::acceptor(io_, endpoint), asio::steady_timer(io_)});
+    state_.trusts_all = true;
   }
 
   void stop_on_signal(int signal) { signals_.add(signal); }
@@ -355,12 +358,12 @@ class Server::Loop {
       stopped_by_ = signal;
       stop();
     });
-    for (Door& door : doors_) accept(door);
-    shared_.driver.schedule();
+    for (Listener& listener : listeners_) accept(listener);
+    state_.driver.schedule();
     is_serving_ = true;
     io_.run();
     is_serving_ = false;
-    for (Door& door : doors_) door.acceptor.close();
+    for (Listener& listener : listeners_) listener.acceptor.close();
     if (const std::optional<SqlError> failure = engine_.storage_failure()) {
       throw SqlError(*failure).with_hint(
           "Nothing more can be acknowledged. See to the disk, and start Weir again: no acknowledged row is "
@@ -370,7 +373,7 @@ class Server::Loop {
     shut_down_clients();
     engine_.take_last_checkpoint();
     if (const std::optional<SqlError> loss = engine_.undelivered_rows()) {
-      if (shared_.driver.stops_after_sinks()) throw SqlError(*loss);
+      if (state_.driver.stops_after_sinks()) throw SqlError(*loss);
       spdlog::warn("{}", loss->message);
     }
     return stopped_by_;
@@ -378,18 +381,18 @@ class Server::Loop {
 
   void stop() { io_.stop(); }
   void stop_when_sinks_finish() {
-    asio::post(io_, [this] { shared_.driver.stop_after_sinks(); });
+    asio::post(io_, [this] { state_.driver.stop_after_sinks(); });
   }
 
  private:
-  struct Door {
-    asio::basic_socket_acceptor<Protocol> acceptor;
+  struct Listener {
+    asio::basic_socket_acceptor<SocketProtocol> acceptor;
     asio::steady_timer retry_timer;
     bool speaks_http = false;
   };
 
   EngineOptions with_wake(EngineOptions options) {
-    options.wake = [this] { asio::post(io_, [this] { shared_.driver.schedule(); }); };
+    options.wake = [this] { asio::post(io_, [this] { state_.driver.schedule(); }); };
     options.stand_in = [this](const std::function<bool()>& is_over) {
       while (is_serving_ && !is_over() && io_.run_one() > 0) continue;
     };
@@ -399,45 +402,45 @@ class Server::Loop {
 
   void shut_down_clients() {
     const SqlError reason(sqlstate::kAdminShutdown, "terminating connection: the server is shutting down");
-    while (!shared_.clients.empty()) std::shared_ptr(shared_.clients.begin()->second)->shut_down(reason);
+    while (!state_.clients.empty()) std::shared_ptr(state_.clients.begin()->second)->shut_down(reason);
   }
 
-  void accept(Door& door) {
-    door.acceptor.async_accept([this, &door](ErrorCode error, Protocol::socket socket) {
-      if (error) return accept_later(door, error.message());
+  void accept(Listener& listener) {
+    listener.acceptor.async_accept([this, &listener](ErrorCode error, SocketProtocol::socket socket) {
+      if (error) return accept_later(listener, error.message());
       try {
-        add_client(std::move(socket), door.speaks_http);
+        add_client(std::move(socket), listener.speaks_http);
       } catch (const std::exception& failure) {
-        return accept_later(door, failure.what());
+        return accept_later(listener, failure.what());
       }
       is_refusing_ = false;
-      accept(door);
+      accept(listener);
     });
   }
 
   // Out of file descriptors or memory, trying again at once would only spin.
-  void accept_later(Door& door, std::string_view reason) {
+  void accept_later(Listener& listener, std::string_view reason) {
     if (!std::exchange(is_refusing_, true)) spdlog::warn("cannot accept connections for now: {}", reason);
-    door.retry_timer.expires_after(kAcceptRetryDelay);
-    door.retry_timer.async_wait([this, &door](ErrorCode) { accept(door); });
+    listener.retry_timer.expires_after(kAcceptRetryDelay);
+    listener.retry_timer.async_wait([this, &listener](ErrorCode) { accept(listener); });
   }
 
-  void add_client(Protocol::socket socket, bool speaks_http) {
+  void add_client(SocketProtocol::socket socket, bool speaks_http) {
     do {
       last_id_ = last_id_ % INT32_MAX + 1;
-    } while (shared_.clients.contains(last_id_));
+    } while (state_.clients.contains(last_id_));
     socket.non_blocking(true);
-    const auto client = std::make_shared<Client>(shared_, std::move(socket), last_id_, speaks_http);
-    shared_.clients.emplace(last_id_, client);
+    const auto client = std::make_shared<Client>(state_, std::move(socket), last_id_, speaks_http);
+    state_.clients.emplace(last_id_, client);
     client->start();
   }
 
   asio::io_context io_{2};  // the engine's stand-in may run it too
   std::atomic<bool> is_serving_ = false;
   Engine engine_;
-  std::list<Door> doors_;
+  std::list<Listener> listeners_;
   asio::signal_set signals_{io_};
-  Shared shared_{engine_, EngineDriver(engine_, io_)};
+  ServerState state_{engine_, EngineDriver(engine_, io_)};
   std::optional<int> stopped_by_;
   int32_t last_id_ = 0;
   bool is_refusing_ = false;
@@ -455,13 +458,13 @@ void Server::add_http_name(std::string name) { loop_->add_http_name(std::move(na
 
 void Server::trust_tls_proxy() { loop_->trust_tls_proxy(); }
 
-std::string Server::listen(const std::string& host, uint16_t port, Speaks speaks) {
+std::string Server::listen(const std::string& host, uint16_t port, Protocol protocol) {
   try {
-    return loop_->listen(host, port, speaks == Speaks::Http);
+    return loop_->listen(host, port, protocol == Protocol::Http);
   } catch (const boost::system::system_error& error) {
     throw SqlError(sqlstate::kIoError, "cannot listen on {}:{}: {}", host, port, error.code().message())
         .with_hint(fmt::format("Choose another port with {}; 0 picks a free one.",
-                               speaks == Speaks::Http ? "--http-port" : "--port"));
+                               protocol == Protocol::Http ? "--http-port" : "--port"));
   }
 }
 

@@ -12,8 +12,8 @@
 #include "common/strings.h"
 #include "common/types/pg_types.h"
 #include "server/server.h"
-#include "sqlshell/display.h"
-#include "sqlshell/live_table.h"
+#include "sqlshell/output/display.h"
+#include "sqlshell/output/live_table.h"
 
 namespace weir::shell {
 namespace {
@@ -37,7 +37,7 @@ PGconn* connect(const std::string& address, bool is_socket_folder) {
     keys.push_back(key);
     values.push_back(value);
   }
-  // This would send the embedded shell to another server, whatever `host` says.
+  // PGHOSTADDR would send the embedded shell to another server, whatever `host` says.
   if (is_socket_folder) unsetenv("PGHOSTADDR");
   return PQconnectdbParams(keys.data(), values.data(), 1);
 }
@@ -101,8 +101,8 @@ Client::Client(const std::string& address, bool is_socket_folder, const Interrup
   if (ProgressLine::is_visible()) PQclear(PQexec(connection_.get(), "SET progress_interval = '500 ms'"));
 }
 
-bool Client::run(const Command& statement, const Channels& channels) {
-  // libpq would send only the part before it, which may be a statement too.
+bool Client::run(const Command& statement, const StatementIo& io) {
+  // libpq would send only the text before a zero byte, and that may be a valid statement too.
   if (statement.text.find('\0') != std::string::npos) throw CommandError("the statement holds a zero byte");
   statement_ = statement;
   results_ = 0;
@@ -111,13 +111,13 @@ bool Client::run(const Command& statement, const Channels& channels) {
   PQsetSingleRowMode(connection_.get());
 
   bool succeeded = true;
-  while (const Owned<PGresult> result = next_result(channels.out)) {
+  while (const Owned<PGresult> result = next_result(io.out)) {
     if (PQresultStatus(result.get()) != PGRES_SINGLE_TUPLE) progress_.erase();
     switch (PQresultStatus(result.get())) {
       case PGRES_SINGLE_TUPLE:
-      case PGRES_TUPLES_OK: print_rows(*result, channels); break;
-      case PGRES_COPY_IN: copy_in(channels); break;
-      case PGRES_COPY_OUT: copy_out(channels.out); break;
+      case PGRES_TUPLES_OK: print_rows(*result, io); break;
+      case PGRES_COPY_IN: copy_in(io); break;
+      case PGRES_COPY_OUT: copy_out(io.out); break;
       case PGRES_COMMAND_OK: std::cerr << escape_controls(PQcmdStatus(result.get())) + "\n"; break;
       case PGRES_EMPTY_QUERY: break;
       default:
@@ -126,7 +126,7 @@ bool Client::run(const Command& statement, const Channels& channels) {
         succeeded = false;
     }
   }
-  flush(channels.out);
+  flush(io.out);
   if (PQstatus(connection_.get()) != CONNECTION_OK) throw std::runtime_error("the connection was lost");
   return succeeded;
 }
@@ -173,14 +173,14 @@ void Client::cancel() {
   }
 }
 
-void Client::print_rows(const PGresult& result, const Channels& channels) {
+void Client::print_rows(const PGresult& result, const StatementIo& io) {
   progress_.make_way_for_rows();
   if (!printer_) {
     std::vector<Heading> headings = headings_of(result);
-    const bool redraws = channels.format == OutputFormat::Table && &channels.out == &std::cout &&
+    const bool redraws = io.format == OutputFormat::Table && &io.out == &std::cout &&
                          is_screen(STDOUT_FILENO) && is_subscription(headings);
-    printer_ = redraws ? make_live_table(std::move(headings), channels.out)
-                       : make_printer(channels.format, std::move(headings), channels.out);
+    printer_ = redraws ? make_live_table(std::move(headings), io.out)
+                       : make_printer(io.format, std::move(headings), io.out);
   }
   std::vector<Cell> cells(PQnfields(&result));
   for (int row = 0; row < PQntuples(&result); ++row) {
@@ -190,7 +190,7 @@ void Client::print_rows(const PGresult& result, const Channels& channels) {
     }
     printer_->row(cells);
   }
-  if (PQresultStatus(&result) == PGRES_TUPLES_OK && ++results_ >= channels.results_as_one) {
+  if (PQresultStatus(&result) == PGRES_TUPLES_OK && ++results_ >= io.results_as_one) {
     std::exchange(printer_, nullptr)->finish();
   }
 }
@@ -221,13 +221,13 @@ void Client::copy_out(std::ostream& out) {
   }
 }
 
-void Client::copy_in(const Channels& channels) {
-  Input& input = channels.copy_input;
+void Client::copy_in(const StatementIo& io) {
+  Input& input = io.copy_input;
   std::optional<std::string> failure = "the server has stopped taking data";
   try {
     while (true) {
       if (const auto file = input.awaited_descriptor(); file && !wait_to_copy({*file, POLLIN, 0})) break;
-      const std::string data = channels.copy_is_inline ? input.read_inline_data() : input.read_bytes();
+      const std::string data = io.copy_is_inline ? input.read_inline_data() : input.read_bytes();
       if (data.empty()) failure.reset();
       if (data.empty() || !wait_to_copy({PQsocket(connection_.get()), POLLOUT, 0})) break;
       if (PQputCopyData(connection_.get(), data.data(), static_cast<int>(data.size())) < 0) break;
@@ -239,8 +239,8 @@ void Client::copy_in(const Channels& channels) {
   if (PQputCopyEnd(connection_.get(), failure ? failure->c_str() : nullptr) < 0) throw_connection_error();
 }
 
-// False if the server speaks first, with anything but a notice. libpq holds back an error until the COPY is
-// ended, and input that never ends would go on being thrown away without a word.
+// Waits until `awaited` is ready. Returns false if the server first sends anything but a notice: libpq holds
+// back an error until the COPY ends, so endless input would be thrown away without a word.
 bool Client::wait_to_copy(pollfd awaited) {
   while (interrupts_.wait({{PQsocket(connection_.get()), POLLIN, 0}, awaited}) == 0) {
     const size_t reports_before = reports_;

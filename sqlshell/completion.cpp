@@ -6,7 +6,7 @@
 
 #include "common/strings.h"
 #include "sqlshell/client.h"
-#include "sqlshell/display.h"
+#include "sqlshell/output/display.h"
 #include "sqlshell/statement_help.h"
 
 namespace weir::shell {

@@ -13,8 +13,8 @@ struct Completion {
   std::vector<std::string> candidates;
 };
 
-// Keywords, objects, and the columns of the objects that the statement names. `before` and `after` are the
-// statement on each side of the cursor.
+// Offers keywords, objects, and the columns of the objects that the statement names. `before` and `after` are
+// the statement's text on each side of the cursor.
 Completion complete(Client& client, std::string_view before, std::string_view after);
 
 }  // namespace weir::shell

@@ -33,7 +33,7 @@ class Editor final : public Input {
     el_set(line_.get(), EL_SIGNAL, 1);
     el_set(line_.get(), EL_HIST, history, history_.get());
     el_set(line_.get(), EL_BIND, "^R", "em-inc-search-prev", nullptr);
-    // The narrow form leaks its copies of the names.
+    // el_set would leak its copies of the names, so this uses the wide form.
     el_wset(line_.get(), EL_ADDFN, L"weir-complete", L"Complete a word", &Editor::on_tab);
     el_set(line_.get(), EL_BIND, "^I", "weir-complete", nullptr);
     el_source(line_.get(), nullptr);
@@ -56,7 +56,7 @@ class Editor final : public Input {
     const Editor& editor = owner_of(line);
     const LineInfo& typed = *el_line(line);
     const std::string before(typed.buffer, typed.cursor);
-    // In pasted text a tab is a tab.
+    // More input is waiting if the text was pasted, and then a tab is inserted as it is.
     pollfd more{STDIN_FILENO, POLLIN, 0};
     if (editor.is_in_data_ || trim_space(before).empty() || poll(&more, 1, 0) > 0)
       return el_insertstr(line, "\t") == 0 ? CC_REFRESH : CC_ERROR;

@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "sqlshell/input.h"
+#include "sqlshell/input/input.h"
 
 namespace weir::shell {
 
 class Client;
 
-// The terminal, with line editing and completion. Its history holds whole commands, and is kept in
+// Reads from the terminal, with line editing and completion. The history holds whole commands, and is kept in
 // ~/.weir_history.
 std::unique_ptr<Input> make_editor(const Interrupts& interrupts, Client& client);
 

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "server/log.h"
+#include "server/base/log.h"
 
 namespace weir::shell {
 

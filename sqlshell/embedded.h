@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "server/server.h"
-#include "sqlshell/system.h"
+#include "sqlshell/input/system.h"
 
 namespace weir::shell {
 
@@ -17,9 +17,8 @@ class EmbeddedServer {
   ~EmbeddedServer();
 
   const std::filesystem::path& socket_folder() const { return folder_.path(); }
-  // Returns once every sink whose input ends has finished.
-  // Throws Interrupted, or if standard output, a sink's destination or the data folder could not be written
-  // to.
+  // Returns once every sink whose input ends has finished. Throws Interrupted at Ctrl-C, and another
+  // exception if a write to standard output, a sink's destination or the data folder has failed.
   void finish_sinks(const Interrupts& interrupts);
 
  private:
@@ -40,9 +39,9 @@ class EmbeddedServer {
   void serve();
   void write_output(std::string_view bytes);
 
-  std::optional<std::string> failure_;  // the server's, until it has stopped
+  std::optional<std::string> failure_;  // only the server's thread touches it until the server has stopped
   Server server_;
-  Descriptor has_stopped_;  // readable once it has
+  Descriptor has_stopped_;  // an eventfd that becomes readable when the server stops
   PrivateFolder folder_;
   std::jthread thread_;
 };

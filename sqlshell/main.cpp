@@ -5,7 +5,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "server/log.h"
+#include "server/base/log.h"
 #include "sqlshell/embedded.h"
 #include "sqlshell/shell.h"
 
@@ -15,14 +15,14 @@ namespace {
 constexpr int kUsageStatus = 2;
 
 // One -c or -f.
-struct Script {
+struct ScriptArgument {
   bool is_file;
   std::string value;
 };
 
 struct Flags {
   std::string address;
-  std::vector<Script> scripts;
+  std::vector<ScriptArgument> scripts;
   std::string format = "table";
   std::optional<size_t> threads;
   std::optional<std::string> data;
@@ -67,7 +67,9 @@ OutputFormat format_named(const std::string& name) {
 }
 
 bool takes_commands_from_standard_input(const Flags& flags) {
-  const auto is_standard_input = [](const Script& script) { return script.is_file && script.value == "-"; };
+  const auto is_standard_input = [](const ScriptArgument& script) {
+    return script.is_file && script.value == "-";
+  };
   return flags.scripts.empty() || std::ranges::any_of(flags.scripts, is_standard_input);
 }
 
@@ -89,7 +91,7 @@ bool run(Flags flags) {
     if (isatty(STDIN_FILENO) != 0) return shell.run_terminal();
     flags.scripts.push_back({true, "-"});
   }
-  for (const Script& script : flags.scripts) {
+  for (const ScriptArgument& script : flags.scripts) {
     if (!(script.is_file ? shell.run_file(script.value) : shell.run_text(script.value))) return false;
     if (shell.has_quit()) break;
   }

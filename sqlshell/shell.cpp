@@ -6,9 +6,9 @@
 #include <iostream>
 
 #include "common/strings.h"
-#include "sqlshell/copy_command.h"
-#include "sqlshell/display.h"
 #include "sqlshell/editor.h"
+#include "sqlshell/input/copy_command.h"
+#include "sqlshell/output/display.h"
 #include "sqlshell/statement_help.h"
 
 namespace weir::shell {
@@ -54,7 +54,7 @@ bool Shell::run_terminal() {
 
 bool Shell::run_script(Input& script) { return run_script(script, {script, true, std::cout, format_}); }
 
-bool Shell::run_script(Input& script, const Channels& channels) {
+bool Shell::run_script(Input& script, const StatementIo& io) {
   Splitter splitter;
   while (!has_quit_) {
     std::optional<std::string> line;
@@ -69,40 +69,40 @@ bool Shell::run_script(Input& script, const Channels& channels) {
     if (!line) break;
     // At a terminal, lines are counted from the start of each statement.
     for (const Command& command : splitter.feed(*line, script.is_interactive() ? 1 : script.line_number())) {
-      if (!run_command(command, channels) && !script.is_interactive()) return false;
+      if (!run_command(command, io) && !script.is_interactive()) return false;
     }
   }
   // Ctrl-D in the middle of a statement must not run the half that has been typed.
   const std::optional<Command> last = splitter.finish();
-  return !last || has_quit_ || script.is_interactive() || run_command(*last, channels);
+  return !last || has_quit_ || script.is_interactive() || run_command(*last, io);
 }
 
-bool Shell::run_command(const Command& command, const Channels& channels) {
+bool Shell::run_command(const Command& command, const StatementIo& io) {
   try {
-    return command.is_backslash() ? run_backslash(command, channels) : run_sql(command, channels);
+    return command.is_backslash() ? run_backslash(command, io) : run_sql(command, io);
   } catch (const CommandError& error) {
     report(error);
     return false;
   }
 }
 
-bool Shell::run_sql(const Command& statement, const Channels& channels) {
+bool Shell::run_sql(const Command& statement, const StatementIo& io) {
   const auto start = std::chrono::steady_clock::now();
-  const bool succeeded = client_.run(statement, channels);
+  const bool succeeded = client_.run(statement, io);
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   if (shows_timing_) std::cerr << fmt::format("Time: {:.3f} ms\n", taken.count());
   return succeeded;
 }
 
-bool Shell::run_backslash(const Command& command, const Channels& channels) {
+bool Shell::run_backslash(const Command& command, const StatementIo& io) {
   std::string_view arguments = command.text;
   while (arguments.ends_with(';')) arguments.remove_suffix(1);
   const std::string name = take_argument(arguments);
   arguments = trim_space(arguments);
 
-  if (name == "\\d" && arguments.empty()) return list_objects(channels);
-  if (name == "\\d") return run_sql({fmt::format("DESCRIBE {}", arguments), command.line}, channels);
-  if (name == "\\copy") return copy(arguments, command.line, channels);
+  if (name == "\\d" && arguments.empty()) return list_objects(io);
+  if (name == "\\d") return run_sql({fmt::format("DESCRIBE {}", arguments), command.line}, io);
+  if (name == "\\copy") return copy(arguments, command.line, io);
   if (name == "\\i") return include(take_argument(arguments));
   if (name == "\\timing") {
     set_timing(ascii_lower(arguments));
@@ -118,21 +118,21 @@ bool Shell::run_backslash(const Command& command, const Channels& channels) {
   return true;
 }
 
-bool Shell::list_objects(Channels channels) {
-  channels.results_as_one = 4;
-  return run_sql({"SHOW STREAMS; SHOW TABLES; SHOW VIEWS; SHOW SINKS"}, channels);
+bool Shell::list_objects(StatementIo io) {
+  io.results_as_one = 4;
+  return run_sql({"SHOW STREAMS; SHOW TABLES; SHOW VIEWS; SHOW SINKS"}, io);
 }
 
-bool Shell::copy(std::string_view arguments, size_t line, const Channels& channels) {
+bool Shell::copy(std::string_view arguments, size_t line, const StatementIo& io) {
   const CopyCommand command = parse_copy_command(arguments);
-  if (!command.path) return run_sql({command.sql, line}, channels);
+  if (!command.path) return run_sql({command.sql, line}, io);
   if (command.is_from) {
     FileInput file(*command.path, interrupts_);
-    return run_sql({command.sql, line}, {file, false, channels.out, format_});
+    return run_sql({command.sql, line}, {file, false, io.out, format_});
   }
   std::ofstream file(*command.path, std::ios::binary);
   if (!file) throw CommandError(with_system_reason("cannot write " + *command.path));
-  return run_sql({command.sql, line}, {channels.copy_input, channels.copy_is_inline, file, format_});
+  return run_sql({command.sql, line}, {io.copy_input, io.copy_is_inline, file, format_});
 }
 
 bool Shell::include(const std::string& path) {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "sqlshell/client.h"
-#include "sqlshell/input.h"
+#include "sqlshell/input/input.h"
 
 namespace weir::shell {
 
@@ -14,8 +14,8 @@ class Shell {
   Shell(Client& client, const Interrupts& interrupts, OutputFormat format)
       : client_(client), interrupts_(interrupts), format_(format) {}
 
-  // Each returns whether it ran without a failure. One ends any script that is not typed at a terminal.
-  // COPY FROM STDIN takes its data from the script, except in text, where it reads standard input.
+  // Each `run_` returns whether the script ran without a failure. A failure ends any script that is not typed
+  // at a terminal. COPY FROM STDIN takes its data from the script, but in `run_text` from standard input.
   bool run_text(std::string text);
   bool run_file(const std::string& path);  // "-" is standard input
   bool run_terminal();
@@ -23,13 +23,13 @@ class Shell {
   bool has_quit() const { return has_quit_; }
 
  private:
-  bool run_script(Input& script, const Channels& channels);
+  bool run_script(Input& script, const StatementIo& io);
   bool run_script(Input& script);
-  bool run_command(const Command& command, const Channels& channels);
-  bool run_backslash(const Command& command, const Channels& channels);
-  bool run_sql(const Command& statement, const Channels& channels);
-  bool list_objects(Channels channels);
-  bool copy(std::string_view arguments, size_t line, const Channels& channels);
+  bool run_command(const Command& command, const StatementIo& io);
+  bool run_backslash(const Command& command, const StatementIo& io);
+  bool run_sql(const Command& statement, const StatementIo& io);
+  bool list_objects(StatementIo io);
+  bool copy(std::string_view arguments, size_t line, const StatementIo& io);
   bool include(const std::string& path);
   void set_timing(const std::string& value);
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/strings.h"
-#include "sqlshell/system.h"
+#include "sqlshell/input/system.h"
 
 namespace weir::shell {
 namespace {

@@ -6,11 +6,11 @@
 
 namespace weir::shell {
 
-// For the statements whose names start with these words; with none, a list of all. Throws CommandError if no
-// name does.
+// Help for the statements whose names start with `words`, or else whose syntax has them. With no words, a
+// list of all statements. Throws CommandError if nothing matches.
 std::string statement_help(std::string_view words);
 
-// Those that the help mentions, in upper case.
+// The SQL keywords that completion offers, in upper case.
 std::set<std::string> keywords();
 
 }  // namespace weir::shell

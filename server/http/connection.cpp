@@ -5,8 +5,8 @@
 
 #include "common/limits.h"
 #include "common/strings.h"
+#include "server/base/log.h"
 #include "server/http/embedded_files.h"
-#include "server/log.h"
 
 namespace weir::http {
 namespace {
@@ -18,11 +18,11 @@ constexpr const char* kPagePolicy =
     "frame-ancestors 'none'\r\n";
 constexpr std::string_view kSignInPath = "/v1/session";
 
-// `allowed` is as the header Allow lists them.
+// Throws a 405 unless the request's method is in `allowed`, which is spelt as in an Allow header.
 void require_method(const Request& request, std::string_view allowed) {
   if (fmt::format(", {},", allowed).find(fmt::format(" {},", request.method)) != std::string::npos) return;
-  throw Refusal{405, SqlError(sqlstate::kNotSupported, "{} takes {}", request.path, allowed),
-                fmt::format("Allow: {}\r\n", allowed)};
+  throw HttpError{405, SqlError(sqlstate::kNotSupported, "{} takes {}", request.path, allowed),
+                  fmt::format("Allow: {}\r\n", allowed)};
 }
 
 // A browser answers a Basic challenge with a prompt of its own, which a page that signs in does not want.
@@ -40,14 +40,14 @@ std::string_view name_after(std::string_view prefix, std::string_view path) {
 }  // namespace
 
 void Connection::receive(std::string_view bytes) {
-  if (!std::exchange(has_received_, true) && TlsSession::begins(bytes) && gatekeeper_.tls_identity())
-    tls_.emplace(*gatekeeper_.tls_identity());
+  if (!std::exchange(has_received_, true) && TlsSession::begins(bytes) && host_.tls_identity())
+    tls_.emplace(*host_.tls_identity());
   if (state_ == State::Closed) return;
   input_.erase(0, std::exchange(read_, 0));
   try {
     tls_ ? input_.append(tls_->decrypt(bytes)) : input_.append(bytes);
   } catch (const SqlError&) {
-    end_exchange();
+    end_handler();
     state_ = State::Closed;
   }
 }
@@ -67,21 +67,21 @@ Need Connection::step() {
     if (const std::optional<SqlError> reason =
             session_ && state_ != State::Answered ? session_->termination() : std::nullopt)
       throw SqlError(*reason);
-    const Need need = output_.size() >= kFullBytes ? Need::Room : advance();
+    const Need need = output_.size() >= kFullBytes ? Need::Flush : advance();
     const bool waits_for_client = need == Need::Input || (need == Need::Engine && state_ == State::Endless);
     if (need != Need::Close && !(waits_for_client && tls_ && tls_->has_peer_closed())) return need;
-    end_exchange();
+    end_handler();
     state_ = State::Closed;
     return Need::Close;
-  } catch (const Refusal& refusal) {
-    Response response = error_response(refusal.error);
-    response.status = refusal.status;
-    response.headers = refusal.headers;
-    fail(refusal.error, response);
+  } catch (const HttpError& http_error) {
+    Response response = error_response(http_error.error);
+    response.status = http_error.status;
+    response.headers = http_error.headers;
+    fail(http_error.error, response);
   } catch (...) {
     const SqlError error = current_error();
     if (error.code == sqlstate::kInternalError) log_warning(error.message);
-    fail(error, error_response(error, exchange_ ? exchange_->sql() : ""));
+    fail(error, error_response(error, handler_ ? handler_->sql() : ""));
   }
   return Need::Nothing;
 }
@@ -90,12 +90,12 @@ void Connection::end(const SqlError& reason) {
   keeps_alive_ = false;
   if (state_ == State::Routing || state_ == State::Working || state_ == State::Endless)
     fail(reason, error_response(reason));
-  end_exchange();
+  end_handler();
   state_ = State::Closed;
 }
 
 void Connection::keep_alive() {
-  if (state_ == State::Endless && output_.empty()) exchange_->keep_alive();
+  if (state_ == State::Endless && output_.empty()) handler_->keep_alive();
 }
 
 Need Connection::advance() {
@@ -108,11 +108,11 @@ Need Connection::advance() {
     case State::Routing: return route(*reader_->request()) ? Need::Nothing : Need::Engine;
     case State::Working:
     case State::Endless: {
-      const Need need = exchange_->step();
+      const Need need = handler_->step();
       return state_ == State::Answered ? Need::Nothing : need;
     }
     case State::Answered:
-      end_exchange();
+      end_handler();
       state_ = keeps_alive_ ? State::Reading : State::Draining;
       keeps_alive_ = false;
       reader_.emplace();
@@ -133,7 +133,7 @@ bool Connection::read_more() {
 
 std::string Connection::take_body() {
   if (has_switched_protocols_) return input_.substr(std::exchange(read_, input_.size()));
-  // What is still to be unpacked comes first, so that the client is read no faster than it is served.
+  // Buffered body bytes go first, so that the client is read no faster than it is served.
   if (std::string bytes = reader_->take_body(); !bytes.empty()) return bytes;
   while (read_more()) continue;
   return reader_->take_body();
@@ -146,7 +146,7 @@ bool Connection::route(const Request& request) {
     respond({.type = "text/plain", .body = "ok\n"});
     return true;
   }
-  if (gatekeeper_.requires_tls() && !tls_)
+  if (host_.requires_tls() && !tls_)
     throw SqlError(sqlstate::kInvalidAuthorization, "this server takes only connections with TLS")
         .with_hint("Use https://.");
   if (const auto file = std::ranges::find(embedded_files(), request.path, &EmbeddedFile::path);
@@ -159,12 +159,12 @@ bool Connection::route(const Request& request) {
   check_is_private();
   if (request.path == kSignInPath) {
     require_method(request, "GET, HEAD, POST, DELETE");
-    request.method == "POST" ? start_exchange(sign_in_exchange(gatekeeper_, login_, site_.sign_ins, *this))
-                             : respond(sign_in_response(site_.sign_ins, request));
+    request.method == "POST" ? start_handler(sign_in_handler(host_, authenticator_, site_.tokens, *this))
+                             : respond(sign_in_response(site_.tokens, request));
   } else if (request.path == "/v1/socket") {
     require_method(request, "GET");
-    exchange_ = socket_exchange(gatekeeper_, site_.sign_ins, *this, request);
-  } else if (std::optional<std::string> user = login_.user_of(request)) {
+    handler_ = socket_handler(host_, site_.tokens, *this, request);
+  } else if (std::optional<std::string> user = authenticator_.user_of(request)) {
     route_with_session(request, std::move(*user));
   } else {
     return false;
@@ -175,36 +175,37 @@ bool Connection::route(const Request& request) {
 void Connection::route_with_session(const Request& request, std::string user) {
   const auto open = [&](std::string_view methods) -> Session& {
     require_method(request, methods);
-    session_ = gatekeeper_.open_session(std::move(user));
+    session_ = host_.open_session(std::move(user));
     session_->set_initial("application_name", "http");
     return *session_;
   };
   if (request.path == "/v1/query") {
-    start_exchange(query_exchange(open("POST"), *this));
+    start_handler(query_handler(open("POST"), *this));
   } else if (const std::string_view stream = name_after("/v1/streams/", request.path); !stream.empty()) {
-    start_exchange(ingest_exchange(open("POST"), *this, request, quote_object(site_.engine, stream)));
+    start_handler(ingest_handler(open("POST"), *this, request, quote_object(site_.engine, stream)));
   } else if (const std::string_view name = name_after("/v1/subscribe/", request.path); !name.empty()) {
-    start_exchange(subscribe_exchange(open("GET, HEAD"), *this, request, quote_object(site_.engine, name)));
+    start_handler(subscribe_handler(open("GET, HEAD"), *this, request, quote_object(site_.engine, name)));
   } else if (request.path == "/metrics") {
-    start_exchange(metrics_exchange(open("GET, HEAD"), *this));
+    start_handler(metrics_handler(open("GET, HEAD"), *this));
   } else {
-    throw Refusal{404, SqlError(sqlstate::kUndefinedObject, "there is no route {}", request.path)
-                           .with_hint("/v1/openapi.json lists them.")};
+    throw HttpError{404, SqlError(sqlstate::kUndefinedObject, "there is no route {}", request.path)
+                             .with_hint("/v1/openapi.json lists them.")};
   }
 }
 
-// It refuses before any challenge, so that no client is asked to send its password in clear.
+// Refuses plain HTTP from another machine. This comes before any challenge, so that no client is asked to
+// send its password in clear.
 void Connection::check_is_private() const {
   if (tls_ || peer_.is_on_this_machine() || site_.is_behind_tls_proxy) return;
   throw SqlError(sqlstate::kInvalidAuthorization,
                  "HTTP from another machine needs TLS, or its password would cross the network in clear")
-      .with_hint(gatekeeper_.tls_identity() ? "Use https://."
-                                            : "Start the server with --tls-cert and --tls-key, or with "
-                                              "--behind-tls-proxy if a proxy does the TLS.");
+      .with_hint(host_.tls_identity() ? "Use https://."
+                                      : "Start the server with --tls-cert and --tls-key, or with "
+                                        "--behind-tls-proxy if a proxy does the TLS.");
 }
 
-void Connection::start_exchange(std::unique_ptr<Exchange> exchange) {
-  exchange_ = std::move(exchange);
+void Connection::start_handler(std::unique_ptr<RequestHandler> handler) {
+  handler_ = std::move(handler);
   state_ = State::Working;
   const Request& request = *reader_->request();
   if (request.lists("expect", "100-continue") && !request.is_http_1_0)
@@ -232,12 +233,12 @@ std::string& Connection::switch_protocols(std::string headers) {
 }
 
 void Connection::fail(const SqlError& error, Response response) {
-  if (state_ == State::Endless && exchange_) exchange_->report(error);
+  if (state_ == State::Endless && handler_) handler_->report(error);
   note_dependence();
-  exchange_.reset();
+  handler_.reset();
   if (session_) session_->fail();
   if (state_ == State::Endless) {
-    end_exchange();
+    end_handler();
     state_ = State::Draining;
     return;
   }
@@ -249,12 +250,12 @@ void Connection::fail(const SqlError& error, Response response) {
 
 void Connection::note_dependence() {
   if (session_) dependence_.position = std::max(dependence_.position, session_->dependence().position);
-  if (exchange_) dependence_.position = std::max(dependence_.position, exchange_->dependence().position);
+  if (handler_) dependence_.position = std::max(dependence_.position, handler_->dependence().position);
 }
 
-void Connection::end_exchange() {
+void Connection::end_handler() {
   note_dependence();
-  exchange_.reset();
+  handler_.reset();
   session_.reset();
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "server/http/access.h"
-#include "server/http/exchange.h"
-#include "server/peer.h"
+#include "server/base/peer.h"
+#include "server/http/auth/access.h"
+#include "server/http/routes/request_handler.h"
 
 namespace weir::http {
 
 // HTTP/1.1, with TLS if the client starts with that. Requests are answered one after another.
-class Connection final : public Dialogue, private Wire {
+class Connection final : public ProtocolHandler, private Exchange {
  public:
   // `wake` arranges for `step` to be called later.
-  Connection(Gatekeeper& gatekeeper, Site& site, const Peer& peer, std::function<void()> wake)
-      : gatekeeper_(gatekeeper), site_(site), peer_(peer), login_(gatekeeper, site, std::move(wake)) {}
+  Connection(ConnectionHost& host, Site& site, const Peer& peer, std::function<void()> wake)
+      : host_(host), site_(site), peer_(peer), authenticator_(host, site, std::move(wake)) {}
 
   void receive(std::string_view bytes) override;
   size_t unhandled_bytes() const override { return input_.size() - read_; }
@@ -23,7 +23,7 @@ class Connection final : public Dialogue, private Wire {
 
  private:
   enum class State : uint8_t {
-    Reading,  // a head
+    Reading,  // the request line and headers
     Routing,
     Working,
     Answered,
@@ -45,22 +45,22 @@ class Connection final : public Dialogue, private Wire {
   bool route(const Request& request);
   void route_with_session(const Request& request, std::string user);
   void check_is_private() const;
-  void start_exchange(std::unique_ptr<Exchange> exchange);
+  void start_handler(std::unique_ptr<RequestHandler> handler);
   void fail(const SqlError& error, Response response);
   void note_dependence();
-  void end_exchange();
+  void end_handler();
 
-  Gatekeeper& gatekeeper_;
+  ConnectionHost& host_;
   Site& site_;
   Peer peer_;
-  Login login_;
+  Authenticator authenticator_;
   bool has_received_ = false;
   std::optional<TlsSession> tls_;
   std::string input_;
-  size_t read_ = 0;  // of the input
+  size_t read_ = 0;  // how much of `input_` has been handled
   size_t drained_ = 0;
   std::string output_;
-  std::string discarded_;  // the start of an endless answer to HEAD
+  std::string discarded_;  // takes the body of an endless response to HEAD
   Dependence dependence_;
 
   State state_ = State::Reading;
@@ -68,7 +68,7 @@ class Connection final : public Dialogue, private Wire {
   bool has_switched_protocols_ = false;
   std::optional<RequestReader> reader_{std::in_place};
   std::unique_ptr<Session> session_;
-  std::unique_ptr<Exchange> exchange_;
+  std::unique_ptr<RequestHandler> handler_;
 };
 
 }  // namespace weir::http

@@ -15,26 +15,26 @@ void require(bool is_well_formed, std::string_view what) {
 }  // namespace
 
 Authentication::Authentication(std::string user, scram::Verifier verifier, std::string certificate_hash,
-                               Outbox& outbox)
+                               MessageWriter& writer)
     : user_(std::move(user)), verifier_(std::move(verifier)), certificate_hash_(std::move(certificate_hash)) {
   std::string mechanisms;
   if (!certificate_hash_.empty()) put_text(mechanisms, kBound);
   put_text(mechanisms, kPlain);
   put_text(mechanisms, "");
-  outbox.authenticate(AuthenticationStep::Begin, mechanisms);
+  writer.authenticate(AuthenticationCode::Begin, mechanisms);
 }
 
-bool Authentication::take(const Message& message, Outbox& outbox) {
+bool Authentication::take(const Message& message, MessageWriter& writer) {
   require(message.type == 'p', "a password was expected");
   if (exchange_.empty()) {
-    take_first(FieldReader(message.body), outbox);
+    take_first(FieldReader(message.body), writer);
     return false;
   }
-  take_final(message.body, outbox);
+  take_final(message.body, writer);
   return true;
 }
 
-void Authentication::take_first(FieldReader fields, Outbox& outbox) {
+void Authentication::take_first(FieldReader fields, MessageWriter& writer) {
   const std::string mechanism = fields.text();
   const std::string_view text = fields.bytes(fields.integer<uint32_t>());
   fields.expect_end();
@@ -60,17 +60,17 @@ void Authentication::take_first(FieldReader fields, Outbox& outbox) {
   exchange_ = fmt::format("{},{},", bare, answer);
   final_prefix_ =
       fmt::format("c={},{},", to_base64(std::string(header) + (binds ? certificate_hash_ : "")), nonce);
-  outbox.authenticate(AuthenticationStep::Continue, answer);
+  writer.authenticate(AuthenticationCode::Continue, answer);
 }
 
-void Authentication::take_final(std::string_view text, Outbox& outbox) {
+void Authentication::take_final(std::string_view text, MessageWriter& writer) {
   constexpr std::string_view kProof = ",p=";
   const size_t proof = text.rfind(kProof);
   require(text.starts_with(final_prefix_) && proof != text.npos, "its channel binding or its nonce is wrong");
   exchange_ += text.substr(0, proof);
   if (!verifier_.accepts(from_base64(text.substr(proof + kProof.size())).value_or(""), exchange_))
     throw SqlError(sqlstate::kInvalidPassword, "password authentication failed for user \"{}\"", user_);
-  outbox.authenticate(AuthenticationStep::Final, "v=" + to_base64(verifier_.signature(exchange_)));
+  writer.authenticate(AuthenticationCode::Final, "v=" + to_base64(verifier_.signature(exchange_)));
 }
 
 }  // namespace weir::pgwire

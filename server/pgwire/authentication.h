@@ -2,7 +2,7 @@
 
 #include "engine/access/scram.h"
 #include "server/pgwire/message.h"
-#include "server/pgwire/outbox.h"
+#include "server/pgwire/message_writer.h"
 
 namespace weir::pgwire {
 
@@ -10,14 +10,16 @@ namespace weir::pgwire {
 class Authentication {
  public:
   // Asks the client to begin.
-  Authentication(std::string user, scram::Verifier verifier, std::string certificate_hash, Outbox& outbox);
+  Authentication(std::string user, scram::Verifier verifier, std::string certificate_hash,
+                 MessageWriter& writer);
 
-  // Returns whether the client has proved that it knows the password. Throws 28P01 if it does not.
-  bool take(const Message& message, Outbox& outbox);
+  // Handles the client's next message, and returns true once the password is proved. Throws 28P01 if the
+  // password is wrong.
+  bool take(const Message& message, MessageWriter& writer);
 
  private:
-  void take_first(FieldReader fields, Outbox& outbox);
-  void take_final(std::string_view text, Outbox& outbox);
+  void take_first(FieldReader fields, MessageWriter& writer);
+  void take_final(std::string_view text, MessageWriter& writer);
 
   std::string user_;
   scram::Verifier verifier_;

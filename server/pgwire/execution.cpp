@@ -7,10 +7,10 @@ namespace {
 
 constexpr size_t kRowsAtOnce = 1024;
 
-void send_copy_rows(const event::CopyRows& rows, Outbox& outbox) {
+void send_copy_rows(const event::CopyRows& rows, MessageWriter& writer) {
   size_t start = 0;
   for (const size_t end : rows.ends) {
-    outbox.copy_data(std::string_view(rows.bytes).substr(start, end - start));
+    writer.copy_data(std::string_view(rows.bytes).substr(start, end - start));
     start = end;
   }
 }
@@ -26,20 +26,20 @@ std::string with_row_count(const std::string& tag, size_t rows) {
 Execution::Execution(std::shared_ptr<Portal> portal, size_t row_limit)
     : portal_(std::move(portal)), rows_allowed_(row_limit == 0 ? SIZE_MAX : row_limit) {}
 
-Execution::State Execution::step(Outbox& outbox, const TimeZone& zone, std::string_view sql) {
+Execution::State Execution::step(MessageWriter& writer, const TimeZone& zone, std::string_view sql) {
   if (rows_sent_ < rows_.count) {
-    send_rows(outbox, zone);
+    send_rows(writer, zone);
     return State::Running;
   }
-  return rows_allowed_ == 0 ? State::Suspended : take_event(outbox, sql);
+  return rows_allowed_ == 0 ? State::Suspended : take_event(writer, sql);
 }
 
-Execution::State Execution::take_event(Outbox& outbox, std::string_view sql) {
+Execution::State Execution::take_event(MessageWriter& writer, std::string_view sql) {
   Event next = portal_->next(std::min(rows_allowed_, kRowsAtOnce));
   if (std::holds_alternative<event::Pending>(next)) return State::WaitsForEngine;
   if (std::holds_alternative<event::CopyWantsData>(next)) return State::WaitsForCopyData;
   if (auto* done = std::get_if<event::Done>(&next)) {
-    if (copies_to_client_) outbox.signal(Signal::CopyDone);
+    if (copies_to_client_) writer.empty_message(EmptyMessage::CopyDone);
     tag_ = portal_->prepared().columns ? with_row_count(done->tag, rows_taken_) : std::move(done->tag);
     return State::Done;
   }
@@ -50,20 +50,20 @@ Execution::State Execution::take_event(Outbox& outbox, std::string_view sql) {
     rows_taken_ += rows->count;
     rows_ = std::move(*rows);
   } else if (const auto* notice = std::get_if<Notice>(&next)) {
-    outbox.report(Severity::Notice, *notice, sql);
+    writer.report(Severity::Notice, *notice, sql);
   } else if (const auto* copy = std::get_if<event::CopyStart>(&next)) {
-    outbox.start_copy(*copy);
+    writer.start_copy(*copy);
     copies_to_client_ = !copy->from_client;
     rows_allowed_ = SIZE_MAX;  // COPY cannot be suspended
   } else {
-    send_copy_rows(std::get<event::CopyRows>(next), outbox);
+    send_copy_rows(std::get<event::CopyRows>(next), writer);
   }
   return State::Running;
 }
 
-void Execution::send_rows(Outbox& outbox, const TimeZone& zone) {
-  while (rows_sent_ < rows_.count && !outbox.is_full()) {
-    outbox.row(rows_, rows_sent_++, portal_->result_formats, zone);
+void Execution::send_rows(MessageWriter& writer, const TimeZone& zone) {
+  while (rows_sent_ < rows_.count && !writer.is_full()) {
+    writer.row(rows_, rows_sent_++, portal_->result_formats, zone);
   }
   if (rows_sent_ == rows_.count) {
     rows_ = {};

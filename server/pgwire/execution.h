@@ -7,7 +7,7 @@
 
 #include "engine/session.h"
 #include "server/pgwire/message.h"
-#include "server/pgwire/outbox.h"
+#include "server/pgwire/message_writer.h"
 
 namespace weir::pgwire {
 
@@ -16,21 +16,21 @@ class Execution {
  public:
   enum class State : uint8_t { Running, WaitsForEngine, WaitsForCopyData, Suspended, Done };
 
-  // A `row_limit` of zero is none.
+  // A `row_limit` of zero means no limit.
   Execution(std::shared_ptr<Portal> portal, size_t row_limit);
 
   // Takes one event from the portal, or sends more of the last one. Throws if the statement fails.
   // `sql` is the text into which the offsets of notices count.
-  State step(Outbox& outbox, const TimeZone& zone, std::string_view sql);
-  // A message that came while the state was WaitsForCopyData.
+  State step(MessageWriter& writer, const TimeZone& zone, std::string_view sql);
+  // Handles a message that came while the state was WaitsForCopyData.
   void take_copy_message(const Message& message);
 
-  // Once it is Done. The caller sends it, since a commit may have to come first.
+  // The command tag, once the state is Done. The caller sends it, since a commit may have to come first.
   const std::string& tag() const { return tag_; }
 
  private:
-  State take_event(Outbox& outbox, std::string_view sql);
-  void send_rows(Outbox& outbox, const TimeZone& zone);
+  State take_event(MessageWriter& writer, std::string_view sql);
+  void send_rows(MessageWriter& writer, const TimeZone& zone);
 
   std::shared_ptr<Portal> portal_;
   size_t rows_allowed_;

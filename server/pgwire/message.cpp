@@ -37,7 +37,7 @@ void require_text(std::string_view bytes) {
   }
 }
 
-void Inbox::append(std::string_view bytes) {
+void MessageReader::append(std::string_view bytes) {
   // Moving the rest only once it is the smaller part keeps the cost per byte constant.
   if (taken_ > size()) {
     bytes_.erase(0, taken_);
@@ -47,13 +47,13 @@ void Inbox::append(std::string_view bytes) {
   bytes_.append(bytes);
 }
 
-std::optional<Message> Inbox::take_startup_packet() { return take(0, kStartupPacketBytes); }
+std::optional<Message> MessageReader::take_startup_packet() { return take(0, kStartupPacketBytes); }
 
-std::optional<Message> Inbox::take_authentication_message() { return take(1, kStartupPacketBytes); }
+std::optional<Message> MessageReader::take_authentication_message() { return take(1, kStartupPacketBytes); }
 
-std::optional<Message> Inbox::take_message() { return take(1, limits::kMessageBytes); }
+std::optional<Message> MessageReader::take_message() { return take(1, limits::kMessageBytes); }
 
-std::optional<Message> Inbox::take(size_t type_bytes, size_t max_bytes) {
+std::optional<Message> MessageReader::take(size_t type_bytes, size_t max_bytes) {
   if (size() < type_bytes + kLengthBytes) return std::nullopt;
   FieldReader fields(std::string_view(bytes_).substr(taken_));
   const char type = type_bytes > 0 ? fields.integer<char>() : '\0';

@@ -22,7 +22,7 @@ class FieldReader {
     return static_cast<T>(value);
   }
   std::string_view bytes(size_t count);
-  // Valid UTF-8 that ends with a zero byte.
+  // Reads a string that ends with a zero byte. Throws 22021 unless it is UTF-8.
   std::string text();
   void expect_end() const;
 
@@ -38,14 +38,14 @@ struct Message {
   std::string_view body;
 };
 
-// Bytes from a client, cut into messages. It grows with what has come, never with a length that is claimed.
-class Inbox {
+// Cuts a client's bytes into messages. The buffer grows with what has come, never with a claimed length.
+class MessageReader {
  public:
   // Invalidates the bodies of messages already taken.
   void append(std::string_view bytes);
   size_t size() const { return bytes_.size() - taken_; }
 
-  // Nothing until the whole has come. They throw for a length that cannot be right.
+  // Each `take_` returns none until a whole message has come, and throws if its length is impossible.
   std::optional<Message> take_startup_packet();
   std::optional<Message> take_authentication_message();
   std::optional<Message> take_message();

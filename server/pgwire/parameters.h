@@ -13,7 +13,8 @@ namespace weir::pgwire {
 inline constexpr int16_t kTextFormat = 0;
 inline constexpr int16_t kBinaryFormat = 1;
 
-// The type of a parameter that a client declares, Unknown if it leaves that open. Throws if Weir has none.
+// The type for an OID that a client declares, or Unknown if it leaves that open. Throws if Weir has no such
+// type.
 Type parameter_type(Oid oid);
 // Whether another type stands in for this one, as JSONB does for json.
 bool has_stand_in(Oid oid);

@@ -14,7 +14,7 @@ constexpr uint32_t kMajorVersion = 3;
 
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
-// Words are parted by spaces, and a backslash takes the next character as it is.
+// Splits at spaces and tabs. A backslash escapes the next character.
 std::vector<std::string> split_words(std::string_view text) {
   std::vector<std::string> words(1);
   for (size_t i = 0; i < text.size(); ++i) {
@@ -71,7 +71,7 @@ StartupRequest parse_startup(FieldReader& fields) {
 
 }  // namespace
 
-Opening parse_opening(std::string_view body) {
+FirstPacket parse_first_packet(std::string_view body) {
   FieldReader fields(body);
   const auto code = fields.integer<uint32_t>();
   if (code == kTlsCode || code == kGssCode) return EncryptionRequest{code == kTlsCode};

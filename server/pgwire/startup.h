@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "server/pgwire/outbox.h"
+#include "server/pgwire/message_writer.h"
 
 namespace weir::pgwire {
 
@@ -24,9 +24,9 @@ struct StartupRequest {
 };
 
 // What the first packet of a connection asks for; a CancelKey is a request to cancel.
-using Opening = std::variant<EncryptionRequest, CancelKey, StartupRequest>;
+using FirstPacket = std::variant<EncryptionRequest, CancelKey, StartupRequest>;
 
 // Throws if the packet is malformed or is of another major version.
-Opening parse_opening(std::string_view body);
+FirstPacket parse_first_packet(std::string_view body);
 
 }  // namespace weir::pgwire

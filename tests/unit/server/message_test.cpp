@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "server/pgwire/outbox.h"
+#include "server/pgwire/message_writer.h"
 #include "server/pgwire/startup.h"
 
 namespace weir::pgwire {
@@ -12,25 +12,25 @@ using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::Pair;
 
-TEST(Inbox, GivesTheSameMessagesHoweverTheBytesAreCut) {
+TEST(MessageReader, GivesTheSameMessagesHoweverTheBytesAreCut) {
   const std::string bytes = "Q\0\0\0\7abcS\0\0\0\4d\0\0\0\5x"s;
   for (size_t piece = 1; piece <= bytes.size(); ++piece) {
-    Inbox inbox;
+    MessageReader reader;
     std::vector<std::string> messages;
     for (size_t at = 0; at < bytes.size(); at += piece) {
-      inbox.append(bytes.substr(at, piece));
-      while (const auto message = inbox.take_message())
+      reader.append(bytes.substr(at, piece));
+      while (const auto message = reader.take_message())
         messages.push_back(message->type + std::string(message->body));
     }
     EXPECT_THAT(messages, ElementsAre("Qabc", "S", "dx")) << piece;
   }
 }
 
-TEST(Inbox, RefusesAnImpossibleLengthBeforeTheBodyComes) {
+TEST(MessageReader, RefusesAnImpossibleLengthBeforeTheBodyComes) {
   for (const std::string& head : {"Q\0\0\0\3"s, "Q\xff\xff\xff\xff"s}) {
-    Inbox inbox;
-    inbox.append(head);
-    EXPECT_THROW(inbox.take_message(), SqlError);
+    MessageReader reader;
+    reader.append(head);
+    EXPECT_THROW(reader.take_message(), SqlError);
   }
 }
 
@@ -51,16 +51,17 @@ TEST(PutMessage, LeavesNothingOfAMessageThatFails) {
 }
 
 TEST(Startup, OptionsApplyBeforeTheOtherSettings) {
-  const Opening opening = parse_opening("\0\3\0\0user\0u\0a\0first\0options\0-c a=x\\ y --b-c=z -cd=\0\0"s);
-  EXPECT_THAT(std::get<StartupRequest>(opening).settings,
+  const FirstPacket first =
+      parse_first_packet("\0\3\0\0user\0u\0a\0first\0options\0-c a=x\\ y --b-c=z -cd=\0\0"s);
+  EXPECT_THAT(std::get<StartupRequest>(first).settings,
               ElementsAre(Pair("a", "x y"), Pair("b_c", "z"), Pair("d", ""), Pair("a", "first")));
 }
 
-TEST(Outbox, GivesAnErrorsPositionInCharacters) {
-  Outbox outbox;
-  outbox.report(Severity::Error, SqlError(sqlstate::kSyntaxError, "no").at(5), "żó x");
+TEST(MessageWriter, GivesAnErrorsPositionInCharacters) {
+  MessageWriter writer;
+  writer.report(Severity::Error, SqlError(sqlstate::kSyntaxError, "no").at(5), "żó x");
   std::string sent;
-  outbox.take(sent);
+  writer.take(sent);
   EXPECT_EQ(sent.substr(5), "SERROR\0VERROR\0C42601\0Mno\0P4\0\0"s);
 }
 

@@ -1,4 +1,4 @@
-#include "server/peer.h"
+#include "server/base/peer.h"
 
 #include <arpa/inet.h>
 #include <gtest/gtest.h>

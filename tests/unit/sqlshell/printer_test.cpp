@@ -1,10 +1,10 @@
-#include "sqlshell/printer.h"
+#include "sqlshell/output/printer.h"
 
 #include <gmock/gmock.h>
 
 #include <sstream>
 
-#include "sqlshell/display.h"
+#include "sqlshell/output/display.h"
 
 namespace weir::shell {
 namespace {

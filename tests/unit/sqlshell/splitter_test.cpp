@@ -1,9 +1,9 @@
-#include "sqlshell/splitter.h"
+#include "sqlshell/input/splitter.h"
 
 #include <gmock/gmock.h>
 
-#include "sqlshell/copy_command.h"
-#include "sqlshell/input.h"
+#include "sqlshell/input/copy_command.h"
+#include "sqlshell/input/input.h"
 
 namespace weir::shell {
 namespace {
