@@ -90,7 +90,7 @@ FeederBatch Feeders::take_batch(Running& running, Position first, const Column& 
     const Time time = times.values<Time>()[place];
     places.values<int64_t>()[row] = static_cast<int64_t>(place);
     own_times.values<Time>()[row] = time;
-    // It is negative for a row that is ahead of the clock, and the delay is yet to be taken from it.
+    // The lag is negative for a row that is ahead of the clock. The receiver subtracts the watermark's delay.
     lags.values<int64_t>()[row] = std::max(saturating_add(newest[place], -time), kNoTime / 2);
     shards.values<int64_t>()[row] = shard_of_row[row];
   }

@@ -19,9 +19,9 @@ class Feeders {
  public:
   Feeders(const Job& job, Workshop& workshop, Outbox& outbox);
 
-  // For a plan that has no shards. Its result reaches the outbox as the workshop works.
+  // Runs a plan that has no shards. The result is output as the task's scheduler works through the rows.
   void run(uint32_t stream, const TimedRows& input);
-  // For any other. The parcel is for all shards.
+  // Runs the feeders of a plan that has shards. The parcel holds the rows for all shards.
   Parcel make_parcel(uint32_t stream, uint32_t partition, const TimedRows& input, int64_t now);
 
  private:
@@ -42,8 +42,8 @@ class Feeders {
   Outbox& outbox_;
   std::deque<Running> running_;
   Position next_position_ = 0;
-  // By stream and partition. They are not saved: after a restore, a row that is ahead needs another to bear
-  // it out.
+  // Keyed by stream and partition, and not saved: after a restore, a row that is ahead of the clock needs
+  // another to confirm its time.
   std::map<std::pair<uint32_t, uint32_t>, CredibleTimes> credible_;
 };
 

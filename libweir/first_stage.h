@@ -9,14 +9,14 @@ namespace weir::embedded {
 // Aggregates rows where they are read, for a time window that has no key. Time is cut into slices wherever a
 // window starts or ends.
 //
-// Emits: for the rows of a parcel that share a slice, their calls' states and their number, in place of
-//        the last.
+// Emits: for each slice of a parcel, one row with the aggregates' states and a row count, in place of
+//        the slice's last row.
 // Keeps: nothing between parcels.
-// Late:  rows that came behind the watermark are kept apart by its slice, so that those of a group all
+// Late:  rows behind the watermark are also grouped by the watermark's slice, so that all rows of a group
 //        find the same windows closed.
 class FirstStage {
  public:
-  // Takes a ClosingWindow node.
+  // `window` is a ClosingWindow node.
   explicit FirstStage(const plan::Node& window);
 
   FeederBatch aggregate(const FeederBatch& input, int64_t watermark_delay);

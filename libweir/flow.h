@@ -9,39 +9,41 @@
 
 namespace weir::embedded {
 
-// What the flows of one task share. Its scheduler has only the caller's thread.
+// The scheduler, memory account and function context that a task's dataflows share. All work is done on the
+// caller's thread.
 class Workshop {
  public:
   explicit Workshop(FunctionContext function_context);
 
-  // Does a quantum of work, if there is any. Throws once a flow has failed.
+  // Runs one quantum, and returns false if there was no work. Throws once any dataflow has failed.
   bool work();
   void fail(const SqlError& error) { failure_ = failure_.value_or(error); }
 
   FunctionContext functions;
-  MemoryAccount memory;  // whatever takes it past its limit throws
+  MemoryAccount memory;  // a charge that exceeds the limit throws
   Scheduler scheduler;
 
  private:
   std::optional<SqlError> failure_;
 };
 
-// A dataflow that is given its rounds by hand.
+// A dataflow whose owner pushes rounds into it, and gets its output through callbacks.
 class Flow final : private QueryHost {
  public:
   struct Listener {
     std::function<void(Batch)> take;
     std::function<void(const LateRow&)> on_late_row = [](const LateRow&) { WEIR_UNREACHABLE(); };
-    // Without it, such a row fails the flow.
+    // Called for a row that raises an error. If it is not set, such a row fails the dataflow.
     std::function<void(const SqlError&, const Rows&, RowIndex)> on_row_error;
-    // Otherwise a round, and even a step, may come to `take` in several batches.
+    // If false, a round, and even a step, may come to `take` in several batches.
     bool takes_whole_rounds = false;
   };
 
-  // The plan must outlive it.
+  // `plan` must outlive the dataflow.
   Flow(const plan::Plan& plan, Workshop& workshop, Listener listener);
 
-  // Gives it its first round, with an entry for each input: the rows of a table. Or else `restore` does.
+  // Pushes the first round. `tables` has an entry for each input, which for a table holds its rows. A
+  // dataflow that is restored is not started.
   void start(const std::vector<std::optional<Rows>>& tables);
   void push(InputRound round);
   bool is_busy() const { return unfinished_rounds_ > 0; }
@@ -50,7 +52,7 @@ class Flow final : private QueryHost {
  private:
   MemoryAccount& memory() override { return workshop_.memory; }
   std::optional<InputRound> next_round() override;
-  // Its task stops working when it has output, and a quantum makes little.
+  // Output needs no back-pressure: the task stops working once it has some, and one quantum makes little.
   bool has_room() const override { return true; }
   void take(Batch batch) override;
   void on_late_row(const LateRow& late) override { listener_.on_late_row(late); }
@@ -63,7 +65,7 @@ class Flow final : private QueryHost {
   Listener listener_;
   bool ends_at_once_;
   std::deque<InputRound> waiting_;
-  std::vector<Batch> round_so_far_;  // of output
+  std::vector<Batch> round_so_far_;  // output that waits for the end of its round
   size_t unfinished_rounds_ = 0;
   Dataflow dataflow_;
 };

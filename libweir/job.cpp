@@ -26,12 +26,13 @@ bool aggregates_merge(const plan::Node& window) {
 plan::Distribution split(const plan::Plan& plan, const Target& target) {
   std::vector<plan::ColumnId> together;
   for (const size_t place : target.shape.key) together.push_back(plan.root.columns[place].id);
-  // A stream's rows only come, so their order across tasks loses nothing.
+  // A stream's rows are never retracted, so rows with one key need not come from one task.
   if (plan.root.properties.is_stream) together.clear();
   return plan::distribute(plan, together, aggregates_merge);
 }
 
-// State that was split in one way is of no use in another.
+// Describes how rows are routed to shards, for the fingerprint: state that was split one way cannot be
+// restored into another.
 std::string routes_of(const plan::Distribution& distribution) {
   std::string text = std::to_string(static_cast<int>(distribution.kind));
   for (const plan::Feeder& feeder : distribution.feeders) {

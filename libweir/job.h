@@ -11,7 +11,7 @@ namespace weir::embedded {
 
 // Where a query's rows go, and in what form.
 struct Target {
-  // Takes the options of the connector and of the format.
+  // Reads the connector's and the format's options from `options`.
   Target(const ObjectInfo& result, const TimeZone& zone, OptionReader& options);
 
   Connection connection;
@@ -19,7 +19,7 @@ struct Target {
   Schema schema;  // with weir_diff, if its rows have that
   bool is_json = false;
   EncoderMaker make_encoder;      // none for a blackhole
-  EncoderMaker make_key_encoder;  // only if it has a key
+  EncoderMaker make_key_encoder;  // only if the sink has a `key`
 };
 
 // One query of a script, planned and cut into what its tasks run.
@@ -38,9 +38,9 @@ class Job {
   const std::string& name() const { return query.definition.name.name; }
   FunctionContext functions() const { return {query.zone, static_cast<uint64_t>(script.now())}; }
   size_t shards() const;
-  // Its place in `streams`. Throws if the query does not read it.
+  // The index in `streams` of the stream with that name. Throws if the query does not read it.
   uint32_t stream_named(const std::string& name) const;
-  // For Flow::start.
+  // The rows of the tables that `part` reads, with an entry for each of its inputs.
   std::vector<std::optional<Rows>> tables_of(const plan::Plan& part) const;
 
   Script script;
@@ -55,10 +55,10 @@ class Job {
   size_t memory_limit;
   plan::Distribution distribution;
   std::vector<Stream> streams;  // in the order in which they were declared
-  uint64_t fingerprint = 0;     // tasks that share parcels or saved state have the same
+  uint64_t fingerprint = 0;     // equal in all tasks that may exchange parcels or saved state
 };
 
-// As weir_plan_describe and weir_plan_explain give them.
+// The texts that weir_plan_describe and weir_plan_explain return.
 std::string describe(const Job& job);
 std::string explain(const Job& job);
 

@@ -18,11 +18,12 @@ struct Output {
   int receiver = 0;
   std::string data;
   size_t rows = 0;
-  std::vector<weir_message> messages;  // until they are viewed, a key or value that is there points anywhere
+  // Until `view` is called, a non-null key or value only marks that there is one.
+  std::vector<weir_message> messages;
 };
 
-// What a task has for its program: the result in the query's format, rejected rows, and parcels. It counts
-// them.
+// Queues and counts what a task has for its program: the result in the query's format, rejected rows, and
+// parcels.
 class Outbox {
  public:
   struct Counters {
@@ -38,11 +39,11 @@ class Outbox {
   void add_result(const Batch& batch);
   void add_parcel(int receiver, std::string bytes);
   void add_refusal(const std::string& stream, const Refusal& refusal);
-  // One row may stand for several.
+  // `rows` is how many input rows the late row stands for, which is more than one after a first stage.
   void add_late(const LateRow& late, int64_t rows);
   void add_failed(const SqlError& error, const Rows& rows, RowIndex row);
 
-  // A short result waits for more, unless the task `is_idle`.
+  // The next output. A short result is held back to gather more rows, unless the task `is_idle`.
   std::optional<Output> take(bool is_idle);
   const Counters& counters() const { return counters_; }
 

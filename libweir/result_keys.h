@@ -8,8 +8,8 @@
 
 namespace weir::embedded {
 
-// The keys of one shard's part of a relation that goes to a sink with a `key`. A key has a column that the
-// query is split by, so two rows with one key are in one shard.
+// Checks that a sink's `key` is unique in one shard's part of a relation. The key includes a column that the
+// query is split by, so two rows with one key are always in one shard.
 class ResultKeys {
  public:
   static bool are_needed(const Job& job);

@@ -100,7 +100,7 @@ Source::Source(ObjectInfo object, PlanContext& context, OptionReader& options)
   ignores_bad_rows =
       options.choice("on_error", {"stop", "ignore"}).value_or("stop") == "ignore" || !is_finite;
   if (info->is_stream) time.emplace(*info).set_options(read_time_options(options, *info));
-  // Nothing keeps a history.
+  // The retention options are accepted and ignored, since libweir keeps no history.
   options.duration_micros("retention");
   options.byte_size("retention_bytes");
   options.refuse_unknown();
@@ -149,7 +149,7 @@ Extent Source::head_of(std::string_view data) const {
 }
 
 Extent Source::whole_rows_of(std::string_view data) const {
-  // It may be the first half of a CRLF.
+  // A final CR may be the first half of a CRLF.
   if (data.ends_with('\r')) data.remove_suffix(1);
   size_t bytes = data.find_last_of("\r\n") + 1;
   const std::optional<Dialect>& csv = recipe.format.csv();

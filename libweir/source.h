@@ -9,13 +9,13 @@
 
 namespace weir::embedded {
 
-// Where a stream's rows come from, or a result's go. The library leaves that to the program.
+// Where a stream's rows come from, or a result's go. The library only describes it; the program connects.
 struct Connection {
-  // Takes `connector`, which is one of `offered` if it is given, and the options that say where that
-  // connects.
+  // Reads the option `connector`, which must be absent or one of `offered`, and the options that give its
+  // address.
   Connection(OptionReader& options, const std::vector<std::string>& offered);
 
-  // What tells a file's format.
+  // The extension that implies a file's format, or "" for another connector.
   std::string extension() const;
 
   std::string connector;
@@ -37,15 +37,16 @@ struct Extent {
 
 // A stream or table of a script, and how its bytes are read.
 struct Source : IntakeTarget {
-  // Takes all the options of its CREATE.
+  // Reads all the options of the object's CREATE, and refuses unknown ones.
   Source(ObjectInfo object, PlanContext& context, OptionReader& options);
 
   bool has_messages() const { return connection.connector == "kafka"; }
-  // `needed` is as for InputFormat. A part with no rows gives nothing.
+  // Decodes the columns that are marked in `needed`. A part with no rows gives no batch.
   std::vector<Decoded> decode(const FilePart& part, const std::vector<bool>& needed) const;
-  // Throws for the first bad row, unless it ignores those.
+  // Throws for the first bad row, unless the source `ignores_bad_rows`.
   Rows good_rows_of(const Screened& screened) const;
-  // Through the first row, which settles how the others are read. Empty if that is not whole.
+  // The start of a file through its first row, which settles how the others are read. Empty if that row is
+  // not whole.
   Extent head_of(std::string_view data) const;
   Extent whole_rows_of(std::string_view data) const;
 

@@ -71,7 +71,7 @@ TimedRows StreamReader::admit(Decoded decoded, int64_t now, Outbox& outbox) {
   Rows rows = source_.good_rows_of(screened);
   for (const Refusal& refusal : screened.refusals) outbox.add_refusal(info.name, refusal);
 
-  // It is the one column that is not converted, and the last.
+  // arrival_time is the last column, and the only one that is not decoded.
   const size_t arrival_time = info.columns.size() - 1;
   const size_t time = info.time_column.value_or(arrival_time);
   if (time == arrival_time || std::ranges::count(stream_.ordinals, arrival_time) > 0)

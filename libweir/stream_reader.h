@@ -19,10 +19,11 @@ class StreamReader {
  public:
   StreamReader(const Job::Stream& stream, int64_t file_time);
 
-  // Bad rows go to `outbox`, if the stream ignores them. Otherwise these throw.
+  // If the stream ignores bad rows, `read` reports them as output. Otherwise it throws for the first.
   std::vector<TimedRows> read(const FilePart& part, int64_t now, Outbox& outbox);
   TimedRows read(std::span<const Envelope> messages, int64_t now, Outbox& outbox);
-  // That which the first good row sets, if one is near the start and is not ahead of the clock.
+  // The watermark that the part's first good row sets. kNoTime if there is none near the start, or it is
+  // ahead of the clock.
   Time first_watermark(FilePart part);
 
  private:
@@ -31,7 +32,7 @@ class StreamReader {
   const Job::Stream& stream_;
   const Source& source_;
   int64_t file_time_;
-  std::vector<size_t> ordinals_;  // of the columns that it converts
+  std::vector<size_t> ordinals_;  // of the columns that are decoded
   PartialCompletion part_;
   Intake intake_;
   std::optional<MessageRows> messages_;

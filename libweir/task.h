@@ -32,7 +32,7 @@ class JobTask {
   void restore(std::string_view bytes);
 
  private:
-  // An error in `work` may leave state half changed, so it is the task's last.
+  // Runs `work`. An error may leave state half changed, so after one the task only repeats that error.
   void or_fail_for_good(const std::function<void()>& work);
   void take(uint32_t stream, uint32_t partition, const std::vector<TimedRows>& batches);
   void send(const Parcel& parcel);
@@ -45,7 +45,7 @@ class JobTask {
   Workshop workshop_;
   Outbox outbox_;
   std::deque<StreamReader> readers_;
-  // From its first input on, so that a task that only receives holds no look-up's table.
+  // Made at the first input, so that a task that only receives parcels holds no copy of a look-up table.
   std::optional<Feeders> feeders_;
   std::optional<Shards> shards_;
 
@@ -54,7 +54,7 @@ class JobTask {
   bool is_drained_ = false;
   std::optional<SqlError> failure_;
 
-  // What the program has last been shown.
+  // The buffers behind the pointers that the program was last given.
   std::optional<Output> output_;
   weir_output view_{};
   ByteWriter saved_;

@@ -38,7 +38,7 @@ const char* weir_error_sqlstate(const weir_error* error);
 const char* weir_error_message(const weir_error* error);
 const char* weir_error_detail(const weir_error* error);
 const char* weir_error_hint(const weir_error* error);
-/* In bytes from the start of the SQL, or -1. */
+/* Where the error points, in bytes from the start of the SQL, or -1. */
 int64_t weir_error_offset(const weir_error* error);
 void weir_error_free(weir_error* error);
 
@@ -52,12 +52,12 @@ void weir_error_free(weir_error* error);
  * This plans the one at place `query`, counted from 0. `now` is the arrival time of the rows of files, and
  * seeds whatever is random: tasks that work together need the same. */
 weir_error* weir_plan_open(const char* sql, size_t query, unsigned flags, int64_t now, weir_plan** plan);
-/* Its tasks may outlive it. */
+/* The plan's tasks may outlive it. */
 void weir_plan_close(weir_plan* plan);
 
-/* JSON that tells what it reads and writes, and how it is split. It holds the values of env(). */
+/* JSON that tells what the plan reads and writes, and how it is split. It holds the values of env(). */
 const char* weir_plan_describe(const weir_plan* plan);
-/* Its operators, for people. */
+/* The plan's operators, as text for people. */
 const char* weir_plan_explain(const weir_plan* plan);
 
 /* Adds a whole file, in the table's format, before any task is opened. `rejected` gets the number of
@@ -96,7 +96,7 @@ weir_error* weir_plan_first_watermark(const weir_plan* plan, const char* stream,
 weir_error* weir_task_open(const weir_plan* plan, int index, int count, weir_task** task);
 void weir_task_close(weir_task* task);
 
-/* Past it, the task fails with 53200. At first there is the query's option memory_limit, or none. */
+/* Past `bytes`, the task fails with 53200. The default is the query's option memory_limit, or no limit. */
 weir_error* weir_task_limit_memory(weir_task* task, size_t bytes);
 /* The arrival time of rows from now on, and what max_future counts from. At first it is the plan's `now`. */
 void weir_task_set_clock(weir_task* task, int64_t now);
@@ -110,7 +110,8 @@ weir_error* weir_task_expect(weir_task* task, const char* stream, uint32_t parti
 
 /* ---- Input. It is copied, and waits until the task is drained. Larger batches cost less for each row. */
 
-/* Whole rows, as a small file in the stream's format would hold them: with a header, if that has one. */
+/* Pushes whole rows, as a small file in the stream's format would hold them: with a header, if that has one.
+ */
 weir_error* weir_task_push(weir_task* task, const char* stream, uint32_t partition, const void* data,
                            size_t size);
 
@@ -126,7 +127,7 @@ typedef struct weir_message {
   int64_t timestamp_millis; /* negative if there is none */
 } weir_message;
 
-/* For a stream with connector = 'kafka'. */
+/* Pushes messages into a stream with connector = 'kafka'. */
 weir_error* weir_task_push_messages(weir_task* task, const char* stream, uint32_t partition,
                                     const weir_message* messages, size_t count);
 
@@ -135,8 +136,8 @@ weir_error* weir_task_advance(weir_task* task, const char* stream, uint32_t part
 /* Once all partitions of all streams have ended, the windows that are still open are emitted. */
 weir_error* weir_task_end(weir_task* task, const char* stream, uint32_t partition);
 
-/* A parcel that another task of the same plan and release has given. Those of one sender must keep their
- * order. */
+/* Takes a parcel that another task of the same plan and release has given. Those of one sender must keep
+ * their order. */
 weir_error* weir_task_receive(weir_task* task, const void* data, size_t size);
 
 /* ---- Output */
@@ -167,22 +168,22 @@ enum {
   WEIR_LATE_ROWS = 3,
   WEIR_MALFORMED_ROWS = 4, /* also those too far in the future */
   WEIR_FAILED_ROWS = 5,    /* those that raised an error, such as a division by zero */
-  WEIR_PARCEL_BYTES = 6,   /* sent */
+  WEIR_PARCEL_BYTES = 6,   /* sent to other tasks */
   WEIR_MEMORY_BYTES = 7,   /* state, and input that waits */
   WEIR_PEAK_MEMORY_BYTES = 8,
   WEIR_WAITING_ROWS = 9 /* that its shards have received since it was last drained */
 };
 
-/* Since the task was opened; -1 for a counter that this release lacks. */
+/* A counter's value since the task was opened; -1 for a counter that this release lacks. */
 int64_t weir_task_counter(const weir_task* task, int counter);
 
 /* ---- Saving. Later releases restore what this one saves. */
 
-/* All the state of one of its shards, which lasts until the next call. The task must have been drained, and
- * so must those that send to it. */
+/* Gives all the state of one of the task's shards, which lasts until the next call. The task must have been
+ * drained, and so must those that send to it. */
 weir_error* weir_task_save(weir_task* task, int shard, const void** data, size_t* size);
-/* Into a task that now has that shard, before it is given input or drained. Restore all of its shards or
- * none. It refuses bytes that are damaged, or of another query. */
+/* Restores a shard into the task that has it, before it is given input or drained. Restore all of its shards
+ * or none. It refuses bytes that are damaged, or of another query. */
 weir_error* weir_task_restore(weir_task* task, const void* data, size_t size);
 
 #pragma GCC visibility pop

@@ -14,7 +14,8 @@
 // Every call throws SqlError if it fails, with 53100 for a full disk. Any thread may make it.
 namespace weir {
 
-// After this nobody can tell what is on the disk, since the system may have dropped what it could not write.
+// A sync has failed. Nobody can then tell what is on the disk, since the system may have dropped what it
+// could not write.
 class SyncFailure final : public SqlError {
  public:
   explicit SyncFailure(SqlError error) : SqlError(std::move(error)) {}
@@ -30,36 +31,36 @@ class File {
   virtual void truncate(uint64_t size) = 0;
   // Takes room on the disk for later writes, and leaves the size as it is. Returns false if it cannot.
   virtual bool reserve(uint64_t offset, uint64_t bytes) = 0;
-  // Until then, a power cut may undo any part of what has been written.
+  // Makes the writes so far durable. Before it returns, a power cut may undo any part of them.
   virtual void sync() = 0;
   virtual uint64_t size() = 0;
 };
 
-// It is locked against other processes for as long as it is open.
+// A directory, which is locked against other processes for as long as it is open.
 class Folder {
  public:
   virtual ~Folder() = default;
 
   virtual std::vector<std::string> list() = 0;
   virtual std::unique_ptr<File> open(const std::string& name) = 0;
-  // Empties one that is there.
+  // Creates a file, or empties it if it exists.
   virtual std::unique_ptr<File> create(const std::string& name) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
-  // Does nothing if there is none.
+  // Does nothing if the file does not exist.
   virtual void remove(const std::string& name) = 0;
-  // Until then, a power cut may undo any of the three above.
+  // Makes `create`, `rename` and `remove` durable. Before it returns, a power cut may undo any of them.
   virtual void sync() = 0;
   virtual uint64_t free_bytes() = 0;
 };
 
-// Runs jobs in order, apart from its caller. Destroying it waits for the one in hand, and drops the others.
+// Runs jobs in order, in the background. Its destructor waits for the running job, and drops the others.
 class Worker {
  public:
   virtual ~Worker() = default;
 
-  // The job does not throw.
+  // `job` must not throw.
   virtual void post(std::function<void()> job) = 0;
-  // Returns once it has run them all.
+  // Waits until every posted job has run.
   virtual void finish() = 0;
 };
 
@@ -72,7 +73,7 @@ class FileSystem {
   virtual std::unique_ptr<Worker> start_worker() = 0;
 };
 
-// The machine's own, with a thread for each worker.
+// The operating system's files, with a thread for each worker.
 std::shared_ptr<FileSystem> real_file_system();
 
 }  // namespace weir

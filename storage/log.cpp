@@ -76,7 +76,7 @@ std::pair<uint64_t, bool> Log::mend(RecordReader& reader, uint64_t number) {
                                  folder_.path_of(log_file(number)), whole));
     }
   }
-  // What is replayed will be seen, so it must be on the disk even if it was never acknowledged.
+  // Clients will see what is replayed, so it must be durable even if it was never acknowledged.
   const uint64_t size = frame ? frame->end : whole;
   const std::unique_ptr<File> file = folder_.files().open(log_file(number).text());
   write_again(*file, sealed, size);
@@ -187,7 +187,7 @@ void Log::write_group(std::span<const Entry> entries) {
       try_writing([&] { writer_->file().write(end, std::string(kPrewrittenBytes, '\0')); }))
     prewritten_ = end + kPrewrittenBytes;
   writer_->file().sync();
-  // The group stands without its seal, which the next one's makes up for.
+  // The group is durable even if its seal finds no room, and the next group's seal then covers it.
   try_writing([&] {
     writer_->add_mark(FrameKind::Seal);
     writer_->flush();
@@ -198,7 +198,7 @@ void Log::write_group(std::span<const Entry> entries) {
 void Log::move_to_next_file(uint64_t salt) {
   const auto create_next = [&] { create_file(writer_file_ + 1, salt); };
   if (!try_writing(create_next)) {
-    writer_->file().truncate(writer_->end());  // which gives up its reserve
+    writer_->file().truncate(writer_->end());  // frees the old file's reserved room
     prewritten_ = reserved_ = 0;
     create_next();
   }
@@ -226,7 +226,8 @@ void Log::open_writer(uint64_t number, uint64_t salt, uint64_t offset) {
   reserve_room();
 }
 
-// It takes what it can get, but no less than twice what is left.
+// Reserves as much as the disk allows, up to kMostReservedBytes, but only if that at least doubles the
+// reserve.
 void Log::reserve_room() {
   const uint64_t end = writer_->end();
   for (uint64_t bytes = kMostReservedBytes; bytes >= kPrewrittenBytes && end + bytes / 2 > reserved_;

@@ -10,20 +10,21 @@ namespace weir {
 // Entries are written in groups, each with one sync, on a worker's thread. After a crash a group is there
 // whole or not at all, and what the host appends between two calls of `submit` is in one group.
 //
-// It keeps room reserved beyond its end, for the small entries that must be made even if another program has
-// filled the disk. If a write finds no room all the same, the log stalls until it is told to retry.
+// The log reserves room beyond its end, for the small entries that must be made even if another program has
+// filled the disk. If a write still finds no room, the log stalls until `retry`.
 class Log {
  public:
-  // Checks every file from that one on, and cuts off a torn tail. Throws for any other damage.
+  // Checks every file from `first_file` on, and cuts off a torn tail. Throws for any other damage.
   Log(DataFolder& folder, uint64_t first_file);
 
-  // Calls `apply` for each entry that was there when it was opened.
+  // Calls `apply` for each entry that the log held when it was opened.
   void replay(const GetBytes& apply);
 
   // `last` is the entry's last position, and `bytes` the memory that it holds. Any thread may run `put`.
   void append(Position last, size_t bytes, PutBytes put);
   // Later entries go to a new file, whose number this returns.
   uint64_t start_file(Position last);
+  // Hands the appended entries to the worker, to be written and synced.
   void submit();
   bool is_stalled() const { return synced_.is_stalled; }
   void retry();
@@ -57,7 +58,7 @@ class Log {
 
   void start_writing();
 
-  // These are the worker's.
+  // The functions from here on run on the worker's thread, or in the constructor.
   Progress write_submitted();
   void write_group(std::span<const Entry> entries);
   void move_to_next_file(uint64_t salt);
@@ -69,7 +70,7 @@ class Log {
 
   DataFolder& folder_;
   uint64_t first_file_;
-  std::vector<uint64_t> sizes_;  // of the files that were there
+  std::vector<uint64_t> sizes_;  // of the files that the log had when it was opened
   uint64_t last_file_;
   std::vector<Entry> unsubmitted_;
   Position appended_through_ = 0;

@@ -152,7 +152,7 @@ class ThreadWorker final : public Worker {
 
   std::mutex mutex_;
   std::condition_variable_any has_changed_;
-  std::deque<std::function<void()>> jobs_;  // the one in hand is first
+  std::deque<std::function<void()>> jobs_;  // the running job stays first until it ends
   std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};
 };
 

@@ -18,11 +18,12 @@ class Worker;
 // Hashes passwords on a thread of its own, one at a time, so that no client waits for another's password.
 class PasswordHasher {
  public:
-  // A password on its way through the thread. Dropping the last pointer to it cancels it.
+  // The result of one request, once the thread has got to it. Dropping the last pointer to it cancels the
+  // request.
   class Hashing {
    public:
     bool is_done() const { return is_done_; }
-    // Once it is done: the password's verifier, or none if it was checked against one that it does not fit.
+    // The password's verifier, once is_done(). None if the password failed its `check`.
     const std::optional<scram::Verifier>& result() const { return result_; }
 
    private:
@@ -36,8 +37,8 @@ class PasswordHasher {
   PasswordHasher(std::shared_ptr<FileSystem> file_system, std::function<void()> wake_host);
   ~PasswordHasher();
 
-  // `announce` calls `on_done` if its owner still holds it. The first throws 54000 for a password that is too
-  // long.
+  // Both requests end with `announce` calling `on_done`, if its owner still holds it. `make_verifier` throws
+  // 54000 for a password that is too long.
   std::shared_ptr<const Hashing> make_verifier(std::string password, const Waker& on_done);
   std::shared_ptr<const Hashing> check(std::string password, scram::Verifier verifier, const Waker& on_done);
 
@@ -59,7 +60,7 @@ class PasswordHasher {
   std::function<void()> wake_host_;
   std::vector<Waiter> waiters_;
   std::atomic<bool> has_news_ = false;
-  std::unique_ptr<Worker> worker_;  // from the first password on
+  std::unique_ptr<Worker> worker_;  // started for the first request
 };
 
 }  // namespace weir

@@ -38,7 +38,8 @@ bool mixes_directions(std::u32string_view codes) {
           std::ranges::any_of(codes, is_left_to_right));
 }
 
-// With every space made an ASCII one, and without the invisible characters. Empty if it is not UTF-8.
+// SASLprep's mapping: each space becomes an ASCII one, and invisible characters go. Empty unless `text` is
+// UTF-8.
 std::u32string mapped_codes(std::string_view text) {
   std::u32string codes;
   while (!text.empty()) {

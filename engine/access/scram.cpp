@@ -75,7 +75,8 @@ std::optional<Verifier> Verifier::parse(std::string_view text) {
   }
   Verifier verifier{0, from_base64(parts[1]).value_or(""), from_base64(parts[2]).value_or(""),
                     from_base64(parts[3]).value_or("")};
-  // One with too many iterations to count must not be taken for a password.
+  // An iteration count that overflows still marks a verifier, or the text would be taken for a plain
+  // password.
   if (std::from_chars(parts[0].begin(), parts[0].end(), verifier.iterations).ec ==
       std::errc::result_out_of_range)
     verifier.iterations = INT32_MAX;

@@ -7,7 +7,7 @@
 // The arithmetic of SCRAM-SHA-256 (RFC 5802 and RFC 7677).
 namespace weir::scram {
 
-// These bound the time that the server spends on hashing one password.
+// Limits that bound the time spent on hashing one password.
 inline constexpr int kMostIterations = 100'000;
 inline constexpr size_t kMostPasswordBytes = 4096;
 
@@ -15,11 +15,12 @@ inline constexpr size_t kMostPasswordBytes = 4096;
 // server leaves them to its PasswordHasher.
 struct Verifier {
   static Verifier of_password(std::string_view password);
-  // One that no password fits, so that a stranger cannot tell which roles there are. `secret` fixes its salt.
+  // A verifier that no password fits, so that a stranger cannot tell which roles exist. `secret` keeps its
+  // salt the same from one attempt to the next.
   static Verifier decoy(std::string_view user, std::string_view secret);
   static std::optional<Verifier> parse(std::string_view text);
 
-  // As PostgreSQL stores it: SCRAM-SHA-256$iterations:salt$stored key:server key.
+  // The form that PostgreSQL stores: SCRAM-SHA-256$iterations:salt$stored key:server key.
   std::string text() const;
   bool fits(std::string_view password) const;
   bool accepts(std::string_view proof, std::string_view exchange) const;

@@ -7,10 +7,10 @@
 namespace weir {
 namespace {
 
-// Two rows that are this nearly as far ahead as each other agree on how fast their clock is.
+// Two rows agree on how fast their clock is if their leads over the server's clock differ by at most this.
 constexpr int64_t kAgreementMicros = kMicrosPerSecond;
 constexpr int64_t kLeapMicros = 300 * kMicrosPerSecond;
-// For so long after a row that was on time, a leap is not believed.
+// How long after an on-time row a leap of more than kLeapMicros is disbelieved.
 constexpr int64_t kDoubtMicros = 60 * kMicrosPerSecond;
 
 }  // namespace

@@ -11,8 +11,8 @@ namespace weir {
 // late.
 //
 // A row that is not ahead of the clock is believed. One that is ahead is believed only as far as the row
-// before it bears it out, which it does in a stream that is all stamped by a fast clock or in a zone ahead of
-// UTC. While other rows come on time, not even a run of such rows makes time leap.
+// before it confirms, as happens when a whole stream is stamped by a fast clock or in a zone ahead of UTC.
+// While other rows come on time, not even a run of such rows makes time leap.
 class CredibleTimes {
  public:
   static auto fields(auto& self) {
@@ -22,9 +22,10 @@ class CredibleTimes {
   CredibleTimes() = default;
   explicit CredibleTimes(Time newest) : newest_(newest) {}
 
-  // For rows that arrive at `now`: each one's time, an earlier one, or kNoTime. Null if all are believed.
+  // For each row that arrives at `now`, the time that may move the watermark: its own, an earlier one, or
+  // kNoTime. Returns null if every row's own time is believed.
   ColumnPtr take(const Column& times, int64_t now);
-  // Where the stream's time stood when its last row came, if that row's time was wrong.
+  // An estimate of the stream's true time when its last row came, for when that row's own was not believed.
   Time estimate() const;
 
  private:

@@ -65,7 +65,7 @@ std::vector<Fault> find_faults(const IntakeTarget& target, const Rows& rows,
   return faults;
 }
 
-// A row that has another fault takes no key.
+// Adds a fault for each row whose key is taken. A row that has another fault claims no key.
 void find_duplicates(const ObjectInfo& target, const TakenKeys& table, const Rows& rows,
                      std::vector<Fault>& faults) {
   Selection sound = row_range(0, rows.count);
@@ -76,7 +76,7 @@ void find_duplicates(const ObjectInfo& target, const TakenKeys& table, const Row
   std::ranges::sort(faults, {}, &Fault::row);
 }
 
-// A list with no entries stays so.
+// The entries of `by_row` at `rows`. An empty list stays empty.
 template <class T>
 std::vector<T> entries_at(const std::vector<T>& by_row, const Selection& rows) {
   std::vector<T> entries;

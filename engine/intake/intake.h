@@ -17,9 +17,10 @@ struct Refusal {
   RejectReason reason;
   SqlError error;
   std::string raw;
-  size_t rows_before;  // of those taken with it
+  size_t rows_before;  // how many accepted rows of its batch come before it
 };
 
+// A batch after its check: the rows that were accepted, and those that were refused.
 struct Screened {
   // Throws for the first refusal, if there is one.
   Rows all_or_nothing() &&;
@@ -32,7 +33,7 @@ struct Screened {
 
   Rows rows;
   std::vector<Refusal> refusals;  // in order
-  // As in Decoded.
+  // The entries of Decoded's `edits` and `origin_of_row` for the accepted rows.
   std::vector<TableEdit> edits;
   std::vector<size_t> origin_of_row;
 };
@@ -53,7 +54,8 @@ class Intake {
 
   // A change feed's rows need `table`, and must be applied to it before the next call.
   Screened screen(Decoded decoded, int64_t now, const TakenKeys* table = nullptr);
-  // For rows that are whole already, and have no lines.
+  // Throws for the first bad row. It is for rows that have all their columns and no line numbers, as INSERT's
+  // do.
   static void check(const IntakeTarget& target, const Rows& rows, int64_t now);
   static void check_time(const IntakeTarget& stream, const Value& time, int64_t now);
 
@@ -67,9 +69,10 @@ class Intake {
   PartialEdits partial_edits_;
 };
 
-// What a decoder is to read for `completion`.
+// The columns that a decoder must read for `completion`.
 std::vector<InputColumn> input_columns(const RowExpressions& completion);
-// The same for a connector, which also needs to know where each comes from and which make the primary key.
+// The input columns for a connector, which also needs each column's METADATA, and to know which are in the
+// primary key or required.
 std::vector<InputColumn> source_columns(const ObjectInfo& info, const RowExpressions& completion);
 
 // What it takes to make only some of an object's columns from those that its source gives.
@@ -80,7 +83,7 @@ struct PartialCompletion {
   std::vector<bool> needed;  // for each of the source's columns
 };
 
-// Takes `idle_timeout` and `max_future`.
+// Reads the options `idle_timeout` and `max_future`.
 StreamTime::Options read_time_options(OptionReader& options, const ObjectInfo& stream);
 
 SqlError duplicate_key(const ObjectInfo& table, const Rows& rows, RowIndex row);

@@ -21,7 +21,7 @@ class ValueSources {
  public:
   enum Part : uint8_t { kBatch, kTable, kDeleted };
 
-  // `parts` are by Part, and have the columns that `names` name.
+  // `parts` is indexed by Part, and each has the columns in `names`.
   ValueSources(std::vector<Rows> parts, const std::vector<std::string>& names, const ObjectInfo& info)
       : parts_(std::move(parts)), names_(names), info_(info), places_(names.size()) {}
 

@@ -8,18 +8,18 @@
 
 namespace weir {
 
-// A table as its writer sees it.
+// Looks up primary keys in a table, as the table's writer sees it.
 class TakenKeys {
  public:
   struct Found {
     Rows rows;
-    Selection which;  // for each, the given row that has its key
+    Selection which;  // for each found row, the given row that has its key
   };
 
   virtual ~TakenKeys() = default;
-  // The rows whose primary key is taken, in the table or by an earlier one of them.
+  // Those of `rows` whose primary key is in the table already, or in an earlier one of `rows`.
   virtual Selection find_duplicates(const Rows& rows) const = 0;
-  // The rows that have the primary keys of the given whole rows. Only a change feed's table is asked.
+  // The table's rows that have the primary keys of `rows`. Only the table of a change feed implements it.
   virtual Found find_by_key(const Rows& /*rows*/) const { WEIR_UNREACHABLE(); }
 };
 
@@ -33,9 +33,9 @@ class PartialEdits {
 
   static bool has_any(std::span<const TableEdit> edits);
 
-  // Fills in the values that `rows` leave out, each from the table as the edits before it leave that. `whole`
-  // are the same rows with all the table's columns, of which only the key is read. Returns the rows that
-  // cannot be applied.
+  // Fills in the values that `rows` leave out, each from the table as it stands after the edits before it.
+  // `whole` are the same rows with all the table's columns, of which only the key is read. Returns the rows
+  // that cannot be applied.
   RowErrors complete(Rows& rows, std::span<const TableEdit> edits, const Rows& whole, const ObjectInfo& info,
                      const TakenKeys& table);
 

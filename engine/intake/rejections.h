@@ -23,7 +23,8 @@ class Rejections {
   // By Definition::planned_at.
   using Counts = std::map<Position, uint64_t>;
 
-  // A stored query finds its rows again when the log is replayed, so it numbers them, from 1.
+  // A stored query rejects the same rows again when the log is replayed, so it numbers them, from 1, and
+  // repeats are dropped.
   struct Origin {
     Position query;
     uint64_t number;
@@ -32,15 +33,15 @@ class Rejections {
   void add(const std::string& object, RejectReason reason, std::string_view detail, std::string_view raw,
            Origin origin = {});
   bool empty() const { return rows_.empty(); }
-  // With how far they bring each query.
+  // Removes the waiting rows, and returns them with each query's count after them.
   std::pair<Rows, Counts> take();
-  // By object: its bad input and the rows that its destination has refused, for the caller to take away.
-  // A query counts its own.
+  // For each object, how many input rows were bad or were refused by its destination. The caller clears the
+  // counts. A query's failed rows are not among them, since the query counts those.
   std::map<std::string, int64_t>& error_counts() { return error_counts_; }
-  // It is shown like a rejected row, but is none.
+  // Adds a message to weir.rejected that is not about a row, and is not counted as one.
   void add_note(const std::string& object, std::string_view detail);
 
-  // So many of each query's rows are in the stream already.
+  // Notes how many of each query's rows weir.rejected holds already, so that they are not added again.
   void note_logged(const Counts& counts);
   const Counts& logged() const { return logged_; }
 
@@ -54,7 +55,7 @@ class Rejections {
   std::map<std::string, int64_t> error_counts_;
 };
 
-// Why the row was left out. `time` is the type of its query's times.
+// Says why a late row was left out. `time` is the type of its query's times.
 std::string lateness_text(const LateRow& late, Type time, const TimeZone& zone);
 // A row's first `columns` values, as a line of CSV.
 std::string row_text(const Rows& rows, size_t row, const TimeZone& zone, size_t columns = SIZE_MAX);

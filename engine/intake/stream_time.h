@@ -33,17 +33,17 @@ class StreamTime {
   // How far each of the next rows may move the watermark: `times` itself, unless some are ahead of the clock.
   ColumnPtr credible_times(const ColumnPtr& times, int64_t now) const;
 
-  // A step for each row, from position `first` on. `times` is the event time, if the stream has that.
-  // In a file, steps stand at the greatest time so far. `reached` says how far time has come with each row,
-  // where that is not the row's own time: it is ahead of the clock, or another partition is behind.
+  // Makes a step for each row, from position `first` on. `times` is the event time, if the stream has one.
+  // With `in_file`, steps stand at the greatest time so far. `reached`, if given, moves the watermark in
+  // place of each row's own time, which may be ahead of the clock or of another partition.
   Batch stamp(Rows rows, const Column* times, Position first, int64_t now, bool in_file = false,
               const Column* reached = nullptr);
-  // A heartbeat. The watermark never goes back.
+  // Makes the step of a heartbeat. The watermark never goes back.
   Step advance(Time to, Position position);
   Step end(Arrival cause);
   // A row or a heartbeat has come, so `idle_timeout` counts from `now`.
   void break_silence(int64_t now);
-  // While it is held, silence does not count.
+  // While the stream is held, its silence does not count towards `idle_timeout`.
   void set_held(bool is_held, int64_t now) {
     is_held_ = is_held;
     break_silence(now);
@@ -59,7 +59,7 @@ class StreamTime {
 
   Time watermark() const { return watermark_; }
   Time newest() const { return newest_; }
-  // A later time is bad input.
+  // The latest event time that `max_future` allows at `now`.
   Time latest_plausible(int64_t now) const { return saturating_add(now, options_.max_future_micros); }
 
  private:
@@ -77,7 +77,7 @@ class StreamTime {
   Time newest_ = kNoTime;
   CredibleTimes credible_;
   int64_t last_arrival_ = 0;
-  Time idle_watermark_ = kNoTime;  // where it goes when the stream falls idle
+  Time idle_watermark_ = kNoTime;  // where the watermark goes when the stream falls idle
 };
 
 // A round of one step in which an object gets no rows.
