@@ -9,15 +9,16 @@
 
 namespace weir::embedded {
 
-// What one feeder has made of some input. Its BIGINT columns have a value for each row.
+// The rows that one feeder has made of some input. `places`, `times`, `lags` and `shards` are BIGINT columns
+// with a value for each row.
 struct FeederBatch {
   FeederBatch gather(std::span<const RowIndex> selection) const;
 
   uint32_t feeder = 0;
   Rows rows;
-  ColumnPtr places;  // of the row that it came from, among the parcel's; they never go down
+  ColumnPtr places;  // the index of the input row within the parcel; never decreasing
   ColumnPtr times;
-  ColumnPtr lags;  // how far that is behind the newest credible time in the parcel up to there
+  ColumnPtr lags;  // how far the row's time is behind the parcel's newest credible time up to that row
   ColumnPtr shards;
 };
 
@@ -26,14 +27,14 @@ struct FeederBatch {
 // save.
 struct Parcel {
   void pack(uint64_t job, ByteWriter& out) const;
-  // Throws unless it was packed for that job.
+  // Throws unless the bytes were packed with the same fingerprint, `job`.
   static Parcel unpack(uint64_t job, std::string_view bytes);
 
   uint32_t stream = 0;
   uint32_t partition = 0;
-  uint64_t input_rows = 0;  // also those for other tasks, and those that no feeder passed on
+  uint64_t input_rows = 0;  // includes rows for other tasks, and rows that were filtered out
   Time newest = kNoTime;
-  Time watermark = kNoTime;  // after them
+  Time watermark = kNoTime;  // after the parcel's last input row
   bool ends_partition = false;
   std::vector<FeederBatch> batches;
 };
