@@ -1,1 +1,2 @@
-weir_library(planner FOLDERS binder catalog logical optimiser pg_catalog physical USES weir_parser)
+weir_library(planner FOLDERS binder catalog logical optimiser pg_catalog physical USES weir_parser
+             PRIVATE Boost::headers)

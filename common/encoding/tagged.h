@@ -14,10 +14,10 @@ namespace weir {
 using FieldTag = uint8_t;
 constexpr FieldTag kEndOfFields = 0;
 
-template <class T>
-void encode(ByteWriter& out, const T& value);
-template <class T>
-void decode(ByteReader& in, T& into);
+template <class T, class Writer>
+void encode(Writer& out, const T& value);
+template <class T, class Reader>
+void decode(Reader& in, T& into);
 
 namespace tagged {
 
@@ -31,8 +31,8 @@ void visit_fields(T& record, Field&& field) {
   }
 }
 
-template <size_t kIndex = 0, class... Alternatives>
-void decode_alternative(ByteReader& in, size_t index, std::variant<Alternatives...>& into) {
+template <size_t kIndex = 0, class Reader, class... Alternatives>
+void decode_alternative(Reader& in, size_t index, std::variant<Alternatives...>& into) {
   if constexpr (kIndex + 1 < sizeof...(Alternatives)) {
     if (index != kIndex) return decode_alternative<kIndex + 1>(in, index, into);
   }
@@ -40,13 +40,13 @@ void decode_alternative(ByteReader& in, size_t index, std::variant<Alternatives.
   decode(in, into.template emplace<kIndex>());
 }
 
-template <class T>
-void decode_fields(ByteReader& in, T& into) {
-  auto next = in.get<FieldTag>();
+template <class T, class Reader>
+void decode_fields(Reader& in, T& into) {
+  auto next = in.template get<FieldTag>();
   visit_fields(into, [&](FieldTag tag, auto& field) {
     if (tag != next) return;
     decode(in, field);
-    next = in.get<FieldTag>();
+    next = in.template get<FieldTag>();
   });
   in.require(next == kEndOfFields);
 }
@@ -54,10 +54,13 @@ void decode_fields(ByteReader& in, T& into) {
 }  // namespace tagged
 
 // A class with hidden members stores itself, by `void save(ByteWriter&) const` and `static T
-// load(ByteReader&)`.
-template <class T>
-void encode(ByteWriter& out, const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+// load(ByteReader&)`. A type that needs more than bytes, such as a pointer into a library, is stored by a
+// class derived from ByteWriter or ByteReader, which has `encode_special` or `decode_special` for it.
+template <class T, class Writer>
+void encode(Writer& out, const T& value) {
+  if constexpr (requires { out.encode_special(value); }) {
+    out.encode_special(value);
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
     out.put(value);
   } else if constexpr (std::is_same_v<T, std::string>) {
     out.put_string(value);
@@ -71,13 +74,13 @@ void encode(ByteWriter& out, const T& value) {
     out.put(value.has_value());
     if (value) encode(out, *value);
   } else if constexpr (requires { value.valueless_by_exception(); }) {
-    out.put<uint8_t>(value.index());
+    out.template put<uint8_t>(value.index());
     std::visit([&](const auto& alternative) { encode(out, alternative); }, value);
   } else if constexpr (requires { typename T::second_type; }) {
     encode(out, value.first);
     encode(out, value.second);
   } else if constexpr (requires { typename T::value_type; }) {
-    out.put<uint64_t>(value.size());
+    out.template put<uint64_t>(value.size());
     for (const typename T::value_type& element : value) encode(out, element);
   } else {
     if constexpr (!std::is_empty_v<T>) {
@@ -91,17 +94,19 @@ void encode(ByteWriter& out, const T& value) {
   }
 }
 
-template <class T>
-T decode(ByteReader& in) {
+template <class T, class Reader>
+T decode(Reader& in) {
   T value{};
   decode(in, value);
   return value;
 }
 
-template <class T>
-void decode(ByteReader& in, T& into) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-    into = in.get<T>();
+template <class T, class Reader>
+void decode(Reader& in, T& into) {
+  if constexpr (requires { in.decode_special(into); }) {
+    in.decode_special(into);
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+    into = in.template get<T>();
   } else if constexpr (std::is_same_v<T, std::string>) {
     into = in.get_string();
   } else if constexpr (std::is_same_v<T, Type>) {
@@ -111,9 +116,9 @@ void decode(ByteReader& in, T& into) {
   } else if constexpr (requires { T::load(in); }) {
     into = T::load(in);
   } else if constexpr (requires { into.has_value(); }) {
-    into = in.get<bool>() ? T(decode<typename T::value_type>(in)) : T();
+    into = in.template get<bool>() ? T(decode<typename T::value_type>(in)) : T();
   } else if constexpr (requires { into.valueless_by_exception(); }) {
-    tagged::decode_alternative(in, in.get<uint8_t>(), into);
+    tagged::decode_alternative(in, in.template get<uint8_t>(), into);
   } else if constexpr (requires { typename T::second_type; }) {
     decode(in, into.first);
     decode(in, into.second);
@@ -125,7 +130,7 @@ void decode(ByteReader& in, T& into) {
     for (size_t left = in.get_count(); left > 0; --left)
       into.insert(into.end(), decode<typename T::value_type>(in));
   } else if constexpr (std::is_empty_v<T>) {
-    in.require(in.get<FieldTag>() == kEndOfFields);
+    in.require(in.template get<FieldTag>() == kEndOfFields);
   } else {
     tagged::decode_fields(in, into);
   }

@@ -1,22 +1,14 @@
 #include "common/time/time_zone.h"
 
-#include <cctz/time_zone.h>
-
-#include <filesystem>
-#include <map>
+#include <cmath>
 
 #include "common/strings.h"
 #include "common/text/text_scanner.h"
 #include "common/time/datetime.h"
+#include "common/time/zone_rules.h"
 #include "common/types/decimal.h"
 
 namespace weir {
-
-struct TimeZone::Rules {
-  std::string name;
-  int64_t fixed_offset_micros = 0;
-  std::optional<cctz::time_zone> database_zone;
-};
 
 namespace {
 
@@ -34,25 +26,6 @@ constexpr Abbreviation kAbbreviations[] = {
     {"CDT", -5}, {"MST", -7}, {"MDT", -6},  {"PST", -8},  {"PDT", -7}, {"HST", -10},
 };
 
-// The tz database's names, by their lower-case spelling. A user's text only ever picks one of them.
-const std::map<std::string, std::string>& database_names() {
-  static const auto names = [] {
-    const std::filesystem::path root = "/usr/share/zoneinfo";
-    std::map<std::string, std::string> found;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
-      const std::string name = entry.path().lexically_relative(root);
-      // Tables, "localtime" and the leap-second variants start in lower case.
-      if (name[0] < 'a' && entry.is_regular_file()) found.emplace(ascii_lower(name), name);
-    }
-    return found;
-  }();
-  return names;
-}
-
-auto instant_of(int64_t utc) {
-  return cctz::time_point<cctz::seconds>(cctz::seconds(floor_div(utc, kMicrosPerSecond)));
-}
-
 [[noreturn]] void throw_unknown_zone(std::string_view name) {
   throw SqlError(sqlstate::kInvalidParameter, "time zone {} not recognized", quote_input(name))
       .with_hint("Use a name from the tz database, such as 'Europe/Berlin'.");
@@ -60,35 +33,53 @@ auto instant_of(int64_t utc) {
 
 }  // namespace
 
-TimeZone::TimeZone(Rules rules) : rules_(std::make_shared<const Rules>(std::move(rules))) {}
+TimeZone TimeZone::fixed(std::string name, int64_t offset_micros) {
+  TimeZone zone;
+  zone.rules_ = std::make_shared<const ZoneRules>(ZoneRules{std::move(name), offset_micros});
+  return zone;
+}
 
 TimeZone TimeZone::named(std::string_view name) {
-  if (!scan_number(name)) return from_specification(name);
+  if (!scan_number(name)) return TimeZone().from_specification(name);
   // A bare number is hours east of Greenwich.
   const double seconds = std::rint(decimal_to_double(parse_decimal(name)) * 3600);
   if (std::abs(seconds) * kMicrosPerSecond >= kOffsetLimitMicros) throw_unknown_zone(name);
-  Rules rules{"<", static_cast<int64_t>(seconds) * kMicrosPerSecond};
-  format_utc_offset(rules.fixed_offset_micros, rules.name);
-  rules.name += '>';
-  format_utc_offset(-rules.fixed_offset_micros, rules.name);
-  return TimeZone(std::move(rules));
+  const int64_t offset = static_cast<int64_t>(seconds) * kMicrosPerSecond;
+  std::string label = "<";
+  format_utc_offset(offset, label);
+  format_utc_offset(-offset, label += '>');
+  return fixed(std::move(label), offset);
 }
 
-TimeZone TimeZone::named_or_abbreviated(std::string_view name) {
+TimeZone TimeZone::carrying(std::optional<std::string_view> name) const {
+  TimeZone zone = *this;
+  if (!name) {
+    zone.others_ = installed_zones();
+  } else if (auto rules = installed_zone(ascii_lower(*name))) {
+    ZoneDatabase one;
+    one.zones.emplace(ascii_lower(*name), std::move(rules));
+    zone.others_ = std::make_shared<const ZoneDatabase>(std::move(one));
+  }
+  return zone;
+}
+
+TimeZone TimeZone::other(std::string_view name) const {
   for (const auto& [abbreviation, hours_east] : kAbbreviations) {
-    if (equals_ignoring_case(name, abbreviation)) {
-      return TimeZone({std::string(abbreviation), hours_east * kMicrosPerHour});
-    }
+    if (equals_ignoring_case(name, abbreviation))
+      return fixed(std::string(abbreviation), hours_east * kMicrosPerHour);
   }
   return from_specification(name);
 }
 
-TimeZone TimeZone::from_specification(std::string_view name) {
+TimeZone TimeZone::from_specification(std::string_view name) const {
   if (equals_ignoring_case(name, "UTC") || equals_ignoring_case(name, "Z")) return {};
-  if (const auto found = database_names().find(ascii_lower(name)); found != database_names().end()) {
-    cctz::time_zone zone;
-    if (cctz::load_time_zone(found->second, &zone)) return TimeZone({found->second, 0, zone});
+  TimeZone zone;
+  if (!others_) {
+    zone.rules_ = installed_zone(ascii_lower(name));
+  } else if (const auto found = others_->zones.find(ascii_lower(name)); found != others_->zones.end()) {
+    zone.rules_ = found->second;
   }
+  if (zone.rules_) return zone;
   // POSIX's form is a label and an offset west of Greenwich: GMT+02:00 is two hours behind UTC.
   TextScanner in(name);
   if (in.accept('<')) {
@@ -103,32 +94,29 @@ TimeZone TimeZone::from_specification(std::string_view name) {
   if (hours.digits().size() > 2) throw_unknown_zone(name);
   const std::optional<int64_t> west = parse_utc_offset(in.rest());
   if (!west) throw_unknown_zone(name);
-  return TimeZone({ascii_upper(name), -*west});
+  return fixed(ascii_upper(name), -*west);
 }
 
 std::string TimeZone::name() const { return rules_ ? rules_->name : "UTC"; }
 
 std::string TimeZone::abbreviation(int64_t utc) const {
   if (!rules_) return "UTC";
-  if (rules_->database_zone) return rules_->database_zone->lookup(instant_of(utc)).abbr;
+  if (!rules_->is_fixed()) return rules_->at_utc(floor_div(utc, kMicrosPerSecond)).abbreviation;
   std::string label(TextScanner(rules_->name).letters());
   if (label.empty()) format_utc_offset(rules_->fixed_offset_micros, label);
   return label;
 }
 
 int64_t TimeZone::offset_micros(int64_t utc) const {
-  if (!rules_->database_zone) return rules_->fixed_offset_micros;
-  return rules_->database_zone->lookup(instant_of(utc)).offset * kMicrosPerSecond;
+  if (rules_->is_fixed()) return rules_->fixed_offset_micros;
+  return rules_->at_utc(floor_div(utc, kMicrosPerSecond)).offset_seconds * kMicrosPerSecond;
 }
 
 int64_t TimeZone::to_utc(int64_t local) const {
   if (!rules_) return local;
-  if (!rules_->database_zone) return local - rules_->fixed_offset_micros;
-  const auto readings =
-      rules_->database_zone->lookup(cctz::civil_second() + floor_div(local, kMicrosPerSecond));
-  // The later reading takes a skipped time by the offset before the change, a repeated one by that after.
-  const int64_t seconds = std::max(readings.pre, readings.post).time_since_epoch().count();
-  return seconds * kMicrosPerSecond + floor_mod(local, kMicrosPerSecond);
+  if (rules_->is_fixed()) return local - rules_->fixed_offset_micros;
+  // A skipped time is read by the offset before the change, and a repeated one by the offset after it.
+  return local - rules_->at_local(floor_div(local, kMicrosPerSecond)).offset_seconds * kMicrosPerSecond;
 }
 
 std::optional<int64_t> parse_utc_offset(std::string_view text) {

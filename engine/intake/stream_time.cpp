@@ -61,7 +61,7 @@ int64_t StreamTime::when_clock_reaches(Time watermark) const {
   return saturating_add(idle_since(), std::max<int64_t>(saturating_add(watermark, -idle_watermark_), 0));
 }
 
-Batch rowless_round(const ObjectInfo& object, const Step& step) {
+Batch rowless_round(const RelationInfo& object, const Step& step) {
   return Batch::in_step(Rows::empty(all_types(object)), share(Timeline{step}));
 }
 

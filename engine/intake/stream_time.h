@@ -81,7 +81,7 @@ class StreamTime {
 };
 
 // A round of one step in which an object gets no rows.
-Batch rowless_round(const ObjectInfo& object, const Step& step);
+Batch rowless_round(const RelationInfo& object, const Step& step);
 
 // Rows with the hidden column `arrival_time` after their own.
 Rows with_arrival_time(Rows rows, int64_t now);

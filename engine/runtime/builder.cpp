@@ -10,6 +10,7 @@
 #include "engine/runtime/query.h"
 #include "executor/expressions/function_library.h"
 #include "parser/parser.h"
+#include "planner/physical/stored_plan.h"
 #include "planner/result.h"
 #include "storage/data_folder.h"
 #include "upgrade/rule_book.h"
@@ -56,7 +57,9 @@ class Planning {
   plan::Plan plan(const ast::Create& create, OptionReader& options) {
     plan::Plan plan = plan_definition(context, create, options);
     rules.finish(plan, functions_);
-    return plan;
+    plan::Plan loaded = load_plan(stored_plan(plan), functions_);
+    loaded.dependencies = std::move(plan.dependencies);
+    return loaded;
   }
 
  private:

@@ -65,7 +65,7 @@ class Database final : public Catalog {
   std::shared_ptr<const ObjectInfo> find(const std::string& name) const override;
   std::vector<std::string> names() const override;
   // Throws if it has been dropped since it was planned for.
-  ObjectPtr object_of(const ObjectInfo& info) const;
+  ObjectPtr object_of(const RelationInfo& info) const;
   // By name.
   const std::map<std::string, ObjectPtr>& objects() const { return objects_; }
   // Each after all that it needs, and none that is provisional.

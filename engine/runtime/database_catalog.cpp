@@ -16,7 +16,7 @@ namespace {
 
 using Outcome = entry::FinishQuery::Outcome;
 
-SqlError gone(const ObjectInfo& info, std::string_view how = "dropped") {
+SqlError gone(const RelationInfo& info, std::string_view how = "dropped") {
   return {sqlstate::kUndefinedTable, "{} \"{}\" has been {}", kind_name(info.kind), info.name, how};
 }
 
@@ -64,7 +64,7 @@ std::vector<std::string> Database::names() const {
   return names;
 }
 
-ObjectPtr Database::object_of(const ObjectInfo& info) const {
+ObjectPtr Database::object_of(const RelationInfo& info) const {
   const auto found = objects_.find(info.name);
   if (found == objects_.end() || found->second->info->id != info.id) throw gone(info);
   return found->second;

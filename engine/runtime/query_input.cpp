@@ -44,7 +44,7 @@ void QueryInput::deliver(const Segment& segment, RoundId round) {
   if (round <= query_.start_) return;
   pass_on_failing_row(round);
   const Batch& batch = segment.batch;
-  const ObjectInfo& known = *query_.plan_.inputs[index_].object;
+  const RelationInfo& known = *query_.plan_.inputs[index_].object;
   query_.count_input(round, batch.size());
   if (batch.rows.columns.size() != known.columns.size()) {
     query_.deliver(round, index_, batch.with_rows(in_shape_of(known, batch.rows)));

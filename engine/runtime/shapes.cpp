@@ -5,11 +5,13 @@
 namespace weir {
 namespace {
 
-bool ends_hidden(const ObjectInfo& object) { return !object.columns.empty() && object.columns.back().hidden; }
+bool ends_hidden(const RelationInfo& object) {
+  return !object.columns.empty() && object.columns.back().hidden;
+}
 
 }  // namespace
 
-Rows in_shape_of(const ObjectInfo& object, Rows rows) {
+Rows in_shape_of(const RelationInfo& object, Rows rows) {
   const size_t width = object.columns.size();
   if (rows.columns.size() == width) return rows;
   const size_t hidden = ends_hidden(object) ? 1 : 0;
@@ -23,7 +25,7 @@ Rows in_shape_of(const ObjectInfo& object, Rows rows) {
   return shaped;
 }
 
-ColumnFilter columns_for(const ObjectInfo& object, const std::vector<size_t>& ordinals) {
+ColumnFilter columns_for(const RelationInfo& object, const std::vector<size_t>& ordinals) {
   return
       [ordinals, has_hidden = ends_hidden(object), width = object.columns.size()](size_t column, size_t all) {
         return std::ranges::binary_search(ordinals, has_hidden && column + 1 == all ? width - 1 : column);

@@ -9,8 +9,8 @@
 namespace weir {
 
 // With NULLs in the columns that they lack, and without those that the reader does not know.
-Rows in_shape_of(const ObjectInfo& object, Rows rows);
+Rows in_shape_of(const RelationInfo& object, Rows rows);
 // Which of such rows' columns become the object's at these ordinals.
-ColumnFilter columns_for(const ObjectInfo& object, const std::vector<size_t>& ordinals);
+ColumnFilter columns_for(const RelationInfo& object, const std::vector<size_t>& ordinals);
 
 }  // namespace weir

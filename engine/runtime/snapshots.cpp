@@ -37,7 +37,7 @@ class ShapingReader final : public HistoryReader {
   }
 
  private:
-  std::shared_ptr<const ObjectInfo> object_;
+  std::shared_ptr<const RelationInfo> object_;
   std::vector<size_t> ordinals_;
   std::unique_ptr<HistoryReader> reader_;
 };
@@ -65,7 +65,7 @@ void refuse_aggregate_of_cut_history(Database& database, const Object& stream,
     if (need.input != request.index || !need.is_aggregated ||
         is_retained(need, request.plan, stream, present))
       continue;
-    const ObjectInfo& info = *stream.info;
+    const RelationInfo& info = *stream.info;
     throw SqlError(sqlstate::kNotInPrerequisiteState,
                    "the history of \"{}\" is incomplete, so an aggregate of it would be wrong: {}", info.name,
                    beginning_of(info, history))
@@ -93,7 +93,7 @@ void check_is_readable(const Object& object, bool is_followed, std::vector<Notic
 }
 
 Snapshot take_snapshot(Database& database, const ObjectPtr& object, const SnapshotRequest& request) {
-  const ObjectInfo& info = *request.input().object;
+  const RelationInfo& info = *request.input().object;
   Snapshot snapshot;
   const auto add_last_step = [&](Position position, Time watermark, bool has_ended) {
     const Step step = (has_ended ? Step::end : Step::progress)(Arrival::logged(position), watermark);
@@ -119,7 +119,7 @@ Snapshot take_snapshot(Database& database, const ObjectPtr& object, const Snapsh
   return snapshot;
 }
 
-std::string beginning_of(const ObjectInfo& object, const History& history) {
+std::string beginning_of(const RelationInfo& object, const History& history) {
   std::string begins = "none is left";
   if (const std::optional<Segment> first = history.segment_with(history.trimmed_steps() + 1)) {
     const Time time = (*first->batch.timeline)[first->batch.step_of(0)].time;
@@ -129,7 +129,7 @@ std::string beginning_of(const ObjectInfo& object, const History& history) {
   return begins;
 }
 
-Notice trimmed_history_notice(const ObjectInfo& object, const History& history) {
+Notice trimmed_history_notice(const RelationInfo& object, const History& history) {
   return Notice(sqlstate::kNotice, "the history of \"{}\" has been trimmed: {}", object.name,
                 beginning_of(object, history))
       .with_hint("The options retention and retention_bytes say how much is kept.");

@@ -36,8 +36,8 @@ void check_is_readable(const Object& object, bool is_followed, std::vector<Notic
 Snapshot take_snapshot(Database& database, const ObjectPtr& object, const SnapshotRequest& request);
 
 // Such as "it begins after position 7, at time 12".
-std::string beginning_of(const ObjectInfo& object, const History& history);
+std::string beginning_of(const RelationInfo& object, const History& history);
 // Says where a history that has been trimmed begins.
-Notice trimmed_history_notice(const ObjectInfo& object, const History& history);
+Notice trimmed_history_notice(const RelationInfo& object, const History& history);
 
 }  // namespace weir

@@ -96,11 +96,11 @@ Job<> let_prompt_queries_catch_up(Execution& execution) {
 }
 
 Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan) {
-  const auto reads = [&](bool (*test)(const ObjectInfo&)) {
+  const auto reads = [&](bool (*test)(const RelationInfo&)) {
     return std::ranges::any_of(plan.inputs, [&](const plan::Input& input) { return test(*input.object); });
   };
-  const bool reads_system = reads([](const ObjectInfo& object) { return object.is_system; });
-  if (reads_system || reads([](const ObjectInfo& object) { return !object.is_base(); }))
+  const bool reads_system = reads([](const RelationInfo& object) { return object.is_system; });
+  if (reads_system || reads([](const RelationInfo& object) { return !object.is_base(); }))
     execution.session.commit_implicit_writes();
   if (reads_system) {
     // What it says of a view's counters is to agree with what it reads of the view.

@@ -59,7 +59,7 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const p
     return std::make_unique<IntervalJoin>(context, node);
   if (node.as<plan::Join>()) return std::make_unique<Join>(context, node);
   if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context, false);
-  if (node.as<plan::Tally>()) return std::make_unique<Tally>(context, node);
+  if (node.as<plan::SetOperation>()) return std::make_unique<Tally>(context, node);
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
   if (node.as<plan::ClosingWindow>() && HoppingAggregate::can_run(node))
     return std::make_unique<HoppingAggregate>(context, node);

@@ -14,7 +14,7 @@ struct Lineage {
 
 Lineage trace_lineage(const plan::Node& node, const plan::Plan& plan, std::set<const plan::Node*>& found) {
   if (const auto* scan = node.as<plan::Scan>()) {
-    const ObjectInfo& object = *plan.inputs[scan->input].object;
+    const RelationInfo& object = *plan.inputs[scan->input].object;
     if (object.is_stream || object.time.origin != TimeDomain::Origin::Commits) return {.has_stream = true};
     return {.has_table = true, .table_columns = plan::ids_of(node.columns)};
   }

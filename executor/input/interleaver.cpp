@@ -13,7 +13,7 @@ Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
   }
   if (inputs.size() != 1) return;
   // A connector may hold the watermark further back, and a row that is ahead of the clock may not move it.
-  const ObjectInfo& only = *inputs[0].object;
+  const RelationInfo& only = *inputs[0].object;
   if (only.is_base() && !only.has_connector && !(only.time_column && only.time.type.is_timestamp()))
     most_lead_ = only.watermark_delay;
 }

@@ -52,7 +52,8 @@ struct Aggregate::Script {
 
 Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Columns& input) {
   const std::vector<size_t> args = plan::indexes_of(input, call.args);
-  const Type type = call.merges_states_of.value_or(args.empty() ? Type() : input[args[0]].type);
+  const std::vector<Type> types = call.merges_states_of.value_or(plan::types_at(input, args));
+  const Type type = types.empty() ? Type() : types[0];
   Accumulators::Call located = call_of(*call.function, type, call.settings);
   located.merges_states = call.merges_states_of.has_value();
   located.args = args;

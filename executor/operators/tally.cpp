@@ -5,11 +5,11 @@
 
 namespace weir {
 
-using TallyKind = plan::Tally::Kind;
+using TallyKind = plan::SetOperation::Kind;
 
 Tally::Tally(QueryContext& context, const plan::Node& node)
     : BatchOperator(context),
-      tally_(*node.as<plan::Tally>()),
+      tally_(*node.as<plan::SetOperation>()),
       in_windows_(node.properties.in_windows),
       tallies_(plan::types_of(node.columns)) {}
 

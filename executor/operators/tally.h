@@ -21,7 +21,7 @@ class Tally final : public BatchOperator {
   void consume(Batch batch) override;
   int64_t copies(Slot slot);
 
-  plan::Tally tally_;
+  plan::SetOperation tally_;
   bool in_windows_;
   Tallies tallies_;
   std::vector<Slot> in_this_round_;

@@ -24,7 +24,7 @@ void for_each_scan(const Node& node, bool drives_output, const Visit& visit) {
 }
 
 // A query's time is that of its streams; with none, of its views over streams; with none, the server's clock.
-int claim_on_time(const ObjectInfo& object) {
+int claim_on_time(const RelationInfo& object) {
   if (object.is_stream) return 2;
   return object.time.origin == TimeDomain::Origin::Commits ? 0 : 1;
 }
@@ -82,7 +82,7 @@ std::vector<size_t> Binder::timing_inputs(const Node& node) const {
 std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId column) const {
   const size_t place = plan::index_of(node.columns, column);
   if (const auto* scan = node.as<plan::Scan>()) {
-    const ObjectInfo& object = *inputs_[scan->input].object;
+    const RelationInfo& object = *inputs_[scan->input].object;
     const bool is_arrival =
         object.is_base() && object.time_column && object.columns[scan->ordinals[place]].hidden;
     return is_arrival ? std::optional(scan->input) : std::nullopt;
@@ -102,10 +102,10 @@ std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId col
 TimeDomain Binder::time_of(const Node& node, bool must_agree) const {
   const std::vector<size_t> inputs = timing_inputs(node);
   if (inputs.empty()) return {};
-  const ObjectInfo& first = *inputs_[inputs[0]].object;
+  const RelationInfo& first = *inputs_[inputs[0]].object;
   TimeDomain time = first.time;
   for (const size_t input : inputs) {
-    const ObjectInfo& other = *inputs_[input].object;
+    const RelationInfo& other = *inputs_[input].object;
     time.origin = std::max(time.origin, other.time.origin);
     if (const std::optional<Type> common = common_type(time.type, other.time.type)) {
       time.type = *common;
@@ -134,6 +134,7 @@ plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {
   for (plan::AggregateCall* call : plan::calls_that_need_spellings(root))
     call->remembers_spelling = context.follows(Rule::DistinctSpelling);
   root.columns = result;
+  plan::number_operators(root);
 
   const bool uses_time = is_ordered || state_ttl || root.any(waits_for_time);
   const TimeDomain time = time_of(root, uses_time || (!is_one_shot && root.properties.is_stream));

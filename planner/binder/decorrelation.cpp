@@ -76,7 +76,9 @@ class Decorrelator {
 
   Node push_through(plan::Filter& /*filter*/, Node& node, const Columns& keys) { return pass_on(node, keys); }
   Node push_through(plan::Expand& /*expand*/, Node& node, const Columns& keys) { return pass_on(node, keys); }
-  Node push_through(plan::Tally& /*tally*/, Node& node, const Columns& keys) { return pass_on(node, keys); }
+  Node push_through(plan::SetOperation& /*operation*/, Node& node, const Columns& keys) {
+    return pass_on(node, keys);
+  }
 
   Node push_through(plan::Project& project, Node& node, const Columns& keys) {
     for (auto key = keys.rbegin(); key != keys.rend(); ++key)

@@ -196,7 +196,7 @@ Node Binder::bind_set_operation(const ast::SetOperation& operation, const Scope*
   for (Node& side : sides) side = convert(std::move(side), result);
   if (operation.kind == Kind::Union) {
     Node all = Node::make(plan::Union{}, std::move(sides), result);
-    return operation.all ? std::move(all) : Node::over(std::move(all), plan::Tally{});
+    return operation.all ? std::move(all) : Node::over(std::move(all), plan::SetOperation{});
   }
 
   for (const bool is_right : {false, true}) {
@@ -206,10 +206,10 @@ Node Binder::bind_set_operation(const ast::SetOperation& operation, const Scope*
   }
   plan::Columns tagged = result;
   tagged.push_back(columns.make(TypeId::Boolean, "is_right"));
-  const auto kind =
-      operation.kind == Kind::Intersect ? plan::Tally::Kind::Intersect : plan::Tally::Kind::Except;
-  return Node::over(Node::make(plan::Union{}, std::move(sides), tagged), plan::Tally{kind, operation.all},
-                    result);
+  const auto kind = operation.kind == Kind::Intersect ? plan::SetOperation::Kind::Intersect
+                                                      : plan::SetOperation::Kind::Except;
+  return Node::over(Node::make(plan::Union{}, std::move(sides), tagged),
+                    plan::SetOperation{kind, operation.all}, result);
 }
 
 Node Binder::convert(Node node, const plan::Columns& to) {

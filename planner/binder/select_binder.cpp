@@ -136,7 +136,7 @@ Node SelectBinder::bind(QueryRole role) {
   for (size_t i = 0; i < sorted.size(); ++i) {
     order.push_back({columns[sorted[i]].id, query_.order_by[i].descending, query_.order_by[i].nulls_first});
   }
-  if (select_.distinct) from_.node = Node::over(std::move(from_.node), plan::Tally{});
+  if (select_.distinct) from_.node = Node::over(std::move(from_.node), plan::SetOperation{});
   if (!distinct_on.empty()) {
     plan::TopN first{.partition = window_keys, .order = order, .limit = 1};
     for (const size_t output : distinct_on) first.partition.push_back(columns[output].id);

@@ -58,7 +58,7 @@ Node domain_of(Binder& binder, Node rows, const Subquery& subquery) {
   rows = plan::project(std::move(rows), std::move(values), std::move(columns));
   if (rows.properties.is_stream && (binder.mode == QueryMode::Continuous || plan::slides(subquery.relation)))
     rows = Node::over(std::move(rows), plan::Window{plan::Window::Kind::LastStep});
-  return Node::over(std::move(rows), plan::Tally{});
+  return Node::over(std::move(rows), plan::SetOperation{});
 }
 
 }  // namespace
@@ -201,7 +201,7 @@ Expr ExpressionBinder::bind_in_subquery(const ast::Expr& expr) {
   Node keys =
       Node::over(std::move(rows), plan::Project{{std::exchange(equality.args[1], Expr::of(key))}}, {key});
   subqueries.push_back(
-      {Node::over(std::move(keys), plan::Tally{}), {std::move(equality)}, subquery.correlations});
+      {Node::over(std::move(keys), plan::SetOperation{}), {std::move(equality)}, subquery.correlations});
 
   const Expr is_missing = build_.call("is_null", Expr::of(key));
   return build_.choose({build_.call("not", is_missing), truth(true), is_unknown,

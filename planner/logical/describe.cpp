@@ -18,7 +18,7 @@ class Describer {
   Describer(const Node& node, const Plan& plan) : node_(node), plan_(plan) {}
 
   std::string operator()(const Scan& scan) const {
-    const ObjectInfo& object = *plan_.inputs[scan.input].object;
+    const RelationInfo& object = *plan_.inputs[scan.input].object;
     return fmt::format("Scan {} {} ({}){}", kind_name(object.kind), object.name, names_of(node_.columns),
                        plan_.inputs[scan.input].key ? " by primary key" : "");
   }
@@ -110,9 +110,11 @@ class Describer {
 
   std::string operator()(const Union& /*all*/) const { return "Union all"; }
 
-  std::string operator()(const Tally& tally) const {
+  std::string operator()(const Shared& /*shared*/) const { return "Shared subplan"; }
+
+  std::string operator()(const SetOperation& operation) const {
     constexpr std::string_view kKinds[] = {"Distinct", "Intersect", "Except"};
-    return fmt::format("{}{}", kKinds[static_cast<size_t>(tally.kind)], tally.all ? " all" : "");
+    return fmt::format("{}{}", kKinds[static_cast<size_t>(operation.kind)], operation.all ? " all" : "");
   }
 
   std::string operator()(const TopN& top) const {

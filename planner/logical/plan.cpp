@@ -57,8 +57,9 @@ void derive(const Union& /*all*/, const Node& /*node*/, Properties& out) {
   out.one_row_a_step = out.at_most_one_row = false;
 }
 
-void derive(const Tally& tally, const Node& node, Properties& out) {
-  const bool retracts = out.retracts || tally.kind == Tally::Kind::Except || node.input().as<Expire>();
+void derive(const SetOperation& operation, const Node& node, Properties& out) {
+  const bool retracts =
+      out.retracts || operation.kind == SetOperation::Kind::Except || node.input().as<Expire>();
   out = {.retracts = retracts, .has_transients = retracts, .is_static = out.is_static};
 }
 
@@ -94,6 +95,8 @@ void derive(const Net& net, const Node& /*node*/, Properties& out) {
   out.retracts &= !net.final_only && !out.is_static;
   out.has_transients = false;
 }
+
+void derive(const Shared& shared, const Node& /*node*/, Properties& out) { out = shared.subplan->properties; }
 
 // The others keep their input's.
 template <class Operation>
@@ -241,6 +244,15 @@ Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions) 
                          std::move(conditions),
                          interval},
                     std::move(inputs), std::move(columns));
+}
+
+void number_operators(Node& root) {
+  OperatorId last = 0;
+  const auto number = [&](const auto& self, Node& node) -> void {
+    for (Node& input : node.inputs) self(self, input);
+    node.id = ++last;
+  };
+  number(number, root);
 }
 
 std::vector<Type> Input::types() const {

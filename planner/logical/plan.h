@@ -91,8 +91,9 @@ struct AggregateCall {
   std::optional<ColumnId> filter;
   bool distinct = false;
   std::vector<Expr> settings;  // the constants of a sketch
-  // In a second stage its one argument holds the states that the first has saved, of values of this type.
-  std::optional<Type> merges_states_of;
+  // In a second stage its one argument holds the states that the first has saved, of calls whose arguments
+  // had these types.
+  std::optional<std::vector<Type>> merges_states_of;
   // With DISTINCT, where 1.0 may be added and 1.00 be the last copy to leave: 1.0 is what is taken back.
   bool remembers_spelling = false;
 };
@@ -163,7 +164,7 @@ struct Union {};
 
 // Gives each distinct row some number of times, which follows from how often it has come.
 // For Intersect and Except, the input has one more column, last, that is true for the right side's rows.
-struct Tally {
+struct SetOperation {
   enum class Kind : uint8_t { Distinct, Intersect, Except };
 
   Kind kind = Kind::Distinct;
@@ -282,6 +283,15 @@ struct Net {
   bool final_only = false;
 };
 
+struct Node;
+
+// One use of a subplan that a logical plan has once and uses several times. The node has no inputs, and its
+// columns are the subplan's, with `shift` added to every id. A finished plan has a copy for each use instead.
+struct Shared {
+  std::shared_ptr<const Node> subplan;
+  ColumnId shift = 0;
+};
+
 // What is known of a node's output. These choose the cheap way to run the nodes above it.
 struct Properties {
   bool is_stream = false;
@@ -295,9 +305,12 @@ struct Properties {
   TimeOffsets time_offsets;
 };
 
-using Operation =
-    std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join, Union, Tally,
-                 TopN, Over, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net, Pattern, Sample>;
+using Operation = std::variant<Scan, Values, Filter, Project, Expand, Window, ClosingWindow, Aggregate, Join,
+                               Union, SetOperation, TopN, Over, Sort, Limit, ToStream, Snapshots, Hold,
+                               Retime, Expire, Net, Pattern, Sample, Shared>;
+
+// Names an operator within its plan for as long as the plan is stored. Its state is saved under it.
+using OperatorId = uint32_t;
 
 struct Node {
   // Works out the properties from the inputs'.
@@ -330,6 +343,9 @@ struct Node {
   size_t depth = 1;
   // Only while binding: the ORDER BY of the view or subquery whose rows these are.
   std::vector<SortKey> declared_order;
+  // Only while binding: which WITH query these rows are, from 1.
+  uint32_t common_table = 0;
+  OperatorId id = 0;  // from 1 in a finished plan
 };
 
 // The input's rows that meet all the predicates.
@@ -356,7 +372,7 @@ struct Input {
   // Those of the needed columns.
   std::vector<Type> types() const;
 
-  std::shared_ptr<const ObjectInfo> object;
+  std::shared_ptr<const RelationInfo> object;
   std::vector<size_t> ordinals;  // the columns that it needs, in order
   std::optional<Rows>
       key;  // a whole row, if a one-shot query needs only the table's row with its primary key
@@ -374,9 +390,13 @@ struct Plan {
   bool is_ordered = false;
   bool uses_time = false;  // something in it can fall due
   TimeDomain time;
-  std::vector<std::shared_ptr<const ObjectInfo>> dependencies;  // the inputs, and the views that it names
+  // The inputs, and the views and functions that it names. They are for CREATE, and are not stored.
+  std::vector<std::shared_ptr<const ObjectInfo>> dependencies;
   std::vector<Type> result_types;  // only if they are not those of the root's columns
 };
+
+// Gives every node its id, inputs first.
+void number_operators(Node& root);
 
 // One for each operator whose state can grow without bound.
 std::vector<Notice> unbounded_state_notices(const Plan& plan);

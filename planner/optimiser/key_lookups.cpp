@@ -25,7 +25,7 @@ std::optional<Value> constant_for(const Column& column, const std::vector<Expr>&
   return std::nullopt;
 }
 
-std::optional<Rows> key_of(const Filter& filter, const Node& scan, const ObjectInfo& table) {
+std::optional<Rows> key_of(const Filter& filter, const Node& scan, const RelationInfo& table) {
   if (table.primary_key.empty()) return std::nullopt;
   const std::vector<Expr> predicates = conjuncts_of(filter.predicate);
   const std::vector<size_t>& ordinals = scan.as<Scan>()->ordinals;

@@ -19,7 +19,7 @@ std::optional<std::vector<ColumnId>> lasting_keys(const Node& node) {
   if (const auto* aggregate = node.as<Aggregate>()) keys = aggregate->keys;
   if (const auto* window = node.as<Window>()) keys = window->partition;
   if (const auto* top = node.as<TopN>()) keys = top->partition;
-  if (node.as<Tally>()) std::ranges::transform(node.columns, std::back_inserter(keys), &Column::id);
+  if (node.as<SetOperation>()) std::ranges::transform(node.columns, std::back_inserter(keys), &Column::id);
   if (const auto* window = node.as<ClosingWindow>(); window && window->kind == ClosingWindow::Kind::Count)
     keys = window->partition;
   if (const auto* over = node.as<Over>()) {

@@ -25,6 +25,7 @@ Plan plan_of(Node root, const Plan& whole) {
   Plan part{.root = root.properties.retracts ? Node::over(std::move(root), Net{}) : std::move(root),
             .time = whole.time};
   renumber_inputs(part.root, whole, part.inputs);
+  number_operators(part.root);
   return part;
 }
 
@@ -44,6 +45,7 @@ class Cutter {
   Distribution cut() && {
     Plan& body = result_.body;
     body.root = cut(plan_.root);
+    number_operators(body.root);
     body.is_ordered = plan_.is_ordered;
     body.uses_time = plan_.uses_time;
     body.time = plan_.time;
@@ -71,7 +73,7 @@ class Cutter {
     ColumnId id = greatest_id(plan_.root);
     Columns sent;
     for (AggregateCall& call : calls) {
-      call.merges_states_of = call.args.empty() ? Type() : input[index_of(input, call.args[0])].type;
+      call.merges_states_of = types_at(input, indexes_of(input, call.args));
       sent.push_back({++id, TypeId::Bytea, "state of " + call.function->name});
       call.args = {id};
       call.filter.reset();
@@ -86,17 +88,17 @@ class Cutter {
     Feeder& feeder = result_.feeders.emplace_back(Feeder{plan_of(node, plan_), is_fixed(node)});
     if (const auto found = keys_.find(&node); found != keys_.end()) feeder.key = found->second;
 
-    ObjectInfo object{{.name = fmt::format("feeder {}", result_.feeders.size()),
-                       .kind = feeder.is_fixed ? ObjectKind::Table : ObjectKind::Stream,
-                       .has_connector = true,
-                       .is_stream = !feeder.is_fixed,
-                       .time = plan_.time}};
+    RelationInfo object{.name = fmt::format("feeder {}", result_.feeders.size()),
+                        .kind = feeder.is_fixed ? ObjectKind::Table : ObjectKind::Stream,
+                        .has_connector = true,
+                        .is_stream = !feeder.is_fixed,
+                        .time = plan_.time};
     for (const Column& column : sent) object.columns.push_back({column.name, column.type});
     Scan scan{.input = result_.body.inputs.size(),
               .ordinals = std::vector<size_t>(sent.size()),
               .is_stream = object.is_stream};
     std::iota(scan.ordinals.begin(), scan.ordinals.end(), 0);
-    result_.body.inputs.push_back({.object = std::make_shared<const ObjectInfo>(std::move(object)),
+    result_.body.inputs.push_back({.object = std::make_shared<const RelationInfo>(std::move(object)),
                                    .ordinals = scan.ordinals,
                                    .shown_columns = sent.size(),
                                    .sets_time = scan.is_stream});

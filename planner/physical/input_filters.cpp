@@ -94,7 +94,7 @@ HistoryBounds find_history_bounds(const Plan& plan, size_t input) {
 
 std::optional<EqualityFilter> find_equality_filter(const Plan& plan) {
   if (plan.inputs.size() != 1 || plan.root.any(heeds_every_step)) return std::nullopt;
-  const ObjectInfo& stream = *plan.inputs[0].object;
+  const RelationInfo& stream = *plan.inputs[0].object;
   // On event time, an ordered query counts every late row, and any row may be the one that a window slides
   // by.
   if (!stream.is_stream || !stream.is_base() || (plan.is_ordered && stream.time_column)) return std::nullopt;

@@ -20,7 +20,7 @@ std::vector<ColumnId> key_of_only_input(const Node& node) {
   if (const auto* over = node.as<Over>()) return over->partition;
   if (const auto* expire = node.as<Expire>()) return expire->keys;
   std::vector<ColumnId> all;
-  if (node.as<Tally>() || node.as<Net>()) {
+  if (node.as<SetOperation>() || node.as<Net>()) {
     for (size_t c = 0; c < node.columns.size(); ++c) all.push_back(node.input().columns[c].id);
   }
   return all;
@@ -63,6 +63,16 @@ bool Partitioning::keeps_together(const std::vector<ColumnId>& columns) const {
   return !key_.empty() && std::ranges::all_of(key_, [&](const ColumnSet& names) {
     return std::ranges::any_of(columns, [&](ColumnId column) { return names.contains(column); });
   });
+}
+
+std::vector<size_t> Partitioning::places_in(const std::vector<ColumnId>& columns) const {
+  std::vector<size_t> places;
+  for (const ColumnSet& names : key_) {
+    const auto found = std::ranges::find_if(columns, [&](ColumnId column) { return names.contains(column); });
+    WEIR_ASSERT(found != columns.end());
+    places.push_back(found - columns.begin());
+  }
+  return places;
 }
 
 Partitioning Partitioning::above(const Node& node) const {

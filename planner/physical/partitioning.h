@@ -18,13 +18,16 @@ bool needs_input_order(const Node& node, bool order_is_needed);
 // The columns by whose values rows have been spread over copies of a node.
 class Partitioning {
  public:
-  // Not by any.
+  // Rows that have not been spread by any column.
   Partitioning() = default;
   explicit Partitioning(const std::vector<ColumnId>& key);
 
   // Whether rows that agree in these columns are together.
   bool keeps_together(const std::vector<ColumnId>& columns) const;
-  // That of a node's output, if this is its first input's.
+  // For each part of the key, the place of the first of `columns` that names it. They must keep rows
+  // together.
+  std::vector<size_t> places_in(const std::vector<ColumnId>& columns) const;
+  // The partitioning of a node's output, if this is that of its first input.
   Partitioning above(const Node& node) const;
 
  private:

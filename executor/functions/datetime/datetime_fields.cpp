@@ -155,10 +155,11 @@ void add_date_trunc(Registry& registry) {
                    return truncate(field(name), value, type, context.zone);
                  });
   }
-  DecodedArgument<TimeZone::named_or_abbreviated> zone;
+  ZoneArgument zone;
   registry.add("date_trunc", {kText, kTimestampTz, kText}, kTimestampTz,
-               [field, zone](std::string_view name, int64_t value, std::string_view zone_name) mutable {
-                 return truncate(field(name), value, kTimestampTz, zone(zone_name));
+               [field, zone](StepContext& context, std::string_view name, int64_t value,
+                             std::string_view zone_name) mutable {
+                 return truncate(field(name), value, kTimestampTz, zone(context.zone, zone_name));
                });
   registry.add(
       "date_trunc", {kText, kInterval}, kInterval,

@@ -28,6 +28,22 @@ class DecodedArgument {
   std::optional<decltype(kDecode(""))> value_;
 };
 
+// The zone that an argument names, by the rules that the call carries. It is looked up when the name changes.
+class ZoneArgument {
+ public:
+  const TimeZone& operator()(const TimeZone& of_call, std::string_view name) {
+    if (name_ != name) {
+      zone_ = of_call.other(name);
+      name_ = name;
+    }
+    return zone_;
+  }
+
+ private:
+  std::optional<std::string> name_;
+  TimeZone zone_;
+};
+
 // A DATE, TIMESTAMP or TIMESTAMPTZ as a wall clock shows it.
 struct WallTime {
   WallTime(int64_t value, TypeId type, const TimeZone& zone) : local(value) {

@@ -54,14 +54,14 @@ int64_t zone_offset(const Interval& offset) {
 
 // timezone(zone, x) is x AT TIME ZONE zone.
 void add_zone_conversions(Registry& registry) {
-  DecodedArgument<TimeZone::named_or_abbreviated> zone;
+  ZoneArgument zone;
   registry.add("timezone", {kText, kTimestampTz}, kTimestamp,
-               [zone](std::string_view name, int64_t utc) mutable {
-                 return checked_timestamp(zone(name).to_local(utc));
+               [zone](StepContext& context, std::string_view name, int64_t utc) mutable {
+                 return checked_timestamp(zone(context.zone, name).to_local(utc));
                });
   registry.add("timezone", {kText, kTimestamp}, kTimestampTz,
-               [zone](std::string_view name, int64_t local) mutable {
-                 return checked_timestamp(zone(name).to_utc(local));
+               [zone](StepContext& context, std::string_view name, int64_t local) mutable {
+                 return checked_timestamp(zone(context.zone, name).to_utc(local));
                });
   registry.add("timezone", {kInterval, kTimestampTz}, kTimestamp, [](const Interval& offset, int64_t utc) {
     return checked_timestamp(Int128{utc} + zone_offset(offset));
