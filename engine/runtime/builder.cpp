@@ -10,6 +10,7 @@
 #include "engine/sessions/database.h"
 #include "executor/expressions/function_library.h"
 #include "parser/parser.h"
+#include "planner/physical/stored_plan.h"
 #include "planner/result.h"
 #include "storage/data_folder.h"
 #include "upgrade/rule_book.h"
@@ -56,7 +57,9 @@ class Planning {
   plan::Plan plan(const ast::Create& create, OptionReader& options) {
     plan::Plan plan = plan_definition(context, create, options);
     rules.finish(plan, functions_);
-    return plan;
+    plan::Plan loaded = load_plan(stored_plan(plan), functions_);
+    loaded.dependencies = std::move(plan.dependencies);
+    return loaded;
   }
 
  private:
@@ -103,9 +106,8 @@ class Builder {
       object->options = create.options;
       apply_options(database_, *object);
       return object;
-    } catch (SqlError& error) {
+    } catch (const SqlError&) {
       secrets_.require_set();
-      error = secrets_.hide(std::move(error));
       throw;
     }
   }
@@ -184,7 +186,7 @@ class Builder {
 
   void add_sink(Object& sink, const std::string& connector, OptionReader& options) {
     if (sink.channel) {
-      Destination destination = destination_for(database_, sink, connector, options, !creator_);
+      Destination destination = destination_for(database_, sink, connector, options, secrets_, !creator_);
       if (creator_) require_distinct_names(sink.info->schema(), destination.shape.has_diffs);
       sink.delivery = std::make_unique<Delivery>(database_, sink, std::move(destination));
     } else if (connector == "stdout") {
