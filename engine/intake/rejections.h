@@ -21,7 +21,8 @@ class Rejections {
 
   using Counts = std::map<QueryId, uint64_t>;
 
-  // A stored query finds its rows again when the log is replayed, so it numbers them, from 1.
+  // A stored query rejects the same rows again when the log is replayed, so it numbers them, from 1, and
+  // repeats are dropped.
   struct Origin {
     QueryId query;
     uint64_t number;
@@ -33,14 +34,14 @@ class Rejections {
   // An object's bad input, or a row that its destination has refused.
   void add(const RelationInfo& object, RejectReason reason, std::string_view detail, std::string_view raw);
   bool empty() const { return rows_.empty(); }
-  // With how far they bring each query.
+  // Removes the waiting rows, and returns them with each query's count after them.
   std::pair<Rows, Counts> take();
   // How many of the latter each object has had, for the caller to take away.
   std::map<ObjectId, int64_t>& error_counts() { return error_counts_; }
   // It is shown like a rejected row, but is none.
   void add_note(const std::string& object, std::string_view detail);
 
-  // So many of each query's rows are in the stream already.
+  // Notes how many of each query's rows weir.rejected holds already, so that they are not added again.
   void note_logged(const Counts& counts);
   const Counts& logged() const { return logged_; }
 
@@ -52,7 +53,7 @@ class Rejections {
   std::map<ObjectId, int64_t> error_counts_;
 };
 
-// Why the row was left out. `time` is the type of its query's times.
+// Says why a late row was left out. `time` is the type of its query's times.
 std::string lateness_text(const LateRow& late, Type time, const TimeZone& zone);
 // A row's first `columns` values, as a line of CSV.
 std::string row_text(const Rows& rows, size_t row, const TimeZone& zone, size_t columns = SIZE_MAX);

@@ -33,7 +33,7 @@ void refuse_aggregate_of_cut_history(Runtime& runtime, const Object& stream, con
     if (need.input != request.index || !need.is_aggregated ||
         is_retained(need, request.plan, stream, present))
       continue;
-    const ObjectInfo& info = *stream.info;
+    const RelationInfo& info = *stream.info;
     throw SqlError(sqlstate::kNotInPrerequisiteState,
                    "the history of \"{}\" is incomplete, so an aggregate of it would be wrong: {}", info.name,
                    beginning_of(info, history))
