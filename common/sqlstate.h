@@ -83,6 +83,7 @@ inline constexpr Code kUndefinedCursor = "34000";
 inline constexpr Code kUndefinedSavepoint = "3B001";
 inline constexpr Code kUndefinedSchema = "3F000";
 inline constexpr Code kSerializationFailure = "40001";
+inline constexpr Code kDeadlockDetected = "40P01";
 inline constexpr Code kNotInPrerequisiteState = "55000";
 inline constexpr Code kObjectInUse = "55006";
 inline constexpr Code kCannotChangeSetting = "55P02";

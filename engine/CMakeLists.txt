@@ -1,5 +1,6 @@
-add_subdirectory(intake)
-add_subdirectory(output)
-weir_library(engine FOLDERS access connectors durability pg_catalog runtime statements USES weir_common
-             PRIVATE weir_executor weir_upgrade weir_storage weir_connectors weir_intake weir_output OpenSSL::Crypto PkgConfig::utf8proc
-                     PkgConfig::libidn)
+# From the ground up. Each links only those before it that it may use.
+foreach(folder output intake entries runtime channels queries machine writer durability connectors access pg_catalog
+               sessions statements)
+  add_subdirectory(${folder})
+endforeach()
+weir_library(engine USES weir_statements)

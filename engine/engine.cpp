@@ -5,11 +5,10 @@
 #include <algorithm>
 
 #include "engine/access/password_hasher.h"
-#include "engine/connectors/delivery.h"
-#include "engine/durability/durability.h"
 #include "engine/local_session.h"
 #include "engine/queries/query.h"
 #include "engine/queries/query_graph.h"
+#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {
@@ -21,11 +20,13 @@ constexpr auto kPatienceWithSinks = 10s;
 
 void drain_sinks(Database& database) {
   const auto deadline = std::chrono::steady_clock::now() + kPatienceWithSinks;
-  const auto is_busy = [](const auto& entry) {
-    return entry.second->delivery && entry.second->delivery->is_busy(0s);
+  const auto is_busy = [&](const auto& entry) {
+    const Delivery* delivery = database.connectors.delivery_of(*entry.second);
+    return delivery && delivery->is_busy(0s);
   };
   database.work_until([&] {
-    if (std::ranges::none_of(database.objects(), is_busy) || std::chrono::steady_clock::now() > deadline)
+    if (std::ranges::none_of(database.machine.objects(), is_busy) ||
+        std::chrono::steady_clock::now() > deadline)
       return true;
     if (database.idle_time() != 0us) std::this_thread::sleep_for(1ms);
     return false;
@@ -44,25 +45,28 @@ Engine::Engine(const EngineOptions& options)
     : database_(std::make_unique<Database>(options)),
       password_hasher_(std::make_unique<PasswordHasher>(options.file_system, options.wake)) {
   if (!options.password) return;
-  Role first = database_->roles().find(kFirstRole)->second;
-  first.verifier = scram::Verifier::of_password(*options.password).text();
-  database_->set_role(std::string(kFirstRole), first);
+  ObjectInfo first = *database_->machine.catalog().find(Catalog::kFirstRoleId);
+  first.as<RoleInfo>()->verifier = scram::Verifier::of_password(*options.password).text();
+  database_->writer.define({{std::move(first)}});
 }
 
 Engine::~Engine() = default;
 
-bool Engine::is_guarded() const { return weir::is_guarded(database_->roles()); }
+bool Engine::is_guarded() const { return weir::is_guarded(database_->machine.catalog()); }
 
 std::optional<scram::Verifier> Engine::verifier_of(const std::string& user) const {
-  const Roles& roles = database_->roles();
-  if (const auto role = roles.find(user); role != roles.end() && !role->second.verifier.empty())
-    return scram::Verifier::parse(role->second.verifier).value();
+  const Catalog& catalog = database_->machine.catalog();
+  if (const RoleInfo* role = role_named(catalog, user); role && !role->verifier.empty())
+    return scram::Verifier::parse(role->verifier).value();
   if (!is_guarded()) return std::nullopt;
-  return scram::Verifier::decoy(user, roles.find(kFirstRole)->second.verifier);
+  return scram::Verifier::decoy(user, role_named(catalog, kFirstRole)->verifier);
 }
 
 std::optional<Role> Engine::role_of(const std::string& user) const {
-  if (const auto role = database_->roles().find(user); role != database_->roles().end()) return role->second;
+  if (const InfoPtr info = database_->machine.catalog().find(Catalog::kRoles, user)) {
+    const RoleInfo& role = *info->as<RoleInfo>();
+    return Role{role.is_superuser, role.can_log_in, role.verifier, info->id};
+  }
   if (is_guarded()) return std::nullopt;
   return Role{.is_superuser = true, .can_log_in = true};
 }
@@ -72,45 +76,44 @@ std::unique_ptr<Session> Engine::connect(int32_t id, std::string user, bool is_t
     throw SqlError(sqlstate::kInvalidAuthorization, "role \"{}\" is not permitted to log in", user)
         .with_hint("ALTER ROLE ... LOGIN permits it.");
   }
-  const bool names_no_role = !is_trusted && !database_->roles().contains(user);
+  const bool names_no_role = !is_trusted && !role_named(database_->machine.catalog(), user);
   return std::make_unique<LocalSession>(
       *database_, *password_hasher_, id,
       Principal{std::move(user), is_trusted || names_no_role, names_no_role});
 }
 
 bool Engine::has_user_object(const std::string& name) const {
-  const std::shared_ptr<const ObjectInfo> object = database_->find(name);
-  return object && !object->is_system;
+  return database_->machine.catalog().find(Catalog::kPublicSchema, name) != nullptr;
 }
 
-size_t Engine::max_connections() const { return database_->limits().max_connections; }
+size_t Engine::max_connections() const { return database_->runtime.limits().max_connections; }
 
 std::chrono::microseconds Engine::handshake_timeout() const {
-  return std::chrono::microseconds(database_->limits().handshake_timeout);
+  return std::chrono::microseconds(database_->runtime.limits().handshake_timeout);
 }
 
 bool Engine::is_durable(const Dependence& dependence) const {
-  return dependence.position <= database_->durable_through();
+  return dependence.position <= database_->runtime.durable_through();
 }
 
 std::optional<SqlError> Engine::storage_failure() const {
-  return database_->durability() ? database_->durability()->failure() : std::nullopt;
+  return database_->durability ? database_->durability->failure() : std::nullopt;
 }
 
 void Engine::sync_log() {
-  const Dependence all{database_->logged_through()};
+  const Dependence all{database_->runtime.storage->logged_through()};
   database_->work_until([&] { return is_durable(all); });
 }
 
 void Engine::take_last_checkpoint() {
-  for (const auto& [name, object] : database_->objects()) object->stop_reading();
+  database_->connectors.stop_sources(false);
   drain_sinks(*database_);
-  Durability* durability = database_->durability();
+  Durability* durability = database_->durability.get();
   if (!durability) return;
-  database_->work_until([&] { return database_->can_begin_query(); });
+  database_->work_until([&] { return durability->is_free(); });
   if (durability->has_unsaved_entries() && !durability->folder().is_nearly_full()) {
     durability->start_checkpoint();
-    database_->work_until([&] { return !durability->is_saving(); });
+    database_->work_until([&] { return durability->is_free(); });
   }
   sync_log();
   durability->folder().finish_jobs();
@@ -125,38 +128,36 @@ std::optional<std::chrono::microseconds> Engine::idle_time() const {
   return password_hasher_->has_news() ? 0us : database_->idle_time();
 }
 
-bool Engine::favours_writers() const { return database_->favours_writers(); }
+bool Engine::favours_writers() const { return weir::favours_writers(database_->runtime); }
 
 void Engine::stop_workers() {
   password_hasher_->stop();
-  database_->errands().close_all();
-  database_->scheduler().stop_workers();
-  if (database_->durability()) database_->durability()->stop();
+  database_->connectors.stop_threads();
+  database_->runtime.scheduler.stop_workers();
+  if (database_->durability) database_->durability->stop();
 }
 
-void Engine::stop_endless_sources() {
-  for (const auto& [name, object] : database_->objects()) {
-    if (object->source && !object->source->is_finite()) object->stop_reading();
-  }
-}
+void Engine::stop_endless_sources() { database_->connectors.stop_sources(true); }
 
 bool Engine::has_unfinished_sinks() const {
-  return std::ranges::any_of(database_->objects(), [](const auto& entry) {
+  return std::ranges::any_of(database_->machine.objects(), [&](const auto& entry) {
     const Object& object = *entry.second;
     if (object.info->kind != ObjectKind::Sink) return false;
     const Query& query = *object.query;
+    const Delivery* delivery = database_->connectors.delivery_of(object);
     return (!query.is_finished() && !query.failure() && will_finish(query)) ||
-           (object.delivery && object.delivery->is_busy(kPatienceWithSinks));
+           (delivery && delivery->is_busy(kPatienceWithSinks));
   });
 }
 
 std::optional<SqlError> Engine::undelivered_rows() const {
-  for (const auto& [name, object] : database_->objects()) {
-    if (!object->delivery) continue;
-    const LinkReport report = object->delivery->report();
+  for (const auto& [id, object] : database_->machine.objects()) {
+    const Delivery* delivery = database_->connectors.delivery_of(*object);
+    if (!delivery) continue;
+    const ConnectorReport report = delivery->report();
     const std::optional<SqlError>& why = object->query->failure() ? object->query->failure() : report.trouble;
-    if (object->query->failure() || (report.lag > 0 && !database_->durability()))
-      return SqlError(sqlstate::kIoError, "sink \"{}\" has not delivered all its rows{}", name,
+    if (object->query->failure() || (report.lag > 0 && !database_->durability))
+      return SqlError(sqlstate::kIoError, "sink \"{}\" has not delivered all its rows{}", object->info->name,
                       why ? ": " + why->message : "");
   }
   return std::nullopt;

@@ -13,15 +13,18 @@
 #include "engine/access/scram.h"
 #include "engine/runtime/engine_options.h"
 #include "engine/sessions/session.h"
+#include "planner/catalog/grants.h"
 
 namespace weir {
 
 class Database;
 class PasswordHasher;
 
-struct RoleRights {
+struct Role {
   bool is_superuser = false;
   bool can_log_in = false;
+  std::string verifier;  // of its password, as scram::Verifier spells it; empty if it has none
+  uint64_t serial = 0;   // tells it from a dropped role of its name
 };
 
 // One for each core that this process may use.
@@ -40,7 +43,7 @@ class Engine {
   // What a user's password must fit, if one is needed.
   std::optional<scram::Verifier> verifier_of(const std::string& user) const;
   // The role that a user would act in. Until a password is set, a name that is no role's is a superuser's.
-  std::optional<RoleRights> role_of(const std::string& user) const;
+  std::optional<Role> role_of(const std::string& user) const;
   PasswordHasher& password_hasher() { return *password_hasher_; }
   // A session must not outlive its engine. `id` is what pg_backend_pid() gives. One that is trusted may do
   // all; any other throws 28000 unless its role may log in.

@@ -36,18 +36,18 @@ bool sets_password(const std::shared_ptr<const ast::Statement>& statement) {
 
 LocalSession::LocalSession(Database& database, PasswordHasher& hasher, int32_t id, Principal user)
     : state_(database, hasher, id, std::move(user)),
-      timeout_(database.alarms(), [this] { interrupt("statement timeout"); }),
-      idle_timeout_(database.alarms(),
+      timeout_(database.runtime.alarms, [this] { interrupt("statement timeout"); }),
+      idle_timeout_(database.runtime.alarms,
                     [this] {
                       has_idled_too_long_ = true;
                       (*state_.waker)();
                     }),
-      connected_at_(database.now()),
-      listing_(database.sessions().insert(database.sessions().end(), [this] { return report(); })) {}
+      connected_at_(database.runtime.now()),
+      listing_(database.sessions.insert(database.sessions.end(), [this] { return report(); })) {}
 
 LocalSession::~LocalSession() {
   on_wake([] {});
-  state_.database.sessions().erase(listing_);
+  state_.database.sessions.erase(listing_);
 }
 
 void LocalSession::note_statement(std::string_view sql, bool has_password) {
@@ -169,7 +169,7 @@ void LocalSession::make_current(const std::shared_ptr<Portal>& portal) {
   timeout_.clear();
   idle_timeout_.clear();
   if (const int64_t limit = state_.settings().statement_timeout_micros(); portal && limit > 0)
-    timeout_.set(state_.database.now() + limit);
+    timeout_.set(state_.database.runtime.now() + limit);
 }
 
 void LocalSession::interrupt(std::string_view cause) {
@@ -184,7 +184,7 @@ void LocalSession::become_idle() {
   is_setting_password_ = false;
   if (const int64_t limit = state_.settings().idle_in_transaction_timeout_micros();
       state_.in_block() && limit > 0)
-    idle_timeout_.set(state_.database.now() + limit);
+    idle_timeout_.set(state_.database.runtime.now() + limit);
 }
 
 std::optional<SqlError> LocalSession::termination() const {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "common/strings.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {
@@ -20,40 +19,49 @@ SqlError denied(const ObjectInfo& object) {
           object.name};
 }
 
-void check_owners(const Database& database, const Object& view, std::set<const Object*>& checked) {
-  const Privileges owner(database, {view.grants().owner});
-  if (view.reads.empty() || !checked.insert(&view).second || owner.is_superuser()) return;
-  for (const std::string& name : view.reads) {
-    const Object& input = *database.objects().at(name);
-    if (!owner.has(Privilege::Select, input) && !(input.info->is_system && !input.info->is_stream)) {
-      throw denied(*input.info)
-          .with_detail(fmt::format(R"("{}" reads it, and its owner, "{}", no longer may.)", view.info->name,
-                                   view.grants().owner))
+void check_owners(const Catalog& catalog, const ObjectInfo& view, std::set<ObjectId>& checked) {
+  if (view.dependencies.empty() || !checked.insert(view.id).second) return;
+  const Privileges owner(catalog, {view.grants.owner});
+  if (owner.is_superuser()) return;
+  for (const Dependency& dependency : view.dependencies) {
+    const InfoPtr input = catalog.find(dependency.object);
+    if (!dependency.is_read || !input || input->kind == ObjectKind::Function) continue;
+    if (!owner.has(Privilege::Select, *input) && !(input->is_system && !input->is_stream)) {
+      throw denied(*input)
+          .with_detail(fmt::format(R"("{}" reads it, and its owner, "{}", no longer may.)", view.name,
+                                   view.grants.owner))
           .with_hint("GRANT SELECT on it to that role.");
     }
-    check_owners(database, input, checked);
+    check_owners(catalog, *input, checked);
   }
 }
 
 }  // namespace
 
-Privileges::Privileges(const Database& database, Principal principal)
-    : database_(database), principal_(std::move(principal)) {
-  const auto found = database.roles().find(principal_.name);
-  if (found != database.roles().end()) role_serial_ = found->second.serial;
+const RoleInfo* role_named(const Catalog& catalog, std::string_view name) {
+  const InfoPtr role = catalog.find(Catalog::kRoles, name);
+  return role ? role->as<RoleInfo>() : nullptr;
 }
 
-const Role* Privileges::role() const {
-  const auto found = database_.roles().find(principal_.name);
-  return found != database_.roles().end() && found->second.serial == role_serial_ ? &found->second : nullptr;
+bool is_guarded(const Catalog& catalog) { return !role_named(catalog, kFirstRole)->verifier.empty(); }
+
+Privileges::Privileges(const Catalog& catalog, Principal principal)
+    : catalog_(catalog), principal_(std::move(principal)) {
+  if (const InfoPtr role = catalog.find(Catalog::kRoles, principal_.name)) role_id_ = role->id;
 }
 
-std::string Privileges::owner_name() const { return role() ? principal_.name : std::string(kFirstRole); }
+InfoPtr Privileges::role() const { return role_id_ ? catalog_.find(*role_id_) : nullptr; }
 
-bool Privileges::is_superuser() const { return principal_.is_trusted || (role() && role()->is_superuser); }
+std::string Privileges::name() const { return role() ? role()->own_name : principal_.name; }
+
+std::string Privileges::owner_name() const { return role() ? role()->own_name : std::string(kFirstRole); }
+
+bool Privileges::is_superuser() const {
+  return principal_.is_trusted || (role() && role()->as<RoleInfo>()->is_superuser);
+}
 
 std::optional<SqlError> Privileges::expiry() const {
-  if (!principal_.names_no_role || !is_guarded(database_.roles())) return std::nullopt;
+  if (!principal_.names_no_role || !is_guarded(catalog_)) return std::nullopt;
   return SqlError(
              sqlstate::kInvalidAuthorization,
              "terminating connection: a password has been set, and \"{}\" was not a role when it connected",
@@ -68,15 +76,14 @@ void Privileges::require_role() const {
       .with_hint("Connect again.");
 }
 
-bool Privileges::has(Privilege privilege, const Object& object) const {
-  const Grants& grants = object.grants();
+bool Privileges::has(Privilege privilege, const ObjectInfo& object) const {
+  const Grants& grants = object.grants;
   const auto is_granted_to = [&](std::string_view role) {
     const auto found = grants.by_role.find(role);
     return found != grants.by_role.end() && (found->second & static_cast<uint8_t>(privilege)) != 0;
   };
   if (is_superuser()) return true;
-  return role() &&
-         (grants.owner == principal_.name || is_granted_to(principal_.name) || is_granted_to(kEveryRole));
+  return role() && (grants.owner == name() || is_granted_to(name()) || is_granted_to(kEveryRole));
 }
 
 void Privileges::require_superuser(std::string_view action) const {
@@ -85,22 +92,30 @@ void Privileges::require_superuser(std::string_view action) const {
       .with_hint(fmt::format("Connect as one, such as \"{}\".", kFirstRole));
 }
 
-void Privileges::require_owner(const Object& object) const {
-  if (is_superuser() || (role() && object.grants().owner == principal_.name)) return;
-  throw denied(*object.info)
-      .with_hint(fmt::format("Only its owner, \"{}\", or a superuser may do that.", object.grants().owner));
+void Privileges::require_owner(const ObjectInfo& object) const {
+  if (is_superuser() || (role() && object.grants.owner == name())) return;
+  throw denied(object).with_hint(
+      fmt::format("Only its owner, \"{}\", or a superuser may do that.", object.grants.owner));
 }
 
-void Privileges::require(Privilege privilege, const Object& object) const {
-  const ObjectInfo& info = *object.info;
+bool Privileges::may_use(const ObjectInfo& schema) const { return has(Privilege::Usage, schema); }
+
+void Privileges::require_create_in(const ObjectInfo& schema) const {
+  if (has(Privilege::Create, schema)) return;
+  throw denied(schema).with_hint(
+      fmt::format("Its owner can allow it: GRANT CREATE ON SCHEMA {} TO {}.", schema.name, name()));
+}
+
+void Privileges::require(Privilege privilege, const ObjectInfo& object) const {
   // A system table shows each role the rows that are its business, and functions are everybody's.
-  if (is_superuser() || (info.is_system && !info.is_stream) || info.kind == ObjectKind::Function) return;
+  if (is_superuser() || (object.is_system && !object.is_stream) || object.kind == ObjectKind::Function)
+    return;
   if (!has(privilege, object)) {
-    throw denied(info).with_hint(fmt::format("Its owner can allow it: GRANT {} ON {} TO {}.",
-                                             name_of(privilege), info.name, principal_.name));
+    throw denied(object).with_hint(fmt::format("Its owner can allow it: GRANT {} ON {} TO {}.",
+                                               name_of(privilege), object.name, name()));
   }
-  std::set<const Object*> checked;
-  if (privilege == Privilege::Select) check_owners(database_, object, checked);
+  std::set<ObjectId> checked;
+  if (privilege == Privilege::Select) check_owners(catalog_, object, checked);
 }
 
 }  // namespace weir

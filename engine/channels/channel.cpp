@@ -135,7 +135,7 @@ void Channel::publish(Batch round, RoundId id) {
   // Once here, so that the history and every query that keeps these rows can share them.
   if (info_->is_stream && info_->is_base()) round.rows = round.rows.detached();
   Segment segment = number_steps(std::move(round), state_.steps);
-  segment.layout = layouts_.size() - 1;
+  segment.layout = layout_number();
   const Batch& batch = segment.batch;
   state_.steps = segment.last_step;
   if (batch.size() > 0) {

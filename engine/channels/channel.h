@@ -85,6 +85,7 @@ class Channel final : public Outlet {
   void restore(const saved::Steps& saved, NamedFiles& named);
 
   const Layout& layout() const { return layouts_.back(); }
+  uint32_t layout_number() const { return layouts_.size() - 1; }
   const Layout& layout_of(const Segment& segment) const { return layouts_.at(segment.layout); }
   // The retained rows between those times, and perhaps others, with just these columns.
   std::unique_ptr<HistoryReader> read_history(std::vector<ColumnInfo> columns, Time earliest = kNoTime,
@@ -94,6 +95,7 @@ class Channel final : public Outlet {
   const std::optional<SqlError>& failure() const { return failure_; }
   // As of its last round, or of the one that it is delivering.
   const std::optional<SqlError>& failing_row() const { return failing_row_; }
+  bool holds_changes() const { return held_ != nullptr; }
   // Its last round that had rows.
   Position changed_at() const { return state_.changed_at; }
 

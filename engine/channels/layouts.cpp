@@ -62,6 +62,11 @@ Rows reshaped(const Rows& rows, const Layout& from, std::span<const ColumnInfo> 
   return result;
 }
 
+bool is_lost(const ColumnInfo& column, const Layout& before, const Layout& after) {
+  const std::pair known = number_and_type(column);
+  return std::ranges::count(before.columns, known) > std::ranges::count(after.columns, known);
+}
+
 SqlError column_has_changed(const RelationInfo& object, const ColumnInfo& column) {
   return SqlError(sqlstate::kUndefinedColumn,
                   R"(column "{}" of "{}" has been dropped, or given another type)", column.name, object.name)

@@ -17,7 +17,9 @@ bool have_same_layout(const RelationInfo& a, const RelationInfo& b);
 // A column that the rows lack gets the value that it has in older rows. One of another type is cast, and is
 // NULL where it does not fit: no reader that uses a column is left with a narrower type than it has.
 Rows reshaped(const Rows& rows, const Layout& from, std::span<const ColumnInfo> to);
-// For a subscriber that uses a column that has been dropped or given another type.
+// Whether the change from one layout to the other drops the column, or gives it another type.
+bool is_lost(const ColumnInfo& column, const Layout& before, const Layout& after);
+// For a subscriber that uses such a column.
 SqlError column_has_changed(const RelationInfo& object, const ColumnInfo& column);
 
 }  // namespace weir

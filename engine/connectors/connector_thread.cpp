@@ -10,7 +10,7 @@ namespace weir {
 using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
-void Errand::run() noexcept {
+void ConnectorThread::run() noexcept {
   try {
     while (true) {
       try {
@@ -26,24 +26,24 @@ void Errand::run() noexcept {
   }
 }
 
-Errand::Lock Errand::wait_for(const std::function<bool()>& is_ready) {
+ConnectorThread::Lock ConnectorThread::wait_for(const std::function<bool()>& is_ready) {
   Lock lock(mutex_);
   has_changed_.wait(lock, [&] { return is_closed_ || is_ready(); });
   if (is_closed_) throw Closed();
   return lock;
 }
 
-bool Errand::is_closed() const {
+bool ConnectorThread::is_closed() const {
   const Lock lock(mutex_);
   return is_closed_;
 }
 
-void Errand::pause(std::chrono::milliseconds time) {
+void ConnectorThread::pause(std::chrono::milliseconds time) {
   Lock lock(mutex_);
   if (has_changed_.wait_for(lock, time, [&] { return is_closed_; })) throw Closed();
 }
 
-void Errand::report(const SqlError& trouble) {
+void ConnectorThread::report(const SqlError& trouble) {
   constexpr size_t kShownBytes = 1000;
   const Lock lock = wait_for([] { return true; });
   if (!trouble_) trouble_since_ = steady_clock::now();
@@ -53,7 +53,7 @@ void Errand::report(const SqlError& trouble) {
   wake_();
 }
 
-void Errand::back_off(const SqlError& trouble, std::chrono::milliseconds at_least) {
+void ConnectorThread::back_off(const SqlError& trouble, std::chrono::milliseconds at_least) {
   constexpr int kMostDoublings = 6;
   report(trouble);
   Lock lock(mutex_);
@@ -62,7 +62,7 @@ void Errand::back_off(const SqlError& trouble, std::chrono::milliseconds at_leas
   pause(std::max(at_least, 100ms * (1 << doublings)));
 }
 
-void Errand::recover() {
+void ConnectorThread::recover() {
   const Lock lock(mutex_);
   failures_ = 0;
   if (!std::exchange(trouble_, std::nullopt) || is_closed_) return;
@@ -70,49 +70,49 @@ void Errand::recover() {
   wake_();
 }
 
-void Errand::close() {
+void ConnectorThread::close() {
   const Lock lock(mutex_);
   is_closed_ = true;
   has_changed_.notify_one();
 }
 
-std::optional<SqlError> Errand::trouble() const {
+std::optional<SqlError> ConnectorThread::trouble() const {
   const Lock lock(mutex_);
   return trouble_;
 }
 
-steady_clock::duration Errand::time_in_trouble() const {
+steady_clock::duration ConnectorThread::time_in_trouble() const {
   const Lock lock(mutex_);
   return trouble_ ? steady_clock::now() - trouble_since_ : 0ms;
 }
 
-bool Errand::take_news() {
+bool ConnectorThread::take_news() {
   const Lock lock(mutex_);
   return std::exchange(has_news_, false);
 }
 
 // One that is stuck inside a library must not keep the server from ending. Once closed it reaches nothing of
 // ours.
-Errands::~Errands() {
+ConnectorThreads::~ConnectorThreads() {
   close_all();
   const steady_clock::time_point deadline = steady_clock::now() + 5s;
-  for (auto& [errand, thread] : running_) {
-    Errand::Lock lock(errand->mutex_);
-    if (!errand->has_changed_.wait_until(lock, deadline, [&own = *errand] { return own.has_ended_; }))
+  for (auto& [work, thread] : running_) {
+    ConnectorThread::Lock lock(work->mutex_);
+    if (!work->has_changed_.wait_until(lock, deadline, [&own = *work] { return own.has_ended_; }))
       thread.detach();
   }
 }
 
-void Errands::start(const std::shared_ptr<Errand>& errand) {
+void ConnectorThreads::start(const std::shared_ptr<ConnectorThread>& work) {
   running_.remove_if([](const Running& running) {
-    const Errand::Lock lock(running.errand->mutex_);
-    return running.errand->has_ended_;
+    const ConnectorThread::Lock lock(running.work->mutex_);
+    return running.work->has_ended_;
   });
-  running_.push_back({errand, std::jthread([errand] { errand->run(); })});
+  running_.push_back({work, std::jthread([work] { work->run(); })});
 }
 
-void Errands::close_all() {
-  for (const Running& running : running_) running.errand->close();
+void ConnectorThreads::close_all() {
+  for (const Running& running : running_) running.work->close();
 }
 
 }  // namespace weir

@@ -13,10 +13,10 @@
 namespace weir {
 
 // The work of a connector's thread, and all that it shares with the host.
-class Errand : public Supervisor {
+class ConnectorThread : public Supervisor {
  public:
-  // Any thread may call `wake`, until the errand is closed.
-  explicit Errand(std::function<void()> wake) : wake_(std::move(wake)) {}
+  // Any thread may call `wake`, until the thread is closed.
+  explicit ConnectorThread(std::function<void()> wake) : wake_(std::move(wake)) {}
 
   bool is_closed() const final;
   void pause(std::chrono::milliseconds time) final;
@@ -63,7 +63,7 @@ class Errand : public Supervisor {
   }
 
  private:
-  friend class Errands;
+  friend class ConnectorThreads;
   using Lock = std::unique_lock<std::mutex>;
 
   template <class T>
@@ -88,20 +88,20 @@ class Errand : public Supervisor {
   int failures_ = 0;
 };
 
-// The threads of all errands. One that is closed ends by itself, so that DROP need not wait for it.
-class Errands {
+// The threads of all connectors. One that is closed ends by itself, so that DROP need not wait for it.
+class ConnectorThreads {
  public:
-  Errands() = default;
-  Errands(const Errands&) = delete;
-  Errands& operator=(const Errands&) = delete;
-  ~Errands();
+  ConnectorThreads() = default;
+  ConnectorThreads(const ConnectorThreads&) = delete;
+  ConnectorThreads& operator=(const ConnectorThreads&) = delete;
+  ~ConnectorThreads();
 
-  void start(const std::shared_ptr<Errand>& errand);
+  void start(const std::shared_ptr<ConnectorThread>& work);
   void close_all();
 
  private:
   struct Running {
-    std::shared_ptr<Errand> errand;
+    std::shared_ptr<ConnectorThread> work;
     std::jthread thread;
   };
 
@@ -109,7 +109,7 @@ class Errands {
 };
 
 // What weir.connectors says of one.
-struct LinkReport {
+struct ConnectorReport {
   bool is_connected = false;
   std::optional<int64_t> lag;
   std::optional<SqlError> trouble;

@@ -1,108 +1,153 @@
 #include "engine/connectors/connectors.h"
 
-#include <algorithm>
-
-#include "common/strings.h"
 #include "connectors/alterable_options.h"
-#include "engine/intake/intake.h"
-#include "engine/machine/object_options.h"
-#include "engine/sessions/database.h"
+#include "engine/connectors/output_sink.h"
+#include "engine/queries/query.h"
+#include "planner/definitions.h"
 
 namespace weir {
 namespace {
 
-// The place of the time among the columns that a source gives. For a computed time, that of the one number or
-// timestamp that it is computed from, which is taken to rise with it.
-std::optional<size_t> time_in_source(const ObjectInfo& stream, const RowExpressions& completion) {
-  plan::ColumnSet read;
-  if (stream.time_column) completion.exprs[*stream.time_column].collect_columns(read);
-  if (read.size() != 1) return std::nullopt;
-  const size_t place = plan::index_of(completion.input, *read.begin());
-  const Type type = completion.input[place].type;
-  return type.is_integer() || type.is_timestamp() ? std::optional(place) : std::nullopt;
+// Its options that pass the test, as they were written.
+std::map<std::string, std::string> spelling_of(const ObjectInfo& object, const auto& test) {
+  std::map<std::string, std::string> options;
+  for (const Option& option : options_of(object)) {
+    if (test(option.name)) options[option.name] = value_as_written(option);
+  }
+  return options;
 }
 
-struct Remade {
-  Secrets secrets;
-  std::shared_ptr<const Source> source;
-  Destination destination;
-};
-
-Remade remake(Database& database, const Object& object, const Amendments& amendments, bool is_restored) {
-  std::vector<Option> given = options_of(object, amendments);
-  Remade remade{Secrets(given)};
-  if (!is_restored) remade.secrets.require_set();
-  OptionReader options(std::move(given));
-  if (object.delivery) {
-    remade.destination = destination_for(database, object, ascii_lower(*options.text("connector")), options,
-                                         remade.secrets, is_restored);
-  } else {
-    remade.source = source_for(database, *object.info, object.source_to_rows, object.definition.created_at,
-                               options, remade.secrets, is_restored);
-  }
-  return remade;
+bool has_other_connector_options(const ObjectInfo& before, const ObjectInfo& after) {
+  const auto counts = [&](std::string_view name) { return is_connector_option(after, name); };
+  return spelling_of(before, counts) != spelling_of(after, counts);
 }
 
 }  // namespace
 
-std::shared_ptr<const Source> source_for(Database& database, const ObjectInfo& info,
-                                         const RowExpressions& completion, int64_t created_at,
-                                         OptionReader& options, const Secrets& secrets, bool is_restored) {
-  std::vector<std::string> primary_key;
-  for (const size_t ordinal : info.primary_key) primary_key.push_back(info.columns[ordinal].name);
-  std::unique_ptr<Source> source =
-      make_source(options,
-                  {source_columns(info, completion), time_in_source(info, completion), database.files(),
-                   info.zone, created_at, &database.standard_input(), is_restored, std::move(primary_key)},
-                  secrets);
-  if (!source || source->is_live()) return source;
-  // Its queries would take it for a file that has changed.
-  if (info.is_stream) secrets.require_set();
-  return source;
+const Connectors::Running* Connectors::find(const Object& object) const {
+  const auto found = running_.find(&object);
+  return found == running_.end() ? nullptr : &found->second;
 }
 
-Destination destination_for(const Database& database, const Object& sink, std::string_view connector,
-                            OptionReader& options, const Secrets& secrets, bool is_restored) {
-  SinkContext context{sink.info->schema(), read_sink_key(connector, options, sink.info->schema(), secrets),
-                      database.files(), sink.zone, is_restored};
-  const SinkShape shape{context.key, !sink.info->is_stream && context.key.empty()};
-  context.is_relation = !sink.info->is_stream;
+SourcePump* Connectors::source_of(const Object& object) const {
+  return find(object) ? find(object)->source.get() : nullptr;
+}
+
+Delivery* Connectors::delivery_of(const Object& object) const {
+  return find(object) ? find(object)->delivery.get() : nullptr;
+}
+
+const SqlError* Connectors::failure_of(const Object& object) const {
+  const Running* running = find(object);
+  return running && running->failure ? &*running->failure : nullptr;
+}
+
+SourcePump& Connectors::add_source(const ObjectPtr& draft) {
+  Running& running = running_[draft.get()] = {draft, draft->info};
+  return *(running.source = std::make_unique<SourcePump>(writer_, threads_, *draft));
+}
+
+Delivery& Connectors::add_delivery(const ObjectPtr& draft, Destination destination) {
+  Running& running = running_[draft.get()] = {draft, draft->info};
+  return *(running.delivery = std::make_unique<Delivery>(writer_, threads_, *draft, std::move(destination)));
+}
+
+void Connectors::follow(const ObjectPtr& object) {
+  if (object->life == Object::Life::Dropped) running_.erase(object.get());
+  const bool is_sink = object->info->kind == ObjectKind::Sink;
+  if (object->life != Object::Life::Committed || !(is_sink || object->info->as<SourceInfo>())) return;
+  Running& running = running_.try_emplace(object.get(), Running{object, object->info}).first->second;
+  try {
+    is_sink ? follow_sink(running) : follow_source(running);
+    running.failure.reset();
+  } catch (const SqlError& error) {
+    running.failure = error;
+    running.failure->offset.reset();
+  }
+  running.known = object->info;
+}
+
+void Connectors::follow_source(Running& running) {
+  Object& object = *running.object;
+  const ObjectInfo& before = *running.known;
+  const bool is_reset = before.as<SourceInfo>()->resets != object.info->as<SourceInfo>()->resets;
+  // A draft's pump has a position to log, and perhaps rows, before it gives way.
+  if (running.source) running.source->start();
+  if (is_reset || !have_same_layout(before, *object.info) ||
+      has_other_connector_options(before, *object.info)) {
+    running.source.reset();
+    object.source.reset();
+  }
+  if (!weir::source_of(writer_.runtime, object).source->is_live() || running.source) return;
+  (running.source = std::make_unique<SourcePump>(writer_, threads_, object, is_reset))->start();
+}
+
+void Connectors::follow_sink(Running& running) {
+  Object& sink = *running.object;
+  const Runtime& runtime = writer_.runtime;
+  if (!sink.channel) {
+    if (connector_of(*sink.info) != "stdout" || sink.output->needs_durable_input()) return;
+    OptionReader options(revealed(options_of(*sink.info)));
+    std::unique_ptr<Outlet> output = make_output_sink(*sink.info, options, runtime);
+    sink.query->redirect(*output);
+    sink.output = std::move(output);
+    return;
+  }
+  if (!running.delivery) {
+    running.delivery =
+        std::make_unique<Delivery>(writer_, threads_, sink, destination_for(runtime, *sink.info, true));
+  } else if (has_other_connector_options(*running.known, *sink.info)) {
+    running.delivery->redirect(destination_for(runtime, *sink.info, true));
+  }
+  if (!sink.query->is_paused()) running.delivery->start();
+}
+
+void Connectors::stop_sources(bool are_finite_ones_spared) {
+  for (auto& [object, running] : running_) {
+    if (running.source && !(are_finite_ones_spared && running.source->is_finite())) running.source.reset();
+  }
+}
+
+Destination destination_for(const Runtime& runtime, const ObjectInfo& sink, OptionReader& options,
+                            const Secrets& secrets, bool is_restored) {
+  if (!is_restored) secrets.require_set();
+  const std::string connector = connector_of(sink);
+  SinkContext context{sink.schema(), read_sink_key(connector, options, sink.schema(), secrets), runtime.files,
+                      sink.zone, is_restored};
+  const SinkShape shape{context.key, !sink.is_stream && context.key.empty()};
+  context.is_relation = !sink.is_stream;
   if (shape.has_diffs) context.schema.insert(context.schema.begin(), {"weir_diff", TypeId::Integer});
   return {make_sink(connector, options, context, secrets), shape};
 }
 
-bool is_link_option(const Object& object, std::string_view name) {
+Destination destination_for(const Runtime& runtime, const ObjectInfo& sink, bool is_restored) {
+  std::vector<Option> given = options_of(sink);
+  const Secrets secrets(given);
+  if (std::ranges::count(sink_connectors(), connector_of(sink)) == 0) secrets.require_set();
+  OptionReader options(std::move(given));
+  return destination_for(runtime, sink, options, secrets, is_restored);
+}
+
+bool is_connector_option(const ObjectInfo& object, std::string_view name) {
   const std::string connector = connector_of(object);
-  return object.delivery ? is_alterable_sink_option(connector, name)
-                         : object.has_feed() && is_alterable_source_option(connector, name);
+  if (object.kind == ObjectKind::Sink) return is_alterable_sink_option(connector, name);
+  const auto* source = object.as<SourceInfo>();
+  return source && source->is_live && is_alterable_source_option(connector, name);
 }
 
-void check_link_options(Database& database, const Object& object, const Amendments& amendments) {
-  remake(database, object, amendments, false);
-}
-
-void remake_link(Database& database, Object& object) {
-  Remade remade = remake(database, object, object.definition.amendments, true);
-  object.secrets = std::move(remade.secrets);
-  object.source = std::move(remade.source);
-  if (object.delivery) object.delivery->redirect(std::move(remade.destination));
+bool have_same_destination(const ObjectInfo& a, const ObjectInfo& b) {
+  const auto is_of_connector = [](std::string_view name) {
+    constexpr std::string_view kOfQuery[] = {"memory_limit", "on_error", "overload",
+                                             "priority",     "start",    "state_ttl"};
+    return std::ranges::count(kOfQuery, name) == 0;
+  };
+  return a.as<QueryInfo>()->has_steps && spelling_of(a, is_of_connector) == spelling_of(b, is_of_connector) &&
+         a.zone.name() == b.zone.name();
 }
 
 Notice still_trying(const Object& object, const SqlError& trouble) {
   return Notice(sqlstate::kWarning, "\"{}\" will try again: {}", object.info->name, trouble.message)
       .with_hint("weir.connectors shows how it goes.");
-}
-
-bool have_same_destination(const Object& a, const Object& b) {
-  const auto spelling = [](const Object& sink) {
-    std::map<std::string, std::string> options;
-    for (const Option& option : options_of(sink, sink.definition.amendments))
-      options[option.name] = value_as_written(option);
-    for (const char* of_query : {"memory_limit", "on_error", "overload", "priority", "start", "state_ttl"})
-      options.erase(of_query);
-    return options;
-  };
-  return a.delivery && b.delivery && spelling(a) == spelling(b) && a.zone.name() == b.zone.name();
 }
 
 }  // namespace weir

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/limits.h"
 #include "engine/queries/query.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {
@@ -16,7 +15,7 @@ constexpr size_t kMostBacklogInMemory = 256 * limits::kMiB;
 // Writers wait for a destination that is slow, but not for one that has gone quiet.
 constexpr int64_t kSlowWriteMicros = 2 * kMicrosPerSecond;
 
-struct Parcel {
+struct StepRun {
   std::vector<Batch> batches;
   StepNumber before;
   bool may_be_repeated;
@@ -24,7 +23,7 @@ struct Parcel {
 
 }  // namespace
 
-// For a parcel, or with no step for a new connection.
+// For a run, or with no step for a new connection.
 struct Delivery::Receipt {
   std::optional<StepNumber> step;
   std::optional<StepNumber> stored_step;
@@ -33,17 +32,17 @@ struct Delivery::Receipt {
   std::vector<BadRow> refused;
 };
 
-class Delivery::Courier final : public Errand {
+class Delivery::SinkThread final : public ConnectorThread {
  public:
-  Courier(const Object& object, Destination destination, Saved saved, bool is_trial,
-          std::function<void()> wake)
-      : Errand(std::move(wake)),
+  SinkThread(const Object& object, Destination destination, saved::SinkState saved, bool is_trial,
+             std::function<void()> wake)
+      : ConnectorThread(std::move(wake)),
         destination_(std::move(destination)),
         saved_(std::move(saved)),
-        zone_(object.zone),
+        zone_(object.info->zone),
         is_trial_(is_trial) {}
 
-  void carry(Parcel parcel) { post(parcels_, std::move(parcel)); }
+  void hand_over(StepRun run) { post(runs_, std::move(run)); }
   std::optional<Receipt> next_receipt() { return take(receipts_); }
 
  private:
@@ -55,10 +54,10 @@ class Delivery::Courier final : public Errand {
     while (true) {
       receipt.mark = saved_.mark = writer->mark();
       send(receipts_, std::move(receipt), SIZE_MAX);
-      const Parcel parcel = receive(parcels_);
-      saved_.step = parcel.before;
-      SinkSteps steps = to_sink_steps(parcel.batches, parcel.before, destination_.shape);
-      steps.may_be_repeated = parcel.may_be_repeated;
+      const StepRun run = receive(runs_);
+      saved_.step = run.before;
+      SinkSteps steps = to_sink_steps(run.batches, run.before, destination_.shape);
+      steps.may_be_repeated = run.may_be_repeated;
       receipt = {.step = steps.last(), .refused = writer->write(steps)};
       saved_.step = steps.last();
       recover();
@@ -69,74 +68,69 @@ class Delivery::Courier final : public Errand {
   }
 
   Destination destination_;
-  Saved saved_;
+  saved::SinkState saved_;
   TimeZone zone_;
   bool is_trial_;
-  std::deque<Parcel> parcels_;
+  std::deque<StepRun> runs_;
   std::deque<Receipt> receipts_;
 };
 
-Delivery::Delivery(Database& database, Object& object, Destination destination)
-    : database_(database),
+Delivery::Delivery(Writer& writer, ConnectorThreads& threads, Object& object, Destination destination)
+    : writer_(writer),
+      runtime_(writer.runtime),
+      threads_(threads),
       object_(object),
       channel_(*object.channel),
       destination_(std::move(destination)),
-      saved_{fmt::format("weir-{:x}-{:x}", object.definition.created_at, object.definition.planned_at)},
-      alarm_(database.alarms(), [&database] { database.progress().notify(); }),
-      chore_(database.scheduler(), Placement::Host, [this] { return work(); }) {
-  object.connector_state = to_bytes(saved_) + '2';
-  if (!object.info->is_stream && !destination_.shape.key.empty())
-    channel_.require_unique(destination_.shape.key);
+      saved_(decoded<saved::SinkState>(object.notes.connector_state)),
+      alarm_(runtime_.alarms, [this] { runtime_.progress.notify(); }),
+      task_(runtime_.scheduler, Placement::Host, [this] { return work(); }) {
+  if (saved_.identity.empty())
+    saved_.identity = fmt::format("weir-{:x}-{:x}", object.info->created_at, object.query->id());
+  advance(saved_.step);
+  excused_bytes_ = backlog_bytes();
   channel_.join(*this);
 }
 
 Delivery::~Delivery() {
-  if (courier_) courier_->close();
+  if (thread_) thread_->close();
   channel_.leave(*this);
 }
 
 void Delivery::connect(bool is_trial) {
-  if (courier_) courier_->close();
+  if (thread_) thread_->close();
   is_connected_ = false;
   is_trial_ = is_trial;
   sent_at_.reset();
 
-  courier_ = std::make_shared<Courier>(object_, destination_, saved_, is_trial, [this] { chore_.wake(); });
-  database_.errands().start(courier_);
+  thread_ = std::make_shared<SinkThread>(object_, destination_, saved_, is_trial, [this] { task_.wake(); });
+  threads_.start(thread_);
 }
 
 void Delivery::start() {
   is_started_ = true;
-  if (!courier_ || is_trial_) connect();
-  chore_.wake();
+  if (!thread_ || is_trial_) connect();
+  task_.wake();
 }
 
 void Delivery::redirect(Destination destination) {
   destination_ = std::move(destination);
-  if (courier_) connect();
+  if (thread_) connect();
 }
 
-void Delivery::reload() {
-  ByteReader in(object_.connector_state);
-  saved_ = get_fields<Saved>(in);
-  // A state of format 1 has no byte after its fields.
-  if (in.at_end()) saved_.mark = upgrade::sink_mark(connector_of(object_), saved_.mark, saved_.step);
-  channel_.forget_through(saved_.step);
-}
-
-LinkReport Delivery::report() const {
+ConnectorReport Delivery::report() const {
   return {is_connected_, std::max<StepNumber>(channel_.steps() - saved_.step, 0),
-          courier_ ? courier_->trouble() : std::nullopt};
+          thread_ ? thread_->trouble() : std::nullopt};
 }
 
 bool Delivery::is_busy(std::chrono::seconds patience) const {
-  const bool has_more = channel_.steps() > saved_.step || !object_.is_readable_at(database_.last_position());
-  return has_more && is_started_ && !courier_->is_closed() && courier_->time_in_trouble() <= patience;
+  const bool has_more = channel_.steps() > saved_.step || !object_.is_readable_at(runtime_.last_position);
+  return has_more && is_started_ && !thread_->is_closed() && thread_->time_in_trouble() <= patience;
 }
 
 bool Delivery::is_flowing() const {
-  return is_started_ && is_connected_ && !courier_->trouble() &&
-         (!sent_at_ || database_.now() - *sent_at_ < kSlowWriteMicros);
+  return is_started_ && is_connected_ && !thread_->trouble() &&
+         (!sent_at_ || runtime_.now() - *sent_at_ < kSlowWriteMicros);
 }
 
 bool Delivery::is_congested() const {
@@ -145,13 +139,13 @@ bool Delivery::is_congested() const {
 
 // It is started before its CREATE is over only if there is no disk for its backfill to wait on.
 bool Delivery::has_room() const {
-  return !is_started_ || !object_.is_provisional || backlog_bytes() < kUndeliveredBytes;
+  return !is_started_ || object_.life != Object::Life::Draft || backlog_bytes() < kUndeliveredBytes;
 }
 
 void Delivery::deliver(const Segment& segment, RoundId round) {
-  if (round > database_.replayed_through() && !steps_of_replay_) steps_of_replay_ = segment.steps_before;
+  if (round > writer_.started_at() && !steps_of_replay_) steps_of_replay_ = segment.steps_before;
   if (segment.batch.size() == 0) return;
-  chore_.wake();
+  task_.wake();
   if (round == kBackfill && !destination_.sink->sends_history()) {
     skipped_rows_ += static_cast<int64_t>(segment.batch.size());
     advance(segment.last_step);
@@ -160,8 +154,10 @@ void Delivery::deliver(const Segment& segment, RoundId round) {
   if (backlog_bytes() < kUndeliveredBytes || is_flowing()) return;
   excused_bytes_ = backlog_bytes();
   const size_t limit =
-      std::min(database_.limits().max_lag_bytes, database_.blocks() ? SIZE_MAX : kMostBacklogInMemory);
-  if (excused_bytes_ <= limit || (object_.is_provisional && (is_started_ || database_.blocks()))) return;
+      std::min(runtime_.limits().max_lag_bytes, runtime_.storage->blocks() ? SIZE_MAX : kMostBacklogInMemory);
+  if (excused_bytes_ <= limit ||
+      (object_.life == Object::Life::Draft && (is_started_ || runtime_.storage->blocks())))
+    return;
   object_.query->fail(
       SqlError(sqlstate::kLimitExceeded, "\"{}\" has more than {} that it cannot deliver", object_.info->name,
                size_text(limit))
@@ -169,19 +165,19 @@ void Delivery::deliver(const Segment& segment, RoundId round) {
 }
 
 size_t Delivery::work() noexcept {
-  if (!courier_ || courier_->is_closed()) return 0;
+  if (!thread_ || thread_->is_closed()) return 0;
   try {
-    bool has_news = courier_->take_news();
-    while (std::optional<Receipt> receipt = courier_->next_receipt()) {
+    bool has_news = thread_->take_news();
+    while (std::optional<Receipt> receipt = thread_->next_receipt()) {
       take(std::move(*receipt));
       has_news = true;
     }
     if (is_connected_ && !sent_at_ && settle_stored_step() && is_started_) send();
-    if (has_news) database_.progress().notify();
+    if (has_news) runtime_.progress.notify();
   } catch (...) {
-    courier_->close();
+    thread_->close();
     object_.query->fail(current_error());
-    database_.progress().notify();
+    runtime_.progress.notify();
   }
   return 0;
 }
@@ -194,7 +190,7 @@ void Delivery::take(Receipt receipt) {
   rechecks_stored_steps_ = receipt.rechecks_stored_steps;
   saved_.mark = std::move(receipt.mark);
   for (const BadRow& bad : receipt.refused)
-    database_.rejections().add(object_.info->name, RejectReason::Error, bad.error.message, bad.raw);
+    runtime_.rejections.add(*object_.info, RejectReason::Error, bad.error.message, bad.raw);
   advance(receipt.step.value_or(saved_.step));
 }
 
@@ -202,7 +198,7 @@ void Delivery::take(Receipt receipt) {
 bool Delivery::settle_stored_step() {
   if (!stored_step_) return true;
   if (*stored_step_ > std::max(sent_, steps_of_replay_.value_or(channel_.steps()))) {
-    if (!object_.has_reached(database_.replayed_through())) return false;
+    if (!object_.has_reached(writer_.started_at())) return false;
     throw SqlError(sqlstate::kNotInPrerequisiteState,
                    "the destination of \"{}\" has steps up to {}, which this server has not made",
                    object_.info->name, *stored_step_)
@@ -210,37 +206,36 @@ bool Delivery::settle_stored_step() {
             "The data folder is an older copy. DROP the sink, see to the destination, and CREATE it again.");
   }
   if (*stored_step_ < saved_.step) {
-    database_.note_loss(object_, fmt::format("the destination has lost steps {} to {}, which it had taken",
-                                             *stored_step_ + 1, saved_.step));
+    writer_.note_loss(object_, fmt::format("the destination has lost steps {} to {}, which it had taken",
+                                           *stored_step_ + 1, saved_.step));
   }
   if (!rechecks_stored_steps_) advance(std::max(*stored_step_, saved_.step));
   stored_step_.reset();
-  database_.progress().notify();
+  runtime_.progress.notify();
   return true;
 }
 
 void Delivery::advance(StepNumber step) {
   const size_t before = backlog_bytes();
   saved_.step = step;
-  database_.note_connector_state(object_, to_bytes(saved_) + '2');
+  writer_.note_connector_state(object_, encoded(saved_), step);
   channel_.forget_through(step);
   // Writers get half of what leaves, and the other half goes to catching up.
   const size_t left = backlog_bytes();
   excused_bytes_ = std::min(left, excused_bytes_ - std::min(excused_bytes_, (before - left) / 2));
-  if (object_.is_provisional && left < before) object_.query->wake();
+  if (object_.life == Object::Life::Draft && left < before) object_.query->wake();
 }
 
 void Delivery::send() {
   if (channel_.steps() <= saved_.step) {
     segment_.reset();
-    return courier_->recover();
+    return thread_->recover();
   }
-  if (!gate_) gate_ = {channel_.steps(), database_.logged_through()};
-  if (database_.durable_through() < gate_->position) return database_.progress().add(waker_);
+  if (!gate_) gate_ = {channel_.steps(), runtime_.storage->logged_through()};
+  if (runtime_.durable_through() < gate_->position) return runtime_.progress.add(waker_);
 
-  Parcel parcel{
-      .before = saved_.step,
-      .may_be_repeated = saved_.step < std::max(sent_, steps_of_replay_.value_or(channel_.steps()))};
+  StepRun run{.before = saved_.step,
+              .may_be_repeated = saved_.step < std::max(sent_, steps_of_replay_.value_or(channel_.steps()))};
   StepNumber step = saved_.step;
   const size_t most_rows = destination_.sink->rows_at_once();
   for (size_t rows = 0, bytes = 0; step < gate_->through && rows < most_rows && bytes < kMostBytesAtOnce;) {
@@ -252,14 +247,14 @@ void Delivery::send() {
     const size_t first_row = std::ranges::lower_bound(*batch.steps, first) - batch.steps->begin();
     const StepIndex last = batch.step_of(std::min(first_row + most_rows - rows, batch.size()) - 1);
     step = std::min(gate_->through, segment_->steps_before + last + 1);
-    const Batch& part = parcel.batches.emplace_back(batch.slice_steps(first, step - segment_->steps_before));
+    const Batch& part = run.batches.emplace_back(batch.slice_steps(first, step - segment_->steps_before));
     rows += part.size();
     bytes += part.rows.own_bytes();
   }
   sent_ = std::max(sent_, step);
-  sent_at_ = database_.now();
+  sent_at_ = runtime_.now();
   alarm_.set(*sent_at_ + kSlowWriteMicros);
-  courier_->carry(std::move(parcel));
+  thread_->hand_over(std::move(run));
 }
 
 }  // namespace weir

@@ -1,13 +1,11 @@
 #pragma once
 
 #include "engine/connectors/connector_thread.h"
+#include "engine/entries/connector_state.h"
 #include "engine/output/sink_steps.h"
-#include "engine/queries/object.h"
-#include "engine/runtime/wakeups.h"
+#include "engine/writer/writer.h"
 
 namespace weir {
-
-class Database;
 
 struct Destination {
   std::shared_ptr<const Sink> sink;
@@ -21,7 +19,7 @@ struct Destination {
 // steps again, so a step's number tells whether it has been written.
 class Delivery final : private Follower {
  public:
-  Delivery(Database& database, Object& object, Destination destination);
+  Delivery(Writer& writer, ConnectorThreads& threads, Object& object, Destination destination);
   Delivery(const Delivery&) = delete;
   Delivery& operator=(const Delivery&) = delete;
   ~Delivery() override;
@@ -30,26 +28,17 @@ class Delivery final : private Follower {
   void connect(bool is_trial = false);
   void start();
   void redirect(Destination destination);
-  // Recovery has changed the object's connector_state.
-  void reload();
 
-  LinkReport report() const;
+  ConnectorReport report() const;
+  bool is_started() const { return is_started_; }
   StepNumber delivered() const { return saved_.step; }
   // Whether it has steps to send, and has not been in trouble for as long as that.
   bool is_busy(std::chrono::seconds patience) const;
   int64_t skipped_rows() const { return skipped_rows_; }
 
  private:
-  class Courier;
+  class SinkThread;
   struct Receipt;
-
-  struct Saved {
-    static auto fields(auto& self) { return std::tie(self.identity, self.step, self.mark); }
-
-    std::string identity;
-    StepNumber step = 0;
-    std::string mark;
-  };
 
   // Steps up to `through` may leave once the log is durable through `position`.
   struct Gate {
@@ -61,7 +50,7 @@ class Delivery final : private Follower {
   bool has_room() const override;
   void deliver(const Segment& segment, RoundId round) override;
   void on_progress() override {
-    if (stored_step_) chore_.wake();
+    if (stored_step_) task_.wake();
   }
 
   size_t work() noexcept;
@@ -72,11 +61,13 @@ class Delivery final : private Follower {
   bool is_flowing() const;
   size_t backlog_bytes() const { return channel_.history().bytes(); }
 
-  Database& database_;
+  Writer& writer_;
+  Runtime& runtime_;
+  ConnectorThreads& threads_;
   Object& object_;
   Channel& channel_;
   Destination destination_;
-  Saved saved_;
+  saved::SinkState saved_;
   bool is_started_ = false;
   bool is_trial_ = false;
   bool is_connected_ = false;
@@ -84,15 +75,15 @@ class Delivery final : private Follower {
   bool rechecks_stored_steps_ = false;
   std::optional<StepNumber> steps_of_replay_;
   StepNumber sent_ = 0;
-  std::optional<int64_t> sent_at_;  // while the courier has steps
+  std::optional<int64_t> sent_at_;  // while the thread has steps
   std::optional<Gate> gate_;
   std::optional<Segment> segment_;  // the last that was read
   size_t excused_bytes_ = 0;        // of the backlog, which came while nothing could leave
   int64_t skipped_rows_ = 0;
   Alarm alarm_;
-  Waker waker_ = make_waker([this] { chore_.wake(); });
-  Chore chore_;
-  std::shared_ptr<Courier> courier_;
+  Waker waker_ = make_waker([this] { task_.wake(); });
+  Chore task_;
+  std::shared_ptr<SinkThread> thread_;
 };
 
 }  // namespace weir

@@ -13,7 +13,7 @@ namespace weir {
 // for partitions that are idle.
 class PartitionClocks {
  public:
-  static auto fields(auto& self) { return std::tie(self.newest_); }
+  explicit PartitionClocks(std::vector<Time> newest) : newest_(std::move(newest)) {}
 
   // A partition is idle once it has had nothing unread for `idle_timeout_micros`.
   void update(std::span<const FeedPartition> partitions, std::optional<int64_t> idle_timeout_micros);
@@ -22,6 +22,7 @@ class PartitionClocks {
   // If all are idle, none holds time back, so it is the newest time of any.
   Time least() const;
 
+  const std::vector<Time>& newest() const { return newest_; }
   Time newest(size_t partition) const { return newest_[partition]; }
   bool is_idle(size_t partition) const { return is_idle_[partition]; }
 

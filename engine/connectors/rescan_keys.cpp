@@ -2,10 +2,10 @@
 
 namespace weir {
 
-RescanKeys::RescanKeys(const Object& table, MemoryAccount& memory)
+RescanKeys::RescanKeys(const IntakeTarget& table, const RowExpressions& completion, MemoryAccount& memory)
     : primary_key_(table.info->primary_key),
-      key_from_source_(table.source_to_rows, primary_key_),
-      intake_(table, key_from_source_.completion, primary_key_, FunctionContext{table.zone}),
+      key_from_source_(completion, primary_key_),
+      intake_(table, key_from_source_.completion, primary_key_, FunctionContext{table.info->zone}),
       charge_(memory) {}
 
 void RescanKeys::add_source_rows(const Decoded& decoded, int64_t now) {

@@ -10,7 +10,7 @@ namespace weir {
 // The primary keys that a table's feed has shown since a rescan began. See Rescan.
 class RescanKeys {
  public:
-  RescanKeys(const Object& table, MemoryAccount& memory);
+  RescanKeys(const IntakeTarget& table, const RowExpressions& completion, MemoryAccount& memory);
 
   // For a part of the rescan.
   void add_source_rows(const Decoded& decoded, int64_t now);

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "common/limits.h"
-#include "engine/durability/durability.h"
-#include "engine/sessions/database.h"
 #include "storage/records.h"
 
 namespace weir {
@@ -56,8 +54,8 @@ struct Backup::Copy {
   DataFolder::Outcome failure;
 };
 
-Backup::Backup(Database& database, const std::filesystem::path& path)
-    : source_(database.durability()->folder()), copy_(std::make_shared<Copy>()) {
+Backup::Backup(DataFolder& source, const std::filesystem::path& path)
+    : source_(source), copy_(std::make_shared<Copy>()) {
   copy_->target = source_.file_system().open_folder(path);
   if (copy_->target->list().empty()) return;
   throw SqlError(sqlstate::kDuplicateFile, "the folder \"{}\" is not empty", path.string())

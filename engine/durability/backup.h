@@ -8,7 +8,7 @@ namespace weir {
 class Backup {
  public:
   // Throws if the folder cannot be made, or is not empty.
-  Backup(Database& database, const std::filesystem::path& path);
+  Backup(DataFolder& source, const std::filesystem::path& path);
   Backup(const Backup&) = delete;
   Backup& operator=(const Backup&) = delete;
   ~Backup();

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/limits.h"
-#include "engine/durability/durability.h"
 #include "engine/queries/query.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
 namespace {
@@ -68,41 +66,40 @@ struct Checkpoint::Output {
   std::atomic<bool> is_abandoned = false;
   std::optional<RecordWriter> opened;
   uint64_t synced = 0;
-  NamedFiles named;
+  NamedFiles named;  // the host's, until the file is published
 };
 
-Checkpoint::Checkpoint(Database& database, FileName name, Position at)
-    : database_(database),
-      name_(name),
-      at_(at),
-      output_(std::make_shared<Output>(database.durability()->folder(), name)) {}
+Checkpoint::Checkpoint(Runtime& runtime, DataFolder& folder, const Log& log, FileName name, Position at)
+    : runtime_(runtime), log_(log), name_(name), at_(at), output_(std::make_shared<Output>(folder, name)) {}
 
 const NamedFiles& Checkpoint::files() const { return output_->named; }
 
-void Checkpoint::start(std::optional<SavedCatalog> catalog, const std::vector<ObjectPtr>& objects) {
-  holds_queries_ = catalog.has_value();
-  if (catalog) write([saved = std::move(*catalog)](ByteWriter& out, NamedFiles&) { put_fields(out, saved); });
-  for (const ObjectPtr& object : objects) {
-    if (object->error_rows > 0 || !object->losses.empty())
-      write_copy(SavedPart::Errors, *object, to_bytes(SavedErrors{object->error_rows, object->losses}));
-    if (!object->query) {
+void Checkpoint::start(saved::Header header, const std::vector<ObjectPtr>& objects) {
+  write([header = std::move(header)](ByteWriter& out) { encode(out, header); });
+  for (size_t place = 0; place < objects.size(); ++place) {
+    const ObjectPtr& object = objects[place];
+    if (!object) continue;
+    places_[object.get()] = place;
+    // A draft's notes follow its commit in the log, and until then only its query gives it rows.
+    const bool is_committed = object->life == Object::Life::Committed;
+    if (is_committed) write_part(object, object->notes);
+    if (object->query) {
+      uncaptured_.push_back(object);
+      held_.insert(object);
+    } else if (is_committed) {
       capture_channel(object);
-      continue;
     }
-    if (holds_queries_) object->query->hold(at_, Query::HoldFor::Checkpoint);
-    uncaptured_.push_back(object);
-    held_.insert(object);
   }
 }
 
-void Checkpoint::write(SaveState save, std::function<void()> then) {
+void Checkpoint::write(PutBytes put, std::function<void()> then) {
   ++unwritten_parts_;
   output_->folder.run(
       DataFolder::Duty::Checkpoint,
-      [output = output_, save = std::move(save)] {
+      [output = output_, put = std::move(put)] {
         const std::scoped_lock lock(output->at_work);
         try {
-          output->writer().add([&](ByteWriter& out) { save(out, output->named); });
+          output->writer().add(put);
         } catch (...) {
           output->is_abandoned = true;
           throw;
@@ -117,39 +114,18 @@ void Checkpoint::write(SaveState save, std::function<void()> then) {
       });
 }
 
-void Checkpoint::write_part(SavedPart part, const Object& object, SaveState save,
-                            std::function<void()> then) {
-  write(
-      [part, name = object.info->name, save = std::move(save)](ByteWriter& out, NamedFiles& named) {
-        out.put(part);
-        out.put_string(name);
-        save(out, named);
-      },
-      std::move(then));
-}
-
-void Checkpoint::write_copy(SavedPart part, const Object& object, std::string bytes) {
-  write_part(part, object,
-             [bytes = std::move(bytes)](ByteWriter& out, NamedFiles&) { out.put_bytes(bytes); });
+void Checkpoint::write_part(const ObjectPtr& object, decltype(saved::Part::body) body) {
+  write([part = saved::Part{places_.at(object.get()), std::move(body)}](ByteWriter& out) {
+    encode(out, part);
+  });
 }
 
 void Checkpoint::capture_channel(const ObjectPtr& object) {
   if (!object->channel) return;
-  SavedTime time{.clock_logged_at = object->clock_logged_at, .source_offset = object->source_offset};
-  if (object->time)
-    std::tie(time.watermark, time.newest) = std::pair(object->time->watermark(), object->time->newest());
-  write_part(SavedPart::Steps, *object,
-             [time, save = object->channel->capture()](ByteWriter& out, NamedFiles& named) {
-               put_fields(out, time);
-               save(out, named);
-             });
-  write_copy(SavedPart::Past, *object,
-             to_bytes(SavedPast{object->channel->history().trimmed(), object->channel->changed_at(),
-                                object->time ? object->time->credible() : CredibleTimes()}));
-  if (!object->connector_state.empty()) {
-    write_part(SavedPart::Connector, *object,
-               [state = object->connector_state](ByteWriter& out, NamedFiles&) { out.put_string(state); });
-  }
+  if (std::optional<StreamTime>& time = object->time)
+    write_part(object, saved::StreamClock{time->watermark(), time->newest(), object->clock_logged_at,
+                                          time->credible()});
+  write_part(object, object->channel->save(output_->named));
   if (object->info->is_stream || object->channel->contents().empty()) return;
   object->channel->contents().start_scan();
   scanned_.push_back(object);
@@ -158,26 +134,27 @@ void Checkpoint::capture_channel(const ObjectPtr& object) {
 void Checkpoint::capture_query(const ObjectPtr& object) {
   capture_channel(object);
   const Query& query = *object->query;
-  if (ByteWriter failing; query.save_failing_rows(failing))
-    write_copy(SavedPart::FailingRows, *object, failing.bytes());
+  write_part(object, query.save(output_->named));
   // One that has not come all the way must not pass more to a reader whose waiting rounds are yet to be
   // saved.
   const auto release = [this, object, has_come = query.has_reached(at_ - 1)] {
     if (has_come) let_go(object);
   };
-  if (query.dataflow() && query.dataflow()->state_bytes() + query.waiting_input().bytes >= kSmallStateBytes)
-    return write_part(SavedPart::Query, *object, query.capture(), release);
+  if (query.failure()) return release();
 
+  const auto put = [&query, place = places_.at(object.get())](ByteWriter& out) {
+    encode(out, saved::Part{place, saved::Operators{}});
+    query.save_operators(out);
+  };
+  if (!query.dataflow() || query.dataflow()->state_bytes() >= kSmallStateBytes) return write(put, release);
   ByteWriter copy;
-  NamedFiles files;
-  query.capture()(copy, files);
-  WEIR_ASSERT(files.empty());
-  write_copy(SavedPart::Query, *object, copy.bytes());
+  put(copy);
+  write([bytes = copy.bytes()](ByteWriter& out) { out.put_bytes(bytes); });
   release();
 }
 
 void Checkpoint::let_go(const ObjectPtr& object) {
-  if (held_.erase(object) > 0 && holds_queries_) object->query->let_go();
+  if (held_.erase(object) > 0) object->query->let_go();
 }
 
 void Checkpoint::advance() {
@@ -197,9 +174,9 @@ void Checkpoint::advance() {
   while (!held_.empty()) let_go(ObjectPtr(*held_.begin()));
 
   // The queries count rows that they have rejected on their way here, which only the log holds.
-  if (!awaited_ && !database_.rejections().empty()) return;
-  if (!awaited_) awaited_ = database_.logged_through();
-  if (database_.durable_through() >= *awaited_) finish();
+  if (!awaited_ && !runtime_.rejections.empty()) return;
+  if (!awaited_) awaited_ = runtime_.storage->logged_through();
+  if (runtime_.durable_through() >= *awaited_) finish();
 }
 
 void Checkpoint::scan_contents() {
@@ -210,15 +187,14 @@ void Checkpoint::scan_contents() {
       continue;
     }
     const bool is_large = parts.back().rows.bytes() >= kSmallStateBytes;
-    write_part(SavedPart::Contents, *scanned_.front(),
-               [parts = std::move(parts)](ByteWriter& out, NamedFiles&) { put_fields(out, parts); });
+    write_part(scanned_.front(), saved::Contents{std::move(parts)});
     if (is_large) return;  // clients get a turn
   }
 }
 
 void Checkpoint::finish() {
   status_ = Status::Finishing;
-  log_bytes_ = database_.durability()->log().synced_size();
+  log_bytes_ = log_.synced_size();
   output_->folder.run(
       DataFolder::Duty::Checkpoint, [output = output_] { output->publish(); },
       [this, self = shared_from_this()](const DataFolder::Outcome& error) {
@@ -227,8 +203,8 @@ void Checkpoint::finish() {
       });
 }
 
-bool Checkpoint::needs(const Object& object) const {
-  const auto is_it = [&](const ObjectPtr& other) { return other.get() == &object; };
+bool Checkpoint::needs(ObjectId object) const {
+  const auto is_it = [&](const ObjectPtr& other) { return other->info->id == object; };
   return std::ranges::any_of(held_, is_it) || std::ranges::any_of(scanned_, is_it);
 }
 

@@ -3,12 +3,10 @@
 #include <deque>
 #include <set>
 
-#include "engine/durability/checkpoint_format.h"
 #include "engine/queries/object.h"
+#include "storage/log.h"
 
 namespace weir {
-
-class Database;
 
 // Saves objects as they are at one position of the log, while rows go on arriving.
 //
@@ -18,13 +16,14 @@ class Checkpoint : public std::enable_shared_from_this<Checkpoint> {
  public:
   enum class Status : uint8_t { Capturing, Finishing, Done, Abandoned, Failed };
 
-  Checkpoint(Database& database, FileName name, Position at);
+  Checkpoint(Runtime& runtime, DataFolder& folder, const Log& log, FileName name, Position at);
 
-  // Each object comes after those that it reads. With no catalog, their queries are held by the caller.
-  void start(std::optional<SavedCatalog> catalog, const std::vector<ObjectPtr>& objects);
+  // For each of the header's objects, what it holds or null. Their queries are held at the position already,
+  // and each is let go once it has been saved.
+  void start(saved::Header header, const std::vector<ObjectPtr>& objects);
   void advance();
   // Whether it has yet to finish reading the object.
-  bool needs(const Object& object) const;
+  bool needs(ObjectId object) const;
   // Returns once no worker reads any object. Too late once it is finishing.
   void abandon();
 
@@ -33,16 +32,15 @@ class Checkpoint : public std::enable_shared_from_this<Checkpoint> {
   const SqlError& failure() const { return *failure_; }
   FileName name() const { return name_; }
   Position position() const { return at_; }
-  // These two are for when it is done: the history that it needs, and how much of the log after it.
+  // Once it is done: the history that it needs, and how much of the log after it.
   const NamedFiles& files() const;
   uint64_t log_bytes() const { return log_bytes_; }
 
  private:
   struct Output;
 
-  void write(SaveState save, std::function<void()> then = nullptr);
-  void write_part(SavedPart part, const Object& object, SaveState save, std::function<void()> then = nullptr);
-  void write_copy(SavedPart part, const Object& object, std::string bytes);
+  void write(PutBytes put, std::function<void()> then = nullptr);
+  void write_part(const ObjectPtr& object, decltype(saved::Part::body) body);
   void capture_channel(const ObjectPtr& object);
   void capture_query(const ObjectPtr& object);
   void let_go(const ObjectPtr& object);
@@ -50,13 +48,14 @@ class Checkpoint : public std::enable_shared_from_this<Checkpoint> {
   void finish();
   void end(Status status);
 
-  Database& database_;
+  Runtime& runtime_;
+  const Log& log_;
   FileName name_;
   Position at_;
   std::shared_ptr<Output> output_;
   Status status_ = Status::Capturing;
   std::optional<SqlError> failure_;
-  bool holds_queries_ = false;
+  std::map<const Object*, uint64_t> places_;  // in the header's list
   std::vector<ObjectPtr> uncaptured_;
   std::set<ObjectPtr> held_;
   std::deque<ObjectPtr> scanned_;

@@ -1,7 +1,8 @@
 #include "engine/durability/durability.h"
 
+#include "common/encoding/tagged.h"
 #include "common/limits.h"
-#include "engine/sessions/database.h"
+#include "engine/queries/query.h"
 
 namespace weir {
 namespace {
@@ -18,31 +19,34 @@ uint64_t newest_checkpoint(const DataFolder& folder) {
 
 }  // namespace
 
-Durability::Durability(Database& database, const EngineOptions& options)
-    : database_(database),
-      folder_({*options.data, options.file_system ? options.file_system : real_file_system(),
-               [&database] { return database.new_seed(); }, options.wake, options.report}),
-      newest_{newest_checkpoint(folder_)},
-      log_(folder_, newest_.number),
-      blocks_(folder_),
-      alarm_(database.alarms(), [this] { wanted_checkpoints_ = std::max(wanted_checkpoints_, 1); }),
-      retry_alarm_(database.alarms(), [this] { log_.retry(); }) {}
+Durability::Durability(Runtime& runtime, DataFolder& folder)
+    : runtime_(runtime),
+      folder_(folder),
+      newest_{newest_checkpoint(folder)},
+      log_(folder, newest_.number),
+      blocks_(folder),
+      alarm_(runtime.alarms, [this] { wanted_checkpoints_ = std::max(wanted_checkpoints_, 1); }),
+      retry_alarm_(runtime.alarms, [this] { log_.retry(); }) {}
 
-void Durability::append(entry::Entry entry, Position last) {
-  // These are how a user makes room.
-  if (std::holds_alternative<entry::Drop>(entry.body) || std::holds_alternative<entry::Amend>(entry.body) ||
-      std::holds_alternative<entry::Truncation>(entry.body)) {
+void Durability::start(Writer& writer, bool has_unsaved_entries) {
+  writer_ = &writer;
+  if (has_unsaved_entries) note_unsaved_entry();
+}
+
+void Durability::append(const entry::Entry& entry) {
+  // DROP, ALTER and TRUNCATE are how a user makes room.
+  const auto* commit = std::get_if<entry::TableRows>(&entry.body);
+  if (std::holds_alternative<entry::Define>(entry.body) || (commit && !commit->changes[0].removed)) {
     has_made_room_ = false;
     has_room(0);
   }
-  const size_t bytes = entry.bytes();
-  log_.append(last, bytes, [entry = std::move(entry)](ByteWriter& out) { entry.write(out); });
+  log_.append(entry.last_position(), entry.bytes(), [entry](ByteWriter& out) { encode(out, entry); });
   note_unsaved_entry();
 }
 
 void Durability::note_unsaved_entry() {
-  if (!std::exchange(has_unsaved_entries_, true) && not_before_ <= database_.now())
-    alarm_.set(saturating_add(database_.now(), database_.limits().checkpoint_interval));
+  if (!std::exchange(has_unsaved_entries_, true) && not_before_ <= runtime_.now())
+    alarm_.set(saturating_add(runtime_.now(), runtime_.limits().checkpoint_interval));
 }
 
 bool Durability::is_behind() const {
@@ -51,7 +55,7 @@ bool Durability::is_behind() const {
 
 bool Durability::has_room(size_t bytes) {
   const size_t needed = bytes + log_.unsynced_bytes() + blocks_.waiting_bytes();
-  if (!free_at_stall_ && folder_.files().free_bytes() >= database_.limits().min_free_disk + needed) {
+  if (!free_at_stall_ && folder_.files().free_bytes() >= runtime_.limits().min_free_disk + needed) {
     has_made_room_ = false;
     return true;
   }
@@ -67,8 +71,7 @@ bool Durability::admits_rejected_rows(size_t bytes) {
 
 bool Durability::has_work() const {
   if (failure()) return false;
-  const bool can_start =
-      !database_.is_recovering() && database_.can_begin_query() && not_before_ <= database_.now();
+  const bool can_start = writer_ && is_free() && not_before_ <= runtime_.now();
   return folder_.has_news() || log_.has_unsubmitted() || saving_is_new_ || (saving_ && saving_->is_over()) ||
          (wanted_checkpoints_ > 0 && can_start);
 }
@@ -77,15 +80,15 @@ void Durability::work() {
   log_.submit();
   if (folder_.has_news()) {
     folder_.take_news();
-    database_.progress().notify();
+    runtime_.progress.notify();
   }
-  if (failure() || database_.is_recovering()) return;
+  if (failure() || !writer_) return;
   watch_stalled_log();
   if (saving_) saving_->advance();
   saving_is_new_ = false;
   if (saving_ && saving_->is_over()) conclude(*std::exchange(saving_, nullptr));
-  if (!database_.can_begin_query() || not_before_ > database_.now()) return;
-  if (log_.synced_size() > database_.limits().checkpoint_bytes && has_unsaved_entries_)
+  if (!is_free() || not_before_ > runtime_.now()) return;
+  if (log_.synced_size() > runtime_.limits().checkpoint_bytes && has_unsaved_entries_)
     wanted_checkpoints_ = std::max(wanted_checkpoints_, 1);
   try {
     if (wanted_checkpoints_ > 0) start_checkpoint();
@@ -100,54 +103,53 @@ void Durability::watch_stalled_log() {
   if (!free_at_stall_) folder_.report("the disk is full, and the log waits for room");
   const uint64_t free = folder_.files().free_bytes();
   if (free > std::exchange(free_at_stall_, free).value_or(free)) log_.retry();
-  if (!retry_alarm_.is_set()) retry_alarm_.set(database_.now() + kLogRetryMicros);
+  if (!retry_alarm_.is_set()) retry_alarm_.set(runtime_.now() + kLogRetryMicros);
 }
 
 std::shared_ptr<const Checkpoint> Durability::start_checkpoint() {
-  WEIR_ASSERT(database_.can_begin_query());
+  WEIR_ASSERT(is_free());
   // Before the log leaves a file in which it has room.
   folder_.spare_room_for_log();
-  const Position at = database_.mark();
-  const std::vector<ObjectPtr> objects = database_.objects_in_order();
-  saving_ = std::make_shared<Checkpoint>(database_, FileName{FileKind::Checkpoint, log_.start_file(at)}, at);
+  writer_->catch_up();
+  const Position at = writer_->skip_position();
+  saved::Header header = writer_->machine.save();
+  header.next_history_file = blocks_.next_number();
+  std::vector<ObjectPtr> objects;
+  for (const ObjectInfo& info : header.objects) {
+    const ObjectPtr& object = objects.emplace_back(writer_->machine.find(info.id));
+    if (object && object->query) object->query->hold(at, true);
+  }
+  saving_ = std::make_shared<Checkpoint>(runtime_, folder_, log_,
+                                         FileName{FileKind::Checkpoint, log_.start_file(at)}, at);
   saving_is_new_ = true;
   has_unsaved_entries_ = false;
   wanted_checkpoints_ = std::max(wanted_checkpoints_ - 1, 0);
   alarm_.clear();
-  saving_->start(describe_catalog(at, objects), objects);
+  saving_->start(std::move(header), objects);
   return saving_;
 }
 
-SavedCatalog Durability::describe_catalog(Position at, const std::vector<ObjectPtr>& objects) {
-  SavedCatalog catalog{at, database_.now(), blocks_.next_number(), database_.settings().changes(),
-                       database_.roles()};
-  const Rejections::Counts& counts = database_.rejections().logged();
-  for (const ObjectPtr& object : objects) {
-    if (object->info->is_system) {
-      catalog.system_grants[object->info->name] = object->grants();
-      continue;
-    }
-    catalog.definitions.push_back(object->definition);
-    if (const auto count = counts.find(object->definition.planned_at); count != counts.end())
-      catalog.rejection_counts.insert(*count);
-  }
-  return catalog;
-}
-
-std::shared_ptr<const Checkpoint> Durability::save_new_query(const ObjectPtr& object, Position at) {
+std::shared_ptr<const Checkpoint> Durability::save_drafts(const std::vector<ObjectPtr>& drafts, Position at) {
   WEIR_ASSERT(!saving_);
-  saving_ = std::make_shared<Checkpoint>(database_, FileName{FileKind::Created, at}, at);
+  saved::Header header{.position = at};
+  std::vector<ObjectPtr> objects;
+  for (const ObjectPtr& draft : drafts) {
+    if (draft->info->is_temporary) continue;
+    header.objects.push_back(*draft->info);
+    objects.push_back(draft);
+  }
+  saving_ = std::make_shared<Checkpoint>(runtime_, folder_, log_, FileName{FileKind::Created, at}, at);
   saving_is_new_ = true;
-  saving_->start(std::nullopt, {object});
+  saving_->start(std::move(header), objects);
   return saving_;
 }
 
-void Durability::let_go_of(const Object& object) {
+void Durability::before_change(ObjectId object) {
   if (saving_ && saving_->needs(object)) saving_->abandon();
 }
 
 void Durability::conclude(const Checkpoint& checkpoint) {
-  database_.progress().notify();
+  runtime_.progress.notify();
   const bool is_done = checkpoint.status() == Checkpoint::Status::Done;
   if (is_done) pinned_.emplace(checkpoint.position(), checkpoint.files());
   if (checkpoint.name().kind != FileKind::Checkpoint) return;
@@ -162,7 +164,7 @@ void Durability::conclude(const Checkpoint& checkpoint) {
 void Durability::try_later(const SqlError& failure) {
   folder_.report(fmt::format("a checkpoint has failed, and will be tried again: {}", failure.message));
   wanted_checkpoints_ = std::min(wanted_checkpoints_, 2);
-  alarm_.set(not_before_ = database_.now() + kRetryMicros);
+  alarm_.set(not_before_ = runtime_.now() + kRetryMicros);
 }
 
 void Durability::remove_all_before(Kept oldest) {

@@ -1,322 +1,193 @@
 #include "engine/durability/recovery.h"
 
 #include <algorithm>
+#include <thread>
 
-#include "common/encoding/fields.h"
-#include "engine/connectors/delivery.h"
-#include "engine/connectors/source_pump.h"
-#include "engine/durability/backup.h"
-#include "engine/durability/durability.h"
-#include "engine/queries/finite_source.h"
+#include "common/encoding/tagged.h"
 #include "engine/queries/query.h"
-#include "engine/runtime/builder.h"
-#include "engine/sessions/database.h"
 
 namespace weir {
+namespace {
+
+// Makes the objects that a checkpoint, or the file of a Prepare, has saved.
+class SavedFile {
+ public:
+  SavedFile(Runtime& runtime, const StateMachine& machine, Durability& durability, FileName name)
+      : runtime_(runtime), machine_(machine), reader_(durability.folder(), name) {
+    uint64_t offset = reader_.read(kFileHeaderBytes, [&](ByteReader& in) { decode(in, header); });
+    runtime.move_clock_to(header.time);
+    for (const ObjectInfo& info : header.objects) add_object(info);
+    NamedFiles& named = durability.files_named_at(header.position);
+    for (auto frame = reader_.frame_at(offset); !frame || frame->kind != FrameKind::End;
+         frame = reader_.frame_at(offset))
+      offset = restore_part(offset, named);
+    for (const ObjectPtr& object : objects) finish(object.get());
+  }
+
+  saved::Header header;
+  std::vector<ObjectPtr> objects;  // for each of the header's; null for one that holds nothing
+
+ private:
+  void add_object(const ObjectInfo& info) {
+    std::vector<ObjectPtr>& inputs = inputs_.emplace_back();
+    if (const auto* query = info.as<QueryInfo>()) {
+      for (const ObjectId id : query->inputs)
+        inputs.push_back(latest_.contains(id) ? latest_[id] : machine_.find(id));
+    }
+    ObjectPtr& object = objects.emplace_back();
+    if (!holds_rows(info)) return;
+    if (!info.is_system) {
+      object = std::make_shared<Object>(runtime_, std::make_shared<const ObjectInfo>(info));
+    } else if (const InfoPtr built_in = machine_.catalog().find(info.schema_id, info.own_name)) {
+      object = machine_.find(built_in->id);
+    }
+    latest_[info.id] = object;
+  }
+
+  uint64_t restore_part(uint64_t offset, NamedFiles& named) {
+    saved::Part part;
+    const uint64_t end = reader_.read(offset, [&](ByteReader& in) {
+      decode(in, part);
+      in.require(part.object < objects.size());
+    });
+    Object* object = objects[part.object].get();
+    if (!object) return end;
+    const auto restore = [&]<class Body>(const Body& body) {
+      if constexpr (std::is_same_v<Body, saved::Notes>) {
+        object->notes = body;
+      } else if constexpr (std::is_same_v<Body, saved::StreamClock>) {
+        object->time.value().restore(body.watermark, body.newest);
+        object->time->credible() = body.credible;
+        object->clock_logged_at = body.logged_at;
+      } else if constexpr (std::is_same_v<Body, saved::Steps>) {
+        object->channel->restore(body, named);
+      } else if constexpr (std::is_same_v<Body, saved::Contents>) {
+        for (const saved::CountedPart& rows : body.parts) object->channel->contents().restore(rows);
+      } else if constexpr (std::is_same_v<Body, saved::Query>) {
+        object->query = std::make_unique<Query>(runtime_, *object, inputs_[part.object], body, named);
+      } else {
+        static_assert(std::is_same_v<Body, saved::Operators>);
+        restore_operators(*object->query, offset);
+      }
+    };
+    std::visit(restore, part.body);
+    return end;
+  }
+
+  void restore_operators(Query& query, uint64_t offset) {
+    query.restore_operators([&](const GetBytes& get) {
+      reader_.read(offset, [&](ByteReader& in) {
+        decode<saved::Part>(in);
+        get(in);
+      });
+    });
+  }
+
+  static void finish(Object* object) {
+    if (!object || !object->channel) return;
+    if (!object->info->is_stream) object->channel->contents().finish_restoring();
+    if (object->query && object->query->failure()) object->channel->release();
+  }
+
+  Runtime& runtime_;
+  const StateMachine& machine_;
+  RecordReader reader_;
+  std::vector<std::vector<ObjectPtr>> inputs_;
+  std::map<ObjectId, ObjectPtr> latest_;
+};
 
 class Recovery {
  public:
-  explicit Recovery(Database& database)
-      : database_(database), durability_(*database.durability()), folder_(durability_.folder()) {}
+  Recovery(Runtime& runtime, StateMachine& machine, Durability& durability)
+      : runtime_(runtime), machine_(machine), durability_(durability), folder_(durability.folder()) {}
 
-  void run() {
-    database_.logged_decisions = std::bind_front(&Recovery::decisions_of, this);
-    if (durability_.newest_.number > 1) restore_checkpoint();
+  bool run() {
+    if (durability_.newest().number > 1) restore_checkpoint();
     bool has_entries = false;
-    durability_.log_.replay([&](ByteReader& in) {
-      replay(entry::Entry::read(in));
+    durability_.log().replay([&](ByteReader& in) {
+      replay(decode<entry::Entry>(in));
       has_entries = true;
     });
-    // Rows for standard output are not written a second time.
-    for (const auto& [name, object] : database_.objects()) {
-      if (object->sink && object->sink->needs_durable_input()) catch_up(*object);
+    discard_drafts();
+    // Rows for standard output were for an earlier process to write.
+    for (const auto& [id, object] : machine_.objects()) {
+      if (!object->output || connector_of(*object->info) != "stdout") continue;
+      while (!object->is_readable_at(runtime_.last_position) && can_get_further()) work();
     }
-    database_.is_recovering_ = false;
-    database_.replayed_through_ = database_.last_position();
-    database_.logged_decisions = nullptr;
-    for (const entry::Shed& decision : std::exchange(database_.decisions_in_recovery_, {}))
-      database_.log_decision(decision);
-    if (has_entries) durability_.note_unsaved_entry();
     tidy_folder();
-    if (Backup::is_marked(folder_)) pause_sinks_of_backup();
-    resume();
+    return has_entries;
   }
 
  private:
-  Object& object(const std::string& name) const { return *database_.objects().at(name); }
-
-  // A decision is logged after the round that it is for, so this takes a pass of its own over the log.
-  std::vector<entry::Shed> decisions_of(Position planned_at) {
-    if (!std::exchange(has_read_decisions_, true)) {
-      durability_.log_.replay([&](ByteReader& in) {
-        const entry::Entry entry = entry::Entry::read(in);
-        if (const auto* decision = std::get_if<entry::Shed>(&entry.body))
-          decisions_[decision->planned_at].push_back(*decision);
-      });
-    }
-    return decisions_[planned_at];
-  }
-
-  ObjectPtr rebuild(const Definition& definition) {
-    try {
-      return rebuild_object(database_, definition);
-    } catch (SqlError& error) {
-      throw SqlError(error.code, "cannot restore what \"{}\" defined: {}", definition.text, error.message)
-          .with_hint(error.message.starts_with("environment")
-                         ? error.hint
-                         : "Open the folder with the version of Weir that wrote it.");
-    }
-  }
-
   void restore_checkpoint() {
-    RecordReader reader(folder_, {FileKind::Checkpoint, durability_.newest_.number});
-    SavedCatalog catalog;
-    const uint64_t next =
-        reader.read(kFileHeaderBytes, [&](ByteReader& in) { catalog = get_fields<SavedCatalog>(in); });
-    database_.now_ = catalog.time;
-    database_.roles_ = catalog.roles;
-    for (const entry::Setting& setting : catalog.settings) apply(setting);
-    database_.rejections().note_logged(catalog.rejection_counts);
-    for (const auto& [name, grants] : catalog.system_grants)
-      object(name).definition.amendments.grants = grants;
-    for (const Definition& definition : catalog.definitions) database_.add(rebuild(definition));
-    database_.last_position_ = durability_.newest_.position = catalog.position;
-    next_history_file_ = catalog.next_history_file;
-
-    restore_parts(reader, next, catalog.position, nullptr);
-    for (const ObjectPtr& restored : database_.objects_in_order()) {
-      if (!restored->channel || restored->info->is_stream) continue;
-      restored->channel->contents().finish_restoring();
-      database_.count_table(*restored);
-    }
-    for (const ObjectPtr& restored : database_.objects_in_order()) {
-      if (restored->query) restored->query->let_go();
-    }
-  }
-
-  // Into `only`, or else into the objects that they name.
-  void restore_parts(RecordReader& reader, uint64_t offset, Position position, Object* only) {
-    NamedFiles& named = durability_.pinned_.emplace(position, NamedFiles())->second;
-    const auto restore = [&](ByteReader& in) {
-      const auto part = in.get<SavedPart>();
-      const std::string name(in.get_string());
-      restore_part(part, only ? *only : object(name), position, in, named);
-      in.require(in.at_end());
-    };
-    for (auto frame = reader.frame_at(offset); !frame || frame->kind != FrameKind::End;
-         frame = reader.frame_at(offset))
-      offset = reader.read(offset, restore);
-  }
-
-  static void restore_part(SavedPart part, Object& target, Position position, ByteReader& in,
-                           NamedFiles& named) {
-    switch (part) {
-      case SavedPart::Steps: return restore_steps(target, position, in, named);
-      case SavedPart::Query: return target.query->restore(in, named);
-      case SavedPart::FailingRows: return target.query->restore_failing_rows(in);
-      case SavedPart::Connector: return set_connector_state(target, std::string(in.get_string()));
-      case SavedPart::Contents:
-        for (const TableRows::Part& rows : get_fields<std::vector<TableRows::Part>>(in))
-          target.channel->contents().restore(rows);
-        return;
-      case SavedPart::Errors: {
-        auto errors = get_fields<SavedErrors>(in);
-        target.error_rows = errors.error_rows;
-        target.losses = std::move(errors.losses);
-        return;
-      }
-      case SavedPart::Past: {
-        const auto past = get_fields<SavedPast>(in);
-        target.channel->restore_past(past.trimmed, past.changed_at);
-        if (target.time) target.time->credible() = past.credible;
-        return;
-      }
-    }
-    in.require(false);
-  }
-
-  static void restore_steps(Object& target, Position position, ByteReader& in, NamedFiles& named) {
-    const auto time = get_fields<SavedTime>(in);
-    if (target.time) target.time->restore(time.watermark, time.newest);
-    target.clock_logged_at = time.clock_logged_at;
-    target.source_offset = time.source_offset;
-    target.channel->restore(position, in, named);
-  }
-
-  static void set_connector_state(Object& target, std::string state) {
-    target.connector_state = std::move(state);
-    if (target.delivery) target.delivery->reload();
+    const SavedFile file(runtime_, machine_, durability_,
+                         {FileKind::Checkpoint, durability_.newest().number});
+    machine_.restore(file.header, file.objects);
+    durability_.newest().position = file.header.position;
+    next_history_file_ = file.header.next_history_file;
   }
 
   void replay(const entry::Entry& entry) {
-    database_.last_position_ = entry.position - 1;
-    database_.now_ = std::max(database_.now_, entry.time);
-    std::visit([this](const auto& body) { apply(body); }, entry.body);
-    database_.last_position_ = std::max(database_.last_position_, entry.position);
-  }
-
-  void catch_up(const Object& sink) {
-    const Position end = database_.activation() ? database_.activation()->at - 1 : database_.last_position();
-    database_.work_until([&] { return sink.is_readable_at(end); });
-  }
-
-  void keep_pace_with(const Object& written) {
-    database_.work_until([&] { return !database_.is_congested(written); });
-  }
-
-  void apply(const entry::StreamRows& rows) {
-    database_.take_rows(object(rows.stream), rows.rows, false, database_.now());
-    keep_pace_with(object(rows.stream));
-  }
-
-  void apply(const entry::PartitionedRows& rows) {
-    database_.take_rows(object(rows.stream), rows.rows, true, database_.now());
-    keep_pace_with(object(rows.stream));
-  }
-
-  void apply(const entry::Commit& commit) {
-    std::vector<TableCommit> commits;
-    for (const auto& [table, removed, added] : commit.changes)
-      commits.push_back({object(table), removed, added});
-    database_.commit_tables(commits);
-    for (const TableCommit& done : commits) keep_pace_with(done.table);
-  }
-
-  void apply(const entry::Truncation& truncation) {
-    entry::Commit commit;
-    for (const std::string& name : truncation.tables) {
-      const Rows& all = object(name).channel->contents().all();
-      commit.changes.push_back({name, all, all.slice(0, 0)});
-    }
-    apply(commit);
-  }
-
-  void apply(const entry::Signal& signal) {
-    database_.signal(object(signal.object), signal.kind, signal.time);
-    keep_pace_with(object(signal.object));
-  }
-
-  void apply(const entry::SourceProgress& progress) {
-    object(progress.stream).source_offset = progress.offset;
-  }
-  void apply(const entry::ConnectorState& noted) { set_connector_state(object(noted.object), noted.state); }
-  void apply(const entry::RejectionCounts& rejected) { database_.rejections().note_logged(rejected.counts); }
-  void apply(const entry::ErrorRows& errors) { object(errors.object).error_rows = errors.count; }
-  void apply(const entry::Loss& loss) { object(loss.object).losses.push_back(loss); }
-  void apply(const entry::ClearLosses& cleared) { database_.clear_losses(cleared.ids); }
-  void apply(const entry::Shed& /*decision*/) {}
-  void apply(const entry::Define& define) { database_.add(rebuild(define.definition)); }
-  void apply(const entry::Amend& amend) { database_.amend(object(amend.object), amend.amendments); }
-  void apply(const entry::Drop& drop) { database_.drop(ObjectPtr(database_.objects().at(drop.object))); }
-  void apply(const entry::RoleChange& change) { database_.set_role(change.name, change.role); }
-
-  void apply(const entry::Setting& setting) {
-    database_.server_settings_.restore(setting);
-    database_.apply_settings();
-  }
-
-  void apply(const entry::Failure& failure) {
-    // The steps that it had made are still to be delivered.
-    if (object(failure.object).delivery) catch_up(object(failure.object));
-    Query& query = *object(failure.object).query;
-    query.failure_is_logged = true;
-    query.fail(failure.error());
-  }
-
-  // With no file, its CREATE never finished.
-  void apply(const entry::BeginQuery& begin) {
-    created_ = {FileKind::Created, database_.last_position() + 1};
-    is_unfinished_ = true;
-    if (!std::ranges::binary_search(created_files_, created_.number)) return;
-    const ObjectPtr fresh = rebuild(begin.definition);
-    fresh->is_provisional = true;
-    database_.begin_query(fresh);
-    RecordReader reader(folder_, created_);
-    restore_parts(reader, kFileHeaderBytes, created_.number, fresh.get());
-  }
-
-  void apply(const entry::FinishQuery& finish) {
-    is_unfinished_ = false;
-    const std::optional<Activation>& activation = database_.activation();
-    if (finish.outcome == entry::FinishQuery::Outcome::Abandoned) {
-      if (activation) database_.drop(ObjectPtr(activation->fresh));
-      return;
-    }
-    if (!activation) {
-      throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is missing", folder_.path_of(created_))
+    const auto* define = std::get_if<entry::Define>(&entry.body);
+    const bool starts_queries = define && !define->starts.empty();
+    if (starts_queries && machine_.drafts().empty()) {
+      throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is missing", folder_.path_of(prepared_))
           .with_hint("Start from a backup. See \"Damaged files\" in docs/operating.md.");
     }
-    if (finish.outcome == entry::FinishQuery::Outcome::Swapped)
-      database_.work_until([&] { return activation->is_settled(); });
-    database_.finish_query(finish.outcome);
+    while (!machine_.is_ready_for(entry.body) && can_get_further()) work();
+    machine_.apply(entry);
+    if (std::holds_alternative<entry::Prepare>(entry.body)) restore_drafts(entry.position);
+    if (starts_queries || std::holds_alternative<entry::Abandon>(entry.body)) discard_drafts();
+  }
+
+  // With no file, their transaction never committed.
+  void restore_drafts(Position position) {
+    prepared_ = {FileKind::Created, position};
+    if (!std::ranges::binary_search(created_files_, position)) return;
+    const SavedFile file(runtime_, machine_, durability_, prepared_);
+    for (const ObjectPtr& draft : file.objects) machine_.add_draft(draft);
+  }
+
+  void discard_drafts() {
+    while (!machine_.drafts().empty()) machine_.discard_draft(ObjectPtr(machine_.drafts().back()));
+  }
+
+  bool can_get_further() const {
+    return durability_.is_behind() || !std::ranges::all_of(runtime_.queries, &Query::is_at_rest);
+  }
+
+  void work() {
+    if (durability_.failure()) throw SqlError(*durability_.failure());
+    durability_.work();
+    runtime_.scheduler.run_quantum();
+    if (runtime_.scheduler.has_work()) return;
+    folder_.finish_jobs();
+    std::this_thread::yield();
   }
 
   void tidy_folder() {
     // These are from a part of the log that has been cut off, and their positions will come again.
     for (const uint64_t position : created_files_) {
-      if (position > database_.last_position())
+      if (position > runtime_.last_position)
         folder_.files().remove(FileName{FileKind::Created, position}.text());
     }
-    durability_.pinned_.emplace(0, durability_.blocks().adopt_leftovers(next_history_file_));
-    durability_.blocks().remove_unheld_files();
+    durability_.files_named_at(0) = durability_.blocks()->adopt_leftovers(next_history_file_);
+    durability_.blocks()->remove_unheld_files();
   }
 
-  // The server that made the backup may still be writing to their destinations.
-  void pause_sinks_of_backup() {
-    for (const ObjectPtr& sink : database_.objects_in_order()) {
-      Amendments amendments = sink->definition.amendments;
-      if (!sink->delivery || amendments.paused_at) continue;
-      amendments.paused_at = database_.last_position();
-      database_.amend(*sink, amendments);
-      folder_.report(fmt::format("sink \"{}\" is paused, since this folder is a backup: RESUME starts it",
-                                 sink->info->name));
-    }
-    durability_.log_.submit();
-    folder_.finish_jobs();
-    folder_.take_news();
-    if (database_.durable_through() >= database_.logged_through()) Backup::unmark(folder_);
-  }
-
-  void resume() {
-    if (database_.activation()) {
-      database_.drop(ObjectPtr(database_.activation()->fresh));
-    } else if (is_unfinished_) {
-      database_.log(entry::FinishQuery{entry::FinishQuery::Outcome::Abandoned});
-    }
-    for (const ObjectPtr& restored : database_.objects_in_order()) {
-      // The time that the server was down is not time that the stream was idle.
-      if (restored->time) restored->time->break_silence(database_.now());
-      if (restored->has_feed()) {
-        (restored->feed = std::make_unique<FeedPump>(database_, *restored))->start();
-      } else if (restored->source && restored->source->is_live()) {
-        restored->pump = start_pump(database_, *restored);
-      }
-      if (restored->delivery && !restored->query->is_paused()) restored->delivery->start();
-      if (!restored->query) continue;
-      if (!restored->outdated_rules.empty()) {
-        folder_.report(
-            fmt::format("\"{}\" keeps the rules of Weir 0.1 on {}: CREATE OR REPLACE gives it today's",
-                        restored->info->name, restored->outdated_rules));
-      }
-      const bool had_failed = restored->query->failure().has_value();
-      restored->query->check_files();
-      restored->query->let_go();
-      if (!had_failed && restored->query->failure()) folder_.report(restored->query->failure()->message);
-    }
-    database_.note_failure();
-  }
-
-  Database& database_;
+  Runtime& runtime_;
+  StateMachine& machine_;
   Durability& durability_;
   DataFolder& folder_;
   const std::vector<uint64_t> created_files_ = folder_.numbers_of(FileKind::Created);
   uint64_t next_history_file_ = 0;
-  FileName created_{FileKind::Created, 0};  // of the last query that was begun
-  bool is_unfinished_ = false;
-  bool has_read_decisions_ = false;
-  std::map<Position, std::vector<entry::Shed>> decisions_;
+  FileName prepared_{FileKind::Created, 0};  // of the last Prepare
 };
 
-void recover(Database& database) { Recovery(database).run(); }
+}  // namespace
+
+bool recover(Runtime& runtime, StateMachine& machine, Durability& durability) {
+  return Recovery(runtime, machine, durability).run();
+}
 
 }  // namespace weir

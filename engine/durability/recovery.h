@@ -1,10 +1,11 @@
 #pragma once
 
+#include "engine/durability/durability.h"
+
 namespace weir {
 
-class Database;
-
-// Brings a new database to where its folder ends: the newest checkpoint, and then the log after it.
-void recover(Database& database);
+// Brings a new machine to where its folder ends: it restores the newest checkpoint, and applies the log after
+// it. Returns whether the log had any entries.
+bool recover(Runtime& runtime, StateMachine& machine, Durability& durability);
 
 }  // namespace weir

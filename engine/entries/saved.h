@@ -107,7 +107,7 @@ struct Contents {
 struct WaitingRounds {
   static void fields(auto& self, auto&& field) {
     field(1, self.input), field(2, self.rows), field(3, self.bytes), field(4, self.ends),
-        field(5, self.block);
+        field(5, self.block), field(6, self.layout);
   }
 
   uint64_t input = 0;
@@ -115,6 +115,7 @@ struct WaitingRounds {
   uint64_t bytes = 0;
   std::vector<std::pair<Position, uint64_t>> ends;  // each round, and where its steps end in the block
   SavedBlock block;
+  std::optional<Layout> layout;  // of its rows, unless they are as the plan knows that input
 };
 
 // The rows of tables that fail in a query, or in the views that it reads.
@@ -174,7 +175,7 @@ struct Query {
   std::vector<WaitingRounds> waiting;
   FailingRows failing_rows;
   Permits permits;
-  std::vector<RelationInfo> inputs;  // as its plan knows them, and so the shape of the rows in `waiting`
+  std::vector<RelationInfo> inputs;  // as its plan knows them, for when that cannot be loaded
 };
 
 // The rest of the record is what Dataflow::save writes. It follows the Query, unless that has failed.

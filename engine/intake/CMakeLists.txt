@@ -1,1 +1,1 @@
-weir_library(intake USES weir_executor weir_connectors)
+weir_library(intake USES weir_output)

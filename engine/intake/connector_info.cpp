@@ -25,8 +25,7 @@ std::string connector_of(const ObjectInfo& object) {
 void describe_source(PlanContext& context, ObjectInfo& object, bool is_live) {
   object.has_connector = true;
   object.follows_server_clock &= is_live;
-  object.details =
-      SourceInfo{is_live, stored_expressions(plan_defaults(context, object, given_ordinals(object, {})))};
+  object.details = SourceInfo{is_live, stored_expressions(plan_completion(context, object))};
 }
 
 void describe_sink(ObjectInfo& sink, const plan::Plan& plan, std::vector<size_t> key) {

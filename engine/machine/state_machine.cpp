@@ -26,7 +26,6 @@ bool is_congested(const Runtime& runtime, const Object& target) {
 }
 
 StateMachine::StateMachine(Runtime& runtime, std::vector<ObjectInfo> system_tables) : runtime_(runtime) {
-  system_tables.push_back(Rejections::stream_info());
   for (ObjectInfo& info : system_tables) {
     const auto table = std::make_shared<Object>(runtime, catalog_.put(std::move(info)));
     add(table);

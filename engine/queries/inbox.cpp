@@ -7,7 +7,8 @@
 
 namespace weir {
 
-Inbox::Inbox(const plan::Plan& plan) : uses_time_(plan.uses_time), lines_(plan.inputs.size()) {
+Inbox::Inbox(const plan::Plan& plan) : uses_time_(plan.uses_time) {
+  for (const plan::Input& input : plan.inputs) lines_.push_back({input.object});
   if (!plan.inputs.empty()) columns_ = plan.inputs[0].ordinals;
 }
 
@@ -66,8 +67,9 @@ void Inbox::store_tail(Line& line, BlockStore& store) {
 
 void Inbox::load_first(Line& line, const BlockStore& store) {
   const Entry entry = pop(line);
-  const auto& [block, ends] = std::get<Stored>(entry.content);
-  const Batch batch = store.load(*block);
+  const auto& [block, ends, layout] = std::get<Stored>(entry.content);
+  Batch batch = store.load(*block);
+  if (layout) batch.rows = reshaped(batch.rows, *layout, line.input->columns);
   for (size_t i = ends.size(); i-- > 0;) {
     const Batch round = batch.slice_steps(i == 0 ? 0 : ends[i - 1].second, ends[i].second);
     count(line.entries.emplace_front(Entry{ends[i].first, round.size(), entry.bytes / ends.size(), round}),
@@ -103,7 +105,7 @@ InputRound Inbox::take(RoundId last, size_t batch_rows, const BlockStore* store)
 }
 
 void Inbox::clear() {
-  lines_.assign(lines_.size(), {});
+  for (Line& line : lines_) line = {line.input};
   stats_ = {.peak_bytes = stats_.peak_bytes};
   stored_bytes_ = 0;
 }
@@ -117,6 +119,7 @@ std::vector<saved::WaitingRounds> Inbox::save(RoundId last, NamedFiles& named) c
       if (const auto* stored = std::get_if<Stored>(&entry.content)) {
         rounds.block = stored->block->save(named);
         rounds.ends = stored->ends;
+        rounds.layout = stored->layout;
         std::erase_if(rounds.ends, [&](const auto& end) { return end.first > last; });
       } else {
         const auto* matches = std::get_if<FilterIndex::Matches>(&entry.content);
@@ -131,8 +134,8 @@ std::vector<saved::WaitingRounds> Inbox::save(RoundId last, NamedFiles& named) c
 }
 
 void Inbox::restore(const std::vector<saved::WaitingRounds>& saved, BlockStore* store, NamedFiles& named) {
-  for (const auto& [input, rows, bytes, ends, block] : saved) {
-    Stored stored{std::make_shared<StoredBlock>(store->restore(block, named)), ends};
+  for (const auto& [input, rows, bytes, ends, block, layout] : saved) {
+    Stored stored{std::make_shared<StoredBlock>(store->restore(block, named)), ends, layout};
     count(lines_.at(input).entries.emplace_back(Entry{ends.at(0).first, rows, bytes, std::move(stored)}), 1);
   }
 }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/channels/filter_index.h"
+#include "engine/channels/layouts.h"
 #include "engine/channels/outlet.h"
-#include "engine/entries/saved.h"
 #include "executor/operators/query_host.h"
 #include "executor/scheduler/queue.h"
 #include "planner/logical/plan.h"
@@ -44,6 +44,7 @@ class Inbox {
   struct Stored {
     BlockPtr block;
     std::vector<std::pair<RoundId, uint64_t>> ends;  // of each round's steps
+    std::optional<Layout> layout;                    // as in saved::WaitingRounds
   };
 
   struct Entry {
@@ -54,6 +55,7 @@ class Inbox {
   };
 
   struct Line {
+    std::shared_ptr<const RelationInfo> input;
     std::deque<Entry> entries;
     size_t to_store = 0;  // so many of the last
     size_t to_store_bytes = 0;

@@ -48,7 +48,10 @@ BoundSource bind_source(Runtime& runtime, const ObjectInfo& info, RowExpressions
                         OptionReader& options, const Secrets& secrets, bool is_restored) {
   if (!is_restored) secrets.require_set();
   std::vector<std::string> primary_key;
-  for (const size_t ordinal : info.primary_key) primary_key.push_back(info.columns[ordinal].name);
+  for (const size_t ordinal : info.primary_key) {
+    const ColumnInfo& column = info.columns[ordinal];
+    primary_key.push_back(column.source_name.empty() ? column.name : column.source_name);
+  }
   std::shared_ptr<const Source> source =
       make_source(options,
                   {source_columns(info, completion), time_in_source(info, completion), runtime.files,

@@ -158,6 +158,7 @@ void Query::refresh() {
   obstacle_ = restore_error_;
   stalled_at_ = obstacle_ ? 0 : paused_at_;
   for (const auto& input : inputs_) {
+    input->follow_name();
     if (const Query* upstream = input->object->query.get()) {
       stalled_at_ = std::min(stalled_at_, upstream->stalled_at_);
       if (!obstacle_) obstacle_ = upstream->obstacle_;

@@ -37,6 +37,13 @@ void QueryInput::follow(ObjectPtr successor) {
   join();
 }
 
+void QueryInput::follow_name() {
+  if (known().name == object->info->name || query_.state_ == Query::State::Backfilling) return;
+  auto renamed = std::make_shared<RelationInfo>(known());
+  renamed->name = object->info->name;
+  query_.plan_.inputs[index_].object = std::move(renamed);
+}
+
 // The catalog sees to it that this never fails an object's query. But it knows nothing of subscriptions.
 void QueryInput::on_new_layout(const Layout& before) {
   const Layout& after = object->channel->layout();
@@ -45,9 +52,7 @@ void QueryInput::on_new_layout(const Layout& before) {
   if (!query_.is_live() || query_.id() != 0) return;
   for (const size_t ordinal : query_.plan_.inputs[index_].ordinals) {
     const ColumnInfo& column = known().columns[ordinal];
-    const std::pair used(column.number, column.type);
-    if (std::ranges::count(before.columns, used) > std::ranges::count(after.columns, used))
-      return query_.fail(column_has_changed(known(), column));
+    if (is_lost(column, before, after)) return query_.fail(column_has_changed(known(), column));
   }
 }
 

@@ -18,6 +18,8 @@ class QueryInput final : public Follower {
   void try_snapshot(StatementView* statement);
   // The other object has taken over the rows of the one that it follows.
   void follow(ObjectPtr successor);
+  // So that EXPLAIN shows the object under the name that it has now.
+  void follow_name();
   bool has_finished() const {
     return object->is_read_on_demand() || (object->channel && object->channel->is_finished());
   }

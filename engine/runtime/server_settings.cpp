@@ -105,20 +105,25 @@ ServerSettings::ServerSettings(const std::vector<std::pair<std::string, std::str
   at_start_ = current_.all();
 }
 
-entry::Setting ServerSettings::set(const std::string& name, const std::optional<std::string>& value) {
-  const entry::Setting change{name, value, flag(name)};
+entry::Setting ServerSettings::change(const std::string& name,
+                                      const std::optional<std::string>& value) const {
+  ServerSettings trial({}, 1);
+  trial.set(name, value);
+  return {name, value, flag(name)};
+}
+
+void ServerSettings::set(const std::string& name, const std::optional<std::string>& value) {
   if (name == "all") {
     for (const auto& [key, _] : std::exchange(changes_, {})) assign(key, at_start_.at(key).value);
-    return change;
+    return;
   }
   const std::string key = ascii_lower(current_.get(name).name);
   assign(key, value ? *value : at_start_.at(key).value);
   changes_.erase(key);
-  if (value) changes_[key] = change;
-  return change;
+  if (value) changes_[key] = {name, value, flag(name)};
 }
 
-void ServerSettings::restore(const entry::Setting& setting) {
+void ServerSettings::apply(const entry::Setting& setting) {
   const std::optional<std::string> given = flag(setting.name);
   set(setting.name, !given || given == setting.flag ? setting.value : std::nullopt);
 }

@@ -27,11 +27,11 @@ class ServerSettings {
  public:
   ServerSettings(const std::vector<std::pair<std::string, std::string>>& given, size_t threads);
 
-  // With no value it goes back to the one that it had at the start; "all" is every setting. Throws for a
-  // name or value that will not do.
-  entry::Setting set(const std::string& name, const std::optional<std::string>& value);
-  // What ALTER SYSTEM set before a restart holds, unless --set has been given another value since.
-  void restore(const entry::Setting& setting);
+  // The entry for ALTER SYSTEM. With no value the setting goes back to the one that it had at the start;
+  // "all" is every setting. Throws for a name or value that will not do.
+  entry::Setting change(const std::string& name, const std::optional<std::string>& value) const;
+  // A change from before a restart holds, unless --set has been given another value since.
+  void apply(const entry::Setting& setting);
   std::vector<entry::Setting> changes() const;
 
   const Tuning& tuning() const { return tuning_; }
@@ -41,6 +41,7 @@ class ServerSettings {
   const Settings::Entries& at_start() const { return at_start_; }
 
  private:
+  void set(const std::string& name, const std::optional<std::string>& value);
   void assign(const std::string& name, const std::string& value);
   void show_own();
   std::optional<std::string> flag(const std::string& name) const;

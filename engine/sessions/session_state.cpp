@@ -2,27 +2,59 @@
 
 #include <algorithm>
 
+#include "engine/sessions/system_tables.h"
+#include "planner/definitions.h"
+
 namespace weir {
 
 SessionState::SessionState(Database& shared, PasswordHasher& hasher, int32_t session_id, Principal user)
     : database(shared),
       password_hasher(hasher),
       id(session_id),
-      privileges(shared, std::move(user)),
-      transaction(shared),
-      initial_settings_(shared.settings().current()) {
-  initial_settings_.fix("session_authorization", privileges.principal().name);
+      temporary_schema(shared.machine.new_id()),
+      transaction(shared.writer),
+      privileges(transaction.catalog(), std::move(user)),
+      initial_settings_(shared.runtime.settings.current()) {
+  initial_settings_.fix("session_authorization", privileges.name());
   initial_settings_.fix("is_superuser", privileges.is_superuser() ? "on" : "off");
   settings_ = initial_settings_;
 }
 
-bool SessionState::commit() {
+SessionState::~SessionState() {
+  portals.clear();
+  transaction.roll_back();
+  drop_temporary_objects();
+  transaction.commit();
+}
+
+Names SessionState::names_in(const Catalog& catalog) const {
+  Names names(catalog, parse_search_path(settings_.get("search_path").value, privileges.name()),
+              temporary_schema);
+  names.may_use = [this](const ObjectInfo& schema) {
+    return schema.id == temporary_schema || privileges.may_use(schema);
+  };
+  return names;
+}
+
+void SessionState::drop_temporary_objects() {
+  if (!transaction.catalog().find(temporary_schema)) return;
+  Catalog without = Catalog::over(transaction.catalog());
+  drop_with_dependants(without, temporary_schema);
+  transaction.define(without.changes());
+}
+
+Rows SessionState::contents_of(const ObjectPtr& table, const plan::Input& input) {
+  return table->info->is_system ? read_system_table(*this, *table->info)
+                                : transaction.contents_of(table, input);
+}
+
+bool SessionState::commit(std::vector<entry::Define::Start> starts) {
   if (status_ == TransactionStatus::Failed) {
     roll_back();
     return false;
   }
   try {
-    transaction.commit();
+    transaction.commit(std::move(starts));
   } catch (...) {
     end_transaction(false);
     throw;
@@ -32,17 +64,23 @@ bool SessionState::commit() {
 }
 
 void SessionState::roll_back() {
-  transaction.roll_back_to(0);
+  transaction.roll_back();
   end_transaction(false);
 }
 
 void SessionState::fail() {
   notices.clear();
-  if (in_block()) {
-    status_ = TransactionStatus::Failed;
-  } else {
-    roll_back();
+  if (!in_block()) return roll_back();
+  status_ = TransactionStatus::Failed;
+  // Its drafts would go on running, and others would wait for its definitions, until the client ended the
+  // block.
+  if (transaction.catalog().changes().empty()) return;
+  try {
+    if (!savepoints_.empty()) return transaction.roll_back_to(savepoints_.back().mark);
+  } catch (const SqlError&) {
+    savepoints_.clear();
   }
+  transaction.roll_back();
 }
 
 void SessionState::end_transaction(bool is_committed) {
@@ -65,7 +103,7 @@ void SessionState::check_writable(std::string_view statement) const {
 }
 
 void SessionState::add_savepoint(const std::string& name) {
-  savepoints_.push_back({name, transaction.write_count(), settings_, undo_});
+  savepoints_.push_back({name, transaction.mark(), settings_, undo_});
 }
 
 std::vector<SessionState::Savepoint>::iterator SessionState::find_savepoint(const ast::Name& name) {
@@ -83,7 +121,7 @@ void SessionState::release_savepoint(const ast::Name& name) {
 void SessionState::roll_back_to_savepoint(const ast::Name& name) {
   const auto savepoint = find_savepoint(name);
   try {
-    transaction.roll_back_to(savepoint->write_count);
+    transaction.roll_back_to(savepoint->mark);
   } catch (const SqlError& error) {
     savepoints_.clear();
     throw SqlError(sqlstate::kSerializationFailure,
@@ -121,7 +159,7 @@ void SessionState::reset_settings() {
 
 void SessionState::depend_on(Position position) {
   if (!settings_.waits_for_disk()) return;
-  depends_on_ = std::max({depends_on_, std::min(position, database.logged_through()), database.barrier()});
+  depends_on_ = std::max(depends_on_, std::min(position, database.runtime.storage->logged_through()));
 }
 
 void SessionState::notify(Notice notice) {

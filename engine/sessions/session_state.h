@@ -7,15 +7,18 @@
 #include <string>
 #include <vector>
 
+#include "engine/access/password_hasher.h"
 #include "engine/access/privileges.h"
+#include "engine/queries/snapshots.h"
 #include "engine/sessions/database.h"
+#include "engine/sessions/session.h"
 #include "engine/writer/transaction.h"
 
 namespace weir {
 
 // What a session's statements share: its settings, its transaction, and its prepared statements and portals.
 // Outside a block there is an implicit transaction, which ends at each sync.
-class SessionState {
+class SessionState final : public StatementView {
  public:
   struct OpenPortal {
     std::shared_ptr<Portal> portal;
@@ -23,18 +26,30 @@ class SessionState {
   };
 
   SessionState(Database& shared, PasswordHasher& hasher, int32_t session_id, Principal user);
+  SessionState(const SessionState&) = delete;
+  SessionState& operator=(const SessionState&) = delete;
+  ~SessionState() override;
 
   TransactionStatus status() const { return status_; }
   bool in_block() const { return status_ != TransactionStatus::Idle; }
   void begin() { status_ = TransactionStatus::InBlock; }
   // A failed block is rolled back instead, and then this returns false.
-  bool commit();
+  bool commit(std::vector<entry::Define::Start> starts = {});
   void roll_back();
   void fail();
   // Outside a block, commits the writes so far, for a statement that could not see them otherwise.
   void commit_implicit_writes();
   // Throws in a read-only transaction.
   void check_writable(std::string_view statement) const;
+
+  // They show that catalog as this session sees it.
+  Names names_in(const Catalog& catalog) const;
+  // It takes effect with the transaction.
+  void drop_temporary_objects();
+  Rows contents_of(const ObjectPtr& table, const plan::Input& input) override;
+  void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps) override {
+    transaction.add_own_steps(stream, known, steps);
+  }
 
   void add_savepoint(const std::string& name);
   void release_savepoint(const ast::Name& name);
@@ -54,9 +69,10 @@ class SessionState {
   Database& database;
   PasswordHasher& password_hasher;
   const int32_t id;
-  const Privileges privileges;
+  const ObjectId temporary_schema;  // the id that it has, once the session has made a temporary object
   Waker waker = make_waker([] {});
   Transaction transaction;
+  const Privileges privileges;
   int64_t transaction_time = 0;  // what now() gives; 0 between transactions
   std::deque<Notice> notices;
   std::map<std::string, std::shared_ptr<const Prepared>> statements;
@@ -71,7 +87,7 @@ class SessionState {
 
   struct Savepoint {
     std::string name;
-    size_t write_count;
+    Transaction::Mark mark;
     Settings settings;
     std::optional<SettingsUndo> undo;
   };

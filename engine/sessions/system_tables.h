@@ -1,22 +1,17 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "common/columns/rows.h"
-#include "planner/catalog/catalog.h"
+#include "planner/catalog/object_info.h"
 
 // The tables of the schema weir, whose rows are made when they are read.
 namespace weir {
 
-class Database;
-class Privileges;
-struct Object;
+class SessionState;
 
 // The one from which rows can be deleted.
 inline constexpr std::string_view kLossesTable = "weir.losses";
 
+// With the stream weir.rejected.
 std::vector<ObjectInfo> system_tables();
-Rows read_system_table(Database& database, const Object& table, const Privileges& reader);
+Rows read_system_table(SessionState& reader, const ObjectInfo& table);
 
 }  // namespace weir

@@ -1,141 +1,149 @@
 #include <algorithm>
 
-#include "common/limits.h"
 #include "common/strings.h"
-#include "engine/connectors/connectors.h"
-#include "engine/connectors/source_pump.h"
 #include "engine/machine/object_options.h"
 #include "engine/queries/query.h"
-#include "engine/queries/query_graph.h"
-#include "engine/statements/execution.h"
+#include "engine/statements/commit.h"
 
 // ALTER of an object, PAUSE and RESUME.
 namespace weir {
 namespace {
 
-SqlError cannot(std::string_view what, const ObjectInfo& info, const ast::Alter& alter, std::string why) {
-  return SqlError(sqlstate::kWrongObjectType, "cannot {} {} \"{}\"", what, kind_name(info.kind), info.name)
-      .at(alter.name.offset)
-      .with_hint(std::move(why));
+using Alter = ast::Alter;
+
+template <class... Actions>
+bool has_action(const Alter& statement) {
+  return std::ranges::any_of(statement.actions, [](const Alter::Action& action) {
+    return (std::holds_alternative<Actions>(action) || ...);
+  });
 }
 
-// Returns false if it is there already.
-bool add_column(Execution& execution, const ObjectInfo& info, const ast::Alter& alter,
-                Amendments& amendments) {
-  const auto& [name, offset] = alter.column->name;
-  if (!info.is_base())
-    throw cannot("add a column to", info, alter, "Its query gives its columns. Use CREATE OR REPLACE.");
-  if (info.has_connector)
-    throw cannot("add a column to", info, alter, "Its connector gives its rows. Create it again.");
-  if (std::ranges::count(info.columns, name, &ColumnInfo::name) > 0) {
-    const SqlError error(sqlstate::kDuplicateColumn, R"(column "{}" of "{}" already exists)", name,
-                         info.name);
-    if (!alter.if_not_exists) throw SqlError(error).at(offset).with_hint("Choose another name.");
-    execution.session.notify(Notice(sqlstate::kNotice, "{}, skipping", error.message));
-    return false;
-  }
-  if (info.schema().size() >= limits::kColumns) {
-    throw SqlError(sqlstate::kTooManyColumns, "a {} can have at most {} columns", kind_name(info.kind),
-                   limits::kColumns)
-        .at(offset);
-  }
-  amendments.columns.push_back({name, alter.column->type, execution.database.take_positions(1)});
-  return true;
+std::string tag_of(const Alter& statement) {
+  if (statement.kind) return "ALTER " + ascii_upper(kind_name(*statement.kind));
+  return std::get<Alter::Pause>(statement.actions.at(0)).resumes ? "RESUME" : "PAUSE";
 }
 
 // Returns whether any is one of its connector's.
-bool set_options(Execution& execution, const Object& object, const ast::Alter& alter,
-                 Amendments& amendments) {
-  std::vector<Option> tunables;
-  for (const Option& option : alter.options) {
-    const bool is_for_link = is_link_option(object, option.name);
-    if (is_for_link) execution.session.privileges.require_superuser("a connector");
-    if (!is_for_link) tunables.push_back(option);
-    amend_option(amendments, option);
+bool set_options(Execution& execution, ObjectInfo& info, const std::vector<Option>& given) {
+  std::vector<Option> own;
+  for (const Option& option : given) {
+    if (!is_connector_option(info, option.name)) own.push_back(option);
+    if (auto* source = info.as<SourceInfo>(); source && option.name == "offset") ++source->resets;
+    std::erase_if(info.altered_options, [&](const Option& earlier) { return earlier.name == option.name; });
+    info.altered_options.push_back({.name = option.name, .value = option.value, .variable = option.variable});
   }
-  const bool changes_link = tunables.size() < alter.options.size();
-  refuse_zero_memory_limit(tunables);
-  OptionReader options(std::move(tunables));
-  check_options(execution.database, object, options);
+  std::ranges::sort(info.altered_options, {}, &Option::name);
+  const bool changes_connector = own.size() < given.size();
+  if (changes_connector) execution.session.privileges.require_superuser("a connector");
+  refuse_zero_memory_limit(own);
+  OptionReader options(std::move(own));
+  check_options(execution.runtime, info, options);
   options.refuse_unknown();
+  return changes_connector;
+}
+
+void set_pause(Execution& execution, ObjectInfo& info, bool resumes) {
+  auto* query = info.as<QueryInfo>();
+  if (!query) {
+    throw SqlError(sqlstate::kWrongObjectType, "cannot {} {} \"{}\"", resumes ? "resume" : "pause",
+                   kind_name(info.kind), info.name)
+        .with_hint("It runs no continuous query.");
+  }
+  const std::optional<SqlError>& failure = execution.session.transaction.object_of(info)->query->failure();
+  // A sink that has failed still delivers the steps that it has.
+  if (resumes && failure && !(info.kind == ObjectKind::Sink && query->has_steps && query->paused_at)) {
+    throw SqlError(sqlstate::kNotInPrerequisiteState, "cannot resume \"{}\", which has failed", info.name)
+        .with_detail(failure->message)
+        .with_hint("CREATE OR REPLACE rebuilds it from history.");
+  }
+  query->paused_at = resumes ? std::nullopt : std::optional(query->paused_at.value_or(kNever));
+}
+
+// Makes it again, only to see that it will do. `is_restored` is as in SourceContext.
+void check_connector(Runtime& runtime, const ObjectInfo& info, bool is_restored, SourceOffset offset) {
   try {
-    if (changes_link) check_link_options(execution.database, object, amendments);
+    if (info.as<SourceInfo>()) bind_source(runtime, info, is_restored);
+    if (info.kind == ObjectKind::Sink) destination_for(runtime, info, is_restored);
   } catch (SqlError& error) {
-    error.offset = alter.options[0].offset;
+    error.offset = offset;
     throw;
   }
-  return changes_link;
 }
 
-Job<> reconnect(Execution& execution, const ast::Alter& alter, ObjectPtr object) {
-  if (object->feed) {
-    const bool is_reset = std::ranges::count(alter.options, "offset", &Option::name) > 0;
-    (object->feed = std::make_unique<FeedPump>(execution.database, *object, is_reset))->start();
+struct Altered {
+  ObjectId id = 0;  // none if IF EXISTS has found nothing
+  bool reconnects = false;
+};
+
+Altered edit_object(Execution& execution, Definer& definer, const Alter& statement) {
+  const InfoPtr before = find_altered(definer, statement);
+  if (!before) return {};
+  Altered altered{before->id};
+  for (const Alter::Action& action : statement.actions) {
+    ObjectInfo info = *definer.catalog.find(altered.id);
+    if (const auto* set = std::get_if<Alter::SetOptions>(&action)) {
+      const bool changes_connector = set_options(execution, info, set->options);
+      if (changes_connector) check_connector(execution.runtime, info, false, set->options[0].offset);
+      altered.reconnects |= changes_connector;
+    } else if (const auto* pause = std::get_if<Alter::Pause>(&action)) {
+      try {
+        set_pause(execution, info, pause->resumes);
+      } catch (SqlError& error) {
+        throw std::move(error).at(statement.name.offset);
+      }
+    } else {
+      alter(definer, info, action);
+      continue;
+    }
+    definer.catalog.put(std::move(info));
   }
-  while (object->feed || object->delivery) {
-    const LinkReport report = object->feed ? object->feed->report() : object->delivery->report();
+  const InfoPtr after = definer.catalog.find(altered.id);
+  if (after->as<SourceInfo>() && !have_same_layout(*before, *after))
+    check_connector(execution.runtime, *after, true, statement.name.offset);
+  return altered;
+}
+
+Job<> await_connection(Execution& execution, ObjectPtr object) {
+  const Connectors& connectors = execution.database.connectors;
+  while (true) {
+    const SourcePump* source = connectors.source_of(*object);
+    const Delivery* delivery = connectors.delivery_of(*object);
+    if (!source && !delivery) co_return;
+    const ConnectorReport report = source ? source->report() : delivery->report();
     if (report.trouble) execution.session.notify(still_trying(*object, *report.trouble));
     // A paused sink may not connect until it is resumed.
-    if (report.trouble || report.is_connected || (object->query && object->query->is_paused())) break;
+    if (report.trouble || report.is_connected || (object->query && object->query->is_paused())) co_return;
     co_await execution.await_progress();
   }
 }
 
-Job<std::string> run_alter(Execution& execution, const ast::Alter& alter) {
-  Database& database = execution.database;
-  const std::string verb = !alter.pauses ? "" : *alter.pauses ? "PAUSE" : "RESUME";
-  const std::string tag = alter.pauses ? verb : "ALTER " + ascii_upper(kind_name(*alter.kind));
-  execution.start_definition(tag);
-  if (alter.if_exists && !database.find(catalog_name(alter.name))) {
-    execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" does not exist, skipping", alter.name.name));
-    co_return tag;
-  }
-  const std::shared_ptr<const ObjectInfo> info = database.get(alter.name);
-  const ObjectPtr object = database.object_of(*info);
-  if (info->is_system) throw cannot("alter", *info, alter, "The server keeps it.");
-  if (alter.kind && alter.kind != info->kind) {
-    throw SqlError(sqlstate::kWrongObjectType, "\"{}\" is not a {}", info->name, kind_name(*alter.kind))
-        .at(alter.name.offset)
-        .with_hint(fmt::format("Use ALTER {}.", ascii_upper(kind_name(info->kind))));
-  }
-  execution.session.privileges.require_owner(*object);
-  require_finished(*object);
+Job<std::string> run_alter(Execution& execution, const Alter& statement) {
+  SessionState& session = execution.session;
+  const std::string tag = tag_of(statement);
+  session.check_writable(tag);
+  // Running queries can tell whether rows came before these or after.
+  const bool steers = has_action<Alter::SetOptions, Alter::Pause, ast::Watermark>(statement);
+  if (steers && session.transaction.has_writes()) execution.commit_implicit_writes();
 
-  Amendments amendments = object->definition.amendments;
-  if (alter.column && !add_column(execution, *info, alter, amendments)) co_return tag;
-  const bool changes_link = set_options(execution, *object, alter, amendments);
-  if (alter.pauses) {
-    if (!object->query) throw cannot(ascii_lower(verb), *info, alter, "It runs no continuous query.");
-    // A sink that has failed still delivers the steps that it has.
-    if (!*alter.pauses && object->query->failure() && !(object->delivery && amendments.paused_at)) {
-      throw SqlError(sqlstate::kNotInPrerequisiteState, "cannot resume \"{}\", which has failed", info->name)
-          .at(alter.name.offset)
-          .with_detail(object->query->failure()->message)
-          .with_hint("CREATE OR REPLACE rebuilds it from history.");
-    }
-    if (*alter.pauses == amendments.paused_at.has_value()) co_return tag;
-    amendments.paused_at = *alter.pauses ? std::optional(database.mark()) : std::nullopt;
-  }
-  const bool ignored_bad_rows = object->ignores_bad_rows;
-  database.amend(*object, amendments);
-  if (object->query && object->ignores_bad_rows != ignored_bad_rows) {
-    if (Object* base = live_base_of(*object->query)) database.nudge(*base);
-  }
-  // One that was paused when the server started has yet to connect.
-  if (alter.pauses == false && object->delivery) object->delivery->start();
-  if (changes_link) {
-    Job<> connecting = reconnect(execution, alter, object);
-    co_await connecting;
-  }
-  while (alter.pauses == true && !object->is_readable_at(*amendments.paused_at))
-    co_await execution.await_progress();
+  Altered altered;
+  const EditCatalog edit = [&](Definer& definer) { altered = edit_object(execution, definer, statement); };
+  co_await change_catalog(execution, edit);
+  session.transaction.check_added_columns();
+  const bool exchanges = !execution.database.machine.exchanged_by(session.transaction.definitions()).empty();
+  if (session.in_block() || altered.id == 0 || !(steers || exchanges)) co_return tag;
+
+  co_await commit_statement(execution);
+  const ObjectPtr object = execution.database.machine.find(altered.id);
+  if (object && altered.reconnects) co_await await_connection(execution, object);
+  const Position position = execution.runtime.last_position;
+  while (tag == "PAUSE" && !object->is_readable_at(position)) co_await execution.await_progress();
   co_return tag;
 }
 
 }  // namespace
 
-Command plan_command(Execution& execution, const ast::Alter& alter) {
-  return {std::nullopt, run_alter(execution, alter)};
+Command plan_command(Execution& execution, const ast::Alter& statement) {
+  return {std::nullopt, run_alter(execution, statement)};
 }
 
 }  // namespace weir

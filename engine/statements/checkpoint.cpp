@@ -1,25 +1,15 @@
+#include "engine/statements/checkpoint.h"
+
 #include "engine/durability/backup.h"
-#include "engine/durability/durability.h"
-#include "engine/statements/execution.h"
 
 // CHECKPOINT and BACKUP.
 namespace weir {
 namespace {
 
-Job<std::shared_ptr<const Checkpoint>> take_checkpoint(Execution& execution) {
-  while (true) {
-    while (!execution.database.can_begin_query()) co_await execution.await_progress();
-    const std::shared_ptr<const Checkpoint> checkpoint = execution.database.durability()->start_checkpoint();
-    while (!checkpoint->is_over()) co_await execution.await_progress();
-    if (checkpoint->status() == Checkpoint::Status::Failed) throw SqlError(checkpoint->failure());
-    if (checkpoint->status() == Checkpoint::Status::Done) co_return checkpoint;
-  }
-}
-
 // With no --file-root to keep to, it may go anywhere, and a relative path starts where the server can write.
 std::filesystem::path backup_path(const Database& database, const std::string& given) {
-  if (database.has_file_access()) return database.files().resolve_new(given);
-  return FileAccess::unrestricted().resolve_new(database.durability()->folder().path() / "backups" / given);
+  if (database.runtime.has_file_access) return database.runtime.files.resolve_new(given);
+  return FileAccess::unrestricted().resolve_new(database.folder->path() / "backups" / given);
 }
 
 Job<> back_up(Execution& execution, const ast::Name& folder) {
@@ -27,13 +17,13 @@ Job<> back_up(Execution& execution, const ast::Name& folder) {
   std::optional<Backup> backup;
   std::filesystem::path path;
   try {
-    if (!database.durability()) {
+    if (!database.durability) {
       throw SqlError(sqlstate::kNotInPrerequisiteState,
                      "there is nothing on disk to back up: all is held in memory")
           .with_hint("Start Weir with --data.");
     }
     path = backup_path(database, folder.text);
-    backup.emplace(database, path);
+    backup.emplace(*database.folder, path);
   } catch (SqlError& error) {
     throw std::move(error).at(folder.offset);
   }
@@ -50,7 +40,7 @@ Job<std::string> run_checkpoint(Execution& execution, const ast::Checkpoint& sta
   execution.session.commit_implicit_writes();
   if (statement.backup) {
     co_await back_up(execution, *statement.backup);
-  } else if (execution.database.durability()) {
+  } else if (execution.database.durability) {
     const std::shared_ptr<const Checkpoint> done = co_await take_checkpoint(execution);
   } else {
     execution.session.notify(Notice(sqlstate::kNotice, "nothing is saved, since all is held in memory"));
@@ -59,6 +49,16 @@ Job<std::string> run_checkpoint(Execution& execution, const ast::Checkpoint& sta
 }
 
 }  // namespace
+
+Job<std::shared_ptr<const Checkpoint>> take_checkpoint(Execution& execution) {
+  while (true) {
+    while (!execution.database.durability->is_free()) co_await execution.await_progress();
+    const std::shared_ptr<const Checkpoint> checkpoint = execution.database.durability->start_checkpoint();
+    while (!checkpoint->is_over()) co_await execution.await_progress();
+    if (checkpoint->status() == Checkpoint::Status::Failed) throw SqlError(checkpoint->failure());
+    if (checkpoint->status() == Checkpoint::Status::Done) co_return checkpoint;
+  }
+}
 
 Command plan_command(Execution& execution, const ast::Checkpoint& checkpoint) {
   return {std::nullopt, run_checkpoint(execution, checkpoint)};

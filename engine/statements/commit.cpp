@@ -1,192 +1,242 @@
 #include "engine/statements/commit.h"
 
 #include <algorithm>
-#include <set>
 
-#include "engine/connectors/connectors.h"
-#include "engine/durability/durability.h"
-#include "engine/machine/object_options.h"
-#include "engine/queries/query.h"
+#include "engine/queries/query_graph.h"
+#include "engine/statements/checkpoint.h"
+#include "engine/statements/drafts.h"
 #include "engine/statements/replacement.h"
 
 namespace weir {
 namespace {
 
-using Outcome = entry::FinishQuery::Outcome;
+using Start = entry::Define::Start;
 
-// Drops an object whose CREATE fails or is canceled. Until then others see it, unless it is to replace one.
-class Provisional {
+// The stretch from a Prepare entry to the Define that ends it, or else to an Abandon.
+class Preparation {
  public:
-  Provisional(Database& database, ObjectPtr object, bool is_listed)
-      : database_(database), object_(std::move(object)) {
-    object_->is_provisional = true;
-    if (is_listed) database_.add(object_);
+  Preparation(Writer& writer, std::vector<ObjectPtr> drafts) : writer_(writer), drafts_(std::move(drafts)) {
+    std::erase_if(drafts_, [](const ObjectPtr& draft) { return !draft->query; });
+    entry::Prepare prepare;
+    for (const ObjectPtr& draft : drafts_) prepare.queries.push_back(draft->query->id());
+    at = writer.write(std::move(prepare));
+    for (const ObjectPtr& draft : drafts_) draft->query->hold(at, false);
   }
-  Provisional(const Provisional&) = delete;
-  Provisional& operator=(const Provisional&) = delete;
-  ~Provisional() {
-    if (object_->is_provisional) database_.drop(object_);
+  Preparation(const Preparation&) = delete;
+  Preparation& operator=(const Preparation&) = delete;
+  ~Preparation() {
+    if (!writer_.machine.is_prepared()) return;
+    for (const ObjectPtr& draft : drafts_) {
+      writer_.runtime.storage->before_change(draft->info->id);
+      if (draft->query) draft->query->let_go();
+    }
+    writer_.write(entry::Abandon{});
+    writer_.runtime.progress.notify();
+  }
+
+  Position at;
+
+ private:
+  Writer& writer_;
+  std::vector<ObjectPtr> drafts_;
+};
+
+// Keeps writers from giving these objects' queries more to do, for as long as it lasts.
+class Draining {
+ public:
+  explicit Draining(std::vector<ObjectPtr> objects) : objects_(std::move(objects)) { set(true); }
+  Draining(const Draining&) = delete;
+  Draining& operator=(const Draining&) = delete;
+  ~Draining() { set(false); }
+
+ private:
+  void set(bool is_draining) const {
+    for (const ObjectPtr& object : objects_) {
+      if (object->query) object->query->set_draining(is_draining);
+    }
+  }
+
+  std::vector<ObjectPtr> objects_;
+};
+
+class Commit {
+ public:
+  Commit(Execution& execution, bool ends_block)
+      : execution_(execution),
+        database_(execution.database),
+        transaction_(execution.session.transaction),
+        ends_block_(ends_block) {
+    for (const ObjectPtr& draft : transaction_.drafts()) {
+      if (draft->query && transaction_.catalog().find(draft->info->id)) starting_.push_back(draft);
+    }
+  }
+
+  Job<> run() {
+    try {
+      co_await save_drafts();
+      co_await wait_for_exchanges();
+      finish();
+    } catch (...) {
+      preparation_.reset();
+      if (ends_block_) execution_.session.roll_back();
+      throw;
+    }
+    for (size_t i = 0; i < starting_.size(); ++i) {
+      if (starting_[i]->life == Object::Life::Committed)
+        co_await deliver_backfill(execution_, starting_[i], replaces_[i]);
+    }
   }
 
  private:
+  void check() {
+    for (const ObjectPtr& draft : starting_) check_draft(execution_, *draft);
+  }
+
+  bool have_reached(Position position) const {
+    return std::ranges::all_of(starting_, [&](const ObjectPtr& draft) {
+      const ObjectPtr old = transaction_.predecessor_of(*draft);
+      return draft->has_reached(position) && (!old || old->is_readable_at(position));
+    });
+  }
+
+  entry::Define definitions() const {
+    entry::Define define = transaction_.definitions();
+    for (const ObjectPtr& draft : starting_) define.starts.push_back(start_of(execution_, *draft));
+    return define;
+  }
+
+  Job<> save_drafts() {
+    if (starting_.empty()) co_return;
+    // Rows that came during the backfill go first, so that little is left to do while they are held.
+    const Position arrived = database_.writer.catch_up();
+    while (check(), !have_reached(arrived)) co_await execution_.await_progress();
+    if (!database_.durability) co_return;
+    // A replay might take a failed sink further than it got, and then it would have missed other steps.
+    if (std::ranges::count(definitions().starts, Start::Kind::CatchUp, &Start::kind) > 0)
+      co_await take_checkpoint(execution_);
+
+    for (bool is_saved = false; !is_saved;) {
+      preparation_.reset();
+      while (check(), !database_.durability->is_free()) co_await execution_.await_progress();
+      const Position at = preparation_.emplace(database_.writer, transaction_.drafts()).at;
+      while (check(), !have_reached(at - 1)) co_await execution_.await_progress();
+      const std::shared_ptr<const Checkpoint> file =
+          database_.durability->save_drafts(transaction_.drafts(), at);
+      while (check(), !file->is_over()) co_await execution_.await_progress();
+      if (file->status() == Checkpoint::Status::Failed) throw SqlError(file->failure());
+      is_saved = file->status() == Checkpoint::Status::Done;
+    }
+  }
+
+  Job<> wait_for_exchanges() {
+    const std::vector<ObjectPtr> exchanged = database_.machine.exchanged_by(definitions());
+    const Draining draining(exchanged);
+    while (true) {
+      check();
+      for (const ObjectPtr& object : exchanged) refuse_if_stalled(*object);
+      database_.writer.catch_up();
+      if (database_.machine.is_ready_for(definitions())) co_return;
+      co_await execution_.await_progress();
+    }
+  }
+
+  void finish() {
+    std::vector<Start> starts = definitions().starts;
+    std::vector<std::pair<ObjectPtr, std::string>> losses;
+    for (size_t i = 0; i < starting_.size(); ++i) {
+      const ObjectPtr old = transaction_.predecessor_of(*starting_[i]);
+      replaces_.push_back(old != nullptr);
+      const Delivery* delivery =
+          old && starts[i].kind == Start::Kind::New ? database_.connectors.delivery_of(*old) : nullptr;
+      if (const int64_t steps = delivery ? *delivery->report().lag : 0; steps > 0) {
+        losses.emplace_back(starting_[i],
+                            fmt::format("\"{}\" had not delivered its last {} {} when it was replaced",
+                                        old->info->name, steps, steps == 1 ? "step" : "steps"));
+      }
+    }
+    std::vector<std::pair<ObjectPtr, bool>> ignoring;
+    for (const auto& [id, info] : transaction_.catalog().changes()) {
+      if (const ObjectPtr object = database_.machine.find(id))
+        ignoring.emplace_back(object, object->ignores_bad_rows);
+    }
+
+    if (ends_block_) {
+      execution_.session.commit(std::move(starts));
+    } else {
+      transaction_.commit(std::move(starts));
+    }
+    preparation_.reset();
+    for (const auto& [sink, detail] : losses) {
+      database_.writer.note_loss(*sink, detail);
+      execution_.session.notify(Notice(sqlstate::kWarning, "{}", detail));
+    }
+    // A view follows a change of on_error from its next round on.
+    for (const auto& [object, ignored_bad_rows] : ignoring) {
+      if (!object->query || object->ignores_bad_rows == ignored_bad_rows) continue;
+      if (Object* base = live_base_of(*object->query)) database_.writer.log_empty_round(*base);
+    }
+  }
+
+  Execution& execution_;
   Database& database_;
-  ObjectPtr object_;
+  Transaction& transaction_;
+  bool ends_block_;
+  std::vector<ObjectPtr> starting_;  // the drafts whose queries are to go on
+  std::vector<bool> replaces_;
+  std::optional<Preparation> preparation_;
 };
 
-bool needs(const Database& database, const Object& object, const std::string& name,
-           std::set<std::string>& seen) {
-  return std::ranges::any_of(object.dependencies, [&](const std::string& other) {
-    return other == name ||
-           (seen.insert(other).second && needs(database, *database.objects().at(other), name, seen));
-  });
-}
-
-SqlError cannot_replace(const Object& old, std::string_view why) {
-  return {sqlstate::kDependentObjects, "cannot replace {} \"{}\": {}", kind_name(old.info->kind),
-          old.info->name, why};
-}
-
-// Whether the old object's readers can stay. Throws if they cannot, and one of them is an object.
-Outcome choose_outcome(Database& database, const Object& fresh, const ObjectPtr& old) {
-  if (!old) return Outcome::Added;
-  if (std::set<std::string> seen; needs(database, fresh, old->info->name, seen))
-    throw cannot_replace(*old, "its new query reads it").with_hint("Choose another name.");
-  const bool is_alike = has_same_columns(*old->info, *fresh.info);
-  const bool has_ended = old->query->is_finished() || fresh.query->is_finished();
-  for (const ObjectPtr& reader : database.dependants_of(old->info->name)) {
-    if (is_alike && !(has_ended && reader->query && !reader->query->failure())) continue;
-    throw cannot_replace(
-        *old, fmt::format("\"{}\" reads it, and {}", reader->info->name,
-                          is_alike ? "a query over finite input has ended" : "its columns would change"))
-        .with_hint("Drop what reads it first, or choose another name.");
-  }
-  if (is_alike) replan_dependants(database, *fresh.info);
-  const bool can_go_on = old->info->kind != ObjectKind::Sink || have_same_destination(*old, fresh);
-  return is_alike && !has_ended && can_go_on && !old->query->failure() ? Outcome::Swapped : Outcome::Added;
-}
-
-void check_running(Execution& execution, const Object& fresh, const ObjectPtr& old) {
-  if (fresh.is_dropped || (old && old->is_dropped)) {
-    throw SqlError(sqlstate::kUndefinedTable, "{} \"{}\" has been dropped or replaced meanwhile",
-                   kind_name(fresh.info->kind), fresh.info->name);
-  }
-  for (Notice& notice : fresh.query->take_notices()) execution.session.notify(std::move(notice));
-  if (fresh.query->failure()) throw SqlError(*fresh.query->failure());
-  if (const auto trouble = fresh.delivery ? fresh.delivery->report().trouble : std::nullopt)
-    throw SqlError(*trouble);
-  const auto is_stalled = [](const Query& query) { return query.stalled_at() != kNever && !query.failure(); };
-  if (is_stalled(*fresh.query) || (old && is_stalled(*old->query))) {
-    throw SqlError(sqlstate::kNotInPrerequisiteState, "\"{}\", or a view that it reads, is paused",
-                   fresh.info->name)
-        .with_hint("RESUME it first.");
-  }
-}
-
-void note_undelivered(Execution& execution, Object& replaced) {
-  const int64_t steps = *replaced.delivery->report().lag;
-  if (steps == 0) return;
-  const Notice notice(sqlstate::kWarning, "\"{}\" had not delivered its last {} {} when it was replaced",
-                      replaced.info->name, steps, steps == 1 ? "step" : "steps");
-  execution.database.note_loss(replaced, notice.message);
-  execution.session.notify(notice);
-}
-
-void warn_of_failing_row(Execution& execution, const Object& fresh) {
-  const std::optional<SqlError>& error = fresh.query->failing_row();
-  if (!error) return;
-  execution.session.notify(Notice(sqlstate::kWarning, "\"{}\" has no result while a row fails: {}",
-                                  fresh.info->name, error->message)
-                               .with_hint(error->hint));
-}
-
-Job<> deliver_backfill(Execution& execution, ObjectPtr sink, bool has_replaced) {
-  sink->delivery->start();
-  if (const int64_t skipped = sink->delivery->skipped_rows(); skipped > 0) {
-    execution.session.notify(Notice(sqlstate::kNotice,
-                                    "history gives {} {}, which this connector does not send", skipped,
-                                    skipped == 1 ? "row" : "rows"));
-  } else if (has_replaced) {
-    execution.session.notify(
-        Notice(sqlstate::kNotice, "\"{}\" starts anew, and writes all that history gives", sink->info->name)
-            .with_hint("A running sink goes on from where it was if its columns and options stay the same."));
-  }
-  const StepNumber steps = sink->channel->steps();
-  while (sink->delivery && sink->delivery->delivered() < steps && !sink->query->failure()) {
-    if (const std::optional<SqlError> trouble = sink->delivery->report().trouble) {
-      execution.session.notify(still_trying(*sink, *trouble));
-      break;
-    }
-    co_await execution.await_progress();
-  }
+Job<std::string> run_definition(Execution& execution, std::string tag, EditCatalog edit) {
+  execution.session.check_writable(tag);
+  co_await change_catalog(execution, edit);
+  co_return tag;
 }
 
 }  // namespace
 
-Dependencies::Dependencies(const Database& database, const Object& object) : database_(database) {
-  for (const std::string& name : object.dependencies) infos_.push_back(database.find(name));
-}
-
-void Dependencies::check_unchanged() const {
-  for (const auto& info : infos_) {
-    const ObjectInfo& current = *database_.object_of(*info)->info;
-    if (info->is_base() || has_same_times(current, *info)) continue;
-    throw SqlError(sqlstate::kSerializationFailure, "\"{}\" has been replaced meanwhile", info->name)
-        .with_hint("Run the statement again.");
+Job<> change_catalog(Execution& execution, const EditCatalog& edit) {
+  SessionState& session = execution.session;
+  while (true) {
+    Catalog edited = Catalog::over(session.transaction.catalog());
+    const Names names = session.names_in(edited);
+    PlanContext context = execution.plan_context(names);
+    std::vector<Notice> notices;
+    Definer definer{
+        .context = context,
+        .catalog = edited,
+        .owner = session.privileges.owner_name(),
+        .now = execution.runtime.now(),
+        .new_id = [&] { return execution.database.machine.new_id(); },
+        .notify = [&](Notice notice) { notices.push_back(std::move(notice)); },
+        .check_owner = [&](const ObjectInfo& object) { session.privileges.require_owner(object); },
+        .check_create = [&](const ObjectInfo& schema) { session.privileges.require_create_in(schema); }};
+    edit(definer);
+    if (session.transaction.try_claim(edited.changes())) {
+      session.transaction.define(edited.changes());
+      for (Notice& notice : notices) session.notify(std::move(notice));
+      co_return;
+    }
+    co_await execution.wait_for_claimant();
   }
 }
 
-bool Dependencies::are_finished() const {
-  check_unchanged();
-  return std::ranges::none_of(infos_,
-                              [&](const auto& info) { return database_.object_of(*info)->is_provisional; });
+Command definition_command(Execution& execution, std::string tag, EditCatalog edit) {
+  return {std::nullopt, run_definition(execution, std::move(tag), std::move(edit))};
 }
 
-Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced) {
-  Database& database = execution.database;
-  const Provisional provisional(database, fresh, !replaced);
-  const Dependencies dependencies(database, *fresh);
-  const auto check = [&] {
-    check_running(execution, *fresh, replaced);
-    dependencies.check_unchanged();
-  };
-  while (check(), replaced && !fresh->query->has_snapshots()) co_await execution.await_progress();
-  if (replaced)
-    require_same_past(database, *fresh, *replaced,
-                      choose_outcome(database, *fresh, replaced) == Outcome::Swapped);
-  if (choose_outcome(database, *fresh, replaced) == Outcome::Added && fresh->delivery) {
-    // With a disk, rows wait there until the CREATE is logged, so that a crash before that leaves nothing.
-    database.durability() || replaced ? fresh->delivery->connect(replaced != nullptr)
-                                      : fresh->delivery->start();
-    while (check(), !fresh->delivery->report().is_connected) co_await execution.await_progress();
-  }
-  while (check(), !fresh->query->has_caught_up() || !dependencies.are_finished())
-    co_await execution.await_progress();
+Job<bool> commit_block(Execution& execution) {
+  SessionState& session = execution.session;
+  if (session.status() == TransactionStatus::Failed || session.transaction.catalog().changes().empty())
+    co_return session.commit();
+  Commit commit(execution, true);
+  co_await commit.run();
+  co_return true;
+}
 
-  // Rows that came during the backfill go first, so that little is left to do while it is held.
-  const Position arrived = database.mark();
-  const auto has_arrived = [&] {
-    return fresh->has_reached(arrived) && (!replaced || replaced->has_reached(arrived));
-  };
-  while (check(), !has_arrived() || !database.can_begin_query()) co_await execution.await_progress();
-  choose_outcome(database, *fresh, replaced);
-  database.begin_query(fresh);
-  while (check(), !database.activation()->is_settled()) co_await execution.await_progress();
-  if (replaced && replaced->channel) fresh->channel->number_after(*replaced->channel);
-
-  if (Durability* durability = database.durability()) {
-    const std::shared_ptr<const Checkpoint> saved =
-        durability->save_new_query(fresh, database.activation()->at);
-    while (check(), !saved->is_over()) co_await execution.await_progress();
-    if (saved->status() == Checkpoint::Status::Failed) throw SqlError(saved->failure());
-    WEIR_ASSERT(saved->status() == Checkpoint::Status::Done);
-  }
-  const Outcome outcome = choose_outcome(database, *fresh, replaced);
-  if (outcome == Outcome::Added && replaced && replaced->delivery) note_undelivered(execution, *replaced);
-  warn_of_failing_row(execution, *fresh);
-  database.finish_query(outcome);
-  if (!fresh->delivery || fresh->is_dropped) co_return;
-  Job<> delivering = deliver_backfill(execution, fresh, replaced != nullptr);
-  co_await delivering;
+Job<> commit_statement(Execution& execution) {
+  if (execution.session.in_block()) co_return;
+  Commit commit(execution, false);
+  co_await commit.run();
 }
 
 }  // namespace weir

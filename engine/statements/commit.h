@@ -1,25 +1,23 @@
 #pragma once
 
 #include "engine/statements/execution.h"
+#include "planner/definitions.h"
 
+// How a statement changes the catalog, and how its transaction makes that last.
 namespace weir {
 
-// What a new object needs, as it was when the object was planned.
-class Dependencies {
- public:
-  Dependencies(const Database& database, const Object& object);
+using EditCatalog = std::function<void(Definer&)>;
 
-  // Both throw if one has been dropped or replaced since.
-  void check_unchanged() const;
-  bool are_finished() const;
+// Adds what `edit` does to the transaction. If that collides with another transaction's definitions, it waits
+// for that one to end and calls `edit` again.
+Job<> change_catalog(Execution& execution, const EditCatalog& edit);
+// A statement that does nothing else.
+Command definition_command(Execution& execution, std::string tag, EditCatalog edit);
 
- private:
-  const Database& database_;
-  std::vector<std::shared_ptr<const ObjectInfo>> infos_;
-};
-
-// Waits for a new query to catch up, saves its state, and makes it part of the catalog, perhaps in the place
-// of another. If this throws or is abandoned, nothing is left of it.
-Job<> activate(Execution& execution, ObjectPtr fresh, ObjectPtr replaced);
+// Saves the transaction's new queries, waits until those that it exchanges are at rest, and commits. If that
+// fails, the transaction is rolled back. Returns false for a failed block, as SessionState::commit does.
+Job<bool> commit_block(Execution& execution);
+// The same for what a statement outside a block has done so far. Inside one it does nothing.
+Job<> commit_statement(Execution& execution);
 
 }  // namespace weir

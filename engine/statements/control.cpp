@@ -1,4 +1,5 @@
-#include "engine/statements/execution.h"
+#include "engine/queries/memory_budget.h"
+#include "engine/statements/commit.h"
 
 // Transaction control, SET, ALTER SYSTEM, and the housekeeping that drivers and pools send.
 namespace weir {
@@ -24,11 +25,20 @@ void require_block(const SessionState& session, std::string_view statement) {
       .with_hint("Send BEGIN first.");
 }
 
+void warn_outside_block(SessionState& session) {
+  if (!session.in_block())
+    session.notify(Notice(sqlstate::kNoActiveTransaction, "there is no transaction in progress"));
+}
+
+Job<std::string> run_commit(Execution& execution) {
+  warn_outside_block(execution.session);
+  const bool is_committed = co_await commit_block(execution);
+  co_return is_committed ? "COMMIT" : "ROLLBACK";
+}
+
 std::string run_control(SessionState& session, const ast::Transaction& control) {
   using Kind = ast::Transaction::Kind;
-  const bool ends_block = control.kind == Kind::Commit || control.kind == Kind::Rollback;
-  if (ends_block && !session.in_block())
-    session.notify(Notice(sqlstate::kNoActiveTransaction, "there is no transaction in progress"));
+  if (control.kind == Kind::Rollback) warn_outside_block(session);
   switch (control.kind) {
     case Kind::Begin:
       if (session.in_block())
@@ -36,10 +46,10 @@ std::string run_control(SessionState& session, const ast::Transaction& control) 
       if (session.settings().is_on("default_transaction_read_only"))
         session.set("transaction_read_only", "on", true);
       set_modes(session, control, "");
-      session.transaction.release_claims();
+      session.transaction.release_row_claims();
       session.begin();
       return "BEGIN";
-    case Kind::Commit: return session.commit() ? "COMMIT" : "ROLLBACK";
+    case Kind::Commit: WEIR_UNREACHABLE();
     case Kind::Rollback: session.roll_back(); return "ROLLBACK";
     case Kind::Savepoint:
       require_block(session, "SAVEPOINT");
@@ -85,12 +95,14 @@ void run_release(SessionState& session, const ast::Release& release) {
     release_from(session.statements, release.name, sqlstate::kUndefinedPreparedStatement,
                  "prepared statement");
   }
+  if (is_everything || release.kind == Kind::TemporaryObjects) session.drop_temporary_objects();
   if (is_everything) session.reset_settings();
 }
 
 }  // namespace
 
 Command plan_command(Execution& execution, const ast::Transaction& control) {
+  if (control.kind == ast::Transaction::Kind::Commit) return {std::nullopt, run_commit(execution)};
   return at_once([&] { return run_control(execution.session, control); });
 }
 
@@ -118,11 +130,13 @@ Command plan_command(Execution& execution, const ast::AlterSystem& alter) {
           .with_hint("End the transaction first.");
     }
     try {
-      execution.database.alter_system(alter.setting.name.text, alter.setting.value);
+      execution.database.writer.write(
+          execution.runtime.settings.change(alter.setting.name.text, alter.setting.value));
     } catch (SqlError& error) {
       error.offset = alter.setting.name.offset;
       throw;
     }
+    enforce_memory_limits(execution.runtime);
     return "ALTER SYSTEM";
   });
 }

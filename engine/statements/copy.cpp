@@ -11,10 +11,11 @@ namespace {
 // otherwise they are the transaction's.
 class Loader {
  public:
-  Loader(Execution& execution, ObjectPtr target, const RowExpressions& completion, bool ignores_bad_rows)
+  Loader(Execution& execution, const InfoPtr& info, const RowExpressions& completion, bool ignores_bad_rows)
       : execution_(execution),
-        target_(std::move(target)),
-        intake_(*target_, completion, target_ordinals(*target_->info, {}), execution.function_context()),
+        target_(execution.session.transaction.object_of(*info)),
+        known_{info, target_->time},
+        intake_(known_, completion, target_ordinals(*info, {}), execution.function_context()),
         ignores_bad_rows_(ignores_bad_rows),
         is_live_(target_->info->is_stream && !execution.session.in_block()) {
     if (is_live_) execution.session.commit_implicit_writes();
@@ -22,19 +23,20 @@ class Loader {
 
   Job<> load(Decoded& decoded, const SourceReader* file = nullptr) {
     co_await wait_for_room(execution_, *target_);
-    Database& database = execution_.database;
-    execution_.open(*target_->info, Privilege::Insert);
+    Runtime& runtime = execution_.runtime;
+    execution_.require(Privilege::Insert, *known_.info);
+    refuse_if_altered(execution_, *known_.info);
     const TableChanges* table =
         target_->info->is_stream ? nullptr : &execution_.session.transaction.table(target_);
-    Screened screened = intake_.screen(std::move(decoded), database.now(), table);
+    Screened screened = intake_.screen(std::move(decoded), runtime.now(), table);
     if (!screened.refusals.empty() && !ignores_bad_rows_) {
       write(screened.rows.slice(0, screened.refusals[0].rows_before));
       throw std::move(screened.refusals[0].error);
     }
     ignored_ += screened.refusals.size();
-    write(std::move(screened).divert(target_->info->name, database.rejections()));
-    database.log_rejections();
-    execution_.meter->update(target_->info->name, taken_, file, database.now());
+    write(std::move(screened).divert(*known_.info, runtime.rejections));
+    execution_.database.writer.log_rejections();
+    execution_.meter->update(target_->info->name, taken_, file, runtime.now());
   }
 
   // Says how many rows stay taken.
@@ -53,18 +55,26 @@ class Loader {
   }
 
  private:
+  Rows for_present_columns(const Rows& rows) const {
+    if (have_same_layout(*known_.info, *target_->info)) return rows;
+    Rows present = reshaped(rows, layout_of(visible_columns(*known_.info)), visible_columns(*target_->info));
+    Intake::check(*target_, present, execution_.runtime.now());
+    return present;
+  }
+
   void write(const Rows& rows) {
     if (is_live_) {
-      execution_.database.check_disk_room();
-      execution_.database.append_rows(*target_, rows);
+      execution_.runtime.check_disk_room();
+      execution_.database.writer.append_rows(*target_, for_present_columns(rows));
     } else if (rows.count > 0) {
-      execution_.session.transaction.write(target_, std::nullopt, rows);
+      execution_.session.transaction.write(target_, known_.info, std::nullopt, rows);
     }
     taken_ += rows.count;
   }
 
   Execution& execution_;
   ObjectPtr target_;
+  IntakeTarget known_;  // as it was when the COPY began
   Intake intake_;
   bool ignores_bad_rows_;
   bool is_live_;
@@ -80,14 +90,14 @@ Job<> load_from_client(Execution& execution, Decoder& decoder, Loader& loader) {
     co_await execution.pause();
     has_ended = execution.copy_has_ended;
     if (has_ended) decoder.finish();
-    while (std::optional<Decoded> decoded = decoder.next(execution.database.batch_rows()))
+    while (std::optional<Decoded> decoded = decoder.next(execution.runtime.batch_rows()))
       co_await loader.load(*decoded);
   }
 }
 
 Job<> load_from_reader(Execution& execution, SourceReader& reader, Loader& loader) {
   while (std::optional<Decoded> decoded =
-             reader.read(execution.database.batch_rows(), execution.database.now())) {
+             reader.read(execution.runtime.batch_rows(), execution.runtime.now())) {
     co_await loader.load(*decoded, &reader);
     co_await execution.yield();
   }
@@ -95,8 +105,8 @@ Job<> load_from_reader(Execution& execution, SourceReader& reader, Loader& loade
 
 Job<std::string> run_copy_from(Execution& execution, const ast::CopyFrom& copy) {
   execution.session.check_writable("COPY FROM");
-  const auto info = writable_object(execution.database, copy.target, "copy into", false);
-  execution.open(*info, Privilege::Insert);
+  const auto info = writable_object(execution.names, copy.target, "copy into", false);
+  execution.require(Privilege::Insert, *info);
   if (copy.path) execution.session.privileges.require_superuser("COPY from a file");
   OptionReader options(copy.options);
   const std::unique_ptr<Format> format = copy_format(options);
@@ -106,10 +116,10 @@ Job<std::string> run_copy_from(Execution& execution, const ast::CopyFrom& copy) 
   const RowExpressions completion =
       plan_defaults(execution.planning, *info, given_ordinals(*info, copy.columns));
   const SourceContext input{
-      .columns = input_columns(completion), .files = execution.database.files(), .zone = execution.zone()};
+      .columns = input_columns(completion), .files = execution.runtime.files, .zone = execution.zone()};
   const std::unique_ptr<SourceReader> file = copy.path ? open_file(copy.path->text, *format, input) : nullptr;
   const std::unique_ptr<Decoder> decoder = file ? nullptr : format->decoder(input.columns, input.zone);
-  Loader loader(execution, execution.database.object_of(*info), completion, ignores_bad_rows);
+  Loader loader(execution, info, completion, ignores_bad_rows);
   if (decoder) execution.send(event::CopyStart{true, format->is_binary(), input.columns.size()});
   try {
     Job<> load =
@@ -147,7 +157,7 @@ Job<std::string> run_copy_to(Execution& execution, const ast::CopyTo& copy, RowS
     for (size_t row = 0; row < rows->count; ++row) {
       encoder->row(*rows, row, out.bytes);
       out.ends.push_back(out.bytes.size());
-      if (out.ends.size() < execution.database.batch_rows() && row + 1 < rows->count) continue;
+      if (out.ends.size() < execution.runtime.batch_rows() && row + 1 < rows->count) continue;
       send();
       co_await execution.pause();
     }

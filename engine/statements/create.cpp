@@ -1,250 +1,169 @@
-#include <algorithm>
-
 #include "common/strings.h"
-#include "engine/connectors/source_pump.h"
-#include "engine/intake/intake.h"
+#include "engine/connectors/output_sink.h"
 #include "engine/machine/object_options.h"
-#include "engine/queries/finite_source.h"
-#include "engine/runtime/builder.h"
 #include "engine/statements/commit.h"
+#include "engine/statements/drafts.h"
+#include "engine/statements/loading.h"
 #include "engine/statements/replacement.h"
+#include "engine/statements/row_stream.h"
+#include "engine/statements/writing.h"
 
-// CREATE. It takes effect at once, whatever becomes of the transaction.
+// CREATE of anything but a role, and COMMENT.
 namespace weir {
 namespace {
 
-void refuse_system_schema(const std::string& name, SourceOffset offset) {
-  if (!name.starts_with("weir.")) return;
-  throw SqlError(sqlstate::kInsufficientPrivilege, "the schema \"weir\" is the server's own")
-      .at(offset)
-      .with_hint("Leave the schema out.");
-}
+// CREATE of a stream, table, view or sink.
+class Creation {
+ public:
+  Creation(Execution& execution, const ast::Create& create, const std::string& text)
+      : execution_(execution), runtime_(execution.runtime), create_(create), text_(text) {}
 
-// Returns the object that it replaces, if any.
-ObjectPtr check_name(const Execution& execution, const ast::Create& create) {
-  const std::string name = catalog_name(create.name);
-  refuse_system_schema(name, create.name.offset);
-  const auto existing = execution.database.find(name);
-  if (!existing) return nullptr;
-  if (create.or_replace && create.query && existing->query && existing->kind == create.kind) {
-    ObjectPtr replaced = execution.database.object_of(*existing);
-    execution.session.privileges.require_owner(*replaced);
-    require_finished(*replaced);
-    return replaced;
-  }
-  std::string hint =
-      fmt::format("DROP {} {} first, or choose another name.", ascii_upper(kind_name(existing->kind)), name);
-  if (const auto* select = create.query ? std::get_if<ast::Select>(&create.query->body) : nullptr;
-      select && select->is_siddhi)
-    hint =
-        "`insert into` creates its stream, so do not define it first. To merge several queries' streams, use "
-        "UNION ALL.";
-  if (create.or_replace && existing->kind == create.kind) {
-    throw SqlError(sqlstate::kNotSupported, "OR REPLACE cannot replace {} \"{}\"", kind_name(create.kind),
-                   name)
-        .at(create.name.offset)
-        .with_hint(hint);
-  }
-  throw SqlError(sqlstate::kDuplicateTable, "{} \"{}\" already exists", kind_name(existing->kind), name)
-      .at(create.name.offset)
-      .with_hint(hint);
-}
+  Job<std::string> run() {
+    std::string tag = "CREATE " + ascii_upper(kind_name(create_.kind));
+    execution_.session.check_writable(tag);
+    const bool is_table_as = create_.query && create_.kind == ObjectKind::Table;
+    const bool runs_query = create_.query && create_.kind != ObjectKind::View && !is_table_as;
+    // Rows that came before it are to be its history.
+    if (runs_query && execution_.session.transaction.has_writes()) execution_.commit_implicit_writes();
+    const EditCatalog edit = [this](Definer& definer) { describe(definer); };
+    co_await change_catalog(execution_, edit);
+    if (is_table_as) tag += " AS";
+    if (!made_.info || create_.kind == ObjectKind::View) co_return tag;
 
-Job<Rows> load_table(Execution& execution, Object& table) {
-  if (!table.source->is_finite() || table.source->is_live()) {
-    throw SqlError(sqlstate::kNotSupported, "a table cannot follow a generator that is live")
-        .with_hint("Use CREATE STREAM for a source that goes on.");
-  }
-  Database& database = execution.database;
-  Intake intake(table, table.source_to_rows, target_ordinals(*table.info, {}), execution.function_context());
-  const auto reader = table.source->open(std::vector<bool>(table.source_to_rows.input.size(), true));
-  TableChanges changes(table);
-  size_t rows_read = 0;
-  size_t ignored = 0;
-  size_t bytes = 0;
-  MemoryCharge charge(database.memory().account());
-  Alarm retry(database.alarms(), *execution.session.waker);
-  while (std::optional<Decoded> decoded = reader->read(database.batch_rows(), database.now())) {
-    if (decoded->is_empty()) {
-      retry.set(reader->next_due());
-      co_await execution.pause();
-      continue;
+    if (runs_query) {
+      co_await start_draft(execution_, made_);
+    } else {
+      const std::optional<size_t> rows = co_await start_base_object();
+      if (rows) tag = fmt::format("SELECT {}", *rows);
     }
-    rows_read += decoded->rows.count;
-    execution.meter->update(table.info->name, rows_read, reader.get(), database.now());
-    Screened screened = intake.screen(std::move(*decoded), database.now(), &changes);
-    ignored += screened.refusals.size();
-    charge.set(bytes += screened.rows.own_bytes());
-    database.memory().check_writes(bytes, true);
-    const std::vector<TableEdit> edits = std::move(screened.edits);
-    changes.edit(table.ignores_bad_rows ? std::move(screened).divert(table.info->name, database.rejections())
-                                        : std::move(screened).all_or_nothing(),
-                 edits);
-    co_await execution.yield();
+    if (runs_query || (source_ && source_->source->is_live())) co_await commit_statement(execution_);
+    co_return tag;
   }
-  for (Notice& notice : reader->notices()) execution.session.notify(std::move(notice));
-  if (ignored > 0) execution.session.notify(ignored_rows_notice(table.info->name, ignored));
-  co_return changes.added();
-}
 
-// Connects. A table's rows are what the source holds now.
-Job<Rows> prepare_feed(Execution& execution, Object& object) {
-  Database& database = execution.database;
-  object.feed = std::make_unique<FeedPump>(database, object);
-  std::optional<TableChanges> table;
-  if (!object.info->is_stream) table.emplace(object);
-  MemoryCharge charge(database.memory().account());
-  while (!object.feed->prepare(table ? &*table : nullptr)) {
-    charge.set(table ? table->bytes() : 0);
-    database.memory().check_writes(0, true);
-    co_await execution.await_progress();
+ private:
+  void describe(Definer& definer) {
+    made_ = {};
+    std::vector<Option> given = create_.options;
+    secrets_ = names_connector(given) ? Secrets(given) : Secrets();
+    OptionReader options(given);
+    try {
+      std::optional<NewObject> object = define(definer, create_, text_, options);
+      if (!object) return;
+      if (names_connector(given)) execution_.session.privileges.require_superuser("a connector");
+      if (is_there_already(*object)) {
+        definer.notify(
+            Notice(sqlstate::kNotice, "\"{}\" has that definition already, skipping", object->info.name));
+        return;
+      }
+      secrets_.require_set();
+      runtime_.check_disk_room();
+      refuse_zero_memory_limit(given);
+      if (object->info.as<QueryInfo>()) describe_query(definer, *object, options);
+      if (!create_.query) describe_connector(definer.context, object->info, options);
+      check_options(runtime_, object->info, options);
+      options.refuse_unknown();
+      made_.info = definer.catalog.put(std::move(object->info));
+      if (object->replaced) follow_replacement(definer, *object->replaced);
+      if (create_.kind == ObjectKind::Table) rows_ = std::move(object->plan);
+      if (rows_) commit_writes_for(execution_, *rows_);
+    } catch (SqlError& error) {
+      if (error.code == sqlstate::kDependentObjects) error.offset = create_.name.offset;
+      error = secrets_.hide(std::move(error));
+      throw;
+    }
   }
-  co_return table ? table->added() : Rows();
-}
 
-template <class Statement>
-ObjectPtr build(Execution& execution, const Statement& create, const std::string& text) {
-  Database& database = execution.database;
-  database.check_disk_room();
-  Definition definition{.text = text,
-                        .id = database.new_id(),
-                        .planned_at = database.take_positions(1),
-                        .created_at = database.now(),
-                        .lanes = database.lanes(),
-                        .zone = execution.zone().name(),
-                        .now = execution.planning.now,
-                        .session_id = execution.session.id};
-  definition.amendments.grants.owner = execution.session.privileges.owner_name();
-  return build_object(database, create, std::move(definition),
-                      {execution.planning.setting, execution.planning.check_read,
-                       [&](Notice notice) { execution.session.notify(std::move(notice)); }, execution.meter});
-}
+  bool is_there_already(const NewObject& object) const {
+    if (!changes_nothing(object)) return false;
+    if (!object.replaced->as<QueryInfo>()) return true;
+    const ObjectPtr old = execution_.session.transaction.object_of(*object.replaced);
+    return !is_broken(*old) && !old->query->is_finished();
+  }
 
-// Adds a view or function, in place of any of its name.
-void add_or_replace(Database& database, const ObjectPtr& object, SourceOffset offset) {
-  const std::string& name = object->info->name;
-  const std::vector<ObjectPtr> dependants = database.dependants_of(name);
-  if (!dependants.empty() || std::ranges::count(object->dependencies, name) > 0) {
-    throw SqlError(sqlstate::kDependentObjects, "cannot replace {} \"{}\", because \"{}\" reads it",
-                   kind_name(object->info->kind), name, dependants.empty() ? name : dependants[0]->info->name)
-        .at(offset)
-        .with_hint("Drop what reads it first, or choose another name.");
+  void describe_connector(PlanContext& context, ObjectInfo& info, OptionReader& options) {
+    source_ = bind_source(runtime_, info, plan_completion(context, info), options, secrets_, false);
+    const Source* source = source_->source.get();
+    if (!source) return source_.reset();
+    if (!info.is_stream && source->is_live() && !dynamic_cast<const FeedSource*>(source)) {
+      throw SqlError(sqlstate::kNotSupported, "a table cannot follow a generator that is live")
+          .with_hint("Use CREATE STREAM for a source that goes on.");
+    }
+    // A table that is loaded from a file has no more to do with it.
+    if (info.is_stream || source->is_live()) describe_source(context, info, source->is_live());
   }
-  if (const auto old = database.find(name))
-    object->definition.amendments.grants = database.object_of(*old)->grants();
-  database.add(object);
-}
 
-std::string create_function(Execution& execution, const ast::CreateFunction& create,
-                            const std::string& text) {
-  constexpr const char* kTag = "CREATE FUNCTION";
-  Database& database = execution.database;
-  execution.start_definition(kTag);
-  const std::string name = function_name(catalog_name(create.name));
-  const auto existing = database.find(name);
-  if (existing && create.if_not_exists) {
-    execution.session.notify(Notice(sqlstate::kNotice, "function {} already exists, skipping", name));
-    return kTag;
+  void describe_query(Definer& definer, NewObject& object, OptionReader& options) {
+    ObjectInfo& info = object.info;
+    info.as<QueryInfo>()->defined_at = runtime_.last_position;
+    options.choice("start", {"beginning", "now", "retained"});
+    if (info.kind == ObjectKind::Sink) {
+      open_sink(info, options);
+      describe_sink(info, *object.plan,
+                    made_.destination ? made_.destination->shape.key : std::vector<size_t>());
+    }
+    for (Notice& notice : plan::unbounded_state_notices(*object.plan)) definer.notify(std::move(notice));
   }
-  if (existing && (!create.or_replace || existing->kind != ObjectKind::Function)) {
-    throw SqlError(sqlstate::kDuplicateFunction, "function {} already exists", name)
-        .at(create.name.offset)
-        .with_hint("Use CREATE OR REPLACE FUNCTION, or choose another name.");
-  }
-  if (existing) execution.session.privileges.require_owner(*database.object_of(*existing));
-  if (existing && have_same_words(text, existing->definition)) return kTag;
-  if (!existing && is_built_in(execution.functions, create.name.name)) {
-    throw SqlError(sqlstate::kDuplicateFunction, "{} is a built-in function", create.name.name)
-        .at(create.name.offset)
-        .with_hint("Choose another name.");
-  }
-  refuse_system_schema(name, create.name.offset);
-  const ObjectPtr function = build(execution, create, text);
-  for (const std::string& needed : function->dependencies) require_finished(*database.objects().at(needed));
-  add_or_replace(database, function, create.name.offset);
-  return kTag;
-}
 
-// It is only listed: tools create one as a matter of course, and then look for it.
-std::string create_index(Execution& execution, const ast::CreateIndex& create, const std::string& text) {
-  constexpr const char* kTag = "CREATE INDEX";
-  Database& database = execution.database;
-  execution.start_definition(kTag);
-  if (create.if_not_exists && database.find(create.name.name)) {
-    execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" already exists, skipping", create.name.name));
-    return kTag;
+  void open_sink(const ObjectInfo& sink, OptionReader& options) {
+    std::vector<std::string> names = sink_connectors();
+    names.insert(names.end(), {"stdout", "blackhole"});
+    const std::optional<std::string> connector = options.choice("connector", names);
+    if (!connector)
+      throw options.invalid("connector",
+                            fmt::format("Say where the rows go. It is one of: {}.", join(names, ", ")));
+    if (connector == "blackhole") return;
+    if (connector != "stdout") {
+      made_.destination = destination_for(runtime_, sink, options, secrets_, false);
+      return require_distinct_names(sink.schema(), made_.destination->shape.has_diffs);
+    }
+    require_distinct_names(sink.schema(), !sink.is_stream);
+    if (!runtime_.standard_output) {
+      throw options.invalid("connector",
+                            "Only a shell that has no server has a standard output. Use SUBSCRIBE, or "
+                            "COPY (SUBSCRIBE ...) TO STDOUT.");
+    }
+    made_.output = make_output_sink(sink, options, runtime_);
   }
-  check_name(execution, {.kind = ObjectKind::Index, .name = create.name});
-  const ObjectPtr target = database.object_of(*database.get(create.target));
-  if (!target->info->primary_key.empty() && create.name.name == target->info->name + "_pkey") {
-    throw SqlError(sqlstate::kDuplicateTable, "index \"{}\" already exists", create.name.name)
-        .at(create.name.offset)
-        .with_hint("It is the primary key's. Choose another name.");
-  }
-  execution.session.privileges.require_owner(*target);
-  require_finished(*target);
-  database.add(build(execution, create, text));
-  execution.session.notify(
-      Notice(sqlstate::kNotice, "index \"{}\" is listed, but makes no query faster", create.name.name)
-          .with_hint("A table is looked up by its PRIMARY KEY, and a join makes its own index."));
-  return kTag;
-}
 
-Job<> add_base(Execution& execution, const ast::Create& create, ObjectPtr object) {
-  Database& database = execution.database;
-  const Dependencies dependencies(database, *object);
-  std::optional<Rows> rows;
-  if (object->has_feed() || (object->source && !object->info->is_stream)) {
-    Job<Rows> loading = (object->has_feed() ? prepare_feed : load_table)(execution, *object);
-    rows = co_await loading;
-    if (!object->feed) object->source.reset();
-    check_name(execution, create);
-    dependencies.check_unchanged();
-    database.check_disk_room(rows->bytes());
+  // Gives the number of rows, for CREATE TABLE AS.
+  Job<std::optional<size_t>> start_base_object() {
+    Transaction& transaction = execution_.session.transaction;
+    const auto draft = std::make_shared<Object>(runtime_, made_.info);
+    transaction.add_draft(draft);
+    if (made_.info->has_connector) draft->source = source_;
+    if (source_ && source_->source->is_live()) {
+      co_await connect_source(execution_, draft);
+    } else if (source_ && !made_.info->is_stream) {
+      co_await load_table(execution_, draft, *source_);
+    }
+    if (!rows_) co_return std::nullopt;
+    const Rows rows = co_await collect_rows(execution_, *rows_);
+    transaction.write(draft, made_.info, std::nullopt, rows);
+    co_return rows.count;
   }
-  database.add(object);
-  if (rows && rows->count > 0) database.commit_tables({{*object, rows->slice(0, 0), *rows}});
-  if (object->feed) {
-    object->feed->start();
-  } else if (object->source && object->source->is_live()) {
-    object->pump = start_pump(database, *object);
-  }
-}
 
-Job<> add_view(Execution& execution, const ast::Create& create, ObjectPtr view) {
-  const Dependencies dependencies(execution.database, *view);
-  while (!dependencies.are_finished()) co_await execution.await_progress();
-  check_name(execution, create);
-  add_or_replace(execution.database, view, create.name.offset);
-}
+  Execution& execution_;
+  Runtime& runtime_;
+  const ast::Create& create_;
+  const std::string& text_;
+  Secrets secrets_;
+  NewQuery made_;  // with no info if the statement does nothing
+  std::optional<BoundSource> source_;
+  std::optional<plan::Plan> rows_;  // of CREATE TABLE AS
+};
 
 Job<std::string> run_create(Execution& execution, const ast::Create& create, const std::string& text) {
-  const std::string tag = "CREATE " + ascii_upper(kind_name(create.kind));
-  execution.start_definition(tag);
-  const std::string name = catalog_name(create.name);
-  if (create.if_not_exists && execution.database.find(name)) {
-    execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" already exists, skipping", name));
-    co_return tag;
-  }
-  const ObjectPtr replaced = check_name(execution, create);
-  if (names_connector(create.options)) execution.session.privileges.require_superuser("a connector");
-  if (replaced && changes_nothing(execution, create, text, *replaced)) {
-    execution.session.notify(Notice(sqlstate::kNotice, "\"{}\" has that definition already, skipping", name));
-    co_return tag;
-  }
-  refuse_zero_memory_limit(revealed(create.options));
-  // An earlier CREATE of that name may have failed after it had rejected rows.
-  if (!replaced) execution.database.rejections().error_counts().erase(name);
-  const ObjectPtr object = build(execution, create, text);
-  Job<> job = object->query ? activate(execution, object, replaced)
-                            : (create.query ? add_view : add_base)(execution, create, object);
-  try {
-    co_await job;
-  } catch (SqlError& error) {
-    if (error.code == sqlstate::kDependentObjects) error.offset = create.name.offset;
-    throw;
-  }
-  co_return tag;
+  Creation creation(execution, create, text);
+  co_return co_await creation.run();
+}
+
+// For an object that holds nothing.
+template <class... Statement>
+Command create_command(Execution& execution, std::string tag, const Statement&... statement) {
+  return definition_command(execution, std::move(tag), [&](Definer& definer) {
+    execution.runtime.check_disk_room();
+    define(definer, statement...);
+  });
 }
 
 }  // namespace
@@ -254,11 +173,19 @@ Command plan_command(Execution& execution, const ast::Create& create, const std:
 }
 
 Command plan_command(Execution& execution, const ast::CreateFunction& create, const std::string& text) {
-  return at_once([&] { return create_function(execution, create, text); });
+  return create_command(execution, "CREATE FUNCTION", create, text);
 }
 
 Command plan_command(Execution& execution, const ast::CreateIndex& create, const std::string& text) {
-  return at_once([&] { return create_index(execution, create, text); });
+  return create_command(execution, "CREATE INDEX", create, text);
+}
+
+Command plan_command(Execution& execution, const ast::CreateSchema& create) {
+  return create_command(execution, "CREATE SCHEMA", create);
+}
+
+Command plan_command(Execution& execution, const ast::Comment& given) {
+  return definition_command(execution, "COMMENT", [&](Definer& definer) { comment(definer, given); });
 }
 
 }  // namespace weir

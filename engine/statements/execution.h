@@ -31,7 +31,7 @@ class Execution {
   Pause pause() { return {{}, *this}; }
   // The same, until some continuous query has got further.
   Pause await_progress() {
-    database.progress().add(session.waker);
+    runtime.progress.add(session.waker);
     return pause();
   }
   // The same, but only so that other sessions and queries get their turn.
@@ -41,18 +41,25 @@ class Execution {
   }
   void send(Event event) { events.push_back(std::move(event)); }
 
-  // The object, if the session has that privilege on it.
-  ObjectPtr open(const ObjectInfo& object, Privilege privilege) const;
-  // For a statement that changes the catalog, which it does at once, whatever becomes of the transaction.
-  void start_definition(std::string_view tag);
+  // Both throw unless the session has that privilege on the object as it now is. The second is for one that
+  // holds rows.
+  InfoPtr require(Privilege privilege, const RelationInfo& object) const;
+  ObjectPtr open(const RelationInfo& object, Privilege privilege) const;
+  // As in SessionState, but only the first time, since a statement's own definitions must wait for its end.
+  void commit_implicit_writes();
+  // Waits for the transaction's claim, after it has been refused one.
+  Job<> wait_for_claimant();
+  PlanContext plan_context(const Names& shown);
 
   const TimeZone& zone() const { return planning.zone; }
-  FunctionContext function_context() { return {zone(), database.new_seed()}; }
+  FunctionContext function_context() { return {zone(), runtime.new_seed()}; }
 
   SessionState& session;
   Database& database;
+  Runtime& runtime;
   Parameters parameters;
   FunctionLibrary functions;
+  Names names;
   PlanContext planning;
   std::optional<pg::Contents> pg_catalog;  // once the statement has asked for it
   std::shared_ptr<ProgressMeter> meter;    // a query that it starts may outlive it
@@ -62,10 +69,15 @@ class Execution {
   // writes.
   Position cause = kNever;
   std::optional<int64_t> resume_position;  // as in Portal
-  std::vector<ObjectPtr> reads;            // that its queries name
+  std::vector<InfoPtr> reads;              // that its queries name
   std::coroutine_handle<> paused;
   Decoder* copy_input = nullptr;  // while COPY FROM STDIN runs
   bool copy_has_ended = false;
+
+ private:
+  bool is_unseen_by_draft(const ObjectInfo& view) const;
+
+  bool has_committed_implicit_writes_ = false;
 };
 
 // A planned statement. Its job has not started, and gives the command tag.
@@ -89,9 +101,10 @@ Command plan_command(Execution& execution, const ast::CopyTo& copy);
 Command plan_command(Execution& execution, const ast::Create& create, const std::string& text);
 Command plan_command(Execution& execution, const ast::CreateFunction& create, const std::string& text);
 Command plan_command(Execution& execution, const ast::CreateIndex& create, const std::string& text);
-Command plan_command(Execution& execution, const ast::Drop& drop);
-Command plan_command(Execution& execution, const ast::DropFunction& drop);
-Command plan_command(Execution& execution, const ast::Alter& alter);
+Command plan_command(Execution& execution, const ast::Drop& given);
+Command plan_command(Execution& execution, const ast::CreateSchema& create);
+Command plan_command(Execution& execution, const ast::Comment& given);
+Command plan_command(Execution& execution, const ast::Alter& statement);
 Command plan_command(Execution& execution, const ast::Checkpoint& checkpoint);
 Command plan_command(Execution& execution, const ast::DefineRole& role);
 Command plan_command(Execution& execution, const ast::DropRole& drop);
@@ -105,9 +118,6 @@ Command plan_command(Execution& execution, const ast::Set& set);
 Command plan_command(Execution& execution, const ast::AlterSystem& alter);
 Command plan_command(Execution& execution, const ast::Transaction& control);
 Command plan_command(Execution& execution, const ast::Release& release);
-
-// Throws 55006 while the object's CREATE is under way.
-void require_finished(const Object& object);
 
 // A command for work that never waits. `act` gives the tag.
 Command at_once(std::function<std::string()> act, std::optional<Schema> columns = std::nullopt);

@@ -3,6 +3,7 @@
 #include "executor/dataflow/drawing.h"
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
+#include "planner/definitions/script.h"
 
 // EXPLAIN and EXPLAIN ANALYZE.
 namespace weir {
@@ -80,33 +81,31 @@ std::string show(Execution& execution, const Dataflow& dataflow, const Request& 
 // In one lane, so that it reads the same on every machine.
 Job<std::string> show_plan(Execution& execution, plan::Plan plan, Request request) {
   NoInput host;
-  co_return show(execution, Dataflow(plan, execution.database.scheduler(), host, {}), request);
+  co_return show(execution, Dataflow(plan, execution.runtime.scheduler, host, {}), request);
 }
 
 std::string send_counters(Execution& execution, const Query& query, const Request& request) {
   if (query.failure()) throw SqlError(*query.failure());
+  if (query.obstacle()) throw SqlError(*query.obstacle());
   return show(execution, *query.dataflow(), request);
 }
 
 Job<std::string> run_and_analyze(Execution& execution, plan::Plan plan, Request request) {
   execution.session.commit_implicit_writes();
   Discard discard(execution.session.waker);
-  Query query(execution.database, std::move(plan),
-              {.zone = execution.zone(),
-               .transaction = &execution.session.transaction,
-               .reader = &execution.session.privileges,
-               .meter = execution.meter},
-              discard);
+  const std::vector<ObjectPtr> inputs = execution.session.transaction.inputs_of(plan);
+  Query query(execution.runtime, std::move(plan), inputs,
+              {.zone = execution.zone(), .statement = &execution.session, .meter = execution.meter}, discard);
   while (!query.is_finished() && !query.failure()) co_await execution.pause();
   for (Notice& notice : query.take_notices()) execution.session.notify(std::move(notice));
   co_return send_counters(execution, query, request);
 }
 
 // A query that is still reading its history is shown as it is, since that is when people want to look.
-Job<std::string> analyze_running(Execution& execution, ObjectPtr object, Request request) {
+Job<std::string> analyze_running(Execution& execution, InfoPtr info, Request request) {
   execution.session.commit_implicit_writes();
   co_await let_prompt_queries_catch_up(execution);
-  co_return send_counters(execution, *execution.database.object_of(*object->info)->query, request);
+  co_return send_counters(execution, *execution.session.transaction.object_of(*info)->query, request);
 }
 
 Job<std::string> explain_query(Execution& execution, const Request& request) {
@@ -117,15 +116,23 @@ Job<std::string> explain_query(Execution& execution, const Request& request) {
 }
 
 Job<std::string> explain_object(Execution& execution, const ast::ObjectName& name, Request request) {
-  const ObjectPtr object = execution.open(*execution.database.get(name), Privilege::Select);
-  if (object->info->query)
-    request.definition = std::get<ast::Create>(parse_sql(object->definition.text).at(0).body);
-  if (object->query)
-    return request.analyzes ? analyze_running(execution, object, request)
-                            : show_plan(execution, object->query->plan(), request);
-  if (object->info->query) return explain_query(execution, request);
-  throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" has no query to explain",
-                 kind_name(object->info->kind), name.name)
+  const InfoPtr info = execution.require(Privilege::Select, *execution.names.get(name));
+  if (info->has_query) {
+    // Its names may have changed since it was written.
+    request.definition = info->create();
+    const std::string text = query_text_of(execution.names, execution.functions, *info);
+    if ((request.format == "json" || !info->as<QueryInfo>()) && text != request.definition.query_text) {
+      const ast::Statement current = parse_sql(text).at(0);
+      request.definition.query = std::get<ast::QueryPtr>(current.body);
+    }
+    if (!info->as<QueryInfo>()) return explain_query(execution, request);
+    if (request.analyzes) return analyze_running(execution, info, request);
+    const Query& query = *execution.session.transaction.object_of(*info)->query;
+    if (query.obstacle()) throw SqlError(*query.obstacle());
+    return show_plan(execution, query.plan(), request);
+  }
+  throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" has no query to explain", kind_name(info->kind),
+                 name.name)
       .at(name.offset)
       .with_hint("DESCRIBE shows its columns.");
 }

@@ -8,7 +8,7 @@ namespace weir {
 class ReadAccess {
  public:
   // The session is woken whenever the right may have changed.
-  ReadAccess(SessionState& session, std::vector<ObjectPtr> objects);
+  ReadAccess(SessionState& session, std::vector<InfoPtr> objects);
   ReadAccess(const ReadAccess&) = delete;
   ReadAccess& operator=(const ReadAccess&) = delete;
 
@@ -20,7 +20,7 @@ class ReadAccess {
 
  private:
   SessionState& session_;
-  std::vector<ObjectPtr> objects_;
+  std::vector<InfoPtr> objects_;
   Waker on_change_;
 };
 

@@ -2,64 +2,42 @@
 
 #include <algorithm>
 
-#include "common/strings.h"
-#include "common/text/sql_tokens.h"
-#include "engine/machine/object_options.h"
 #include "engine/queries/history_needs.h"
 #include "engine/queries/query.h"
-#include "engine/queries/snapshots.h"
-#include "planner/result.h"
 
 namespace weir {
 namespace {
 
-// Less OR REPLACE, IF NOT EXISTS and the list of options, and in lower case unless they are quoted.
-std::vector<std::string> defining_words(std::string_view statement) {
-  std::vector<std::string> words;
-  for (const std::string_view token : sql_tokens(statement))
-    words.push_back(token.find_first_of("'\"$") == std::string_view::npos ? ascii_lower(token)
-                                                                          : std::string(token));
-  const auto find_before_query = [&](const std::vector<std::string>& phrase) {
-    const auto query = std::ranges::find_first_of(words, std::array{"select", "values", "return"});
-    const auto found = std::search(words.begin(), query, phrase.begin(), phrase.end());
-    return found == query ? words.end() : found;
-  };
-  for (const std::vector<std::string>& phrase :
-       {std::vector<std::string>{"or", "replace"}, {"if", "not", "exists"}}) {
-    if (const auto found = find_before_query(phrase); found - words.begin() <= 3 && found != words.end())
-      words.erase(found, found + std::ssize(phrase));
+// One of the objects whose queries follow it, and that the transaction has not dropped; or null.
+InfoPtr running_reader_of(const Execution& execution, const Object& object) {
+  if (!object.channel) return nullptr;
+  for (const Follower* follower : object.channel->followers()) {
+    const Query* query = follower->query();
+    const ObjectPtr reader =
+        query && !query->failure() ? execution.database.machine.find_query(query->id()) : nullptr;
+    if (InfoPtr info = reader ? execution.session.transaction.catalog().find(reader->info->id) : nullptr)
+      return info;
   }
-  const auto options = find_before_query({"with", "("});
-  auto end = options;
-  for (int depth = 0; end != words.end();) {
-    const std::string& word = *end++;
-    if (word == "(") ++depth;
-    if (word == ")" && --depth == 0) break;
-  }
-  words.erase(options, end);
-  return words;
+  return nullptr;
 }
 
-std::map<std::string, std::string> by_name(const std::vector<Option>& options) {
-  std::map<std::string, std::string> values;
-  for (const Option& option : options) values[option.name] = value_as_written(option);
-  return values;
-}
-
-// The same words mean another query if a * in them has come to stand for more columns.
-bool has_other_columns(Execution& execution, const ast::Create& create, const Object& old) {
-  const auto has_grown = [&](const std::string& name) {
-    return std::ranges::any_of(execution.database.find(name)->columns, [&](const ColumnInfo& column) {
-      return column.added_at > old.definition.planned_at;
-    });
-  };
-  if (std::ranges::none_of(old.dependencies, has_grown)) return false;
-  if (!old.query) return true;
-  OptionReader options(revealed(create.options));
-  const plan::Plan plan = plan_definition(execution.planning, create, options);
-  const plan::Plan& running = old.query->plan();
-  return !has_same_columns(describe_result(create, plan), *old.info) ||
-         outline(plan.root, plan) != outline(running.root, running);
+bool goes_on_from(const Execution& execution, const Object& draft, const Object& old) {
+  const ObjectInfo& before = *old.info;
+  const ObjectInfo& after = *draft.info;
+  const bool has_ended = old.query->is_finished() || draft.query->is_finished();
+  const bool has_same_kind = before.is_stream == after.is_stream && before.time.type == after.time.type;
+  const InfoPtr reader = running_reader_of(execution, old);
+  if (reader && (has_ended || !has_same_kind)) {
+    throw SqlError(sqlstate::kDependentObjects, R"(cannot replace {} "{}": "{}" reads it, and {})",
+                   kind_name(before.kind), before.name, reader->name,
+                   has_ended ? "a query over finite input has ended" : "its rows would be of another kind")
+        .with_hint("Drop what reads it first, or choose another name.");
+  }
+  if (has_ended || !has_same_kind ||
+      (before.kind == ObjectKind::Sink && !have_same_destination(before, after)))
+    return false;
+  // With no reader to keep, history too gets the new columns.
+  return reader || before.schema() == after.schema();
 }
 
 SqlError lacks_past(const Object& old, std::string_view why) {
@@ -72,26 +50,35 @@ SqlError lacks_past(const Object& old, std::string_view why) {
 
 }  // namespace
 
-bool have_same_words(std::string_view a, std::string_view b) {
-  return defining_words(a) == defining_words(b);
+bool is_broken(const Object& object) { return object.query->failure() || object.query->obstacle(); }
+
+std::string start_option(const ObjectInfo& object) {
+  return OptionReader(revealed(object.options))
+      .choice("start", {"beginning", "now", "retained"})
+      .value_or("beginning");
 }
 
-bool changes_nothing(Execution& execution, const ast::Create& create, const std::string& text,
-                     const Object& old) {
-  if (old.query && (old.query->failure() || old.query->is_finished())) return false;
-  return old.outdated_rules.empty() && have_same_words(text, old.definition.text) &&
-         execution.zone().name() == old.definition.zone &&
-         by_name(create.options) == by_name(options_of(old, old.definition.amendments)) &&
-         !has_other_columns(execution, create, old);
+entry::Define::Start start_of(const Execution& execution, const Object& draft) {
+  using Kind = entry::Define::Start::Kind;
+  const QueryId id = draft.query->id();
+  const ObjectPtr old = execution.session.transaction.predecessor_of(draft);
+  if (!old || !old->channel || !draft.channel) return {id, Kind::New};
+  // Only a sink that is rebuilt for its input's sake comes without a connector of its own.
+  if (draft.info->kind == ObjectKind::Sink && !execution.database.connectors.delivery_of(draft))
+    return {id, Kind::CatchUp};
+  if (!is_broken(*old) && goes_on_from(execution, draft, *old)) return {id, Kind::Swap};
+  // An earlier draft has no numbers yet, and its steps will not be seen.
+  const ObjectPtr seen = execution.database.machine.find(draft.info->id);
+  return {id, Kind::New,
+          seen && seen->channel ? seen->channel->first_position() + seen->channel->steps() + 1 : 0};
 }
 
-void require_same_past(Database& database, const Object& fresh, const Object& old, bool goes_on) {
-  const auto start = OptionReader(revealed(fresh.options)).choice("start", {"beginning", "now", "retained"});
-  if (start.value_or("beginning") != "beginning") return;
+void require_same_past(Runtime& runtime, const Object& fresh, const Object& old, bool goes_on) {
+  if (start_option(*fresh.info) != "beginning") return;
   const plan::Plan& plan = fresh.query->plan();
   const std::vector<ObjectPtr> inputs = fresh.query->inputs();
-  const std::vector<HistoryNeed> needs = history_needs(plan, goes_on, fresh.zone);
-  const Time present = present_of(inputs, database.now());
+  const std::vector<HistoryNeed> needs = history_needs(plan, goes_on, fresh.info->zone);
+  const Time present = present_of(inputs, runtime.now());
   const auto has_history = [](const Object& input) {
     return input.info->is_stream && !input.is_read_on_demand();
   };
@@ -100,13 +87,14 @@ void require_same_past(Database& database, const Object& fresh, const Object& ol
     const Object& input = *inputs[need.input];
     if (has_history(input)) {
       const History& history = input.channel->history();
-      if (history.trimmed().last_at < old.definition.created_at || is_retained(need, plan, input, present))
+      if (history.trimmed().last_at < old.info->created_at || is_retained(need, plan, input, present))
         continue;
       throw lacks_past(old,
                        fmt::format("history of \"{}\" that its new query needs is gone", input.info->name))
           .with_detail(fmt::format("That history has been trimmed: {}.", beginning_of(*input.info, history)));
     }
-    if (input.info->is_stream || need.ticks == 0 || input.channel->changed_at() < old.definition.planned_at)
+    if (input.info->is_stream || need.ticks == 0 ||
+        input.channel->changed_at() <= old.info->as<QueryInfo>()->defined_at)
       continue;
     const auto saw_earlier_contents = [&](const HistoryNeed& other) {
       const Object& stream = *inputs[other.input];

@@ -5,14 +5,17 @@
 // What CREATE OR REPLACE may do to a running query.
 namespace weir {
 
-// Whether the statement would only make the object again as it is.
-bool changes_nothing(Execution& execution, const ast::Create& create, const std::string& text,
-                     const Object& old);
-// The same, as far as the words of two statements go, less their options.
-bool have_same_words(std::string_view a, std::string_view b);
+// Whether its query has failed, or cannot go on until something has been restored.
+bool is_broken(const Object& object);
+// "beginning", "now" or "retained".
+std::string start_option(const ObjectInfo& object);
+
+// How the draft would join the catalog now. Throws 2BP01 if a reader of the object that it replaces could not
+// go on.
+entry::Define::Start start_of(const Execution& execution, const Object& draft);
 
 // Throws 55000 if the new query, which has taken its snapshots, cannot give what it would have given in the
 // old one's place. With `goes_on`, the old one's steps so far stay.
-void require_same_past(Database& database, const Object& fresh, const Object& old, bool goes_on);
+void require_same_past(Runtime& runtime, const Object& fresh, const Object& old, bool goes_on);
 
 }  // namespace weir

@@ -1,15 +1,14 @@
 #include <algorithm>
 
 #include "engine/access/password_hasher.h"
-#include "engine/statements/execution.h"
+#include "engine/statements/commit.h"
 
 // CREATE ROLE, ALTER ROLE, DROP ROLE, GRANT and REVOKE.
 namespace weir {
 namespace {
 
-const Role& find_role(const Database& database, const ast::Name& name) {
-  const auto found = database.roles().find(name.text);
-  if (found != database.roles().end()) return found->second;
+InfoPtr find_role(const Catalog& catalog, const ast::Name& name) {
+  if (InfoPtr role = catalog.find(Catalog::kRoles, name.text)) return role;
   throw SqlError(sqlstate::kUndefinedObject, "role \"{}\" does not exist", name.text)
       .at(name.offset)
       .with_hint("weir.roles lists them, and CREATE ROLE makes one.");
@@ -42,115 +41,139 @@ Job<std::string> verifier_for(Execution& execution, const std::string& password)
   co_return hashing->result()->text();
 }
 
+void check_role_name(const Catalog& catalog, const ast::Name& name) {
+  if (name.text == kEveryRole) {
+    throw SqlError(sqlstate::kReservedName, "role name \"{}\" is reserved", name.text)
+        .at(name.offset)
+        .with_hint("In a GRANT it stands for every role.");
+  }
+  if (!catalog.find(Catalog::kRoles, name.text)) return;
+  throw SqlError(sqlstate::kDuplicateObject, "role \"{}\" already exists", name.text)
+      .at(name.offset)
+      .with_hint("ALTER ROLE changes one.");
+}
+
+// Grants go by a role's name. With no new name, they go.
+void move_grants(Catalog& catalog, const std::string& from, const std::optional<std::string>& to) {
+  for (const InfoPtr& object : catalog.in_order()) {
+    if (object->grants.owner != from && !object->grants.by_role.contains(from)) continue;
+    ObjectInfo info = *object;
+    if (info.grants.owner == from) info.grants.owner = to.value();
+    if (const auto held = info.grants.by_role.extract(from); held && to)
+      info.grants.by_role[*to] = held.mapped();
+    catalog.put(std::move(info));
+  }
+}
+
+void edit_role(const Privileges& privileges, Definer& definer, const ast::DefineRole& given,
+               const std::string& verifier) {
+  const bool renames = !given.renamed_to.text.empty();
+  privileges.require_role();
+  if (given.is_new || given.name.text != privileges.name() || given.is_superuser || given.can_log_in ||
+      renames)
+    privileges.require_superuser(given.is_new ? "CREATE ROLE" : "ALTER ROLE");
+  if (given.is_new || renames) check_role_name(definer.catalog, renames ? given.renamed_to : given.name);
+
+  ObjectInfo info{{.kind = ObjectKind::Role}};
+  if (given.is_new) {
+    info.id = definer.new_id();
+    info.schema_id = Catalog::kRoles;
+    info.details = RoleInfo();
+  } else {
+    info = *find_role(definer.catalog, given.name);
+  }
+  info.own_name = renames ? given.renamed_to.text : given.name.text;
+  RoleInfo& role = *info.as<RoleInfo>();
+  role.is_superuser = given.is_superuser.value_or(role.is_superuser);
+  role.can_log_in = given.can_log_in.value_or(role.can_log_in);
+  if (given.password) role.verifier = verifier;
+  // The server may be listening where anybody can reach it.
+  if (given.name.text == kFirstRole &&
+      (!role.is_superuser || !role.can_log_in || given.password == "" || renames))
+    throw first_role_stays(given.name);
+  definer.catalog.put(std::move(info));
+  if (renames) move_grants(definer.catalog, given.name.text, given.renamed_to.text);
+  if (given.is_new && !is_guarded(definer.catalog)) {
+    definer.notify(
+        Notice(sqlstate::kNotice,
+               "root and the server's own system user can still connect as \"{}\", which has no password",
+               kFirstRole)
+            .with_hint("Give it one with WEIR_PASSWORD, or with ALTER ROLE."));
+  }
+}
+
 Job<std::string> define_role(Execution& execution, const ast::DefineRole& given) {
   const std::string tag = given.is_new ? "CREATE ROLE" : "ALTER ROLE";
+  execution.session.check_writable(tag);
   std::string verifier;
   if (given.password) {
     Job<std::string> hashing = verifier_for(execution, *given.password);
     verifier = co_await hashing;
   }
   // Roles may have changed during that wait, so every check comes after it.
-  Database& database = execution.database;
-  const std::string& name = given.name.text;
-  const Privileges& privileges = execution.session.privileges;
-  privileges.require_role();
-  if (given.is_new || name != privileges.principal().name || given.is_superuser || given.can_log_in)
-    privileges.require_superuser(tag);
-  execution.start_definition(tag);
-  if (name == kEveryRole) {
-    throw SqlError(sqlstate::kReservedName, "role name \"{}\" is reserved", name)
-        .at(given.name.offset)
-        .with_hint("In a GRANT it stands for every role.");
-  }
-  if (given.is_new && database.roles().contains(name)) {
-    throw SqlError(sqlstate::kDuplicateObject, "role \"{}\" already exists", name)
-        .at(given.name.offset)
-        .with_hint("ALTER ROLE changes one.");
-  }
-  Role role = given.is_new ? Role() : find_role(database, given.name);
-  role.is_superuser = given.is_superuser.value_or(role.is_superuser);
-  role.can_log_in = given.can_log_in.value_or(role.can_log_in);
-  if (given.password) role.verifier = verifier;
-  // The server may be listening where anybody can reach it.
-  if (name == kFirstRole && (!role.is_superuser || !role.can_log_in || given.password == ""))
-    throw first_role_stays(given.name);
-  database.set_role(name, role);
-  if (given.is_new && !is_guarded(database.roles())) {
-    execution.session.notify(
-        Notice(sqlstate::kNotice,
-               "root and the server's own system user can still connect as \"{}\", which has no password",
-               kFirstRole)
-            .with_hint("Give it one with WEIR_PASSWORD, or with ALTER ROLE."));
-  }
+  const EditCatalog edit = [&](Definer& definer) {
+    edit_role(execution.session.privileges, definer, given, verifier);
+  };
+  co_await change_catalog(execution, edit);
   co_return tag;
 }
 
-std::string drop_role(Execution& execution, const ast::DropRole& drop) {
-  constexpr const char* kTag = "DROP ROLE";
-  Database& database = execution.database;
-  execution.session.privileges.require_superuser(kTag);
-  execution.start_definition(kTag);
+void drop_role(const Privileges& privileges, Definer& definer, const ast::DropRole& drop) {
+  privileges.require_superuser("DROP ROLE");
   const std::string& name = drop.name.text;
-  if (drop.if_exists && !database.roles().contains(name)) {
-    execution.session.notify(Notice(sqlstate::kNotice, "role \"{}\" does not exist, skipping", name));
-    return kTag;
-  }
-  find_role(database, drop.name);
+  if (drop.if_exists && !role_named(definer.catalog, name))
+    return definer.notify(Notice(sqlstate::kNotice, "role \"{}\" does not exist, skipping", name));
+  const InfoPtr role = find_role(definer.catalog, drop.name);
   if (name == kFirstRole) throw first_role_stays(drop.name);
-  for (const auto& [owned, object] : database.objects()) {
-    if (object->grants().owner != name) continue;
-    throw SqlError(sqlstate::kDependentObjects, R"(cannot drop role "{}", because it owns "{}")", name, owned)
+  for (const InfoPtr& object : definer.catalog.in_order()) {
+    if (object->grants.owner != name) continue;
+    throw SqlError(sqlstate::kDependentObjects, R"(cannot drop role "{}", because it owns "{}")", name,
+                   object->name)
         .at(drop.name.offset)
         .with_hint("Drop what it owns first. ALTER ROLE ... NOLOGIN only shuts it out.");
   }
-  if (name == execution.session.privileges.principal().name) {
+  if (name == privileges.name()) {
     throw SqlError(sqlstate::kObjectInUse, "current user cannot be dropped")
         .at(drop.name.offset)
         .with_hint("Connect as another superuser.");
   }
-  database.set_role(name, std::nullopt);
-  return kTag;
+  move_grants(definer.catalog, name, std::nullopt);
+  definer.catalog.erase(role->id);
 }
 
-uint8_t bits_of(const std::vector<ast::Name>& privileges) {
-  uint8_t bits = privileges.empty() ? static_cast<uint8_t>(Privilege::Any) : 0;
-  for (const ast::Name& name : privileges) {
+uint8_t bits_of(const ast::Grant& grant) {
+  constexpr auto kOfSchemas =
+      static_cast<uint8_t>(static_cast<uint8_t>(Privilege::Usage) | static_cast<uint8_t>(Privilege::Create));
+  const uint8_t all = grant.is_on_schemas ? kOfSchemas : static_cast<uint8_t>(Privilege::Any) - kOfSchemas;
+  uint8_t bits = grant.privileges.empty() ? all : 0;
+  for (const ast::Name& name : grant.privileges) {
     const auto* found =
         std::ranges::find(kPrivilegeNames, name.text, [](const auto& pair) { return pair.first; });
-    if (found == std::end(kPrivilegeNames)) {
+    if (found == std::end(kPrivilegeNames) || (static_cast<uint8_t>(found->second) & all) == 0) {
       throw SqlError(sqlstate::kSyntaxError, "unrecognized privilege \"{}\"", name.text)
           .at(name.offset)
-          .with_hint("They are SELECT, INSERT, UPDATE, DELETE, TRUNCATE and ALL.");
+          .with_hint(grant.is_on_schemas ? "A schema's are USAGE, CREATE and ALL."
+                                         : "They are SELECT, INSERT, UPDATE, DELETE, TRUNCATE and ALL.");
     }
     bits |= static_cast<uint8_t>(found->second);
   }
   return bits;
 }
 
-std::string run_grant(Execution& execution, const ast::Grant& grant) {
-  const std::string tag = grant.revokes ? "REVOKE" : "GRANT";
-  Database& database = execution.database;
-  execution.start_definition(tag);
-  const uint8_t bits = bits_of(grant.privileges);
-  std::vector<ObjectPtr> objects;
+void change_grants(Definer& definer, const ast::Grant& grant) {
+  const Names& names = definer.context.catalog;
+  const uint8_t bits = bits_of(grant);
   for (const ast::ObjectName& name : grant.objects) {
-    const Object& object = *objects.emplace_back(database.object_of(*database.get(name)));
-    execution.session.privileges.require_owner(object);
-    require_finished(object);
-  }
-  for (const ast::Name& role : grant.roles) {
-    if (role.text != kEveryRole) find_role(database, role);
-  }
-  for (const ObjectPtr& object : objects) {
-    Amendments amendments = object->definition.amendments;
+    ObjectInfo info = grant.is_on_schemas ? *names.get_schema({name.name, name.offset}) : *names.get(name);
+    definer.check_owner(info);
     for (const ast::Name& role : grant.roles) {
-      uint8_t& held = amendments.grants.by_role[role.text];
+      if (role.text != kEveryRole) find_role(definer.catalog, role);
+      uint8_t& held = info.grants.by_role[role.text];
       held = grant.revokes ? held & ~bits : held | bits;
-      if (held == 0) amendments.grants.by_role.erase(role.text);
+      if (held == 0) info.grants.by_role.erase(role.text);
     }
-    database.amend(*object, amendments);
+    definer.catalog.put(std::move(info));
   }
-  return tag;
 }
 
 }  // namespace
@@ -160,11 +183,14 @@ Command plan_command(Execution& execution, const ast::DefineRole& role) {
 }
 
 Command plan_command(Execution& execution, const ast::DropRole& drop) {
-  return at_once([&] { return drop_role(execution, drop); });
+  return definition_command(execution, "DROP ROLE", [&](Definer& definer) {
+    drop_role(execution.session.privileges, definer, drop);
+  });
 }
 
 Command plan_command(Execution& execution, const ast::Grant& grant) {
-  return at_once([&] { return run_grant(execution, grant); });
+  return definition_command(execution, grant.revokes ? "REVOKE" : "GRANT",
+                            [&](Definer& definer) { change_grants(definer, grant); });
 }
 
 }  // namespace weir

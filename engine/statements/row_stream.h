@@ -22,14 +22,15 @@ class RowStream {
   Position cause() const { return cause_; }
 
  protected:
-  explicit RowStream(const Database& database) : database_(database), cause_(database.logged_through()) {}
+  explicit RowStream(const Runtime& runtime)
+      : storage_(*runtime.storage), cause_(storage_.logged_through()) {}
 
   void note_cause(const Batch& batch) {
-    cause_ = std::max(cause_, std::min(batch.timeline->back().cause.position, database_.logged_through()));
+    cause_ = std::max(cause_, std::min(batch.timeline->back().cause.position, storage_.logged_through()));
   }
 
  private:
-  const Database& database_;
+  const Storage& storage_;
   Position cause_;
 };
 
@@ -49,6 +50,8 @@ RowSource plan_rows(Execution& execution, const std::variant<ast::QueryPtr, ast:
 // that lags, since that is when people need to look.
 Job<> let_prompt_queries_catch_up(Execution& execution);
 
+// Outside a block, commits the writes so far if the plan reads something that could not show them otherwise.
+void commit_writes_for(Execution& execution, const plan::Plan& plan);
 Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan);
 
 // The next rows, or nothing at the end.

@@ -11,16 +11,12 @@ namespace {
 // The query runs only a little ahead of its reader.
 class OneShot final : public RowStream, private Outlet {
  public:
-  OneShot(Execution& execution, plan::Plan plan)
-      : RowStream(execution.database),
+  OneShot(Execution& execution, plan::Plan plan, const std::vector<ObjectPtr>& inputs)
+      : RowStream(execution.runtime),
         session_(execution.session),
         access_(session_, execution.reads),
-        query_(execution.database, std::move(plan),
-               {.zone = execution.zone(),
-                .transaction = &session_.transaction,
-                .reader = &session_.privileges,
-                .meter = execution.meter},
-               *this) {}
+        query_(execution.runtime, std::move(plan), inputs,
+               {.zone = execution.zone(), .statement = &session_, .meter = execution.meter}, *this) {}
 
   std::optional<Rows> pull() override {
     access_.check();
@@ -77,41 +73,45 @@ Job<> let_prompt_queries_catch_up(Execution& execution) {
   constexpr int64_t kPromptMicros = 250'000;
   const int64_t patience =
       execution.session.settings().is_on("wait_for_queries") ? kEndOfTime : kPromptMicros;
-  Database& database = execution.database;
-  const Position position = database.mark();
-  const int64_t latest = saturating_add(database.now(), patience);
-  Alarm alarm(database.alarms(), *execution.session.waker);
+  Runtime& runtime = execution.runtime;
+  const Position position = execution.database.writer.catch_up();
+  const int64_t latest = saturating_add(runtime.now(), patience);
+  Alarm alarm(runtime.alarms, *execution.session.waker);
   while (true) {
     int64_t deadline = kNoTime;
-    for (const Query* query : database.queries()) {
+    for (const Query* query : runtime.queries) {
       if (query->is_temporary() || query->is_idle() ||
           query->has_reached(std::min(position, query->stalled_at())))
         continue;
       deadline = std::max(deadline, std::min(latest, saturating_add(query->busy_since(), patience)));
     }
-    if (deadline <= database.now()) co_return;
+    if (deadline <= runtime.now()) co_return;
     alarm.set(deadline);
     co_await execution.await_progress();
   }
 }
 
-Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan) {
-  const auto reads = [&](bool (*test)(const RelationInfo&)) {
-    return std::ranges::any_of(plan.inputs, [&](const plan::Input& input) { return test(*input.object); });
+void commit_writes_for(Execution& execution, const plan::Plan& plan) {
+  const auto follows_log = [](const plan::Input& input) {
+    return input.object->is_system || !input.object->is_base();
   };
-  const bool reads_system = reads([](const RelationInfo& object) { return object.is_system; });
-  if (reads_system || reads([](const RelationInfo& object) { return !object.is_base(); }))
-    execution.session.commit_implicit_writes();
-  if (reads_system) {
+  if (std::ranges::any_of(plan.inputs, follows_log)) execution.commit_implicit_writes();
+}
+
+Job<RowStreamPtr> open_one_shot(Execution& execution, plan::Plan plan) {
+  const Transaction& transaction = execution.session.transaction;
+  commit_writes_for(execution, plan);
+  if (std::ranges::any_of(plan.inputs, [](const plan::Input& input) { return input.object->is_system; })) {
     // What it says of a view's counters is to agree with what it reads of the view.
-    const Position position = execution.database.mark();
+    const Position position = execution.database.writer.catch_up();
     for (const plan::Input& input : plan.inputs) {
-      const ObjectPtr object = execution.database.object_of(*input.object);
+      const ObjectPtr object = transaction.object_of(*input.object);
       while (!object->is_readable_at(position)) co_await execution.await_progress();
     }
     co_await let_prompt_queries_catch_up(execution);
   }
-  co_return std::make_unique<OneShot>(execution, std::move(plan));
+  const std::vector<ObjectPtr> inputs = transaction.inputs_of(plan);
+  co_return std::make_unique<OneShot>(execution, std::move(plan), inputs);
 }
 
 RowSource plan_rows(Execution& execution, const ast::QueryPtr& query) {

@@ -10,8 +10,8 @@ namespace {
 Job<RowStreamPtr> open_object(Execution& execution, std::shared_ptr<const ObjectInfo> info,
                               SubscriptionRange range) {
   execution.session.commit_implicit_writes();
-  const ObjectPtr object = execution.database.object_of(*info);
-  const Position position = execution.database.mark();
+  const ObjectPtr object = execution.session.transaction.object_of(*info);
+  const Position position = execution.database.writer.catch_up();
   while (!object->is_readable_at(position)) co_await execution.await_progress();
   if (const std::optional<SqlError>& error = object->channel->failing_row();
       error && !object->channel->failure())
@@ -26,7 +26,7 @@ Job<RowStreamPtr> open_query(Execution& execution, plan::Plan plan, Subscription
   execution.session.commit_implicit_writes();
   for (const plan::Input& input : plan.inputs) {
     const bool is_history_only =
-        input.drives_output && execution.database.object_of(*input.object)->is_read_on_demand();
+        input.drives_output && execution.session.transaction.object_of(*input.object)->is_read_on_demand();
     if (range.from_start || !plan.root.properties.is_stream || !is_history_only) continue;
     execution.session.notify(
         Notice(sqlstate::kNotice, "the rows of \"{}\" are history, and this subscription sends only new rows",
@@ -52,8 +52,9 @@ ast::QueryPtr all_rows_of(const ast::ObjectName& name, const ast::Name& alias, a
 RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
   SubscriptionRange range{.from_start = subscribe.from_start, .until_now = subscribe.until_now};
   const auto* name = std::get_if<ast::ObjectName>(&subscribe.source);
-  const ObjectPtr object = name ? execution.open(*execution.database.get(*name), Privilege::Select) : nullptr;
-  const bool has_own_steps = object && object->channel && !object->delivery && !object->is_read_on_demand();
+  const InfoPtr info = name ? execution.require(Privilege::Select, *execution.names.get(*name)) : nullptr;
+  const bool has_own_steps = info && holds_rows(*info) && info->kind != ObjectKind::Sink &&
+                             !is_read_on_demand(*info) && (info->is_stream || !info->is_system);
   if (subscribe.after) {
     const Value after = plan_constant(execution.planning, *subscribe.after, TypeId::BigInt);
     range.after = after.is_null() ? -1 : after.as<int64_t>();
@@ -65,8 +66,7 @@ RowSource plan_rows(Execution& execution, const ast::Subscribe& subscribe) {
     }
   }
   if (has_own_steps) {
-    return {subscription_columns(object->info->schema(), object->info->time),
-            open_object(execution, object->info, range)};
+    return {subscription_columns(info->schema(), info->time), open_object(execution, info, range)};
   }
   const ast::QueryPtr query = name ? all_rows_of(*name) : std::get<ast::QueryPtr>(subscribe.source);
   plan::Plan plan = plan_query(execution.planning, *query, QueryMode::Continuous);

@@ -50,9 +50,8 @@ Rows earliest_contents(const ObjectInfo& info, Channel& channel) {
   if (history.trimmed_steps() == channel.steps()) return channel.contents().all();
   CountedRows bag(all_types(info), true);
   bag.apply(Batch{.rows = channel.contents().all()});
-  const std::unique_ptr<HistoryReader> reader = history.read({});
-  while (const std::optional<Batch> steps = reader->next())
-    bag.apply(steps->with_rows(in_shape_of(info, steps->rows)), -1);
+  const std::unique_ptr<HistoryReader> reader = channel.read_history(info.columns);
+  while (const std::optional<Batch> steps = reader->next()) bag.apply(*steps, -1);
   return bag.contents();
 }
 
@@ -60,10 +59,10 @@ class ObjectSubscription final : public RowStream, private Follower {
  public:
   ObjectSubscription(SessionState& session, ObjectPtr object, std::shared_ptr<const ObjectInfo> known,
                      const SubscriptionRange& range)
-      : RowStream(session.database),
+      : RowStream(session.database.runtime),
         session_(session),
         object_(std::move(object)),
-        access_(session, {object_}),
+        access_(session, {known}),
         channel_(*object_->channel),
         known_(std::move(known)),
         columns_(known_->schema().size()) {
@@ -77,6 +76,7 @@ class ObjectSubscription final : public RowStream, private Follower {
     if (!info.is_stream && !range.after) {
       contents_ = contents_at(
           range.from_start ? earliest_contents(info, channel_) : channel_.contents().all(), sent_);
+      contents_->layout = channel_.layout_number();
     }
     if (range.until_now) until_ = channel_.steps();
     channel_.join(*this);
@@ -90,12 +90,12 @@ class ObjectSubscription final : public RowStream, private Follower {
     std::optional<Segment> segment = std::exchange(contents_, std::nullopt);
     if (!segment || segment->batch.size() == 0) segment = next_segment();
     if (!segment) {
-      if (failing_row_) throw SqlError(*failing_row_);
+      if (last_error_) throw SqlError(*last_error_);
       if (channel_.failure() && sent_ < until_) throw SqlError(*channel_.failure());
       return std::nullopt;
     }
     note_cause(segment->batch);
-    segment->batch.rows = in_shape_of(*known_, std::move(segment->batch.rows));
+    segment->batch.rows = reshaped(segment->batch.rows, channel_.layout_of(*segment), known_->columns);
     const StepNumber after = std::exchange(sent_, std::min(segment->last_step, until_));
     return change_rows(*segment, after, until_, columns_, object_->info->time.type,
                        channel_.first_position());
@@ -143,15 +143,26 @@ class ObjectSubscription final : public RowStream, private Follower {
 
   void deliver(const Segment& segment, RoundId /*round*/) override {
     if (channel_.failing_row() && segment.steps_before < until_) {
-      failing_row_ = channel_.failing_row();
-      until_ = segment.steps_before;
-      (*session_.waker)();
+      end_with(*channel_.failing_row(), segment.steps_before);
     }
     if (segment.batch.size() == 0) return;
     if (buffered_bytes_ < limits::kSubscriberBytes && segment.steps_before < until_) {
       buffer_.push_back(segment);
       buffered_bytes_ += segment.batch.bytes();
     }
+    (*session_.waker)();
+  }
+
+  void on_new_layout(const Layout& before) override {
+    for (const ColumnInfo& column : visible_columns(*known_)) {
+      if (channel_.steps() < until_ && is_lost(column, before, channel_.layout()))
+        end_with(column_has_changed(*known_, column), channel_.steps());
+    }
+  }
+
+  void end_with(const SqlError& error, StepNumber last_step) {
+    last_error_ = error;
+    until_ = last_step;
     (*session_.waker)();
   }
 
@@ -167,7 +178,7 @@ class ObjectSubscription final : public RowStream, private Follower {
   size_t columns_;
   StepNumber sent_ = 0;
   StepNumber until_ = INT64_MAX;
-  std::optional<SqlError> failing_row_;  // which ends it after step `until_`
+  std::optional<SqlError> last_error_;  // which ends it after step `until_`
   std::optional<Segment> contents_;
   std::deque<Segment> buffer_;
   size_t buffered_bytes_ = 0;
@@ -175,15 +186,16 @@ class ObjectSubscription final : public RowStream, private Follower {
 
 class QuerySubscription final : public RowStream, private Outlet {
  public:
-  QuerySubscription(Execution& execution, plan::Plan plan, const SubscriptionRange& range)
-      : RowStream(execution.database),
+  QuerySubscription(Execution& execution, plan::Plan plan, const std::vector<ObjectPtr>& inputs,
+                    const SubscriptionRange& range)
+      : RowStream(execution.runtime),
         session_(execution.session),
         access_(session_, execution.reads),
         sends_backfill_(range.from_start),
         contents_(range.from_start || plan.root.properties.is_stream
                       ? nullptr
                       : std::make_unique<CountedRows>(plan::types_of(plan.root.columns), true)),
-        query_(execution.database, std::move(plan),
+        query_(execution.runtime, std::move(plan), inputs,
                {.name = "subscription",
                 .zone = execution.zone(),
                 .follows_log = !range.until_now,
@@ -209,7 +221,7 @@ class QuerySubscription final : public RowStream, private Outlet {
   bool has_ended() const override { return query_.is_finished(); }
 
  private:
-  bool has_room() const override { return buffered_rows_ < 4 * session_.database.batch_rows(); }
+  bool has_room() const override { return buffered_rows_ < 4 * session_.database.runtime.batch_rows(); }
 
   bool keeps_rounds() const override { return true; }
 
@@ -270,7 +282,8 @@ RowStreamPtr subscribe_to_object(SessionState& session, ObjectPtr object,
 }
 
 RowStreamPtr subscribe_to_query(Execution& execution, plan::Plan plan, const SubscriptionRange& range) {
-  return std::make_unique<QuerySubscription>(execution, std::move(plan), range);
+  const std::vector<ObjectPtr> inputs = execution.session.transaction.inputs_of(plan);
+  return std::make_unique<QuerySubscription>(execution, std::move(plan), inputs, range);
 }
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/intake/intake.h"
+#include "engine/queries/memory_budget.h"
 #include "engine/sessions/system_tables.h"
 #include "engine/statements/row_stream.h"
 #include "engine/statements/subscriptions.h"
@@ -11,24 +12,6 @@
 // INSERT, UPDATE, DELETE, TRUNCATE and ADVANCE.
 namespace weir {
 namespace {
-
-Job<Rows> collect_rows(Execution& execution, const plan::Plan& plan) {
-  if (const auto* values = plan.root.as<plan::Values>()) co_return values->rows;
-  Job<RowStreamPtr> open = open_one_shot(execution, plan);
-  const RowStreamPtr stream = co_await open;
-  std::vector<Rows> parts = {Rows::empty(plan::types_of(plan.root.columns))};
-  size_t bytes = 0;
-  MemoryCharge charge(execution.database.memory().account());
-  while (true) {
-    const std::optional<Rows> rows = co_await next_rows(execution, *stream);
-    if (!rows) co_return concatenate(parts);
-    parts.push_back(rows->detached());
-    bytes += parts.back().bytes();
-    check_transaction_size(bytes);
-    charge.set(bytes);
-    execution.database.memory().check_writes(bytes, false);
-  }
-}
 
 Rows evaluate_all(Execution& execution, std::span<const plan::Expr> exprs, const plan::Columns& input,
                   const Rows& rows) {
@@ -83,24 +66,10 @@ bool may_write(Execution& execution, const Object& target, const Change& change)
          execution.session.transaction.try_claim(target, change.removed, change.added);
 }
 
-Job<> wait_for_claimant(Execution& execution) {
-  const int64_t timeout = execution.session.settings().lock_timeout_micros();
-  const int64_t deadline = timeout > 0 ? execution.database.now() + timeout : kEndOfTime;
-  Alarm alarm(execution.database.alarms(), *execution.session.waker);
-  if (timeout > 0) alarm.set(deadline);
-  while (execution.session.transaction.is_waiting()) {
-    if (execution.database.now() >= deadline) {
-      throw SqlError(sqlstate::kLockNotAvailable, "canceling statement due to lock timeout")
-          .with_hint("Another session has changed the same rows, and has yet to send Sync.");
-    }
-    co_await execution.await_progress();
-  }
-}
-
 Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_view verb,
                            std::string_view tag) {
   execution.session.check_writable(verb);
-  const ObjectPtr target = execution.database.object_of(*plan.target);
+  const ObjectPtr target = execution.session.transaction.object_of(*plan.target);
   co_await wait_for_room(execution, *target);
   Transaction& transaction = execution.session.transaction;
   const size_t width = plan.target->schema().size();
@@ -109,11 +78,7 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
   // Other sessions may commit while the rows are being read. If one has changed them, they are read again.
   while (true) {
     if (!rows || plan.removes) rows = co_await collect_rows(execution, plan.rows);
-    if (!target->info->is_stream && target->info->columns.size() != width) {
-      throw SqlError(sqlstate::kSerializationFailure, "table \"{}\" has been altered meanwhile",
-                     plan.target->name)
-          .with_hint("Run the statement again.");
-    }
+    refuse_if_altered(execution, *plan.target);
     change = {};
     if (plan.removes) change.removed = some_columns(*rows, 0, width);
     if (plan.adds) change.added = some_columns(*rows, plan.removes ? width : 0, width);
@@ -121,10 +86,10 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
     if (plan.on_conflict != WritePlan::OnConflict::Fail && !plan.target->primary_key.empty())
       change = resolve_conflicts(execution, plan, transaction.table(target), *change.added);
     if (may_write(execution, *target, change)) break;
-    co_await wait_for_claimant(execution);
+    co_await execution.wait_for_claimant();
   }
-  if (change.added) Intake::check(*target, *change.added, execution.database.now());
-  transaction.write(target, change.removed, change.added);
+  if (change.added) Intake::check({plan.target, target->time}, *change.added, execution.runtime.now());
+  transaction.write(target, plan.target, change.removed, change.added);
 
   const Rows& written = change.added ? *change.added : *change.removed;
   if (plan.returned_columns && written.count > 0) {
@@ -135,10 +100,10 @@ Job<std::string> run_write(Execution& execution, WritePlan plan, std::string_vie
 
 Command write_command(Execution& execution, WritePlan plan, std::string_view verb, std::string_view tag) {
   const Privilege changes = plan.adds ? Privilege::Update : Privilege::Delete;
-  execution.open(*plan.target, plan.removes ? changes : Privilege::Insert);
+  execution.require(plan.removes ? changes : Privilege::Insert, *plan.target);
   const bool upserts = plan.on_conflict == WritePlan::OnConflict::Update;
-  if (upserts) execution.open(*plan.target, Privilege::Update);
-  if (upserts || plan.returned_columns) execution.open(*plan.target, Privilege::Select);
+  if (upserts) execution.require(Privilege::Update, *plan.target);
+  if (upserts || plan.returned_columns) execution.require(Privilege::Select, *plan.target);
   std::optional<Schema> columns = plan.returned_columns;
   return {std::move(columns), run_write(execution, std::move(plan), verb, tag)};
 }
@@ -148,29 +113,29 @@ Job<std::string> run_truncate(Execution& execution, const ast::Truncate& truncat
   Transaction& transaction = execution.session.transaction;
   for (auto name = truncate.targets.begin(); name != truncate.targets.end();) {
     const ObjectPtr table =
-        execution.open(*writable_object(execution.database, *name, "truncate", true), Privilege::Truncate);
+        execution.open(*writable_object(execution.names, *name, "truncate", true), Privilege::Truncate);
     const Change change{transaction.table(table).contents()};
     if (may_write(execution, *table, change)) {
-      transaction.write(table, change.removed, std::nullopt);
+      transaction.write(table, transaction.catalog().current(*table->info), change.removed, std::nullopt);
       ++name;
     }
-    co_await wait_for_claimant(execution);
+    co_await execution.wait_for_claimant();
   }
   co_return "TRUNCATE TABLE";
 }
 
-// It takes effect at once, as a change to the catalog does.
+// The notes are no part of any transaction, so they go at once.
 Job<std::string> clear_losses(Execution& execution, plan::Plan notes) {
-  execution.start_definition("DELETE");
+  execution.session.check_writable("DELETE");
   const Rows rows = co_await collect_rows(execution, notes);
-  std::vector<Position> ids;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const auto found = execution.database.objects().find(rows.columns[0]->get(row).as<std::string>());
-    if (found != execution.database.objects().end())
-      execution.session.privileges.require_owner(*found->second);
-    ids.push_back(rows.columns[1]->values<int64_t>()[row]);
+  const std::set<uint64_t> ids(rows.columns[1]->values<int64_t>(),
+                               rows.columns[1]->values<int64_t>() + rows.count);
+  for (const auto& [id, object] : execution.database.machine.objects()) {
+    if (std::ranges::any_of(object->notes.losses,
+                            [&](const entry::Loss& loss) { return ids.contains(loss.id); }))
+      execution.session.privileges.require_owner(*object->info);
   }
-  execution.database.clear_losses(std::move(ids));
+  if (!ids.empty()) execution.database.writer.write(entry::ClearLosses{{ids.begin(), ids.end()}});
   co_return fmt::format("DELETE {}", rows.count);
 }
 
@@ -186,8 +151,33 @@ Command delete_losses(Execution& execution, const ast::Delete& remove) {
 
 }  // namespace
 
+Job<Rows> collect_rows(Execution& execution, const plan::Plan& plan) {
+  if (const auto* values = plan.root.as<plan::Values>()) co_return values->rows;
+  Job<RowStreamPtr> open = open_one_shot(execution, plan);
+  const RowStreamPtr stream = co_await open;
+  std::vector<Rows> parts = {Rows::empty(plan::types_of(plan.root.columns))};
+  size_t bytes = 0;
+  MemoryCharge charge(execution.runtime.memory);
+  while (true) {
+    const std::optional<Rows> rows = co_await next_rows(execution, *stream);
+    if (!rows) co_return concatenate(parts);
+    parts.push_back(rows->detached());
+    bytes += parts.back().bytes();
+    check_transaction_size(bytes);
+    charge.set(bytes);
+    check_memory_for_writes(execution.runtime, bytes, false);
+  }
+}
+
+void refuse_if_altered(const Execution& execution, const ObjectInfo& known) {
+  if (known.is_stream || have_same_layout(known, *execution.session.transaction.catalog().current(known)))
+    return;
+  throw SqlError(sqlstate::kSerializationFailure, "table \"{}\" has been altered meanwhile", known.name)
+      .with_hint("Run the statement again.");
+}
+
 Job<> wait_for_room(Execution& execution, const Object& target) {
-  while (execution.database.is_congested(target)) co_await execution.await_progress();
+  while (is_congested(execution.runtime, target)) co_await execution.await_progress();
 }
 
 Command plan_command(Execution& execution, const ast::Insert& insert) {
@@ -199,7 +189,9 @@ Command plan_command(Execution& execution, const ast::Update& update) {
 }
 
 Command plan_command(Execution& execution, const ast::Delete& remove) {
-  if (catalog_name(remove.target) == kLossesTable) return delete_losses(execution, remove);
+  if (const InfoPtr table = execution.names.find(remove.target);
+      table && table->is_system && table->name == kLossesTable)
+    return delete_losses(execution, remove);
   return write_command(execution, plan_write(execution.planning, remove), "DELETE", "DELETE");
 }
 
@@ -208,7 +200,7 @@ Command plan_command(Execution& execution, const ast::Truncate& truncate) {
 }
 
 Command plan_command(Execution& execution, const ast::Advance& advance) {
-  const auto stream = writable_object(execution.database, advance.stream, "advance", false);
+  const auto stream = writable_object(execution.names, advance.stream, "advance", false);
   if (!stream->time_column) {
     throw SqlError(sqlstate::kWrongObjectType, "cannot advance {} \"{}\", which has no event time",
                    kind_name(stream->kind), stream->name)
@@ -220,7 +212,7 @@ Command plan_command(Execution& execution, const ast::Advance& advance) {
     execution.session.check_writable("ADVANCE STREAM");
     const ObjectPtr target = execution.open(*stream, Privilege::Insert);
     try {
-      Intake::check_time(*target, time, execution.database.now());
+      Intake::check_time(*target, time, execution.runtime.now());
     } catch (SqlError& error) {
       throw std::move(error).at(advance.time->offset);
     }

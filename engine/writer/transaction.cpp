@@ -15,11 +15,10 @@ Rows written_as(const Rows& rows, const ObjectInfo& known, const RelationInfo& t
   return reshaped(rows, layout_of(visible_columns(known)), visible_columns(target));
 }
 
-std::optional<TableRows> rows_as_altered(Object& table, const ObjectInfo& info) {
-  std::optional<TableRows> altered;
-  if (has_layout(info, table.channel->layout())) return altered;
-  altered.emplace(all_types(info), info.primary_key)
-      .add(reshaped(table.channel->contents().all(), table.channel->layout(), info.columns));
+std::unique_ptr<TableRows> rows_as_altered(Object& table, const ObjectInfo& info) {
+  if (has_layout(info, table.channel->layout())) return nullptr;
+  auto altered = std::make_unique<TableRows>(all_types(info), info.primary_key);
+  altered->add(reshaped(table.channel->contents().all(), table.channel->layout(), info.columns));
   return altered;
 }
 

@@ -34,6 +34,7 @@ class Transaction {
   const std::vector<ObjectPtr>& drafts() const { return drafts_; }
   // The object or earlier draft that a draft is to replace, or null.
   ObjectPtr predecessor_of(const Object& draft) const;
+  bool has_writes() const { return !writes_.empty(); }
   bool has_written_to(ObjectId id) const;
 
   // For rows of a table that it is about to write, or definitions that it is about to make. If one returns
@@ -93,7 +94,8 @@ class Transaction {
 
     ObjectPtr object;
     InfoPtr info;
-    std::optional<TableRows> altered;  // the committed rows, if the transaction has given them other columns
+    std::unique_ptr<TableRows>
+        altered;  // the committed rows, if the transaction has given them other columns
     StepNumber altered_at;
     TableChanges changes;
   };

@@ -40,22 +40,26 @@ struct DefiningSession {
 
 // Of a stream or table whose rows come from a connector.
 struct SourceInfo {
-  static void fields(auto& self, auto&& field) { field(1, self.is_live), field(2, self.completion); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.is_live), field(2, self.completion), field(3, self.resets);
+  }
 
   bool is_live = false;    // if not, it is a finite file or generator that each query reads for itself
   std::string completion;  // the stored expressions that make whole rows from the source's columns
+  uint64_t resets = 0;     // how often ALTER has told it where to start again
 };
 
 // Of a derived stream, materialized view or sink.
 struct QueryInfo {
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.plan), field(3, self.inputs), field(4, self.paused_at);
-    field(5, self.has_steps), field(6, self.sink_key), field(7, self.fixes_order);
+    field(5, self.has_steps), field(6, self.sink_key), field(7, self.fixes_order), field(8, self.defined_at);
   }
 
   QueryId id = 0;
   std::string plan;              // as it is stored
   std::vector<ObjectId> inputs;  // the plan's, for when it cannot be loaded
+  Position defined_at = 0;       // where the log stood at its CREATE
   std::optional<Position> paused_at;
   bool has_steps = true;         // false for a sink inside the process, which has nothing to queue
   std::vector<size_t> sink_key;  // no two rows of a sink's relation may share it

@@ -1,0 +1,1 @@
+weir_library(channels USES weir_entries)

@@ -1,0 +1,1 @@
+weir_library(running_connectors USES weir_writer)

@@ -1,0 +1,1 @@
+weir_library(durability USES weir_writer)

@@ -1,0 +1,1 @@
+weir_library(entries USES weir_intake weir_storage)

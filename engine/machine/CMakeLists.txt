@@ -1,0 +1,1 @@
+weir_library(machine USES weir_queries)

@@ -1,0 +1,1 @@
+weir_library(pg_description USES weir_access)

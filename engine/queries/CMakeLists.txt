@@ -1,0 +1,1 @@
+weir_library(queries USES weir_channels weir_runtime)

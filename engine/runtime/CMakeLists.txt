@@ -1,0 +1,1 @@
+weir_library(runtime USES weir_entries)

@@ -1,0 +1,1 @@
+weir_library(sessions USES weir_access weir_durability weir_running_connectors PRIVATE weir_upgrade_folder)

@@ -1,0 +1,1 @@
+weir_library(statements USES weir_pg_description weir_sessions)

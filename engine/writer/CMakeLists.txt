@@ -1,0 +1,1 @@
+weir_library(writer USES weir_machine)
