@@ -36,7 +36,8 @@ ast::Alter::Action build_action(Grammar::AlterActionContext* context) {
 
 template <class Context>
 ast::Drop build_drop_of(ast::ObjectKind kind, Context* context) {
-  ast::Drop drop{.kind = kind, .if_exists = context->EXISTS() != nullptr, .cascade = context->CASCADE() != nullptr};
+  ast::Drop drop{
+      .kind = kind, .if_exists = context->EXISTS() != nullptr, .cascade = context->CASCADE() != nullptr};
   for (auto* name : context->objectName()) drop.names.push_back(build_name_of(kind, name));
   return drop;
 }

@@ -62,8 +62,9 @@ void add_column(ast::Create& create, Grammar::ElementContext* context) {
 
 void set_like_option(ast::Like& like, Grammar::LikeOptionContext* context) {
   // The last five copy what no object here has.
-  constexpr std::string_view kOptions[] = {"all",       "defaults",    "generated",   "indexes",  "comments", "watermark",
-                                           "constraints", "compression", "identity", "statistics", "storage"};
+  constexpr std::string_view kOptions[] = {"all",      "defaults",   "generated",   "indexes",
+                                           "comments", "watermark",  "constraints", "compression",
+                                           "identity", "statistics", "storage"};
   const ast::Name word = build_name(context->label());
   if (std::ranges::count(kOptions, word.text) == 0) {
     throw misshapen(fmt::format("invalid LIKE option \"{}\"", word.text), word.offset,
@@ -151,7 +152,8 @@ ObjectKind build_object_kind(const antlr4::ParserRuleContext* context) {
 
 ast::ObjectName build_name_of(ObjectKind kind, Grammar::ObjectNameContext* context) {
   if (kind == ObjectKind::Schema && context->identifier().size() > 1) {
-    throw misshapen("a schema's name has only one part", offset_of(context), "Leave out what is before the dot.");
+    throw misshapen("a schema's name has only one part", offset_of(context),
+                    "Leave out what is before the dot.");
   }
   ast::ObjectName name = build_object_name(context);
   if (kind == ObjectKind::Function) name.name = function_name(name.name);
@@ -187,8 +189,9 @@ ast::Create build_create(Grammar::CreateContext* context) {
                      .or_replace = context->REPLACE() != nullptr,
                      .if_not_exists = context->EXISTS() != nullptr,
                      .is_temporary = context->temporary() != nullptr,
- .options = build_options(context->optionList()),
- .query = build_query(context->query()), .with_data = context->NO() == nullptr};
+                     .options = build_options(context->optionList()),
+                     .query = build_query(context->query()),
+                     .with_data = context->NO() == nullptr};
   if (create.query) create.query_text = text_of(context->query());
   ast::Create planned;
   if (auto* plan = context->STRING()) {
@@ -212,8 +215,8 @@ ast::CreateIndex build_create_index(Grammar::CreateIndexContext* context) {
   if (const ast::Name method = build_name(context->method); context->method && method.text != "btree")
     throw unsupported("USING " + method.text, method.offset, "Leave it out.");
   ast::CreateIndex index{.if_not_exists = context->EXISTS() != nullptr,
- .is_named = context->name != nullptr,
- .target = build_object_name(context->objectName())};
+                         .is_named = context->name != nullptr,
+                         .target = build_object_name(context->objectName())};
   std::string name = index.target.name;
   for (auto* item : context->orderItem()) {
     const ast::ExprPtr column = build_expression(item->expression());

@@ -39,7 +39,8 @@ ExprPtr make_qualified(ast::Expr expr, const std::vector<ast::Name>& names) {
 
 ExprPtr build_column(Grammar::ColumnContext* context) {
   std::vector<ast::Name> names = build_dotted_names(context->identifier(), 3);
-  ast::Expr column{.kind = ExprKind::Column, .offset = offset_of(context), .text = std::move(names.back().text)};
+  ast::Expr column{
+      .kind = ExprKind::Column, .offset = offset_of(context), .text = std::move(names.back().text)};
   names.pop_back();
   return make_qualified(std::move(column), names);
 }
@@ -93,7 +94,8 @@ ExprPtr build_call(Grammar::CallContext* context) {
                  .over = build_over(context->over()),
                  .order_by = build_order_by(context->orderBy())};
   if (const auto names = context->calledName()->identifier(); !names.empty()) {
-    if (std::string schema = build_name(names.back()).text; schema != "pg_catalog") call.schema = std::move(schema);
+    if (std::string schema = build_name(names.back()).text; schema != "pg_catalog")
+      call.schema = std::move(schema);
   }
   if (context->withinGroup()) apply_within_group(call, context->withinGroup());
   return make_expr(std::move(call));

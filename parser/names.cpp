@@ -17,7 +17,8 @@ std::vector<ast::Name> build_names(Grammar::NameListContext* context) {
   return names;
 }
 
-std::vector<ast::Name> build_dotted_names(const std::vector<Grammar::IdentifierContext*>& parts, size_t most) {
+std::vector<ast::Name> build_dotted_names(const std::vector<Grammar::IdentifierContext*>& parts,
+                                          size_t most) {
   std::vector<ast::Name> names;
   names.reserve(parts.size());
   for (auto* part : parts) names.push_back(build_name(part));

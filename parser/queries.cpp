@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <iterator>
 
+#include "common/strings.h"
 #include "parser/nodes.h"
 #include "parser/tree.h"
+#include "parser/unsupported.h"
 
 namespace weir::parsing {
 namespace {
@@ -24,7 +27,20 @@ QueryPtr to_stream(Grammar::StreamOperatorContext* context, QueryPtr relation, S
   return query_of(ast::ToStream{stream_kind(context), std::move(relation)}, offset);
 }
 
+// PostgreSQL takes the word in '90 minutes'::interval hour for a unit to truncate to.
+void refuse_unit_as_alias(Grammar::SelectItemContext* item) {
+  constexpr std::string_view kUnits[] = {"year", "month", "day", "hour", "minute", "second"};
+  if (!item->alias() || item->alias()->AS()) return;
+  const std::string word = ascii_lower(item->alias()->getText());
+  if (std::ranges::count(kUnits, word) == 0 ||
+      !ascii_lower(item->expression()->getText()).ends_with("::interval"))
+    return;
+  throw unsupported("a unit after a cast to interval", offset_of(item->alias()),
+                    "Write the interval as you want it, or write AS before an alias.");
+}
+
 ast::SelectItem build_select_item(Grammar::SelectItemContext* context) {
+  refuse_unit_as_alias(context);
   if (context->star()) return {build_star(context->star()), {}, end_of(context)};
   return {build_expression(context->expression()), build_name(context->alias()), end_of(context)};
 }

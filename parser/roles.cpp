@@ -24,7 +24,9 @@ void set_option(ast::DefineRole& role, Grammar::RoleOptionContext* context) {
 }  // namespace
 
 ast::DefineRole build_define_role(Grammar::DefineRoleContext* context) {
-  ast::DefineRole role{.name = build_name(context->name), .is_new = context->CREATE() != nullptr, .renamed_to = build_name(context->target)};
+  ast::DefineRole role{.name = build_name(context->name),
+                       .is_new = context->CREATE() != nullptr,
+                       .renamed_to = build_name(context->target)};
   if (role.is_new && context->USER()) role.can_log_in = true;
   for (auto* option : context->roleOption()) set_option(role, option);
   return role;
@@ -33,7 +35,8 @@ ast::DefineRole build_define_role(Grammar::DefineRoleContext* context) {
 ast::Grant build_grant(Grammar::GrantContext* context) {
   ast::Grant grant{.revokes = context->REVOKE() != nullptr, .is_on_schemas = context->SCHEMA() != nullptr};
   for (auto* name : context->objectName())
-    grant.objects.push_back(build_name_of(grant.is_on_schemas ? ast::ObjectKind::Schema : ast::ObjectKind::Table, name));
+    grant.objects.push_back(
+        build_name_of(grant.is_on_schemas ? ast::ObjectKind::Schema : ast::ObjectKind::Table, name));
   if (auto* wrong = grant.revokes ? context->TO() : context->FROM())
     throw misshapen("wrong word before the role", offset_of(wrong),
                     "Write GRANT ... TO, or REVOKE ... FROM.");

@@ -100,7 +100,8 @@ class QueryBuilder {
 
   ast::SelectItem build_item(Grammar::SiddhiItemContext* context) const {
     if (context->star()) return {build_star(context->star()), {}, end_of(context)};
-    return {translated(build_expression(context->expression())), build_name(context->label()), end_of(context)};
+    return {translated(build_expression(context->expression())), build_name(context->label()),
+            end_of(context)};
   }
 
   // The partition's key for a stream, if it has one, which the query will then read from `relation`.

@@ -20,8 +20,8 @@ std::vector<ColumnInfo> result_columns(const ast::Create& create, const plan::Pl
   const Schema schema = plan.schema();
   const std::vector<ast::Name>& aliases = create.column_aliases;
   if (aliases.size() > schema.size()) {
-    throw SqlError(sqlstate::kInvalidColumnReference, "{} column names are given for {} columns", aliases.size(),
-                   schema.size())
+    throw SqlError(sqlstate::kInvalidColumnReference, "{} column names are given for {} columns",
+                   aliases.size(), schema.size())
         .at(aliases[schema.size()].offset)
         .with_hint("Leave out the extra names.");
   }
@@ -56,7 +56,10 @@ void take_result(RelationInfo& info, const plan::Plan& plan) {
 }
 
 ObjectInfo describe_result(const ast::Create& create, const plan::Plan& plan) {
-  ObjectInfo info{{.name = create.name.name, .kind = create.kind, .has_query = true, .columns = result_columns(create, plan)}};
+  ObjectInfo info{{.name = create.name.name,
+                   .kind = create.kind,
+                   .has_query = true,
+                   .columns = result_columns(create, plan)}};
   take_result(info, plan);
   if (create.kind == ObjectKind::Stream && !info.is_stream) {
     throw SqlError(sqlstate::kWrongObjectType,

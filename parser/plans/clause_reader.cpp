@@ -108,8 +108,13 @@ ast::Expr ClauseReader::compound(Fields& fields) {
     return event;
   }
   if (fields.find("column"))
-    return {.kind = Kind::Column, .text = fields.name("column").text, .qualifier = fields.name("of").text, .schema = fields.name("schema").text};
-  if (fields.find("all_of")) return {.kind = Kind::Star, .qualifier = fields.name("all_of").text, .schema = fields.name("schema").text};
+    return {.kind = Kind::Column,
+            .text = fields.name("column").text,
+            .qualifier = fields.name("of").text,
+            .schema = fields.name("schema").text};
+  if (fields.find("all_of"))
+    return {
+        .kind = Kind::Star, .qualifier = fields.name("all_of").text, .schema = fields.name("schema").text};
   if (const auto text = fields.find("text"))
     return {.kind = Kind::String, .text = text_of(*text, "text", node)};
   if (fields.find("number")) return {.kind = Kind::Number, .text = fields.name("number").text};

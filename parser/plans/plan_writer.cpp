@@ -27,10 +27,13 @@ bool is_plain_integer(const std::string& text) {
 }
 
 // The functions for a part of a query give JSON: the part itself, or the id of the node that they have added.
+// A plan's text identifies a query in libweir's saved state, and there a column of "public" has no schema.
+std::string schema_of(const ast::Expr& column) { return column.schema == "public" ? "" : column.schema; }
+
 class PlanWriter {
  public:
-  explicit PlanWriter(const std::function<bool(const std::string&)>& is_aggregate)
-      : is_aggregate_(is_aggregate) {}
+  PlanWriter(const std::function<bool(const std::string&)>& is_aggregate, const PlanSpelling& names)
+      : is_aggregate_(is_aggregate), names_(names) {}
 
   std::string write(const ast::Create& create, std::string_view counters) {
     JsonObject rest;
@@ -127,12 +130,13 @@ class PlanWriter {
   }
 
   std::string source(const ast::QueryPtr& inner, const ast::FromItem& /*item*/) { return query(*inner); }
-  std::string source(const ast::ObjectName& name, const ast::FromItem& item) {
+  std::string source(const ast::ObjectName& written, const ast::FromItem& item) {
+    const ast::ObjectName name = names_.relation(written);
     return add(
         node("scan").text("schema", name.schema).text("name", name.name).add("where", expr(item.filter)));
   }
   std::string source(const ast::TableCall& call, const ast::FromItem& /*item*/) {
-    return add(node("function").text("name", call.name.text).add("args", exprs(call.args)));
+    return add(node("function").text("name", names_.function(call.name.text)).add("args", exprs(call.args)));
   }
   std::string source(const ast::Join& join, const ast::FromItem& /*item*/) {
     return add(node("join")
@@ -167,7 +171,7 @@ class PlanWriter {
     const auto event = [&](const ast::Pattern::Event& one) {
       return JsonObject()
           .text("as", one.alias.text)
-          .text("schema", one.stream.schema)
+          .text("schema", names_.relation(one.stream).schema)
           .text("name", one.stream.name)
           .add("where", expr(one.filter))
           .flag("absent", one.is_absent)
@@ -231,17 +235,22 @@ class PlanWriter {
         return is_plain_integer(expr.text) ? expr.text : json.text("number", expr.text).finish();
       case Kind::String: return json.add("text", json_string(expr.text)).finish();
       case Kind::Star:
-        return expr.qualifier.empty() ? json_string("*") : json.text("all_of", expr.qualifier).text("schema", expr.schema).finish();
+        return expr.qualifier.empty()
+                   ? json_string("*")
+                   : json.text("all_of", expr.qualifier).text("schema", schema_of(expr)).finish();
       case Kind::Column:
         if (expr.qualifier.empty() && expr.text != "*") return json_string(expr.text);
-        return json.text("column", expr.text).text("of", expr.qualifier).text("schema", expr.schema).finish();
+        return json.text("column", expr.text)
+            .text("of", expr.qualifier)
+            .text("schema", schema_of(expr))
+            .finish();
       case Kind::EventColumn:
         return json.add("event", event_index(expr.event))
             .text("of", expr.qualifier)
             .text("column", expr.text)
             .finish();
       case Kind::Call:
-        return json.text("call", expr.text)
+        return json.text("call", names_.function(expr.text))
             .add("args", exprs(expr.args))
             .flag("distinct", expr.distinct)
             .add("order_by", order(expr.order_by))
@@ -285,14 +294,15 @@ class PlanWriter {
   }
 
   const std::function<bool(const std::string&)>& is_aggregate_;
+  const PlanSpelling& names_;
   std::vector<std::string> nodes_;
 };
 
 }  // namespace
 
 std::string write_plan(const ast::Create& create, const std::function<bool(const std::string&)>& is_aggregate,
-                       std::string_view counters) {
-  return PlanWriter(is_aggregate).write(create, counters);
+                       std::string_view counters, const PlanSpelling& spelling) {
+  return PlanWriter(is_aggregate, spelling).write(create, counters);
 }
 
 }  // namespace weir

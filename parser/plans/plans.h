@@ -18,7 +18,8 @@ struct PlanSpelling {
   std::function<std::string(std::string)> function = [](std::string name) { return name; };
 };
 
-// Of those parts of `create` that `read_plan` gives. `counters` is JSON about a run, or empty; a reader ignores it.
+// Of those parts of `create` that `read_plan` gives. `counters` is JSON about a run, or empty; a reader
+// ignores it.
 std::string write_plan(const ast::Create& create, const std::function<bool(const std::string&)>& is_aggregate,
                        std::string_view counters, const PlanSpelling& spelling = {});
 

@@ -45,7 +45,8 @@ enum class QueryRole : uint8_t {
 };
 
 // Turns one statement's queries into plan nodes, and keeps what they share.
-// Its parts are in query_binder.cpp, from_binder.cpp and relation_binder.cpp; a SELECT block has a SelectBinder.
+// Its parts are in query_binder.cpp, from_binder.cpp and relation_binder.cpp; a SELECT block has a
+// SelectBinder.
 class Binder {
  public:
   // Counts a query, or a call of a user's function, for as long as it is being bound.

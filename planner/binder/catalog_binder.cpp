@@ -68,7 +68,8 @@ std::optional<Expr> ExpressionBinder::bind_catalog_call(const ast::Expr& expr, s
     if (wanted.is_oid())
       args[i] = build_.coerce(std::move(args[i]), wanted, Coercion::Assignment, "this argument");
   }
-  return expand_at(expr, {expr.text + "()", function->parameters, *function->body, function->result, {}}, std::move(args));
+  return expand_at(expr, {expr.text + "()", function->parameters, *function->body, function->result, {}},
+                   std::move(args));
 }
 
 Node Binder::bind_pg_relation(const pg::Relation& relation, SourceOffset offset) {

@@ -147,8 +147,7 @@ Expr ExpressionBinder::bind_column(const ast::Expr& expr) {
 // Each subquery that the value enters takes note of it.
 std::optional<Expr> ExpressionBinder::find_outside(const ast::Expr& column, const Scope* scope) {
   if (!scope) return std::nullopt;
-  if (const Scope::Entry* entry = scope->find(column))
-    return read_column(*entry, column.offset);
+  if (const Scope::Entry* entry = scope->find(column)) return read_column(*entry, column.offset);
   std::optional<Expr> value = find_outside(column, scope->outer);
   if (!value || !scope->correlations) return value;
   value->offset = column.offset;
@@ -212,7 +211,8 @@ Expr ExpressionBinder::bind_in_list(const ast::Expr& expr) {
                            : Expr::make(ExprKind::Or, TypeId::Boolean, std::move(tests));
 }
 
-Expr ExpressionBinder::expand_at(const ast::Expr& call, const InlineFunction& function, std::vector<Expr> args) {
+Expr ExpressionBinder::expand_at(const ast::Expr& call, const InlineFunction& function,
+                                 std::vector<Expr> args) {
   try {
     return expand_function(binder_, function, std::move(args));
   } catch (SqlError& error) {
@@ -317,8 +317,12 @@ bool is_built_in(const Functions& functions, const std::string& name) {
 }
 
 InlineFunction InlineFunction::of(const ObjectInfo& function) {
-  return {function.name, function.schema(), *std::get<ast::CreateFunction>(function.statement().body).body,
-          function.as<FunctionInfo>()->result, function.bindings, function.definition};
+  return {function.name,
+          function.schema(),
+          *std::get<ast::CreateFunction>(function.statement().body).body,
+          function.as<FunctionInfo>()->result,
+          function.bindings,
+          function.definition};
 }
 
 Expr expand_function(Binder& binder, const InlineFunction& function, std::vector<Expr> args) {

@@ -100,8 +100,12 @@ Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
     rename(names, item.column_aliases);
   Scope renamed;
   for (size_t c = 0; c < entries.size(); ++c) {
-    if (c < item.column_aliases.size()) resolver.note_use(entries[c], item.offset, NameUses::Mention::Kind::Merged);
-    renamed.add({.relation = item.alias.text, .name = names[c].name, .value = entries[c].value, .origin = entries[c].origin});
+    if (c < item.column_aliases.size())
+      resolver.note_use(entries[c], item.offset, NameUses::Mention::Kind::Merged);
+    renamed.add({.relation = item.alias.text,
+                 .name = names[c].name,
+                 .value = entries[c].value,
+                 .origin = entries[c].origin});
   }
   if (joined.window) name_bounds(*joined.window, item.alias.text, renamed);
   return {std::move(joined.node), std::move(renamed), std::move(joined.window)};
@@ -150,7 +154,8 @@ void Binder::add_rowtime(const std::string& relation, Bound& stream) {
 Bound Binder::bind_table_call(const ast::FromItem& item, const Scope& scope, Node rows, bool keeps_empty) {
   const auto& [name, written] = std::get<ast::TableCall>(item.source);
   const Overloads overloads = context.functions.set_returning(name.text);
-  if (resolver.find_function(name.text, name.offset) || (overloads.empty() && is_built_in(context.functions, name.text)))
+  if (resolver.find_function(name.text, name.offset) ||
+      (overloads.empty() && is_built_in(context.functions, name.text)))
     return bind_scalar_call(item, scope, std::move(rows));
   ExpressionBinder binder(*this, scope, "a function in FROM");
   std::vector<Expr> args;
@@ -179,7 +184,8 @@ Bound Binder::bind_scalar_call(const ast::FromItem& item, const Scope& scope, No
   ExpressionBinder binder(*this, scope, "a function in FROM");
   Expr value = build.typed(
       binder.bind({.kind = ast::ExprKind::Call, .offset = name.offset, .text = name.text, .args = args}));
-  const std::string relation = item.alias.text.empty() ? name.text.substr(name.text.rfind('.') + 1) : item.alias.text;
+  const std::string relation =
+      item.alias.text.empty() ? name.text.substr(name.text.rfind('.') + 1) : item.alias.text;
   plan::Columns column = {columns.make(value.type, relation)};
   rename(column, item.column_aliases);
   Bound bound{plan::extend(binder.attach_subqueries(std::move(rows)), column, {std::move(value)}), {}};

@@ -38,7 +38,8 @@ NameResolver::Found NameResolver::find(const ast::ObjectName& name, bool is_buil
     InfoPtr object = is_built_in ? nullptr : context_.catalog.find(name);
     if (!object) return {};
     Binding binding = binding_to(catalog, *object, name);
-    if (!uses) return {std::move(object), std::move(binding.found_in), std::nullopt, std::move(binding.columns)};
+    if (!uses)
+      return {std::move(object), std::move(binding.found_in), std::nullopt, std::move(binding.columns)};
     if (place_of(uses->bindings, name) == uses->bindings.size()) uses->bindings.push_back(std::move(binding));
   }
   const Bindings& bindings = uses ? uses->bindings : *stored_;
@@ -46,7 +47,8 @@ NameResolver::Found NameResolver::find(const ast::ObjectName& name, bool is_buil
   if (place == bindings.size()) return {};
   const Binding& binding = bindings[place];
   Found found{catalog.find(binding.object), binding.found_in, std::nullopt, binding.columns};
-  if (!found.object) throw SqlError(sqlstate::kUndefinedTable, "\"{}\" has been dropped", name.name).at(name.offset);
+  if (!found.object)
+    throw SqlError(sqlstate::kUndefinedTable, "\"{}\" has been dropped", name.name).at(name.offset);
   if (!uses) return found;
   found.noted = place;
   uses->mentions.push_back({NameUses::Mention::Kind::Object, name.offset, place});

@@ -26,9 +26,9 @@ class NameResolver {
   };
 
   struct Found {
-    InfoPtr object;               // null for a built-in name, or one that nothing has
-    std::string schema;           // the name by which the text knows its schema
-    std::optional<size_t> noted;  // its place in NameUses::bindings, if the statement keeps those
+    InfoPtr object;                    // null for a built-in name, or one that nothing has
+    std::string schema;                // the name by which the text knows its schema
+    std::optional<size_t> noted;       // its place in NameUses::bindings, if the statement keeps those
     std::vector<BoundColumn> columns;  // as the text knows them, with those that have been dropped since
   };
 

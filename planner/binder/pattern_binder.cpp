@@ -232,8 +232,8 @@ class PatternBinder {
     for (const Scope::Entry& column : scope_of(event).entries()) {
       Expr value = read({.event = event, .args = {column.value}}, column.value.type,
                         alias + "." + column.name, reading);
-      reading.scope.add(
-          {alias, column.name, std::move(value), column.hidden, needs_qualifier || column.hidden, false, "", column.origin});
+      reading.scope.add({alias, column.name, std::move(value), column.hidden,
+                         needs_qualifier || column.hidden, false, "", column.origin});
     }
   }
 

@@ -19,7 +19,8 @@ Bound name_rows(Node rows, const std::string& relation, const std::vector<ast::N
 
 void Binder::check_readable(const ObjectInfo& object, SourceOffset offset) const {
   if (object.kind >= ObjectKind::Sink) {
-    throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" cannot be read", kind_name(object.kind), object.name)
+    throw SqlError(sqlstate::kWrongObjectType, "{} \"{}\" cannot be read", kind_name(object.kind),
+                   object.name)
         .at(offset)
         .with_hint(object.kind == ObjectKind::Index ? "Read its table."
                                                     : "Make its query a materialized view, and read that.");

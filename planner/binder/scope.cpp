@@ -41,14 +41,16 @@ const plan::Expr* Scope::event_value(const ast::Expr& expr) const {
 }
 
 const Scope::Entry* Scope::find(const std::string& qualifier, const std::string& name,
-SourceOffset offset) const { return find("", qualifier, name, offset); }
+                                SourceOffset offset) const {
+  return find("", qualifier, name, offset);
+}
 
 const Scope::Entry* Scope::find(const ast::Expr& column) const {
   return find(column.schema, column.qualifier, column.text, column.offset);
 }
 
-const Scope::Entry* Scope::find(const std::string& schema, const std::string& qualifier, const std::string& name,
-                                SourceOffset offset) const {
+const Scope::Entry* Scope::find(const std::string& schema, const std::string& qualifier,
+                                const std::string& name, SourceOffset offset) const {
   for (const bool hidden : {false, true}) {
     const Entry* found = nullptr;
     for (const Entry& entry : entries_) {
@@ -111,11 +113,13 @@ SqlError Scope::not_found(const std::string& qualifier, const std::string& name,
       .with_hint(hint);
 }
 
-std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffset offset, const std::string& schema) const {
+std::vector<Scope::Entry> Scope::expand(const std::string& qualifier, SourceOffset offset,
+                                        const std::string& schema) const {
   if (!qualifier.empty() && !has_relation(qualifier)) throw not_found(qualifier, "*", offset);
   std::vector<Entry> columns;
   std::ranges::copy_if(entries_, std::back_inserter(columns), [&](const Entry& entry) {
-    return !entry.hidden && is_in_schema(entry, schema) && (qualifier.empty() ? !entry.needs_qualifier : entry.relation == qualifier);
+    return !entry.hidden && is_in_schema(entry, schema) &&
+           (qualifier.empty() ? !entry.needs_qualifier : entry.relation == qualifier);
   });
   if (!schema.empty() && columns.empty()) throw not_found(schema + "." + qualifier, "*", offset);
   if (!qualifier.empty() && !columns.empty() && columns.front().schema != columns.back().schema) {

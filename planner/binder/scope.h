@@ -44,7 +44,8 @@ class Scope {
   Entry& get(const ast::Name& name);
   SqlError not_found(const std::string& qualifier, const std::string& name, SourceOffset offset) const;
   // The columns of * or qualifier.*
-  std::vector<Entry> expand(const std::string& qualifier, SourceOffset offset, const std::string& schema = "") const;
+  std::vector<Entry> expand(const std::string& qualifier, SourceOffset offset,
+                            const std::string& schema = "") const;
 
   // Leaves the bare name to a column that is yet to be added.
   void shadow(const std::string& name);
@@ -61,7 +62,8 @@ class Scope {
   std::vector<Correlation>* correlations = nullptr;
 
  private:
-  const Entry* find(const std::string& schema, const std::string& qualifier, const std::string& name, SourceOffset offset) const;
+  const Entry* find(const std::string& schema, const std::string& qualifier, const std::string& name,
+                    SourceOffset offset) const;
 
   std::vector<Entry> entries_;
   std::map<const ast::Expr*, plan::Expr> event_values_;

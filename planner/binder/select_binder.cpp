@@ -275,7 +275,7 @@ void SelectBinder::bind_select_list() {
       outputs_.back().subqueries = std::exchange(after_grouping_.subqueries, {});
       if (!item.alias.text.empty()) aliases_.add({.name = item.alias.text, .value = outputs_.back().expr});
       if (item.alias.text.empty())
- binder_.resolver.note_use({.name = outputs_.back().name}, item.end, NameUses::Mention::Kind::Output);
+        binder_.resolver.note_use({.name = outputs_.back().name}, item.end, NameUses::Mention::Kind::Output);
     } else if (!select_.from) {
       throw SqlError(sqlstate::kSyntaxError, "SELECT * needs a FROM clause")
           .at(expr.offset)
@@ -314,8 +314,7 @@ void SelectBinder::bind_group_keys() {
 
 // A name is an input column's before it is an output's.
 Expr SelectBinder::bind_group_key(const ast::Expr& key, ExpressionBinder& binder) {
-  const bool is_input =
-      key.kind == ast::ExprKind::Column && from_.scope.find(key);
+  const bool is_input = key.kind == ast::ExprKind::Column && from_.scope.find(key);
   const std::optional<size_t> named = is_input ? std::nullopt : output_named(key, "GROUP BY");
   if (!named) return binder.bind(key);
   Output& output = outputs_[*named];

@@ -173,7 +173,8 @@ std::vector<Expr> WriteBinder::with_computed(std::vector<Expr> row) {
     const ast::Expr* formula = &stored.expr();
     Scope scope;
     for (const BoundColumn& column : stored.columns) {
-      if (const auto read = target_.find_column(column.number)) scope.add({.name = column.name, .value = row[*read]});
+      if (const auto read = target_.find_column(column.number))
+        scope.add({.name = column.name, .value = row[*read]});
     }
     const NameResolver::InDefinition names(binder_.resolver, stored.functions);
     ExpressionBinder binder(binder_, scope, "a computed column");
@@ -224,7 +225,8 @@ RowExpressions WriteBinder::completion() {
     Expr& value = row[given[i]] = Expr::of(completion.input[i]);
     if (!column.in_older_rows || column.in_older_rows->columns[0]->get(0).is_null()) continue;
     // Its source goes on sending rows that were made before the column was.
-    value = binder_.build.coalesce({std::move(value), Expr::constant(column.in_older_rows->columns[0]->get(0))});
+    value =
+        binder_.build.coalesce({std::move(value), Expr::constant(column.in_older_rows->columns[0]->get(0))});
     value = binder_.build.coerce(std::move(value), column.type, Coercion::Assignment);
   }
   completion.exprs = with_computed(std::move(row));
@@ -259,7 +261,8 @@ Scope WriteBinder::scope_of(const std::string& relation, const plan::Columns& co
   const InfoPtr schema = binder_.context.catalog.catalog().find(target_.schema_id);
   Scope scope;
   for (const plan::Column& column : columns)
-    scope.add({.relation = relation, .name = column.name, .value = Expr::of(column), .schema = schema->own_name});
+    scope.add(
+        {.relation = relation, .name = column.name, .value = Expr::of(column), .schema = schema->own_name});
   return scope;
 }
 
@@ -306,7 +309,7 @@ void WriteBinder::bind_returning(const std::vector<ast::SelectItem>& items, cons
     schema.push_back({name, expr.type});
     plan.returning.exprs.push_back(std::move(expr));
   };
-  for (const auto& [expr, alias] : items) {
+  for (const auto& [expr, alias, end] : items) {
     if (expr->kind == ast::ExprKind::Star) {
       for (const Scope::Entry& column : scope.expand(expr->qualifier, expr->offset))
         add(column.name, column.value);

@@ -19,7 +19,8 @@ std::vector<InfoPtr> in_postorder(const std::vector<InfoPtr>& roots,
   std::set<ObjectId> seen;
   std::vector<std::pair<InfoPtr, bool>> pending;  // with whether it has been expanded
   const auto push = [&](const std::vector<InfoPtr>& objects) {
-    for (auto object = objects.rbegin(); object != objects.rend(); ++object) pending.emplace_back(*object, false);
+    for (auto object = objects.rbegin(); object != objects.rend(); ++object)
+      pending.emplace_back(*object, false);
   };
   push(roots);
   while (!pending.empty()) {
@@ -96,7 +97,8 @@ std::vector<InfoPtr> Catalog::members_of(ObjectId schema) const {
 
 std::vector<InfoPtr> Catalog::objects() const {
   std::vector<InfoPtr> all = everything();
-  std::erase_if(all, [](const InfoPtr& info) { return info->schema_id == kSchemas || info->schema_id == kRoles; });
+  std::erase_if(all,
+                [](const InfoPtr& info) { return info->schema_id == kSchemas || info->schema_id == kRoles; });
   return sorted_by_name(std::move(all));
 }
 
@@ -124,7 +126,8 @@ std::vector<InfoPtr> Catalog::all_dependants_of(ObjectId id) const {
     std::ranges::reverse(direct);
     return direct;
   };
-  std::vector<InfoPtr> all = in_postorder(last_first(id), [&](const ObjectInfo& info) { return last_first(info.id); });
+  std::vector<InfoPtr> all =
+      in_postorder(last_first(id), [&](const ObjectInfo& info) { return last_first(info.id); });
   std::ranges::reverse(all);
   return all;
 }

@@ -24,7 +24,8 @@ Names::Names(const Catalog& catalog, std::vector<std::string> search_path, Objec
 const Catalog& Names::catalog() const { return *catalog_; }
 
 InfoPtr Names::find_schema(std::string_view name) const {
-  return name == kTemporarySchemaName ? catalog_->find(temporary_schema_) : catalog_->find(Catalog::kSchemas, name);
+  return name == kTemporarySchemaName ? catalog_->find(temporary_schema_)
+                                      : catalog_->find(Catalog::kSchemas, name);
 }
 
 void Names::check_usable(const ObjectInfo& schema, SourceOffset offset) const {
@@ -44,7 +45,8 @@ std::vector<InfoPtr> Names::schemas_on_path() const {
   std::vector<InfoPtr> schemas;
   for (const std::string& name : search_path_) {
     InfoPtr schema = find_schema(name);
-    const bool is_usable = schema && (schema->is_temporary ? schema->id == temporary_schema_ : may_use(*schema));
+    const bool is_usable =
+        schema && (schema->is_temporary ? schema->id == temporary_schema_ : may_use(*schema));
     if (is_usable && std::ranges::count(schemas, schema) == 0) schemas.push_back(std::move(schema));
   }
   return schemas;
@@ -122,7 +124,8 @@ ObjectId Names::schema_for(const ast::ObjectName& name, bool is_temporary) const
   if (schema->is_temporary) {
     check_usable(*schema, name.offset);
   } else if (is_temporary) {
-    throw SqlError(sqlstate::kInvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
+    throw SqlError(sqlstate::kInvalidTableDefinition,
+                   "cannot create temporary relation in non-temporary schema")
         .at(name.offset)
         .with_hint("Leave the schema out.");
   }

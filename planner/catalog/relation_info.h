@@ -53,10 +53,11 @@ struct ColumnInfo {
   bool not_null = false;
   bool computed = false;
   std::optional<TickRange> time_offset;  // its value less its row's time, if that is known
-  std::string metadata;    // the part of a message, other than its value, that it comes from
+  std::string metadata;                  // the part of a message, other than its value, that it comes from
   ColumnNumber number = 0;
   std::optional<Rows> in_older_rows;  // if ALTER added it: its one value in the rows from before
-  std::string source_name;  // the field that its connector reads, if it has been renamed since that was chosen
+  std::string
+      source_name;  // the field that its connector reads, if it has been renamed since that was chosen
 };
 
 // What a plan knows of an object that it reads: its columns, and how its rows relate to time.

@@ -12,6 +12,8 @@ namespace weir {
 namespace definitions {
 namespace {
 
+using definitions::carry_out;
+
 void rename_schema(Definer& definer, ObjectInfo schema, const ast::Name& name) {
   check_schema_name(definer.catalog, name);
   schema.own_name = name.text;
@@ -28,7 +30,7 @@ void move_to(Definer& definer, ObjectInfo object, ObjectId schema, std::string n
   definer.catalog.put(std::move(object));
 }
 
-void apply(Definer& definer, ObjectInfo object, const ast::Alter::Rename& action) {
+void carry_out(Definer& definer, ObjectInfo object, const ast::Alter::Rename& action) {
   if (object.kind == ObjectKind::Schema) return rename_schema(definer, std::move(object), action.to);
   const bool is_function = object.kind == ObjectKind::Function;
   if (is_function) refuse_built_in_function(definer.context.functions, action.to);
@@ -37,13 +39,14 @@ void apply(Definer& definer, ObjectInfo object, const ast::Alter::Rename& action
           action.to.offset);
 }
 
-void apply(Definer& definer, const ObjectInfo& object, const ast::Alter::SetSchema& action) {
+void carry_out(Definer& definer, const ObjectInfo& object, const ast::Alter::SetSchema& action) {
   if (object.kind == ObjectKind::Index || object.kind == ObjectKind::Schema) {
     throw cannot("change the schema of", object,
                  object.kind == ObjectKind::Index ? "It goes where its table goes." : "Schemas do not nest.");
   }
   const Names& names = definer.context.catalog;
-  const ObjectId schema = names.schema_for({action.schema.text, object.own_name, action.schema.offset}, false);
+  const ObjectId schema =
+      names.schema_for({action.schema.text, object.own_name, action.schema.offset}, false);
   if (object.is_temporary || schema == names.temporary_schema()) {
     throw SqlError(sqlstate::kNotSupported, "cannot move objects into or out of temporary schemas")
         .at(action.schema.offset)
@@ -52,20 +55,25 @@ void apply(Definer& definer, const ObjectInfo& object, const ast::Alter::SetSche
   if (schema == object.schema_id) return;
   move_to(definer, object, schema, object.own_name, action.schema.offset);
   for (const InfoPtr& dependant : definer.catalog.dependants_of(object.id)) {
-    if (dependant->kind == ObjectKind::Index) move_to(definer, *dependant, schema, dependant->own_name, action.schema.offset);
+    if (dependant->kind == ObjectKind::Index)
+      move_to(definer, *dependant, schema, dependant->own_name, action.schema.offset);
   }
 }
 
-void apply(Definer& definer, ObjectInfo object, const ast::Watermark& watermark) {
+void carry_out(Definer& definer, ObjectInfo object, const ast::Watermark& watermark) {
   if (object.kind == ObjectKind::Table) throw watermark_on_table(watermark);
-  if (object.kind != ObjectKind::Stream) throw cannot("set the watermark of", object, "Only a stream has one.");
+  if (object.kind != ObjectKind::Stream)
+    throw cannot("set the watermark of", object, "Only a stream has one.");
   const size_t ordinal = object.ordinal_of(watermark.column);
   if (object.time_column != ordinal) {
-    throw SqlError(sqlstate::kNotSupported, "cannot make \"{}\" the event time of {}", watermark.column.text, describe(object))
+    throw SqlError(sqlstate::kNotSupported, "cannot make \"{}\" the event time of {}", watermark.column.text,
+                   describe(object))
         .at(watermark.column.offset)
-        .with_detail(object.time_column ? fmt::format("Its rows have the times in \"{}\", and only the delay can be changed.",
-                                                      object.columns[*object.time_column].name)
-                                        : "It has no WATERMARK of its own, so its rows have other times.")
+        .with_detail(
+            object.time_column
+                ? fmt::format("Its rows have the times in \"{}\", and only the delay can be changed.",
+                              object.columns[*object.time_column].name)
+                : "It has no WATERMARK of its own, so its rows have other times.")
         .with_hint("Derive a stream that has one: CREATE STREAM name (WATERMARK FOR ...) AS SELECT ...");
   }
   Planning planning(definer);
@@ -82,13 +90,27 @@ void apply(Definer& definer, ObjectInfo object, const ast::Watermark& watermark)
 
 // As in PostgreSQL, whose tools rely on it, ALTER TABLE can rename or move any relation.
 bool is_for_any_relation(const ast::Alter::Action& action) {
-  return std::holds_alternative<ast::Alter::Rename>(action) || std::holds_alternative<ast::Alter::SetSchema>(action) ||
+  return std::holds_alternative<ast::Alter::Rename>(action) ||
+         std::holds_alternative<ast::Alter::SetSchema>(action) ||
          std::holds_alternative<ast::Alter::RenameColumn>(action);
 }
 
 void refuse_system_object(const ObjectInfo& object, std::string_view verb, SourceOffset offset) {
   if (object.is_system || (object.kind == ObjectKind::Schema && object.is_temporary))
     throw cannot(verb, object, "The server keeps it.").at(offset);
+}
+
+void dispatch(Definer& definer, const ObjectInfo& object, const ast::Alter::Action& action) {
+  std::visit(
+      [&]<class Action>(const Action& chosen) {
+        if constexpr (std::is_same_v<Action, ast::Alter::SetOptions> ||
+                      std::is_same_v<Action, ast::Alter::Pause>) {
+          WEIR_UNREACHABLE();
+        } else {
+          carry_out(definer, object, chosen);
+        }
+      },
+      action);
 }
 
 }  // namespace
@@ -107,16 +129,7 @@ InfoPtr find_altered(Definer& definer, const ast::Alter& alter) {
 }
 
 void alter(Definer& definer, const ObjectInfo& object, const ast::Alter::Action& action) {
-  const InfoPtr current = definer.catalog.current(object);
-  std::visit(
-      [&]<class Action>(const Action& chosen) {
-        if constexpr (std::is_same_v<Action, ast::Alter::SetOptions> || std::is_same_v<Action, ast::Alter::Pause>) {
-          WEIR_UNREACHABLE();
-        } else {
-          definitions::apply(definer, *current, chosen);
-        }
-      },
-      action);
+  definitions::dispatch(definer, *definer.catalog.current(object), action);
 }
 
 void comment(Definer& definer, const ast::Comment& comment) {
@@ -125,10 +138,12 @@ void comment(Definer& definer, const ast::Comment& comment) {
   ObjectInfo object = *find_named(definer, comment.kind, comment.name, false);
   refuse_system_object(object, "comment on", offset);
   // PostgreSQL's tools see a stream as a table, or as a materialized view.
-  const bool is_as_shown = object.kind == ObjectKind::Stream &&
-                           comment.kind == (object.has_query ? ObjectKind::MaterializedView : ObjectKind::Table);
+  const bool is_as_shown =
+      object.kind == ObjectKind::Stream &&
+      comment.kind == (object.has_query ? ObjectKind::MaterializedView : ObjectKind::Table);
   if (comment.column && object.kind > ObjectKind::Sink)
-    throw cannot("comment on a column of", object, "Only a stream, table, view or sink has columns.").at(offset);
+    throw cannot("comment on a column of", object, "Only a stream, table, view or sink has columns.")
+        .at(offset);
   if (!comment.column && !is_as_shown) check_kind(object, comment.kind, "COMMENT ON", offset);
   definer.check_owner(object);
   if (comment.column) {

@@ -27,8 +27,10 @@ class BaseObjectBuilder {
     if (create_.watermark) declare_watermark(*create_.watermark);
     if (object_.time_column) take_event_time();
     if (object_.is_stream) {
-      object_.columns.push_back(
-          {.name = "arrival_time", .type = TypeId::TimestampTz, .hidden = true, .number = ++object_.last_column});
+      object_.columns.push_back({.name = "arrival_time",
+                                 .type = TypeId::TimestampTz,
+                                 .hidden = true,
+                                 .number = ++object_.last_column});
       object_.columns[object_.time_column.value_or(object_.columns.size() - 1)].time_offset = TickRange();
     }
     for (const auto& [number, written] : declared_) bind_expression(number, *written);
@@ -57,7 +59,8 @@ class BaseObjectBuilder {
     if (!written.computed) return;
     for (const ColumnInfo& column : object_.columns) {
       if (column.hidden || (column.computed && column.number >= number)) continue;
-      expression.columns.push_back({column.number, column.name, times_named(*written.computed, column.name) > 0});
+      expression.columns.push_back(
+          {column.number, column.name, times_named(*written.computed, column.name) > 0});
     }
   }
 
@@ -86,9 +89,11 @@ class BaseObjectBuilder {
       numbers[column.number] = append_column(object_, copy, like.source.offset).number;
     }
     for (const auto& [number, expression] : source->expressions) {
-      if (!(source->columns[*source->find_column(number)].computed ? like.with_formulas : like.with_defaults)) continue;
+      if (!(source->columns[*source->find_column(number)].computed ? like.with_formulas : like.with_defaults))
+        continue;
       ColumnExpression& copy = object_.expressions[numbers.at(number)] = expression;
-      std::erase_if(copy.columns, [&](const BoundColumn& column) { return !numbers.contains(column.number); });
+      std::erase_if(copy.columns,
+                    [&](const BoundColumn& column) { return !numbers.contains(column.number); });
       for (BoundColumn& column : copy.columns) column.number = numbers.at(column.number);
     }
     for (const auto& [number, text] : source->column_comments) {
@@ -96,7 +101,8 @@ class BaseObjectBuilder {
     }
     if (like.with_key && !source->primary_key.empty() && !object_.is_stream) {
       std::vector<ast::Name> key;
-      for (const size_t ordinal : source->primary_key) key.push_back({source->columns[ordinal].name, like.source.offset});
+      for (const size_t ordinal : source->primary_key)
+        key.push_back({source->columns[ordinal].name, like.source.offset});
       set_primary_key(key);
     }
     if (like.with_watermark && source->time_column && object_.is_stream && !object_.time_column) {
@@ -112,7 +118,8 @@ class BaseObjectBuilder {
           .with_hint("Use a table, or read the latest row of each key with [PARTITION BY key ROWS 1].");
     }
     if (!object_.primary_key.empty()) {
-      throw SqlError(sqlstate::kInvalidTableDefinition, "multiple primary keys for \"{}\" are not allowed", object_.name)
+      throw SqlError(sqlstate::kInvalidTableDefinition, "multiple primary keys for \"{}\" are not allowed",
+                     object_.name)
           .at(columns[0].offset)
           .with_hint("LIKE copies a key unless it has EXCLUDING INDEXES.");
     }
@@ -124,7 +131,8 @@ class BaseObjectBuilder {
     if (!object_.is_stream) throw watermark_on_table(watermark);
     object_.time_column = object_.ordinal_of(watermark.column);
     Binder binder(context_, QueryMode::Continuous);
-    object_.watermark_delay = bind_watermark_delay(binder, watermark, object_.columns[*object_.time_column].type);
+    object_.watermark_delay =
+        bind_watermark_delay(binder, watermark, object_.columns[*object_.time_column].type);
   }
 
   void take_event_time() {

@@ -8,7 +8,8 @@ namespace weir::definitions {
 // Less its place in a catalog.
 ObjectInfo describe_base_object(PlanContext& context, const ast::Create& create);
 
-// Gives it the next number, and the place before any hidden column. Throws for a name that a visible column has.
+// Gives it the next number, and the place before any hidden column. Throws for a name that a visible column
+// has.
 ColumnInfo& append_column(ObjectInfo& object, ColumnInfo column, SourceOffset offset);
 // The value that a default has now, and whether it would have the same for every row.
 std::pair<Value, bool> evaluate_default(PlanContext& context, const ast::ColumnDefinition& column);

@@ -17,11 +17,13 @@ namespace {
 
 void require_own_columns(const ObjectInfo& object, std::string_view what) {
   if (object.has_query) throw cannot(what, object, "Its query gives its columns. Use CREATE OR REPLACE.");
-  if (object.kind > ObjectKind::Table) throw cannot(what, object, "Only a stream or a table has columns of its own.");
+  if (object.kind > ObjectKind::Table)
+    throw cannot(what, object, "Only a stream or a table has columns of its own.");
 }
 
 SqlError already_exists(const ObjectInfo& object, const ast::Name& column) {
-  return SqlError(sqlstate::kDuplicateColumn, R"(column "{}" of "{}" already exists)", column.text, object.name)
+  return SqlError(sqlstate::kDuplicateColumn, R"(column "{}" of "{}" already exists)", column.text,
+                  object.name)
       .at(column.offset)
       .with_hint("Choose another name.");
 }
@@ -55,7 +57,7 @@ void put_altered(Definer& definer, ObjectInfo object) {
 
 Rows as_one_row(Value value, Type type) {
   value.type = type;
-  return Rows::from_values({type}, {{std::move(value)}});
+  return Rows::from_values(std::vector{type}, {{std::move(value)}});
 }
 
 void check_addable(const ObjectInfo& object, const ast::ColumnDefinition& column) {
@@ -66,13 +68,15 @@ void check_addable(const ObjectInfo& object, const ast::ColumnDefinition& column
         .with_hint("Older rows would lack its value. Compute it in a view.");
   }
   if (!column.metadata.empty() && !object.has_connector) {
-    throw SqlError(sqlstate::kInvalidTableDefinition, "column \"{}\" is METADATA, and \"{}\" has no connector", name, object.name)
+    throw SqlError(sqlstate::kInvalidTableDefinition,
+                   "column \"{}\" is METADATA, and \"{}\" has no connector", name, object.name)
         .at(offset)
         .with_hint("Leave METADATA out.");
   }
   const auto reader = std::ranges::find(object.columns, name, &ColumnInfo::source_name);
   if (reader == object.columns.end()) return;
-  throw SqlError(sqlstate::kDuplicateColumn, R"(column "{}" already reads the field "{}")", reader->name, name)
+  throw SqlError(sqlstate::kDuplicateColumn, R"(column "{}" already reads the field "{}")", reader->name,
+                 name)
       .at(offset)
       .with_hint("A column that is renamed goes on reading the same field of its connector's rows.");
 }
@@ -80,7 +84,9 @@ void check_addable(const ObjectInfo& object, const ast::ColumnDefinition& column
 // The column, and the computed ones that read it, directly or not.
 std::vector<ColumnNumber> with_computed_readers(const ObjectInfo& object, ColumnNumber number) {
   std::vector<ColumnNumber> numbers = {number};
-  const auto reads_one = [&](const BoundColumn& read) { return read.is_used && std::ranges::count(numbers, read.number) > 0; };
+  const auto reads_one = [&](const BoundColumn& read) {
+    return read.is_used && std::ranges::count(numbers, read.number) > 0;
+  };
   for (const auto& [computed, expression] : object.expressions) {
     if (std::ranges::any_of(expression.columns, reads_one)) numbers.push_back(computed);
   }
@@ -90,8 +96,8 @@ std::vector<ColumnNumber> with_computed_readers(const ObjectInfo& object, Column
 void remove_column(ObjectInfo& object, ColumnNumber number) {
   const size_t ordinal = *object.find_column(number);
   const auto refusal = [&](std::string_view role, std::string hint) {
-    return SqlError(sqlstate::kNotSupported, "cannot drop column \"{}\", which is {} {}", object.columns[ordinal].name,
-                    role, describe(object))
+    return SqlError(sqlstate::kNotSupported, "cannot drop column \"{}\", which is {} {}",
+                    object.columns[ordinal].name, role, describe(object))
         .with_hint(std::move(hint));
   };
   if (std::ranges::count(object.primary_key, ordinal) > 0)
@@ -109,15 +115,18 @@ void remove_column(ObjectInfo& object, ColumnNumber number) {
 
 // Whether every value of one type is a value of the other.
 bool widens(Type from, Type to) {
-  if (from.is_string()) return to.is_string() && (to.length == 0 || (from.length != 0 && to.length >= from.length));
+  if (from.is_string())
+    return to.is_string() && (to.length == 0 || (from.length != 0 && to.length >= from.length));
   if (to.id == TypeId::Numeric && (from.is_integer() || from.id == TypeId::Numeric)) {
     constexpr int32_t kDigits[] = {5, 10, 19};
-    if (from.is_integer()) from.length = kDigits[static_cast<int>(from.id) - static_cast<int>(TypeId::SmallInt)];
+    if (from.is_integer())
+      from.length = kDigits[static_cast<int>(from.id) - static_cast<int>(TypeId::SmallInt)];
     return to.length == 0 ||
            (from.length != 0 && to.scale >= from.scale && to.length - to.scale >= from.length - from.scale);
   }
   if (to.id == TypeId::Real) return from.id == TypeId::SmallInt;
-  if (to.id == TypeId::Double) return from.id == TypeId::SmallInt || from.id == TypeId::Integer || from.id == TypeId::Real;
+  if (to.id == TypeId::Double)
+    return from.id == TypeId::SmallInt || from.id == TypeId::Integer || from.id == TypeId::Real;
   return from.is_integer() && to.is_integer() && to.id > from.id;
 }
 
@@ -141,7 +150,9 @@ ObjectInfo widened_reader(Definer& definer, const ObjectInfo& reader) {
 void widen_readers(Definer& definer, ObjectId id, const ast::Name& column) {
   std::set<ObjectId> changed = {id};
   for (const InfoPtr& reader : definer.catalog.all_dependants_of(id)) {
-    const auto has_changed = [&](const Dependency& dependency) { return changed.contains(dependency.object); };
+    const auto has_changed = [&](const Dependency& dependency) {
+      return changed.contains(dependency.object);
+    };
     if (!reader->has_query || std::ranges::none_of(reader->dependencies, has_changed)) continue;
     try {
       ObjectInfo info = widened_reader(definer, *reader);
@@ -149,10 +160,12 @@ void widen_readers(Definer& definer, ObjectId id, const ast::Name& column) {
       if (is_wider || info.kind == ObjectKind::View) changed.insert(info.id);
       if (is_wider || info.as<QueryInfo>()) definer.catalog.put(std::move(info));
     } catch (const SqlError& error) {
-      throw SqlError(sqlstate::kDependentObjects, "cannot change the type of column \"{}\", because {} cannot follow",
-                     column.text, describe(*reader))
+      throw SqlError(sqlstate::kDependentObjects,
+                     "cannot change the type of column \"{}\", because {} cannot follow", column.text,
+                     describe(*reader))
           .at(column.offset)
-          .with_detail(error.detail.empty() ? error.message : fmt::format("{}. {}", error.message, error.detail))
+          .with_detail(error.detail.empty() ? error.message
+                                            : fmt::format("{}. {}", error.message, error.detail))
           .with_hint("Drop it first, and create it again afterwards.");
     }
   }
@@ -160,32 +173,38 @@ void widen_readers(Definer& definer, ObjectId id, const ast::Name& column) {
 
 }  // namespace
 
-void apply(Definer& definer, ObjectInfo object, const ast::Alter::RenameColumn& action) {
+void carry_out(Definer& definer, ObjectInfo object, const ast::Alter::RenameColumn& action) {
   if (object.kind >= ObjectKind::Sink) {
     throw cannot("rename a column of", object,
-                 object.kind == ObjectKind::Sink ? "Its destination goes by those names. Use CREATE OR REPLACE."
-                                                 : "Only a stream, table or view has columns.");
+                 object.kind == ObjectKind::Sink
+                     ? "Its destination goes by those names. Use CREATE OR REPLACE."
+                     : "Only a stream, table or view has columns.");
   }
   ColumnInfo& column = object.columns[object.ordinal_of(action.column)];
   if (has_column(object, action.to.text)) throw already_exists(object, action.to);
-  if (object.has_connector && !column.computed && column.source_name.empty()) column.source_name = column.name;
+  if (object.has_connector && !column.computed && column.source_name.empty())
+    column.source_name = column.name;
   column.name = action.to.text;
   if (column.source_name == column.name) column.source_name.clear();
   object.is_altered = true;
   put_altered(definer, std::move(object));
 }
 
-void apply(Definer& definer, ObjectInfo object, const ast::Alter::AddColumn& action) {
+void carry_out(Definer& definer, ObjectInfo object, const ast::Alter::AddColumn& action) {
   const ast::ColumnDefinition& written = action.column;
   require_own_columns(object, "add a column to");
   if (has_column(object, written.name.text)) {
     if (!action.if_not_exists) throw already_exists(object, written.name);
-    return definer.notify(Notice(sqlstate::kNotice, "{}, skipping", already_exists(object, written.name).message));
+    return definer.notify(
+        Notice(sqlstate::kNotice, "{}, skipping", already_exists(object, written.name).message));
   }
   check_addable(object, written);
-  ColumnInfo& column = append_column(
-      object, {.name = written.name.text, .type = written.type, .not_null = written.not_null, .metadata = written.metadata},
-      written.name.offset);
+  ColumnInfo& column = append_column(object,
+                                     {.name = written.name.text,
+                                      .type = written.type,
+                                      .not_null = written.not_null,
+                                      .metadata = written.metadata},
+                                     written.name.offset);
   column.in_older_rows = as_one_row(Value::null(column.type), column.type);
   if (written.default_value) {
     Planning planning(definer);
@@ -202,11 +221,12 @@ void apply(Definer& definer, ObjectInfo object, const ast::Alter::AddColumn& act
   put_altered(definer, std::move(object));
 }
 
-void apply(Definer& definer, ObjectInfo object, const ast::Alter::DropColumn& action) {
+void carry_out(Definer& definer, ObjectInfo object, const ast::Alter::DropColumn& action) {
   require_own_columns(object, "drop a column of");
   const auto& [name, offset] = action.column;
   if (action.if_exists && !has_column(object, name)) {
-    return definer.notify(Notice(sqlstate::kNotice, R"(column "{}" of "{}" does not exist, skipping)", name, object.name));
+    return definer.notify(
+        Notice(sqlstate::kNotice, R"(column "{}" of "{}" does not exist, skipping)", name, object.name));
   }
   const std::vector<ColumnNumber> numbers =
       with_computed_readers(object, object.columns[object.ordinal_of(action.column)].number);
@@ -217,7 +237,8 @@ void apply(Definer& definer, ObjectInfo object, const ast::Alter::DropColumn& ac
   for (const InfoPtr& dependant : definer.catalog.all_dependants_of(object.id)) {
     const auto is_lost = [&](const Dependency& need) {
       return readers.contains(need.object) ||
-             (need.object == object.id && std::ranges::find_first_of(need.columns, numbers) != need.columns.end());
+             (need.object == object.id &&
+              std::ranges::find_first_of(need.columns, numbers) != need.columns.end());
     };
     if (std::ranges::none_of(dependant->dependencies, is_lost)) continue;
     readers.insert(dependant->id);
@@ -229,8 +250,8 @@ void apply(Definer& definer, ObjectInfo object, const ast::Alter::DropColumn& ac
     throw std::move(error).at(offset);
   }
   if (!others.empty() && !action.cascade) {
-    throw SqlError(sqlstate::kDependentObjects, "cannot drop column \"{}\" of {} because {} depends on it", name,
-                   describe(object), others[0])
+    throw SqlError(sqlstate::kDependentObjects, "cannot drop column \"{}\" of {} because {} depends on it",
+                   name, describe(object), others[0])
         .at(offset)
         .with_detail(fmt::format("It is read by {}.", join(others, ", ")))
         .with_hint("Use DROP COLUMN ... CASCADE to drop them too.");
@@ -240,27 +261,31 @@ void apply(Definer& definer, ObjectInfo object, const ast::Alter::DropColumn& ac
   put_altered(definer, std::move(object));
 }
 
-void apply(Definer& definer, ObjectInfo object, const ast::Alter::SetColumnType& action) {
+void carry_out(Definer& definer, ObjectInfo object, const ast::Alter::SetColumnType& action) {
   require_own_columns(object, "change the type of a column of");
   const size_t ordinal = object.ordinal_of(action.column);
   ColumnInfo& column = object.columns[ordinal];
   if (column.type == action.type) return;
   if (object.time_column == ordinal || !widens(column.type, action.type)) {
     const std::string name = quote_name_if_needed(column.name);
-    throw SqlError(sqlstate::kNotSupported, "cannot change the type of column \"{}\" from {} to {}", column.name,
-                   column.type.name(), action.type.name())
+    throw SqlError(sqlstate::kNotSupported, "cannot change the type of column \"{}\" from {} to {}",
+                   column.name, column.type.name(), action.type.name())
         .at(action.column.offset)
-        .with_detail(object.time_column == ordinal ? "It is the stream's event time."
-                                                   : "A type can only be widened, to one that holds all its values.")
-        .with_hint(object.is_stream
-                       ? fmt::format("Cast {} in a view, or add a column of the new type.", name)
-                       : fmt::format("Add a column of the new type, UPDATE it from {0}, drop {0}, and rename the new one.", name));
+        .with_detail(object.time_column == ordinal
+                         ? "It is the stream's event time."
+                         : "A type can only be widened, to one that holds all its values.")
+        .with_hint(
+            object.is_stream
+                ? fmt::format("Cast {} in a view, or add a column of the new type.", name)
+                : fmt::format(
+                      "Add a column of the new type, UPDATE it from {0}, drop {0}, and rename the new one.",
+                      name));
   }
   if (column.in_older_rows) {
     Binder binder(definer.context, QueryMode::OneShot);
     const plan::Expr value = plan::Expr::constant(column.in_older_rows->columns[0]->get(0));
-    column.in_older_rows =
-        as_one_row(*binder.build.evaluate(binder.build.coerce(value, action.type, Coercion::Assignment)), action.type);
+    column.in_older_rows = as_one_row(
+        *binder.build.evaluate(binder.build.coerce(value, action.type, Coercion::Assignment)), action.type);
   }
   column.type = action.type;
   object.is_altered = true;

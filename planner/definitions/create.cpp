@@ -39,8 +39,9 @@ void number_columns(ObjectInfo& info, const InfoPtr& old) {
   info.last_column = old ? old->last_column : 0;
   std::vector<ColumnInfo> unclaimed = old ? old->columns : std::vector<ColumnInfo>();
   for (ColumnInfo& column : info.columns) {
-    const auto same = std::ranges::find_if(
-        unclaimed, [&](const ColumnInfo& other) { return other.name == column.name && other.type == column.type; });
+    const auto same = std::ranges::find_if(unclaimed, [&](const ColumnInfo& other) {
+      return other.name == column.name && other.type == column.type;
+    });
     if (same == unclaimed.end()) {
       column.number = ++info.last_column;
       continue;
@@ -84,7 +85,8 @@ class Creation {
     info.options = create_.options;
     for (Option& option : info.options) option.offset = 0;
     const bool is_copy = !create_.likes.empty() || (create_.query && create_.kind == ObjectKind::Table);
-    info.definition = is_copy ? declaration_of(definer_.context.catalog, definer_.context.functions, info) : text_;
+    info.definition =
+        is_copy ? declaration_of(definer_.context.catalog, definer_.context.functions, info) : text_;
     if (made_.replaced) check_replacement(definer_.catalog, info, *made_.replaced, create_.name.offset);
     return std::move(made_);
   }
@@ -103,8 +105,10 @@ class Creation {
   }
 
   bool is_skipped() {
-    const InfoPtr existing = create_.if_not_exists ? definer_.catalog.find(schema_, create_.name.name) : nullptr;
-    if (existing) definer_.notify(Notice(sqlstate::kNotice, "\"{}\" already exists, skipping", existing->name));
+    const InfoPtr existing =
+        create_.if_not_exists ? definer_.catalog.find(schema_, create_.name.name) : nullptr;
+    if (existing)
+      definer_.notify(Notice(sqlstate::kNotice, "\"{}\" already exists, skipping", existing->name));
     return existing != nullptr;
   }
 
@@ -123,7 +127,8 @@ class Creation {
       const auto* select = create_.query ? std::get_if<ast::Select>(&create_.query->body) : nullptr;
       if (select && select->is_siddhi) {
         error.hint =
-            "`insert into` creates its stream, so do not define it first. To merge several queries' streams, use "
+            "`insert into` creates its stream, so do not define it first. To merge several queries' streams, "
+            "use "
             "UNION ALL.";
       }
       if (!may_replace) throw;
@@ -152,8 +157,9 @@ class Creation {
     ast::Create declared{.kind = ObjectKind::Table, .name = create_.name};
     for (const ColumnInfo& column : result_columns(create_, plan)) {
       if (column.type.is_vector() || column.type.id == TypeId::Record) {
-        throw SqlError(sqlstate::kInvalidTableDefinition, "column \"{}\" is of type {}, which a table cannot hold",
-                       column.name, column.type.name())
+        throw SqlError(sqlstate::kInvalidTableDefinition,
+                       "column \"{}\" is of type {}, which a table cannot hold", column.name,
+                       column.type.name())
             .at(create_.query->offset)
             .with_hint("Cast it to TEXT.");
       }
@@ -188,7 +194,8 @@ class Creation {
 
   void become_temporary() {
     if (create_.kind != ObjectKind::View) {
-      throw SqlError(sqlstate::kNotSupported, "{}s must not use temporary tables or views", kind_name(create_.kind))
+      throw SqlError(sqlstate::kNotSupported, "{}s must not use temporary tables or views",
+                     kind_name(create_.kind))
           .at(create_.name.offset)
           .with_hint("It would outlast the session. Let it read an ordinary table.");
     }
@@ -248,7 +255,8 @@ void define(Definer& definer, const ast::CreateFunction& create, const std::stri
   function.definition = text;
   function.details = FunctionInfo{create.result};
   function.bindings = functions_called(planning.context, *create.body);
-  check_function(planning.context, {function.name, function.schema(), *create.body, create.result, function.bindings, text});
+  check_function(planning.context,
+                 {function.name, function.schema(), *create.body, create.result, function.bindings, text});
   function.session = planning.session;
   set_dependencies(definer.catalog, function);
   if (old && have_same_text(function, *old)) return;
@@ -273,7 +281,8 @@ void define(Definer& definer, const ast::CreateIndex& create, const std::string&
         .with_hint("It is the primary key's. Choose another name.");
   }
   if (target->has_query || target->is_system || target->kind > ObjectKind::Table) {
-    throw cannot("create an index on", *target, "Only your own tables and streams can have one, and queries do not need it.")
+    throw cannot("create an index on", *target,
+                 "Only your own tables and streams can have one, and queries do not need it.")
         .at(create.target.offset);
   }
   definer.check_owner(*target);

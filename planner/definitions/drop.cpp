@@ -43,13 +43,16 @@ void drop(Definer& definer, const ast::Drop& drop) {
   for (const auto& [object, offset] : named) {
     std::vector<std::string> others;
     for (const InfoPtr& other : dropped_with(definer.catalog, object->id)) {
-      if (known.insert(other->id).second && other->kind != ObjectKind::Index) others.push_back(describe(*other));
+      if (known.insert(other->id).second && other->kind != ObjectKind::Index)
+        others.push_back(describe(*other));
     }
     if (others.empty()) continue;
     if (!drop.cascade) {
-      throw SqlError(sqlstate::kDependentObjects, "cannot drop {} because other objects depend on it", describe(*object))
+      throw SqlError(sqlstate::kDependentObjects, "cannot drop {} because other objects depend on it",
+                     describe(*object))
           .at(offset)
-          .with_detail(fmt::format("It is {} by {}.", drop.kind == ObjectKind::Schema ? "needed" : "read", join(others, ", ")))
+          .with_detail(fmt::format("It is {} by {}.", drop.kind == ObjectKind::Schema ? "needed" : "read",
+                                   join(others, ", ")))
           .with_hint("Use DROP ... CASCADE to drop them too.");
     }
     definer.notify(Notice(sqlstate::kNotice, "drop cascades to {}", join(others, ", ")));

@@ -10,7 +10,8 @@ InfoPtr find_named(Definer& definer, ObjectKind kind, const ast::ObjectName& nam
   const bool is_schema = kind == ObjectKind::Schema;
   if (InfoPtr object = is_schema ? names.find_schema(name.name) : names.find(name)) return object;
   if (if_exists) {
-    definer.notify(Notice(sqlstate::kNotice, "{} \"{}\" does not exist, skipping", kind_name(kind), as_written(name)));
+    definer.notify(
+        Notice(sqlstate::kNotice, "{} \"{}\" does not exist, skipping", kind_name(kind), as_written(name)));
     return nullptr;
   }
   if (is_schema) return names.get_schema({name.name, name.offset});
@@ -31,14 +32,17 @@ void check_kind(const ObjectInfo& object, ObjectKind kind, std::string_view verb
 }
 
 SqlError cannot(std::string_view what, const ObjectInfo& object, std::string hint) {
-  return SqlError(sqlstate::kWrongObjectType, "cannot {} {}", what, describe(object)).with_hint(std::move(hint));
+  return SqlError(sqlstate::kWrongObjectType, "cannot {} {}", what, describe(object))
+      .with_hint(std::move(hint));
 }
 
 void check_can_create_in(Definer& definer, ObjectId schema) {
-  if (schema != definer.context.catalog.temporary_schema()) definer.check_create(*definer.catalog.find(schema));
+  if (schema != definer.context.catalog.temporary_schema())
+    definer.check_create(*definer.catalog.find(schema));
 }
 
-void check_name_is_free(const Catalog& catalog, ObjectId schema, const std::string& name, SourceOffset offset) {
+void check_name_is_free(const Catalog& catalog, ObjectId schema, const std::string& name,
+                        SourceOffset offset) {
   if (const InfoPtr existing = catalog.find(schema, name)) {
     if (existing->kind == ObjectKind::Function) {
       throw SqlError(sqlstate::kDuplicateFunction, "function {} already exists", existing->name)
@@ -47,8 +51,8 @@ void check_name_is_free(const Catalog& catalog, ObjectId schema, const std::stri
     }
     throw SqlError(sqlstate::kDuplicateTable, "{} already exists", describe(*existing))
         .at(offset)
-        .with_hint(fmt::format("DROP {} {} first, or choose another name.", ascii_upper(kind_name(existing->kind)),
-                               existing->name));
+        .with_hint(fmt::format("DROP {} {} first, or choose another name.",
+                               ascii_upper(kind_name(existing->kind)), existing->name));
   }
 }
 
@@ -71,6 +75,8 @@ void refuse_built_in_function(const Functions& functions, const ast::Name& name)
       .with_hint("Choose another name.");
 }
 
-std::string describe(const ObjectInfo& object) { return fmt::format("{} \"{}\"", kind_name(object.kind), object.name); }
+std::string describe(const ObjectInfo& object) {
+  return fmt::format("{} \"{}\"", kind_name(object.kind), object.name);
+}
 
 }  // namespace weir::definitions

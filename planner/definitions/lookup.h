@@ -15,7 +15,8 @@ SqlError cannot(std::string_view what, const ObjectInfo& object, std::string hin
 // Throws if the session may not create there. Its temporary schema need not exist yet.
 void check_can_create_in(Definer& definer, ObjectId schema);
 // Throws if the schema has an object of that name.
-void check_name_is_free(const Catalog& catalog, ObjectId schema, const std::string& name, SourceOffset offset);
+void check_name_is_free(const Catalog& catalog, ObjectId schema, const std::string& name,
+                        SourceOffset offset);
 // Throws if it is taken or reserved.
 void check_schema_name(const Catalog& catalog, const ast::Name& name);
 void refuse_built_in_function(const Functions& functions, const ast::Name& name);

@@ -68,9 +68,10 @@ Planning::Planning(const Definer& definer)
               .zone = definer.context.zone,
               .now = session.now,
               .session_id = session.id,
-              .setting = [this, &definer](const std::string& name) {
-                return session.settings[name] = definer.context.setting(name);
-              },
+              .setting =
+                  [this, &definer](const std::string& name) {
+                    return session.settings[name] = definer.context.setting(name);
+                  },
               .check_read = definer.context.check_read,
               .follows = definer.context.follows,
               .uses = &uses} {
@@ -119,7 +120,8 @@ plan::Plan Planning::plan(const ObjectInfo& object) {
   } catch (SqlError& error) {
     // Its position is one in the stored text.
     error.offset.reset();
-    if (error.context.empty()) error.context = fmt::format("in {} \"{}\"", kind_name(object.kind), object.name);
+    if (error.context.empty())
+      error.context = fmt::format("in {} \"{}\"", kind_name(object.kind), object.name);
     throw;
   }
 }
@@ -141,7 +143,8 @@ void set_dependencies(const Catalog& catalog, ObjectInfo& object, const plan::Pl
   for (const InfoPtr& reached : running->dependencies) add_dependency(all, {reached->id});
   for (const plan::Input& input : running->inputs) {
     Dependency needed{input.object->id};
-    for (const size_t ordinal : input.ordinals) needed.columns.push_back(input.object->columns[ordinal].number);
+    for (const size_t ordinal : input.ordinals)
+      needed.columns.push_back(input.object->columns[ordinal].number);
     add_dependency(all, needed);
   }
 }
@@ -173,8 +176,9 @@ ObjectInfo rebuilt(Definer& definer, const ObjectInfo& object) {
   ObjectInfo info = object;
   take_result(info, plan);
   if (info.schema() != object.schema() && !definer.catalog.dependants_of(object.id).empty()) {
-    throw SqlError(sqlstate::kDependentObjects, "cannot rebuild {} \"{}\": the types of its columns would change",
-                   kind_name(object.kind), object.name)
+    throw SqlError(sqlstate::kDependentObjects,
+                   "cannot rebuild {} \"{}\": the types of its columns would change", kind_name(object.kind),
+                   object.name)
         .with_hint("Drop what reads it first.");
   }
   info.as<QueryInfo>()->id = definer.new_id();
@@ -185,7 +189,8 @@ ObjectInfo rebuilt(Definer& definer, const ObjectInfo& object) {
 std::vector<Option> options_of(const ObjectInfo& object) {
   std::vector<Option> options = object.altered_options;
   for (const Option& option : object.options) {
-    if (std::ranges::count(object.altered_options, option.name, &Option::name) == 0) options.push_back(option);
+    if (std::ranges::count(object.altered_options, option.name, &Option::name) == 0)
+      options.push_back(option);
   }
   return options;
 }

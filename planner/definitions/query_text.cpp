@@ -9,8 +9,8 @@
 #include "parser/plans/plans.h"
 #include "planner/definitions/planning.h"
 
-// The plainest way is to put each new name where the old one stands. That can change what another name means, so
-// each attempt is bound and compared. The last resort gives the query its old relations back, in WITH.
+// The plainest way is to put each new name where the old one stands. That can change what another name means,
+// so each attempt is bound and compared. The last resort gives the query its old relations back, in WITH.
 namespace weir::definitions {
 namespace {
 
@@ -23,7 +23,8 @@ std::vector<std::pair<ObjectId, ColumnNumber>> meaning_of(const NameUses& uses) 
     if (mention.kind == Mention::Kind::Output) continue;
     const Binding* binding = mention.binding ? &uses.bindings[*mention.binding] : nullptr;
     const bool is_column = binding && mention.kind != Mention::Kind::Object;
-    meaning.emplace_back(binding ? binding->object : 0, is_column ? binding->columns[mention.column].number : 0);
+    meaning.emplace_back(binding ? binding->object : 0,
+                         is_column ? binding->columns[mention.column].number : 0);
   }
   return meaning;
 }
@@ -35,7 +36,9 @@ class QueryRestater {
 
   std::optional<TextEdits> run() {
     const TextEdits unchanged(object_.definition);
-    const auto is_as_it_was = [&](const Binding& binding) { return is_found(binding) && !has_other_columns(binding); };
+    const auto is_as_it_was = [&](const Binding& binding) {
+      return is_found(binding) && !has_other_columns(binding);
+    };
     if (std::ranges::all_of(object_.bindings, is_as_it_was)) return unchanged;
     Planning planning(names_.catalog(), functions_, object_);
     result_ = planning.plan(object_).schema();
@@ -54,9 +57,12 @@ class QueryRestater {
     return finds(names_, functions_, {binding.schema, binding.name}, *object_of(binding));
   }
   bool has_other_columns(const Binding& binding) const {
-    const auto is_same = [](const BoundColumn& was, const ColumnInfo& is) { return was.number == is.number && was.name == is.name; };
+    const auto is_same = [](const BoundColumn& was, const ColumnInfo& is) {
+      return was.number == is.number && was.name == is.name;
+    };
     const InfoPtr object = object_of(binding);
-    return object->kind != ObjectKind::Function && !std::ranges::equal(binding.columns, object->columns, is_same);
+    return object->kind != ObjectKind::Function &&
+           !std::ranges::equal(binding.columns, object->columns, is_same);
   }
   std::string present_name(const Mention& column) const {
     if (!column.binding) return column.name;
@@ -102,7 +108,9 @@ class QueryRestater {
         rename_column(edits, mention, qualifies);
       } else if (mention.kind == Mention::Kind::Star) {
         // A WITH query is bound at each of its uses.
-        const auto is_same = [&](const Mention& other) { return other.relation == mention.relation && other.name == mention.name; };
+        const auto is_same = [&](const Mention& other) {
+          return other.relation == mention.relation && other.name == mention.name;
+        };
         if (std::ranges::none_of(stars[mention.offset], is_same)) stars[mention.offset].push_back(mention);
       }
     }
@@ -115,11 +123,13 @@ class QueryRestater {
   }
 
   // `parts` are those of a column or a *.
-  void rename_qualifier(TextEdits& edits, const std::vector<TextEdits::Span>& parts, const std::string& relation) const {
+  void rename_qualifier(TextEdits& edits, const std::vector<TextEdits::Span>& parts,
+                        const std::string& relation) const {
     const auto binding = std::ranges::find(uses_.bindings, relation, &Binding::name);
     if (parts.size() < 2 || binding == uses_.bindings.end() || is_found(*binding)) return;
     edits.replace({parts[0].begin, parts[parts.size() - 2].end},
-                  parts.size() > 2 ? qualified_name(names_.catalog(), *object_of(*binding)) : present_relation(relation));
+                  parts.size() > 2 ? qualified_name(names_.catalog(), *object_of(*binding))
+                                   : present_relation(relation));
   }
 
   void rename_column(TextEdits& edits, const Mention& column, bool qualifies) const {
@@ -131,17 +141,23 @@ class QueryRestater {
                                     quote_name_if_needed(present_name(column)));
   }
 
-  void restate_star(TextEdits& edits, SourceOffset offset, const std::vector<Mention>& columns, bool qualifies) const {
+  void restate_star(TextEdits& edits, SourceOffset offset, const std::vector<Mention>& columns,
+                    bool qualifies) const {
     const std::vector<TextEdits::Span> parts = edits.name_at(offset);
-    const auto has_changed = [&](const Mention& column) { return column.binding && has_other_columns(uses_.bindings[*column.binding]); };
-    if (std::ranges::none_of(columns, has_changed)) return rename_qualifier(edits, parts, columns[0].relation);
+    const auto has_changed = [&](const Mention& column) {
+      return column.binding && has_other_columns(uses_.bindings[*column.binding]);
+    };
+    if (std::ranges::none_of(columns, has_changed))
+      return rename_qualifier(edits, parts, columns[0].relation);
     std::vector<std::string> items;
     for (const Mention& column : columns) {
       const std::string name = present_name(column);
       items.push_back((qualifies && !column.relation.empty() ? present_relation(column.relation) + "." : "") +
-                      quote_name_if_needed(name) + (name == column.name ? "" : " AS " + quote_name_if_needed(column.name)));
+                      quote_name_if_needed(name) +
+                      (name == column.name ? "" : " AS " + quote_name_if_needed(column.name)));
     }
-    if (edits.text_of(parts.back()) == "*") return edits.replace({offset, parts.back().end}, join(items, ", "));
+    if (edits.text_of(parts.back()) == "*")
+      return edits.replace({offset, parts.back().end}, join(items, ", "));
     // A Siddhi query with no select list.
     const size_t insert = ascii_lower(object_.definition).rfind("insert", create_.name.offset);
     if (insert != std::string::npos) edits.insert(insert, fmt::format("select {} ", join(items, ", ")));
@@ -159,9 +175,11 @@ class QueryRestater {
       const std::optional<size_t> ordinal = object->find_column(was.number);
       if (!ordinal || (object->columns[*ordinal].hidden && !was.is_used)) continue;
       const std::string& name = object->columns[*ordinal].name;
-      items.push_back(quote_name_if_needed(name) + (name == was.name ? "" : " AS " + quote_name_if_needed(was.name)));
+      items.push_back(quote_name_if_needed(name) +
+                      (name == was.name ? "" : " AS " + quote_name_if_needed(was.name)));
     }
-    return fmt::format("SELECT {} FROM {}", items.empty() ? "NULL" : join(items, ", "), qualified_name(names_.catalog(), *object));
+    return fmt::format("SELECT {} FROM {}", items.empty() ? "NULL" : join(items, ", "),
+                       qualified_name(names_.catalog(), *object));
   }
 
   TextEdits with_old_relations() const {
@@ -178,11 +196,13 @@ class QueryRestater {
     std::vector<std::string> tables;
     for (const Binding& binding : uses_.bindings) {
       if (needs_old_relation(binding))
-        tables.push_back(fmt::format("{} AS ({})", quote_name_if_needed(binding.name), old_relation(binding)));
+        tables.push_back(
+            fmt::format("{} AS ({})", quote_name_if_needed(binding.name), old_relation(binding)));
     }
     if (tables.empty()) return edits;
     const size_t start = object_.definition.rfind(create_.query_text);
-    if (const std::string_view first = sql_tokens(create_.query_text)[0]; equals_ignoring_case(first, "with")) {
+    if (const std::string_view first = sql_tokens(create_.query_text)[0];
+        equals_ignoring_case(first, "with")) {
       edits.insert(start + first.size(), fmt::format(" {},", join(tables, ", ")));
     } else {
       edits.insert(start, fmt::format("WITH {} ", join(tables, ", ")));
@@ -194,12 +214,14 @@ class QueryRestater {
   TextEdits as_plan() const {
     ast::Query query = *create_.query;
     for (const Binding& binding : uses_.bindings) {
-      if (needs_old_relation(binding)) query.with.insert(query.with.begin(), {{binding.name}, {}, parse_query(old_relation(binding))});
+      if (needs_old_relation(binding))
+        query.with.insert(query.with.begin(), {{binding.name}, {}, parse_query(old_relation(binding))});
     }
     PlanSpelling spelling;
     spelling.relation = [&](ast::ObjectName name) {
       for (const Binding& binding : uses_.bindings) {
-        const bool is_it = name.offset >= ast::PlanSource::kFirstNode && binding.schema == name.schema && binding.name == name.name;
+        const bool is_it = name.offset >= ast::PlanSource::kFirstNode && binding.schema == name.schema &&
+                           binding.name == name.name;
         if (is_it && needs_old_relation(binding)) name.schema.clear();
       }
       return name;
@@ -216,7 +238,8 @@ class QueryRestater {
     planned.query = std::make_shared<const ast::Query>(std::move(query));
     const auto is_aggregate = [&](const std::string& name) { return !functions_.aggregate(name).empty(); };
     TextEdits edits(object_.definition);
-    edits.replace({create_.plan.offset, create_.plan.offset + create_.query_text.size() - std::string_view("PLAN ").size()},
+    edits.replace({create_.plan.offset,
+                   create_.plan.offset + create_.query_text.size() - std::string_view("PLAN ").size()},
                   quote_literal(write_plan(planned, is_aggregate, "", spelling)));
     return edits;
   }

@@ -22,7 +22,8 @@ constexpr const char* kDropReadersHint = "Drop what reads it first, or choose an
 std::vector<std::string> defining_words(std::string_view statement) {
   std::vector<std::string> words;
   for (const std::string_view token : sql_tokens(statement))
-    words.push_back(token.find_first_of("'\"$") == std::string_view::npos ? ascii_lower(token) : std::string(token));
+    words.push_back(token.find_first_of("'\"$") == std::string_view::npos ? ascii_lower(token)
+                                                                          : std::string(token));
   const auto find_before_query = [&](const std::vector<std::string>& phrase) {
     const auto query = std::ranges::find_first_of(words, std::array{"select", "values", "return"});
     const auto found = std::search(words.begin(), query, phrase.begin(), phrase.end());
@@ -51,7 +52,8 @@ std::map<std::string, std::string> values_by_name(const std::vector<Option>& opt
 }
 
 bool mean_the_same(Binding a, Binding b) {
-  for (Binding* binding : {&a, &b}) std::erase_if(binding->columns, [](const BoundColumn& c) { return !c.is_used; });
+  for (Binding* binding : {&a, &b})
+    std::erase_if(binding->columns, [](const BoundColumn& c) { return !c.is_used; });
   return a.object == b.object && a.columns == b.columns;
 }
 
@@ -61,10 +63,12 @@ bool is_inlined(const ObjectInfo& object) {
 
 // Whether it holds a compiled form of the views and functions that it uses, or values that they have given.
 bool has_compiled(const ObjectInfo& object) {
-  return object.as<QueryInfo>() || object.has_connector || std::ranges::any_of(object.columns, &ColumnInfo::computed);
+  return object.as<QueryInfo>() || object.has_connector ||
+         std::ranges::any_of(object.columns, &ColumnInfo::computed);
 }
 
-// Those that bind the text of a view or function whenever they are bound, each after all of these that it needs.
+// Those that bind the text of a view or function whenever they are bound, each after all of these that it
+// needs.
 std::vector<InfoPtr> users_of_text(const Catalog& catalog, ObjectId id) {
   std::set<ObjectId> inlined = {id};
   std::vector<InfoPtr> users;
@@ -78,7 +82,8 @@ std::vector<InfoPtr> users_of_text(const Catalog& catalog, ObjectId id) {
 }
 
 SqlError is_read_by(const ObjectInfo& old, const ObjectInfo& reader) {
-  return SqlError(sqlstate::kDependentObjects, "cannot replace {}, because \"{}\" reads it", describe(old), reader.name)
+  return SqlError(sqlstate::kDependentObjects, "cannot replace {}, because \"{}\" reads it", describe(old),
+                  reader.name)
       .with_hint(kDropReadersHint);
 }
 
@@ -87,7 +92,8 @@ void check_not_circular(const Catalog& catalog, const ObjectInfo& fresh, const O
   for (const InfoPtr& dependant : catalog.all_dependants_of(old.id)) above.insert(dependant->id);
   for (const Dependency& dependency : fresh.dependencies) {
     if (!above.contains(dependency.object)) continue;
-    if (is_inlined(old)) throw is_read_by(old, *catalog.find(dependency.object)).with_detail("It would read itself.");
+    if (is_inlined(old))
+      throw is_read_by(old, *catalog.find(dependency.object)).with_detail("It would read itself.");
     throw SqlError(sqlstate::kDependentObjects, "cannot replace {}: its new query reads it", describe(old))
         .with_hint("Choose another name.");
   }
@@ -95,8 +101,10 @@ void check_not_circular(const Catalog& catalog, const ObjectInfo& fresh, const O
 
 // Why a dependant could not go on, or nothing if it could.
 std::optional<std::string> lack_of(const ObjectInfo& fresh, const ObjectInfo& old, const Dependency& need) {
-  if (fresh.is_stream != old.is_stream) return fmt::format("It would become a {}.", fresh.is_stream ? "stream" : "relation");
-  if (fresh.time.type != old.time.type) return fmt::format("Its times would be of type {}.", fresh.time.type.name());
+  if (fresh.is_stream != old.is_stream)
+    return fmt::format("It would become a {}.", fresh.is_stream ? "stream" : "relation");
+  if (fresh.time.type != old.time.type)
+    return fmt::format("Its times would be of type {}.", fresh.time.type.name());
   for (const ColumnNumber number : need.columns) {
     if (fresh.find_column(number)) continue;
     const ColumnInfo& column = old.columns[*old.find_column(number)];
@@ -106,7 +114,9 @@ std::optional<std::string> lack_of(const ObjectInfo& fresh, const ObjectInfo& ol
 }
 
 bool have_same_times(const ObjectInfo& a, const ObjectInfo& b) {
-  const auto time_column = [](const ObjectInfo& info) { return info.time_column ? info.columns[*info.time_column].number : 0; };
+  const auto time_column = [](const ObjectInfo& info) {
+    return info.time_column ? info.columns[*info.time_column].number : 0;
+  };
   const auto keeps_offset = [&](const ColumnInfo& column) {
     const std::optional<size_t> ordinal = b.find_column(column.number);
     return !ordinal || b.columns[*ordinal].time_offset == column.time_offset;
@@ -130,12 +140,15 @@ std::string outline(const plan::Node& node, const plan::Plan& plan) {
   return text;
 }
 
-// The dependant as it is in `after`. Throws, with the reason as its message, if it cannot be what it was in `before`.
-ObjectInfo bound_again(const Catalog& before, const Catalog& after, Functions& functions, const ObjectInfo& dependant) {
+// The dependant as it is in `after`. Throws, with the reason as its message, if it cannot be what it was in
+// `before`.
+ObjectInfo bound_again(const Catalog& before, const Catalog& after, Functions& functions,
+                       const ObjectInfo& dependant) {
   ObjectInfo info = dependant;
   if (!dependant.has_query) {
     Planning planning(after, functions, dependant);
-    if (dependant.kind == ObjectKind::Function) check_function(planning.context, InlineFunction::of(dependant));
+    if (dependant.kind == ObjectKind::Function)
+      check_function(planning.context, InlineFunction::of(dependant));
     check_expressions(planning.context, dependant);
     return info;
   }
@@ -147,26 +160,31 @@ ObjectInfo bound_again(const Catalog& before, const Catalog& after, Functions& f
       info.is_stream != dependant.is_stream || info.time.type != dependant.time.type)
     throw SqlError(sqlstate::kDependentObjects, "Its columns would change.");
   if (dependant.as<QueryInfo>() && outline(was.root, was) != outline(is.root, is))
-    throw SqlError(sqlstate::kDependentObjects, "Their plans depend on how its columns relate to its rows' times.");
+    throw SqlError(sqlstate::kDependentObjects,
+                   "Their plans depend on how its columns relate to its rows' times.");
   for (size_t c = 0; c < info.columns.size(); ++c) info.columns[c].type = dependant.columns[c].type;
   return info;
 }
 
 }  // namespace
 
-void check_replacement(const Catalog& catalog, const ObjectInfo& fresh, const ObjectInfo& old, SourceOffset offset) {
+void check_replacement(const Catalog& catalog, const ObjectInfo& fresh, const ObjectInfo& old,
+                       SourceOffset offset) {
   try {
     check_not_circular(catalog, fresh, old);
     if (is_inlined(old) && !have_same_text(fresh, old)) {
       for (const InfoPtr& user : users_of_text(catalog, old.id)) {
-        if (has_compiled(*user)) throw is_read_by(old, *user).with_detail("What it holds was made with the present definition.");
+        if (has_compiled(*user))
+          throw is_read_by(old, *user).with_detail("What it holds was made with the present definition.");
       }
     }
     for (const InfoPtr& reader : catalog.dependants_of(old.id)) {
-      const auto lack = lack_of(fresh, old, *std::ranges::find(reader->dependencies, old.id, &Dependency::object));
+      const auto lack =
+          lack_of(fresh, old, *std::ranges::find(reader->dependencies, old.id, &Dependency::object));
       if (!lack) continue;
-      throw SqlError(sqlstate::kDependentObjects, "cannot replace {}: \"{}\" reads it, and its columns would change",
-                     describe(old), reader->name)
+      throw SqlError(sqlstate::kDependentObjects,
+                     "cannot replace {}: \"{}\" reads it, and its columns would change", describe(old),
+                     reader->name)
           .with_detail(*lack)
           .with_hint(kDropReadersHint);
     }
@@ -200,14 +218,17 @@ void follow_replacement(Definer& definer, const ObjectInfo& old) {
   before.apply({{old.id, std::make_shared<const ObjectInfo>(old)}});
   std::set<ObjectId> changed = {old.id};
   for (const InfoPtr& dependant : catalog.all_dependants_of(old.id)) {
-    const auto has_changed = [&](const Dependency& dependency) { return changed.contains(dependency.object); };
-    if (dependant->kind == ObjectKind::Index || std::ranges::none_of(dependant->dependencies, has_changed)) continue;
+    const auto has_changed = [&](const Dependency& dependency) {
+      return changed.contains(dependency.object);
+    };
+    if (dependant->kind == ObjectKind::Index || std::ranges::none_of(dependant->dependencies, has_changed))
+      continue;
     ObjectInfo info;
     try {
       info = bound_again(before, catalog, definer.context.functions, *dependant);
     } catch (const SqlError& error) {
-      throw SqlError(sqlstate::kDependentObjects, R"(cannot replace "{}" in a way that changes what "{}" does)", old.name,
-                     dependant->name)
+      throw SqlError(sqlstate::kDependentObjects,
+                     R"(cannot replace "{}" in a way that changes what "{}" does)", old.name, dependant->name)
           .with_detail(error.message)
           .with_hint(kDropReadersHint);
     }

@@ -31,7 +31,8 @@ std::string options_text(const std::vector<Option>& options) {
   std::vector<std::string> items;
   for (const Option& option : options) {
     const bool is_bare = option.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_.") == std::string::npos;
-    items.push_back(fmt::format("{} = {}", is_bare ? option.name : quote_literal(option.name), value_as_written(option)));
+    items.push_back(
+        fmt::format("{} = {}", is_bare ? option.name : quote_literal(option.name), value_as_written(option)));
   }
   return join(items, ", ");
 }
@@ -47,8 +48,9 @@ class DeclarationWriter {
   std::string kind() const { return ascii_upper(kind_name(object_.kind)); }
 
   std::string name() const {
-    return is_created_by({"", bare_name(object_)}) && (finds(names_, functions_, {"", object_.own_name}, object_) ||
-                                                       !names_.catalog().find(object_.id))
+    return is_created_by({"", bare_name(object_)}) &&
+                   (finds(names_, functions_, {"", object_.own_name}, object_) ||
+                    !names_.catalog().find(object_.id))
                ? quote_name_if_needed(bare_name(object_))
                : qualified_name(names_.catalog(), object_);
   }
@@ -76,7 +78,8 @@ class DeclarationWriter {
 
   std::string column(const ColumnInfo& column, const std::string& name) const {
     std::string text = fmt::format("{} {}{}", name, column.type.name(), column.not_null ? " NOT NULL" : "");
-    if (object_.expression_of(column)) text += (column.computed ? " AS " : " DEFAULT ") + expression(column, true);
+    if (object_.expression_of(column))
+      text += (column.computed ? " AS " : " DEFAULT ") + expression(column, true);
     return column.metadata.empty() ? text : text + " METADATA FROM " + quote_literal(column.metadata);
   }
 
@@ -98,7 +101,8 @@ class DeclarationWriter {
       const ColumnExpression* stored = object_.expression_of(column);
       return !stored || expression(column, true) == stored->text;
     };
-    if (!object_.definition.empty() && !object_.is_altered && std::ranges::all_of(object_.columns, is_as_written)) {
+    if (!object_.definition.empty() && !object_.is_altered &&
+        std::ranges::all_of(object_.columns, is_as_written)) {
       TextEdits edits(object_.definition);
       restate_name(edits, object_.create().name);
       return edits.result();
@@ -107,29 +111,34 @@ class DeclarationWriter {
     for (const ColumnInfo& one : std::span(object_.columns).first(declared_columns()))
       items.push_back(column(one, quote_name_if_needed(declared_name(one))));
     std::vector<std::string> key;
-    for (const size_t ordinal : object_.primary_key) key.push_back(quote_name_if_needed(declared_name(object_.columns[ordinal])));
+    for (const size_t ordinal : object_.primary_key)
+      key.push_back(quote_name_if_needed(declared_name(object_.columns[ordinal])));
     if (!key.empty()) items.push_back(fmt::format("PRIMARY KEY ({})", join(key, ", ")));
     if (object_.time_column) items.push_back(watermark(declared_name(object_.columns[*object_.time_column])));
-    return fmt::format("CREATE {}{} {} ({}){}", object_.is_temporary ? "TEMPORARY " : "", kind(), name(), join(items, ", "),
-                       object_.options.empty() ? "" : fmt::format(" WITH ({})", options_text(object_.options)));
+    return fmt::format(
+        "CREATE {}{} {} ({}){}", object_.is_temporary ? "TEMPORARY " : "", kind(), name(), join(items, ", "),
+        object_.options.empty() ? "" : fmt::format(" WITH ({})", options_text(object_.options)));
   }
 
   std::string function() const {
     const auto& create = std::get<ast::CreateFunction>(object_.statement().body);
     TextEdits edits(object_.definition);
     restate_name(edits, create.name);
-    visit(*create.body, [&](const ast::Expr& part) { restate_call(edits, part, part.offset, object_.bindings); });
+    visit(*create.body,
+          [&](const ast::Expr& part) { restate_call(edits, part, part.offset, object_.bindings); });
     return edits.result();
   }
 
   std::string index() const {
     const auto& create = std::get<ast::CreateIndex>(object_.statement().body);
     const InfoPtr table = names_.catalog().find(object_.dependencies[0].object);
-    if (!object_.is_altered && create.name.name == object_.own_name && finds(names_, functions_, create.target, *table))
+    if (!object_.is_altered && create.name.name == object_.own_name &&
+        finds(names_, functions_, create.target, *table))
       return object_.definition;
     std::vector<std::string> items;
     for (const ColumnInfo& one : object_.columns)
-      items.push_back(quote_name_if_needed(one.name) + (object_.as<IndexInfo>()->descending[items.size()] ? " DESC" : ""));
+      items.push_back(quote_name_if_needed(one.name) +
+                      (object_.as<IndexInfo>()->descending[items.size()] ? " DESC" : ""));
     return fmt::format("CREATE INDEX {} ON {} ({})", quote_name_if_needed(object_.own_name),
                        shortest_name(names_, functions_, *table), join(items, ", "));
   }
@@ -142,7 +151,8 @@ class DeclarationWriter {
 
   bool is_created_by(const ast::ObjectName& written) const {
     try {
-      return written.name == bare_name(object_) && names_.schema_for(written, object_.is_temporary) == object_.schema_id;
+      return written.name == bare_name(object_) &&
+             names_.schema_for(written, object_.is_temporary) == object_.schema_id;
     } catch (const SqlError&) {
       return false;
     }
@@ -153,7 +163,8 @@ class DeclarationWriter {
       const ast::ObjectName written{binding.schema, binding.name};
       if (call.kind != ast::ExprKind::Call || as_written(written) != function_name(call.text)) continue;
       const InfoPtr called = names_.catalog().find(binding.object);
-      if (!finds(names_, functions_, written, *called)) edits.replace_name_at(offset, shortest_name(names_, functions_, *called));
+      if (!finds(names_, functions_, written, *called))
+        edits.replace_name_at(offset, shortest_name(names_, functions_, *called));
     }
   }
 
@@ -182,7 +193,8 @@ class ScriptWriter {
       statements_.push_back(fmt::format("{} SET ({})", alter_, options_text({option})));
     add_comments();
     // Its literals, windows and casts mean what they do in the zone in which it was made.
-    if (object_.kind <= ObjectKind::Sink && (sets_zone_ || !object_.zone.is_utc() || !session_zone.is_utc())) {
+    if (object_.kind <= ObjectKind::Sink &&
+        (sets_zone_ || !object_.zone.is_utc() || !session_zone.is_utc())) {
       statements_.insert(statements_.begin(), set_zone_text(object_.zone));
       statements_.emplace_back("RESET TIME ZONE");
     }
@@ -194,14 +206,16 @@ class ScriptWriter {
     const std::optional<TextEdits> restated = restate_query(names_, functions_, object_);
     TextEdits edits = restated.value_or(TextEdits(object_.definition));
     parts_.restate_name(edits, object_.create().name);
-    statements_.push_back((restated ? "" : "-- Its query has the names that it was created with, and some have changed.\n") +
-                          edits.result());
+    statements_.push_back(
+        (restated ? "" : "-- Its query has the names that it was created with, and some have changed.\n") +
+        edits.result());
     if (!object_.is_altered || !restated) return;
     Planning planning(names_.catalog(), functions_, object_);
     OptionReader no_options({});
     const plan::Plan plan = planning.plan(object_.create(), no_options);
     std::vector<std::string> first_names;
-    for (const ColumnInfo& column : result_columns(object_.create(), plan)) first_names.push_back(column.name);
+    for (const ColumnInfo& column : result_columns(object_.create(), plan))
+      first_names.push_back(column.name);
     add_renames(std::move(first_names));
     if (const auto* retime = plan.root.as<plan::Retime>(); retime && retime->delay != object_.watermark_delay)
       statements_.push_back(alter_ + " SET " + parts_.watermark(object_.columns[*object_.time_column].name));
@@ -216,12 +230,14 @@ class ScriptWriter {
       if (column.hidden) break;
       first_names.push_back(declared_name(column));
       if (first_names.size() <= declared) continue;
-      if (const ColumnExpression* stored = object_.expression_of(column); stored && stored->zone.name() != zone) {
+      if (const ColumnExpression* stored = object_.expression_of(column);
+          stored && stored->zone.name() != zone) {
         statements_.push_back(set_zone_text(stored->zone));
         zone = stored->zone.name();
         sets_zone_ = true;
       }
-      statements_.push_back(alter_ + " ADD COLUMN " + parts_.column(column, quote_name(declared_name(column))));
+      statements_.push_back(alter_ + " ADD COLUMN " +
+                            parts_.column(column, quote_name(declared_name(column))));
     }
     add_renames(std::move(first_names));
   }
@@ -229,7 +245,8 @@ class ScriptWriter {
   // `names` are those that the columns have so far. Two that are to swap theirs need a third.
   void add_renames(std::vector<std::string> names) {
     const auto rename = [&](std::string& name, const std::string& to) {
-      statements_.push_back(fmt::format("{} RENAME COLUMN {} TO {}", alter_, quote_name_if_needed(name), quote_name_if_needed(to)));
+      statements_.push_back(fmt::format("{} RENAME COLUMN {} TO {}", alter_, quote_name_if_needed(name),
+                                        quote_name_if_needed(to)));
       name = to;
     };
     for (size_t c = 0; c < names.size(); ++c) {
@@ -246,12 +263,13 @@ class ScriptWriter {
 
   void add_comments() {
     if (!object_.comment.empty())
-      statements_.push_back(fmt::format("COMMENT ON {} {} IS {}", parts_.kind(), name_, quote_literal(object_.comment)));
+      statements_.push_back(
+          fmt::format("COMMENT ON {} {} IS {}", parts_.kind(), name_, quote_literal(object_.comment)));
     for (const ColumnInfo& column : object_.columns) {
       const auto comment = object_.column_comments.find(column.number);
       if (comment == object_.column_comments.end()) continue;
-      statements_.push_back(fmt::format("COMMENT ON COLUMN {}.{} IS {}", name_, quote_name_if_needed(column.name),
-                                        quote_literal(comment->second)));
+      statements_.push_back(fmt::format("COMMENT ON COLUMN {}.{} IS {}", name_,
+                                        quote_name_if_needed(column.name), quote_literal(comment->second)));
     }
   }
 
@@ -268,7 +286,8 @@ class ScriptWriter {
 }  // namespace
 }  // namespace definitions
 
-std::string script_of(const Names& names, Functions& functions, const ObjectInfo& object, const TimeZone& zone) {
+std::string script_of(const Names& names, Functions& functions, const ObjectInfo& object,
+                      const TimeZone& zone) {
   return definitions::ScriptWriter(names, functions, object).write(zone);
 }
 

@@ -7,7 +7,8 @@ namespace weir {
 
 // The statements that would make it, with its comments. What has not changed since its CREATE is as it was
 // written there. `zone` is that of the session.
-std::string script_of(const Names& names, Functions& functions, const ObjectInfo& object, const TimeZone& zone);
+std::string script_of(const Names& names, Functions& functions, const ObjectInfo& object,
+                      const TimeZone& zone);
 
 // The CREATE of a stream, table or function alone.
 std::string declaration_of(const Names& names, const Functions& functions, const ObjectInfo& object);

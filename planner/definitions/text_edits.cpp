@@ -11,7 +11,8 @@ void skip_one_name(TextScanner& in) {
   const char quote = in.peek();
   if (in.accept('*')) return;
   if (quote != '"' && quote != '`') {
-    in.take_while([](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0; });
+    in.take_while(
+        [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0; });
     return;
   }
   while (in.accept(quote)) {
@@ -56,10 +57,12 @@ std::string TextEdits::result() const {
 }
 
 std::string bare_name(const ObjectInfo& object) {
-  return object.kind == ObjectKind::Function ? object.own_name.substr(0, object.own_name.rfind('(')) : object.own_name;
+  return object.kind == ObjectKind::Function ? object.own_name.substr(0, object.own_name.rfind('('))
+                                             : object.own_name;
 }
 
-bool finds(const Names& names, const Functions& functions, const ast::ObjectName& name, const ObjectInfo& object) {
+bool finds(const Names& names, const Functions& functions, const ast::ObjectName& name,
+           const ObjectInfo& object) {
   if (name.name != object.own_name) return false;
   if (!name.schema.empty()) {
     const InfoPtr schema = names.find_schema(name.schema);

@@ -20,7 +20,9 @@ class TextEdits {
 
   // The parts of the dotted name at an offset. The last may be a *, and an event's [index] is passed over.
   std::vector<Span> name_at(size_t offset) const;
-  std::string_view text_of(Span span) const { return std::string_view(text_).substr(span.begin, span.end - span.begin); }
+  std::string_view text_of(Span span) const {
+    return std::string_view(text_).substr(span.begin, span.end - span.begin);
+  }
 
   // Of several changes to one span, the first counts.
   void replace(Span span, std::string text) { edits_.try_emplace({span.begin, span.end}, std::move(text)); }
@@ -35,7 +37,8 @@ class TextEdits {
 };
 
 // Whether a query in this session that names a relation or function so would find that object.
-bool finds(const Names& names, const Functions& functions, const ast::ObjectName& name, const ObjectInfo& object);
+bool finds(const Names& names, const Functions& functions, const ast::ObjectName& name,
+           const ObjectInfo& object);
 // With its schema, as SQL spells it. A function's has no brackets.
 std::string qualified_name(const Catalog& catalog, const ObjectInfo& object);
 // The same with no schema, if this session finds it so.

@@ -88,7 +88,7 @@ std::optional<Function> find_function(const std::string& name, size_t arguments)
         std::cmp_not_equal(std::ranges::count(definition.parameters, ',') + 1, arguments))
       continue;
     return Function{Relation{.columns = definition.parameters}.schema(), parse_expression(definition.body),
- type_named(definition.result).value()};
+                    type_named(definition.result).value()};
   }
   return std::nullopt;
 }
