@@ -9,11 +9,12 @@
 #include "libweir/flow.h"
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
-#include "planner/result.h"
-#include "upgrade/rule_book.h"
 
 namespace weir::embedded {
 namespace {
+
+// No object is put there, since a script's own all last as long as the script.
+constexpr ObjectId kTemporarySchema = Catalog::kFirstUserId;
 
 class TableKeys final : public TakenKeys {
  public:
@@ -38,14 +39,28 @@ class TableKeys final : public TakenKeys {
   mutable KeyTable keys_;
 };
 
+void check_runs_nothing(const ast::Create& create) {
+  if (!create.query) return;
+  if (create.kind == ObjectKind::Table) {
+    throw SqlError(sqlstate::kNotSupported, "CREATE TABLE AS needs a server")
+        .with_hint("Use CREATE VIEW, or declare the table and INSERT its rows as VALUES.");
+  }
+  if (!create.watermark && create.options.empty()) return;
+  throw SqlError(sqlstate::kNotSupported, "{} \"{}\" cannot have {} here", kind_name(create.kind),
+                 create.name.name, create.watermark ? "a WATERMARK of its own" : "options")
+      .with_hint(
+          "It becomes part of each query that reads it. Write its rows to a Kafka topic, and declare that "
+          "as the stream of a second job.");
+}
+
 }  // namespace
 
 class Script::Planning {
  public:
-  Planning(const Script& script, const TimeZone& zone)
+  Planning(const Script& script, const TimeZone& zone, std::vector<std::string> search_path)
       : functions_({zone, static_cast<uint64_t>(script.now_)}),
-        rules(script.is_format_1_),
-        context{.catalog = script,
+        names_(script.catalog_, std::move(search_path), kTemporarySchema),
+        context{.catalog = names_,
                 .functions = functions_,
                 .parameters = no_parameters_,
                 .zone = zone,
@@ -55,14 +70,8 @@ class Script::Planning {
                   throw SqlError(sqlstate::kNotSupported,
                                  "there is no session here, and so no setting \"{}\"", name);
                 },
-                .check_read = [](const ObjectInfo&) {},
-                .follows = [this](Rule rule) { return rules.follows(rule); }} {}
-
-  plan::Plan plan(const ast::Create& create, OptionReader& options) {
-    plan::Plan plan = plan_definition(context, create, options);
-    rules.finish(plan, functions_);
-    return plan;
-  }
+                .check_read = [](const ObjectInfo&) {}} {}
+  explicit Planning(const Script& script) : Planning(script, script.zone_, script.search_path_) {}
 
   std::string as_json(const ast::Create& create) const {
     return write_plan(
@@ -71,10 +80,10 @@ class Script::Planning {
 
  private:
   FunctionLibrary functions_;
+  Names names_;
   Parameters no_parameters_;
 
  public:
-  RuleBook rules;
   PlanContext context;
 };
 
@@ -82,127 +91,134 @@ Script::Script(std::string_view sql, int64_t now) : now_(now) {
   for (const ast::Statement& statement : parse_sql(sql)) run(statement);
 }
 
-std::shared_ptr<const ObjectInfo> Script::find(const std::string& name) const {
-  const auto found = objects_.find(name);
-  return found == objects_.end() ? nullptr : found->second;
-}
-
-std::vector<std::string> Script::names() const {
-  std::vector<std::string> all;
-  for (const auto& [name, object] : objects_) all.push_back(name);
-  return all;
-}
-
 const Source& Script::source(const std::string& name) const {
   if (const auto found = sources_.find(name); found != sources_.end()) return found->second;
+  std::vector<std::string> names;
+  for (const auto& [known, source] : sources_) names.push_back(known);
   throw SqlError(sqlstate::kUndefinedTable, "no stream or table \"{}\" takes input", name)
-      .with_hint(suggest(name, names()));
+      .with_hint(suggest(name, names));
 }
 
 plan::Plan Script::plan(const ScriptQuery& query, OptionReader& options) const {
-  return Planning(*this, query.zone).plan(query.definition, options);
+  Planning planning(*this, query.zone, query.search_path);
+  return plan_definition(planning.context, query.definition, options);
 }
 
 std::string Script::essence(const ScriptQuery& query, const plan::Plan& plan) const {
-  Planning planning(*this, query.zone);
+  const Planning planning(*this, query.zone, query.search_path);
   std::string text = planning.as_json(query.definition) + query.zone.name();
-  for (const auto& object : plan.dependencies) text += object->definition;
-  // The same words can have two plans, and state that one has saved does not fit the other.
-  OptionReader options(with_variables(query.definition.options));
-  planning.plan(query.definition, options);
-  return planning.rules.plans_differ() && !is_format_1_ ? text + " in format 2" : text;
+  for (const InfoPtr& object : plan.dependencies) {
+    if (object->kind == ObjectKind::Function) {
+      text += object->definition;
+    } else if (object->has_query) {
+      text += planning.as_json(object->create());
+    } else {
+      for (const ColumnInfo& column : object->columns) text += column.name + ' ' + column.type.name() + ',';
+    }
+  }
+  return text;
+}
+
+Definer Script::definer_for(Planning& planning) {
+  return {.context = planning.context,
+          .catalog = catalog_,
+          .owner = std::string(kFirstRole),
+          .now = now_,
+          .new_id = [this] { return ++last_id_; },
+          .notify = [](const Notice&) {},
+          .check_owner = [](const ObjectInfo&) {},
+          .check_create = [](const ObjectInfo&) {}};
 }
 
 void Script::run(const ast::Statement& statement) {
   const auto* set = std::get_if<ast::Set>(&statement.body);
   if (const auto* definition = std::get_if<ast::Create>(&statement.body)) {
     try {
-      create(*definition);
+      create(*definition, statement.text);
     } catch (SqlError& error) {
-      definition->plan.locate(error);
       throw std::move(error).at(definition->name.offset);
     }
-  } else if (const auto* function = std::get_if<ast::CreateFunction>(&statement.body)) {
-    create_function(*function, statement.text);
   } else if (const auto* query = std::get_if<ast::QueryPtr>(&statement.body)) {
     queries_.push_back(
         {{.kind = ObjectKind::Sink, .name = {.name = "query", .offset = (*query)->offset}, .query = *query},
-         zone_});
+         zone_,
+         search_path_});
   } else if (const auto* rows = std::get_if<ast::Insert>(&statement.body)) {
     insert(*rows);
-  } else if (set && set->name.text == "timezone") {
-    zone_ = set->value ? TimeZone::named(*set->value) : TimeZone();
-  } else if (set && set->name.text == "plan_format" && set->value == "1" && objects_.empty()) {
-    is_format_1_ = true;
-  } else {
+  } else if (!(set ? apply_setting(*set) : define_other(statement))) {
     throw SqlError(sqlstate::kNotSupported, "this statement needs a server")
         .at(statement.offset)
         .with_hint(
-            "Here a script holds CREATE, SET TIME ZONE, and INSERT ... VALUES into tables, which never "
-            "change after that.");
+            "Here a script holds CREATE, COMMENT, SET TIME ZONE, SET search_path, and INSERT ... VALUES into "
+            "tables, which never change after that.");
   }
 }
 
-bool Script::claim_name(const std::string& name, const ast::ObjectName& written, bool if_not_exists) {
-  const auto names_it = [&](const ScriptQuery& query) { return query.definition.name.name == name; };
-  if (!objects_.contains(name) && std::ranges::none_of(queries_, names_it)) return true;
+bool Script::apply_setting(const ast::Set& set) {
+  if (set.name.text == "timezone") {
+    zone_ = set.value ? TimeZone::named(*set.value) : TimeZone();
+  } else if (set.name.text == "search_path") {
+    search_path_ = parse_search_path(set.value.value_or(std::string(kPublicSchemaName)), kFirstRole);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool Script::define_other(const ast::Statement& statement) {
+  Planning planning(*this);
+  Definer definer = definer_for(planning);
+  if (const auto* function = std::get_if<ast::CreateFunction>(&statement.body)) {
+    const ast::ObjectName& name = function->name;
+    if (claim_name({name.schema, function_name(name.name), name.offset}, function->if_not_exists))
+      define(definer, *function, statement.text);
+  } else if (const auto* schema = std::get_if<ast::CreateSchema>(&statement.body)) {
+    define(definer, *schema);
+  } else if (const auto* remark = std::get_if<ast::Comment>(&statement.body)) {
+    comment(definer, *remark);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// Nothing is replaced, since the queries are planned only when the whole script has been read.
+bool Script::claim_name(const ast::ObjectName& name, bool if_not_exists) const {
+  const ObjectId schema = Names(catalog_, search_path_, kTemporarySchema).schema_for(name, false);
+  const auto names_it = [&](const ScriptQuery& query) { return query.definition.name.name == name.name; };
+  if (!catalog_.find(schema, name.name) && std::ranges::none_of(queries_, names_it)) return true;
   if (if_not_exists) return false;
-  throw SqlError(sqlstate::kDuplicateTable, "\"{}\" already exists", name)
-      .at(written.offset)
+  throw SqlError(sqlstate::kDuplicateTable, "\"{}\" already exists", catalog_.shown_name(schema, name.name))
+      .at(name.offset)
       .with_hint("Choose another name.");
 }
 
-void Script::create(const ast::Create& create) {
-  if (!claim_name(catalog_name(create.name), create.name, create.if_not_exists)) return;
-  if (create.kind == ObjectKind::Sink) return queries_.push_back({create, zone_});
-  if (create.query) return create_view(create);
-
-  Planning planning(*this, zone_);
-  ObjectInfo info = plan_base_object(planning.context, create);
-  info.id = objects_.size() + 1;
-  info.zone = zone_;
+void Script::create(ast::Create create, const std::string& text) {
+  if (!claim_name(create.name, create.if_not_exists)) return;
+  if (create.kind == ObjectKind::Sink) return queries_.push_back({std::move(create), zone_, search_path_});
+  check_runs_nothing(create);
+  create.is_temporary = false;
+  Planning planning(*this);
+  Definer definer = definer_for(planning);
+  OptionReader options(with_variables(create.options));
+  ObjectInfo info = define(definer, create, text, options).value().info;
+  if (info.has_query) {
+    info.kind = ObjectKind::View;
+    info.details = {};
+    catalog_.put(std::move(info));
+    return;
+  }
   info.has_connector = std::ranges::count(create.options, "connector", &Option::name) > 0;
   // Only a watermark that comes with the rows moves time here.
   info.follows_server_clock = !info.is_stream;
-  for (const ColumnInfo& column : info.columns)
-    info.definition += column.name + ' ' + column.type.name() + ',';
-  OptionReader options(with_variables(create.options));
-  const std::string name = info.name;
-  Source& source = sources_.try_emplace(name, std::move(info), planning.context, options).first->second;
-  source.written_options = with_variables(create.options);
-  objects_[name] = source.info;
-}
-
-void Script::create_view(const ast::Create& create) {
-  if (create.watermark || !create.options.empty()) {
-    throw SqlError(sqlstate::kNotSupported, "{} \"{}\" cannot have {} here", kind_name(create.kind),
-                   create.name.name, create.watermark ? "a WATERMARK of its own" : "options")
-        .with_hint(
-            "It becomes part of each query that reads it. Write its rows to a Kafka topic, and declare that "
-            "as the stream of a second job.");
-  }
-  Planning planning(*this, zone_);
-  const QueryMode mode = create.kind == ObjectKind::View ? QueryMode::OneShot : QueryMode::Continuous;
-  ObjectInfo view = describe_result(create, plan_query(planning.context, *create.query, mode));
-  view.kind = ObjectKind::View;
-  view.zone = zone_;
-  view.definition = planning.as_json(create);
-  const std::string name = view.name;
-  objects_[name] = std::make_shared<const ObjectInfo>(std::move(view));
-}
-
-void Script::create_function(const ast::CreateFunction& create, const std::string& text) {
-  const std::string name = function_name(catalog_name(create.name));
-  if (!claim_name(name, create.name, create.if_not_exists)) return;
-  Planning planning(*this, zone_);
-  std::vector<std::string> dependencies;
-  ObjectInfo function = plan_function(planning.context, create, dependencies);
-  function.definition = text;
-  objects_[name] = std::make_shared<const ObjectInfo>(std::move(function));
+  const InfoPtr object = catalog_.put(std::move(info));
+  const auto [source, is_new] = sources_.try_emplace(object->name, *object, planning.context, options);
+  if (!is_new) throw SqlError(sqlstate::kDuplicateTable, "\"{}\" already exists", object->name);
+  source->second.written_options = with_variables(create.options);
 }
 
 void Script::insert(const ast::Insert& insert) {
-  Planning planning(*this, zone_);
+  Planning planning(*this);
   const WritePlan write = plan_write(planning.context, insert);
   if (write.target->is_stream || !write.rows.inputs.empty() || insert.on_conflict || !queries_.empty()) {
     throw SqlError(sqlstate::kNotSupported, "this INSERT would change \"{}\" while a query runs",

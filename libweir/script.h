@@ -6,6 +6,7 @@
 
 #include "executor/expressions/function_library.h"
 #include "libweir/source.h"
+#include "planner/definitions.h"
 
 namespace weir::embedded {
 
@@ -13,16 +14,14 @@ namespace weir::embedded {
 struct ScriptQuery {
   ast::Create definition;
   TimeZone zone;
+  std::vector<std::string> search_path;
 };
 
 // What a script declares. It runs nothing: a derived stream or materialized view becomes part of each query
 // that reads it.
-class Script final : public Catalog {
+class Script {
  public:
   Script(std::string_view sql, int64_t now);
-
-  std::shared_ptr<const ObjectInfo> find(const std::string& name) const override;
-  std::vector<std::string> names() const override;
 
   const std::vector<ScriptQuery>& queries() const { return queries_; }
   plan::Plan plan(const ScriptQuery& query, OptionReader& options) const;
@@ -40,16 +39,19 @@ class Script final : public Catalog {
   class Planning;
 
   void run(const ast::Statement& statement);
-  void create(const ast::Create& create);
-  void create_view(const ast::Create& create);
-  void create_function(const ast::CreateFunction& create, const std::string& text);
+  bool define_other(const ast::Statement& statement);
+  bool apply_setting(const ast::Set& set);
+  void create(ast::Create create, const std::string& text);
   void insert(const ast::Insert& insert);
-  bool claim_name(const std::string& name, const ast::ObjectName& written, bool if_not_exists);
+  // Returns false if IF NOT EXISTS finds it taken.
+  bool claim_name(const ast::ObjectName& name, bool if_not_exists) const;
+  Definer definer_for(Planning& planning);
 
   int64_t now_;
-  bool is_format_1_ = false;  // it is to go on from state that Weir 0.1 saved
   TimeZone zone_;
-  std::map<std::string, std::shared_ptr<const ObjectInfo>> objects_;
+  std::vector<std::string> search_path_ = {std::string(kPublicSchemaName)};
+  Catalog catalog_;
+  ObjectId last_id_ = Catalog::kFirstUserId;
   std::map<std::string, Source> sources_;
   std::vector<ScriptQuery> queries_;
 };

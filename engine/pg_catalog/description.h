@@ -1,15 +1,20 @@
 #pragma once
 
+#include <functional>
+
+#include "engine/access/privileges.h"
+#include "engine/runtime/settings.h"
+#include "planner/catalog/catalog.h"
 #include "planner/pg_catalog/contents.h"
 
 namespace weir {
 
-class Database;
-class Privileges;
-class Settings;
+// The size of the rows that an object holds.
+using BytesOf = std::function<size_t(const ObjectInfo&)>;
 
-// PostgreSQL's catalog as it stands, with the objects that the reader may know of.
-pg::Contents describe_for_postgres(const Database& database, const Privileges& reader,
-                                   const Settings& settings);
+// The rows of PostgreSQL's catalog, for the objects that `reader` may know of. The catalog of `names` must
+// outlive them.
+pg::Contents describe_for_postgres(const Names& names, const Privileges& reader, const Settings& settings,
+                                   const BytesOf& bytes_of);
 
 }  // namespace weir

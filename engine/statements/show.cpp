@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "common/strings.h"
-#include "engine/machine/object_options.h"
+#include "common/options/secrets.h"
 #include "engine/statements/execution.h"
+#include "planner/definitions/script.h"
 
 // SHOW and DESCRIBE.
 namespace weir {
@@ -31,23 +31,17 @@ std::string notes_on(const ObjectInfo& object, size_t ordinal) {
   return object.columns[ordinal].not_null ? "not null" : "";
 }
 
-// The statements that would make it as it is now.
-std::string script_of(const Execution& execution, const Object& object) {
-  const ObjectInfo& info = *object.info;
-  std::string script = info.definition;
-  const std::string alter =
-      fmt::format(";\nALTER {} {}", ascii_upper(kind_name(info.kind)), quote_name(info.name));
-  for (const AddedColumn& column : object.definition.amendments.columns)
-    script += fmt::format("{} ADD COLUMN {} {}", alter, quote_name(column.name), column.type.name());
-  for (const Option& option : amended_options(object.definition.amendments))
-    script += fmt::format("{} SET ({} = {})", alter, option.name, value_as_written(option));
-  const Privileges& reader = execution.session.privileges;
-  if (!reader.is_superuser() && reader.principal().name != object.grants().owner)
-    script = hide_literal_secrets(script);
-  // Its literals, windows and casts mean what they do in the zone in which it was made.
-  const std::string& zone = object.definition.zone;
-  if (info.kind > ObjectKind::Sink || (zone == TimeZone().name() && execution.zone().is_utc())) return script;
-  return fmt::format("SET TIME ZONE {};\n{};\nRESET TIME ZONE", quote_literal(zone), script);
+InfoPtr find_shown(const Names& names, const ast::ShowCreate& show) {
+  const ast::ObjectName& name = show.name;
+  if (show.kind == ObjectKind::Schema) return names.get_schema({name.name, name.offset});
+  if (InfoPtr object = names.find(name)) return object;
+  if (show.kind == ObjectKind::Function) {
+    throw SqlError(sqlstate::kUndefinedFunction, "function {} does not exist", as_written(name))
+        .at(name.offset)
+        .with_hint("Only a function made by CREATE FUNCTION has a definition.");
+  }
+  const InfoPtr function = names.find({name.schema, function_name(name.name), name.offset});
+  return function ? function : names.get(name);
 }
 
 }  // namespace
@@ -55,12 +49,15 @@ std::string script_of(const Execution& execution, const Object& object) {
 Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
   return show(execution, {"name", "kind"}, "SHOW", [&] {
     TextRows rows;
-    for (const auto& [name, object] : execution.database.objects()) {
-      const ObjectKind kind = object->info->kind;
+    const Names& names = execution.names;
+    for (const InfoPtr& object : names.catalog().objects()) {
+      const ObjectKind kind = object->kind;
       const bool is_listed =
           kind == objects.kind || (kind == ObjectKind::MaterializedView && objects.kind == ObjectKind::View);
-      if (is_listed && !object->info->is_system && execution.session.privileges.has(Privilege::Any, *object))
-        rows.push_back({name, std::string(kind_name(kind))});
+      const bool is_of_other_session = object->is_temporary && object->schema_id != names.temporary_schema();
+      if (is_listed && !object->is_system && !is_of_other_session &&
+          execution.session.privileges.has(Privilege::Any, *object))
+        rows.push_back({object->name, std::string(kind_name(kind))});
     }
     return rows;
   });
@@ -68,19 +65,24 @@ Command plan_command(Execution& execution, const ast::ShowObjects& objects) {
 
 Command plan_command(Execution& execution, const ast::ShowCreate& create) {
   return show(execution, {"definition"}, "SHOW", [&] {
-    const std::string name = catalog_name(create.name);
-    auto object = execution.database.find(name) ? nullptr : execution.database.find(function_name(name));
-    if (!object) object = execution.database.get(create.name);
-    if (!object->is_system) return TextRows{{script_of(execution, *execution.open(*object, Privilege::Any))}};
-    throw SqlError(sqlstate::kWrongObjectType, "{} is built in", object->name)
-        .at(create.name.offset)
-        .with_hint("DESCRIBE shows its columns.");
+    const InfoPtr object = find_shown(execution.names, create);
+    if (object->is_system) {
+      throw SqlError(sqlstate::kWrongObjectType, "{} is built in", object->name)
+          .at(create.name.offset)
+          .with_hint("DESCRIBE shows its columns.");
+    }
+    execution.require(Privilege::Any, *object);
+    const std::string script = script_of(execution.names, execution.functions, *object, execution.zone());
+    const Privileges& reader = execution.session.privileges;
+    const bool sees_secrets = reader.is_superuser() || reader.name() == object->grants.owner;
+    return TextRows{{sees_secrets ? script : hide_literal_secrets(script)}};
   });
 }
 
 Command plan_command(Execution& execution, const ast::Describe& describe) {
   return show(execution, {"name", "type", "notes"}, "DESCRIBE", [&] {
-    const auto object = execution.open(*execution.database.get(describe.name), Privilege::Any)->info;
+    const InfoPtr object = execution.names.get(describe.name);
+    execution.require(Privilege::Any, *object);
     TextRows rows;
     for (const Field& field : object->schema())
       rows.push_back({field.name, field.type.name(), notes_on(*object, rows.size())});

@@ -21,7 +21,10 @@ const pg::Contents& contents_of(const PlanContext& context) {
 }  // namespace
 
 Expr ExpressionBuilder::directory(std::string_view topic) {
-  const auto& directories = contents_of(context_).directories;
+  const pg::Contents& contents = contents_of(context_);
+  if (topic == "query" && contents.queries)
+    return Expr::constant({TypeId::Bytea, pack_directory(contents.queries())});
+  const auto& directories = contents.directories;
   const auto found = directories.find(topic);
   return Expr::constant({TypeId::Bytea, found == directories.end() ? "" : pack_directory(found->second)});
 }

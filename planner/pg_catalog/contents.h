@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ struct Contents {
   // What the functions look up, by topic. For a type such as regclass, "regclass" has the name of each oid,
   // and "to_regclass" the oid of each spelling.
   std::map<std::string, Directory, std::less<>> directories;
+  // The topic "query", which has each view's. It takes planning, so it is made only for a statement that
+  // reads it.
+  std::function<Directory()> queries;
 };
 
 }  // namespace weir::pg

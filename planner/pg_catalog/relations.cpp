@@ -53,6 +53,7 @@ constexpr Relation kRelations[] = {
      "rolname text, rolsuper bool, rolinherit bool t, rolcreaterole bool f, rolcreatedb bool f, "
      "rolcanlogin bool, rolreplication bool f, rolconnlimit int4 -1, rolvaliduntil timestamptz, "
      "rolbypassrls bool f, rolconfig text[], oid oid"},
+    {2609, "pg_description", "objoid oid, classoid oid, objsubid int4, description text"},
     {2601, "pg_am", "oid oid, amname text, amtype text"},
     {1213, "pg_tablespace",
      "oid oid 1663, spcname text pg_default, spcowner oid 10, spcacl text[], spcoptions text[]"},
@@ -66,7 +67,6 @@ constexpr Relation kRelations[] = {
     {2608, "pg_depend",
      "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype "
      "text"},
-    {2609, "pg_description", "objoid oid, classoid oid, objsubid int4, description text"},
     {3501, "pg_enum", "oid oid, enumtypid oid, enumsortorder float4, enumlabel text"},
     {3079, "pg_extension", "oid oid, extname text, extowner oid, extnamespace oid, extversion text"},
     {2611, "pg_inherits", "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
@@ -99,16 +99,19 @@ constexpr Relation kRelations[] = {
      "SELECT nspname, relname, pg_get_userbyid(relowner), true, pg_get_viewdef(c.oid) FROM "
      "pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE relkind = 'm'"},
     {12013, "pg_indexes", "schemaname text, tablename text, indexname text, tablespace text, indexdef text",
-     "SELECT 'public', t.relname, i.relname, NULL, pg_get_indexdef(i.oid) FROM pg_catalog.pg_index JOIN "
-     "pg_catalog.pg_class t ON t.oid = indrelid JOIN pg_catalog.pg_class i ON i.oid = indexrelid"},
+     "SELECT nspname, t.relname, i.relname, NULL, pg_get_indexdef(i.oid) FROM pg_catalog.pg_index JOIN "
+     "pg_catalog.pg_class t ON t.oid = indrelid JOIN pg_catalog.pg_class i ON i.oid = indexrelid JOIN "
+     "pg_catalog.pg_namespace n ON n.oid = t.relnamespace"},
     {12014, "pg_user", "usename text, usesysid oid, usecreatedb bool, usesuper bool",
      "SELECT rolname, oid, rolcreatedb, rolsuper FROM pg_catalog.pg_roles WHERE rolcanlogin"},
     {12020, "schemata", "catalog_name text, schema_name text, schema_owner text",
      "SELECT 'weir', nspname, pg_get_userbyid(nspowner) FROM pg_catalog.pg_namespace", "information_schema"},
     {12021, "tables",
      "table_catalog text, table_schema text, table_name text, table_type text, is_insertable_into text",
-     "SELECT 'weir', nspname, relname, CASE relkind WHEN 'r' THEN 'BASE TABLE' ELSE 'VIEW' END, CASE "
-     "WHEN relkind = 'r' AND nspname = 'public' THEN 'YES' ELSE 'NO' END FROM pg_catalog.pg_class c JOIN "
+     "SELECT 'weir', nspname, relname, CASE WHEN relkind = 'r' AND relpersistence = 't' THEN 'LOCAL "
+     "TEMPORARY' WHEN relkind = 'r' THEN 'BASE TABLE' ELSE 'VIEW' END, CASE "
+     "WHEN relkind = 'r' AND nspname NOT IN ('pg_catalog', 'information_schema') THEN 'YES' ELSE 'NO' END "
+     "FROM pg_catalog.pg_class c JOIN "
      "pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE relkind <> 'i'",
      "information_schema"},
     {12022, "views", "table_catalog text, table_schema text, table_name text, view_definition text",
@@ -137,12 +140,14 @@ constexpr Relation kRelations[] = {
     {12024, "table_constraints",
      "constraint_catalog text, constraint_schema text, constraint_name text, table_catalog text, "
      "table_schema text, table_name text, constraint_type text",
-     "SELECT 'weir', 'public', conname, 'weir', 'public', relname, 'PRIMARY KEY' FROM "
-     "pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = conrelid",
+     "SELECT 'weir', nspname, conname, 'weir', nspname, relname, 'PRIMARY KEY' FROM "
+     "pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = conrelid JOIN pg_catalog.pg_namespace "
+     "n ON n.oid = relnamespace",
      "information_schema"},
     {12026, "routines",
      "routine_catalog text, routine_schema text, routine_name text, routine_type text, data_type text",
-     "SELECT 'weir', 'public', proname, 'FUNCTION', format_type(prorettype, NULL) FROM pg_catalog.pg_proc",
+     "SELECT 'weir', nspname, proname, 'FUNCTION', format_type(prorettype, NULL) FROM pg_catalog.pg_proc "
+     "JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace",
      "information_schema"},
     {12027, "referential_constraints",
      "constraint_catalog text, constraint_schema text, constraint_name text, unique_constraint_catalog text, "
@@ -159,9 +164,10 @@ constexpr Relation kRelations[] = {
     {12025, "key_column_usage",
      "constraint_catalog text, constraint_schema text, constraint_name text, table_catalog text, "
      "table_schema text, table_name text, column_name text, ordinal_position int4",
-     "SELECT 'weir', 'public', conname, 'weir', 'public', relname, attname, array_position(conkey, "
+     "SELECT 'weir', nspname, conname, 'weir', nspname, relname, attname, array_position(conkey, "
      "attnum) FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = conrelid JOIN "
-     "pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)",
+     "pg_catalog.pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) JOIN pg_catalog.pg_namespace "
+     "n ON n.oid = relnamespace",
      "information_schema"},
 };
 

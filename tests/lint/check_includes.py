@@ -17,7 +17,6 @@ MAY_INCLUDE_UPGRADE = (
     "upgrade/*",
     "tests/*",
     "engine/runtime/builder.cpp",
-    "libweir/script.cpp",
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
