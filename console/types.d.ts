@@ -47,7 +47,7 @@ type Progress = {
  * An object whose rows the server sorts, counts and reduces. Until the user sorts them they are listed by `orderBy`,
  * which is a clause of SQL or empty, and backwards if `isNewestFirst`.
  */
-type ObjectSource = { name: string; columns: Column[]; orderBy: string; isNewestFirst: boolean };
+type ObjectSource = { sqlName: string; columns: Column[]; orderBy: string; isNewestFirst: boolean };
 /** Where a result's rows are: in an object, or in the worker's copy of the last script's result. */
 type Source = ObjectSource | "script";
 type Order = { column: number; descending: boolean };

@@ -38,6 +38,14 @@ std::string as_sql(const std::string& name) {
              : quote_name(name);
 }
 
+// SHOW lists an object that is outside "public" with its schema.
+std::string object_as_sql(const std::string& name, const std::vector<std::string>& schemas) {
+  for (const std::string& schema : schemas) {
+    if (name.starts_with(schema + '.')) return as_sql(schema) + '.' + as_sql(name.substr(schema.size() + 1));
+  }
+  return as_sql(name);
+}
+
 bool names(const std::string& statement, const std::string& object) {
   for (size_t at = statement.find(object); at != std::string::npos; at = statement.find(object, at + 1)) {
     if ((at == 0 || !is_in_word(statement[at - 1])) && !is_in_word(statement[at + object.size()]))
@@ -69,10 +77,15 @@ Completion complete(Client& client, std::string_view before, std::string_view af
     objects.push_back("weir." + std::string(table));
     if (ascii_lower(earlier).ends_with("weir.")) offer(std::string(table));
   }
+  const std::vector<std::string> schemas =
+      client.first_column("SELECT nspname FROM pg_namespace WHERE nspname <> 'public'");
+  // With its dot, the word before the one that is being typed.
+  const std::string qualifier =
+      is_qualified ? std::string(last_word(earlier.substr(0, earlier.size() - 1))) + '.' : "";
   for (const char* kind : {"STREAMS", "TABLES", "VIEWS", "SINKS"}) {
     for (const std::string& name : client.first_column(std::string("SHOW ") + kind)) {
-      objects.push_back(as_sql(name));
-      if (!is_qualified) offer(objects.back());
+      objects.push_back(object_as_sql(name, schemas));
+      if (objects.back().starts_with(qualifier)) offer(objects.back().substr(qualifier.size()));
     }
   }
   for (const std::string& object : objects) {

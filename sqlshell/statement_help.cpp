@@ -18,15 +18,22 @@ constexpr Topic kTopics[] = {
     {"ADVANCE", "Promises that no earlier row will come, and so closes windows.",
      "ADVANCE STREAM name TO time"},
     {"ALTER", "Changes an object while it runs.",
-     "ALTER { STREAM | TABLE } name ADD COLUMN column type\n"
+     "ALTER { STREAM | TABLE } name action, ...\n"
+     "  ADD COLUMN [IF NOT EXISTS] column type [NOT NULL] [DEFAULT value]\n"
+     "  DROP COLUMN [IF EXISTS] column [CASCADE]\n"
+     "  ALTER COLUMN column TYPE type\n"
+     "ALTER STREAM name SET WATERMARK FOR column AS column - INTERVAL '5' SECOND\n"
+     "ALTER kind name { RENAME TO name | RENAME COLUMN column TO name | SET SCHEMA schema }\n"
      "ALTER { STREAM | TABLE | MATERIALIZED VIEW | SINK } name { SET (option = value, ...) | PAUSE | RESUME "
      "}"},
     {"ALTER SYSTEM", "Changes a setting of the server, at once and for good.",
      "ALTER SYSTEM { SET name = value | RESET name | RESET ALL }"},
     {"BACKUP", "Writes a copy of the data folder while the server runs.", "BACKUP TO 'folder'"},
-    {"BEGIN", "Starts a transaction, whose writes apply together.",
+    {"BEGIN", "Starts a transaction, whose writes and definitions apply together.",
      "BEGIN; ...; [SAVEPOINT name; ...; ROLLBACK TO name;] { COMMIT | ROLLBACK }"},
     {"CHECKPOINT", "Saves all state now.", "CHECKPOINT"},
+    {"COMMENT", "Describes an object, for people and tools.",
+     "COMMENT ON { kind name | COLUMN name.column } IS { 'text' | NULL }"},
     {"COPY", "Moves rows in bulk.",
      "COPY name [(column, ...)] FROM { STDIN | 'file' } [WITH (FORMAT csv, HEADER, ...)]\n"
      "COPY { name | (query) | (SUBSCRIBE ...) } TO STDOUT [WITH (...)]"},
@@ -38,6 +45,8 @@ constexpr Topic kTopics[] = {
      "CREATE [OR REPLACE] MATERIALIZED VIEW [IF NOT EXISTS] name [WITH (option = value, ...)]\n"
      "  AS { query | PLAN 'json' }"},
     {"CREATE ROLE", "Adds a user.", "{ CREATE | ALTER } ROLE name [SUPERUSER] [LOGIN] [PASSWORD 'text']"},
+    {"CREATE SCHEMA", "Makes a place for objects, whose names are then schema.name.",
+     "CREATE SCHEMA [IF NOT EXISTS] name [AUTHORIZATION role]"},
     {"CREATE SINK", "Writes a continuous query's result to the outside.",
      "CREATE [OR REPLACE] SINK name WITH (connector = 'kafka', ...) AS query"},
     {"CREATE STREAM", "Makes a stream: rows that only ever come.",
@@ -50,8 +59,9 @@ constexpr Topic kTopics[] = {
      "      VARCHAR, BYTEA, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSONB, or an array such as TEXT[]"},
     {"CREATE TABLE", "Makes a table: rows that can change.",
      "CREATE TABLE [IF NOT EXISTS] name (column type [PRIMARY KEY] [NOT NULL], ...) [WITH (connector = "
-     "...)]"},
-    {"CREATE VIEW", "Names a query, and runs nothing.", "CREATE [OR REPLACE] VIEW name AS query"},
+     "...)]\n"
+     "CREATE [TEMPORARY] TABLE name { (LIKE other [INCLUDING ALL]) | AS query [WITH NO DATA] }"},
+    {"CREATE VIEW", "Names a query, and runs nothing.", "CREATE [OR REPLACE] [TEMPORARY] VIEW name AS query"},
     {"DECLARE", "Opens a cursor, to be read a little at a time.",
      "DECLARE name CURSOR FOR { query | SUBSCRIBE ... }\n"
      "FETCH [count | ALL] FROM name\n"
@@ -61,13 +71,15 @@ constexpr Topic kTopics[] = {
      "TRUNCATE table"},
     {"DESCRIBE", "Lists an object's columns.", "DESCRIBE name"},
     {"DROP", "Removes an object.",
-     "DROP { STREAM | TABLE | [MATERIALIZED] VIEW | SINK | FUNCTION | INDEX | ROLE } [IF EXISTS] name "
+     "DROP { STREAM | TABLE | [MATERIALIZED] VIEW | SINK | FUNCTION | INDEX | SCHEMA | ROLE } [IF EXISTS] "
+     "name "
      "[CASCADE]"},
     {"EXPLAIN", "Shows operators, queues and synopses.",
      "EXPLAIN [ANALYZE] [(FORMAT { json | dot })] { query | name }"},
     {"GRANT", "Lets a role read or write.",
      "GRANT { SELECT | INSERT | ALL } ON name TO role\n"
-     "REVOKE { SELECT | INSERT | ALL } ON name FROM role"},
+     "REVOKE { SELECT | INSERT | ALL } ON name FROM role\n"
+     "GRANT { USAGE | CREATE | ALL } ON SCHEMA name TO role"},
     {"INSERT", "Adds rows to a stream or table.",
      "INSERT INTO name [(column, ...)] { VALUES (...), ... | query }\n"
      "  [ON CONFLICT [(column, ...)] DO { NOTHING | UPDATE SET ... }] [RETURNING ...]"},

@@ -36,6 +36,8 @@ export function showSql(parent, value) {
 export class Editor {
   /** @type {string[]} the objects that completion offers */
   names = [];
+  /** @type {string[]} Those that may stand before a dot in `names`. */
+  schemas = [];
   /** @type {{clear(): void}[]} */
   #marks = [];
   #view;
@@ -146,8 +148,12 @@ export class Editor {
     const to = this.#view.getCursor();
     const typed = /\w*$/.exec(this.#view.getLine(to.line).slice(0, to.ch))?.[0] ?? "";
     const fits = (/** @type {string} */ word) => word.toLowerCase().startsWith(typed.toLowerCase());
-    const written = (/** @type {string} */ name) =>
+    const quoted = (/** @type {string} */ name) =>
       /^[a-z_][a-z\d_]*$/.test(name) && !KEYWORDS.includes(name) ? name : quoteName(name);
+    const written = (/** @type {string} */ name) => {
+      const schema = this.schemas.find((known) => name.startsWith(`${known}.`));
+      return schema ? `${quoted(schema)}.${quoted(name.slice(schema.length + 1))}` : quoted(name);
+    };
     const words = [...KEYWORDS, ...TYPES].filter(fits).map((word) => word.toUpperCase());
     const list = [...this.names.filter(fits).map(written), ...words];
     return { list, from: CodeMirror.Pos(to.line, to.ch - typed.length), to };

@@ -1,6 +1,6 @@
 // A continuous query's status and figures, and the means to pause it or limit its memory.
 
-import { queryNamed } from "./catalog.js";
+import { queryNamed, sqlNameOf } from "./catalog.js";
 import { select } from "./client.js";
 import {
   actionButton,
@@ -16,7 +16,7 @@ import {
 import { bytes, count, exactBytes, rate } from "./format.js";
 import { Rates, poll } from "./poll.js";
 import { mayAlter } from "./session.js";
-import { quoteName, quoteText } from "./sql.js";
+import { quoteText } from "./sql.js";
 import { attempt, command } from "./writes.js";
 
 const FIGURES = ["Rows in", "Rows out", "Late rows", "Bad rows", "Shed rows", "State", "Memory limit"];
@@ -56,7 +56,7 @@ export function queryControls(object, signal) {
   const pause = actionButton("Pause", () =>
     attempt(outcome, async () => {
       const resumes = badge.dataset.state === "paused";
-      await command(`${resumes ? "RESUME" : "PAUSE"} ${quoteName(name)}`);
+      await command(`${resumes ? "RESUME" : "PAUSE"} ${await sqlNameOf(name, signal)}`);
       if (!signal.aborted) await refresh();
       if (!resumes || signal.aborted || badge.dataset.state !== "paused") return;
       return [
@@ -71,7 +71,8 @@ export function queryControls(object, signal) {
       // SQL would take it for a number of bytes, which would fail the query at once.
       if (/^[\d.]+$/.test(size))
         return [message({ message: `"${size}" has no unit.`, hint: "Give a size such as 64 MiB, or none." })];
-      await command(`ALTER ${kind} ${quoteName(name)} SET (memory_limit = ${quoteText(size)})`);
+      const target = await sqlNameOf(name, signal);
+      await command(`ALTER ${kind} ${target} SET (memory_limit = ${quoteText(size)})`);
       if (!signal.aborted) await refresh();
       const text = /^none$/i.test(size)
         ? `${name} has no memory limit of its own.`

@@ -163,7 +163,7 @@ bool Connection::route(const Request& request) {
                              : respond(sign_in_response(site_.tokens, request));
   } else if (request.path == "/v1/socket") {
     require_method(request, "GET");
-    handler_ = socket_handler(host_, site_.tokens, *this, request);
+    handler_ = socket_handler(host_, site_.engine, site_.tokens, *this, request);
   } else if (std::optional<std::string> user = authenticator_.user_of(request)) {
     route_with_session(request, std::move(*user));
   } else {

@@ -55,6 +55,16 @@ def test_a_query_gives_typed_columns_rows_and_notices(web):
     assert ["does not exist" in notice["message"] for notice in answer["notices"]] == [True]
 
 
+def test_a_name_in_a_path_may_have_a_schema(web):
+    web.rows('CREATE SCHEMA a; CREATE STREAM a.s (n INT); CREATE STREAM "b.s" (n INT)')
+    for n, name in enumerate(["a.s", "b.s"]):
+        assert web.ask("POST", f"/v1/streams/{name}", f'{{"n": {n}}}', **{"Content-Type": LINES}) == (
+            200,
+            {"rows": 1},
+        )
+    assert web.rows('SELECT * FROM a.s, (SELECT * FROM "b.s") b') == [[0, 1]]
+
+
 def test_parameters_stay_values(web):
     text = "'; DROP TABLE t; --"
     assert web.rows("SELECT $1 + 1, $2::TEXT, $3::JSONB, $4::INT", 2**30, text, {"a": 1}, None) == [

@@ -35,6 +35,33 @@ def test_a_command_prints_what_it_does_for_postgresql(same, command, shown):
 @pytest.mark.parametrize(
     ("command", "shown"),
     [
+        (r"\dn+ shop", "Sales"),
+        (r"\dt shop.*", "items"),
+        (r"\d shop.items", "items_pkey"),
+        ("SELECT col_description('shop.items'::regclass, 2), 'shop.items'::regclass", "In cents"),
+        (
+            "SET search_path TO shop, public; SELECT current_schemas(true), 'shop.items'::regclass",
+            "shop,public",
+        ),
+        ("SELECT table_schema, table_name FROM information_schema.key_column_usage ORDER BY 1, 2", "shop"),
+    ],
+)
+def test_schemas_and_comments_are_shown_as_for_postgresql(same, command, shown):
+    def look(target):
+        target.query("""CREATE SCHEMA shop; CREATE TABLE shop.items (id INT PRIMARY KEY, price INT);
+                        COMMENT ON SCHEMA shop IS 'Sales';
+                        COMMENT ON COLUMN shop.items.price IS 'In cents'""")
+        try:
+            return psql(target, command)
+        finally:
+            target.query("DROP SCHEMA shop CASCADE")
+
+    assert shown in same(look)
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
         (r"\dt+", "stream"),
         (r"\d clicks", "generated always as ((lower(page))) stored"),
         (r"\dm", "busy"),

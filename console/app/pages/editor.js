@@ -1,6 +1,6 @@
 // Runs SQL, and shows its result: once for a query, and live for what a script creates or subscribes to.
 
-import { listObjects, queryNamed } from "../catalog.js";
+import { listObjects, listSchemas, queryNamed } from "../catalog.js";
 import { call } from "../client.js";
 import { actionButton, address, announce, button, el, message, setText } from "../dom.js";
 import { Editor } from "../editor.js";
@@ -104,8 +104,11 @@ class Workspace {
 
   // Completion can do without the names, and a run will report whatever is wrong.
   async #learnNames() {
-    const objects = await listObjects(new AbortController().signal).catch(() => []);
+    const { signal } = new AbortController();
+    const objects = await listObjects(signal).catch(() => []);
     this.#editor.names = objects.map(({ name }) => name);
+    if (objects.some(({ name }) => name.includes(".")))
+      this.#editor.schemas = await listSchemas(signal).catch(() => []);
   }
 
   /**

@@ -1,7 +1,7 @@
 // A result that follows a stream, table or view. It asks often for the object's status and position, which costs
 // the server next to nothing, and reads the rows again when the position has moved.
 
-import { columnsOf, definitionOf, noSuchObject } from "../catalog.js";
+import { columnsOf, definitionOf, noSuchObject, sqlNameOf } from "../catalog.js";
 import { call, connection, select } from "../client.js";
 import { button, el, setMessage, setState, setText } from "../dom.js";
 import { rate, rowCount } from "../format.js";
@@ -102,7 +102,7 @@ export class LiveResult {
   constructor(watch, signal, onChange = () => {}) {
     this.#watch = watch;
     this.#onChange = onChange;
-    this.#source = { name: watch.name, columns: [], orderBy: "", isNewestFirst: false };
+    this.#source = { sqlName: "", columns: [], orderBy: "", isNewestFirst: false };
     this.element.append(...Object.values(this.#trouble));
     connection.addEventListener("change", () => this.#showState(), { signal });
     signal.addEventListener("abort", () => {
@@ -177,12 +177,13 @@ export class LiveResult {
   async #describe(signal) {
     const { name } = this.#watch;
     const isView = this.#object?.kind.endsWith("view");
-    const [columns, definition] = await Promise.all([
+    const [sqlName, columns, definition] = await Promise.all([
+      sqlNameOf(name, signal),
       columnsOf(name, signal),
       isView ? definitionOf(name, signal) : "",
     ]);
     const { unsorted, ...listing } = listingOf(this.#object ?? {}, definition, columns);
-    this.#source = { name, columns, ...listing };
+    this.#source = { sqlName, columns, ...listing };
     setMessage(this.#trouble.order, unsorted, "warning");
     const shape = JSON.stringify([this.#hasTail, columns.map(({ name, type }) => [name, type])]);
     if (this.#view && shape === this.#watch.shape) return;
@@ -247,7 +248,8 @@ export class LiveResult {
       if (this.#watch.layout?.tab === "table" && !this.#watch.layout.order) this.#view?.refresh();
     };
     try {
-      const stream = { name: this.#watch.name, limit: pageSize(this.#source.columns) };
+      const { sqlName, columns } = this.#source;
+      const stream = { name: this.#watch.name, sqlName, limit: pageSize(columns) };
       await call("tail", stream, { signal: tailing.signal, onProgress });
     } catch (error) {
       if (tailing.signal.aborted) return;

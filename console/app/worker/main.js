@@ -97,7 +97,7 @@ export const METHODS = {
   /** @type {(request: {source: Source, format: FileFormat}, call: Call) => Promise<Blob>} */
   download: ({ source, format }, { signal }) => fileOf(rowsOf(source), format, signal),
 
-  /** @type {(stream: {name: string, limit: number}, call: Call) => Promise<void>} */
+  /** @type {(stream: {name: string, sqlName: string, limit: number}, call: Call) => Promise<void>} */
   tail: (stream, { signal, report }) => followTail(socket, stream, signal, report),
 };
 

@@ -16,12 +16,12 @@ export class ObjectRows {
    * @param {import("./socket.js").Socket} socket
    * @param {ObjectSource} source
    */
-  constructor(socket, { name, columns, orderBy, isNewestFirst }) {
+  constructor(socket, { sqlName, columns, orderBy, isNewestFirst }) {
     this.columns = columns;
     this.#socket = socket;
     this.#orderBy = orderBy;
     this.#isNewestFirst = isNewestFirst;
-    this.#from = `FROM ${quoteName(name)}`;
+    this.#from = `FROM ${sqlName}`;
   }
 
   // By name, so that an object that was made again with other columns gives an error and not the wrong values.

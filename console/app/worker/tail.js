@@ -2,7 +2,6 @@
 // sees the rows of a stream that keeps none.
 
 import { problemOf } from "../problem.js";
-import { quoteName } from "../sql.js";
 import { cellsOf, numberOf, parseExact } from "./json.js";
 
 /** A subscription's rows begin with weir_position, weir_time and weir_diff. */
@@ -14,11 +13,11 @@ const NO_SUCH_STEPS = ["54000", "22023"];
  * Runs until the stream ends or `signal` aborts. Each new subscription begins far enough back to fill the list,
  * so the rows that came while the connection was down are in it, with no gap.
  * @param {import("./socket.js").Socket} socket
- * @param {{name: string, limit: number}} stream
+ * @param {{name: string, sqlName: string, limit: number}} stream
  * @param {AbortSignal} signal
  * @param {(read: () => Row[]) => void} onChange is given the means to read the rows, newest first
  */
-export async function followTail(socket, { name, limit }, signal, onChange) {
+export async function followTail(socket, { name, sqlName, limit }, signal, onChange) {
   /**
    * @param {string} range
    * @returns {Promise<"ended" | "fell behind" | Error>} the error, if it could not begin there
@@ -29,7 +28,7 @@ export async function followTail(socket, { name, limit }, signal, onChange) {
     const read = () => tail.rows.map((row) => cellsOf(row.slice(OWN_COLUMNS), tail.columns)).reverse();
     try {
       await socket.request(
-        { type: "run", sql: `SUBSCRIBE ${quoteName(name)} ${range}` },
+        { type: "run", sql: `SUBSCRIBE ${sqlName} ${range}` },
         signal,
         (message, text) => {
           if (message.type === "columns") tail.columns = message.columns.slice(OWN_COLUMNS);

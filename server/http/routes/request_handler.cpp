@@ -67,11 +67,10 @@ void StatementRunner::require_no_transaction() const {
 }
 
 std::string quote_object(const Engine& engine, std::string_view name) {
-  if (engine.has_user_object(std::string(name))) return quote_name(name);
-  for (const std::string_view schema : {"weir.", "public."}) {
-    if (name.starts_with(schema)) return std::string(schema) + quote_name(name.substr(schema.size()));
-  }
-  return quote_name(name);
+  const size_t dot = name.find('.');
+  const bool has_schema = dot != std::string_view::npos && dot > 0 && dot + 1 < name.size();
+  if (!has_schema || engine.has_user_object(std::string(name))) return quote_name(name);
+  return quote_name(name.substr(0, dot)) + "." + quote_name(name.substr(dot + 1));
 }
 
 }  // namespace weir::http

@@ -75,8 +75,8 @@ class StatementRunner {
   std::shared_ptr<Portal> portal_;
 };
 
-// Quotes the last part of a URL's path as an object's name. A leading "weir." or "public." is taken as a
-// schema, unless an object has that whole name.
+// Quotes the last part of a URL's path as an object's name. What is before its first dot is taken as a
+// schema, unless an object in "public" has that whole name.
 std::string quote_object(const Engine& engine, std::string_view name);
 
 // Handlers for routes whose user has been authenticated. `name` comes from quote_object.
@@ -91,7 +91,7 @@ std::unique_ptr<RequestHandler> metrics_handler(Session& session, Exchange& exch
 std::unique_ptr<RequestHandler> sign_in_handler(ConnectionHost& host, Authenticator& authenticator,
                                                 TokenStore& tokens, Exchange& exchange);
 Response sign_in_response(TokenStore& tokens, const Request& request);
-std::unique_ptr<RequestHandler> socket_handler(ConnectionHost& host, TokenStore& tokens, Exchange& exchange,
-                                               const Request& request);
+std::unique_ptr<RequestHandler> socket_handler(ConnectionHost& host, const Engine& engine, TokenStore& tokens,
+                                               Exchange& exchange, const Request& request);
 
 }  // namespace weir::http

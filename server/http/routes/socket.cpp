@@ -20,8 +20,10 @@ SqlError bad_message(std::string_view why) {
 
 class SocketHandler final : public RequestHandler {
  public:
-  SocketHandler(ConnectionHost& host, TokenStore& tokens, Exchange& exchange, std::string headers)
+  SocketHandler(ConnectionHost& host, const Engine& engine, TokenStore& tokens, Exchange& exchange,
+                std::string headers)
       : host_(host),
+        engine_(engine),
         tokens_(tokens),
         exchange_(exchange),
         socket_(exchange.switch_protocols(std::move(headers))) {}
@@ -97,7 +99,7 @@ class SocketHandler final : public RequestHandler {
     }
     std::unique_ptr<Session> session = host_.open_session(tokens_.find(*token_).user);
     session->set_initial("application_name", "http");
-    runs_.try_emplace(id, id, std::move(session), std::move(message), socket_);
+    runs_.try_emplace(id, id, engine_, std::move(session), std::move(message), socket_);
   }
 
   // The runs take turns. Returns false only once each has said that it waits, so that no wake-up is lost.
@@ -115,6 +117,7 @@ class SocketHandler final : public RequestHandler {
   }
 
   ConnectionHost& host_;
+  const Engine& engine_;
   TokenStore& tokens_;
   Exchange& exchange_;
   WebSocket socket_;
@@ -126,9 +129,10 @@ class SocketHandler final : public RequestHandler {
 
 }  // namespace
 
-std::unique_ptr<RequestHandler> socket_handler(ConnectionHost& host, TokenStore& tokens, Exchange& exchange,
-                                               const Request& request) {
-  return std::make_unique<SocketHandler>(host, tokens, exchange, WebSocket::accepting_headers(request));
+std::unique_ptr<RequestHandler> socket_handler(ConnectionHost& host, const Engine& engine, TokenStore& tokens,
+                                               Exchange& exchange, const Request& request) {
+  return std::make_unique<SocketHandler>(host, engine, tokens, exchange,
+                                         WebSocket::accepting_headers(request));
 }
 
 }  // namespace weir::http

@@ -31,8 +31,10 @@ std::vector<std::pair<std::string, std::string>> posted_parameters(std::string_v
 
 }  // namespace
 
-SocketRun::SocketRun(uint64_t id, std::unique_ptr<Session> session, std::string request, WebSocket& socket)
+SocketRun::SocketRun(uint64_t id, const Engine& engine, std::unique_ptr<Session> session, std::string request,
+                     WebSocket& socket)
     : id_(id),
+      engine_(engine),
       session_(std::move(session)),
       request_(std::move(request)),
       socket_(socket),
@@ -93,7 +95,7 @@ void SocketRun::start_post(std::string_view request) {
   const Request head{.parameters = posted_parameters(json_member(request, "parameters").value_or("[]")),
                      .headers = {{"content-type", text_member(request, "content_type").value_or("")}}};
   try {
-    post_.emplace(*session_, head, quote_name(*name));
+    post_.emplace(*session_, head, quote_object(engine_, *name));
   } catch (const HttpError& http_error) {
     throw SqlError(http_error.error);
   }

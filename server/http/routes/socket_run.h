@@ -14,7 +14,8 @@ class SocketRun {
  public:
   enum class Progress : uint8_t { Made, Waits, Over };
 
-  SocketRun(uint64_t id, std::unique_ptr<Session> session, std::string request, WebSocket& socket);
+  SocketRun(uint64_t id, const Engine& engine, std::unique_ptr<Session> session, std::string request,
+            WebSocket& socket);
 
   // Does one small piece of work. An error is sent to the client, and ends the run.
   Progress step();
@@ -36,6 +37,7 @@ class SocketRun {
   void send(std::string_view type, std::string_view members = {});
 
   uint64_t id_;
+  const Engine& engine_;
   std::unique_ptr<Session> session_;
   std::string request_;  // the client's message, until the run starts
   WebSocket& socket_;

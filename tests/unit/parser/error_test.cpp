@@ -66,7 +66,13 @@ TEST(TypeErrors, NameTheNearestTypeOrTheBounds) {
 TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
   expect_errors(sqlstate::kNotSupported, {
                                              {"SELECT a @> ALL (SELECT 1)", "ANY or ALL"},
-                                             {"ALTER TABLE t @DROP COLUMN c", "ALTER"},
+                                             {"ALTER TABLE t ALTER c SET @DEFAULT 1", "SET DEFAULT"},
+                                             {"ALTER TABLE t ALTER c @DROP NOT NULL", "DROP NOT NULL"},
+                                             {"ALTER TABLE t ALTER c TYPE INT @USING 1", "USING"},
+                                             {"ALTER TABLE t @OWNER TO r", "OWNER TO"},
+                                             {"CREATE TEMP TABLE t (a INT) @ON COMMIT DROP", "ON COMMIT"},
+                                             {"SELECT * FROM @other.a.t", "cross-database"},
+                                             {"SELECT '90 minutes'::interval @hour", "unit"},
                                              {"EXPLAIN ANALYZE VERBOSE @SELECT 1", "VERBOSE"},
                                              {"CREATE TABLE t (a INT @UNIQUE)", "UNIQUE"},
                                              {"SELECT * FROM s TABLESAMPLE @SYSTEM (1)", "BERNOULLI"},

@@ -55,10 +55,40 @@ TEST(Functions, AreCreatedWithTheirTextAndDroppedByName) {
   EXPECT_EQ(show(create.body), "/(x, y)");
   EXPECT_TRUE(
       parse_as<CreateFunction>("CREATE FUNCTION IF NOT EXISTS f() RETURNS TEXT RETURN 'a'").if_not_exists);
-  EXPECT_TRUE(parse_as<DropFunction>("DROP FUNCTION IF EXISTS f").if_exists);
-  EXPECT_TRUE(parse_as<DropFunction>(
-                  "DROP FUNCTION f(INT, y TEXT, DOUBLE PRECISION, TIMESTAMP WITH TIME ZONE) CASCADE")
-                  .cascade);
+  EXPECT_TRUE(parse_as<Drop>("DROP FUNCTION IF EXISTS f").if_exists);
+  EXPECT_TRUE(
+      parse_as<Drop>("DROP FUNCTION f(INT, y TEXT, DOUBLE PRECISION, TIMESTAMP WITH TIME ZONE) CASCADE")
+          .cascade);
+}
+
+TEST(Alter, ListsItsActionsInOrder) {
+  const auto alter = parse_as<Alter>(
+      "ALTER STREAM IF EXISTS weir.a.s ADD c INT NOT NULL DEFAULT 1, DROP IF EXISTS type CASCADE, "
+      "ALTER data SET DATA TYPE BIGINT, RENAME schema TO comment, SET WATERMARK FOR ts AS ts - 5 SECONDS");
+  EXPECT_TRUE(alter.if_exists);
+  EXPECT_EQ(alter.name.schema, "a");
+  ASSERT_EQ(alter.actions.size(), 5);
+  EXPECT_EQ(std::get<Alter::AddColumn>(alter.actions[0]).column.value_text, "1");
+  EXPECT_TRUE(std::get<Alter::DropColumn>(alter.actions[1]).cascade);
+  EXPECT_EQ(std::get<Alter::SetColumnType>(alter.actions[2]).column.text, "data");
+  EXPECT_EQ(std::get<Alter::RenameColumn>(alter.actions[3]).to.text, "comment");
+  EXPECT_EQ(std::get<Watermark>(alter.actions[4]).column.text, "ts");
+}
+
+TEST(Alter, NamesAFunctionAsTheCatalogDoes) {
+  EXPECT_EQ(parse_as<Alter>("ALTER FUNCTION f(INT) RENAME TO g").name.name, "f()");
+  EXPECT_EQ(parse_as<Comment>("COMMENT ON FUNCTION a.f IS NULL").name.name, "f()");
+  EXPECT_EQ(parse_as<Drop>("DROP FUNCTION f, g()").names.at(1).name, "g()");
+}
+
+TEST(Create, LikeKeepsItsPlaceAndItsLastWord) {
+  const auto create =
+      parse_as<Create>("CREATE TEMP TABLE t (a INT, LIKE u INCLUDING ALL EXCLUDING INDEXES, b INT)");
+  EXPECT_TRUE(create.is_temporary);
+  EXPECT_EQ(create.likes.at(0).place, 1);
+  EXPECT_TRUE(create.likes.at(0).with_defaults);
+  EXPECT_FALSE(create.likes.at(0).with_key);
+  EXPECT_FALSE(parse_as<Create>("CREATE TABLE t AS SELECT a::timestamp WITH NO DATA").with_data);
 }
 
 TEST(Writes, HoldTheirClauses) {
