@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/options/options.h"
 #include "common/strings.h"
+#include "planner/optimiser/optimiser.h"
 
 namespace weir {
 namespace {
@@ -54,6 +55,11 @@ std::optional<std::string> timeout(const std::string& value) {
   return millis % 1000 == 0 ? fmt::format("{}s", millis / 1000) : fmt::format("{}ms", millis);
 }
 
+std::optional<std::string> pass_names(const std::string& value) {
+  plan::Optimiser::named(value);
+  return value;
+}
+
 constexpr std::string_view kIsolationHint =
     "Each statement reads what is committed when it starts: read committed.";
 
@@ -89,6 +95,8 @@ constexpr SettingDefinition kDefinitions[] = {
     {"jit", "off", on_or_off, "It must be on or off."},
     {"lock_timeout", "0", timeout},
     {"max_index_keys", "32", nullptr},
+    // For developers of Weir. It holds for the queries that are planned from then on.
+    {"optimiser_passes", "all", pass_names},
     {"password_encryption", "scram-sha-256", nullptr},
     {"progress_interval", "0", timeout},
     {"search_path", "public", any_text},

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "connectors/formats/extensions.h"
-#include "executor/operators/aggregate.h"
+#include "executor/expressions/function_library.h"
 #include "executor/state/shards.h"
 #include "libweir/progress.h"
 #include "libweir/saved_shard.h"
@@ -18,17 +18,12 @@ const ScriptQuery& query_at(const Script& script, size_t place) {
       .with_hint("End it with CREATE SINK name WITH (...) AS SELECT ...");
 }
 
-bool aggregates_merge(const plan::Node& window) {
-  const GroupTable::Shape shape = group_shape(*window.as<plan::ClosingWindow>()->aggregate, window.input());
-  return Accumulators(shape.calls, Retraction::None).can_merge();
-}
-
 plan::Distribution split(const plan::Plan& plan, const Target& target) {
   std::vector<plan::ColumnId> together;
   for (const size_t place : target.shape.key) together.push_back(plan.root.columns[place].id);
   // A stream's rows are never retracted, so rows with one key need not come from one task.
   if (plan.root.properties.is_stream) together.clear();
-  return plan::distribute(plan, together, aggregates_merge);
+  return plan::distribute(plan, together, FunctionLibrary(FunctionContext()));
 }
 
 // Describes how rows are routed to shards, for the fingerprint: state that was split one way cannot be

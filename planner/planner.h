@@ -7,6 +7,7 @@
 
 #include "planner/logical/functions.h"
 #include "planner/logical/plan.h"
+#include "planner/optimiser/optimiser.h"
 #include "planner/pg_catalog/contents.h"
 #include "planner/rules.h"
 
@@ -31,6 +32,7 @@ struct PlanContext {
   TimeZone zone;
   int64_t now = 0;
   int32_t session_id = 0;
+  std::optional<plan::Optimiser> optimiser;  // without one, the setting optimiser_passes chooses
   std::function<std::string(const std::string&)> setting;
   // Is told of each object that the statement itself names to read, and throws if it may not.
   std::function<void(const ObjectInfo&)> check_read;

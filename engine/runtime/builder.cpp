@@ -42,6 +42,8 @@ class Planning {
                 .setting =
                     [&definition, creator](const std::string& name) {
                       if (creator) definition.settings[name] = creator->setting(name);
+                      if (name == "optimiser_passes" && !definition.settings.contains(name))
+                        return std::string("all");
                       return definition.settings.at(name);
                     },
                 .check_read =

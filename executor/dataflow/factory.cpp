@@ -61,7 +61,7 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const p
   if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context, false);
   if (node.as<plan::SetOperation>()) return std::make_unique<Tally>(context, node);
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
-  if (node.as<plan::ClosingWindow>() && HoppingAggregate::can_run(node))
+  if (const auto* window = node.as<plan::ClosingWindow>(); window && window->shares_slices)
     return std::make_unique<HoppingAggregate>(context, node);
   if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node, lane);
   if (node.as<plan::Over>()) return make_over(context, node);

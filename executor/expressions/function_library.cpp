@@ -55,6 +55,11 @@ std::vector<std::string> FunctionLibrary::names() const {
   return names;
 }
 
+bool FunctionLibrary::can_merge(const Signature& aggregate) const {
+  if (aggregate.sketching != Sketching::None) return aggregate.sketching == Sketching::Merges;
+  return aggregate_function_of(aggregate).make_accumulator(Retraction::None)->can_merge();
+}
+
 void FunctionLibrary::check_settings(const Signature& sketch, Type input,
                                      std::span<const Value> settings) const {
   aggregate_function_of(sketch).make_sketch_spec({input, settings});

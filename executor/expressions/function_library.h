@@ -17,6 +17,7 @@ class FunctionLibrary final : public Functions {
   Overloads set_returning(const std::string& name) const override;
   std::vector<std::string> names() const override;
   bool can_cast(TypeId from, TypeId to) const override { return cast_exists(from, to); }
+  bool can_merge(const Signature& aggregate) const override;
   void check_settings(const Signature& sketch, Type input, std::span<const Value> settings) const override;
   Value evaluate(const plan::Expr& expr) override;
 

@@ -17,20 +17,6 @@ GroupTable::Shape slice_shape_of(const plan::Node& node) {
 
 }  // namespace
 
-bool HoppingAggregate::can_run(const plan::Node& node) {
-  const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
-  if (window.kind != plan::ClosingWindow::Kind::Time || window.size <= window.slide || !window.aggregate ||
-      window.zone || window.fill || window.ttl || window.trigger.fires_again())
-    return false;
-  // Each window shows a key as its own first row has it, so 1.0 and 1.00 cannot share slices.
-  const auto has_one_spelling = [](Type type) {
-    return type.layout() == Layout::Bool || type.layout() == Layout::Int || type.layout() == Layout::Text;
-  };
-  const GroupTable::Shape shape = slice_shape_of(node);
-  return std::ranges::all_of(shape.key_types, has_one_spelling) &&
-         Accumulators(shape.calls, Retraction::None).can_merge();
-}
-
 HoppingAggregate::HoppingAggregate(QueryContext& context, const plan::Node& node)
     : RoundOperator(context),
       size_(node.as<plan::ClosingWindow>()->size),

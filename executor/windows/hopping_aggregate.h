@@ -19,9 +19,7 @@ class Slices;
 // Sheds and reports late rows as ClosingWindow does.
 class HoppingAggregate final : public RoundOperator {
  public:
-  // Takes a ClosingWindow node.
-  static bool can_run(const plan::Node& node);
-
+  // Takes a ClosingWindow node that shares slices.
   HoppingAggregate(QueryContext& context, const plan::Node& node);
   ~HoppingAggregate() override;
 

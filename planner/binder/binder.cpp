@@ -1,10 +1,12 @@
 #include "planner/binder/binder.h"
 
 #include <algorithm>
-#include <set>
 
 #include "planner/binder/expression_binder.h"
-#include "planner/optimiser/rewrites.h"
+#include "planner/binder/shared_subplans.h"
+#include "planner/logical/timing.h"
+#include "planner/physical/choices.h"
+#include "planner/physical/physical_plan.h"
 
 namespace weir {
 
@@ -12,48 +14,16 @@ using plan::Node;
 
 namespace {
 
-// Calls `visit` with each scan, and whether its changes can make the query emit.
-template <class Visit>
-void for_each_scan(const Node& node, bool drives_output, const Visit& visit) {
-  if (const auto* scan = node.as<plan::Scan>()) visit(*scan, drives_output);
-  const auto* join = node.as<plan::Join>();
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    const bool is_looked_up = join && join->method != plan::Join::Method::Symmetric && i == 1;
-    for_each_scan(node.inputs[i], drives_output && !is_looked_up, visit);
+plan::Optimiser optimiser_for(const PlanContext& context) {
+  if (context.optimiser) return *context.optimiser;
+  std::string names;
+  try {
+    names = context.setting("optimiser_passes");
+  } catch (const SqlError&) {
+    // A host with no sessions, such as libweir, has no settings.
+    return plan::Optimiser::standard();
   }
-}
-
-// A query's time is that of its streams; with none, of its views over streams; with none, the server's clock.
-int claim_on_time(const RelationInfo& object) {
-  if (object.is_stream) return 2;
-  return object.time.origin == TimeDomain::Origin::Commits ? 0 : 1;
-}
-
-bool needs_time_order(const Node& node) {
-  using Sliding = plan::Window::Kind;
-  using Closing = plan::ClosingWindow::Kind;
-  if (const auto* window = node.as<plan::Window>())
-    return window->kind == Sliding::Range || (window->kind == Sliding::Rows && !window->by_arrival);
-  if (const auto* window = node.as<plan::ClosingWindow>())
-    return window->kind != Closing::Time && !window->trigger.lateness;
-  if (const auto* over = node.as<plan::Over>()) return over->method == plan::Over::Method::InTimeOrder;
-  const auto* join = node.as<plan::Join>();
-  return node.as<plan::Pattern>() || (join && join->interval && !node.properties.in_windows);
-}
-
-bool waits_for_time(const Node& node) {
-  return node.as<plan::ClosingWindow>() || node.as<plan::Hold>() || node.as<plan::Snapshots>();
-}
-
-// Only a correlated subquery turns a stream into a relation below a node that reads its times.
-void refuse_rowtime_of_relation(const Node& root) {
-  const auto reads_it = [](const Node& node) {
-    const auto reads_time = [](const plan::Expr& expr) { return expr.has(plan::ExprKind::StepTime); };
-    return std::ranges::any_of(node.exprs(), reads_time) && !node.properties.is_stream;
-  };
-  if (!root.any(reads_it)) return;
-  throw SqlError(sqlstate::kNotSupported, "a subquery that reads the query around it has no rowtime")
-      .with_hint("Select the stream's time column in it.");
+  return plan::Optimiser::named(names);
 }
 
 }  // namespace
@@ -66,17 +36,6 @@ std::vector<std::string> Binder::dependency_names() const {
   std::vector<std::string> names;
   std::ranges::transform(dependencies_, std::back_inserter(names), &ObjectInfo::name);
   return names;
-}
-
-std::vector<size_t> Binder::timing_inputs(const Node& node) const {
-  std::set<size_t> read;
-  int strongest = 0;
-  for_each_scan(node, true, [&](const plan::Scan& scan, bool /*drives_output*/) {
-    read.insert(scan.input);
-    strongest = std::max(strongest, claim_on_time(*inputs_[scan.input].object));
-  });
-  std::erase_if(read, [&](size_t input) { return claim_on_time(*inputs_[input].object) < strongest; });
-  return {read.begin(), read.end()};
 }
 
 std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId column) const {
@@ -100,55 +59,28 @@ std::optional<size_t> Binder::arrival_input(const Node& node, plan::ColumnId col
 }
 
 TimeDomain Binder::time_of(const Node& node, bool must_agree) const {
-  const std::vector<size_t> inputs = timing_inputs(node);
-  if (inputs.empty()) return {};
-  const RelationInfo& first = *inputs_[inputs[0]].object;
-  TimeDomain time = first.time;
-  for (const size_t input : inputs) {
-    const RelationInfo& other = *inputs_[input].object;
-    time.origin = std::max(time.origin, other.time.origin);
-    if (const std::optional<Type> common = common_type(time.type, other.time.type)) {
-      time.type = *common;
-    } else if (must_agree) {
-      throw SqlError(sqlstate::kDatatypeMismatch,
-                     "the times of \"{}\" ({}) and \"{}\" ({}) cannot be compared", first.name,
-                     first.time.type.name(), other.name, other.time.type.name())
-          .with_hint("Give both a WATERMARK on a timestamp column, or both on a BIGINT column.");
-    } else {
-      time.type = TypeId::BigInt;
-    }
-  }
-  return time;
+  return plan::time_of(node, inputs_, must_agree);
+}
+
+plan::LogicalPlan Binder::logical_plan(Node root, std::optional<int64_t> state_ttl) {
+  const bool is_ordered = root.any(plan::needs_time_order);
+  plan::Columns result = root.columns;
+  return {.root = share_subplans(std::move(root)),
+          .result = std::move(result),
+          .inputs = std::move(inputs_),
+          .dependencies = std::move(dependencies_),
+          .columns = columns,
+          .is_one_shot = mode == QueryMode::OneShot,
+          .is_ordered = is_ordered,
+          .state_ttl = state_ttl};
 }
 
 plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {
-  const bool is_one_shot = mode == QueryMode::OneShot;
-  const plan::Columns result = root.columns;
-  root = plan::push_filters_down(std::move(root), columns);
-  const bool is_ordered = root.any(needs_time_order);
-  root = plan::prune_columns(std::move(root));
-  refuse_rowtime_of_relation(root);
-  if (state_ttl) root = plan::limit_state(std::move(root), *state_ttl);
-  root = plan::choose_methods(std::move(root), is_one_shot);
-  plan::fit_sketches(root);
-  for (plan::AggregateCall* call : plan::calls_that_need_spellings(root))
+  const plan::Optimiser optimiser = optimiser_for(context);
+  plan::LogicalPlan logical = plan::optimise(logical_plan(std::move(root), state_ttl), optimiser);
+  plan::Plan plan = plan::physical_plan(std::move(logical), optimiser.can_fail, context.functions);
+  for (plan::AggregateCall* call : plan::calls_that_need_spellings(plan.root))
     call->remembers_spelling = context.follows(Rule::DistinctSpelling);
-  root.columns = result;
-  plan::number_operators(root);
-
-  const bool uses_time = is_ordered || state_ttl || root.any(waits_for_time);
-  const TimeDomain time = time_of(root, uses_time || (!is_one_shot && root.properties.is_stream));
-  for (const size_t input : timing_inputs(root)) inputs_[input].sets_time = true;
-  for_each_scan(root, true, [&](const plan::Scan& scan, bool drives_output) {
-    plan::Input& input = inputs_[scan.input];
-    input.drives_output |= drives_output;
-    std::set<size_t> needed(input.ordinals.begin(), input.ordinals.end());
-    needed.insert(scan.ordinals.begin(), scan.ordinals.end());
-    input.ordinals.assign(needed.begin(), needed.end());
-  });
-  plan::Plan plan{std::move(root),         std::move(inputs_), is_one_shot, is_ordered, uses_time, time,
-                  std::move(dependencies_)};
-  if (is_one_shot) plan::find_key_lookups(plan);
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -108,7 +109,9 @@ class Binder {
   void depend_on(const std::shared_ptr<const ObjectInfo>& object);
   std::vector<std::string> dependency_names() const;
 
-  // Rewrites the tree, and works out what the query reads and how its time moves.
+  // Ends binding, and gives what the query means.
+  plan::LogicalPlan logical_plan(plan::Node root, std::optional<int64_t> state_ttl = std::nullopt);
+  // Ends binding, and takes the logical plan through the optimiser and the physical stage.
   plan::Plan finish(plan::Node root, std::optional<int64_t> state_ttl = std::nullopt);
 
   PlanContext& context;
@@ -149,9 +152,6 @@ class Binder {
   void mark_rows(Bound& side, const Block& block);
   std::vector<plan::Expr> merge_columns(const ast::Join& join, Scope& left, Scope& right, Scope& merged);
 
-  // Those of the inputs below the node whose times are the node's.
-  std::vector<size_t> timing_inputs(const plan::Node& node) const;
-
   std::vector<plan::Input> inputs_;
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies_;
   std::shared_ptr<const CommonTable> common_tables_;
@@ -160,6 +160,7 @@ class Binder {
   size_t query_count_ = 0;
   size_t expression_depth_ = 0;
   int64_t sample_count_ = 0;
+  std::map<const ast::Query*, uint32_t> common_table_numbers_;
 };
 
 // The hidden column that is NULL where an outer join has found no row of its relation.

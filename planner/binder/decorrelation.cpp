@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/logical/one_of.h"
+
 namespace weir {
 
 using plan::Columns;
@@ -92,7 +94,7 @@ class Decorrelator {
   }
 
   Node push_through(plan::Over& over, Node& node, const Columns& keys) {
-    if (over.method != plan::Over::Method::Incremental) throw needs_a_stream();
+    if (over.method == plan::Over::Method::InTimeOrder || node.properties.in_windows) throw needs_a_stream();
     add_ids(keys, over.partition);
     return pass_on(node, keys);
   }
@@ -140,8 +142,12 @@ class Decorrelator {
                       std::move(join.conditions));
   }
 
-  template <class Operation>
-  Node push_through(Operation& /*operation*/, Node& /*node*/, const Columns& /*keys*/) {
+  // Those with no inputs depend on nothing, and so never come here.
+  template <plan::OneOf<plan::ClosingWindow, plan::Sort, plan::Limit, plan::ToStream, plan::Snapshots,
+                        plan::Hold, plan::Retime, plan::Expire, plan::Net, plan::Pattern, plan::Sample,
+                        plan::Scan, plan::Values, plan::Shared>
+                Kind>
+  Node push_through(Kind& /*operation*/, Node& /*node*/, const Columns& /*keys*/) {
     throw needs_a_stream();
   }
 

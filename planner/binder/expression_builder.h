@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "planner/binder/type_rules.h"
+#include "planner/logical/type_rules.h"
 #include "planner/planner.h"
 
 namespace weir {

@@ -91,8 +91,7 @@ class OverPlanner {
 
   Node add_node(Node rows, const WindowShape& shape, std::vector<WindowCall> calls) {
     rows_ = std::move(rows);
-    Over over{.method = rows_.properties.in_windows ? Over::Method::EachRound : Over::Method::Incremental,
-              .is_range = shape.is_range};
+    Over over{.is_range = shape.is_range};
     if (follows_stream(rows_, shape, calls[0].kind)) over.method = Over::Method::InTimeOrder;
     const bool is_stream = over.method == Over::Method::InTimeOrder;
     for (const Expr& key : shape.partition) over.partition.push_back(column_of(key));

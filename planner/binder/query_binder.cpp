@@ -70,9 +70,12 @@ Node Binder::bind_query(const ast::Query& query, const Scope* outer, QueryRole r
   const auto visible_outside = common_tables_;
   for (const ast::CommonTable& table : query.with) {
     common_tables_ = std::make_shared<const CommonTable>(CommonTable{table, common_tables_, outer});
+    common_table_numbers_.emplace(table.query.get(), common_table_numbers_.size() + 1);
   }
   Node node = bind_body(query, outer, role);
   common_tables_ = visible_outside;
+  if (const auto found = common_table_numbers_.find(&query); found != common_table_numbers_.end())
+    node.common_table = found->second;
   return node;
 }
 

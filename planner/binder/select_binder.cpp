@@ -7,7 +7,7 @@
 #include "planner/binder/arrivals.h"
 #include "planner/binder/row_order.h"
 #include "planner/binder/window_binder.h"
-#include "planner/optimiser/rewrites.h"
+#include "planner/logical/window_aggregate.h"
 
 namespace weir {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/limits.h"
+#include "planner/logical/one_of.h"
 #include "planner/logical/time_bounds.h"
 
 namespace weir::plan {
@@ -80,7 +81,7 @@ void derive(const Snapshots& /*snapshots*/, const Node& /*node*/, Properties& ou
 
 void derive(const Over& over, const Node& /*node*/, Properties& out) {
   if (over.method == Over::Method::InTimeOrder) return;
-  out = {.retracts = over.method == Over::Method::Incremental, .is_static = out.is_static};
+  out = {.retracts = over.method == Over::Method::Incremental && !out.in_windows, .is_static = out.is_static};
 }
 
 void derive(const Hold& /*hold*/, const Node& /*node*/, Properties& out) {
@@ -98,9 +99,9 @@ void derive(const Net& net, const Node& /*node*/, Properties& out) {
 
 void derive(const Shared& shared, const Node& /*node*/, Properties& out) { out = shared.subplan->properties; }
 
-// The others keep their input's.
-template <class Operation>
-void derive(const Operation& /*operation*/, const Node& /*node*/, Properties& /*out*/) {}
+// These keep their input's properties.
+template <OneOf<Filter, Project, Limit, Expire, Sample> Kind>
+void derive(const Kind& /*operation*/, const Node& /*node*/, Properties& /*out*/) {}
 
 }  // namespace
 

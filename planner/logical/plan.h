@@ -13,8 +13,9 @@
 #include "planner/logical/expression.h"
 #include "planner/logical/pattern.h"
 
-// The logical plan: a tree of relational operators. Only Filter, Project and a Join's condition hold
-// expressions, and a Pattern's tests; every other node reads columns that a Project below it has computed.
+// The relational operators of which a plan is made at every stage. Only Filter, Project and a Join's
+// condition hold expressions, and a Pattern's tests; every other node reads columns that a Project below it
+// has computed. What is marked "Physical" is chosen by the last stage, and is absent from a logical plan.
 namespace weir::plan {
 
 // For the columns of a stream that follow its time: each one's value less its row's time.
@@ -34,7 +35,7 @@ struct Values {
   Rows rows;
 };
 
-// Its columns are any of its input's.
+// The rows that meet the predicate, with any of its input's columns.
 struct Filter {
   Expr predicate;
 };
@@ -71,9 +72,10 @@ struct Window {
   int64_t size = 0;  // in rows or ticks
   std::vector<ColumnId> partition;
   bool by_arrival = false;  // ROWS n RECENT
-  bool final_only = false;  // gives only what it holds at the end of input
+  bool final_only = false;  // Physical: gives only what it holds at the end of input
   std::optional<Approximation> approximation;
-  // It keeps no rows: the Aggregate above it, past any Filters and Projects, keeps summaries that slide.
+  // Physical: it keeps no rows. The Aggregate above it, past any Filters and Projects, keeps summaries that
+  // slide.
   bool is_summarised = false;
 };
 
@@ -94,15 +96,16 @@ struct AggregateCall {
   // In a second stage its one argument holds the states that the first has saved, of calls whose arguments
   // had these types.
   std::optional<std::vector<Type>> merges_states_of;
-  // With DISTINCT, where 1.0 may be added and 1.00 be the last copy to leave: 1.0 is what is taken back.
+  // Physical: with DISTINCT, where 1.0 may be added and 1.00 be the last copy to leave: 1.0 is what is taken
+  // back.
   bool remembers_spelling = false;
 };
 
-// Its columns are the keys, and then one for each call.
+// GROUP BY. Its columns are the keys, and then one for each call.
 struct Aggregate {
   std::vector<ColumnId> keys;
   std::vector<AggregateCall> calls;
-  bool final_only = false;
+  bool final_only = false;  // Physical: gives its groups only at the end of input
 };
 
 // When a closing window fires besides on closing, and what it then emits.
@@ -133,6 +136,8 @@ struct ClosingWindow {
   Trigger trigger;
   std::optional<Aggregate> aggregate;  // with one, it keeps no rows
   std::optional<int64_t> ttl;          // how long a retracting result keeps a window that no row can reach
+  // Physical: a row is added to one slice of time, and each window merges the slices that it covers.
+  bool shares_slices = false;
 };
 
 struct JoinKey {
@@ -141,13 +146,13 @@ struct JoinKey {
   bool nulls_match = false;
 };
 
-// Its columns are any of its inputs'.
+// Pairs of rows from its two inputs, with any of their columns.
 struct Join {
   enum class Kind : uint8_t { Inner, Left, Full };
   enum class Method : uint8_t {
     Symmetric,    // keeps both inputs, and follows changes to either
     LookUp,       // a left row sees the right input as it is at the end of that row's step, and is not kept
-    FinalLookUp,  // a left row sees the right input as it is at the end of input
+    FinalLookUp,  // Physical: a left row sees the right input as it is at the end of input
   };
 
   Kind kind = Kind::Inner;
@@ -219,8 +224,8 @@ struct Over {
   enum class Method : uint8_t {
     InTimeOrder,  // a stream: each row once, as it comes
     Incremental,  // follows the changes to a relation
-    EachRound,    // each partition comes whole in one step
-    Final,        // at the end of input
+    EachRound,    // Physical: each partition comes whole in one step
+    Final,        // Physical: at the end of input
   };
   // Only the rows that have at most this rank, or dense rank, are wanted.
   struct Top {
@@ -272,13 +277,14 @@ struct Retime {
   std::optional<size_t> clock_input;  // the stream on event time whose arrival_time the column is
 };
 
-// Passes its input on, and tells the node above it to forget each key that has had no row for `ttl`.
+// Physical: passes its input on, and tells the node above it to forget each key that has had no row for
+// `ttl`.
 struct Expire {
   std::vector<ColumnId> keys;
   int64_t ttl = 0;
 };
 
-// Leaves only the net effect of each step, removals first; or only that of the whole input.
+// Physical: leaves only the net effect of each step, removals first; or only that of the whole input.
 struct Net {
   bool final_only = false;
 };
@@ -330,7 +336,7 @@ struct Node {
   const Node& input() const { return inputs[0]; }
   // Whether it, or any node below it, passes the test.
   bool any(const std::function<bool(const Node&)>& test) const;
-  // Its own expressions.
+  // The node's own expressions, and not those of its inputs.
   std::span<Expr> exprs();
   std::span<const Expr> exprs() const { return const_cast<Node*>(this)->exprs(); }
   // To be called after the operation or an input has changed.
@@ -369,7 +375,7 @@ Node join(Node left, Node right, Join::Kind kind, std::vector<Expr> conditions);
 
 // An object that a query reads, however often it names it.
 struct Input {
-  // Those of the needed columns.
+  // The types of the columns that the query needs.
   std::vector<Type> types() const;
 
   std::shared_ptr<const RelationInfo> object;
@@ -381,6 +387,7 @@ struct Input {
   bool drives_output = false;  // false if it is only looked up, so that its changes emit nothing
 };
 
+// A finished, physical plan: what the executor runs, and what is stored with a continuous query.
 struct Plan {
   Schema schema() const;
 
@@ -398,7 +405,7 @@ struct Plan {
 // Gives every node its id, inputs first.
 void number_operators(Node& root);
 
-// One for each operator whose state can grow without bound.
+// A notice for each operator whose state can grow without bound.
 std::vector<Notice> unbounded_state_notices(const Plan& plan);
 
 // One line that says what a node does, such as "Filter x > 3".

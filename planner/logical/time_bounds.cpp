@@ -5,6 +5,8 @@
 #include "common/columns/timeline.h"
 #include "common/time/datetime.h"
 
+#include "planner/logical/one_of.h"
+
 namespace weir::plan {
 namespace {
 
@@ -126,18 +128,30 @@ TimeOffsets of_pattern(const Pattern& pattern, const Node& node) {
   return offsets;
 }
 
+struct OffsetFinder {
+  TimeOffsets operator()(const Scan& scan) const { return scan.time_offsets; }
+  TimeOffsets operator()(const ClosingWindow& window) const {
+    return of_closing_window(window, node.columns);
+  }
+  TimeOffsets operator()(const Project& project) const { return of_project(project, node); }
+  TimeOffsets operator()(const Join& join) const { return of_join(join, node); }
+  TimeOffsets operator()(const Retime& retime) const { return {{retime.column, {0, 0}}}; }
+  TimeOffsets operator()(const Pattern& pattern) const { return of_pattern(pattern, node); }
+  TimeOffsets operator()(const Union& /*all*/) const { return of_union(node); }
+  TimeOffsets operator()(const OneOf<Values, Snapshots, Shared> auto& /*operation*/) const { return {}; }
+  template <OneOf<Filter, Expand, Window, Aggregate, SetOperation, TopN, Over, Sort, Limit, ToStream, Hold,
+                  Expire, Net, Sample>
+                Kind>
+  TimeOffsets operator()(const Kind& /*operation*/) const {
+    return node.input().properties.time_offsets;
+  }
+
+  const Node& node;
+};
+
 }  // namespace
 
-TimeOffsets derive_time_offsets(const Node& node) {
-  if (const auto* scan = node.as<Scan>()) return scan->time_offsets;
-  if (const auto* window = node.as<ClosingWindow>()) return of_closing_window(*window, node.columns);
-  if (const auto* project = node.as<Project>()) return of_project(*project, node);
-  if (const auto* join = node.as<Join>()) return of_join(*join, node);
-  if (const auto* retime = node.as<Retime>()) return {{retime->column, {0, 0}}};
-  if (const auto* pattern = node.as<Pattern>()) return of_pattern(*pattern, node);
-  if (node.as<Union>()) return of_union(node);
-  return node.as<Snapshots>() ? TimeOffsets() : node.input().properties.time_offsets;
-}
+TimeOffsets derive_time_offsets(const Node& node) { return std::visit(OffsetFinder{node}, node.operation); }
 
 std::optional<TickRange> time_offset_of(const Expr& expr, const Node& node) {
   const std::optional<Linear> form = linear_form(expr, node.properties.time_offsets, {});

@@ -1,11 +1,10 @@
 #include <algorithm>
 
-#include "planner/optimiser/rewrites.h"
+#include "planner/logical/one_of.h"
+#include "planner/optimiser/passes.h"
 
 namespace weir::plan {
 namespace {
-
-Node prune(Node node, const ColumnSet& needed);
 
 template <class T>
 std::vector<T> pick(std::vector<T> items, const std::vector<size_t>& places) {
@@ -27,7 +26,7 @@ std::vector<size_t> places_of(const Columns& columns, const ColumnSet& needed) {
 Node merge_projects(Node node) {
   auto* outer = node.as<Project>();
   const auto* inner = outer ? node.input().as<Project>() : nullptr;
-  if (!inner) return node;
+  if (!inner || inner->hides_rows) return node;
   const Columns& between = node.input().columns;
   ColumnSet computed;
   for (size_t i = 0; i < between.size(); ++i) {
@@ -49,12 +48,6 @@ Node merge_projects(Node node) {
   return Node::over(std::move(node.inputs[0].inputs[0]), std::move(*outer), std::move(node.columns));
 }
 
-// For the input of a node that keeps rows, which should get no column more.
-Node prune_exactly(Node node, const ColumnSet& needed) {
-  const Columns wanted = pick(node.columns, places_of(node.columns, needed));
-  return merge_projects(select(prune(std::move(node), needed), wanted));
-}
-
 // Whether a node's result depends on all its input's columns: it compares whole rows, or breaks ties by them.
 bool reads_whole_rows(const Node& node) {
   if (const auto* window = node.as<Window>()) {
@@ -68,29 +61,6 @@ bool reads_whole_rows(const Node& node) {
     return over->method != Over::Method::InTimeOrder || !node.input().properties.one_row_a_step;
   if (node.as<Sample>()) return !node.input().properties.one_row_a_step;
   return !node.as<Limit>() && !node.as<Expand>();
-}
-
-// Each of these narrows a node to its columns at `places`, or to as few more as it can, and prunes below it.
-
-void narrow(Scan& scan, Node& /*node*/, const std::vector<size_t>& places) {
-  scan.ordinals = pick(scan.ordinals, places);
-}
-
-void narrow(Values& values, Node& /*node*/, const std::vector<size_t>& places) {
-  values.rows = values.rows.pick_columns(places);
-}
-
-void narrow(Filter& filter, Node& node, const std::vector<size_t>& /*places*/) {
-  ColumnSet needed = ids_of(node.columns);
-  filter.predicate.collect_columns(needed);
-  node.inputs[0] = prune(std::move(node.inputs[0]), needed);
-}
-
-void narrow(Project& project, Node& node, const std::vector<size_t>& places) {
-  project.exprs = pick(std::move(project.exprs), places);
-  ColumnSet needed;
-  for (const Expr& expr : project.exprs) expr.collect_columns(needed);
-  node.inputs[0] = prune(std::move(node.inputs[0]), needed);
 }
 
 // Of the calls, whose columns start at `first`, keeps those at `places`.
@@ -114,70 +84,6 @@ ColumnSet columns_read_by(const Aggregate& aggregate) {
   return read;
 }
 
-void narrow(Aggregate& aggregate, Node& node, const std::vector<size_t>& places) {
-  pick_calls(aggregate.calls, aggregate.keys.size(), places);
-  node.inputs[0] = prune(std::move(node.inputs[0]), columns_read_by(aggregate));
-}
-
-void narrow(ClosingWindow& window, Node& node, const std::vector<size_t>& places) {
-  ColumnSet needed = ids_of(node.columns);
-  if (window.aggregate) {
-    pick_calls(window.aggregate->calls, ClosingWindow::kOwnColumns + window.aggregate->keys.size(), places);
-    needed = columns_read_by(*window.aggregate);
-  }
-  needed.insert(window.partition.begin(), window.partition.end());
-  if (reads_whole_rows(node)) needed = ids_of(node.input().columns);
-  node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
-}
-
-void narrow(Expand& expand, Node& node, const std::vector<size_t>& /*places*/) {
-  ColumnSet needed = ids_of(node.columns);
-  needed.insert(expand.args.begin(), expand.args.end());
-  node.inputs[0] = prune(std::move(node.inputs[0]), needed);
-}
-
-void narrow(Over& over, Node& node, const std::vector<size_t>& places) {
-  pick_calls(over.calls, node.input().columns.size(), places);
-  ColumnSet needed = ids_of(reads_whole_rows(node) ? node.input().columns : node.columns);
-  if (!over.calls.empty()) needed.insert(over.partition.begin(), over.partition.end());
-  for (const OverCall& call : over.calls) collect_columns(call.call, needed);
-  node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
-  // It passes on all that it reads.
-  node.columns.erase(node.columns.begin(), node.columns.end() - std::ssize(over.calls));
-  node.columns.insert(node.columns.begin(), node.input().columns.begin(), node.input().columns.end());
-}
-
-void narrow(Join& join, Node& node, const std::vector<size_t>& /*places*/) {
-  ColumnSet needed = ids_of(node.columns);
-  for (const JoinKey& key : join.keys) needed.insert({key.left, key.right});
-  for (const Expr& condition : join.conditions) condition.collect_columns(needed);
-  for (Node& input : node.inputs) input = prune_exactly(std::move(input), needed);
-}
-
-void narrow(Pattern& pattern, Node& node, const std::vector<size_t>& places) {
-  pattern.values = pick(std::move(pattern.values), places);
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    // Several rows of one step come sorted by all their columns.
-    Node& input = node.inputs[i];
-    const ColumnSet needed =
-        input.properties.one_row_a_step ? pattern.columns_read(i) : ids_of(input.columns);
-    input = prune_exactly(std::move(input), needed);
-  }
-}
-
-void narrow(Union& /*all*/, Node& node, const std::vector<size_t>& places) {
-  for (Node& input : node.inputs) {
-    const ColumnSet needed = ids_of(pick(input.columns, places));
-    input = prune_exactly(std::move(input), needed);
-  }
-}
-
-template <class Operation>
-void narrow(Operation& /*operation*/, Node& node, const std::vector<size_t>& /*places*/) {
-  const ColumnSet needed = ids_of(reads_whole_rows(node) ? node.input().columns : node.columns);
-  node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
-}
-
 // The columns that a node must give even if nothing needs them.
 ColumnSet kept_anyway(const Node& node) {
   if (const auto* aggregate = node.as<Aggregate>()) return {aggregate->keys.begin(), aggregate->keys.end()};
@@ -197,25 +103,150 @@ ColumnSet kept_anyway(const Node& node) {
 bool changes_nothing(const Node& node) {
   if (const auto* over = node.as<Over>()) return over->calls.empty();
   const auto* project = node.as<Project>();
-  return project && std::ranges::equal(node.columns, node.input().columns, {}, &Column::id, &Column::id);
+  return project && !project->hides_rows &&
+         std::ranges::equal(node.columns, node.input().columns, {}, &Column::id, &Column::id);
 }
 
-Node prune(Node node, const ColumnSet& needed) {
-  ColumnSet kept = kept_anyway(node);
-  kept.insert(needed.begin(), needed.end());
-  const std::vector<size_t> places = places_of(node.columns, kept);
-  node.columns = pick(std::move(node.columns), places);
-  std::visit([&](auto& operation) { narrow(operation, node, places); }, node.operation);
-  if (changes_nothing(node)) return std::move(node.inputs[0]);
-  node.derive_properties();
-  return merge_projects(std::move(node));
+void find_scanned_columns(const Node& node, ColumnSet& found) {
+  if (node.as<Scan>()) found.merge(ids_of(node.columns));
+  for (const Node& input : node.inputs) find_scanned_columns(input, found);
 }
+
+class ColumnPruner {
+ public:
+  // `spared` are passed on as far as they go, needed or not.
+  explicit ColumnPruner(ColumnSet spared) : spared_(std::move(spared)) {}
+
+  // For the input of a node that keeps rows, which should get no column more.
+  Node prune_exactly(Node node, const ColumnSet& needed) {
+    const Columns wanted = pick(node.columns, places_of(node.columns, needed));
+    return merge_projects(select(prune(std::move(node), needed), wanted));
+  }
+
+ private:
+  Node prune(Node node, const ColumnSet& needed) {
+    ColumnSet kept = kept_anyway(node);
+    kept.insert(needed.begin(), needed.end());
+    for (const Column& column : node.columns) {
+      if (spared_.contains(column.id)) kept.insert(column.id);
+    }
+    const std::vector<size_t> places = places_of(node.columns, kept);
+    node.columns = pick(std::move(node.columns), places);
+    std::visit([&](auto& operation) { narrow(operation, node, places); }, node.operation);
+    if (changes_nothing(node)) return std::move(node.inputs[0]);
+    node.derive_properties();
+    return merge_projects(std::move(node));
+  }
+
+  // Each of these narrows a node to its columns at `places`, or to as few more as it can, and prunes below
+  // it.
+
+  static void narrow(Scan& scan, Node& /*node*/, const std::vector<size_t>& places) {
+    scan.ordinals = pick(scan.ordinals, places);
+  }
+
+  static void narrow(Values& values, Node& /*node*/, const std::vector<size_t>& places) {
+    values.rows = values.rows.pick_columns(places);
+  }
+
+  void narrow(Filter& filter, Node& node, const std::vector<size_t>& /*places*/) {
+    ColumnSet needed = ids_of(node.columns);
+    filter.predicate.collect_columns(needed);
+    node.inputs[0] = prune(std::move(node.inputs[0]), needed);
+  }
+
+  void narrow(Project& project, Node& node, const std::vector<size_t>& places) {
+    project.exprs = pick(std::move(project.exprs), places);
+    ColumnSet needed;
+    for (const Expr& expr : project.exprs) expr.collect_columns(needed);
+    node.inputs[0] = prune(std::move(node.inputs[0]), needed);
+  }
+
+  void narrow(Aggregate& aggregate, Node& node, const std::vector<size_t>& places) {
+    pick_calls(aggregate.calls, aggregate.keys.size(), places);
+    node.inputs[0] = prune(std::move(node.inputs[0]), columns_read_by(aggregate));
+  }
+
+  void narrow(ClosingWindow& window, Node& node, const std::vector<size_t>& places) {
+    ColumnSet needed = ids_of(node.columns);
+    if (window.aggregate) {
+      pick_calls(window.aggregate->calls, ClosingWindow::kOwnColumns + window.aggregate->keys.size(), places);
+      needed = columns_read_by(*window.aggregate);
+    }
+    needed.insert(window.partition.begin(), window.partition.end());
+    if (reads_whole_rows(node)) needed = ids_of(node.input().columns);
+    node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
+  }
+
+  void narrow(Expand& expand, Node& node, const std::vector<size_t>& /*places*/) {
+    ColumnSet needed = ids_of(node.columns);
+    needed.insert(expand.args.begin(), expand.args.end());
+    node.inputs[0] = prune(std::move(node.inputs[0]), needed);
+  }
+
+  void narrow(Over& over, Node& node, const std::vector<size_t>& places) {
+    pick_calls(over.calls, node.input().columns.size(), places);
+    ColumnSet needed = ids_of(reads_whole_rows(node) ? node.input().columns : node.columns);
+    if (!over.calls.empty()) needed.insert(over.partition.begin(), over.partition.end());
+    for (const OverCall& call : over.calls) collect_columns(call.call, needed);
+    node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
+    // It passes on all that it reads.
+    node.columns.erase(node.columns.begin(), node.columns.end() - std::ssize(over.calls));
+    node.columns.insert(node.columns.begin(), node.input().columns.begin(), node.input().columns.end());
+  }
+
+  void narrow(Join& join, Node& node, const std::vector<size_t>& /*places*/) {
+    ColumnSet needed = ids_of(node.columns);
+    for (const JoinKey& key : join.keys) needed.insert({key.left, key.right});
+    for (const Expr& condition : join.conditions) condition.collect_columns(needed);
+    for (Node& input : node.inputs) input = prune_exactly(std::move(input), needed);
+  }
+
+  void narrow(Pattern& pattern, Node& node, const std::vector<size_t>& places) {
+    pattern.values = pick(std::move(pattern.values), places);
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      // Several rows of one step come sorted by all their columns.
+      Node& input = node.inputs[i];
+      const ColumnSet needed =
+          input.properties.one_row_a_step ? pattern.columns_read(i) : ids_of(input.columns);
+      input = prune_exactly(std::move(input), needed);
+    }
+  }
+
+  void narrow(Union& /*all*/, Node& node, const std::vector<size_t>& places) {
+    for (Node& input : node.inputs) {
+      const ColumnSet needed = ids_of(pick(input.columns, places));
+      input = prune_exactly(std::move(input), needed);
+    }
+  }
+
+  static void narrow(Shared& /*shared*/, Node& /*node*/, const std::vector<size_t>& /*places*/) {
+    WEIR_UNREACHABLE();
+  }
+
+  template <
+      OneOf<Window, SetOperation, TopN, Sort, Limit, ToStream, Snapshots, Hold, Retime, Expire, Net, Sample>
+          Kind>
+  void narrow(Kind& /*operation*/, Node& node, const std::vector<size_t>& /*places*/) {
+    const ColumnSet needed = ids_of(reads_whole_rows(node) ? node.input().columns : node.columns);
+    node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
+  }
+
+  ColumnSet spared_;
+};
 
 }  // namespace
 
-Node prune_columns(Node root) {
+Node prune_columns(Node root, Analysis& /*analysis*/) {
   const ColumnSet all = ids_of(root.columns);
-  return prune_exactly(std::move(root), all);
+  return ColumnPruner({}).prune_exactly(std::move(root), all);
+}
+
+Node prune_computed_columns(Node root, Analysis& /*analysis*/) {
+  const ColumnSet all = ids_of(root.columns);
+  ColumnSet scanned;
+  find_scanned_columns(root, scanned);
+  return ColumnPruner(std::move(scanned)).prune_exactly(std::move(root), all);
 }
 
 }  // namespace weir::plan

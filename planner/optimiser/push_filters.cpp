@@ -1,30 +1,14 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "planner/logical/time_bounds.h"
-#include "planner/optimiser/rewrites.h"
+#include "planner/optimiser/passes.h"
 
 namespace weir::plan {
 namespace {
 
 using Predicates = std::vector<Expr>;
-
-// Removes and returns the predicates that `may_move` allows. One that can fail stays behind any earlier
-// one that stays, which may be its guard.
-Predicates take_movable(Predicates& predicates, const std::function<bool(const Expr&)>& may_move) {
-  Predicates moved;
-  Predicates kept;
-  for (Expr& predicate : predicates) {
-    const bool moves = predicate.is_pure() && may_move(predicate) && (kept.empty() || !predicate.can_fail());
-    (moves ? moved : kept).push_back(std::move(predicate));
-  }
-  predicates = std::move(kept);
-  return moved;
-}
-
-Predicates take_reading(Predicates& predicates, const ColumnSet& columns) {
-  return take_movable(predicates, [&](const Expr& predicate) { return predicate.reads_only(columns); });
-}
 
 // Reads exprs[i] in place of columns[i].
 Predicates in_terms_of(Predicates predicates, const Columns& columns, const std::vector<Expr>& exprs) {
@@ -74,18 +58,23 @@ void keep_top_places(Node& node, Predicates& predicates) {
 
 class FilterPusher {
  public:
-  explicit FilterPusher(ColumnMaker& columns) : columns_(columns) {}
+  enum class Reach : uint8_t { Scans, JoinsAndRanks };
+
+  FilterPusher(Analysis& analysis, Reach reach) : analysis_(analysis), reach_(reach) {}
 
   Node push(Node node, Predicates predicates) {
     if (auto* own = node.as<Filter>()) {
       Predicates all = conjuncts_of(std::move(own->predicate));
       std::ranges::move(predicates, std::back_inserter(all));
-      return push(std::move(node.inputs[0]), std::move(all));
+      const bool drops_columns = node.columns.size() < node.input().columns.size();
+      Node rows = push(std::move(node.inputs[0]), std::move(all));
+      return drops_columns ? select(std::move(rows), node.columns) : std::move(rows);
     }
     if (node.as<Join>()) {
       push_into_join(node, predicates);
     } else if (node.as<Union>()) {
-      push_into_union(node, take_reading(predicates, ids_of(node.columns)));
+      push_into_union(node,
+                      is_worth_passing(node) ? take_reading(predicates, ids_of(node.columns)) : Predicates());
     } else if (node.as<Pattern>()) {
       for (Node& input : node.inputs) input = push(std::move(input), {});
     } else if (!node.inputs.empty()) {
@@ -98,15 +87,41 @@ class FilterPusher {
   }
 
  private:
-  // Those that may go below a node with one input.
-  static Predicates take_passing(const Node& node, Predicates& predicates) {
+  // Removes and returns the predicates that `may_move` allows. One that can fail stays behind any earlier
+  // one that stays, which may be its guard.
+  Predicates take_movable(Predicates& predicates, const std::function<bool(const Expr&)>& may_move) const {
+    Predicates moved;
+    Predicates kept;
+    for (Expr& predicate : predicates) {
+      const bool moves =
+          predicate.is_pure() && may_move(predicate) && (kept.empty() || !analysis_.can_fail(predicate));
+      (moves ? moved : kept).push_back(std::move(predicate));
+    }
+    predicates = std::move(kept);
+    return moved;
+  }
+
+  Predicates take_reading(Predicates& predicates, const ColumnSet& columns) const {
+    return take_movable(predicates, [&](const Expr& predicate) { return predicate.reads_only(columns); });
+  }
+
+  bool is_worth_passing(const Node& node) const {
+    return reach_ == Reach::Scans ||
+           node.any([](const Node& part) { return part.as<Join>() || part.as<Over>(); });
+  }
+
+  // Removes and returns the predicates that may go below a node with one input.
+  Predicates take_passing(Node& node, Predicates& predicates) const {
+    // Once filters are in place, a view's end is a Project like any other.
+    const bool hides_rows = node.as<Project>() && std::exchange(node.as<Project>()->hides_rows, false);
+    if (!is_worth_passing(node)) return {};
     if (const auto* project = node.as<Project>()) {
       ColumnSet copied;
       for (size_t i = 0; i < node.columns.size(); ++i) {
         if (project->exprs[i].kind == ExprKind::Column) copied.insert(node.columns[i].id);
       }
       const auto may_pass = [&](const Expr& predicate) {
-        return predicate.reads_only(copied) && !(project->hides_rows && predicate.can_fail());
+        return predicate.reads_only(copied) && !(hides_rows && analysis_.can_fail(predicate));
       };
       return in_terms_of(take_movable(predicates, may_pass), node.columns, project->exprs);
     }
@@ -125,7 +140,7 @@ class FilterPusher {
                          !closing->trigger.fires_again());
     const ColumnSet below = ids_of(node.input().columns);
     return take_movable(predicates, [&](const Expr& predicate) {
-      return passes && !predicate.can_fail() && predicate.reads_only(below);
+      return passes && !analysis_.can_fail(predicate) && predicate.reads_only(below);
     });
   }
 
@@ -157,7 +172,7 @@ class FilterPusher {
     for (const size_t side : {0, 1}) {
       Columns key_columns;
       for (size_t k = 0; k < join.keys.size(); ++k) {
-        key_columns.push_back(columns_.column_for(key_exprs[side][k]));
+        key_columns.push_back(analysis_.columns.column_for(key_exprs[side][k]));
         (side == 0 ? join.keys[k].left : join.keys[k].right) = key_columns.back().id;
       }
       node.inputs[side] =
@@ -191,13 +206,18 @@ class FilterPusher {
     return exprs;
   }
 
-  ColumnMaker& columns_;
+  Analysis& analysis_;
+  Reach reach_;
 };
 
 }  // namespace
 
-Node push_filters_down(Node root, ColumnMaker& columns) {
-  return FilterPusher(columns).push(std::move(root), {});
+Node push_filters(Node root, Analysis& analysis) {
+  return FilterPusher(analysis, FilterPusher::Reach::Scans).push(std::move(root), {});
+}
+
+Node push_filters_to_joins_and_ranks(Node root, Analysis& analysis) {
+  return FilterPusher(analysis, FilterPusher::Reach::JoinsAndRanks).push(std::move(root), {});
 }
 
 }  // namespace weir::plan

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "planner/optimiser/rewrites.h"
+#include "planner/physical/choices.h"
 #include "planner/physical/shard_keys.h"
 
 namespace weir::plan {
 namespace {
 
 using Kind = Distribution::Kind;
-using NodeTest = std::function<bool(const Node&)>;
 
 void renumber_inputs(Node& node, const Plan& whole, std::vector<Input>& inputs) {
   for (Node& input : node.inputs) renumber_inputs(input, whole, inputs);
@@ -111,30 +110,33 @@ class Cutter {
 };
 
 // Whether every stream that the node reads goes through a window that has no key and can run in two stages.
-bool has_first_stages(const Node& node, const NodeTest& merges) {
+bool has_first_stages(const Node& node, const Functions& functions) {
   const auto* window = node.as<ClosingWindow>();
   if (window && is_stateless(node.input())) {
     return window->kind == ClosingWindow::Kind::Time && window->aggregate &&
-           window->aggregate->keys.empty() && !window->trigger.fires_again() && merges(node);
+           window->aggregate->keys.empty() && !window->trigger.fires_again() &&
+           can_merge_calls(*window, functions);
   }
   if (is_fixed(node)) return true;
-  return !node.inputs.empty() &&
-         std::ranges::all_of(node.inputs, [&](const Node& input) { return has_first_stages(input, merges); });
+  return !node.inputs.empty() && std::ranges::all_of(node.inputs, [&](const Node& input) {
+    return has_first_stages(input, functions);
+  });
 }
 
 }  // namespace
 
 Distribution keep_whole(const Plan& plan) { return Cutter(plan, Kind::Whole).cut(); }
 
-Distribution distribute(Plan plan, const std::vector<ColumnId>& together, const NodeTest& merges) {
+Distribution distribute(Plan plan, const std::vector<ColumnId>& together, const Functions& functions) {
   if (is_fixed(plan.root)) {
     throw SqlError(sqlstate::kNotSupported, "the query reads no stream, so there is nothing to split")
         .with_hint("Declare its input with CREATE STREAM, or run it in the shell.");
   }
   plan.root = look_up_before_windows(std::move(plan.root));
+  share_slices(plan.root, functions);
   if (is_stateless(plan.root)) return {Kind::Stateless, {{plan_of(plan.root, plan)}}};
   // An ordered query leaves out each late row, and a first stage cannot tell which are.
-  if (!plan.is_ordered && has_first_stages(plan.root, merges)) return Cutter(plan, Kind::TwoStage).cut();
+  if (!plan.is_ordered && has_first_stages(plan.root, functions)) return Cutter(plan, Kind::TwoStage).cut();
   return Cutter(plan, Kind::Keyed, find_shard_keys(plan, together)).cut();
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "planner/logical/functions.h"
 #include "planner/logical/plan.h"
 
 // A plan cut in two at its one shuffle, so that it can run in tasks that share no memory.
@@ -36,9 +37,8 @@ struct Distribution {
 
 Distribution keep_whole(const Plan& plan);
 
-// `together` is as for find_shard_keys. `merges` says whether all of a ClosingWindow's aggregates do.
+// `together` is as for find_shard_keys.
 // Throws, naming the operator, if the plan can be neither split by a key nor run in two stages.
-Distribution distribute(Plan plan, const std::vector<ColumnId>& together,
-                        const std::function<bool(const Node&)>& merges);
+Distribution distribute(Plan plan, const std::vector<ColumnId>& together, const Functions& functions);
 
 }  // namespace weir::plan

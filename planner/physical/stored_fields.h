@@ -99,7 +99,7 @@ void fields_of(Is<Trigger> auto& self, auto&& field) {
 }
 void fields_of(Is<ClosingWindow> auto& self, auto&& field) {
   list_members(self, field, self.kind, self.size, self.slide, self.shift, self.zone, self.fill,
-               self.partition, self.trigger, self.aggregate, self.ttl);
+               self.partition, self.trigger, self.aggregate, self.ttl, self.shares_slices);
 }
 void fields_of(Is<JoinKey> auto& self, auto&& field) {
   list_members(self, field, self.left, self.right, self.nulls_match);
@@ -156,8 +156,6 @@ void fields_of(Is<Pattern> auto& self, auto&& field) {
   list_members(self, field, self.events, self.steps, self.is_sequence, self.always_starts,
                self.is_fixed_sequence, self.within, self.partition, self.values);
 }
-// A finished plan has none.
-void fields_of(Is<Shared> auto& /*self*/, auto&& /*field*/) { WEIR_UNREACHABLE(); }
 void fields_of(Is<Properties> auto& self, auto&& field) {
   list_members(self, field, self.is_stream, self.retracts, self.has_transients, self.is_static,
                self.one_row_a_step, self.at_most_one_row, self.in_windows, self.time_offsets);

@@ -85,6 +85,12 @@ class PlanEncoder : public ByteWriter {
 
   void encode_special(const std::shared_ptr<const RelationInfo>& relation) { encode(*this, *relation); }
 
+  // Only in a fingerprint.
+  void encode_special(const plan::Shared& shared) {
+    put(reinterpret_cast<uintptr_t>(shared.subplan.get()));
+    put(shared.shift);
+  }
+
   void encode_special(const Value& value) {
     put_type(value.type);
     put(!value.is_null());
@@ -131,6 +137,8 @@ class PlanDecoder : public ByteReader {
   void decode_special(std::shared_ptr<const RelationInfo>& relation) {
     relation = std::make_shared<const RelationInfo>(decode<RelationInfo>(*this));
   }
+
+  void decode_special(plan::Shared& /*shared*/) const { require(false); }
 
   void decode_special(Value& value) {
     value.type = get_type();
@@ -212,7 +220,16 @@ Record load_checked(std::string_view stored, const Functions& functions) {
 
 }  // namespace
 
-std::string stored_plan(const plan::Plan& plan) { return with_checksum(plan); }
+std::string stored_plan(const plan::Plan& plan) {
+  WEIR_ASSERT(!plan.root.any([](const plan::Node& node) { return node.as<plan::Shared>(); }));
+  return with_checksum(plan);
+}
+
+std::string fingerprint_of(const plan::Node& root) {
+  PlanEncoder out;
+  encode(out, root);
+  return out.bytes();
+}
 
 plan::Plan load_plan(std::string_view stored, Functions& functions) {
   return load_checked<plan::Plan>(stored, functions);

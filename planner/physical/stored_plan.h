@@ -18,6 +18,9 @@ std::string stored_plan(const plan::Plan& plan);
 // Throws XX001 if the bytes are damaged, and 42883 if the plan calls a function that this build lacks.
 plan::Plan load_plan(std::string_view stored, Functions& functions);
 
+// Bytes that are equal for trees that are alike in every part. They are not for storing.
+std::string fingerprint_of(const plan::Node& root);
+
 // These two leave out the list of the users' functions that the expressions call.
 std::string stored_expressions(const RowExpressions& expressions);
 RowExpressions load_expressions(std::string_view stored, Functions& functions);

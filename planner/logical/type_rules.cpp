@@ -1,4 +1,4 @@
-#include "planner/binder/type_rules.h"
+#include "planner/logical/type_rules.h"
 
 #include <algorithm>
 #include <tuple>

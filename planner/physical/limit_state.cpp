@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "planner/logical/time_bounds.h"
-#include "planner/optimiser/rewrites.h"
+#include "planner/physical/choices.h"
 
 namespace weir::plan {
 namespace {

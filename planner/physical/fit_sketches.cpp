@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "planner/optimiser/rewrites.h"
+#include "planner/physical/choices.h"
 
 namespace weir::plan {
 namespace {

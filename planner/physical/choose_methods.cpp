@@ -1,16 +1,12 @@
 #include <algorithm>
 
-#include "planner/optimiser/rewrites.h"
+#include "planner/physical/choices.h"
 
 namespace weir::plan {
 namespace {
 
 Node netted(Node node) {
   return node.properties.retracts && !node.as<Net>() ? Node::over(std::move(node), Net{}) : std::move(node);
-}
-
-bool can_fail(const Node& node) {
-  return node.as<Expand>() || std::ranges::any_of(node.exprs(), &Expr::can_fail);
 }
 
 // Whether most of its changes remove and add the very same row, as those of a running maximum do.
@@ -23,7 +19,7 @@ bool seldom_changes(const Node& node) {
   return aggregate && std::ranges::all_of(aggregate->calls, is_extreme);
 }
 
-bool needs_net_input(const Node& node, const Node& input) {
+bool needs_net_input(const Node& node, const Node& input, const CanFail& can_fail) {
   // With no keys, a change that is none would still be paired with the whole other side.
   const auto* join = node.as<Join>();
   const bool pairs_with_all = join && join->keys.empty() && join->method == Join::Method::Symmetric;
@@ -31,7 +27,8 @@ bool needs_net_input(const Node& node, const Node& input) {
   const bool cannot_retract = node.as<Sort>() || (over && over->method == Over::Method::EachRound);
   const bool keeps_rows = join || over || node.as<Aggregate>() || node.as<TopN>();
   return node.as<ToStream>() || pairs_with_all || cannot_retract || (keeps_rows && seldom_changes(input)) ||
-         (input.properties.has_transients && can_fail(node));
+         (input.properties.has_transients &&
+          (node.as<Expand>() || std::ranges::any_of(node.exprs(), can_fail)));
 }
 
 void give_final_result_only(Node& node) {
@@ -79,16 +76,19 @@ Sight sight_of_input(const Node& node, size_t input, Sight own) {
   return slides(node.inputs[1]) ? Sight::AtEachRow : Sight::FinalResult;
 }
 
-Node choose(Node node, Sight sight) {
+Node choose(Node node, Sight sight, const CanFail& can_fail) {
+  if (auto* over = node.as<Over>(); over && node.properties.in_windows)
+    over->method = Over::Method::EachRound;
   if (sight != Sight::FinalResult) merge_top_n(node);
-  if (node.as<Hold>() && sight == Sight::FinalResult) return choose(std::move(node.inputs[0]), sight);
+  if (node.as<Hold>() && sight == Sight::FinalResult)
+    return choose(std::move(node.inputs[0]), sight, can_fail);
   // A join of two inputs runs as its right one is seen.
   Sight last = sight;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     Node& input = node.inputs[i];
     last = sight_of_input(node, i, sight);
-    input = choose(std::move(input), last);
-    if (needs_net_input(node, input)) input = netted(std::move(input));
+    input = choose(std::move(input), last, can_fail);
+    if (needs_net_input(node, input, can_fail)) input = netted(std::move(input));
   }
   node.derive_properties();
   if ((node.as<Join>() ? last : sight) != Sight::FinalResult) return node;
@@ -101,8 +101,8 @@ Node choose(Node node, Sight sight) {
 
 }  // namespace
 
-Node choose_methods(Node root, bool is_one_shot) {
-  return netted(choose(std::move(root), is_one_shot ? Sight::FinalResult : Sight::EveryStep));
+Node choose_methods(Node root, bool is_one_shot, const CanFail& can_fail) {
+  return netted(choose(std::move(root), is_one_shot ? Sight::FinalResult : Sight::EveryStep, can_fail));
 }
 
 }  // namespace weir::plan
