@@ -157,7 +157,7 @@ void add_date_trunc(Registry& registry) {
   }
   ZoneArgument zone;
   registry.add("date_trunc", {kText, kTimestampTz, kText}, kTimestampTz,
-               [field, zone](StepContext& context, std::string_view name, int64_t value,
+               [field, zone](RowContext& context, std::string_view name, int64_t value,
                              std::string_view zone_name) mutable {
                  return truncate(field(name), value, kTimestampTz, zone(context.zone, zone_name));
                });

@@ -56,11 +56,11 @@ int64_t zone_offset(const Interval& offset) {
 void add_zone_conversions(Registry& registry) {
   ZoneArgument zone;
   registry.add("timezone", {kText, kTimestampTz}, kTimestamp,
-               [zone](StepContext& context, std::string_view name, int64_t utc) mutable {
+               [zone](RowContext& context, std::string_view name, int64_t utc) mutable {
                  return checked_timestamp(zone(context.zone, name).to_local(utc));
                });
   registry.add("timezone", {kText, kTimestamp}, kTimestampTz,
-               [zone](StepContext& context, std::string_view name, int64_t local) mutable {
+               [zone](RowContext& context, std::string_view name, int64_t local) mutable {
                  return checked_timestamp(zone(context.zone, name).to_utc(local));
                });
   registry.add("timezone", {kInterval, kTimestampTz}, kTimestamp, [](const Interval& offset, int64_t utc) {
