@@ -12,6 +12,10 @@ namespace weir {
 
 // One `name = value` of a WITH list or of COPY. The name is lower case; one with no value has "true".
 struct Option {
+  static void fields(auto& self, auto&& field) {
+    field(1, self.name), field(2, self.value), field(3, self.variable);
+  }
+
   std::string name;
   std::string value;
   SourceOffset offset = 0;

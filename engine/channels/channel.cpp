@@ -182,7 +182,7 @@ void Channel::redefine(InfoPtr info) {
   info_ = std::move(info);
   reset_unique_keys();
   if (has_layout(*info_, layout())) return;
-  const Layout before = layout();
+  const RowLayout before = layout();
   layouts_.push_back(weir::layout_of(info_->columns));
   if (contents_) {
     Rows rows = reshaped(contents_->all(), before, info_->columns);
@@ -267,7 +267,7 @@ std::unique_ptr<HistoryReader> Channel::read_history(std::vector<ColumnInfo> col
                                                      Time latest) {
   std::set<ColumnNumber> wanted;
   for (const ColumnInfo& column : columns) wanted.insert(column.number);
-  const auto layouts = std::make_shared<const std::vector<Layout>>(layouts_);
+  const auto layouts = std::make_shared<const std::vector<RowLayout>>(layouts_);
   return history().read({[layouts, wanted = std::move(wanted)](uint32_t layout, size_t column) {
                            return wanted.contains(layouts->at(layout).columns.at(column).first);
                          },

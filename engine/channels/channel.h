@@ -35,7 +35,7 @@ class Follower {
   // The channel has come further, finished or failed.
   virtual void on_progress() = 0;
   // Later rounds have other columns than `before`.
-  virtual void on_new_layout(const Layout& /*before*/) {}
+  virtual void on_new_layout(const RowLayout& /*before*/) {}
 };
 
 // The steps of a stream, table, materialized view or sink. It numbers them, keeps the history and a
@@ -84,9 +84,9 @@ class Channel final : public Outlet {
   saved::Steps save(NamedFiles& named);
   void restore(const saved::Steps& saved, NamedFiles& named);
 
-  const Layout& layout() const { return layouts_.back(); }
+  const RowLayout& layout() const { return layouts_.back(); }
   uint32_t layout_number() const { return layouts_.size() - 1; }
-  const Layout& layout_of(const Segment& segment) const { return layouts_.at(segment.layout); }
+  const RowLayout& layout_of(const Segment& segment) const { return layouts_.at(segment.layout); }
   // The retained rows between those times, and perhaps others, with just these columns.
   std::unique_ptr<HistoryReader> read_history(std::vector<ColumnInfo> columns, Time earliest = kNoTime,
                                               Time latest = kEndOfTime);
@@ -124,7 +124,7 @@ class Channel final : public Outlet {
   void notify();
 
   InfoPtr info_;
-  std::vector<Layout> layouts_;  // oldest first
+  std::vector<RowLayout> layouts_;  // oldest first
   History history_;
   std::function<int64_t()> clock_;
   std::optional<TableRows> contents_;

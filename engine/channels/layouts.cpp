@@ -21,8 +21,8 @@ std::pair<ColumnNumber, Type> number_and_type(const ColumnInfo& column) {
 
 }  // namespace
 
-Layout layout_of(std::span<const ColumnInfo> columns) {
-  Layout layout;
+RowLayout layout_of(std::span<const ColumnInfo> columns) {
+  RowLayout layout;
   std::ranges::transform(columns, std::back_inserter(layout.columns), number_and_type);
   return layout;
 }
@@ -31,7 +31,7 @@ std::span<const ColumnInfo> visible_columns(const RelationInfo& object) {
   return {object.columns.begin(), std::ranges::find(object.columns, true, &ColumnInfo::hidden)};
 }
 
-bool has_layout(const RelationInfo& object, const Layout& layout) {
+bool has_layout(const RelationInfo& object, const RowLayout& layout) {
   return std::ranges::equal(object.columns, layout.columns, {}, number_and_type);
 }
 
@@ -39,7 +39,7 @@ bool have_same_layout(const RelationInfo& a, const RelationInfo& b) {
   return &a == &b || std::ranges::equal(a.columns, b.columns, {}, number_and_type, number_and_type);
 }
 
-Rows reshaped(const Rows& rows, const Layout& from, std::span<const ColumnInfo> to) {
+Rows reshaped(const Rows& rows, const RowLayout& from, std::span<const ColumnInfo> to) {
   if (std::ranges::equal(to, from.columns, {}, number_and_type)) return rows;
   std::map<ColumnNumber, size_t> place_of;
   for (size_t place = 0; place < from.columns.size(); ++place) place_of[from.columns[place].first] = place;
@@ -62,7 +62,7 @@ Rows reshaped(const Rows& rows, const Layout& from, std::span<const ColumnInfo> 
   return result;
 }
 
-bool is_lost(const ColumnInfo& column, const Layout& before, const Layout& after) {
+bool is_lost(const ColumnInfo& column, const RowLayout& before, const RowLayout& after) {
   const std::pair known = number_and_type(column);
   return std::ranges::count(before.columns, known) > std::ranges::count(after.columns, known);
 }

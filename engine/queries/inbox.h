@@ -44,7 +44,7 @@ class Inbox {
   struct Stored {
     BlockPtr block;
     std::vector<std::pair<RoundId, uint64_t>> ends;  // of each round's steps
-    std::optional<Layout> layout;                    // as in saved::WaitingRounds
+    std::optional<RowLayout> layout;                 // as in saved::WaitingRounds
   };
 
   struct Entry {

@@ -45,8 +45,8 @@ void QueryInput::follow_name() {
 }
 
 // The catalog sees to it that this never fails an object's query. But it knows nothing of subscriptions.
-void QueryInput::on_new_layout(const Layout& before) {
-  const Layout& after = object->channel->layout();
+void QueryInput::on_new_layout(const RowLayout& before) {
+  const RowLayout& after = object->channel->layout();
   knows_layout_ = has_layout(known(), after);
   drop_filter();
   if (!query_.is_live() || query_.id() != 0) return;

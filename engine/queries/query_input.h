@@ -31,7 +31,7 @@ class QueryInput final : public Follower {
   bool is_congested() const override { return query_.is_live() && query_.is_congested(); }
   void deliver(const Segment& segment, RoundId round) override;
   void on_progress() override;
-  void on_new_layout(const Layout& before) override;
+  void on_new_layout(const RowLayout& before) override;
 
   ObjectPtr object;
   Snapshot snapshot;

@@ -39,17 +39,17 @@ std::shared_ptr<Portal> find_cursor(const SessionState& session, const ast::Name
 Job<std::string> run_fetch(Execution& execution, const ast::Fetch& fetch,
                            std::optional<int64_t> timeout_micros) {
   const std::shared_ptr<Portal> cursor = find_cursor(execution.session, fetch.cursor);
-  const int64_t deadline = timeout_micros ? execution.database.now() + *timeout_micros : kEndOfTime;
-  Alarm alarm(execution.database.alarms(), *execution.session.waker);
+  const int64_t deadline = timeout_micros ? execution.runtime.now() + *timeout_micros : kEndOfTime;
+  Alarm alarm(execution.runtime.alarms, *execution.session.waker);
   if (timeout_micros) alarm.set(deadline);
 
   const size_t wanted = fetch.count.value_or(INT64_MAX);
   size_t count = 0;
   for (bool is_over = false; count < wanted && !is_over;) {
-    Event event = cursor->next(std::min(wanted - count, execution.database.batch_rows()));
+    Event event = cursor->next(std::min(wanted - count, execution.runtime.batch_rows()));
     const bool is_pending = std::holds_alternative<event::Pending>(event);
     is_over =
-        std::holds_alternative<event::Done>(event) || (is_pending && execution.database.now() >= deadline);
+        std::holds_alternative<event::Done>(event) || (is_pending && execution.runtime.now() >= deadline);
     if (is_over) continue;
     const auto* rows = std::get_if<Rows>(&event);
     if (rows) count += rows->count;

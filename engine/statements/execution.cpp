@@ -20,6 +20,13 @@ std::shared_ptr<ProgressMeter> make_meter(SessionState& session) {
                                          });
 }
 
+// Those of a stream's history, or of a relation's contents.
+size_t stored_bytes(const Transaction& transaction, const ObjectInfo& info) {
+  Channel* channel = holds_rows(info) ? transaction.object_of(info)->channel.get() : nullptr;
+  if (!channel) return 0;
+  return info.is_stream ? channel->history().bytes() : channel->contents().bytes();
+}
+
 Job<std::string> run(std::function<std::string()> act) { co_return act(); }
 
 }  // namespace
@@ -49,7 +56,10 @@ PlanContext Execution::plan_context(const Names& shown) {
       },
       .check_read = [this](const ObjectInfo& object) { reads.push_back(require(Privilege::Select, object)); },
       .pg_catalog = [this]() -> const pg::Contents& {
-        if (!pg_catalog) pg_catalog = describe_for_postgres(names, session.privileges, session.settings());
+        if (!pg_catalog)
+          pg_catalog = describe_for_postgres(
+              names, session.privileges, session.settings(),
+              [this](const ObjectInfo& info) { return stored_bytes(session.transaction, info); });
         return *pg_catalog;
       },
       .reads_as_query = [this](const ObjectInfo& view) { return is_unseen_by_draft(view); }};

@@ -153,7 +153,7 @@ class ObjectSubscription final : public RowStream, private Follower {
     (*session_.waker)();
   }
 
-  void on_new_layout(const Layout& before) override {
+  void on_new_layout(const RowLayout& before) override {
     for (const ColumnInfo& column : visible_columns(*known_)) {
       if (channel_.steps() < until_ && is_lost(column, before, channel_.layout()))
         end_with(column_has_changed(*known_, column), channel_.steps());

@@ -12,10 +12,9 @@ Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
                        .follows_server_clock = input.object->follows_server_clock});
   }
   if (inputs.size() != 1) return;
-  // A connector may hold the watermark further back, and a row that is ahead of the clock may not move it.
+  // Only on arrival time is the lead known for good: ALTER may lengthen a watermark's delay.
   const RelationInfo& only = *inputs[0].object;
-  if (only.is_base() && !only.has_connector && !(only.time_column && only.time.type.is_timestamp()))
-    most_lead_ = only.watermark_delay;
+  if (only.is_base() && !only.has_connector && !only.time_column) most_lead_ = 0;
 }
 
 void Interleaver::merge(std::vector<Batch>& inputs) {
