@@ -26,6 +26,8 @@ using Kernel = std::function<void(const KernelCall&)>;
 struct FunctionContext {
   TimeZone zone;
   uint64_t random_seed = 0;
+  int64_t created_at =
+      INT64_MAX;  // of a continuous query, by the clock; an earlier time is not in the future
 };
 
 }  // namespace weir

@@ -9,6 +9,7 @@ namespace weir {
 Expand::Expand(QueryContext& context, const plan::Node& node)
     : Operator(context),
       expander_(table_function_of(*node.as<plan::Expand>()->function).make_expander(context.functions)),
+      strict_arguments_(table_function_of(*node.as<plan::Expand>()->function).strict_arguments),
       args_(plan::indexes_of(node.input().columns, node.as<plan::Expand>()->args)),
       keeps_empty_(node.as<plan::Expand>()->keeps_empty),
       result_(node.columns.back().type) {
@@ -55,7 +56,8 @@ bool Expand::start_row(RowErrors& errors) {
   std::vector<const Column*> args;
   for (const size_t arg : args_) args.push_back(input_->rows.columns[arg].get());
   owes_a_row_ = keeps_empty_;
-  if (std::ranges::any_of(args, [&](const Column* arg) { return arg->is_null(row_); })) return false;
+  const auto strict = std::span(args).first(std::min(args.size(), strict_arguments_));
+  if (std::ranges::any_of(strict, [&](const Column* arg) { return arg->is_null(row_); })) return false;
   try {
     expander_->start(args, row_);
     return true;

@@ -25,6 +25,7 @@ class Expand final : public Operator {
   bool start_row(RowErrors& errors);
 
   std::unique_ptr<Expander> expander_;
+  size_t strict_arguments_;
   std::vector<size_t> args_;
   bool keeps_empty_;
   Type result_;

@@ -18,26 +18,55 @@ std::string_view respelt_escape(char letter) {
   }
 }
 
+// A pattern as RE2 spells it.
 struct Respelt {
-  explicit Respelt(std::string_view source) {
+  // `by_line` is the flag n, under which a negated class matches no newline.
+  Respelt(std::string_view source, bool by_line) {
+    bool is_in_class = false;
     for (size_t at = 0; at < source.size(); ++at) {
       const char next = at + 1 < source.size() ? source[at + 1] : '\0';
       if (source[at] == '\\') {
         const std::string_view escape = respelt_escape(next);
         pattern += escape.empty() ? source.substr(at, 2) : escape;
         ++at;
-        continue;
+      } else if (!is_in_class && source[at] == '[') {
+        at += open_class(source.substr(at), by_line) - 1;
+        is_in_class = true;
+      } else if (const size_t end =
+                     source.substr(at).starts_with("[:") ? source.find(":]", at + 2) : source.npos;
+                 end != source.npos) {
+        pattern += source.substr(at, end + 2 - at);
+        at = end + 1;
+      } else {
+        is_lazy |= !is_in_class && next == '?' && std::string_view("*+?}").find(source[at]) != source.npos;
+        is_in_class &= source[at] != ']';
+        pattern += source[at];
       }
-      if (next == '?' && std::string_view("*+?}").find(source[at]) != std::string_view::npos) is_lazy = true;
-      pattern += source[at];
     }
+  }
+
+  // Returns how many bytes it has taken. A ] or - that comes first in a class stands for itself.
+  size_t open_class(std::string_view source, bool by_line) {
+    const size_t size = source.starts_with("[^") ? 2 : 1;
+    pattern += source.substr(0, size);
+    if (by_line && size == 2) pattern += "\\n";
+    if (size == source.size() || (source[size] != ']' && source[size] != '-')) return size;
+    pattern += {'\\', source[size]};
+    return size + 1;
   }
 
   std::string pattern;
   bool is_lazy = false;  // has a quantifier such as *?
 };
 
-std::shared_ptr<const RE2> make_re2(std::string_view pattern, std::string_view flags) {
+std::shared_ptr<const RE2> make_re2(std::string_view pattern, std::string flags) {
+  // A pattern may start with flags of its own, as in (?in).
+  if (const size_t end = pattern.find_first_not_of("cimnqs", 2);
+      pattern.starts_with("(?") && end > 2 && end < pattern.size() && pattern[end] == ')' &&
+      flags.find('q') == std::string::npos) {
+    flags += pattern.substr(2, end - 2);
+    pattern.remove_prefix(end + 1);
+  }
   RE2::Options options(RE2::Quiet);
   bool by_line = false;
   for (size_t at = 0; at < flags.size(); ++at) {
@@ -51,12 +80,12 @@ std::shared_ptr<const RE2> make_re2(std::string_view pattern, std::string_view f
       case 'g': break;
       default:
         throw SqlError(sqlstate::kInvalidParameter, "invalid regular expression option: \"{}\"",
-                       first_characters(flags.substr(at), 1))
+                       first_characters(std::string_view(flags).substr(at), 1))
             .with_hint("The options are c, g, i, m, n, q and s.");
     }
   }
   if (options.literal()) return std::make_shared<const RE2>(pattern, options);
-  const Respelt respelt(pattern);
+  const Respelt respelt(pattern, by_line);
   options.set_longest_match(!respelt.is_lazy);
   return std::make_shared<const RE2>((by_line ? "(?m)" : "(?s)") + respelt.pattern, options);
 }
@@ -72,7 +101,7 @@ std::string_view without_global(std::string_view flags, std::string_view functio
 
 void Regex::compile(std::string_view pattern, std::string_view flags) {
   if (!compiled_ || pattern != pattern_ || flags != flags_) {
-    compiled_ = make_re2(pattern, flags);
+    compiled_ = make_re2(pattern, std::string(flags));
     pattern_ = pattern;
     flags_ = flags;
   }
