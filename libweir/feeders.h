@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/intake/credible_times.h"
+#include "common/columns/credible_times.h"
 #include "libweir/first_stage.h"
 #include "libweir/flow.h"
 #include "libweir/shard_key.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/columns/credible_times.h"
 #include "engine/durability/entries.h"
-#include "engine/intake/credible_times.h"
 #include "storage/history.h"
 
 // A checkpoint is a record for the catalog, and then records that each hold a part of one object's state.

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "common/columns/batch.h"
-#include "engine/intake/credible_times.h"
+#include "common/columns/credible_times.h"
 #include "planner/catalog/catalog.h"
 
 namespace weir {

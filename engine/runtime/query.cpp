@@ -57,7 +57,8 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
   clock_.find_sources(plan_, inputs());
   dataflow_ = std::make_unique<Dataflow>(
       plan_, database.scheduler(), static_cast<QueryHost&>(*this),
-      Dataflow::Options{.functions = {zone_, database.new_seed()},
+      Dataflow::Options{.functions = {zone_, database.new_seed(),
+                                      options.definition ? options.definition->created_at : INT64_MAX},
                         .lanes = options.definition ? options.definition->lanes : database.lanes(),
                         // A query that reads weir.rejected would feed on its own rejections for ever.
                         .fails_on_row_error = plan_.is_one_shot || reads_rejections_});

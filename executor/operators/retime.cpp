@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/time/datetime.h"
 #include "executor/operators/step_merge.h"
 
 namespace weir {
@@ -11,7 +12,8 @@ Retime::Retime(QueryContext& context, const plan::Node& node)
       column_(plan::index_of(node.columns, node.as<plan::Retime>()->column)),
       name_(node.columns[column_].name),
       delay_(node.as<plan::Retime>()->delay),
-      follows_clock_(node.as<plan::Retime>()->clock_input) {
+      follows_clock_(node.as<plan::Retime>()->clock_input),
+      doubts_times_(!follows_clock_ && node.columns[column_].type.is_timestamp()) {
   const plan::TimeOffsets& offsets = node.input().properties.time_offsets;
   if (const auto found = offsets.find(node.columns[column_].id); found != offsets.end())
     least_offset_ = found->second.least;
@@ -25,6 +27,14 @@ Batch Retime::without_null_times(const Batch& round) const {
                                .with_hint("Filter such rows out, or give them a time with coalesce.")});
   }
   return without_failed(round, std::move(errors));
+}
+
+// An operator has no clock. The input's time stands in for one, as far as its watermark bears that out.
+Time Retime::credible_time(Time time, const Step& input) {
+  constexpr int64_t kUsualDelayMicros = 300 * kMicrosPerSecond;
+  if (!doubts_times_) return time;
+  const Time input_time = std::min(input.time, saturating_add(input.watermark, kUsualDelayMicros));
+  return credible_.take(time, std::max(context_.functions.created_at, input_time));
 }
 
 void Retime::consume(Batch round) {
@@ -55,12 +65,13 @@ void Retime::consume(Batch round) {
         rows, [&](RowIndex a, RowIndex b) { return step_order(step_for(a), step_for(b)) < 0; });
 
     const size_t first = output.size();
+    Time reached = rows.empty() ? clock : kNoTime;
     for (const RowIndex sorted : rows) {
+      reached = std::max(reached, credible_time(times[sorted], input[round.step_of(sorted)]));
       if (output.size() == first || step_order(output.back(), step_for(sorted)) != 0)
         output.push_back(step_for(sorted));
       changes.add(sorted, 1, output.size() - 1);
     }
-    Time reached = rows.empty() ? clock : times[rows.back()];
     if (least_offset_ && input[last].watermark != kNoTime)
       reached = std::max(reached, saturating_add(input[last].watermark, *least_offset_));
     const Time before = watermark_.value;

@@ -1,4 +1,4 @@
-#include "engine/intake/credible_times.h"
+#include "common/columns/credible_times.h"
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <tuple>
 
 #include "common/columns/column.h"
@@ -27,10 +28,12 @@ class CredibleTimes {
   ColumnPtr take(const Column& times, int64_t now);
   // An estimate of the stream's true time when its last row came, for when that row's own was not believed.
   Time estimate() const;
+  // Takes one row, and gives the time that may move the watermark.
+  Time take(Time time, int64_t now);
+  // All that it remembers, for an operator that saves it as a row.
+  auto numbers() { return std::array{&newest_, &believed_at_, &previous_, &previous_at_, &on_time_at_}; }
 
  private:
-  Time take(Time time, int64_t now);
-
   Time newest_ = kNoTime;
   int64_t believed_at_ = kNoTime;  // the arrival of the last row that was believed in full
   Time previous_ = kNoTime;
