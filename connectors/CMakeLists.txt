@@ -1,3 +1,3 @@
-weir_library(connectors HOT FOLDERS file formats generators kafka postgres webhook ALONE sink.cpp source.cpp USES weir_common
+weir_library(connectors HOT FOLDERS file formats generators kafka postgres registry webhook USES weir_common
              PRIVATE Boost::headers ${CCTZ_LIBRARY} simdjson::simdjson ZLIB::ZLIB PkgConfig::zstd
                      PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::rdkafka PkgConfig::libpq PkgConfig::libcurl)

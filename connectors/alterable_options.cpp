@@ -9,6 +9,7 @@ bool is_kafka_address(std::string_view name) { return name == "brokers" || name.
 
 bool is_alterable_source_option(std::string_view connector, std::string_view name) {
   if (name.starts_with("format.")) return true;
+  if (connector == "file") return name == "olddir";
   return connector == "kafka" && (is_kafka_address(name) || name == "offset");
 }
 

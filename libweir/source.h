@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/formats/message_rows.h"
+#include "connectors/message_rows.h"
 #include "engine/intake/intake.h"
 
 namespace weir::embedded {

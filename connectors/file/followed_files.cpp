@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/strings.h"
 #include "connectors/file/rotated_names.h"
 #include "connectors/formats/record.h"
 
@@ -47,7 +48,9 @@ FollowedFiles::FollowedFiles(LogFolders folders, const std::optional<FollowPosit
       phase_(position ? Phase::Resuming : Phase::Starting),
       archives_(position ? position->finished_archives : std::vector<uint64_t>()),
       places_(position ? position->places : RotationPlaces{.others_since = file_time_boundary()}) {
+  const uint64_t declared_before = std::exchange(places_.declared_folder, folders_.old_folder_hash());
   if (!position) return;
+  if (declared_before != places_.declared_folder) places_.declared_since = places_.others_since;
   for (const auto& [cursor, lineage] : position->files)
     files_.push_back({.cursor = cursor, .lineage = lineage});
 }
@@ -100,7 +103,7 @@ void FollowedFiles::find_by_inode() {
   for (const FollowedFile& followed : files_) {
     const auto listed = unknown_.find(followed.cursor.inode);
     if (!has_rows(followed) && listed != unknown_.end() && followed.checked != listed->second.status)
-      reach = Reach::Subfolders;
+      reach = Reach::Everywhere;
   }
   sought = look_up(sought);
   reach = std::max(reach, reach_needed(sought));
@@ -284,6 +287,10 @@ void FollowedFiles::adopt_new_files() {
       archives_.add(listed);
     } else if (listed.role == Role::Rotated && !places_.is_history(listed) &&
                (places_.knows(listed) || may_be_first_rotation(listed))) {
+      if (listed.is_beside && !places_.knows(listed)) {
+        refuse_doubtful_rotation(listed);
+        continue;
+      }
       places_.learn(listed);
       adopt_rotated(listed);
     }
@@ -292,15 +299,32 @@ void FollowedFiles::adopt_new_files() {
 
 // With no row to trace, it goes by the name, and by signs that the log has been rotated since.
 bool FollowedFiles::may_be_first_rotation(const ListedFile& listed) const {
-  if (listed.is_beside ||
-      (listed.keeps_extension && phase_ == Phase::Running && !touched_.contains(listed.log)))
-    return false;
+  if (listed.keeps_extension && phase_ == Phase::Running && !touched_.contains(listed.log)) return false;
   const auto speaks_against = [&](const FollowedFile& followed) {
     return has_rows(followed) ||
            (followed.is_live() && followed.listed.status.changed_at < listed.status.changed_at);
   };
   return !any_of_log(listed.log, speaks_against) &&
          (!is_glob(folders_.pattern()) || any_of_log(listed.log, [](const FollowedFile&) { return true; }));
+}
+
+// A folder beside the log's may be another program's, and no row has been read that could tell.
+void FollowedFiles::refuse_doubtful_rotation(const ListedFile& listed) {
+  if (folders_.old_folder_hash() != 0 || phase_ == Phase::Starting || listed.status.size == 0) return;
+  const Content content = can_be_read(listed) ? open(listed) : nullptr;
+  for (FollowedFile& followed : files_) {
+    const Content live =
+        followed.lineage.log == listed.log && followed.is_live() ? open_to_read(followed) : nullptr;
+    if (content && live && live->starts_with(*content)) return;
+  }
+  const std::string folder = folder_of(listed.name);
+  const size_t start = folder.rfind('/', folder.size() - 2) + 1;
+  throw SqlError(
+      sqlstate::kNotInPrerequisiteState,
+      "file \"{}\" may hold lines that were rotated out of \"{}\", or another program's; ALTER ... SET "
+      "(olddir = {}) reads it, and olddir = '.' leaves it",
+      listed.name, folders_.pattern(),
+      quote_literal("../" + folder.substr(start, folder.size() - start - 1)));
 }
 
 void FollowedFiles::adopt_rotated(const ListedFile& listed) {

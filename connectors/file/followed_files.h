@@ -85,6 +85,7 @@ class FollowedFiles {
   bool any_of_log(LogId log, const std::function<bool(const FollowedFile&)>& test) const;
   void keep_open(FollowedFile& followed, size_t& open_files);
   bool may_be_first_rotation(const ListedFile& listed) const;
+  void refuse_doubtful_rotation(const ListedFile& listed);
 
   LogFolders folders_;
   uint64_t preamble_lines_;

@@ -10,6 +10,7 @@ void RotationPlaces::learn(const ListedFile& traced) {
 
 bool RotationPlaces::is_history(const ListedFile& file) const {
   const int64_t time = file.status.changed_at;
+  if (file.is_declared && time < declared_since) return true;
   if (file.place == 0) return is_archive(file.name) && time < archives_since;
   const auto known = since.find(file.place);
   return time < (known == since.end() ? others_since : known->second);

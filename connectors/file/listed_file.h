@@ -31,6 +31,7 @@ struct ListedFile {
   bool is_named = false;  // the glob matches it, even if it is a rotated one
   bool keeps_extension = false;
   bool is_beside = false;        // its folder is beside the log's, not below it
+  bool is_declared = false;      // it is in the folder that the option olddir names
   bool is_being_packed = false;  // it is an archive, and the file that it is made from is still there
   uint64_t digest = 0;           // of an archive; see FinishedArchives
 };
@@ -45,6 +46,7 @@ inline constexpr std::chrono::seconds kListingGrace{5};
 struct RotationPlaces {
   static void fields(auto& self, auto&& field) {
     field(1, self.since), field(2, self.others_since), field(3, self.archives_since);
+    field(4, self.declared_folder), field(5, self.declared_since);
   }
 
   bool knows(const ListedFile& file) const { return file.place == 0 || since.contains(file.place); }
@@ -55,6 +57,8 @@ struct RotationPlaces {
   std::map<PlaceId, int64_t> since;
   int64_t others_since = 0;    // for places that are not known
   int64_t archives_since = 0;  // older archives count as read, although they are not among the finished ones
+  uint64_t declared_folder = 0;  // a hash of the option olddir
+  int64_t declared_since = 0;    // for that folder, if ALTER has named it
 };
 
 }  // namespace weir

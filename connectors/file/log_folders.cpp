@@ -130,7 +130,8 @@ void LogFolders::list_around(const std::string& folder, Reach reach, const Rotat
 void LogFolders::list_rotated(const Folder& folder, const Entries& entries, bool takes_strays,
                               Listing& listing) {
   for (const std::string& name : entries.files) {
-    ListedFile listed{.name = folder.path + name, .is_beside = folder.is_beside};
+    ListedFile listed{
+        .name = folder.path + name, .is_beside = folder.is_beside, .is_declared = folder.is_declared};
     listed.is_named = folder.path == folder.of_logs && !is_archive(name) && is_log_name(name);
     classify(folder, entries, name, listed);
     if (listed.role == Role::Stray && (!takes_strays || listed.is_named)) continue;
@@ -187,6 +188,10 @@ void LogFolders::classify(const Folder& folder, const Entries& entries, const st
 
 bool LogFolders::is_log_name(const std::string& name) const {
   return name == name_pattern_ || fnmatch(name_pattern_.c_str(), name.c_str(), FNM_PERIOD) == 0;
+}
+
+uint64_t LogFolders::old_folder_hash() const {
+  return old_folder_.empty() ? 0 : XXH3_64bits(old_folder_.data(), old_folder_.size());
 }
 
 uint64_t LogFolders::id_of(const std::string& path) const {

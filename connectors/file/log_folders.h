@@ -23,6 +23,8 @@ class LogFolders {
   // `logs` are known to exist, even if they have no live file just now.
   Listing list(Reach reach, const std::set<LogId>& logs, const RotationPlaces& places);
   const std::string& pattern() const { return pattern_; }
+  // 0 if there is no olddir.
+  uint64_t old_folder_hash() const;
 
  private:
   // Folders are spelled as the pattern is, and are empty or end in a slash.

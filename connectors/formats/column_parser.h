@@ -19,7 +19,8 @@ enum class Origin : uint8_t {
 
 struct ValueRules {
   Origin origin = Origin::Copy;
-  bool is_json = false;  // so CSV's options are no remedy
+  bool is_json = false;     // so CSV's options are no remedy
+  bool is_endless = false;  // each line must be judged alone, since there is no whole input to judge
   bool decimal_comma = false;
   std::string null;  // read as NULL even in quotes, where it could be no value of the column
   std::optional<TimeFormat> timestamp_format;

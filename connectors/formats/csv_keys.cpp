@@ -26,7 +26,7 @@ void CsvKeys::learn(std::string_view key, std::string_view value) {
   if (is_certain_ || order_.size() < 2 || key.empty()) return;
   const std::vector<std::string_view> of_key = fields_of(key);
   const std::vector<std::string_view> of_value = fields_of(value);
-  if (of_key.size() != order_.size() || of_value.size() < columns_) return;
+  if (of_key.size() != order_.size() || of_value.size() <= std::ranges::max(order_)) return;
   const auto fits = [&](size_t field, size_t slot) { return of_key[field] == of_value[order_[slot]]; };
   size_t fitting = 0;
   for (size_t field = 0; field < order_.size(); ++field) {

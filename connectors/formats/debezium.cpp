@@ -287,6 +287,10 @@ bool DebeziumReader::has_key(const Row& row) const {
 std::vector<Value> DebeziumReader::convert(const Row& row, const RowSchema& schema, bool only_key) const {
   std::vector<Value> values;
   for (size_t c = 0; c < columns_.size(); ++c) {
+    if (row[c].name.empty() && columns_[c].if_absent) {
+      values.push_back(*columns_[c].if_absent);
+      continue;
+    }
     const bool is_null = row[c].json.empty() || (only_key && !columns_[c].is_key);
     values.push_back(is_null ? Value::null(columns_[c].type) : convert(row[c], schema, c));
   }

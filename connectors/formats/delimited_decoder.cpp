@@ -13,6 +13,12 @@ namespace {
 
 constexpr std::string_view kEndMarker = "\\.";
 
+size_t least_width_of(const std::vector<InputColumn>& columns) {
+  size_t width = columns.size();
+  while (width > 1 && columns[width - 1].if_absent) --width;
+  return width;
+}
+
 // The scanner has found every field of a block, so each needed column is converted in a loop of its own.
 class DelimitedDecoder final : public LineDecoder {
  public:
@@ -22,6 +28,7 @@ class DelimitedDecoder final : public LineDecoder {
         columns_(std::move(columns)),
         field_of_column_(row_range(0, columns_.size())),
         width_(columns_.size()),
+        least_width_(least_width_of(columns_)),
         awaits_header_(dialect_.header != Header::None) {
     for (const InputColumn& column : columns_) parsers_.emplace_back(column, dialect_.values, zone);
   }
@@ -50,13 +57,7 @@ class DelimitedDecoder final : public LineDecoder {
     if (line_of_empty_fields_) {
       notices.push_back(Notice(sqlstate::kNotice, "line {} has only empty fields, and is read as a row",
                                *line_of_empty_fields_)
-                            .with_hint("If such lines are gaps between rows, leave them out with WHERE."));
-    }
-    if (line_like_header_) {
-      notices.push_back(
-          Notice(sqlstate::kNotice, "line {} is the same as the header, and is read as a row",
-                 *line_like_header_)
-              .with_hint("To read several files that each have a header, name them with a pattern in path."));
+                            .with_hint("If such lines are gaps between rows, set empty_rows = 'skip'."));
     }
     return notices;
   }
@@ -68,11 +69,12 @@ class DelimitedDecoder final : public LineDecoder {
     fork->parsers_ = parsers_;
     fork->field_of_column_ = field_of_column_;
     fork->width_ = width_;
+    fork->least_width_ = least_width_;
     fork->first_row_width_ = first_row_width_;
     fork->header_line_ = header_line_;
     fork->header_ends_in_cr_ = header_ends_in_cr_;
     fork->line_of_empty_fields_ = line_of_empty_fields_;
-    fork->line_like_header_ = line_like_header_;
+    fork->header_could_be_row_ = header_could_be_row_;
     fork->awaits_header_ = false;
     return fork;
   }
@@ -101,13 +103,16 @@ class DelimitedDecoder final : public LineDecoder {
         raw, [&](char c) { return c == dialect_.syntax.delimiter || c == ' ' || c == '\t'; });
   }
 
-  // Delimiters alone are how a database writes a row of NULLs, and how a spreadsheet saves a gap between
-  // rows. Only the spreadsheet ends its lines with a CR, and only a gap can lack a required value.
+  bool has_usual_width(size_t fields) const { return fields >= least_width_ && fields <= width_; }
+  bool has_required_column() const { return std::ranges::any_of(columns_, &InputColumn::is_required); }
+
+  // Whether a line that looks blank has a row's number of fields.
   bool is_row_of_empty_fields(std::string_view raw) const {
-    if (!from_file() || awaits_header_ || header_ends_in_cr_ || ends_in_cr(raw)) return false;
-    if (std::ranges::any_of(columns_, &InputColumn::is_required)) return false;
+    if (!from_file() || awaits_header_) return false;
     const size_t fields = std::ranges::count(raw, dialect_.syntax.delimiter) + 1;
-    return dialect_.ignores_extra_fields ? fields >= width_ : fields == first_row_width_.value_or(width_);
+    if (fields == 1 && has_required_column()) return false;  // it is merely a blank line
+    if (dialect_.ignores_extra_fields) return fields >= least_width_;
+    return first_row_width_.value_or(width_) == width_ ? has_usual_width(fields) : fields == first_row_width_;
   }
 
   // A line's break follows it in the block.
@@ -142,36 +147,67 @@ class DelimitedDecoder final : public LineDecoder {
       records.erase(marker, records.end());
     }
     std::erase_if(records, [&](const Record& record) {
-      if (!looks_blank(record.raw)) return false;
-      if (!is_row_of_empty_fields(record.raw)) return true;
-      line_of_empty_fields_ = line_of_empty_fields_.value_or(record.line);
-      return false;
+      if (looks_blank(record.raw))
+        return dialect_.empty_rows == LineRule::Skip || !is_row_of_empty_fields(record.raw);
+      return !header_line_.empty() && repeats_header(record.raw) && skips_repeated_header(record.raw);
     });
-    if (!header_line_.empty()) drop_repeated_headers(records);
   }
 
-  // Files that were joined end to end repeat their header. If all columns are text, it may be a row too.
-  void drop_repeated_headers(std::vector<Record>& records) {
-    const auto repeats = [&](const Record& record) { return repeats_header(record.raw); };
-    if (!std::ranges::all_of(columns_, &Type::is_string, &InputColumn::type)) {
-      std::erase_if(records, repeats);
-    } else if (const auto found = std::ranges::find_if(records, repeats); found != records.end()) {
-      line_like_header_ = line_like_header_.value_or(found->line);
+  // Files that were joined end to end repeat their header, and their byte-order mark.
+  bool skips_repeated_header(std::string_view raw) const {
+    if (dialect_.repeated_header != LineRule::Unsaid) return dialect_.repeated_header == LineRule::Skip;
+    return !header_could_be_row_ || raw.starts_with(kByteOrderMark);
+  }
+
+  void check_doubtful_lines(std::span<const Record> records, RowErrors& errors) {
+    for (RowIndex row = 0; row < records.size(); ++row) {
+      const std::string_view raw = records[row].raw;
+      if (looks_blank(raw)) {
+        if (dialect_.empty_rows != LineRule::Unsaid) continue;
+        // Delimiters alone are how a database writes a row of NULLs, and how a spreadsheet saves a gap
+        // between rows. A spreadsheet ends its lines with a CR, but so do some other programs.
+        if (!header_ends_in_cr_ && !ends_in_cr(raw) && !has_required_column()) {
+          line_of_empty_fields_ = line_of_empty_fields_.value_or(records[row].line);
+          continue;
+        }
+        errors.push_back(
+            {row,
+             SqlError(sqlstate::kBadCopyFormat,
+                      "every field is empty, so it may be a row of NULLs or a gap between rows")
+                 .with_hint("Set empty_rows = 'skip' if such lines are gaps, or 'read' if they are rows.")});
+      } else if (dialect_.repeated_header == LineRule::Unsaid && repeats_header(raw)) {
+        errors.push_back(
+            {row,
+             SqlError(sqlstate::kBadCopyFormat, "it is the same as the header, but could also be a row")
+                 .with_hint("Set repeated_header = 'skip' if files were joined, or 'read' if it is a row.")});
+      }
     }
   }
 
   void read_header(const Record& record) {
     if (dialect_.header == Header::Match) check_exact_match(split_header(record), columns_);
     if (dialect_.header == Header::ByName) {
-      field_of_column_ = match_by_name(split_header(record), columns_, dialect_.syntax.delimiter);
+      const HeaderLine header = split_header(record);
+      field_of_column_ = match_by_name(header, columns_, dialect_.syntax.delimiter);
+      header_could_be_row_ = could_be_row(header);
       header_line_ = record.raw;
       header_ends_in_cr_ = ends_in_cr(record.raw);
-      width_ = record.fields;
+      least_width_ = width_ = record.fields;
       named_width_ = width_;
       while (named_width_ > 0 && trim_space(raw_field(record, named_width_ - 1)).empty()) --named_width_;
       dialect_.skips_leading_spaces = has_space_after_each_delimiter(record);
     }
     awaits_header_ = false;
+  }
+
+  bool could_be_row(const HeaderLine& header) {
+    Column holder(TypeId::Text, 0);
+    RowErrors errors;
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (const uint32_t field = field_of_column_[column]; field != kAbsentField)
+        parsers_[column].parse(std::array{hold_field(header.names[field], holder)}, errors);
+    }
+    return errors.empty();
   }
 
   bool has_space_after_each_delimiter(const Record& record) const {
@@ -206,8 +242,11 @@ class DelimitedDecoder final : public LineDecoder {
     RowErrors errors;
     std::vector<ColumnPtr> columns;
     for (size_t column = 0; column < columns_.size(); ++column) {
-      if (columns_[column].needed)
-        columns.push_back(decode_column({grid, field_of_column_[column]}, column, errors));
+      if (!columns_[column].needed) continue;
+      const uint32_t field = field_of_column_[column];
+      columns.push_back(field == kAbsentField
+                            ? share(Column::repeated(*columns_[column].if_absent, grid.rows))
+                            : decode_column({grid, field}, column, errors));
     }
     if (!errors.empty()) {
       std::vector<Record> records;
@@ -222,6 +261,7 @@ class DelimitedDecoder final : public LineDecoder {
   Decoded decode(std::span<Record> records) {
     RowErrors errors;
     check_encoding(records, errors);
+    if (from_file()) check_doubtful_lines(records, errors);
     if (from_file() && scanner().may_have_text_after_quote()) check_quotes(records, errors);
     check_widths(records, errors);
     std::vector<ColumnPtr> columns;
@@ -250,7 +290,8 @@ class DelimitedDecoder final : public LineDecoder {
     if (!first_row_width_) first_row_width_ = sets_width(records[0]) ? records[0].fields : width_;
     for (RowIndex row = 0; row < records.size(); ++row) {
       Record& record = records[row];
-      if (record.fields == width_ || record.fields == *first_row_width_ || record.fields == 0) continue;
+      if (has_usual_width(record.fields) || record.fields == *first_row_width_ || record.fields == 0)
+        continue;
       if (columns_.empty() && record.raw.empty()) continue;
       if (dialect_.ignores_extra_fields && record.fields > width_) continue;
       errors.push_back({row, wrong_width(record)});
@@ -278,8 +319,8 @@ class DelimitedDecoder final : public LineDecoder {
   }
 
   SqlError wrong_width(const Record& record) const {
-    const auto missing =
-        std::ranges::find_if(field_of_column_, [&](uint32_t field) { return field >= record.fields; });
+    const auto missing = std::ranges::find_if(
+        field_of_column_, [&](uint32_t field) { return field != kAbsentField && field >= record.fields; });
     std::string cause = record.fields > width_ ? "extra data after last expected column" : "missing data";
     if (missing != field_of_column_.end()) {
       cause += " for column " + quote_name(columns_[missing - field_of_column_.begin()].name);
@@ -297,7 +338,11 @@ class DelimitedDecoder final : public LineDecoder {
     if (!fields_are_literal() || !dialect_.null.empty()) {
       interpret_fields(columns_[column], holder, errors);
     }
-    return parse_column(parsers_[column], fields_, holder, errors);
+    Selection absent;
+    for (RowIndex row = 0; columns_[column].if_absent && row < records.size(); ++row) {
+      if (field_of_column_[column] >= records[row].fields) absent.push_back(row);
+    }
+    return fill_absent(parse_column(parsers_[column], fields_, holder, errors), columns_[column], absent);
   }
 
   ColumnPtr decode_column(const GridColumn& fields, size_t column, RowErrors& errors) {
@@ -314,15 +359,15 @@ class DelimitedDecoder final : public LineDecoder {
   void collect_fields(std::span<const Record> records, size_t field) {
     fields_.resize(records.size());
     const char* text = unread().data();
-    const uint32_t* ends = scanner().field_ends().data() + field;
+    const uint32_t* ends = scanner().field_ends().data();
     const bool empty_is_null = dialect_.null.empty();
     FieldText* out = fields_.data();
     for (const Record& record : records) {
-      if (record.fields == 0) [[unlikely]] {
+      if (field >= record.fields) [[unlikely]] {
         *out++ = {};
         continue;
       }
-      const uint32_t* bounds = ends + record.first_field;
+      const uint32_t* bounds = ends + record.first_field + field;
       const uint32_t start = bounds[0] + 1;
       const uint32_t size = bounds[1] - start;
       *out++ = {size == 0 && empty_is_null ? nullptr : text + start, size};
@@ -349,10 +394,11 @@ class DelimitedDecoder final : public LineDecoder {
   std::vector<uint32_t> field_of_column_;
   std::vector<FieldText> fields_;  // of the column in hand
   size_t width_;                   // the number of fields in a row
-  size_t named_width_ = 0;         // the same, less any that end the header and have no name
+  size_t least_width_;             // `width_` less the last columns that a line with no header may lack
+  size_t named_width_ = 0;         // `width_` less any fields that end the header and have no name
   std::optional<size_t> first_row_width_;
   std::string header_line_;  // of a file
-  std::optional<uint64_t> line_like_header_;
+  bool header_could_be_row_ = false;
   std::optional<uint64_t> line_of_empty_fields_;  // the first
   bool header_ends_in_cr_ = false;
   bool awaits_header_;

@@ -17,6 +17,10 @@ enum class Header : uint8_t {
   ByName,  // it says where each column is
 };
 
+// What to do with a kind of line that may or may not be a row. Unless the user says, a doubtful one is a bad
+// row.
+enum class LineRule : uint8_t { Unsaid, Skip, Read };
+
 // CSV, or PostgreSQL's text format, which has backslashes in place of quotes.
 struct Dialect {
   bool is_csv() const { return syntax.quote != '\0'; }
@@ -34,6 +38,8 @@ struct Dialect {
   bool skips_leading_spaces = false;
   bool escapes_formulas = false;      // on output
   bool ignores_extra_fields = false;  // in any row, and not only if the first has as many
+  LineRule empty_rows = LineRule::Unsaid;
+  LineRule repeated_header = LineRule::Unsaid;
   ValueRules values;
 };
 

@@ -16,11 +16,14 @@ namespace {
 
 class DelimitedEncoder final : public Encoder {
  public:
-  DelimitedEncoder(Dialect dialect, Schema schema, std::vector<bool> force_quotes, TimeZone zone)
+  DelimitedEncoder(Dialect dialect, Schema schema, std::vector<bool> force_quotes, TimeZone zone,
+                   bool is_for_file = false)
       : dialect_(std::move(dialect)),
         schema_(std::move(schema)),
         force_quotes_(std::move(force_quotes)),
-        zone_(std::move(zone)) {}
+        zone_(std::move(zone)) {
+    if (is_for_file) header(header_line_);
+  }
 
   void header(std::string& out) override {
     if (dialect_.header == Header::None) return;
@@ -34,6 +37,18 @@ class DelimitedEncoder final : public Encoder {
   }
 
   void row(const Rows& rows, size_t index, std::string& out) override {
+    const size_t start = out.size();
+    write_row(rows, index, false, out);
+    if (std::string_view(out).substr(start) != header_line_) return;
+    // Quotes tell it from the header of a file that was joined to this one.
+    out.resize(start);
+    write_row(rows, index, true, out);
+  }
+
+  void trailer(std::string&) override {}
+
+ private:
+  void write_row(const Rows& rows, size_t index, bool quotes_all, std::string& out) {
     for (size_t i = 0; i < rows.columns.size(); ++i) {
       if (i > 0) out += dialect_.syntax.delimiter;
       if (rows.columns[i]->is_null(index)) {
@@ -43,14 +58,11 @@ class DelimitedEncoder final : public Encoder {
       value_.clear();
       format_into(*rows.columns[i], index, zone_, value_);
       if (schema_[i].type.is_string()) escape_formula();
-      write(value_, force_quotes_[i], out);
+      write(value_, quotes_all || force_quotes_[i], out);
     }
     out += '\n';
   }
 
-  void trailer(std::string&) override {}
-
- private:
   // A spreadsheet shows what follows an apostrophe as text.
   void escape_formula() {
     if (dialect_.escapes_formulas && value_.find_first_of("=+-@\t\r") == 0) value_.insert(0, 1, '\'');
@@ -66,6 +78,7 @@ class DelimitedEncoder final : public Encoder {
   std::vector<bool> force_quotes_;
   TimeZone zone_;
   std::string value_;
+  std::string header_line_;  // empty for COPY, which writes as PostgreSQL does
 };
 
 Header read_header_option(OptionReader& options) {
@@ -186,7 +199,7 @@ EncoderMaker output_format(OptionReader& options, const TimeZone& zone, OutputDe
   return [=](Schema schema) {
     std::vector<bool> force_quotes(schema.size());
     return encoding.wrap(
-        std::make_unique<DelimitedEncoder>(dialect, std::move(schema), std::move(force_quotes), zone));
+        std::make_unique<DelimitedEncoder>(dialect, std::move(schema), std::move(force_quotes), zone, true));
   };
 }
 

@@ -23,6 +23,8 @@ struct InputColumn {
   std::string metadata;      // the part of a message, other than its value, that it comes from
   bool is_key = false;       // a table's primary key needs it
   bool is_required = false;  // its object has no row without it
+  // The value where the input lacks this column, if it may. That is so for one that ALTER has added.
+  std::optional<Value> if_absent;
 };
 
 struct BadRow {

@@ -24,8 +24,9 @@ std::vector<uint32_t> fields_named(const HeaderLine& header, std::string_view na
 
 bool mentions_all(std::string_view line, std::span<const InputColumn> columns) {
   const std::string text = folded_name(line);
-  return std::ranges::all_of(
-      columns, [&](const InputColumn& column) { return text.find(folded_name(column.name)) != text.npos; });
+  return std::ranges::all_of(columns, [&](const InputColumn& column) {
+    return column.if_absent || text.find(folded_name(column.name)) != text.npos;
+  });
 }
 
 std::string later_header_advice(const HeaderLine& header, std::span<const InputColumn> columns) {
@@ -65,6 +66,10 @@ std::vector<uint32_t> match_by_name(const HeaderLine& header, std::span<const In
   std::vector<uint32_t> fields;
   for (const InputColumn& column : columns) {
     const std::vector<uint32_t> found = fields_named(header, column.name);
+    if (found.empty() && column.if_absent) {
+      fields.push_back(kAbsentField);
+      continue;
+    }
     if (found.empty()) {
       throw SqlError(sqlstate::kUndefinedColumn, "line {}: the header has no field for column {}",
                      header.record.line, quote_name(column.name))

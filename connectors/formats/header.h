@@ -16,7 +16,11 @@ struct HeaderLine {
   std::string_view following;  // some of the text after it, in which a truer header may be found
 };
 
-// The field that holds each column. If a column has none, the error says which option would help.
+// Stands for the field of a column that the header lacks.
+inline constexpr uint32_t kAbsentField = UINT32_MAX;
+
+// The field that holds each column. If a column needs one and has none, the error says which option would
+// help.
 std::vector<uint32_t> match_by_name(const HeaderLine& header, std::span<const InputColumn> columns,
                                     char delimiter);
 // COPY's HEADER MATCH.

@@ -7,6 +7,14 @@
 #include "connectors/formats/messages.h"
 
 namespace weir {
+namespace {
+
+LineRule read_line_rule(OptionReader& options, std::string_view name) {
+  const std::optional<std::string> choice = options.choice(name, {"skip", "read"});
+  return !choice ? LineRule::Unsaid : choice == "skip" ? LineRule::Skip : LineRule::Read;
+}
+
+}  // namespace
 
 bool is_json_extension(std::string_view extension) {
   return extension == ".json" || extension == ".ndjson" || extension == ".jsonl";
@@ -20,6 +28,7 @@ InputFormat::InputFormat(OptionReader& options, Framing framing, std::string_vie
   const std::string format = options.choice("format", {"csv", "json", "debezium"})
                                  .value_or(!is_file || is_json_extension(extension) ? "json" : "csv");
   rules_.is_json = format != "csv";
+  rules_.is_endless = framing != Framing::File;
   if (format == "debezium") {
     if (std::ranges::none_of(columns_, &InputColumn::is_key)) {
       throw SqlError(sqlstate::kInvalidTableDefinition,
@@ -41,6 +50,8 @@ InputFormat::InputFormat(OptionReader& options, Framing framing, std::string_vie
     throw options.invalid("header", "A message has no header: its fields match the columns by position.");
   csv_->skip_rows = is_file ? options.integer("skip_rows", 0).value_or(0) : 0;
   csv_->ignores_extra_fields = framing != Framing::File && csv_->header == Header::None;
+  csv_->empty_rows = read_line_rule(options, "empty_rows");
+  if (is_file) csv_->repeated_header = read_line_rule(options, "repeated_header");
   rules_.null = csv_->null;
   csv_->values = rules_;
 }

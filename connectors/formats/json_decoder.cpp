@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "common/strings.h"
@@ -76,7 +77,7 @@ void check_value(json::value value, size_t depth) {
 class JsonDecoder final : public LineDecoder {
  public:
   JsonDecoder(const ValueRules& rules, const std::vector<InputColumn>& columns, const TimeZone& zone)
-      : LineDecoder({}, 0) {
+      : LineDecoder({}, 0), is_endless_(rules.is_endless) {
     for (const InputColumn& column : columns) {
       by_name_.emplace(column.name, slots_.size());
       by_folded_name_.emplace(folded_name(column.name), slots_.size());
@@ -85,23 +86,33 @@ class JsonDecoder final : public LineDecoder {
   }
 
   std::optional<Decoded> next(size_t max_rows) override {
-    while (true) {
+    // Rows wait while the whole input may yet be refused, so that none of them takes effect.
+    constexpr size_t kMostWaitingRows = 100'000;
+    const auto must_wait = [&] {
+      return !is_endless_ && is_of_another_shape() && lines_read() < kMostWaitingRows;
+    };
+    while (ready_.empty() || must_wait()) {
       std::vector<Record>& records = next_records(max_rows);
-      if (records.empty()) return std::nullopt;
+      if (records.empty()) {
+        if (!is_endless_ && finished() && is_of_another_shape()) throw no_line_names_a_column();
+        return std::nullopt;
+      }
       std::erase_if(records, [](const Record& record) {
         return !record.raw.starts_with('{') && trim_space(record.raw).empty();
       });
-      if (!records.empty()) return decode(records);
+      if (!records.empty()) ready_.push_back(decode(records));
     }
+    Decoded decoded = std::move(ready_.front());
+    ready_.pop_front();
+    return decoded;
   }
 
   std::vector<Notice> notices() const override {
-    std::vector<std::string> keys;
-    for (const Key& key : keys_) keys.push_back(key.name);
+    const std::vector<std::string> keys = key_names();
     std::vector<Notice> notices;
     for (const Slot& slot : slots_) {
       const InputColumn& column = slot.parser.column();
-      if (keys.empty() || !column.needed || slot.was_named) continue;
+      if (keys.empty() || !column.needed || slot.was_named || column.if_absent) continue;
       notices.push_back(Notice(sqlstate::kNotice, "no line has a key for column {}, so it is always NULL",
                                quote_name(column.name))
                             .with_hint(suggest(column.name, keys)));
@@ -110,7 +121,7 @@ class JsonDecoder final : public LineDecoder {
   }
 
   std::unique_ptr<Decoder> fork() const override {
-    if (keys_.empty()) return nullptr;
+    if (!has_named_a_column() || !ready_.empty()) return nullptr;
     auto fork = std::make_unique<JsonDecoder>(ValueRules(), std::vector<InputColumn>(), TimeZone());
     fork->start_midway();
     fork->by_name_ = by_name_;
@@ -132,27 +143,77 @@ class JsonDecoder final : public LineDecoder {
   struct Key {
     std::string name;
     Slot* slot = nullptr;
+    bool names_column = false;  // needed or not
     bool is_exact = false;
     bool is_plain = false;  // it needs no escapes
   };
+
+  // The text of a field whose key is missing, if that does not mean NULL. It is known by its address.
+  static constexpr char kAbsent[] = "";
+
+  std::vector<std::string> key_names() const {
+    std::vector<std::string> names;
+    for (const Key& key : keys_) names.push_back(key.name);
+    return names;
+  }
+
+  bool has_named_a_column() const { return std::ranges::any_of(slots_, &Slot::was_named); }
+
+  // Such input would pass for rows of NULLs. Only its end shows that no line is different.
+  bool is_of_another_shape() const { return has_read_keys_ && !slots_.empty() && !has_named_a_column(); }
+
+  SqlError no_line_names_a_column() const {
+    constexpr size_t kShownBytes = 300;
+    const std::string nearest = suggest(slots_[0].parser.column().name, key_names());
+    return SqlError(sqlstate::kUndefinedColumn, "no line has a key that names a column")
+        .with_detail(fmt::format("Some of its keys are: {}", printable(join(key_names(), ", "), kShownBytes)))
+        .with_hint(nearest.empty()
+                       ? "Name the columns as the keys are named. A JSONB column takes a nested object."
+                       : nearest);
+  }
+
+  // Judges the keys of the line that has just been read.
+  void check_keys() {
+    if (keys_in_line_ == 0) return;
+    has_read_keys_ = true;
+    if (!is_endless_ || slots_.empty()) return;
+    if (std::ranges::none_of(std::span(keys_).first(std::min(keys_in_line_, keys_.size())),
+                             &Key::names_column))
+      throw no_key_names_a_column();
+  }
+
+  ColumnPtr finish_column(Slot& slot, const Column& holder, RowErrors& errors) const {
+    const InputColumn& column = slot.parser.column();
+    Selection absent;
+    for (RowIndex row = 0; column.if_absent && row < slot.fields.size(); ++row) {
+      if (slot.fields[row].data() != kAbsent) continue;
+      slot.fields[row] = {};
+      absent.push_back(row);
+    }
+    return fill_absent(parse_column(slot.parser, slot.fields, holder, errors), column, absent);
+  }
 
   Decoded decode(std::span<Record> records) {
     RowErrors errors;
     Column holder(TypeId::Text, 0);
     check_encoding(records, errors);
-    for (Slot& slot : slots_) slot.fields.assign(slot.parser.column().needed ? records.size() : 0, {});
+    for (Slot& slot : slots_) {
+      const InputColumn& column = slot.parser.column();
+      slot.fields.assign(column.needed ? records.size() : 0,
+                         column.if_absent ? FieldText(kAbsent) : FieldText());
+    }
     for (RowIndex row = 0; row < records.size(); ++row) {
       try {
-        if (records[row].fields != 0 && !read_plain(records[row], row))
-          read_object(records[row], row, holder);
+        if (records[row].fields == 0) continue;
+        if (!read_plain(records[row], row)) read_object(records[row], row, holder);
+        check_keys();
       } catch (const SqlError& error) {
         errors.push_back({row, error});
       }
     }
     std::vector<ColumnPtr> columns;
     for (Slot& slot : slots_) {
-      if (slot.parser.column().needed)
-        columns.push_back(parse_column(slot.parser, slot.fields, holder, errors));
+      if (slot.parser.column().needed) columns.push_back(finish_column(slot, holder, errors));
     }
     return assemble(records, std::move(columns), std::move(errors));
   }
@@ -173,6 +234,7 @@ class JsonDecoder final : public LineDecoder {
                             : gives_content ? json.substr(1, json.size() - 2)
                                             : json;
       }
+      keys_in_line_ = &key - keys_.data() + 1;
       if (!line.take(',')) return line.take('}') && line.at_end();
     }
     return false;
@@ -195,9 +257,9 @@ class JsonDecoder final : public LineDecoder {
   }
 
   void read_fields(json::document& document, const Record& record, RowIndex row, Column& holder) {
-    size_t position = 0;
+    keys_in_line_ = 0;
     for (json::field field : document.get_object()) {
-      const Key& key = find_key(field.unescaped_key(), position++);
+      const Key& key = find_key(field.unescaped_key(), keys_in_line_++);
       Slot* slot = key.slot;
       if (!slot || (!key.is_exact && slot->exact_line == record.line)) {
         check_value(field.value(), 1);
@@ -221,6 +283,7 @@ class JsonDecoder final : public LineDecoder {
     } else if (const auto alike = by_folded_name_.find(folded_name(name)); alike != by_folded_name_.end()) {
       key.slot = &slots_[alike->second];
     }
+    key.names_column = key.slot != nullptr;
     if (key.slot) key.slot->was_named = true;
     if (key.slot && !key.slot->parser.column().needed) key.slot = nullptr;
     return key;
@@ -247,14 +310,20 @@ class JsonDecoder final : public LineDecoder {
     return trim_space({token.data(), value.current_location().value()});
   }
 
+  bool is_endless_;
   json::parser parser_;
   std::vector<Slot> slots_;
   std::map<std::string, size_t> by_name_;
   std::map<std::string, size_t> by_folded_name_;
   std::vector<Key> keys_;
+  std::deque<Decoded> ready_;
+  size_t keys_in_line_ = 0;
+  bool has_read_keys_ = false;  // in a line that is valid
 };
 
 }  // namespace
+
+SqlError no_key_names_a_column() { return {sqlstate::kInvalidText, "no key of the object names a column"}; }
 
 std::unique_ptr<Decoder> json_decoder(const ValueRules& rules, const std::vector<InputColumn>& columns,
                                       const TimeZone& zone) {

@@ -1,6 +1,7 @@
 #include "connectors/formats/line_decoder.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "common/strings.h"
@@ -151,6 +152,15 @@ void LineDecoder::check_encoding(std::span<Record> records, RowErrors& errors) c
       records[row].fields = 0;
     }
   }
+}
+
+ColumnPtr LineDecoder::fill_absent(ColumnPtr values, const InputColumn& column, const Selection& absent) {
+  if (absent.empty()) return values;
+  const Column filler = Column::repeated(column.if_absent.value(), 1);
+  std::vector<RowPlace> places;
+  for (RowIndex row = 0; row < values->size(); ++row) places.push_back({0, row});
+  for (const RowIndex row : absent) places[row] = {1, 0};
+  return share(gather(std::array{values.get(), &filler}, places));
 }
 
 }  // namespace weir

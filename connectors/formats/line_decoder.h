@@ -50,6 +50,9 @@ class LineDecoder : public BufferedDecoder {
     return share(std::move(values));
   }
 
+  // Gives the `absent` rows the column's `if_absent` value.
+  static ColumnPtr fill_absent(ColumnPtr values, const InputColumn& column, const Selection& absent);
+
  private:
   bool skip_preamble();
   bool scan_more();

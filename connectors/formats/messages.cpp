@@ -5,8 +5,8 @@
 
 #include "common/strings.h"
 #include "common/types/json_object.h"
+#include "connectors/formats/json_decoder.h"
 #include "connectors/formats/line_decoder.h"
-#include "connectors/formats/names.h"
 
 namespace weir {
 namespace {
@@ -32,20 +32,9 @@ bool starts_json_object(std::string_view text) {
   return text.starts_with('{') && trim_space(text.substr(1)).starts_with('"');
 }
 
-bool names_a_column(std::string_view object, const std::vector<InputColumn>& columns) {
-  std::string json;
-  try {
-    json = parse_jsonb(without_byte_order_mark(object));
-  } catch (const SqlError&) {
-    return false;  // it has NaN, which only a row's decoder takes
-  }
-  for (JsonParts parts(json); const std::optional<std::string_view> key = parts.next(); parts.next()) {
-    const std::string name = folded_name(json_unquote(*key));
-    if (std::ranges::any_of(columns,
-                            [&](const InputColumn& column) { return folded_name(column.name) == name; }))
-      return true;
-  }
-  return false;
+bool is_empty_object(std::string_view text) {
+  text = trim_space(text);
+  return text.starts_with('{') && trim_space(text.substr(1)) == "}";
 }
 
 class MessageLinesDecoder final : public LineDecoder {
@@ -107,7 +96,6 @@ Decoded MessageDecoder::decode(std::span<const Message> messages) {
   }
 
   Decoded decoded = concatenate(std::exchange(parts_, {}));
-  if (envelopes_) refuse_rows_of_no_column(decoded);
   std::ranges::stable_sort(errors_, {}, &RowError::row);
   for (auto& [index, error] : std::exchange(errors_, {})) {
     const Message& message = messages[index];
@@ -132,14 +120,19 @@ void MessageDecoder::split(const Message& message, uint32_t index) {
 
 void MessageDecoder::add_value(const Message& message, uint32_t index) {
   // In CSV with one column, that is how a NULL is written.
-  const bool may_be_blank = format_.csv() && format_.columns().size() == 1;
+  const bool may_be_blank =
+      format_.csv() &&
+      (format_.columns().size() == 1 || (format_.columns().size() > 1 && format_.columns()[1].if_absent));
   if (!may_be_blank && !message.value.starts_with('{') && trim_space(message.value).empty())
     throw SqlError(sqlstate::kInvalidText, "the message is blank");
+  const bool needs_key = envelopes_ && !format_.columns().empty();
   if (std::optional<std::string> payload =
           envelopes_ ? envelopes_->payload_of(message.value) : std::nullopt) {
     if (*payload == "null") return add_tombstone(message, index);
+    if (needs_key && is_empty_object(*payload)) throw no_key_names_a_column();
     return pieces_.push_back({made_.emplace_back(std::move(*payload)), index, TableEdit::Put, false});
   }
+  if (needs_key && is_empty_object(message.value)) throw no_key_names_a_column();
   if (csv_keys_) csv_keys_->learn(message.key, message.value);
   pieces_.push_back({without_final_breaks(message.value), index, TableEdit::Put, true});
 }
@@ -225,29 +218,6 @@ void MessageDecoder::keep(Decoded part, std::span<const Piece> run, size_t& take
   // Else each small part would keep a block of its own alive.
   if (run.size() < pieces_.size()) part.rows = part.rows.detached();
   parts_.push_back(std::move(part));
-}
-
-// A message of another shape would otherwise pass for a row of NULLs.
-void MessageDecoder::refuse_rows_of_no_column(Decoded& decoded) {
-  const std::vector<ColumnPtr>& columns = decoded.rows.columns;
-  if (columns.empty() || !std::ranges::all_of(columns, &Column::nulls)) return;
-  Decoded good;
-  Selection kept;
-  for (RowIndex row = 0; row < decoded.rows.count; ++row) {
-    const Piece& piece = *std::ranges::lower_bound(pieces_, decoded.lines[row], {}, &Piece::message);
-    const bool is_all_null =
-        std::ranges::all_of(columns, [row](const auto& column) { return column->is_null(row); });
-    if (is_all_null && piece.edit == TableEdit::Put && !names_a_column(piece.text, format_.columns())) {
-      errors_.push_back(
-          {piece.message, SqlError(sqlstate::kInvalidText, "no key of the message names a column")});
-      continue;
-    }
-    kept.push_back(row);
-    good.lines.push_back(decoded.lines[row]);
-    if (takes_tombstones_) good.edits.emplace_back(piece.edit);
-  }
-  good.rows = decoded.rows.gather(kept);
-  decoded = std::move(good);
 }
 
 std::unique_ptr<Decoder> message_lines_decoder(InputFormat format) {

@@ -45,7 +45,6 @@ class MessageDecoder {
   void decode_run(std::span<const Piece> run);
   std::vector<Decoded> decode_lines(std::span<const Piece> run, bool is_csv) const;
   void keep(Decoded part, std::span<const Piece> run, size_t& taken);
-  void refuse_rows_of_no_column(Decoded& decoded);
 
   InputFormat format_;
   bool takes_tombstones_;

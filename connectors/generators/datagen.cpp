@@ -13,8 +13,8 @@ namespace {
 
 struct DatagenRecipe {
   Pace pace;
-  std::vector<Type> types;
-  std::vector<std::optional<ColumnGenerator>> generators;  // none for the time column
+  std::vector<InputColumn> columns;
+  std::vector<std::optional<ColumnGenerator>> generators;  // none for the time column, or an added one
   int64_t time_step = kMicrosPerSecond;                    // if it is not live
 };
 
@@ -31,8 +31,10 @@ class DatagenReader final : public SourceReader {
     for (size_t i = 0; i < needed_.size(); ++i) {
       if (!needed_[i]) continue;
       const auto& generator = recipe_.generators[i];
-      decoded.rows.columns.push_back(
-          share(generator ? generator->generate(next_row_, count) : times(recipe_.types[i], count)));
+      const InputColumn& column = recipe_.columns[i];
+      decoded.rows.columns.push_back(share(column.if_absent ? Column::repeated(*column.if_absent, count)
+                                           : generator      ? generator->generate(next_row_, count)
+                                                            : times(column.type, count)));
     }
     next_row_ += static_cast<int64_t>(count);
     return decoded;
@@ -82,12 +84,12 @@ class DatagenSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> datagen_source(OptionReader& options, const SourceContext& context) {
-  DatagenRecipe recipe{.pace = Pace::from(options)};
+  DatagenRecipe recipe{.pace = Pace::from(options), .columns = context.columns};
   const int64_t seed = options.integer("seed", INT64_MIN).value_or(0);
   for (size_t i = 0; i < context.columns.size(); ++i) {
     const InputColumn& column = context.columns[i];
-    recipe.types.push_back(column.type);
     auto& generator = recipe.generators.emplace_back();
+    if (column.if_absent) continue;
     if (i != context.time_column) {
       generator.emplace(options, column, seed, context.zone);
     } else if (column.type.is_timestamp() && !recipe.pace.is_live()) {

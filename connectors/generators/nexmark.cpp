@@ -18,8 +18,8 @@ struct NexmarkRecipe {
   Pace pace;  // of the events of all three kinds
   nexmark::Site site;
   const Kind* kind = nullptr;
-  std::vector<Type> types;
-  std::vector<const Attribute*> attributes;
+  std::vector<InputColumn> columns;
+  std::vector<const Attribute*> attributes;  // null for an added column that Nexmark lacks
 };
 
 class NexmarkReader final : public SourceReader {
@@ -38,7 +38,11 @@ class NexmarkReader final : public SourceReader {
     for (int64_t& event : events) event = kind.event_of(next_row_++);
     for (size_t i = 0; i < needed_.size(); ++i) {
       if (!needed_[i]) continue;
-      Column column(recipe_.types[i], events.size());
+      if (!recipe_.attributes[i]) {
+        decoded.rows.columns.push_back(share(Column::repeated(*recipe_.columns[i].if_absent, events.size())));
+        continue;
+      }
+      Column column(recipe_.columns[i].type, events.size());
       recipe_.attributes[i]->fill(recipe_.site, events, column);
       decoded.rows.columns.push_back(share(std::move(column)));
     }
@@ -93,8 +97,9 @@ Kinds likeliest_kinds(const std::vector<InputColumn>& columns) {
   Kinds likeliest;
   ptrdiff_t most = 0;
   for (const Kind& kind : nexmark::kinds()) {
-    const ptrdiff_t known = std::ranges::count_if(
-        columns, [&](const InputColumn& column) { return find_attribute(kind, column) != nullptr; });
+    const ptrdiff_t known = std::ranges::count_if(columns, [&](const InputColumn& column) {
+      return !column.if_absent && find_attribute(kind, column) != nullptr;
+    });
     if (known > most) likeliest.clear();
     most = std::max(most, known);
     if (known == most) likeliest.push_back(&kind);
@@ -130,7 +135,9 @@ const Kind& choose_kind(OptionReader& options, const std::vector<InputColumn>& c
   const auto named = options.choice("kind", names);
   const Kinds kinds =
       named ? Kinds{&*std::ranges::find(nexmark::kinds(), *named, &Kind::name)} : likeliest_kinds(columns);
-  for (const InputColumn& column : columns) check_is_known(column, kinds);
+  for (const InputColumn& column : columns) {
+    if (!column.if_absent) check_is_known(column, kinds);
+  }
   if (kinds.size() == 1) return *kinds.front();
   throw options.invalid("kind", fmt::format("The columns do not settle it: say kind = {}.", names_of(kinds)));
 }
@@ -164,9 +171,9 @@ std::unique_ptr<Source> nexmark_source(OptionReader& options, const SourceContex
   NexmarkRecipe recipe{.pace = Pace::from(options), .kind = &choose_kind(options, context.columns)};
   recipe.site = read_site(options, recipe.pace);
   for (const InputColumn& column : context.columns) {
-    recipe.types.push_back(column.type);
+    recipe.columns.push_back(column);
     recipe.attributes.push_back(find_attribute(*recipe.kind, column));
-    check_type(column, recipe.attributes.back()->type);
+    if (recipe.attributes.back()) check_type(column, recipe.attributes.back()->type);
   }
   return std::make_unique<NexmarkSource>(std::move(recipe));
 }

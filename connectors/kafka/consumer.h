@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "connectors/formats/message_rows.h"
 #include "connectors/kafka/client.h"
+#include "connectors/message_rows.h"
 
 namespace weir::kafka {
 

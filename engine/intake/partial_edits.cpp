@@ -9,8 +9,13 @@
 namespace weir {
 namespace {
 
-// PostgreSQL moves values out of a row that exceeds about 2,000 bytes, the largest first.
-constexpr size_t kLeastToastedBytes = 500;
+// Any value that is larger than a TOAST pointer may have been moved out of its row, if that was once wide. An
+// array's header alone is nearly that large.
+bool may_be_toasted(const Column& values, RowIndex row) {
+  constexpr size_t kLongestInlineBytes = 20;
+  if (values.is_null(row) || values.type().layout() != Layout::Text) return false;
+  return values.values<Text>()[row].view().size() > (values.type().is_array() ? 0 : kLongestInlineBytes);
+}
 
 SqlError needs_old_row(std::string_view problem) {
   return {sqlstate::kNotInPrerequisiteState, "{}; give the source table REPLICA IDENTITY FULL", problem};
@@ -39,9 +44,9 @@ class ValueSources {
     for (const std::string& name : edit.null_or_unchanged) {
       if (std::ranges::find(info_.columns, name, &ColumnInfo::name)->not_null) {
         kept.push_back(column_named(name));
-      } else if (size_at(column_named(name), *old) >= kLeastToastedBytes) {
-        throw needs_old_row(fmt::format(
-            "the event's null may mean that the large value of column {} is unchanged", quote_name(name)));
+      } else if (may_be_toasted_at(column_named(name), *old)) {
+        throw needs_old_row(fmt::format("the event's null may mean that the value of column {} is unchanged",
+                                        quote_name(name)));
       }
     }
     for (const size_t column : kept) {
@@ -76,10 +81,9 @@ class ValueSources {
     return place.part == kBatch && !places_[column].empty() ? places_[column][place.row] : place;
   }
 
-  size_t size_at(size_t column, RowPlace place) const {
+  bool may_be_toasted_at(size_t column, RowPlace place) const {
     const auto [part, row] = source_of(column, place);
-    const Column& values = *parts_[part].columns[column];
-    return values.type().layout() == Layout::Text ? values.values<Text>()[row].view().size() : 0;
+    return may_be_toasted(*parts_[part].columns[column], row);
   }
 
   ColumnPtr read(size_t column, const std::vector<RowPlace>& places) const {

@@ -119,17 +119,19 @@ def test_json_key_matches_in_any_case_and_an_unfilled_column_is_reported(shell, 
     assert "userid" not in result.stderr
 
 
-def test_a_line_of_empty_fields_is_a_gap_where_it_could_be_no_row(tmp_path):
+def test_a_line_of_empty_fields_is_not_skipped_uncounted(shell, tmp_path):
     (tmp_path / "gaps.csv").write_text("ts,n\n1,5\n,\n2,\n,\n")
-    stream = stream_of(tmp_path / "gaps.csv", "ts BIGINT, n INT, WATERMARK FOR ts AS ts")
-    assert output_of(stream + "SELECT count(*), sum(n) FROM s").split() == ["count,sum", "2,5"]
+    columns, query = "ts BIGINT, n INT, WATERMARK FOR ts AS ts", "SELECT count(*), sum(n) FROM s"
+    assert "line 3: every field is empty" in shell(stream_of("gaps.csv", columns) + query).stderr
+    skipping = "DROP STREAM IF EXISTS s;" + stream_of("gaps.csv", columns, ", empty_rows = 'skip'")
+    assert shell(skipping + query).stdout.split() == ["count,sum", "2,5"]
 
 
 def test_csv_options_settle_a_spreadsheet_export(shell, tmp_path):
     text = "Umsatz\r\n\r\nOrt; Betrag ;TAG\r\n'Köln; Süd';1,50;03.04.2025\r\n;;\r\nGraz;k.A.;04.04.2025"
     (tmp_path / "a.csv").write_bytes(text.encode("cp1252"))
     options = """, skip_rows = 2, delimiter = ';', quote = '''', null = 'k.A.', decimal_separator = ',',
-                   encoding = 'windows-1252', timestamp_format = '%d.%m.%Y'"""
+                   encoding = 'windows-1252', timestamp_format = '%d.%m.%Y', empty_rows = 'skip'"""
     result = shell(
         stream_of("a.csv", "tag DATE, ort TEXT, betrag NUMERIC(6, 2)", options) + "SELECT * FROM s"
     )

@@ -87,6 +87,8 @@ def definitions():
         large = ", ".join(f"{name} {kind}" for name, (kind, _, _) in LARGE.items())
         yield f"CREATE TABLE {table} (id int PRIMARY KEY, n int, {large})"
         yield from (f"ALTER TABLE {table} ALTER {name} SET STORAGE EXTERNAL" for name in LARGE)
+    yield "CREATE TABLE wide (id int PRIMARY KEY, n int, body text, floats float8[])"
+    yield "ALTER TABLE wide ALTER body SET STORAGE PLAIN, ALTER floats SET STORAGE EXTERNAL"
     for table in ("coded", "coded_full", "emptied"):
         yield f"CREATE TABLE {table} (id int PRIMARY KEY, code text NOT NULL UNIQUE, n int)"
     yield "ALTER TABLE large_full REPLICA IDENTITY FULL; ALTER TABLE coded_full REPLICA IDENTITY FULL"
@@ -120,6 +122,8 @@ def changes():
         yield f"UPDATE {table} SET n = 1 WHERE id = 1"
         yield f"UPDATE {table} SET code = 'new' WHERE id = 2"
         yield f"DELETE FROM {table} WHERE id = 3; INSERT INTO {table} VALUES (10, 'c3', 5)"
+    yield "INSERT INTO wide VALUES (1, 0, repeat('a', 3000), '{0.5}'), (2, 0, '', '{}'), (3, 0, '', NULL)"
+    yield "UPDATE wide SET n = 1 WHERE id = 1; UPDATE wide SET n = 1, floats = NULL WHERE id > 1"
     yield "INSERT INTO emptied VALUES (1, 'a'); TRUNCATE emptied; INSERT INTO emptied VALUES (2, 'b')"
 
 
@@ -288,6 +292,12 @@ def test_a_null_that_may_stand_for_an_unchanged_value_is_not_guessed_at(weir, so
         load(weir, large_columns(["floats"]), source.messages("large"))
     load(weir, f"{large_columns(['floats'])} NOT NULL", source.messages("large"))
     assert rows(weir, ["id", "n", "floats"]) == large_rows(source, ["floats"])
+
+
+def test_a_small_array_in_a_wide_row_is_not_taken_for_null(weir, source):
+    load(weir, "n INT, floats DOUBLE PRECISION[]", source.messages("wide"), more=", on_error = 'ignore'")
+    assert rows(weir, ["id", "floats"]) == source.rows(["id", "floats"], "wide")
+    assert weir.rows("SELECT detail LIKE '%REPLICA IDENTITY FULL%' FROM weir.rejected") == ["t"]
 
 
 CODED = ["id", "code", "n"]

@@ -96,6 +96,12 @@ def test_a_row_of_only_nulls_is_read_back(weir, columns):
         weir.awaits(f"SELECT {first} FROM {name}", "-", "1", "-")
 
 
+def test_a_row_that_equals_the_header_is_read_back(weir):
+    weir(f"CREATE STREAM s (a TEXT, b TEXT); INSERT INTO s VALUES ('a', 'b'); {SINK} AS SELECT * FROM s")
+    weir("CREATE STREAM back (a TEXT, b TEXT) WITH (connector = 'file', path = 'out.csv')")
+    assert weir.rows("SELECT * FROM back") == ["a b"]
+
+
 def test_what_another_has_written_stays(weir):
     (weir.files / "out.csv").write_text("n\n7")
     weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")

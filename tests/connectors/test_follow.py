@@ -30,6 +30,15 @@ def rotate(log, copies):
     log.write_text("word,n\n")
 
 
+def test_lines_that_may_be_no_rows_are_counted(weir):
+    (weir.files / "a.json").write_text('{"other": 1}\n{"word": "a"}\n')
+    (weir.files / "a.csv").write_bytes(b"word,more\r\n,\r\nword,more\r\na,b\r\n")
+    for name in ("json", "csv"):
+        weir(f"CREATE STREAM {name}s (word TEXT) WITH (connector = 'file', path = 'a.{name}', follow = true)")
+        weir.awaits(f"SELECT word FROM {name}s", "a")
+    assert weir.rows("SELECT raw FROM weir.rejected") == ['{"other": 1}', ",", "word,more"]
+
+
 def test_a_half_written_line_waits_for_its_end_also_across_a_restart(weir):
     log = weir.files / "app.csv"
     log.write_text('A title\n\nword,n\r\na,1\r\n"two\nli')

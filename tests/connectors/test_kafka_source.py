@@ -230,7 +230,7 @@ def test_a_message_that_fills_no_column_is_a_bad_row(kafka, weir):
     weir(f"CREATE STREAM offsets (o BIGINT METADATA FROM 'offset') WITH ({topic.options})")
     weir.awaits("SELECT n, o FROM s", "1 0", "- 3", "4 5")
     assert weir.rows("SELECT detail FROM weir.rejected") == [
-        f"partition 0, offset {n}: no key of the message names a column" for n in (1, 2, 4)
+        f"partition 0, offset {n}: no key of the object names a column" for n in (1, 2, 4)
     ]
     weir.awaits("SELECT count(*) FROM offsets", "6")
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import signal
 import subprocess
 import threading
 import time
@@ -250,6 +251,36 @@ def test_a_writer_that_does_not_append_leaves_a_hole_that_is_passed_over(weir):
             log.written.append(n)
             have_each_line_once(weir, [log])
             log.rotate()
+
+
+@pytest.mark.parametrize("way", ["copytruncate", "copytruncate; compress", "create; compress"])
+def test_a_first_rotation_into_a_folder_beside_is_asked_about(weir, way):
+    ours, others = (Log(weir, n, "app.json", f"{way}; olddir ../old; createolddir") for n in range(2))
+    for log in (ours, others):
+        log.write(1, n=-1)
+        log.rotate()
+        log.written = []
+        log.follow()
+    with weir.killed():
+        for log in (ours, others):
+            log.write(2)
+            log.rotate()
+    wait_for(lambda: weir.rows("SELECT status FROM weir.connectors"), ["paused"] * 2)
+    assert "SET (olddir = '../old')" in weir.awaits_status(ours.name, "paused")
+    weir(f"ALTER STREAM {ours.name} SET (olddir = '../old'); ALTER STREAM {others.name} SET (olddir = '.')")
+    others.written = []
+    write_last_lines(weir, [ours, others])
+
+
+def test_a_first_copytruncate_between_two_scans_is_asked_about(weir):
+    (log,) = follow_all(weir, [("app.json", "copytruncate; olddir ../old; createolddir")])
+    weir.server.process.send_signal(signal.SIGSTOP)
+    log.write(2)
+    log.rotate()
+    weir.server.process.send_signal(signal.SIGCONT)
+    weir.awaits_status(log.name, "paused")
+    weir(f"ALTER STREAM {log.name} SET (olddir = '../old')")
+    write_last_lines(weir, [log])
 
 
 def test_a_distant_olddir_is_named_by_an_option(weir):

@@ -55,7 +55,7 @@ class FileSource : public testing::Test {
 
 TEST_F(FileSource, UntidyFileReadsAsACleanOne) {
   for (const char* bytes :
-       {"id,name\n1,a\n2,b\n", "\uFEFF\"Name\" , ID ,more\r\na,1,x\r\n\r\n,,\r\nb, 2 ,y",
+       {"id,name\n1,a\n2,b\n", "\uFEFF\"Name\" , ID ,more\r\na,1,x\r\n\r\nb, 2 ,y",
         "\nid,name\n1,a,\n2, \"b\",\n", "id,name,\n1,a\n2,b\n", "id, name\n1.0, a\n2, b\n"}) {
     EXPECT_THAT(read(bytes), ElementsAre("1|a", "2|b"));
   }
@@ -107,9 +107,13 @@ TEST_F(FileSource, FilesJoinedEndToEndReadAsOne) {
   EXPECT_THAT(read(joined), ElementsAre("a", "b"));
 }
 
-TEST_F(FileSource, HeaderThatCouldBeARowIsKeptAndReported) {
-  EXPECT_THAT(read_values(TypeId::Text, "w\nx\nx\n"),
-              ElementsAre("w", "x", "x", HasSubstr("line 3 is the same as the header")));
+TEST_F(FileSource, HeaderThatCouldBeARowIsNotGuessedAt) {
+  EXPECT_THAT(read_values(TypeId::Text, "w\nx\n\"x\"\n\uFEFFx\n"),
+              ElementsAre("w", AllOf(HasSubstr("line 3"), HasSubstr("the same as the header")), "x"));
+  EXPECT_THAT(read_values(TypeId::Text, "w\nx\n", {{"repeated_header", "skip"}}), ElementsAre("w"));
+  EXPECT_THAT(read_values(TypeId::Text, "w\nx\n", {{"repeated_header", "read"}}), ElementsAre("w", "x"));
+  columns_ = {{"2020", TypeId::Integer}};
+  EXPECT_THAT(read("2020\n1\n2020\n"), ElementsAre("1", HasSubstr("the same as the header")));
 }
 
 TEST_F(FileSource, QuotedNullMarkerIsNullOnlyWhereItCannotBeAValue) {
@@ -157,12 +161,18 @@ TEST_F(FileSource, OffsetMovesATimestampToUtc) {
   }
 }
 
-TEST_F(FileSource, DelimitersAloneAreARowOfNullsUnlessASpreadsheetSavedThem) {
+TEST_F(FileSource, DelimitersAloneAreARowOfNullsUnlessTheyMayBeAGap) {
   const auto notice = HasSubstr("has only empty fields");
   EXPECT_THAT(read("id,name\n,\n1,a\n\n,,\n,\n"), ElementsAre("NULL|NULL", "1|a", "NULL|NULL", notice));
   EXPECT_THAT(read(",\n1,a\n", {{"header", "false"}}), ElementsAre("NULL|NULL", "1|a", notice));
   EXPECT_THAT(read(",\nid,name\n1,a\n"), ElementsAre("1|a"));
-  EXPECT_THAT(read("id,name\r\n,\r\n1,a\r\n,"), ElementsAre("1|a"));
+  const char* crlf = "id,name\r\n,\r\n1,a\r\n\r\n,";
+  const auto doubt = HasSubstr("a row of NULLs or a gap");
+  EXPECT_THAT(read(crlf), ElementsAre(doubt, "1|a", doubt));
+  EXPECT_THAT(read(crlf, {{"empty_rows", "skip"}}), ElementsAre("1|a"));
+  EXPECT_THAT(read(crlf, {{"empty_rows", "read"}}), ElementsAre("NULL|NULL", "1|a", "NULL|NULL"));
+  columns_[0].is_required = true;
+  EXPECT_THAT(read("id,name\n,\n\n1,a\n"), ElementsAre(doubt, "1|a"));
   EXPECT_THAT(read_values(TypeId::Text, "\na\n \n\n"), ElementsAre("NULL", "a", " ", "NULL", notice));
 }
 
@@ -320,6 +330,23 @@ TEST_F(FileSource, JsonColumnThatNoLineNamesIsReported) {
   EXPECT_THAT(
       read_json(R"({"id": 1, "nmae": "a"})"),
       ElementsAre("1|NULL", AllOf(HasSubstr("no line has a key for column \"name\""), HasSubstr("nmae"))));
+}
+
+TEST_F(FileSource, JsonWhoseKeysNameNoColumnIsRefused) {
+  EXPECT_THAT(read_json("{\"data\": {\"id\": 1}}\n{}\n"),
+              ElementsAre(HasSubstr("no line has a key that names")));
+  EXPECT_THAT(read_json("{\"other\": 1}\n{\"id\": 1, \"name\": null}\n"), ElementsAre("NULL|NULL", "1|NULL"));
+  EXPECT_THAT(read_json("{}\n"), ElementsAre("NULL|NULL"));
+}
+
+TEST_F(FileSource, AddedColumnHasItsDefaultWhereTheInputLacksIt) {
+  columns_[1].if_absent = Value::text("none, as yet");
+  EXPECT_THAT(read("id\n1\n2\n"), ElementsAre("1|none, as yet", "2|none, as yet"));
+  EXPECT_THAT(read("name,id\n,1\na,2\n"), ElementsAre("1|NULL", "2|a"));
+  EXPECT_THAT(read("1\n2,\n3,c\n4\n", {{"header", "false"}}),
+              ElementsAre("1|none, as yet", "2|NULL", "3|c", "4|none, as yet"));
+  EXPECT_THAT(read_json("{\"id\":1}\n{\"id\":2,\"name\":null}\n{\"id\":3,\"name\":\"\"}\n{\"id\":4}\n"),
+              ElementsAre("1|none, as yet", "2|NULL", "3|", "4|none, as yet"));
 }
 
 TEST_F(FileSource, GlobIsMergedByTimeAndEachFileKeepsItsOrder) {

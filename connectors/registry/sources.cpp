@@ -4,10 +4,10 @@
 
 #include "common/strings.h"
 #include "connectors/file/file_source.h"
-#include "connectors/formats/message_rows.h"
 #include "connectors/generators/datagen.h"
 #include "connectors/generators/nexmark.h"
 #include "connectors/kafka/kafka.h"
+#include "connectors/message_rows.h"
 #include "connectors/secret_hiding.h"
 
 namespace weir {

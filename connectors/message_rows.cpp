@@ -1,4 +1,4 @@
-#include "connectors/formats/message_rows.h"
+#include "connectors/message_rows.h"
 
 #include <algorithm>
 
