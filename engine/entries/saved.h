@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/columns/credible_times.h"
 #include "engine/entries/entry.h"
-#include "engine/intake/credible_times.h"
 #include "storage/history.h"
 
 // What a checkpoint holds: a record of Header, and then records that each hold a Part of one object. The file

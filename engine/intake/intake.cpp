@@ -187,6 +187,8 @@ std::vector<InputColumn> source_columns(const ObjectInfo& info, const RowExpress
   const std::vector<size_t> ordinals = given_ordinals(info, {});
   for (size_t c = 0; c < columns.size(); ++c) {
     columns[c].metadata = info.columns[ordinals[c]].metadata;
+    if (const std::optional<Rows>& older = info.columns[ordinals[c]].in_older_rows)
+      columns[c].if_absent = older->columns[0]->get(0);
     columns[c].is_key = in_key.contains(completion.input[c].id);
     columns[c].is_required = required.contains(completion.input[c].id);
   }

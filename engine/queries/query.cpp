@@ -23,6 +23,7 @@ Query::Query(Runtime& runtime, Loaded loaded, const std::vector<ObjectPtr>& inpu
       plan_(std::move(loaded.plan)),
       name_(options.name),
       zone_(options.zone),
+      created_at_(options.created_at),
       follows_log_(options.follows_log && !plan_.is_one_shot),
       accepts_cut_history_(options.accepts_cut_history),
       id_(options.id),
@@ -44,7 +45,7 @@ Query::Query(Runtime& runtime, Loaded loaded, const std::vector<ObjectPtr>& inpu
 void Query::make_dataflow() {
   dataflow_ = std::make_unique<Dataflow>(
       plan_, runtime_.scheduler, static_cast<QueryHost&>(*this),
-      Dataflow::Options{.functions = {zone_, runtime_.new_seed()},
+      Dataflow::Options{.functions = {zone_, runtime_.new_seed(), created_at_},
                         .lanes = runtime_.lanes(),
                         // A query that reads weir.rejected would feed on its own rejections for ever.
                         .fails_on_row_error = plan_.is_one_shot || reads_rejections_});

@@ -38,6 +38,7 @@ class Query final : private QueryHost {
     QueryId id = 0;    // none unless it is an object's
     std::string name;  // for weir.rejected and messages
     TimeZone zone;
+    int64_t created_at = INT64_MAX;  // of its object
     bool reads_history = true;
     bool accepts_cut_history = false;    // an aggregate, though the default retention_bytes has cut it
     bool follows_log = true;             // if not, a continuous query finishes where it started
@@ -204,6 +205,7 @@ class Query final : private QueryHost {
   plan::Plan plan_;
   std::string name_;
   TimeZone zone_;
+  int64_t created_at_;
   bool follows_log_;
   bool accepts_cut_history_;
   QueryId id_;

@@ -21,7 +21,10 @@ Query::Loaded Query::load(const ObjectInfo& object, const saved::Query& saved) {
 Query::Query(Runtime& runtime, const Object& object, const std::vector<ObjectPtr>& inputs,
              const saved::Query& saved, NamedFiles& named)
     : Query(runtime, load(*object.info, saved), inputs,
-            {.id = object.info->as<QueryInfo>()->id, .name = object.info->name, .zone = object.info->zone},
+            {.id = object.info->as<QueryInfo>()->id,
+             .name = object.info->name,
+             .zone = object.info->zone,
+             .created_at = object.info->created_at},
             object.outlet()) {
   start_ = saved.start;
   counters_ = saved.counters;

@@ -21,6 +21,7 @@ ObjectPtr add_draft(Execution& execution, NewQuery& made) {
   Query::Options how{.id = info.as<QueryInfo>()->id,
                      .name = info.name,
                      .zone = info.zone,
+                     .created_at = info.created_at,
                      .reads_history = start != "now",
                      .accepts_cut_history = start == "retained"};
   // A line of progress would be mixed up with the rows on the same terminal.

@@ -222,12 +222,7 @@ RowExpressions WriteBinder::completion() {
   for (size_t i = 0; i < given.size(); ++i) {
     const ColumnInfo& column = target_.columns[given[i]];
     if (!column.source_name.empty()) completion.input[i].name = column.source_name;
-    Expr& value = row[given[i]] = Expr::of(completion.input[i]);
-    if (!column.in_older_rows || column.in_older_rows->columns[0]->get(0).is_null()) continue;
-    // Its source goes on sending rows that were made before the column was.
-    value =
-        binder_.build.coalesce({std::move(value), Expr::constant(column.in_older_rows->columns[0]->get(0))});
-    value = binder_.build.coerce(std::move(value), column.type, Coercion::Assignment);
+    row[given[i]] = Expr::of(completion.input[i]);
   }
   completion.exprs = with_computed(std::move(row));
   return completion;

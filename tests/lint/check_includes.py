@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 MAY_INCLUDE_UPGRADE = (
     "upgrade/*",
     "tests/*",
-    "engine/runtime/builder.cpp",
+    "engine/sessions/database.cpp",
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
