@@ -240,7 +240,9 @@ class PatternBinder {
   Expr column_of(size_t event, const ast::Expr& expr) const {
     const Scope::Entry* column = scope_of(event).find("", expr.text, expr.offset);
     if (!column) throw scope_of(event).not_found("", expr.text, expr.offset);
-    binder_.resolver.note_use(*column, expr.offset, NameUses::Mention::Kind::Column);
+    Scope::Entry named = *column;
+    named.relation = expr.qualifier;
+    binder_.resolver.note_use(named, expr.offset, NameUses::Mention::Kind::Column);
     return column->value;
   }
 

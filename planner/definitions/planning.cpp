@@ -22,6 +22,7 @@ class ZonedFunctions final : public Functions {
   Overloads set_returning(const std::string& name) const override { return functions_.set_returning(name); }
   std::vector<std::string> names() const override { return functions_.names(); }
   bool can_cast(TypeId from, TypeId to) const override { return functions_.can_cast(from, to); }
+  bool can_merge(const Signature& aggregate) const override { return functions_.can_merge(aggregate); }
   void check_settings(const Signature& sketch, Type input, std::span<const Value> settings) const override {
     functions_.check_settings(sketch, input, settings);
   }
@@ -44,8 +45,9 @@ class ZonedFunctions final : public Functions {
 constexpr const char* kSearchPath = "search_path";
 
 std::string stored_setting(const DefiningSession& session, const std::string& name) {
-  const auto found = session.settings.find(name);
-  return found == session.settings.end() ? "" : found->second;
+  if (const auto found = session.settings.find(name); found != session.settings.end()) return found->second;
+  // A view or function that it uses has been replaced by one that asks for more.
+  return name == "optimiser_passes" ? "all" : "";
 }
 
 void add_dependency(std::vector<Dependency>& all, const Dependency& added) {
@@ -68,6 +70,7 @@ Planning::Planning(const Definer& definer)
               .zone = definer.context.zone,
               .now = session.now,
               .session_id = session.id,
+              .optimiser = definer.context.optimiser,
               .setting =
                   [this, &definer](const std::string& name) {
                     return session.settings[name] = definer.context.setting(name);

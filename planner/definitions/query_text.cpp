@@ -8,6 +8,7 @@
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
 #include "planner/definitions/planning.h"
+#include "planner/result.h"
 
 // The plainest way is to put each new name where the old one stands. That can change what another name means,
 // so each attempt is bound and compared. The last resort gives the query its old relations back, in WITH.
@@ -29,6 +30,10 @@ std::vector<std::pair<ObjectId, ColumnNumber>> meaning_of(const NameUses& uses) 
   return meaning;
 }
 
+Schema result_of(Planning& planning, const ObjectInfo& object) {
+  return RelationInfo{.columns = result_columns(object.create(), planning.plan(object))}.schema();
+}
+
 class QueryRestater {
  public:
   QueryRestater(const Names& names, Functions& functions, const ObjectInfo& object)
@@ -41,7 +46,7 @@ class QueryRestater {
     };
     if (std::ranges::all_of(object_.bindings, is_as_it_was)) return unchanged;
     Planning planning(names_.catalog(), functions_, object_);
-    result_ = planning.plan(object_).schema();
+    result_ = result_of(planning, object_);
     uses_ = std::move(planning.uses);
     if (means_the_same(unchanged, true)) return unchanged;
     if (!create_.plan.node_ids.empty()) return checked(as_plan());
@@ -82,7 +87,7 @@ class QueryRestater {
       restated.definition = edits.result();
       Planning planning(names_.catalog(), functions_, restated);
       planning.bind_anew(names_);
-      const Schema result = planning.plan(restated).schema();
+      const Schema result = result_of(planning, restated);
       return result == result_ && (!compares_mentions || meaning_of(planning.uses) == meaning_of(uses_));
     } catch (const SqlError&) {
       return false;
@@ -94,15 +99,13 @@ class QueryRestater {
 
   TextEdits with_new_names(bool qualifies) const {
     TextEdits edits(object_.definition);
-    std::set<std::string> old_names;  // of the columns and functions that have others
+    std::set<std::string> old_names;  // of the columns that have others
     std::map<SourceOffset, std::vector<Mention>> stars;
     for (const Mention& mention : uses_.mentions) {
       if (mention.kind == Mention::Kind::Object) {
         const Binding& binding = uses_.bindings[*mention.binding];
         if (is_found(binding)) continue;
         edits.replace_name_at(mention.offset, shortest_name(names_, functions_, *object_of(binding)));
-        if (binding.columns.empty() && binding.name != object_of(binding)->own_name)
-          old_names.insert(binding.name.substr(0, binding.name.rfind('(')));
       } else if (mention.kind == Mention::Kind::Column) {
         if (present_name(mention) != mention.name) old_names.insert(mention.name);
         rename_column(edits, mention, qualifies);
@@ -115,11 +118,22 @@ class QueryRestater {
       }
     }
     for (const auto& [offset, columns] : stars) restate_star(edits, offset, columns, qualifies);
+    keep_output_names(edits, std::move(old_names));
+    return edits;
+  }
+
+  // Gives an alias to each item of a select list that is named after one of these, or after a renamed
+  // function.
+  void keep_output_names(TextEdits& edits, std::set<std::string> old_names) const {
+    for (const Binding& binding : uses_.bindings) {
+      const InfoPtr object = object_of(binding);
+      if (object->kind == ObjectKind::Function && binding.name != object->own_name)
+        old_names.insert(binding.name.substr(0, binding.name.rfind('(')));
+    }
     for (const Mention& mention : uses_.mentions) {
       if (mention.kind == Mention::Kind::Output && old_names.contains(mention.name))
         edits.insert(mention.offset, " AS " + quote_name_if_needed(mention.name));
     }
-    return edits;
   }
 
   // `parts` are those of a column or a *.
@@ -193,6 +207,7 @@ class QueryRestater {
         edits.replace_name_at(mention.offset, qualified_name(names_.catalog(), *object_of(binding)));
       }
     }
+    keep_output_names(edits, {});
     std::vector<std::string> tables;
     for (const Binding& binding : uses_.bindings) {
       if (needs_old_relation(binding))
@@ -235,6 +250,8 @@ class QueryRestater {
       return name;
     };
     ast::Create planned = create_;
+    planned.column_aliases.clear();
+    for (const Field& field : result_) planned.column_aliases.push_back({field.name});
     planned.query = std::make_shared<const ast::Query>(std::move(query));
     const auto is_aggregate = [&](const std::string& name) { return !functions_.aggregate(name).empty(); };
     TextEdits edits(object_.definition);

@@ -1,5 +1,8 @@
 #include "planner/definitions/text_edits.h"
 
+#include <algorithm>
+
+#include "common/strings.h"
 #include "common/text/identifiers.h"
 #include "common/text/text_scanner.h"
 #include "planner/pg_catalog/relations.h"
@@ -22,6 +25,16 @@ void skip_one_name(TextScanner& in) {
 }
 
 }  // namespace
+
+TextEdits::TextEdits(std::string text) : text_(std::move(text)) {
+  const std::string first = ascii_lower(text_of(name_at(0)[0]));
+  is_siddhi_ = first == "from" || first == "define" || first == "partition";
+}
+
+void TextEdits::replace(Span span, std::string text) {
+  if (is_siddhi_) std::ranges::replace(text, '"', '`');
+  edits_.try_emplace({span.begin, span.end}, std::move(text));
+}
 
 std::vector<TextEdits::Span> TextEdits::name_at(size_t offset) const {
   TextScanner in(std::string_view(text_).substr(offset));

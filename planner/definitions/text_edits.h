@@ -16,7 +16,7 @@ class TextEdits {
     size_t end = 0;
   };
 
-  explicit TextEdits(std::string text) : text_(std::move(text)) {}
+  explicit TextEdits(std::string text);
 
   // The parts of the dotted name at an offset. The last may be a *, and an event's [index] is passed over.
   std::vector<Span> name_at(size_t offset) const;
@@ -25,7 +25,7 @@ class TextEdits {
   }
 
   // Of several changes to one span, the first counts.
-  void replace(Span span, std::string text) { edits_.try_emplace({span.begin, span.end}, std::move(text)); }
+  void replace(Span span, std::string text);
   void replace_name_at(size_t offset, std::string text);
   void insert(size_t offset, std::string text) { replace({offset, offset}, std::move(text)); }
 
@@ -33,6 +33,7 @@ class TextEdits {
 
  private:
   std::string text_;
+  bool is_siddhi_ = false;  // so names are quoted with backticks
   std::map<std::pair<size_t, size_t>, std::string> edits_;
 };
 
