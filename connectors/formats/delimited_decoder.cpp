@@ -13,10 +13,18 @@ namespace {
 
 constexpr std::string_view kEndMarker = "\\.";
 
-size_t least_width_of(const std::vector<InputColumn>& columns) {
-  size_t width = columns.size();
-  while (width > 1 && columns[width - 1].if_absent) --width;
-  return width;
+std::vector<uint32_t> fields_by_place(const std::vector<InputColumn>& columns) {
+  std::vector<uint32_t> fields;
+  fields.reserve(columns.size());
+  for (const InputColumn& column : columns)
+    fields.push_back((fields.empty() ? 0 : fields.back() + 1) + column.dropped_before);
+  return fields;
+}
+
+size_t least_width_of(const std::vector<InputColumn>& columns, const std::vector<uint32_t>& fields) {
+  size_t required = columns.size();
+  while (required > 1 && columns[required - 1].if_absent) --required;
+  return required == 0 ? 0 : fields[required - 1] + 1;
 }
 
 // The scanner has found every field of a block, so each needed column is converted in a loop of its own.
@@ -26,9 +34,9 @@ class DelimitedDecoder final : public LineDecoder {
       : LineDecoder(dialect.syntax, dialect.skip_rows),
         dialect_(std::move(dialect)),
         columns_(std::move(columns)),
-        field_of_column_(row_range(0, columns_.size())),
-        width_(columns_.size()),
-        least_width_(least_width_of(columns_)),
+        field_of_column_(fields_by_place(columns_)),
+        width_(columns_.empty() ? 0 : field_of_column_.back() + 1 + columns_.back().dropped_after),
+        least_width_(least_width_of(columns_, field_of_column_)),
         awaits_header_(dialect_.header != Header::None) {
     for (const InputColumn& column : columns_) parsers_.emplace_back(column, dialect_.values, zone);
   }

@@ -25,6 +25,10 @@ struct InputColumn {
   bool is_required = false;  // its object has no row without it
   // The value where the input lacks this column, if it may. That is so for one that ALTER has added.
   std::optional<Value> if_absent;
+  // Where fields go by place: how many that belong to dropped columns come just before it, and after the
+  // last.
+  uint32_t dropped_before = 0;
+  uint32_t dropped_after = 0;
 };
 
 struct BadRow {

@@ -192,6 +192,15 @@ std::vector<InputColumn> source_columns(const ObjectInfo& info, const RowExpress
     columns[c].is_key = in_key.contains(completion.input[c].id);
     columns[c].is_required = required.contains(completion.input[c].id);
   }
+  for (const ColumnInfo& dropped : info.dropped_fields) {
+    InputColumn* last = nullptr;
+    InputColumn* next = nullptr;
+    for (size_t c = 0; c < columns.size() && !next; ++c) {
+      if (columns[c].metadata.empty())
+        (info.columns[ordinals[c]].number > dropped.number ? next : last) = &columns[c];
+    }
+    if (next || last) ++(next ? next->dropped_before : last->dropped_after);
+  }
   return columns;
 }
 

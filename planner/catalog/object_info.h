@@ -98,7 +98,7 @@ struct ObjectInfo : RelationInfo {
     field(40, self.session), field(41, self.options), field(42, self.altered_options);
     field(43, self.dependencies), field(44, self.last_column), field(45, self.details);
     field(46, self.bindings), field(47, self.expressions), field(48, self.column_comments);
-    field(49, self.is_altered);
+    field(49, self.is_altered), field(50, self.dropped_fields);
   }
 
   // Its definition, parsed. Call it only once that is final.
@@ -138,6 +138,8 @@ struct ObjectInfo : RelationInfo {
   std::map<ColumnNumber, ColumnExpression> expressions;
   std::map<ColumnNumber, std::string> column_comments;
   bool is_altered = false;  // the columns or the watermark that `definition` gives it have been changed
+  // Dropped columns that its connector read. Their fields keep their places in lines that have no header.
+  std::vector<ColumnInfo> dropped_fields;
   Parsed<ast::Statement> parsed;
 };
 

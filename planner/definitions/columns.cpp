@@ -105,6 +105,9 @@ void remove_column(ObjectInfo& object, ColumnNumber number) {
   if (object.time_column == ordinal) throw refusal("the event time of", "Create another stream without it.");
   if (given_ordinals(object, {}) == std::vector{ordinal})
     throw refusal("the only one that is written to", "Add another column first.");
+  if (const ColumnInfo& column = object.columns[ordinal];
+      object.has_connector && !column.computed && column.metadata.empty())
+    object.dropped_fields.push_back(column);
   object.columns.erase(object.columns.begin() + static_cast<ptrdiff_t>(ordinal));
   object.is_altered = true;
   object.expressions.erase(number);

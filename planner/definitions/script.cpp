@@ -90,10 +90,19 @@ class DeclarationWriter {
     return text + " - " + (object_.time.type.is_timestamp() ? interval_text(delay) : std::to_string(delay));
   }
 
-  // How many columns its CREATE has. ALTER adds the others, since a connector's rows may lack those.
+  // Its visible columns, with the dropped ones that its connector's lines still have a place for.
+  std::vector<ColumnInfo> all_fields() const {
+    std::vector<ColumnInfo> all = object_.dropped_fields;
+    std::ranges::copy_if(object_.columns, std::back_inserter(all),
+                         [](const ColumnInfo& column) { return !column.hidden; });
+    std::ranges::sort(all, {}, &ColumnInfo::number);
+    return all;
+  }
+
+  // How many of those its CREATE has. ALTER adds the others, since a connector's rows may lack them.
   size_t declared_columns() const {
-    const auto is_declared = [](const ColumnInfo& column) { return !column.hidden && !column.in_older_rows; };
-    return std::max<size_t>(1, std::ranges::count_if(object_.columns, is_declared));
+    const auto is_declared = [](const ColumnInfo& column) { return !column.in_older_rows; };
+    return std::max<size_t>(1, std::ranges::count_if(all_fields(), is_declared));
   }
 
   std::string base_object() const {
@@ -108,7 +117,8 @@ class DeclarationWriter {
       return edits.result();
     }
     std::vector<std::string> items;
-    for (const ColumnInfo& one : std::span(object_.columns).first(declared_columns()))
+    const std::vector<ColumnInfo> fields = all_fields();
+    for (const ColumnInfo& one : std::span(fields).first(declared_columns()))
       items.push_back(column(one, quote_name_if_needed(declared_name(one))));
     std::vector<std::string> key;
     for (const size_t ordinal : object_.primary_key)
@@ -226,10 +236,18 @@ class ScriptWriter {
     std::vector<std::string> first_names;
     std::string zone = object_.zone.name();
     const size_t declared = parts_.declared_columns();
-    for (const ColumnInfo& column : object_.columns) {
-      if (column.hidden) break;
-      first_names.push_back(declared_name(column));
-      if (first_names.size() <= declared) continue;
+    const std::vector<ColumnInfo> fields = parts_.all_fields();
+    std::vector<std::string> dropped;
+    // As late as possible, since the last column cannot be dropped.
+    const auto drop = [&](const std::string& name) {
+      if (std::erase(dropped, name) > 0)
+        statements_.push_back(alter_ + " DROP COLUMN " + quote_name_if_needed(name));
+    };
+    for (size_t c = 0; c < fields.size(); ++c) {
+      const ColumnInfo& column = fields[c];
+      drop(declared_name(column));
+      (object_.find_column(column.number) ? first_names : dropped).push_back(declared_name(column));
+      if (c < declared) continue;
       if (const ColumnExpression* stored = object_.expression_of(column);
           stored && stored->zone.name() != zone) {
         statements_.push_back(set_zone_text(stored->zone));
@@ -239,6 +257,7 @@ class ScriptWriter {
       statements_.push_back(alter_ + " ADD COLUMN " +
                             parts_.column(column, quote_name(declared_name(column))));
     }
+    for (const std::string& name : std::vector(dropped)) drop(name);
     add_renames(std::move(first_names));
   }
 

@@ -171,3 +171,13 @@ def test_columns_change_under_a_connector(tmp_path):
         assert session.query("SELECT * FROM s") == [("1", "missing"), ("3", "given")]
         assert code_of(session, "ALTER STREAM s ADD a INT") == "42701"
         make_again(session, "STREAM", "s", ["SELECT * FROM s"])
+
+
+def test_a_dropped_column_keeps_its_place_in_lines_with_no_header(tmp_path):
+    (tmp_path / "rows.csv").write_text("1,2,3,4\n5,6,7,8\n")
+    with Server("--file-root", str(tmp_path)) as server, server.connect() as session:
+        session.query("""CREATE STREAM s (a INT, b INT, c INT, d INT)
+                         WITH (connector = 'file', path = 'rows.csv', header = false)""")
+        session.query("ALTER STREAM s DROP b, DROP d, ADD d INT DEFAULT 0")
+        assert session.query("SELECT * FROM s") == [("1", "3", "0"), ("5", "7", "0")]
+        make_again(session, "STREAM", "s", ["SELECT * FROM s"])
