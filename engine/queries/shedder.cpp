@@ -8,6 +8,7 @@
 #include "engine/queries/memory_budget.h"
 #include "engine/queries/query.h"
 #include "engine/queries/query_graph.h"
+#include "executor/sketches/sketch.h"
 
 namespace weir {
 namespace {

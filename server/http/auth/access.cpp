@@ -4,7 +4,6 @@
 
 #include "common/encoding/base64.h"
 #include "common/strings.h"
-#include "engine/access/roles.h"
 #include "server/base/log.h"
 
 namespace weir::http {
