@@ -84,7 +84,7 @@ def make_again(session, kind, name, look):
 def test_show_create_makes_a_query_again_after_its_inputs_have_changed(session, definition, change):
     for sql in [TABLES, ROWS, definition]:
         session.query(sql)
-    assert session.query("SHOW CREATE v") == [(definition,)]
+    assert session.query("SHOW CREATE v") == [[definition]]
     session.query(CHANGES[change])
     [(kind,)] = session.query("SELECT kind FROM weir.objects WHERE name = 'v'")
     assert session.query("SELECT * FROM v")
@@ -94,8 +94,8 @@ def test_show_create_makes_a_query_again_after_its_inputs_have_changed(session, 
 def test_show_create_puts_new_names_in_place_of_the_old(session):
     session.query(f"{TABLES}; CREATE VIEW v AS SELECT x, twice(s.k) AS d FROM s; {CHANGES['names']}")
     text = 'SELECT "New x" AS x, doubled(events.k) AS d FROM raw.events'
-    assert session.query("SHOW CREATE v") == [(f"CREATE VIEW v AS {text}",)]
-    assert session.query("SELECT pg_get_viewdef('v')") == [(f" {text};",)]
+    assert session.query("SHOW CREATE v") == [[f"CREATE VIEW v AS {text}"]]
+    assert session.query("SELECT pg_get_viewdef('v')") == [[f" {text};"]]
 
 
 def test_show_create_makes_an_altered_view_again(session):
@@ -128,9 +128,9 @@ def test_a_schema_has_privileges_of_its_own(server, raw):
     with server.connect(user="guest") as guest:
         assert code_of(guest, "SELECT * FROM a.t") == "42501"
         assert code_of(guest, "SET search_path TO a; SELECT * FROM t") == "42P01"
-        assert guest.query("SELECT * FROM v") == [("1",)]
+        assert guest.query("SELECT * FROM v") == [["1"]]
         raw.query("GRANT USAGE ON SCHEMA a TO guest")
-        assert guest.query("SELECT x, has_schema_privilege('a', 'create') FROM a.t") == [("1", "f")]
+        assert guest.query("SELECT x, has_schema_privilege('a', 'create') FROM a.t") == [["1", "f"]]
         for sql in [
             "CREATE TABLE a.u (x INT)",
             "DROP SCHEMA a CASCADE",
@@ -150,17 +150,17 @@ def test_a_temporary_table_is_its_sessions_own(server, raw):
         assert code_of(other, "SELECT * FROM t") == "42P01"
         other.query("CREATE TEMP TABLE t AS SELECT 2 AS x")
         assert code_of(other, f"SELECT * FROM {schema}.t") in ("0A000", "42P01")
-        assert other.query("SELECT * FROM t") == [("2",)]
-    assert raw.query("SELECT * FROM t") == [("1",)]
+        assert other.query("SELECT * FROM t") == [["2"]]
+    assert raw.query("SELECT * FROM t") == [["1"]]
 
 
 def test_others_see_a_transactions_definitions_only_once_it_commits(server, raw):
     raw.query("CREATE TABLE t AS SELECT 1 AS x")
     raw.query("BEGIN; ALTER TABLE t RENAME TO u; CREATE TABLE t AS SELECT 2 AS x")
     with server.connect() as other:
-        assert other.query("SELECT * FROM t") == [("1",)]
+        assert other.query("SELECT * FROM t") == [["1"]]
         raw.query("COMMIT")
-        assert other.query("SELECT * FROM t, u") == [("2", "1")]
+        assert other.query("SELECT * FROM t, u") == [["2", "1"]]
 
 
 def test_columns_change_under_a_connector(tmp_path):
@@ -168,7 +168,7 @@ def test_columns_change_under_a_connector(tmp_path):
     with Server("--file-root", str(tmp_path)) as server, server.connect() as session:
         session.query("CREATE STREAM s (a INT, b INT) WITH (connector = 'file', path = 'rows.json')")
         session.query("ALTER STREAM s RENAME a TO first, DROP b, ADD c TEXT NOT NULL DEFAULT 'missing'")
-        assert session.query("SELECT * FROM s") == [("1", "missing"), ("3", "given")]
+        assert session.query("SELECT * FROM s") == [["1", "missing"], ["3", "given"]]
         assert code_of(session, "ALTER STREAM s ADD a INT") == "42701"
         make_again(session, "STREAM", "s", ["SELECT * FROM s"])
 
@@ -179,5 +179,5 @@ def test_a_dropped_column_keeps_its_place_in_lines_with_no_header(tmp_path):
         session.query("""CREATE STREAM s (a INT, b INT, c INT, d INT)
                          WITH (connector = 'file', path = 'rows.csv', header = false)""")
         session.query("ALTER STREAM s DROP b, DROP d, ADD d INT DEFAULT 0")
-        assert session.query("SELECT * FROM s") == [("1", "3", "0"), ("5", "7", "0")]
+        assert session.query("SELECT * FROM s") == [["1", "3", "0"], ["5", "7", "0"]]
         make_again(session, "STREAM", "s", ["SELECT * FROM s"])

@@ -43,7 +43,10 @@ def test_a_command_prints_what_it_does_for_postgresql(same, command, shown):
             "SET search_path TO shop, public; SELECT current_schemas(true), 'shop.items'::regclass",
             "shop,public",
         ),
-        ("SELECT table_schema, table_name FROM information_schema.key_column_usage ORDER BY 1, 2", "shop"),
+        (
+            "SELECT table_schema FROM information_schema.key_column_usage WHERE table_name = 'items'",
+            "shop",
+        ),
     ],
 )
 def test_schemas_and_comments_are_shown_as_for_postgresql(same, command, shown):

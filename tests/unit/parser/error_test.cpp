@@ -70,6 +70,8 @@ TEST(UnsupportedSyntax, IsNamedAndNeverReadAsAnAlias) {
                                              {"ALTER TABLE t ALTER c @DROP NOT NULL", "DROP NOT NULL"},
                                              {"ALTER TABLE t ALTER c TYPE INT @USING 1", "USING"},
                                              {"ALTER TABLE t @OWNER TO r", "OWNER TO"},
+                                             {"ALTER TABLE t ADD @PRIMARY KEY (a)", "primary key"},
+                                             {"ALTER TABLE ONLY @t ADD a INT", "ONLY"},
                                              {"CREATE TEMP TABLE t (a INT) @ON COMMIT DROP", "ON COMMIT"},
                                              {"SELECT * FROM @other.a.t", "cross-database"},
                                              {"SELECT '90 minutes'::interval @hour", "unit"},
