@@ -4,8 +4,8 @@ import { count } from "./format.js";
 import { nameOf, onlyReads } from "./sql.js";
 
 const MOST_LISTED = 10;
-/** The tags of statements that wait for COMMIT. Any other change takes effect at once, even in a transaction. */
-const WRITES_ROWS = /^(INSERT|UPDATE|DELETE|TRUNCATE|COPY|ADVANCE)\b/;
+/** The tags of statements that take effect at once, even in a transaction. Any other change waits for COMMIT. */
+const ACTS_AT_ONCE = /^(ALTER SYSTEM|CHECKPOINT|BACKUP)\b/;
 const CONTROLS_TRANSACTION = /^(BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)\b/;
 
 /**
@@ -16,7 +16,7 @@ const CONTROLS_TRANSACTION = /^(BEGIN|START|COMMIT|ROLLBACK|SAVEPOINT|RELEASE)\b
 function fatesOf(statements, completed) {
   /** @type {Record<"kept" | "uncommitted" | "undone", number[]>} */
   const { kept, uncommitted, undone } = { kept: [], uncommitted: [], undone: [] };
-  /** @type {Map<string, number>} how many writes were uncommitted at each savepoint */
+  /** @type {Map<string, number>} how many changes were uncommitted at each savepoint */
   const savepoints = new Map();
   completed.forEach(({ tag, in_transaction }, i) => {
     const lastWord = nameOf(statements[i]?.words.at(-1) ?? "");
@@ -25,7 +25,7 @@ function fatesOf(statements, completed) {
     if (tag === "ROLLBACK")
       undone.push(...uncommitted.splice(in_transaction ? (savepoints.get(lastWord) ?? 0) : 0));
     if (CONTROLS_TRANSACTION.test(tag) || (statements[i] && onlyReads(statements[i]))) return;
-    (in_transaction && WRITES_ROWS.test(tag) ? uncommitted : kept).push(i);
+    (in_transaction && !ACTS_AT_ONCE.test(tag) ? uncommitted : kept).push(i);
   });
   return { kept: kept.sort((a, b) => a - b), uncommitted, undone };
 }

@@ -49,12 +49,21 @@ export const onlyReads = ({ words }) =>
   ) && !words.some((word) => /^(insert|update|delete)$/i.test(word));
 
 // These match a statement's tokens, joined by spaces.
-const NAME = String.raw`(?:public \. )?("(?:[^"]|"")*"|[^\s"(]+)`;
+const PART = String.raw`("(?:[^"]|"")*"|[^\s"(]+)`;
+const NAME = String.raw`(?:(?:weir \. )?${PART} \. )?${PART}`;
 const SUBSCRIBE = new RegExp(`^subscribe (?:to )?${NAME}(?: from start)?$`, "i");
 const CREATE = new RegExp(
   `^create (?:or replace )?(?:materialized view|stream|table) (?:if not exists )?${NAME}`,
   "i",
 );
+
+/**
+ * What the system tables call the object.
+ * @param {RegExpExecArray} match of NAME
+ */
+function shownName([, schema = "public", name]) {
+  return nameOf(schema) === "public" ? nameOf(name) : `${nameOf(schema)}.${nameOf(name)}`;
+}
 
 /**
  * @typedef {object} Ending
@@ -72,9 +81,9 @@ export function endingOf(statements) {
   const [start] = starts;
   const text = words.join(" ");
   const subscribe = SUBSCRIBE.exec(text);
-  if (subscribe) return { kind: "subscribe", start, name: nameOf(subscribe[1]) };
+  if (subscribe) return { kind: "subscribe", start, name: shownName(subscribe) };
   const create = CREATE.exec(text);
-  if (create) return { kind: "create", start, name: nameOf(create[1]) };
+  if (create) return { kind: "create", start, name: shownName(create) };
   return { kind: /^(select|with)\b/i.test(text) ? "select" : "other", start, name: "" };
 }
 

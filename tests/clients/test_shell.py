@@ -223,6 +223,16 @@ def test_tab_completes_keywords_objects_and_columns(tmp_path):
         assert "error" not in terminal.expect("has_password")
 
 
+def test_tab_completes_names_in_other_schemas(tmp_path):
+    with Terminal([BIN / "weir"], tmp_path) as terminal:
+        terminal.expect("weir> ")
+        terminal.type("CREATE SCHEMA shop; CREATE TABLE shop.items (quantity INT);\n")
+        terminal.expect("CREATE TABLE\r\n")
+        for keys, shown in [("SELECT * FROM shop.i\t", "tems "), ("WHERE quan\t", "tity ")]:
+            terminal.type(keys)
+            terminal.expect(shown)
+
+
 def test_a_relation_is_redrawn_in_place_on_a_terminal(server, raw, tmp_path):
     raw.query("CREATE TABLE t (n INT); INSERT INTO t SELECT * FROM generate_series(1, 100)")
     with Terminal([BIN / "weir", server.url, "-c", "SUBSCRIBE t"], tmp_path) as terminal:

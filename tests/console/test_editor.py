@@ -72,6 +72,11 @@ def test_a_script_that_fails_half_way_says_what_took_effect(console):
             "statement 8 (INSERT 0 1). Nothing else took effect.",
             [1, 2, 5],
         ),
+        (
+            "BEGIN; DROP TABLE t; SELECT 1 / 0",
+            "Rolled back: statement 2 (DROP TABLE). Nothing took effect.",
+            [1, 2, 5],
+        ),
         ("DELETE FROM t; SELEC 1", "Nothing took effect.", [1, 2, 5]),
     ):
         console.run(script)

@@ -55,6 +55,18 @@ def test_a_query_kept_live_shows_its_latest_rows_and_its_true_count(console):
     assert console.rows()[:2] == [["2025-06-01 08:20:00", "1"], ["2025-06-01 08:19:00", "60"]]
 
 
+def test_objects_in_another_schema_are_watched_and_written(console):
+    console.sql('CREATE SCHEMA "My shop"; CREATE STREAM "My shop".sales (amount INT)')
+    console.visit("editor", "My shop.sales")
+    console.post("My shop.sales", [{"amount": 5}])
+    eventually(console.rows, [["5"]])
+    console.run('CREATE MATERIALIZED VIEW "My shop".total AS SELECT sum(amount) + 1 FROM "My shop".sales')
+    eventually(console.rows, [["6"]])
+    console.visit("queries", "My shop.total")
+    console.click("Pause")
+    console.control("Resume")
+
+
 def test_a_query_kept_live_keeps_its_order(console):
     console.sql(SALES + "INSERT INTO sales VALUES ('a', 2), ('b', 9), ('c', 4), ('e', NULL)")
     for number, query in enumerate(

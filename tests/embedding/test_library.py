@@ -89,6 +89,16 @@ def test_a_row_is_late_by_its_own_partition_whichever_is_read_first(query, first
     assert team.counter(LATE_ROWS) == 2
 
 
+def test_a_script_may_have_schemas_and_a_search_path():
+    script = f"""{STREAM} CREATE SCHEMA a; CREATE STREAM a.s (LIKE s) WITH (header = false);
+        SET search_path TO a, public; CREATE VIEW doubled AS SELECT 2 * v AS v FROM s;
+        RESET search_path; SELECT v FROM weir.a.doubled"""
+    team = Team(Plan(script), 1)
+    team.push("a.s", b"1,4,1\n")
+    team.end()
+    assert lines_of(team) == ["8"]
+
+
 def test_time_waits_for_the_slowest_partition():
     team = Team(Plan(STREAM + SUMS), 2, {"s": 2})
     team.push("s", b"1,1,1\n1,2,25\n")
@@ -237,6 +247,7 @@ REFUSALS = {
     "CREATE SINK o WITH (connector = 'webhook', url = 'x') AS SELECT * FROM s": ["'webhook'", "file, kafka"],
     f"CREATE TABLE c (k INT PRIMARY KEY) WITH ({KAFKA})": ['table "c" would change', "ROWS 1"],
     "CREATE TABLE c (k INT) WITH (connector = 'file', path = 'c', follow = true)": ['table "c" would change'],
+    "CREATE TABLE c AS SELECT * FROM t": ["needs a server", "CREATE VIEW"],
     "UPDATE t SET name = 'x'": ["needs a server", "never change"],
     "SELECT * FROM s; INSERT INTO t VALUES (4, 'four')": ['would change "t"'],
     "INSERT INTO s VALUES (1, 1, 1)": ['would change "s"'],
