@@ -135,9 +135,23 @@ class Commit {
       check();
       for (const ObjectPtr& object : exchanged) refuse_if_stalled(*object);
       database_.writer.catch_up();
-      if (database_.machine.is_ready_for(definitions())) co_return;
+      if (database_.machine.is_ready_for(definitions())) break;
       co_await execution_.await_progress();
     }
+    for (const ObjectPtr& object : exchanged) refuse_widening_of_failing_rows(*object);
+  }
+
+  // A row that has failed was never added to the query's state, so a wider type must not let it be taken
+  // back.
+  void refuse_widening_of_failing_rows(const Object& object) const {
+    const InfoPtr next = transaction_.catalog().find(object.info->id);
+    const QueryInfo& running = *object.info->as<QueryInfo>();
+    if (!next || next->as<QueryInfo>()->id != running.id || next->as<QueryInfo>()->plan == running.plan ||
+        !object.query->has_own_failing_rows() || object.query->failure())
+      return;
+    throw SqlError(sqlstate::kNotInPrerequisiteState,
+                   "cannot change what \"{}\" reads while a row of a table fails in it", object.info->name)
+        .with_hint("Mend that row first, or drop the view and create it again afterwards.");
   }
 
   void finish() {
