@@ -1,14 +1,20 @@
-"""Makes format-1-operators-*, format-1-log and format-1-backup, and what is expected of them, with Weir 0.1.
+"""Makes stored data with Weir 0.1, and records what that release does with it next.
 
-From the repository's root: WEIR_BIN=FOLDER_OF_THAT_RELEASE PYTHONPATH=tests python3 tests/stored/make.py
+From the repository's root, with WEIR_BIN naming the release's bin folder:
+    PYTHONPATH=tests python3 tests/stored/make.py folders    # format-1-operators-*, format-1-log and format-1-backup
+    PYTHONPATH=tests python3 tests/stored/make.py shards     # shards-1-queries.json.gz
 """
 
+import gzip
+import json
 import shutil
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from support import stored
+from support.libweir import Plan, Team
 from support.programs import Server, run_shell
 from support.stored import STORED
 from support.wire import Connection
@@ -72,7 +78,17 @@ def make_entries(scratch: Path) -> None:
     (STORED / "check_entries.csv").write_text(result.stdout)
 
 
-def main() -> None:
+def make_shards() -> None:
+    saved = {}
+    for query, splits in stored.SHARD_QUERIES.items():
+        team = Team(Plan(stored.SHARD_INPUTS + query, splits=splits), 2)
+        team.push("s", stored.shard_rows(0, 17))
+        shards = {number: state.hex() for number, state in team.save().items()}
+        saved[query] = {"result": team.result.decode(), "shards": shards}
+    (STORED / "shards-1-queries.json.gz").write_bytes(gzip.compress(json.dumps(saved).encode(), mtime=0))
+
+
+def make_folders() -> None:
     with TemporaryDirectory() as scratch:
         (steps,) = {make_operators(lanes, Path(scratch)) for lanes in (1, 2)}
         (STORED / "operators.steps").write_text(steps)
@@ -80,4 +96,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    {"folders": make_folders, "shards": make_shards}[sys.argv[1]]()

@@ -76,3 +76,33 @@ def write_entry_files(root: Path) -> None:
     for name in ("finite.csv", "followed.csv"):
         (root / name).write_text("n\n1\n2\n")
         os.utime(root / name, (1_700_000_000, 1_700_000_000))
+
+
+# The scripts of shards-1-queries.json.gz, each with whether it is split by a key. A fix has changed the last four.
+SHARD_INPUTS = """
+    CREATE STREAM s (k INT, v INT, ts BIGINT, WATERMARK FOR ts AS ts - 2) WITH (header = false);
+    CREATE TABLE t (k INT PRIMARY KEY, name TEXT);
+    INSERT INTO t VALUES (0, 'none'), (1, 'one'), (2, 'two');
+    CREATE FUNCTION twice(x INT) RETURNS INT RETURN 2 * x;
+    CREATE VIEW doubled AS SELECT k, twice(v) AS v FROM s;
+"""
+SHARD_QUERIES = {
+    "SELECT k, sum(v), count(DISTINCT v) FROM doubled GROUP BY k": True,
+    "SELECT name, count(*), max(v) FROM s [ROWS 5] JOIN t USING (k) GROUP BY name": False,
+    "SELECT name, count(*), max(v) FROM s JOIN t USING (k) GROUP BY k, name": True,
+    "SELECT k, min(v), avg(v) FROM s [RANGE 9] GROUP BY k": True,
+    "SELECT window_start, count(*), sum(v), approx_count_distinct(v) FROM s [RANGE 12 SLIDE 4]": True,
+    "SELECT k, window_start, count(*) FROM s [PARTITION BY k SESSION 4]": True,
+    "SELECT k, ts, sum(v) OVER (PARTITION BY k ORDER BY ts ROWS 2 PRECEDING) FROM s": True,
+    "SELECT a.ts, b.ts AS next FROM PATTERN (EVERY a=s -> b=s[v > a.v] WITHIN 9 PARTITION BY k)": True,
+    "SELECT a.ts, b.ts AS next FROM s a JOIN s b ON a.k = b.k AND b.ts BETWEEN a.ts + 1 AND a.ts + 6": True,
+    "SELECT k, v FROM s WHERE v > (SELECT avg(v) FROM s [ROWS 4])": False,
+    "SELECT k, window_start, first(v), last(v) FROM s [TUMBLE 10] GROUP BY k": True,
+    "SELECT k, ts, sum(v) OVER (PARTITION BY k ORDER BY ts RANGE 7 PRECEDING) FROM s": True,
+    "SELECT k, sum(DISTINCT v * 1.0) FROM s [RANGE 9] GROUP BY k": True,
+    "SELECT count(*) AS groups FROM (SELECT DISTINCT (v || repeat('.0', k % 2))::JSONB FROM s)": False,
+}
+
+
+def shard_rows(first: int, end: int) -> bytes:
+    return "".join(f"{n % 3},{n * 7 % 5},{n}\n" for n in range(first, end)).encode()
