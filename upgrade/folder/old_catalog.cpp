@@ -70,8 +70,9 @@ class OldCatalog::Planning {
   }
 
   ObjectInfo run() {
-    const ast::Statement statement = parse_sql(restated()).at(0);
-    if (const auto* function = std::get_if<ast::CreateFunction>(&statement.body)) {
+    ast::Statement statement = parse_sql(restated()).at(0);
+    if (auto* function = std::get_if<ast::CreateFunction>(&statement.body)) {
+      function->name.schema = kPublicSchemaName;  // its name may have become that of a built-in one
       weir::define(definer_, *function, statement.text);
       return *catalog_.find(Catalog::kPublicSchema, function_name(function->name.name));
     }
