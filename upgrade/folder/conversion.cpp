@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/encoding/tagged.h"
 #include "common/strings.h"
 #include "planner/definitions.h"
 #include "upgrade/folder/layouts.h"

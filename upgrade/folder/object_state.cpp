@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/encoding/tagged.h"
 #include "upgrade/folder/layouts.h"
 #include "upgrade/folder/old_connectors.h"
 #include "upgrade/folder/spool.h"

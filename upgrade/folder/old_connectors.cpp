@@ -1,7 +1,8 @@
 #include "upgrade/folder/old_connectors.h"
 
+#include "common/encoding/tagged.h"
 #include "common/options/secrets.h"
-#include "connectors/sink_key.h"
+#include "connectors/sink.h"
 #include "engine/entries/connector_state.h"
 #include "engine/intake/connector_info.h"
 #include "upgrade/connectors/positions.h"
