@@ -5,6 +5,7 @@
 #include "connectors/formats/extensions.h"
 #include "executor/expressions/function_library.h"
 #include "executor/state/shards.h"
+#include "libweir/flow.h"
 #include "libweir/progress.h"
 #include "libweir/saved_shard.h"
 #include "planner/result.h"
@@ -77,6 +78,7 @@ Job::Job(std::string_view sql, size_t query_place, bool splits, int64_t now)
     : script(sql, now),
       query(query_at(script, query_place)),
       options_(with_variables(query.definition.options)),
+      splits_(splits),
       plan(script.plan(query, options_)),
       target(describe_result(query.definition, plan), query.zone, options_),
       memory_limit(options_.byte_size("memory_limit").value_or(SIZE_MAX)) {
@@ -88,14 +90,31 @@ Job::Job(std::string_view sql, size_t query_place, bool splits, int64_t now)
   try {
     if (streams.size() > kMostStreams)
       throw SqlError(sqlstate::kLimitExceeded, "the query reads more than {} streams", kMostStreams);
-    distribution = splits ? split(plan, target) : plan::keep_whole(plan);
+    distribution = cut(plan);
     for (const Stream& stream : streams) {
       if (splits && plan.uses_time) refuse_clock_time(*stream.source);
     }
   } catch (SqlError& error) {
     throw std::move(error).at(query.definition.name.offset);
   }
-  fingerprint = stable_hash(script.essence(query, plan) + routes_of(distribution));
+  fingerprint = fingerprint_of(plan, distribution);
+}
+
+plan::Distribution Job::cut(const plan::Plan& whole) const {
+  return splits_ ? split(whole, target) : plan::keep_whole(whole);
+}
+
+uint64_t Job::fingerprint_of(const plan::Plan& whole, const plan::Distribution& parts) const {
+  return stable_hash(script.essence(query, whole) + routes_of(parts));
+}
+
+std::vector<std::optional<Rows>> Job::fixed_rows(const plan::Distribution& parts) const {
+  std::vector<std::optional<Rows>> rows(parts.feeders.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const plan::Feeder& feeder = parts.feeders[i];
+    if (feeder.is_fixed) rows[i] = evaluate(feeder.plan, tables_of(feeder.plan), functions());
+  }
+  return rows;
 }
 
 size_t Job::shards() const {

@@ -42,12 +42,19 @@ class Job {
   uint32_t stream_named(const std::string& name) const;
   // The rows of the tables that `part` reads, with an entry for each of its inputs.
   std::vector<std::optional<Rows>> tables_of(const plan::Plan& part) const;
+  // For each feeder, the rows that it gives if it is fixed.
+  std::vector<std::optional<Rows>> fixed_rows(const plan::Distribution& parts) const;
+
+  // These two also take another plan of the same query.
+  plan::Distribution cut(const plan::Plan& whole) const;
+  uint64_t fingerprint_of(const plan::Plan& whole, const plan::Distribution& parts) const;
 
   Script script;
   const ScriptQuery& query;
 
  private:
   OptionReader options_;
+  bool splits_;
 
  public:
   plan::Plan plan;

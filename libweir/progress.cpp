@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "common/encoding/fields.h"
-
 namespace weir::embedded {
 
 void Progress::check_number(uint32_t partition) {
@@ -41,11 +39,8 @@ Time Progress::greatest(Time PartitionProgress::* field) const {
   return greatest;
 }
 
-void Progress::save(ByteWriter& out) const { put_fields(out, streams_); }
-
-void Progress::restore(ByteReader& in) {
-  auto saved = get_fields<decltype(streams_)>(in);
-  in.require(saved.size() == streams_.size());
+void Progress::restore(StreamProgress saved) {
+  if (saved.size() != streams_.size()) throw SqlError(sqlstate::kDataCorrupted, "the saved shard is of other streams");
   for (size_t stream = 0; stream < saved.size(); ++stream) {
     const size_t count = std::max(saved[stream].size(), streams_[stream].size());
     saved[stream].resize(count);

@@ -1,29 +1,15 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 #include <vector>
 
-#include "common/columns/timeline.h"
-#include "common/encoding/bytes.h"
+#include "libweir/saved/shard_record.h"
 
 namespace weir::embedded {
 
 // A row's position packs its stream, its partition and its index in the partition, which sets these limits.
 inline constexpr size_t kMostStreams = 63;
 inline constexpr size_t kMostPartitions = size_t{1} << 14;
-
-struct PartitionProgress {
-  static auto fields(auto& self) {
-    return std::tie(self.name_hash, self.rows, self.newest, self.watermark, self.has_ended);
-  }
-
-  uint64_t name_hash = 0;
-  uint64_t rows = 0;
-  Time newest = kNoTime;
-  Time watermark = kNoTime;
-  bool has_ended = false;
-};
 
 // How far each partition of each stream has come. All tasks with shards work out the same.
 class Progress {
@@ -47,14 +33,14 @@ class Progress {
     return streams_.size() > 1 || (!streams_.empty() && streams_[0].size() > 1);
   }
 
-  void save(ByteWriter& out) const;
+  const StreamProgress& save() const { return streams_; }
   // Partitions that were added since the save are kept. Throws if the partitions' file names have changed.
-  void restore(ByteReader& in);
+  void restore(StreamProgress saved);
 
  private:
   Time greatest(Time PartitionProgress::* field) const;
 
-  std::vector<std::vector<PartitionProgress>> streams_;
+  StreamProgress streams_;
 };
 
 }  // namespace weir::embedded

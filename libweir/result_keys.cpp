@@ -25,14 +25,14 @@ void ResultKeys::check(const Batch& round) {
   charge_.set(counts_.bytes());
 }
 
-void ResultKeys::save(ByteWriter& out) const {
-  out.put_vector(job_.target.shape.key);
-  counts_.save(out);
+void ResultKeys::save(ShardRecord& record) const {
+  record.sink_key = job_.target.shape.key;
+  record.result_keys = counts_.contents();
 }
 
-void ResultKeys::restore(ByteReader& in) {
-  if (in.get_vector<size_t>() != job_.target.shape.key) return;
-  counts_.restore(in);
+void ResultKeys::restore(const ShardRecord& record) {
+  if (record.sink_key != job_.target.shape.key) return;
+  for (const Slot slot : counts_.find_or_add(record.result_keys)) ++counts_.count(slot);
   charge_.set(counts_.bytes());
 }
 

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "executor/state/counted_rows.h"
 #include "libweir/job.h"
+#include "libweir/saved/shard_record.h"
 
 namespace weir::embedded {
 
@@ -19,9 +20,9 @@ class ResultKeys {
   // Throws 23505 if a step of this whole round leaves two rows with one key.
   void check(const Batch& round);
 
-  void save(ByteWriter& out) const;
+  void save(ShardRecord& record) const;
   // Keys that were saved under another `key` option are left out, so only later rows are checked.
-  void restore(ByteReader& in);
+  void restore(const ShardRecord& record);
 
  private:
   const Job& job_;

@@ -99,9 +99,9 @@ const Source& Script::source(const std::string& name) const {
       .with_hint(suggest(name, names));
 }
 
-plan::Plan Script::plan(const ScriptQuery& query, OptionReader& options) const {
+plan::Plan Script::plan(const ScriptQuery& query, OptionReader& options, const Planner& planner) const {
   Planning planning(*this, query.zone, query.search_path);
-  return plan_definition(planning.context, query.definition, options);
+  return planner(planning.context, query.definition, options);
 }
 
 std::string Script::essence(const ScriptQuery& query, const plan::Plan& plan) const {

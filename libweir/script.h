@@ -21,10 +21,12 @@ struct ScriptQuery {
 // that reads it.
 class Script {
  public:
+  using Planner = std::function<plan::Plan(PlanContext&, const ast::Create&, OptionReader&)>;
+
   Script(std::string_view sql, int64_t now);
 
   const std::vector<ScriptQuery>& queries() const { return queries_; }
-  plan::Plan plan(const ScriptQuery& query, OptionReader& options) const;
+  plan::Plan plan(const ScriptQuery& query, OptionReader& options, const Planner& planner = plan_definition) const;
   // Text that changes with the query's meaning, and not with its layout or its connectors.
   std::string essence(const ScriptQuery& query, const plan::Plan& plan) const;
 

@@ -154,32 +154,20 @@ bool ShardRunner::end(Time watermark, bool has_row_there) {
   return true;
 }
 
-void ShardRunner::save(ByteWriter& out) {
-  out.put(watermark_);
-  out.put(causes_);
-  out.put(has_ended_);
-  out.put<uint64_t>(held_.size());
-  for (const auto& [key, row] : held_) {
-    out.put(key.first);
-    out.put(key.second);
-    out.put(row.feeder);
-    out.put(row.time);
-    out.put_rows(row.values);
-  }
-  flow_.dataflow().save(out);
+void ShardRunner::save(ShardRecord& record) const {
+  record.watermark = watermark_;
+  record.causes = causes_;
+  record.has_ended = has_ended_;
+  for (const auto& [key, row] : held_) record.held.push_back({key.first, key.second, row.feeder, row.time, row.values});
 }
 
-void ShardRunner::restore(ByteReader& in) {
+void ShardRunner::restore(const ShardRecord& record, ByteReader& operators) {
   has_started_ = true;
-  watermark_ = in.get<Time>();
-  causes_ = in.get<Position>();
-  has_ended_ = in.get<bool>();
-  for (size_t left = in.get_count(); left > 0; --left) {
-    const auto watermark = in.get<Time>();
-    const auto position = in.get<Position>();
-    keep(watermark, position, {in.get<uint32_t>(), in.get<Time>(), in.get_rows()});
-  }
-  flow_.dataflow().restore(in);
+  watermark_ = record.watermark;
+  causes_ = record.causes;
+  has_ended_ = record.has_ended;
+  for (const SavedHeldRow& row : record.held) keep(row.watermark, row.position, {row.feeder, row.time, row.values});
+  flow_.dataflow().restore(operators);
 }
 
 }  // namespace weir::embedded

@@ -6,6 +6,7 @@
 
 #include "libweir/flow.h"
 #include "libweir/parcel.h"
+#include "libweir/saved/shard_record.h"
 
 namespace weir::embedded {
 
@@ -39,8 +40,9 @@ class ShardRunner {
   bool end(Time watermark, bool has_row_there);
 
   // Between rounds.
-  void save(ByteWriter& out);
-  void restore(ByteReader& in);
+  void save(ShardRecord& record) const;
+  void save_operators(ByteWriter& out) { flow_.dataflow().save(out); }
+  void restore(const ShardRecord& record, ByteReader& operators);
 
  private:
   struct HeldRow {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/encoding/tagged.h"
 #include "libweir/saved_shard.h"
 #include "libweir/shard_key.h"
 
@@ -10,11 +11,17 @@ namespace {
 
 using Kind = plan::Distribution::Kind;
 
-// It does not depend on the order of the rows.
-uint64_t hash_of_table(const Rows& rows) {
-  uint64_t sum = 0;
-  for (size_t row = 0; row < rows.count; ++row) sum += stable_hash(row_text(rows, row, TimeZone()));
-  return sum;
+// One step, whose removals come first.
+Batch as_step(const OwedChanges& owed, Time watermark) {
+  Changes changes;
+  for (const int8_t diff : {int8_t{-1}, int8_t{1}}) {
+    for (RowIndex row = 0; row < owed.rows.count; ++row) {
+      for (int64_t left = owed.copies.at(row) * diff; left > 0; --left) changes.add(row, diff, 0);
+    }
+  }
+  const Step step{Arrival::logged(0), watermark, watermark, Step::kTableRow, StepKind::Other};
+  Rows rows = owed.rows.gather(changes.rows);
+  return changes.finish(std::move(rows), share(Timeline{step}), Boundary::Round);
 }
 
 }  // namespace
@@ -25,16 +32,14 @@ Shards::Shards(const Job& job, size_t first, size_t end, Workshop& workshop, Out
       is_split_(job.distribution.kind != Kind::Whole),
       first_(first),
       outbox_(outbox),
-      fingerprint_(job.fingerprint),
+      tables_(job.fixed_rows(job.distribution)),
+      fingerprint_(shard_fingerprint(job.fingerprint, tables_)),
       progress_(job.streams.size()),
       waiting_charge_(workshop.memory) {
   for (const plan::Feeder& feeder : job.distribution.feeders) {
-    std::optional<Rows>& rows = tables_.emplace_back();
+    const std::optional<Rows>& rows = tables_[rows_by_shard_.size()];
     std::vector<Selection>& by_shard = rows_by_shard_.emplace_back();
-    if (!feeder.is_fixed) continue;
-    rows = evaluate(feeder.plan, job.tables_of(feeder.plan), workshop.functions);
-    fingerprint_ += hash_of_table(*rows);
-    if (!feeder.key) continue;
+    if (!rows || !feeder.key) continue;
     by_shard.resize(kShards);
     for (RowIndex row = 0; const Shard shard : ShardKey(feeder, workshop.functions).shards_for(*rows))
       by_shard[shard].push_back(row++);
@@ -148,22 +153,27 @@ void Shards::on_late_row(LateRow late) {
   outbox_.add_late(late, late.rows.columns.back()->values<int64_t>()[late.row]);
 }
 
-void Shards::start(size_t shard) {
+std::vector<std::optional<Rows>> Shards::tables_of(size_t shard) const {
   std::vector<std::optional<Rows>> tables = tables_;
   for (size_t i = 0; i < tables.size(); ++i) {
     if (!rows_by_shard_[i].empty()) tables[i] = tables[i]->gather(rows_by_shard_[i][shard]);
   }
-  runner_of(shard).start(tables);
+  return tables;
+}
+
+void Shards::emit_owed_changes() {
+  for (const auto& [shard, owed] : std::exchange(owed_, {})) on_result(shard, as_step(owed, watermark_));
 }
 
 bool Shards::feed_next() {
   has_begun_ = true;
+  emit_owed_changes();
   const bool ends = progress_.least_watermark() == kEndOfTime;
   const bool ends_at_row = ends && is_split_ && body_.is_ordered && progress_.newest_row() == watermark_;
   for (; next_runner_ < runners_.size(); ++next_runner_) {
     ShardRunner& runner = runners_[next_runner_];
     if (!runner.has_started()) {
-      start(first_ + next_runner_);
+      runner.start(tables_of(first_ + next_runner_));
       return true;
     }
     if (runner.take_round(batches_, watermark_) || (ends && runner.end(watermark_, ends_at_row))) return true;
@@ -176,28 +186,34 @@ bool Shards::feed_next() {
 
 void Shards::save(size_t shard, ByteWriter& out) {
   ShardRunner& runner = runner_of(shard);
+  ShardRecord record{.task_watermark = watermark_, .arrivals = arrivals_, .progress = progress_.save()};
+  runner.save(record);
+  if (const auto owed = owed_.find(shard); owed != owed_.end()) record.owed = owed->second;
+  if (!result_keys_.empty()) result_keys_[shard - first_].save(record);
   begin_saved_shard(fingerprint_, shard, out);
-  out.put(watermark_);
-  out.put(arrivals_);
-  progress_.save(out);
-  runner.save(out);
-  if (!result_keys_.empty()) result_keys_[shard - first_].save(out);
+  encode(out, record);
+  runner.save_operators(out);
   end_saved_shard(out);
 }
 
 void Shards::restore(std::string_view bytes) {
-  auto [shard, in] = open_saved_shard(fingerprint_, bytes);
-  ShardRunner& runner = runner_of(shard);
+  const SavedShard saved = open_saved_shard(bytes);
+  if (saved.is_older && !older_) older_.emplace(job_);
+  saved.check_fingerprint(saved.is_older ? older_->fingerprint() : fingerprint_);
+  ShardRunner& runner = runner_of(saved.shard);
   if (has_begun_ || runner.has_started()) {
-    throw SqlError(sqlstate::kNotInPrerequisiteState, "shard {} has begun to work", shard)
+    throw SqlError(sqlstate::kNotInPrerequisiteState, "shard {} has begun to work", saved.shard)
         .with_hint("Restore each shard once, into a new task.");
   }
-  watermark_ = in.get<Time>();
-  arrivals_ = std::max(arrivals_, in.get<uint64_t>());
-  progress_.restore(in);
-  runner.restore(in);
-  // The keys come last, and only if the sink had a `key` when the shard was saved.
-  if (!result_keys_.empty() && !in.at_end()) result_keys_[shard - first_].restore(in);
+  const std::string converted = saved.is_older ? older_->convert(saved.state, tables_of(saved.shard)) : "";
+  ByteReader in(saved.is_older ? std::string_view(converted) : saved.state);
+  auto record = decode<ShardRecord>(in);
+  watermark_ = record.task_watermark;
+  arrivals_ = std::max(arrivals_, record.arrivals);
+  progress_.restore(std::move(record.progress));
+  runner.restore(record, in);
+  if (!result_keys_.empty()) result_keys_[saved.shard - first_].restore(record);
+  if (!record.owed.copies.empty()) owed_[saved.shard] = std::move(record.owed);
 }
 
 }  // namespace weir::embedded

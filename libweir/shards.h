@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "libweir/older_shards.h"
 #include "libweir/outbox.h"
 #include "libweir/progress.h"
 #include "libweir/result_keys.h"
@@ -33,7 +34,9 @@ class Shards {
  private:
   void check(const Parcel& parcel) const;
   void sort_into_shards(const Parcel& parcel, uint32_t part, const PartitionProgress& before);
-  void start(size_t shard);
+  // What the fixed feeders give to one shard.
+  std::vector<std::optional<Rows>> tables_of(size_t shard) const;
+  void emit_owed_changes();
   void on_result(size_t shard, const Batch& batch);
   void on_late_row(LateRow late);
   int64_t ticks_held_back() const;
@@ -50,6 +53,8 @@ class Shards {
   std::deque<ResultKeys> result_keys_;  // for each runner, if they are needed
   std::deque<ShardRunner> runners_;
   size_t next_runner_ = 0;
+  std::map<size_t, OwedChanges> owed_;  // by shard
+  std::optional<OlderShards> older_;
 
   Progress progress_;
   Time watermark_ = kNoTime;

@@ -335,7 +335,7 @@ def test_saved_state_is_refused_unless_it_is_sound_and_this_querys():
         (SUMS, 1, saved[:40] + b"\xff" + saved[41:], "XX001 the saved shard is damaged"),
         (SUMS, 1, b"WEIRSHRD", "XX001"),
         (SUMS, 1, b"", "XX001 these bytes are not a saved shard"),
-        (SUMS, 1, saved[:8] + b"\x02" + saved[9:], "0A000 the shard was saved in format 2"),
+        (SUMS, 1, saved[:8] + b"\x03" + saved[9:], "0A000 the shard was saved in format 3"),
         (SUMS.replace("sum", "max"), 1, saved, "55000 the state was saved by another query"),
         (SUMS, 0, saved, "22023 shard 100 is not one of this task's"),
     ]:

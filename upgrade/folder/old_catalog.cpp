@@ -131,6 +131,7 @@ class OldCatalog::Planning {
     if (!create.query) describe_old_source(context_, object);
     if (auto* running = object.as<QueryInfo>()) {
       running->id = owner_.query_id(definition_.planned_at);
+      running->defined_at = definition_.planned_at;
       if (object.kind == ObjectKind::Sink) describe_old_sink(object, *made->plan);
       OptionReader again(revealed(create.options));
       query = {released_plan(context_, create, again), std::move(*made->plan), failure_};
