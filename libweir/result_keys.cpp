@@ -27,7 +27,10 @@ void ResultKeys::check(const Batch& round) {
 
 void ResultKeys::save(ShardRecord& record) const {
   record.sink_key = job_.target.shape.key;
-  record.result_keys = counts_.contents();
+  // A key from before the keys were checked has a negative count once its row has gone.
+  std::vector<Slot> slots = counts_.slots();
+  std::erase_if(slots, [&](Slot slot) { return counts_.count(slot) <= 0; });
+  record.result_keys = counts_.store().read(slots);
 }
 
 void ResultKeys::restore(const ShardRecord& record) {

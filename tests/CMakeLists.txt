@@ -25,6 +25,12 @@ foreach(syncs log checkpoint created history folder)
   set_tests_properties(simulation_without_${syncs}_syncs PROPERTIES PASS_REGULAR_EXPRESSION "seed [0-9]+ fails")
 endforeach()
 
+add_executable(upgrade_faults_test simulation/upgrade_test.cpp)
+target_compile_options(upgrade_faults_test PRIVATE ${WEIR_WARNINGS} -O0)
+target_compile_definitions(upgrade_faults_test PRIVATE WEIR_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+target_link_libraries(upgrade_faults_test PRIVATE simulated_disk weir_engine weir_upgrade_folder GTest::gtest_main GTest::gmock)
+add_test(NAME upgrade_faults COMMAND upgrade_faults_test --gtest_brief=1)
+
 # With WEIR_FUZZ they are libFuzzer's programs. Otherwise they replay their corpus.
 foreach(name sql protocol csv files)
   add_executable(fuzz_${name} fuzz/${name}.cpp)

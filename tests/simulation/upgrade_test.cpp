@@ -23,6 +23,12 @@ Files stored_files() {
   return files;
 }
 
+Catalog built_in_catalog() {
+  Catalog catalog;
+  for (ObjectInfo& table : system_tables()) catalog.put(std::move(table));
+  return catalog;
+}
+
 Files files_on(Disk& disk) {
   Files files;
   const std::unique_ptr<Folder> folder = disk.open_folder("data");

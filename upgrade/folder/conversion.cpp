@@ -4,6 +4,7 @@
 
 #include "common/encoding/tagged.h"
 #include "common/strings.h"
+#include "engine/intake/connector_info.h"
 #include "planner/definitions.h"
 #include "upgrade/folder/layouts.h"
 #include "upgrade/folder/object_state.h"
@@ -48,6 +49,7 @@ class FolderConversion {
       time_ = std::max(time_, entry.time);
       std::visit([&](auto& body) { convert(body); }, entry.body);
     });
+    release_corrections();
     log_.finish();
   }
 
@@ -85,8 +87,10 @@ class FolderConversion {
       if (object.schema_id == Catalog::kSchemas || object.schema_id == Catalog::kRoles) continue;
       const StateFiles files{folder_, catalog_.catalog(), *old, file, position_, time_,
                              std::bind_front(&FolderConversion::add_contents, this)};
-      if (const std::optional<Shed> decision = convert_object(files, place, object, catalog_.old_object(object.id)))
-        saved_decisions_[object.as<QueryInfo>()->id] = decision->number;
+      const ConvertedObject done = convert_object(files, place, object, catalog_.old_object(object.id));
+      if (done.decision) saved_decisions_[object.as<QueryInfo>()->id] = done.decision->number;
+      if (done.has_ended) ended_.insert(object.id);
+      if (done.has_corrections) corrected_.insert(object.id);
     }
     file.finish();
   }
@@ -124,6 +128,24 @@ class FolderConversion {
       write(entry::Permit{.query = query->id, .decision = convert_decision(decision)});
     }
     write(entry::Permit{query->id, std::max(position_, old_log_.last_position())});
+  }
+
+  // Gives each corrected view a round, so that it is right before its input next changes.
+  void release_corrections() {
+    std::set<ObjectId> seen;
+    position_ = std::max(position_, old_log_.last_position());
+    for (std::vector<ObjectId> pending(corrected_.begin(), corrected_.end()); !pending.empty();) {
+      const InfoPtr object = catalog_.catalog().find(pending.back());
+      pending.pop_back();
+      if (!object || !seen.insert(object->id).second) continue;
+      if (const auto* query = object->as<QueryInfo>()) {
+        pending.insert(pending.end(), query->inputs.begin(), query->inputs.end());
+      } else if (!object->is_system && !is_read_on_demand(*object) && !ended_.contains(object->id)) {
+        ++position_;
+        // A stream's watermark stays where it is, and a table's is the clock.
+        write(entry::Heartbeat{object->id, entry::Heartbeat::Kind::Watermark, object->is_stream ? kNoTime : time_});
+      }
+    }
   }
 
   // Counts for a query that never came to exist must not fall to a later one with its id.
@@ -169,7 +191,9 @@ class FolderConversion {
     const Kind kind = old.kind == Signal::Kind::Watermark ? Kind::Watermark
                       : old.kind == Signal::Kind::Clock   ? Kind::Clock
                                                           : Kind::End;
-    write(entry::Heartbeat{catalog_.get(old.object)->id, kind, old.time});
+    const ObjectId object = catalog_.get(old.object)->id;
+    if (kind == Kind::End) ended_.insert(object);
+    write(entry::Heartbeat{object, kind, old.time});
   }
 
   void convert(const SourceProgress& old) { write(generator_state(*catalog_.get(old.stream), old.offset)); }
@@ -242,6 +266,8 @@ class FolderConversion {
   int64_t time_ = 0;
   std::optional<Replacement> replacement_;
   std::map<ObjectId, Position> defined_at_;      // of the objects that the log defines
+  std::set<ObjectId> corrected_;
+  std::set<ObjectId> ended_;  // streams whose generators have run out
   std::map<QueryId, uint64_t> saved_decisions_;  // the last number that is written, for each query that may shed
 };
 

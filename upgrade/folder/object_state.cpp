@@ -23,7 +23,7 @@ class ObjectConversion {
   ObjectConversion(const StateFiles& files, uint64_t place, const ObjectInfo& object, const OldObject* old)
       : files_(files), place_(place), object_(object), old_(old), operators_(files.folder.files()) {}
 
-  std::optional<Shed> run() {
+  ConvertedObject run() {
     const bool has_query = read(Part::Query, [&](ByteReader& in) { convert_query(in); });
     if (has_query != object_.has_query && object_.kind != ObjectKind::View)
       throw SqlError(sqlstate::kDataCorrupted, "the saved state of \"{}\" does not fit its definition", object_.name);
@@ -32,7 +32,7 @@ class ObjectConversion {
     });
     read(Part::Steps, [&](ByteReader& in) { convert_steps(in); });
     read(Part::Contents, [&](ByteReader& in) { convert_contents(in); });
-    if (!has_query) return std::nullopt;
+    if (!has_query) return converted_;
 
     const bool has_failed = query_.failure.has_value();
     write(std::move(query_));
@@ -42,7 +42,7 @@ class ObjectConversion {
         operators_.copy_to(out);
       });
     }
-    return decision_;
+    return converted_;
   }
 
  private:
@@ -54,6 +54,8 @@ class ObjectConversion {
 
   void convert_steps(ByteReader& in) {
     const auto old = get_fields<SavedSteps>(in);
+    converted_.has_ended = old.is_finished;
+    converted_.has_corrections = corrections_.has_value();
     if (old.source_offset != 0) write(saved::Notes{generator_state(object_, old.source_offset).state});
     if (object_.is_stream && object_.is_base())
       write(saved::StreamClock{old.stream_watermark, old.newest, old.clock_logged_at, CredibleTimes(old.newest)});
@@ -121,7 +123,7 @@ class ObjectConversion {
     }
     if (in.at_end()) return;
     const auto shedding = get_fields<SavedShedding>(in);
-    decision_ = shedding.decision;
+    converted_.decision = shedding.decision;
     query_.counters.shed_rows = shedding.shed_rows;
     query_.permits = {.through = 0, .current = convert_decision(shedding.decision)};
   }
@@ -193,13 +195,13 @@ class ObjectConversion {
   Spool operators_;
   saved::Query query_;
   std::optional<saved::CountedPart> corrections_;
-  std::optional<Shed> decision_;
+  ConvertedObject converted_;
   bool lacks_columns_ = false;
 };
 
 }  // namespace
 
-std::optional<Shed> convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
+ConvertedObject convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
                                    const OldObject* old) {
   return ObjectConversion(files, place, object, old).run();
 }

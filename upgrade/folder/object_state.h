@@ -20,10 +20,15 @@ struct StateFiles {
   std::function<bool(const RelationInfo& relation, CountedRows& into)> add_contents;
 };
 
+struct ConvertedObject {
+  std::optional<Shed> decision;  // its query's last, if that has ever been allowed to shed load
+  bool has_corrections = false;  // its result changes with its next round, because a rule has changed
+  bool has_ended = false;        // it takes no more steps
+};
+
 // Writes the parts of the object that has this place in the new file's header. `old` is null for a built-in
-// one. Returns its query's last decision to shed load, if it has ever been allowed to.
-std::optional<Shed> convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
-                                   const OldObject* old);
+// one.
+ConvertedObject convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object, const OldObject* old);
 
 // Adds the contents that a file has for a relation, with the columns that `relation` has.
 void add_saved_contents(const OldStateFile& file, const RelationInfo& relation, CountedRows& into);
