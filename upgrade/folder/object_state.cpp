@@ -150,7 +150,7 @@ class ObjectConversion {
     Surroundings surroundings{.functions = {object_.zone, old_->definition.planned_at},
                               .input_contents = [this](size_t input) { return contents_as_seen(input); },
                               .has_had_errors = has_had_errors};
-    if (object_.kind != ObjectKind::Sink && !object_.is_stream) {
+    if (object_.as<QueryInfo>()->has_steps && !object_.is_stream) {
       surroundings.own_contents = [this] {
         CountedRows rows(all_types(object_), true);
         add_saved_contents(files_.from, object_, rows);
