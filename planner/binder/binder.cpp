@@ -72,7 +72,8 @@ plan::LogicalPlan Binder::logical_plan(Node root, std::optional<int64_t> state_t
           .columns = columns,
           .is_one_shot = mode == QueryMode::OneShot,
           .is_ordered = is_ordered,
-          .state_ttl = state_ttl};
+          .state_ttl = state_ttl,
+          .omitted_casts = build.omitted_casts};
 }
 
 plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {

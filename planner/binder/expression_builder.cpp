@@ -167,6 +167,9 @@ Expr ExpressionBuilder::coerce(Expr expr, Type type, Coercion coercion, std::str
   if (type.is_named_oid() && (from.id == TypeId::Unknown || from.is_string()))
     return oid_of_name(std::move(expr), type, true);
   if (from.id == TypeId::Unknown) return give_type(std::move(expr), type, coercion);
+  if (from == type && coercion == Coercion::Explicit && expr.kind != ExprKind::Constant &&
+      std::ranges::count(omitted_casts, type) == 0)
+    omitted_casts.push_back(type);
   if (from == type || (from.id == type.id && type.length == 0)) return expr;
   if (coercion == Coercion::Explicit && !context_.functions.can_cast(from.id, type.id)) {
     throw SqlError(sqlstate::kCannotCoerce, "cannot cast type {} to {}", from.name(), type.name())

@@ -56,6 +56,7 @@ class ExpressionBuilder {
 
   // While it is set, calls and casts are worked out in this zone, whatever that of their query.
   std::optional<TimeZone> fixed_zone;
+  std::vector<Type> omitted_casts;  // as in plan::Plan
 
  private:
   plan::Expr directory(std::string_view topic);

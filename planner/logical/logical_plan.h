@@ -20,6 +20,7 @@ struct LogicalPlan {
   bool is_ordered =
       false;  // it leaves out late rows, even if a pass drops the node that needed them in order
   std::optional<int64_t> state_ttl;
+  std::vector<Type> omitted_casts;  // as in Plan
 };
 
 // Adds `shift` to the id of every column in the tree.

@@ -397,6 +397,8 @@ struct Plan {
   bool is_ordered = false;
   bool uses_time = false;  // something in it can fall due
   TimeDomain time;
+  // The query casts to these types values that have them already, so those casts are not in the tree.
+  std::vector<Type> omitted_casts;
   // The inputs, and the views and functions that it names. They are for CREATE, and are not stored.
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies;
   std::vector<Type> result_types;  // only if they are not those of the root's columns

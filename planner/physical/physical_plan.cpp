@@ -37,6 +37,7 @@ Plan physical_plan(LogicalPlan logical, const CanFail& can_fail, const Functions
   Plan plan{.root = std::move(logical.root),
             .inputs = std::move(logical.inputs),
             .is_one_shot = logical.is_one_shot,
+            .omitted_casts = std::move(logical.omitted_casts),
             .dependencies = std::move(logical.dependencies)};
   Node& root = plan.root;
   refuse_rowtime_of_relation(root);
