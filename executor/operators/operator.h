@@ -64,8 +64,10 @@ class Operator : public Task {
   // Any thread may read these. They are up to date with all that it has emitted.
   const std::vector<Gauge>& gauges() const { return gauges_; }
   Time last_next_due() const { return next_due_.load(std::memory_order_relaxed); }
-  // For between rounds.
+  // These two may be called only between rounds.
   virtual Slack slack() const { return {}; }
+  // All the state of its synopses, as it is saved and restored.
+  virtual StateTables tables() { return {}; }
 
  protected:
   // Does one piece of work of about a batch. Returns its cost in rows, or 0 if there is nothing to do.

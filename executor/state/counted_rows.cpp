@@ -51,16 +51,19 @@ Rows CountedRows::contents() const {
   return store_.read(slots);
 }
 
-void CountedRows::save(ByteWriter& out) const {
-  table_.save(out);
-  store_.save(out);
-  out.put_vector(counts_);
-}
-
-void CountedRows::restore(ByteReader& in) {
-  table_.restore(in);
-  store_.restore(in);
-  counts_ = in.get_vector<int64_t>();
+StateTable CountedRows::table(std::string role) {
+  const auto save = [this](const StateTable::Write& write) {
+    in_parts(slots(), [&](std::span<const Slot> part) {
+      write(followed_by(store_.read(part), {column_of_each(part, [&](Slot slot) { return counts_[slot]; })}));
+    });
+  };
+  const auto restore = [this](const Rows& part) {
+    const std::vector<Slot> slots = find_or_add(first_columns(part, layout_.size()));
+    const auto* counts = part.columns.back()->values<int64_t>();
+    for (size_t row = 0; row < part.count; ++row) counts_[slots[row]] += counts[row];
+  };
+  return {std::move(role), followed_by(store_.types(), {TypeId::BigInt}), first_places(layout_.size()), save,
+          restore};
 }
 
 }  // namespace weir

@@ -26,6 +26,7 @@ class CountedRows final : public Synopsis {
   int64_t& count(Slot slot) { return counts_[slot]; }
   int64_t count(Slot slot) const { return counts_[slot]; }
   bool holds(Slot slot) const { return table_.holds(slot); }
+  std::vector<Slot> slots() const { return table_.slots(); }
   const RowStore& store() const { return store_; }
   size_t size() const { return table_.size(); }
   size_t slot_end() const { return table_.slot_end(); }
@@ -36,8 +37,8 @@ class CountedRows final : public Synopsis {
   Rows contents() const;
 
   size_t bytes() const override { return table_.bytes() + store_.bytes() + bytes_of(counts_); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Columns: the row, which is the key, and its count.
+  StateTable table(std::string role);
 
  private:
   KeyLayout layout_;

@@ -15,7 +15,7 @@ void DueQueue::schedule(Slot slot, Time due) {
 }
 
 void DueQueue::cancel(Slot slot) {
-  if (slot >= items_.size() || items_[slot].turn == 0) return;
+  if (!is_scheduled(slot)) return;
   items_[slot] = {};
   settle();
 }
@@ -39,16 +39,13 @@ void DueQueue::settle() {
   }
 }
 
-void DueQueue::save(ByteWriter& out) const {
-  out.put_vector(heap_);
-  out.put_vector(items_);
-  out.put(turns_);
-}
-
-void DueQueue::restore(ByteReader& in) {
-  heap_ = in.get_vector<Entry>();
-  items_ = in.get_vector<Item>();
-  turns_ = in.get<uint64_t>();
+std::vector<Slot> DueQueue::scheduled() const {
+  std::vector<Slot> slots;
+  for (Slot slot = 0; slot < items_.size(); ++slot) {
+    if (is_scheduled(slot)) slots.push_back(slot);
+  }
+  std::ranges::sort(slots, {}, [&](Slot slot) { return items_[slot].turn; });
+  return slots;
 }
 
 }  // namespace weir

@@ -13,19 +13,22 @@ namespace weir {
 class DueQueue final : public Synopsis {
  public:
   void schedule(Slot slot, Time due);
-  // The same, unless it is already due later.
+  // Schedules the slot, unless it is already due later.
   void postpone(Slot slot, Time due) {
-    if (slot >= items_.size() || items_[slot].turn == 0 || items_[slot].due < due) schedule(slot, due);
+    if (!is_scheduled(slot) || items_[slot].due < due) schedule(slot, due);
   }
   void cancel(Slot slot);
 
   bool empty() const { return heap_.empty(); }
   Time next_due() const { return empty() ? kEndOfTime : heap_.front().due; }
   Slot next() const { return static_cast<Slot>(heap_.front().slot); }
+  bool is_scheduled(Slot slot) const { return slot < items_.size() && items_[slot].turn != 0; }
+  // kEndOfTime for a slot that is not scheduled.
+  Time due(Slot slot) const { return is_scheduled(slot) ? items_[slot].due : kEndOfTime; }
+  // In the order that breaks ties, so that scheduling them in this order gives the same queue.
+  std::vector<Slot> scheduled() const;
 
   size_t bytes() const override { return bytes_of(heap_) + bytes_of(items_); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   struct Entry {

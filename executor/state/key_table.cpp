@@ -6,6 +6,8 @@
 #include <bit>
 #include <utility>
 
+#include "executor/state/key_values.h"
+
 namespace weir {
 namespace {
 
@@ -145,24 +147,19 @@ size_t KeyTable::bytes() const {
   return bytes_of(buckets_) + bytes_of(keys_) + slots_.bytes() + long_keys_.bytes();
 }
 
-void KeyTable::save(ByteWriter& out) const {
-  slots_.save(out);
+std::vector<Slot> KeyTable::slots() const {
+  std::vector<Slot> slots;
+  slots.reserve(size());
   for (Slot slot = 0; slot < keys_.size(); ++slot) {
-    if (!holds(slot)) continue;
-    out.put(slot);
-    out.put_string(keys_[slot].view());
+    if (holds(slot)) slots.push_back(slot);
   }
+  return slots;
 }
 
-void KeyTable::restore(ByteReader& in) {
-  slots_.restore(in);
-  buckets_.assign(std::bit_ceil(size() * 2 + 8), {});
-  for (size_t i = 0; i < size(); ++i) {
-    const auto slot = in.get<Slot>();
-    const std::string_view key = in.get_string();
-    store(slot, key, hash_of(key));
-    place({keys_[slot].hash, slot});
-  }
+Rows KeyTable::read(std::span<const Slot> slots, const std::vector<Type>& types, bool exact) const {
+  std::vector<std::string_view> keys(slots.size());
+  for (size_t i = 0; i < slots.size(); ++i) keys[i] = keys_[slots[i]].view();
+  return values_of_keys(std::move(keys), types, exact);
 }
 
 }  // namespace weir

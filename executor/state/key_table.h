@@ -25,12 +25,15 @@ class KeyTable final : public Synopsis {
   void erase(std::span<const Slot> slots);
 
   bool holds(Slot slot) const { return slot < keys_.size() && keys_[slot].size != kFree; }
+  // Those that hold a key, in ascending order.
+  std::vector<Slot> slots() const;
+  // The values of which these slots' keys were made, in ascending columns of these types. Unless the columns
+  // were `exact`, each value is only equal to the original: 1.00 comes back as 1.
+  Rows read(std::span<const Slot> slots, const std::vector<Type>& types, bool exact = false) const;
   size_t size() const { return slots_.in_use(); }
   size_t slot_end() const { return slots_.end(); }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   static constexpr uint32_t kFree = UINT32_MAX;

@@ -4,8 +4,6 @@
 #include <bit>
 #include <vector>
 
-#include "common/encoding/bytes.h"
-
 namespace weir {
 
 // A first-in, first-out queue of plain values. Unlike a deque it allocates nothing as they pass through.
@@ -33,8 +31,6 @@ class Ring {
   }
 
   size_t bytes() const { return values_.capacity() * sizeof(T); }
-  void save(ByteWriter& out) const { out.put_vector(contents()); }
-  void restore(ByteReader& in) { assign(in.get_vector<T>()); }
 
  private:
   [[gnu::noinline]] void grow() { assign(contents()); }

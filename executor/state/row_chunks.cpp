@@ -77,23 +77,4 @@ void RowChunks::set_rows(Chunk& chunk, Rows rows) {
   row_bytes_ -= std::exchange(chunk.rows, std::move(rows)).bytes();
 }
 
-void RowChunks::save(ByteWriter& out) const {
-  slots_.save(out);
-  out.put(newest_);
-  for (const Chunk& chunk : chunks_) {
-    out.put<uint64_t>(chunk.waiting);
-    if (chunk.waiting > 0) out.put_rows(chunk.rows);
-  }
-}
-
-void RowChunks::restore(ByteReader& in) {
-  slots_.restore(in);
-  newest_ = in.get<Slot>();
-  chunks_.resize(slots_.end());
-  for (Chunk& chunk : chunks_) {
-    chunk.waiting = in.get<uint64_t>();
-    if (chunk.waiting > 0) set_rows(chunk, in.get_rows());
-  }
-}
-
 }  // namespace weir

@@ -31,11 +31,10 @@ class RowChunks final : public Synopsis {
   Rows read(std::span<const Place> places);
   // Reads whole rows, and erases them.
   Rows take(std::span<const Place> places);
+  const std::vector<Type>& types() const { return types_; }
   const Rows& chunk_of(Place place) const { return chunks_[place.chunk].rows; }
 
   size_t bytes() const override { return row_bytes_ + bytes_of(chunks_) + slots_.bytes(); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   struct Chunk {

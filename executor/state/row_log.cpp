@@ -47,18 +47,4 @@ std::vector<RowChunks::Place> RowLog::places_of(std::span<const Slot> slots) con
   return places;
 }
 
-void RowLog::save(ByteWriter& out) const {
-  chunks_.save(out);
-  runs_.save(out);
-  marks_.save(out);
-  for (const uint64_t number : {dropped_runs_, first_, end_}) out.put(number);
-}
-
-void RowLog::restore(ByteReader& in) {
-  chunks_.restore(in);
-  runs_.restore(in);
-  marks_.restore(in);
-  for (uint64_t* number : {&dropped_runs_, &first_, &end_}) *number = in.get<uint64_t>();
-}
-
 }  // namespace weir

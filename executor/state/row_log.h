@@ -15,6 +15,7 @@ class RowLog final : public Synopsis {
   explicit RowLog(std::vector<Type> types) : chunks_(std::move(types)) {}
 
   size_t size() const { return end_ - first_; }
+  const std::vector<Type>& types() const { return chunks_.types(); }
   void append(const Rows& rows);
   void drop_oldest(size_t count);
 
@@ -30,8 +31,6 @@ class RowLog final : public Synopsis {
   }
 
   size_t bytes() const override { return chunks_.bytes() + runs_.bytes() + marks_.bytes(); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   static constexpr size_t kRowsPerMark = 64;

@@ -109,39 +109,11 @@ std::vector<Slot> RowStore::filled_slots() const {
 
 size_t RowStore::bytes() const { return pages_.size() * kSlotsPerPage * record_bytes_ + long_text_.bytes(); }
 
-void RowStore::save(ByteWriter& out) const {
-  // A part at a time, so that saving takes little memory.
-  constexpr size_t kPartRows = 8192;
-  const std::vector<Slot> slots = filled_slots();
-  out.put_vector(slots);
-  for (size_t first = 0; first < slots.size(); first += kPartRows)
-    out.put_rows(read(std::span(slots).subspan(first, std::min(kPartRows, slots.size() - first))));
-}
-
-void RowStore::restore(ByteReader& in) {
-  const auto slots = in.get_vector<Slot>();
-  for (size_t first = 0; first < slots.size();) {
-    const Rows rows = in.get_rows();
-    put(std::span(slots).subspan(first, rows.count), rows, row_range(0, rows.count));
-    first += rows.count;
-  }
-}
-
 std::vector<Slot> RowPool::insert(const Rows& rows, std::span<const RowIndex> picks) {
   std::vector<Slot> slots(picks.size());
   for (Slot& slot : slots) slot = slots_.take();
   store_.put(slots, rows, picks);
   return slots;
-}
-
-void RowPool::save(ByteWriter& out) const {
-  store_.save(out);
-  slots_.save(out);
-}
-
-void RowPool::restore(ByteReader& in) {
-  store_.restore(in);
-  slots_.restore(in);
 }
 
 }  // namespace weir

@@ -33,8 +33,6 @@ class RowStore final : public Synopsis {
   const std::vector<Type>& types() const { return types_; }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   static constexpr size_t kSlotsPerPage = 128;
@@ -71,8 +69,6 @@ class RowPool final : public Synopsis {
   size_t slot_end() const { return slots_.end(); }
 
   size_t bytes() const override { return store_.bytes() + slots_.bytes(); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   RowStore store_;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "common/encoding/bytes.h"
+#include "common/columns/rows.h"
 
 namespace weir {
 
@@ -35,14 +35,6 @@ class SlotPool {
   size_t in_use() const { return end_ - free_.size(); }
   size_t bytes() const { return free_.capacity() * sizeof(Slot); }
 
-  void save(ByteWriter& out) const {
-    out.put(end_);
-    out.put_vector(free_);
-  }
-  void restore(ByteReader& in) {
-    end_ = in.get<Slot>();
-    free_ = in.get_vector<Slot>();
-  }
 
  private:
   Slot end_ = 0;

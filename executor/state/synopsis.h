@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
-#include "common/encoding/bytes.h"
+#include "executor/state/state_table.h"
 
 namespace weir {
 
-// State that an operator keeps between batches.
+// State that an operator keeps between batches. The operator saves it as StateTables.
 class Synopsis {
  public:
   Synopsis() = default;
@@ -16,21 +17,28 @@ class Synopsis {
 
   // The memory that it holds. Takes constant time.
   virtual size_t bytes() const = 0;
-  // Called between rounds.
-  virtual void save(ByteWriter& out) const = 0;
-  // Called on a new synopsis, made with the same arguments as the one that was saved.
-  virtual void restore(ByteReader& in) = 0;
 };
 
-// One plain value.
+// One integer, such as a counter or a time.
 template <class T>
 class ValueSynopsis final : public Synopsis {
  public:
   explicit ValueSynopsis(T initial) : value(initial) {}
 
   size_t bytes() const override { return sizeof value; }
-  void save(ByteWriter& out) const override { out.put(value); }
-  void restore(ByteReader& in) override { value = in.get<T>(); }
+  // Columns: the value, as a BIGINT. If several lanes were saved, the greatest of their values is restored.
+  StateTable table(std::string role) {
+    static_assert(sizeof(T) <= sizeof(int64_t));
+    return {.role = std::move(role),
+            .schema = {TypeId::BigInt},
+            .save = [this](const auto& write) { write(row_of_integers({static_cast<int64_t>(value)})); },
+            .restore =
+                [this, is_first = true](const Rows& part) mutable {
+                  const auto saved =
+                      static_cast<T>(std::ranges::max(std::span(part.columns[0]->values<int64_t>(), part.count)));
+                  value = std::exchange(is_first, false) ? saved : std::max(value, saved);
+                }};
+  }
 
   T value;
 };
