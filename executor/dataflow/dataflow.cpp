@@ -38,14 +38,14 @@ bool is_worth_lanes(const plan::Node* node) {
 
 Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host, const Options& options)
     : plan_(plan),
-      lanes_(options.lanes),
+      lanes_(std::min(options.lanes, kShards)),
       context_{TaskGroup(scheduler), host.memory(), options.functions, options.fails_on_row_error} {
   context_.nodes_with_table_errors = nodes_with_table_errors(plan);
   Vertex& feeder = vertices_.emplace_back(Vertex{.label = "Input"});
   add_stage(feeder, std::make_unique<Feeder>(context_, host));
   auto source = std::make_unique<SourceOperator>(context_, plan);
   source_ = source.get();
-  add_stage(vertices_.emplace_back(Vertex{.label = "Source"}), std::move(source));
+  add_stage(vertices_.emplace_back(Vertex{.label = "Source", .state = OperatorState{.id = kSourceOperator}}), std::move(source));
   for (size_t i = 0; i < std::max<size_t>(plan.inputs.size(), 1); ++i) connect(feeder, 0, kSourceStage);
 
   // A one-shot query's rows may be inserted into a stream, in the order in which they come.
@@ -69,7 +69,12 @@ Dataflow::Vertex& Dataflow::build(const plan::Node& node, bool order_is_needed) 
   Vertex& vertex = add(inputs, [&](size_t lane) { return make_operator(context_, nodes, lane); });
   vertex.nodes = nodes;
   for (const size_t stage : vertex.lanes) stages_[stage].op->set_node(node);
-  if (vertex.lanes.size() > 1) vertex.partitioning = inputs[0]->partitioning;
+  const std::vector<std::vector<plan::ColumnId>> keys = plan::independent_keys(lowest);
+  vertex.state = {.id = node.id, .key_size = keys.empty() ? 0 : keys[0].size(), .keeps_order = order_is_needed};
+  if (vertex.lanes.size() > 1) {
+    vertex.partitioning = inputs[0]->partitioning;
+    vertex.state->lane_key = vertex.partitioning.places_in(keys[0]);
+  }
   for (const plan::Node* part : nodes) vertex.partitioning = vertex.partitioning.above(*part);
   return vertex;
 }
@@ -182,23 +187,22 @@ Slack Dataflow::slack() const {
   return most;
 }
 
-void Dataflow::save(ByteWriter& out) const {
-  for (const Stage& stage : stages_) {
-    for (const Operator::Gauge& gauge : stage.op->gauges()) {
-      out.put_string(gauge.named.name);
-      gauge.named.synopsis->save(out);
-    }
+std::vector<OperatorState> Dataflow::states() const {
+  std::vector<OperatorState> states;
+  for (const Vertex& vertex : vertices_) {
+    if (!vertex.state) continue;
+    OperatorState& state = states.emplace_back(*vertex.state);
+    for (const size_t stage : vertex.lanes) state.lanes.push_back(stages_[stage].op->tables());
+    WEIR_ASSERT(state.lanes[0].empty() == stages_[vertex.lanes[0]].op->gauges().empty());
   }
+  return states;
 }
 
+void Dataflow::save(ByteWriter& out) const { save_state(states(), out); }
+
 void Dataflow::restore(ByteReader& in) {
-  for (const Stage& stage : stages_) {
-    for (const Operator::Gauge& gauge : stage.op->gauges()) {
-      in.require(in.get_string() == gauge.named.name);
-      gauge.named.synopsis->restore(in);
-    }
-    stage.op->set_up_gauges();
-  }
+  restore_state(states(), in);
+  for (const Stage& stage : stages_) stage.op->set_up_gauges();
   source_->skip_initial_round();
 }
 

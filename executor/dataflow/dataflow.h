@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/dataflow/saved_state.h"
 #include "executor/operators/operator.h"
 #include "planner/physical/partitioning.h"
 
@@ -60,7 +61,7 @@ class Dataflow {
   int64_t rows_given_up() const { return context_.rows_given_up; }
   void set_priority(int priority) { context_.tasks.set_priority(priority); }
 
-  // These two are for when every round so far has been worked through.
+  // `slack` and `concede` may be called only once every round so far has been worked through.
   Slack slack() const;
   void concede(const Concessions& concessions) { context_.concessions = concessions; }
 
@@ -68,9 +69,9 @@ class Dataflow {
   // The tree of operators, queues and synopses, a line at a time.
   std::vector<std::string> explain(bool with_counters) const;
 
-  // Both are for when every round so far has been worked through, and need the same number of lanes.
-  // Any thread may save it.
+  // Writes the operators' tables. Any thread may call it, once every round so far has been worked through.
   void save(ByteWriter& out) const;
+  // Takes the place of the first round. The state may have been saved with any number of lanes.
   void restore(ByteReader& in);
 
  private:
@@ -83,6 +84,7 @@ class Dataflow {
     std::string label;  // if it has no nodes
     std::vector<const Vertex*> inputs;
     plan::Partitioning partitioning;
+    std::optional<OperatorState> state;  // without its lanes, which `states` fills in
   };
 
   struct Stage {
@@ -107,6 +109,7 @@ class Dataflow {
               const std::function<std::unique_ptr<Operator>(size_t)>& make);
   size_t add_stage(Vertex& vertex, std::unique_ptr<Operator> op);
   void connect(const Vertex& from, size_t lane, size_t consumer);
+  std::vector<OperatorState> states() const;
   size_t queue_batches() const { return lanes_ == 1 ? 1 : 2 * lanes_; }
 
   class Explainer;
@@ -115,7 +118,7 @@ class Dataflow {
   size_t lanes_;
   QueryContext context_;
   std::deque<Vertex> vertices_;  // the feeder's and the source's are first, and the sink's is last
-  std::vector<Stage> stages_;    // likewise
+  std::vector<Stage> stages_;    // in the same order as their vertices
   std::deque<Queue> queues_;
   SourceOperator* source_ = nullptr;
 };

@@ -8,7 +8,6 @@ namespace weir {
 Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
   for (const plan::Input& input : inputs) {
     inputs_.push_back({.sets_time = input.sets_time,
-                       .is_stream = input.object->is_stream,
                        .follows_server_clock = input.object->follows_server_clock});
   }
   if (inputs.size() != 1) return;
@@ -167,14 +166,29 @@ bool Interleaver::all_ended() const {
                              [](const InputClock& input) { return !input.sets_time || input.has_ended; });
 }
 
-void Interleaver::save(ByteWriter& out) const {
-  out.put_vector(inputs_);
-  out.put(clock_);
-}
-
-void Interleaver::restore(ByteReader& in) {
-  inputs_ = in.get_vector<InputClock>();
-  clock_ = in.get<QueryClock>();
+StateTables Interleaver::tables() {
+  const auto save_inputs = [this](const StateTable::Write& write) {
+    write({{column_of_each(first_places(inputs_.size())), column_of_each(inputs_, &InputClock::watermark),
+            column_of_each(inputs_, &InputClock::has_ended)},
+           inputs_.size()});
+  };
+  const auto restore_inputs = [this](const Rows& part) {
+    for (size_t row = 0; row < part.count; ++row) {
+      const auto place = part.columns[0]->values<uint64_t>()[row];
+      require_sound(place < inputs_.size());
+      inputs_[place].watermark = part.columns[1]->values<Time>()[row];
+      inputs_[place].has_ended = part.columns[2]->values<bool>()[row];
+    }
+  };
+  const auto save_clock = [this](const StateTable::Write& write) {
+    write(row_of_integers({clock_.watermark, clock_.newest_row, clock_.server_clock}));
+  };
+  const auto restore_clock = [this](const Rows& part) {
+    const auto time_in = [&](size_t column) { return *part.columns[column]->values<Time>(); };
+    clock_ = {time_in(0), time_in(1), time_in(2)};
+  };
+  return {{"input clocks", {TypeId::BigInt, TypeId::BigInt, TypeId::Boolean}, {}, save_inputs, restore_inputs},
+          {"clock", std::vector<Type>(3, TypeId::BigInt), {}, save_clock, restore_clock}};
 }
 
 }  // namespace weir

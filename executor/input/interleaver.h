@@ -18,20 +18,20 @@ class Interleaver final : public Synopsis {
 
   // Puts the batches on one timeline. An input with no timeline has no steps.
   void merge(std::vector<Batch>& inputs);
-  // The same for a round with no steps, at which all the inputs end together.
+  // Gives the batches a last step, at which all the inputs end together.
   void end_input(std::vector<Batch>& inputs);
 
   Time watermark() const { return clock_.watermark; }
 
   size_t bytes() const override { return inputs_.size() * sizeof(InputClock); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // "input clocks" has a row for each input: its place in the plan, its watermark, and whether it has ended.
+  // "clock" has one row: the query's watermark, the time of its newest row, and the server's clock.
+  StateTables tables();
 
  private:
   struct InputClock {
     Time watermark = kNoTime;
     bool sets_time = false;
-    bool is_stream = false;
     bool follows_server_clock = false;  // all such inputs share one watermark
     bool has_ended = false;
   };

@@ -47,6 +47,12 @@ Sequencer::Sequencer(const std::vector<plan::Input>& inputs) : waiting_(needed_t
     (inputs[i].object->is_stream ? streams_ : relations_).push_back(i);
 }
 
+StateTables Sequencer::tables() {
+  StateTables all;
+  for (const size_t input : streams_) all.push_back(waiting_.table(input));
+  return all;
+}
+
 bool Sequencer::needs_no_waiting(const Timeline& timeline) const {
   return waiting_.empty() && std::ranges::all_of(timeline, [](const Step& step) {
            return step.kind != StepKind::Row || step.time == step.watermark;

@@ -24,6 +24,8 @@ class Sequencer {
   // The time of the earliest waiting row.
   Time next_due() const { return waiting_.empty() ? kEndOfTime : waiting_.earliest().time; }
   Synopsis& synopsis() { return waiting_; }
+  // One for each stream.
+  StateTables tables();
 
  private:
   struct Round;

@@ -30,6 +30,12 @@ std::vector<NamedSynopsis> SourceOperator::synopses() {
   return all;
 }
 
+StateTables SourceOperator::tables() {
+  StateTables all = interleaver_.tables();
+  if (sequencer_) std::ranges::move(sequencer_->tables(), std::back_inserter(all));
+  return all;
+}
+
 size_t SourceOperator::advance() {
   while (arrived_.size() < inputs_.size()) {
     std::optional<Batch> batch = inputs_[arrived_.size()]->pop();

@@ -25,6 +25,7 @@ class SourceOperator final : public Operator {
   void skip_initial_round() { is_initial_ = false; }
 
   std::vector<NamedSynopsis> synopses() override;
+  StateTables tables() override;
   Time next_due() const override { return sequencer_ ? sequencer_->next_due() : kEndOfTime; }
 
  private:

@@ -5,7 +5,10 @@
 namespace weir {
 namespace {
 
-bool is_later(const WaitingRows::Entry& a, const WaitingRows::Entry& b) { return a.order() > b.order(); }
+bool is_later(const WaitingRows::Entry& a, const WaitingRows::Entry& b) {
+  // The turns of one step's rows are close together, so their difference is right even when they wrap.
+  return a.order() != b.order() ? a.order() > b.order() : static_cast<int32_t>(a.turn - b.turn) > 0;
+}
 
 }  // namespace
 
@@ -14,6 +17,7 @@ WaitingRows::WaitingRows(const std::vector<std::vector<Type>>& input_types) {
 }
 
 void WaitingRows::push_straggler(Entry entry) {
+  entry.turn = turns_++;
   stragglers_.push_back(entry);
   std::ranges::push_heap(stragglers_, is_later);
 }
@@ -29,16 +33,37 @@ size_t WaitingRows::bytes() const {
   return total;
 }
 
-void WaitingRows::save(ByteWriter& out) const {
-  for (const auto& rows : rows_) rows->save(out);
-  in_order_.save(out);
-  out.put_vector(stragglers_);
+void WaitingRows::save(uint32_t input, const StateTable::Write& write) {
+  std::vector<Entry> part;
+  const auto flush = [&] {
+    std::vector<RowChunks::Place> places(part.size());
+    std::ranges::transform(part, places.begin(), &Entry::place);
+    write(followed_by(rows_[input]->read(places),
+                      {column_of_each(part, &Entry::time), column_of_each(part, &Entry::row)}));
+    part.clear();
+  };
+  const auto add = [&](const Entry& entry) {
+    if (entry.input == input) part.push_back(entry);
+    if (part.size() == kPartRows) flush();
+  };
+  for (size_t i = 0; i < in_order_.size(); ++i) add(in_order_[i]);
+  std::vector<Entry> latest_first = stragglers_;
+  std::ranges::sort(latest_first, is_later);
+  std::for_each(latest_first.rbegin(), latest_first.rend(), add);
+  flush();
 }
 
-void WaitingRows::restore(ByteReader& in) {
-  for (const auto& rows : rows_) rows->restore(in);
-  in_order_.restore(in);
-  stragglers_ = in.get_vector<Entry>();
+StateTable WaitingRows::table(uint32_t input) {
+  const auto restore = [this, input](const Rows& part) {
+    const size_t width = rows_[input]->types().size();
+    RowChunks::Place place = rows_[input]->add(first_columns(part, width));
+    for (size_t row = 0; row < part.count; ++row, ++place.row)
+      push(part.columns[width]->values<Time>()[row], part.columns[width + 1]->values<Position>()[row], input, place);
+  };
+  return {.role = fmt::format("waiting rows {}", input),
+          .schema = followed_by(rows_[input]->types(), {TypeId::BigInt, TypeId::BigInt}),
+          .save = std::bind_front(&WaitingRows::save, this, input),
+          .restore = restore};
 }
 
 }  // namespace weir

@@ -20,6 +20,7 @@ class WaitingRows final : public Synopsis {
     Position row;
     uint32_t input;
     RowChunks::Place place;
+    uint32_t turn = 0;  // of a straggler: keeps the rows of one step in the order in which they came
   };
 
   explicit WaitingRows(const std::vector<std::vector<Type>>& input_types);
@@ -37,12 +38,13 @@ class WaitingRows final : public Synopsis {
   void pop() { straggler_is_next() ? pop_straggler() : in_order_.pop_front(); }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Columns: the input's needed ones, the row's time, and its position.
+  StateTable table(uint32_t input);
 
  private:
   void push_straggler(Entry entry);
   void pop_straggler();
+  void save(uint32_t input, const StateTable::Write& write);
   bool straggler_is_next() const {
     return !stragglers_.empty() &&
            (in_order_.empty() || stragglers_.front().order() < in_order_.front().order());
@@ -52,6 +54,7 @@ class WaitingRows final : public Synopsis {
   // Most rows come in order, and pass through a queue; only the others pay for a heap.
   Ring<Entry> in_order_;
   std::vector<Entry> stragglers_;
+  uint32_t turns_ = 0;
 };
 
 }  // namespace weir

@@ -77,16 +77,42 @@ bool IntervalIndex::has_key_of(Slot row, const IntervalIndex& other, Slot other_
   return true;
 }
 
-void IntervalIndex::save(ByteWriter& out) const {
-  rows_.save(out);
-  entries_.save(out);
+// Restored rows come shard by shard, and must be put back in the order in which they leave.
+void IntervalIndex::sort_by_due() {
+  std::vector<Slot> order = row_range(0, entries_.size());
+  const auto due_of = [&](Slot row) { return entries_[row].due; };
+  if (std::ranges::is_sorted(order, {}, due_of)) return;
+  std::ranges::stable_sort(order, {}, due_of);
+  Ring<Entry> sorted;
+  for (const Slot row : order) sorted.push_back() = entries_[row];
+  entries_ = std::move(sorted);
+  in_parts(order, [&](std::span<const Slot> part) { rows_.append(rows_.read(part)); });
+  rows_.drop_oldest(order.size());
 }
 
-void IntervalIndex::restore(ByteReader& in) {
-  rows_.restore(in);
-  entries_.restore(in);
-  end_ = entries_.size();
-  rebuild_buckets();
+StateTable IntervalIndex::table(std::string role) {
+  const auto save = [this](const StateTable::Write& write) {
+    in_parts(row_range(0, end_), [&](std::span<const Slot> slots) {
+      write(followed_by(rows_.read(slots), {column_of_each(slots, [&](Slot row) { return entries_[row].due; }),
+                                            column_of_each(slots, [&](Slot row) { return has_joined(row); })}));
+    });
+  };
+  const auto restore = [this](const Rows& part) {
+    const size_t width = rows_.types().size();
+    const size_t first = entries_.size();
+    stage(first_columns(part, width));
+    for (size_t row = 0; row < part.count; ++row) {
+      entries_[first + row].due = part.columns[width]->values<Time>()[row];
+      entries_[first + row].has_joined = part.columns[width + 1]->values<bool>()[row];
+    }
+  };
+  const auto finish = [this] {
+    sort_by_due();
+    end_ = entries_.size();
+    rebuild_buckets();
+  };
+  return {std::move(role), followed_by(rows_.types(), {TypeId::BigInt, TypeId::Boolean}), places_of(key_.columns),
+          save, restore, finish};
 }
 
 }  // namespace weir

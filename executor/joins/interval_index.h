@@ -45,8 +45,8 @@ class IntervalIndex final : public Synopsis {
   }
 
   size_t bytes() const override { return rows_.bytes() + entries_.bytes() + bytes_of(buckets_); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Columns: the input's, when the row is due to leave, and whether it has joined.
+  StateTable table(std::string role);
 
  private:
   struct Entry {
@@ -61,6 +61,7 @@ class IntervalIndex final : public Synopsis {
   size_t bucket_of(const Entry& entry) const { return entry.hash & (buckets_.size() - 1); }
   void link(Slot row);
   void rebuild_buckets();
+  void sort_by_due();
 
   JoinKeyLayout key_;
   RowLog rows_;

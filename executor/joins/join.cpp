@@ -25,6 +25,14 @@ std::vector<NamedSynopsis> Join::synopses() {
   return all;
 }
 
+StateTables Join::tables() {
+  StateTables all;
+  for (const size_t side : {kLeft, kRight}) {
+    if (auto& index = sides_[side].index) all.push_back(index->table(role_of(side), chain_keys_, keys_[side].columns));
+  }
+  return all;
+}
+
 // Applies rows until one is to be paired, and returns its first pair. Nothing at the end of the round.
 [[gnu::always_inline]] inline std::optional<Join::Pair> Join::apply_next_row() {
   const Side& left = sides_[kLeft];

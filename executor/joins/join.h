@@ -23,6 +23,7 @@ class Join final : public JoinOperator {
   Join(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override;
+  StateTables tables() override;
 
  private:
   struct Side {

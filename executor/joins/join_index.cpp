@@ -90,26 +90,62 @@ size_t JoinIndex::bytes() const {
          bytes_of(back_links_) + identities_.bytes() + bytes_of(newest_twin_);
 }
 
-void JoinIndex::save(ByteWriter& out) const {
-  out.put_vector(chains_);
-  out.put_vector(next_);
-  out.put_vector(partners_);
-  added_.save(out);
-  removable_.save(out);
-  out.put_vector(back_links_);
-  identities_.save(out);
-  out.put_vector(newest_twin_);
+std::vector<Slot> JoinIndex::identity_of_each_row() const {
+  std::vector<Slot> identities(removable_.slot_end());
+  for (Slot identity = 0; identity < newest_twin_.size(); ++identity) {
+    for (Slot row = newest_twin_[identity]; row != kNoSlot; row = back_links_[row].older_twin)
+      identities[row] = identity;
+  }
+  return identities;
 }
 
-void JoinIndex::restore(ByteReader& in) {
-  chains_ = in.get_vector<Chain>();
-  next_ = in.get_vector<Slot>();
-  partners_ = in.get_vector<uint32_t>();
-  added_.restore(in);
-  removable_.restore(in);
-  back_links_ = in.get_vector<BackLinks>();
-  identities_.restore(in);
-  newest_twin_ = in.get_vector<Slot>();
+// The columns that are not read are kept only inside keys: those of the chains, or those of whole rows.
+void JoinIndex::save(const KeyTable& chain_keys, const KeyLayout& key, const StateTable::Write& write) {
+  const std::vector<size_t> in_keys = shape_.retracts ? first_places(shape_.types.size()) : places_of(key);
+  std::vector<Type> key_types;
+  for (const size_t column : in_keys) key_types.push_back(shape_.types[column]);
+  const bool reads_all = std::ranges::all_of(
+      in_keys, [&](size_t column) { return std::ranges::count(shape_.read_columns, column) > 0; });
+  const std::vector<Slot> identities = identity_of_each_row();
+
+  std::vector<Slot> rows;
+  std::vector<Slot> keys;
+  const auto flush = [&] {
+    Rows part{std::vector<ColumnPtr>(shape_.types.size()), rows.size()};
+    const auto fill = [&](const std::vector<size_t>& places, const Rows& values) {
+      for (size_t c = 0; c < places.size(); ++c) part.columns[places[c]] = values.columns[c];
+    };
+    if (!reads_all) fill(in_keys, (shape_.retracts ? identities_ : chain_keys).read(keys, key_types, shape_.retracts));
+    fill(shape_.read_columns, read(rows, shape_.read_columns));
+    for (size_t c = 0; c < part.columns.size(); ++c) {
+      if (!part.columns[c]) part.columns[c] = share(Column::repeated(Value::null(shape_.types[c]), part.count));
+    }
+    if (shape_.is_outer) part.columns.push_back(column_of_each(rows, [&](Slot row) { return partners_[row]; }));
+    write(part);
+    rows.clear();
+    keys.clear();
+  };
+  for (Slot chain = 0; chain < chains_.size(); ++chain) {
+    for (Slot row = first(chain); row != kNoSlot; row = next(row)) {
+      rows.push_back(row);
+      keys.push_back(shape_.retracts ? identities[row] : chain);
+      if (rows.size() == kPartRows) flush();
+    }
+  }
+  flush();
+}
+
+StateTable JoinIndex::table(std::string role, KeyTable& chain_keys, const KeyLayout& key) {
+  const auto restore = [this, &chain_keys, key](const Rows& part) {
+    const std::vector<Slot> chains = chain_keys.find_or_add(Keys(part, key));
+    stage({.rows = first_columns(part, shape_.types.size())}, chains, chain_keys.slot_end());
+    for (size_t row = 0; row < part.count; ++row) {
+      const Slot slot = apply(row, 1, chains[row]);
+      if (shape_.is_outer) partners_[slot] = part.columns.back()->values<int64_t>()[row];
+    }
+  };
+  return {std::move(role), shape_.is_outer ? followed_by(shape_.types, {TypeId::BigInt}) : shape_.types,
+          places_of(key), std::bind_front(&JoinIndex::save, this, std::cref(chain_keys), key), restore};
 }
 
 }  // namespace weir

@@ -44,8 +44,9 @@ class JoinIndex final : public Synopsis {
   Rows read(std::span<const Slot> slots, std::span<const size_t> columns);
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Columns: the input's, with NULL in any that is neither read nor a key; and on an outer side the number of
+  // partners. Each key's oldest row is first. `chain_keys` names the chains.
+  StateTable table(std::string role, KeyTable& chain_keys, const KeyLayout& key);
 
  private:
   struct Chain {
@@ -63,6 +64,9 @@ class JoinIndex final : public Synopsis {
     (ends.last == kNoSlot ? ends.first : next_[ends.last]) = row;
     ends.last = row;
   }
+  void save(const KeyTable& chain_keys, const KeyLayout& key, const StateTable::Write& write);
+  // For each row of a side that retracts, its slot in `identities_`.
+  std::vector<Slot> identity_of_each_row() const;
   void stage_removable(const Batch& round);
   Slot add_removable(size_t row, Slot chain);
   Slot remove(size_t row, Slot chain);

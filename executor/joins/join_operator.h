@@ -37,6 +37,8 @@ class JoinOperator : public Operator {
   // In the order in which they were met.
   using Pairs = std::vector<Pair>;
 
+  static std::string role_of(size_t side) { return side == kLeft ? "left rows" : "right rows"; }
+
   // kNoSlot gives a row of NULLs.
   virtual Rows read_side(size_t side, std::span<const Slot> slots, std::span<const size_t> columns) = 0;
 

@@ -13,6 +13,28 @@ Expire::Expire(QueryContext& context, const plan::Node& node)
       key_columns_(plan::indexes_of(node.columns, node.as<plan::Expire>()->keys)),
       keys_(plan::types_at(node.columns, key_columns_), false) {}
 
+StateTables Expire::tables() {
+  const auto save = [this](const StateTable::Write& write) {
+    in_parts(expiries_.scheduled(), [&](std::span<const Slot> keys) {
+      write(followed_by(keys_.store().read(keys), {column_of_each(keys, [&](Slot key) { return expiries_.due(key); })}));
+    });
+    std::vector<Slot> timeless = keys_.slots();
+    std::erase_if(timeless, [&](Slot key) { return expiries_.is_scheduled(key); });
+    in_parts(timeless, [&](std::span<const Slot> keys) {
+      write(followed_by(keys_.store().read(keys), {share(Column::repeated(Value::null(TypeId::BigInt), keys.size()))}));
+    });
+  };
+  const auto restore = [this](const Rows& part) {
+    const std::vector<Slot> keys = keys_.find_or_add(first_columns(part, key_columns_.size()));
+    const Column& due = *part.columns.back();
+    for (size_t row = 0; row < part.count; ++row) {
+      keys_.count(keys[row]) = 1;
+      if (!due.is_null(row)) expiries_.postpone(keys[row], due.values<Time>()[row]);
+    }
+  };
+  return {{"keys", followed_by(keys_.store().types(), {TypeId::BigInt}), first_places(key_columns_.size()), save, restore}};
+}
+
 void Expire::consume(Batch round) {
   const std::vector<Slot> keys = keys_.find_or_add(round.rows.pick_columns(key_columns_));
   std::vector<Slot> expired;

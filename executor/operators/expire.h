@@ -17,6 +17,8 @@ class Expire final : public RoundOperator {
   Expire(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"keys", &keys_}, {"expiries", &expiries_}}; }
+  // Columns: the key, and when it expires, or NULL if it has had no row with a time.
+  StateTables tables() override;
   Time next_due() const override { return saturating_add(expiries_.next_due(), 1); }
 
  private:

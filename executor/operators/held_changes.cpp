@@ -10,12 +10,16 @@ const std::vector<Slot>& HeldChanges::stage(const Rows& rows) {
   return staged_;
 }
 
-void HeldChanges::apply(Slot row, int8_t diff) {
+void HeldChanges::add_count(Slot row, int64_t diff) {
   rows_.count(row) += diff;
   if (!std::exchange(is_listed_[row], 1)) in_order_.push_back(row);
-  // A row that comes and goes between two releases should not be kept for it.
-  constexpr size_t kSlack = 1024;
   live_ += (rows_.count(row) != 0 ? 1 : 0) - (rows_.count(row) != diff ? 1 : 0);
+}
+
+void HeldChanges::apply(Slot row, int8_t diff) {
+  add_count(row, diff);
+  // A row that comes and goes between two releases should not be kept until the second.
+  constexpr size_t kSlack = 1024;
   if (in_order_.size() > 2 * static_cast<size_t>(live_) + kSlack) unlist_cancelled();
 }
 
@@ -54,22 +58,29 @@ size_t HeldChanges::bytes() const {
   return rows_.bytes() + bytes_of(in_order_) + bytes_of(is_listed_) + due_times.size() * kTreeNodeBytes;
 }
 
-void HeldChanges::save(ByteWriter& out) const {
-  rows_.save(out);
-  out.put_vector(in_order_);
-  out.put_vector(is_listed_);
-  out.put_vector(std::vector(due_times.begin(), due_times.end()));
-  out.put(steps_seen);
-  out.put(live_);
-}
-
-void HeldChanges::restore(ByteReader& in) {
-  rows_.restore(in);
-  in_order_ = in.get_vector<Slot>();
-  is_listed_ = in.get_vector<uint8_t>();
-  for (const Time time : in.get_vector<Time>()) due_times.insert(time);
-  steps_seen = in.get<int64_t>();
-  live_ = in.get<int64_t>();
+StateTables HeldChanges::tables() {
+  // Rows whose count is zero are saved too, since they keep their place if they come again.
+  const auto save_rows = [this](const StateTable::Write& write) {
+    in_parts(in_order_, [&](std::span<const Slot> slots) {
+      write(followed_by(read(slots), {column_of_each(slots, [&](Slot row) { return rows_.count(row); })}));
+    });
+  };
+  const auto restore_rows = [this](const Rows& part) {
+    const std::vector<Slot>& slots = stage(first_columns(part, part.columns.size() - 1));
+    for (size_t row = 0; row < part.count; ++row)
+      add_count(slots[row], part.columns.back()->values<int64_t>()[row]);
+    finish_round();
+  };
+  const auto save_times = [this](const StateTable::Write& write) {
+    write({{column_of_each(due_times)}, due_times.size()});
+  };
+  const auto restore_times = [this](const Rows& part) {
+    const auto* times = part.columns[0]->values<Time>();
+    due_times.insert(times, times + part.count);
+  };
+  return {{"rows", followed_by(rows_.store().types(), {TypeId::BigInt}), {}, save_rows, restore_rows},
+          {"due times", {TypeId::BigInt}, {}, save_times, restore_times},
+          steps_seen.table("steps")};
 }
 
 }  // namespace weir

@@ -22,18 +22,19 @@ class HeldChanges final : public Synopsis {
   Time next_due() const { return due_times.empty() ? kEndOfTime : *due_times.begin(); }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // "rows" has each row and its count, in the order in which they came. "due times" and "steps" have a BIGINT.
+  StateTables tables();
 
   std::set<Time> due_times;
-  int64_t steps_seen = 0;
+  ValueSynopsis<int64_t> steps_seen{0};
 
  private:
+  void add_count(Slot row, int64_t diff);
   void unlist_cancelled();
 
   CountedRows rows_;
   std::vector<Slot> in_order_;  // all the rows whose count is not zero, and some whose count is
-  int64_t live_ = 0;            // how many of them are not
+  int64_t live_ = 0;            // the number of rows whose count is not zero
   std::vector<uint8_t> is_listed_;
   std::vector<Slot> staged_;
   std::vector<Slot> unlisted_;

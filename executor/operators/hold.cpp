@@ -36,7 +36,7 @@ void Hold::consume(Batch round) {
       held_.give_out(cursor.due_step(step.watermark), false, changes);
     } else if (step.kind == StepKind::Row ||
                (step.changes_tables() && cursor.first_row() < cursor.end_row())) {
-      if (++held_.steps_seen % hold_.every == 0) held_.give_out(cursor.index(), false, changes);
+      if (++held_.steps_seen.value % hold_.every == 0) held_.give_out(cursor.index(), false, changes);
     }
   }
   emit(changes.finish(held_.read(changes.rows), cursor.timeline(), round.boundary));

@@ -19,6 +19,7 @@ class Hold final : public RoundOperator {
       : RoundOperator(context), hold_(*node.as<plan::Hold>()), held_(plan::types_of(node.columns)) {}
 
   std::vector<NamedSynopsis> synopses() override { return {{"held changes", &held_}}; }
+  StateTables tables() override { return held_.tables(); }
   Time next_due() const override { return saturating_add(held_.next_due(), 1); }
 
  private:
@@ -39,6 +40,7 @@ class Snapshots final : public RoundOperator {
       : RoundOperator(context), contents_(plan::types_of(node.columns)) {}
 
   std::vector<NamedSynopsis> synopses() override { return {{"rows", &contents_}}; }
+  StateTables tables() override { return contents_.tables(); }
   Time next_due() const override { return saturating_add(contents_.next_due(), 1); }
 
  private:

@@ -26,6 +26,7 @@ class FinalContents final : public BatchOperator {
       : BatchOperator(context), rows_(plan::types_of(node.columns), true) {}
 
   std::vector<NamedSynopsis> synopses() override { return {{"rows", &rows_}}; }
+  StateTables tables() override { return {rows_.table("rows")}; }
 
  private:
   void consume(Batch batch) override;

@@ -21,6 +21,7 @@ class Retime final : public RoundOperator {
   Retime(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"watermark", &watermark_}}; }
+  StateTables tables() override { return {watermark_.table("watermark")}; }
 
  private:
   void consume(Batch round) override;

@@ -20,6 +20,7 @@ class Sample final : public RoundOperator {
   std::vector<NamedSynopsis> synopses() override {
     return {{"rows seen", is_stream_ ? static_cast<Synopsis*>(&seen_) : &copies_}};
   }
+  StateTables tables() override { return {is_stream_ ? seen_.table("rows seen") : copies_.table("rows")}; }
 
  private:
   void consume(Batch round) override;

@@ -17,7 +17,7 @@ void Split::consume(Batch batch) {
     size_t count = 0;
     for (RowIndex row = 0; row < shards.size(); ++row) {
       rows[count] = row;
-      count += static_cast<size_t>(shards[row] * lanes_ / kShards == lane);
+      count += static_cast<size_t>(lane_of(shards[row], lanes_) == lane);
     }
     emit(count == batch.size() ? batch : batch.gather(std::span(rows).first(count)), lane);
   }

@@ -22,12 +22,18 @@ bool needs_order(const plan::Over& over) {
 
 StreamOver::StreamOver(QueryContext& context, const plan::Node& node)
     : RoundOperator(context), one_row_a_step_(node.input().properties.one_row_a_step), frames_(node) {
-  if (node.as<plan::Over>()->waits_for_peers) peers_.emplace();
+  if (node.as<plan::Over>()->waits_for_peers) peers_.emplace(plan::types_of(node.input().columns), plan::indexes_of(node.input().columns, node.as<plan::Over>()->partition));
 }
 
 std::vector<NamedSynopsis> StreamOver::synopses() {
   std::vector<NamedSynopsis> all = {{"frames", &frames_}};
   if (peers_) all.push_back({"rows waiting for their peers", &*peers_});
+  return all;
+}
+
+StateTables StreamOver::tables() {
+  StateTables all = frames_.tables();
+  if (peers_) all.push_back(peers_->table());
   return all;
 }
 

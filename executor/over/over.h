@@ -13,9 +13,8 @@ namespace weir {
 
 // Over a stream in time order.
 //
-// Emits: each row in its step, with the calls' values. A RANGE frame holds all rows of its time, so with one
-// a
-//        row comes out when the watermark has passed that time, or the input has ended.
+// Emits: each row in its step, with the calls' values. A RANGE frame holds all rows of its time, so with such
+//        a frame a row comes out when the watermark has passed that time, or the input has ended.
 // Keeps: for each partition its accumulators and the rows of its frame; of an unbounded frame, only the rows
 //        that a call may pick. A partition whose RANGE frame has emptied is dropped. With a RANGE
 //        frame, also the rows of the latest time.
@@ -24,6 +23,7 @@ class StreamOver final : public RoundOperator {
   StreamOver(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override;
+  StateTables tables() override;
   Time next_due() const override { return peers_ ? peers_->next_due() : kEndOfTime; }
 
  private:

@@ -11,9 +11,8 @@ namespace weir {
 
 // Window functions over a relation. Ties break by the remaining columns.
 //
-// Emits:  the net change to each partition that a step touches, which it works out again. So a step takes
-// time
-//         in proportion to the partition, or to the places that a ranking is cut to.
+// Emits:  the net change to each partition that a step touches, which it works out again. So a step
+//         takes time in proportion to the partition, or to the places that a ranking is cut to.
 // Keeps:  the relation; of a ranking whose input only grows, just those places.
 // Errors: a row for which a value cannot be given, such as an overflowed sum, is reported and left out.
 class RelationOver final : public RoundOperator {
@@ -21,6 +20,7 @@ class RelationOver final : public RoundOperator {
   RelationOver(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"rows by partition", &partitions_}}; }
+  StateTables tables() override { return {partitions_.table()}; }
 
  private:
   // The rows of some partitions, one after another.

@@ -2,8 +2,6 @@
 
 #include <tuple>
 
-#include "executor/state/value_order.h"
-
 namespace weir {
 namespace {
 
@@ -110,13 +108,20 @@ size_t SortedPartitions::bytes() const {
          bytes_of(partitions_);
 }
 
-void SortedPartitions::save(ByteWriter& out) const { out.put_rows(read(rows_.store().filled_slots())); }
-
-void SortedPartitions::restore(ByteReader& in) {
-  Batch all = Batch::in_step(in.get_rows(), nullptr);
-  compare_as(rows_.store().types(), all.rows);
-  stage(all);
-  for (size_t row = 0; row < all.size(); ++row) add(row);
+StateTable SortedPartitions::table() {
+  const auto save = [this](const StateTable::Write& write) {
+    in_parts(rows_.store().filled_slots(), [&](std::span<const Slot> slots) { write(read(slots)); });
+  };
+  const auto restore = [this](const Rows& part) {
+    const std::vector<Slot>& partitions = stage({.rows = part});
+    for (size_t row = 0; row < part.count; ++row) {
+      if (is_dropped(row)) continue;
+      add(row);
+      trim(partitions[row]);
+    }
+    finish();
+  };
+  return {"rows", rows_.store().types(), places_of(shape_.partition), save, restore};
 }
 
 }  // namespace weir

@@ -32,7 +32,7 @@ class SortedPartitions final : public Synopsis {
   const std::vector<Slot>& stage(const Batch& batch);
   // Whether a staged row is known to come after all that are kept. It need not be applied.
   bool is_dropped(size_t row) const { return staged_[row].row == kNoSlot; }
-  // These two are for staged rows.
+  // `row` is the place of a staged row in its batch.
   Change add(size_t row);
   Change remove(size_t row);
   // Removes a partition's rows after the first `count`.
@@ -46,8 +46,8 @@ class SortedPartitions final : public Synopsis {
   Rows read(std::span<const Slot> rows) const { return rows_.store().read(rows); }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Columns: those of the rows.
+  StateTable table();
 
  private:
   // The number of rows that are before a staged one, or identical to it.

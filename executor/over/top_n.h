@@ -18,6 +18,7 @@ class TopN final : public BatchOperator {
   TopN(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"ranking", &partitions_}}; }
+  StateTables tables() override { return {partitions_.table()}; }
 
  private:
   void consume(Batch batch) override;

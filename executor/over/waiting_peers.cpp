@@ -67,15 +67,35 @@ void WaitingPeers::keep(const Rows& rows) {
   if (rows.count > 0) part_bytes_ += parts_.emplace_back(rows.detached()).bytes();
 }
 
-void WaitingPeers::save(ByteWriter& out) const {
-  out.put_vector(held_);
-  out.put<uint64_t>(parts_.size());
-  for (const Rows& part : parts_) out.put_rows(part);
+// Restored rows come shard by shard, and only a prefix of the held rows can be released.
+void WaitingPeers::sort_by_time() {
+  if (std::ranges::is_sorted(held_, {}, &Held::time)) return;
+  Selection order = row_range(0, held_.size());
+  std::ranges::stable_sort(order, {}, [&](RowIndex row) { return held_[row].time; });
+  std::ranges::stable_sort(held_, {}, &Held::time);
+  part_bytes_ = 0;
+  keep(concatenate(std::exchange(parts_, {})).gather(order));
 }
 
-void WaitingPeers::restore(ByteReader& in) {
-  held_ = in.get_vector<Held>();
-  for (size_t left = in.get_count(); left > 0; --left) keep(in.get_rows());
+StateTable WaitingPeers::table() {
+  const auto save = [this](const StateTable::Write& write) {
+    std::span<const Held> rest = held_;
+    for (const Rows& part : parts_) {
+      const std::span held = rest.first(part.count);
+      rest = rest.subspan(part.count);
+      write(followed_by(part, {column_of_each(held, &Held::time), column_of_each(held, &Held::position),
+                               column_of_each(held, &Held::diff)}));
+    }
+  };
+  const auto restore = [this](const Rows& part) {
+    for (size_t row = 0; row < part.count; ++row) {
+      const auto extra = [&](size_t c) { return part.columns[types_.size() + c]->values<int64_t>()[row]; };
+      held_.push_back({extra(0), static_cast<Position>(extra(1)), extra(2)});
+    }
+    keep(first_columns(part, types_.size()));
+  };
+  return {"waiting rows", followed_by(types_, {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt}), partition_, save,
+          restore, [this] { sort_by_time(); }};
 }
 
 }  // namespace weir

@@ -6,7 +6,7 @@
 #include <bit>
 #include <utility>
 
-#include "executor/state/key_values.h"
+#include "executor/state/key_decoder.h"
 
 namespace weir {
 namespace {
@@ -159,7 +159,7 @@ std::vector<Slot> KeyTable::slots() const {
 Rows KeyTable::read(std::span<const Slot> slots, const std::vector<Type>& types, bool exact) const {
   std::vector<std::string_view> keys(slots.size());
   for (size_t i = 0; i < slots.size(); ++i) keys[i] = keys_[slots[i]].view();
-  return values_of_keys(std::move(keys), types, exact);
+  return decode_keys(keys, types, key_of_all(types.size(), exact));
 }
 
 }  // namespace weir

@@ -164,6 +164,12 @@ KeyLayout key_of_all(size_t columns, bool exact) {
   return layout;
 }
 
+std::vector<size_t> places_of(const KeyLayout& layout) {
+  std::vector<size_t> places(layout.size());
+  std::ranges::transform(layout, places.begin(), &KeyColumn::index);
+  return places;
+}
+
 Keys::Keys(const Rows& rows, const KeyLayout& layout) : count_(rows.count) {
   std::vector<ColumnPtr> order_keys;  // for each part of the layout, if any has them
   for (const KeyColumn& key : layout) {

@@ -30,6 +30,8 @@ struct JoinKeyLayout {
 
 KeyLayout key_of(std::span<const size_t> indexes);
 KeyLayout key_of_all(size_t columns, bool exact);
+// The index of each of the key's columns.
+std::vector<size_t> places_of(const KeyLayout& layout);
 
 // A key for each row, as bytes that compare as the values do. It serves hashing and sorting alike.
 class Keys {

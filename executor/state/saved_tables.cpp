@@ -8,6 +8,9 @@
 namespace weir {
 namespace {
 
+// Rows with no columns take no bytes, so only this bounds what a damaged part can make its reader allocate.
+constexpr size_t kMostPartRows = 65536;
+
 struct EndOfTables {};
 
 struct TablePart {
@@ -20,6 +23,7 @@ struct TablePart {
 using TableRecord = std::variant<EndOfTables, TableHeader, TablePart>;
 
 bool fits(const TablePart& part, const TableHeader& table) {
+  if (part.rows.count > kMostPartRows) return false;
   if (part.shard && (*part.shard >= kShards || table.shard_key.empty())) return false;
   return std::ranges::equal(part.rows.columns, table.schema, are_held_alike, &Column::type);
 }
@@ -29,7 +33,8 @@ bool fits(const TablePart& part, const TableHeader& table) {
 void TableWriter::begin(const TableHeader& table) { encode(out_, TableRecord(table)); }
 
 void TableWriter::write(const Rows& rows, std::optional<Shard> shard) {
-  if (rows.count > 0) encode(out_, TableRecord(TablePart{shard, rows}));
+  for (size_t first = 0; first < rows.count; first += kMostPartRows)
+    encode(out_, TableRecord(TablePart{shard, rows.slice(first, std::min(kMostPartRows, rows.count - first))}));
 }
 
 void TableWriter::finish() { encode(out_, TableRecord(EndOfTables())); }

@@ -7,7 +7,7 @@
 
 namespace weir {
 
-// One more word of a key. The result's high bits are the well mixed ones.
+// Mixes one more word of a key into its hash. The result's high bits are the well mixed ones.
 inline uint64_t mix_hash(uint64_t hash, uint64_t word) {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   return (std::rotl(hash, 32) ^ word) * kGoldenRatio;
@@ -15,6 +15,9 @@ inline uint64_t mix_hash(uint64_t hash, uint64_t word) {
 
 using Shard = uint8_t;
 inline constexpr size_t kShards = 128;
+
+// Each lane has a run of consecutive shards.
+inline size_t lane_of(Shard shard, size_t lanes) { return shard * lanes / kShards; }
 
 // The shard of each row, all of whose columns are its key. Equal keys have the same one, on every machine
 // and in every release.

@@ -22,30 +22,28 @@ void PartitionQueues::free_popped() {
   popped_.clear();
 }
 
-Rows PartitionQueues::contents() const {
+std::vector<Slot> PartitionQueues::slots_in_order() const {
   std::vector<Slot> slots;
   for (const Queue& queue : queues_) {
     for (Slot row = queue.oldest; row != kNoSlot; row = next_[row]) slots.push_back(row);
   }
-  return read(slots);
+  return slots;
 }
 
 size_t PartitionQueues::bytes() const {
   return partitions_.bytes() + bytes_of(queues_) + rows_.bytes() + bytes_of(next_);
 }
 
-void PartitionQueues::save(ByteWriter& out) const {
-  partitions_.save(out);
-  out.put_vector(queues_);
-  rows_.save(out);
-  out.put_vector(next_);
-}
-
-void PartitionQueues::restore(ByteReader& in) {
-  partitions_.restore(in);
-  queues_ = in.get_vector<Queue>();
-  rows_.restore(in);
-  next_ = in.get_vector<Slot>();
+StateTable PartitionQueues::table() {
+  const auto save = [this](const StateTable::Write& write) {
+    in_parts(slots_in_order(), [&](std::span<const Slot> slots) { write(read(slots)); });
+  };
+  const auto restore = [this](const Rows& part) {
+    const std::vector<Slot> slots = store(part);
+    const std::vector<Slot> partitions = partitions_of(part);
+    for (size_t row = 0; row < part.count; ++row) push(partitions[row], slots[row]);
+  };
+  return {"rows", rows_.store().types(), places_of(partition_key_), save, restore};
 }
 
 }  // namespace weir

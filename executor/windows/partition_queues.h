@@ -32,7 +32,7 @@ class PartitionQueues final : public Synopsis {
     --queue.size;
     return popped_.back();
   }
-  // The same for a stored row that is in no queue.
+  // Lets `free_popped` free a stored row that is in no queue.
   void discard(Slot row) { popped_.push_back(row); }
   void free_popped();
   void free_if_empty(Slot partition) {
@@ -44,11 +44,11 @@ class PartitionQueues final : public Synopsis {
   int64_t longest() const { return queues_.empty() ? 0 : std::ranges::max(queues_, {}, &Queue::size).size; }
   Rows read(std::span<const Slot> rows) const { return rows_.store().read(rows); }
   // Each partition's rows, oldest first.
-  Rows contents() const;
+  Rows contents() const { return read(slots_in_order()); }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Columns: those of the rows. Each partition's oldest is first.
+  StateTable table();
 
  private:
   struct Queue {
@@ -56,6 +56,8 @@ class PartitionQueues final : public Synopsis {
     Slot newest = kNoSlot;
     int64_t size = 0;
   };
+
+  std::vector<Slot> slots_in_order() const;
 
   KeyLayout partition_key_;
   KeyTable partitions_;

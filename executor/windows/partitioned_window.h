@@ -17,6 +17,7 @@ class PartitionedWindow final : public RoundOperator {
   PartitionedWindow(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"window store", &store_}}; }
+  StateTables tables() override { return {store_.table()}; }
   Slack slack() const override { return {.window_rows = store_.longest()}; }
 
  private:

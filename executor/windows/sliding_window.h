@@ -19,6 +19,7 @@ class SlidingWindow final : public RoundOperator {
   SlidingWindow(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"window store", &store_}}; }
+  StateTables tables() override { return {store_.table(window_.kind == plan::Window::Kind::Range)}; }
   Time next_due() const override { return saturating_add(store_.next_due(), 1); }
   Slack slack() const override {
     return {.window_rows = window_.kind == plan::Window::Kind::LastStep ? 0 : store_.size()};

@@ -15,7 +15,7 @@ class WindowStore final : public Synopsis {
   explicit WindowStore(std::vector<Type> types) : rows_(std::move(types)) {}
 
   void stage(const Rows& rows) { rows_.append(rows); }
-  // These two add the next staged row.
+  // Adds the next staged row.
   Slot push() { return end_++; }
   Slot push(Time due) {
     due_times_.push_back() = due;
@@ -40,15 +40,8 @@ class WindowStore final : public Synopsis {
   Rows contents() { return read(row_range(first_, size())); }
 
   size_t bytes() const override { return rows_.bytes() + due_times_.bytes(); }
-  void save(ByteWriter& out) const override {
-    rows_.save(out);
-    due_times_.save(out);
-  }
-  void restore(ByteReader& in) override {
-    rows_.restore(in);
-    due_times_.restore(in);
-    end_ = rows_.size();
-  }
+  // Columns: the row and, if rows have one, its time to leave. The oldest is first.
+  StateTable table(bool has_due_times);
 
  private:
   RowLog rows_;

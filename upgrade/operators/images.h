@@ -24,6 +24,17 @@ const T& at(const std::vector<T>& values, size_t index) {
   return values[index];
 }
 
+// The slots of a list that was linked through `next`, from `first` to kNoSlot. Throws if it goes in a circle.
+template <class Next>
+std::vector<Slot> linked_slots(Slot first, size_t most, const Next& next) {
+  std::vector<Slot> slots;
+  for (Slot slot = first; slot != kNoSlot; slot = next(slot)) {
+    require(slots.size() < most);
+    slots.push_back(slot);
+  }
+  return slots;
+}
+
 // Reads the name that precedes each synopsis.
 void expect_synopsis(ByteReader& in, std::string_view name);
 
@@ -44,6 +55,7 @@ class KeyTableImage {
   const std::vector<Slot>& slots() const { return slots_; }
   size_t slot_end() const { return slot_end_; }
   bool holds(Slot slot) const { return slot < index_.size() && index_[slot] != kNoSlot; }
+  std::string_view key(Slot slot) const;
   // The values of which the keys were made. Unless they were `exact`, 1.00 comes back as 1.
   Rows read(std::span<const Slot> slots, const std::vector<Type>& types, bool exact = false) const;
 
@@ -57,7 +69,7 @@ class KeyTableImage {
 
 class RowStoreImage {
  public:
-  RowStoreImage(ByteReader& in, std::vector<Type> types);
+  RowStoreImage(ByteReader& in, const std::vector<Type>& types);
 
   // Those that hold a row, in ascending order.
   const std::vector<Slot>& slots() const { return slots_; }
@@ -71,13 +83,13 @@ class RowStoreImage {
 };
 
 struct RowPoolImage : RowStoreImage {
-  RowPoolImage(ByteReader& in, std::vector<Type> types) : RowStoreImage(in, std::move(types)), pool(in) {}
+  RowPoolImage(ByteReader& in, const std::vector<Type>& types) : RowStoreImage(in, types), pool(in) {}
 
   SlotPoolImage pool;
 };
 
 struct CountedRowsImage {
-  CountedRowsImage(ByteReader& in, std::vector<Type> types);
+  CountedRowsImage(ByteReader& in, const std::vector<Type>& types);
 
   RowStoreImage rows;
   std::vector<int64_t> counts;  // for each slot
@@ -87,6 +99,7 @@ class RowChunksImage {
  public:
   RowChunksImage(ByteReader& in, const std::vector<Type>& types);
 
+  size_t size_of(size_t chunk) const { return at(chunks_, chunk).count; }
   // A place is a chunk and a row of it, as a RowChunks::Place was.
   Rows read(std::span<const RowPlace> places) const;
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "executor/state/state_table.h"
-
 namespace weir::format1 {
 
 Rows SavedTable::rows() const { return parts.empty() ? Rows::empty(header.schema) : concatenate(parts); }
@@ -39,10 +37,7 @@ void TableSet::erase_operator(OperatorId operator_id) {
 void TableSet::write_to(TableSink& out) const {
   for (const SavedTable& table : tables) {
     out.begin(table.header);
-    for (const Rows& part : table.parts) {
-      for (size_t first = 0; first < part.count; first += kPartRows)
-        out.write(part.slice(first, std::min(kPartRows, part.count - first)));
-    }
+    for (const Rows& part : table.parts) out.write(part);
   }
 }
 

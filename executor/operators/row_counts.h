@@ -7,9 +7,9 @@
 namespace weir {
 
 // Distinct rows, each with how often the left and the right side of a set operation hold it.
-class Tallies final : public Synopsis {
+class RowCounts final : public Synopsis {
  public:
-  explicit Tallies(const std::vector<Type>& types) : rows_(types, false) {}
+  explicit RowCounts(const std::vector<Type>& types) : rows_(types, false) {}
 
   std::vector<Slot> find_or_add(const Rows& rows) {
     std::vector<Slot> slots = rows_.find_or_add(rows);
@@ -24,14 +24,8 @@ class Tallies final : public Synopsis {
   const RowStore& store() const { return rows_.store(); }
 
   size_t bytes() const override { return rows_.bytes() + bytes_of(right_counts_); }
-  void save(ByteWriter& out) const override {
-    rows_.save(out);
-    out.put_vector(right_counts_);
-  }
-  void restore(ByteReader& in) override {
-    rows_.restore(in);
-    right_counts_ = in.get_vector<int64_t>();
-  }
+  // Columns: the row, which is the key, and its left and right counts.
+  StateTable table();
 
  private:
   CountedRows rows_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/operators/operator.h"
-#include "executor/operators/tallies.h"
+#include "executor/operators/row_counts.h"
 #include "planner/logical/plan.h"
 
 namespace weir {
@@ -11,19 +11,20 @@ namespace weir {
 // Emits: a row added or removed whenever the number of its copies in the result changes.
 // Keeps: each distinct row with its counts, until both are zero or it is told to forget the row; over
 //        closing windows, for one round.
-class Tally final : public BatchOperator {
+class SetOperation final : public BatchOperator {
  public:
-  Tally(QueryContext& context, const plan::Node& node);
+  SetOperation(QueryContext& context, const plan::Node& node);
 
-  std::vector<NamedSynopsis> synopses() override { return {{"row counts", &tallies_}}; }
+  std::vector<NamedSynopsis> synopses() override { return {{"row counts", &counts_}}; }
+  StateTables tables() override { return {counts_.table()}; }
 
  private:
   void consume(Batch batch) override;
   int64_t copies(Slot slot);
 
-  plan::SetOperation tally_;
+  plan::Tally operation_;
   bool in_windows_;
-  Tallies tallies_;
+  RowCounts counts_;
   std::vector<Slot> in_this_round_;
 };
 
