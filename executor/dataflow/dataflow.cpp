@@ -73,7 +73,8 @@ Dataflow::Vertex& Dataflow::build(const plan::Node& node, bool order_is_needed) 
   vertex.state = {.id = node.id, .key_size = keys.empty() ? 0 : keys[0].size(), .keeps_order = order_is_needed};
   if (vertex.lanes.size() > 1) {
     vertex.partitioning = inputs[0]->partitioning;
-    vertex.state->lane_key = vertex.partitioning.places_in(keys[0]);
+    // Only an operator with one input goes on in the lanes of the one below it.
+    vertex.state->lane_key = keys.size() == 1 ? vertex.partitioning.places_in(keys[0]) : first_places(keys[0].size());
   }
   for (const plan::Node* part : nodes) vertex.partitioning = vertex.partitioning.above(*part);
   return vertex;

@@ -24,6 +24,7 @@ plan::Columns columns_read_by_calls(const plan::Node& node) {
 SlidingFrames::SlidingFrames(const plan::Node& node)
     : over_(*node.as<plan::Over>()),
       partition_key_(key_of(plan::indexes_of(node.input().columns, over_.partition))),
+      key_types_(plan::types_at(node.input().columns, places_of(partition_key_))),
       stored_(columns_read_by_calls(node)),
       rows_(plan::types_of(stored_)),
       accumulators_(aggregates_of(over_, stored_), retraction_in(over_)),
@@ -173,30 +174,6 @@ Rows SlidingFrames::results(RowErrors& errors, const CheckIn& check_in) {
 size_t SlidingFrames::bytes() const {
   return keys_.bytes() + bytes_of(partitions_) + rows_.bytes() + 2 * rows_.size() * sizeof(Slot) +
          bytes_of(times_) + departures_.size() * sizeof(Departure) + groups_.bytes() + accumulators_.bytes();
-}
-
-void SlidingFrames::save(ByteWriter& out) const {
-  keys_.save(out);
-  for (const Partition& partition : partitions_) {
-    out.put<Frame>(partition);
-    out.put_vector(partition.slots);
-  }
-  rows_.save(out);
-  out.put_vector(times_);
-  out.put_vector(std::vector(departures_.begin(), departures_.end()));
-  groups_.save(out);
-  accumulators_.save(out);
-}
-
-void SlidingFrames::restore(ByteReader& in) {
-  keys_.restore(in);
-  partitions_.resize(keys_.slot_end());
-  for (Partition& partition : partitions_) partition = {in.get<Frame>(), in.get_vector<Slot>()};
-  rows_.restore(in);
-  times_ = in.get_vector<Time>();
-  std::ranges::copy(in.get_vector<Departure>(), std::back_inserter(departures_));
-  groups_.restore(in);
-  accumulators_.restore(in);
 }
 
 }  // namespace weir

@@ -19,22 +19,21 @@ class SlidingFrames final : public Synopsis {
   Rows advance(const Batch& batch, RowErrors& errors, const CheckIn& check_in);
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // Each table starts with the partition's keys. After them:
+  // - "partitions" has its row number, rank and dense rank, its latest time, and how many rows are in its frame;
+  // - "rows" has the columns that the calls read, and in a RANGE frame the row's time. The oldest is first;
+  // - the accumulators' tables have their own columns.
+  StateTables tables();
 
  private:
-  struct Frame {
+  struct Partition {
+    size_t size() const { return slots.size() - first; }
+
     Place place;
     Time latest = kNoTime;
     uint32_t first = 0;  // of the partition's slots, those before it have left
     uint32_t held = 0;   // how many from there on are in the frame; the rest have yet to enter
     GroupId group = kNoSlot;
-    uint32_t padding = 0;  // so that saved bytes are all defined
-  };
-
-  struct Partition : Frame {
-    size_t size() const { return slots.size() - first; }
-
     std::vector<Slot> slots;
   };
 
@@ -52,8 +51,17 @@ class SlidingFrames final : public Synopsis {
   void note_frames();
   Rows results(RowErrors& errors, const CheckIn& check_in);
 
+  bool has_departures() const { return over_.is_range && over_.start.distance; }
+  // The slot of the key in each row's first columns. A new key gets a group.
+  std::vector<Slot> restore_keys(const Rows& rows);
+  std::vector<Time> time_of_each_row() const;
+  StateTable partitions_table();
+  StateTable rows_table();
+  GroupKeys group_keys();
+
   plan::Over over_;
   KeyLayout partition_key_;
+  std::vector<Type> key_types_;
   plan::Columns stored_;  // the calls' arguments and filters
   std::vector<size_t> stored_indexes_;
   size_t first_kept_ = 0;  // how many rows from the start of an unbounded frame some call may want
@@ -68,8 +76,8 @@ class SlidingFrames final : public Synopsis {
   Accumulators accumulators_;
 
   FrameMoves moves_;
-  std::vector<std::vector<int64_t>>
-      noted_;                 // for each call but an aggregate: its place, or the slot of its row
+  // For each call but an aggregate, and each row: its place, or the slot of the row that it picks.
+  std::vector<std::vector<int64_t>> noted_;
   std::vector<Slot> unread_;  // the partition of each row whose frame has yet to be read
   std::vector<Slot> dropped_rows_;
   std::vector<GroupId> dropped_groups_;

@@ -4,12 +4,12 @@
 
 #include <deque>
 
-#include "tests/unit/synopses/samples.h"
+#include "tests/unit/state/samples.h"
 
 namespace weir {
 namespace {
 
-TEST(RowLog, ReadsTheSameRowsAsAQueueThroughRestores) {
+TEST(RowLog, ReadsTheSameRowsAsAQueue) {
   RandomBag random;
   auto log = std::make_unique<RowLog>(sample_types());
   std::deque<Sample> model;
@@ -21,7 +21,6 @@ TEST(RowLog, ReadsTheSameRowsAsAQueueThroughRestores) {
         random.below(1 + (round % 50 == 0 ? model.size() : std::min<size_t>(model.size(), 40)));
     log->drop_oldest(dropped);
     model.erase(model.begin(), model.begin() + static_cast<ptrdiff_t>(dropped));
-    if (round % 20 == 0) reopen(log, sample_types());
 
     ASSERT_EQ(log->size(), model.size());
     std::vector<Slot> slots;

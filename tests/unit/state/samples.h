@@ -96,15 +96,23 @@ class RandomBag {
   Samples rows_;
 };
 
-// Replaces a synopsis by one that is restored from its saved state.
-template <class T, class... Arguments>
-void reopen(std::unique_ptr<T>& synopsis, const Arguments&... arguments) {
-  ByteWriter out;
-  synopsis->save(out);
-  synopsis = std::make_unique<T>(arguments...);
-  ByteReader in(out.bytes());
-  synopsis->restore(in);
-  WEIR_ASSERT(in.at_end());
+inline void copy_tables(const StateTables& from, const StateTables& to) {
+  for (size_t i = 0; i < from.size(); ++i) {
+    from[i].save([&](const Rows& part) {
+      if (part.count > 0) to[i].restore(part);
+    });
+  }
+  for (const StateTable& table : to) {
+    if (table.finish) table.finish();
+  }
+}
+
+// Replaces a synopsis by a new one that is restored from its tables. `tables_of` gives one table or several.
+template <class T, class TablesOf, class... Arguments>
+void reopen(std::unique_ptr<T>& synopsis, const TablesOf& tables_of, const Arguments&... arguments) {
+  auto restored = std::make_unique<T>(arguments...);
+  copy_tables(StateTables{std::invoke(tables_of, *synopsis)}, StateTables{std::invoke(tables_of, *restored)});
+  synopsis = std::move(restored);
 }
 
 // Freed memory is kept for reuse, so a synopsis frees its keys if it stops growing as they come and go.

@@ -5,10 +5,10 @@
 
 #include "executor/joins/interval_index.h"
 #include "executor/joins/join_index.h"
-#include "executor/operators/tallies.h"
+#include "executor/operators/row_counts.h"
 #include "executor/state/counted_rows.h"
 #include "executor/state/key_table.h"
-#include "tests/unit/synopses/samples.h"
+#include "tests/unit/state/samples.h"
 
 namespace weir {
 namespace {
@@ -17,7 +17,7 @@ Batch all_with(const Samples& samples, int8_t diff) {
   return batch_of(samples, std::vector<int8_t>(samples.size(), diff));
 }
 
-TEST(KeyTable, KeysKeepTheirSlotsThroughErasuresAndRestores) {
+TEST(KeyTable, KeysKeepTheirSlotsThroughErasures) {
   RandomBag random;
   auto table = std::make_unique<KeyTable>();
   std::map<Sample, Slot> model;
@@ -35,7 +35,8 @@ TEST(KeyTable, KeysKeepTheirSlotsThroughErasuresAndRestores) {
       ASSERT_EQ(model.emplace(sample, slot).first->second, slot);
     }
     ASSERT_EQ(table->size(), model.size());
-    if (round % 200 == 0) reopen(table);
+    for (const auto& [known, slot] : round % 200 == 0 ? model : decltype(model)())
+      ASSERT_EQ(samples_of(table->read({&slot, 1}, sample_types())), Samples{known});
   }
   std::set<Slot> slots;
   for (const auto& [sample, slot] : model) EXPECT_TRUE(slots.insert(slot).second);
@@ -46,7 +47,7 @@ TEST(CountedRows, HoldsTheSameBagAsAListThroughRestores) {
   auto rows = std::make_unique<CountedRows>(sample_types(), true);
   for (int round = 1; round <= 200; ++round) {
     rows->apply(bag.change());
-    if (round % 10 == 0) reopen(rows, sample_types(), true);
+    if (round % 10 == 0) reopen(rows, [](CountedRows& own) { return own.table("rows"); }, sample_types(), true);
     const Samples expected = bag.rows();
     ASSERT_EQ(sorted(samples_of(rows->contents())), expected);
     ASSERT_EQ(rows->size(), std::set<Sample>(expected.begin(), expected.end()).size());
@@ -73,17 +74,17 @@ TEST(CountedRows, FreesRowsWhoseCountIsZero) {
   EXPECT_EQ(growth_under_churn(rows, add_and_remove), 0);
 }
 
-TEST(Tallies, KeepsARowUntilNeitherSideHoldsIt) {
-  auto tallies = std::make_unique<Tallies>(sample_types());
+TEST(RowCounts, KeepsARowUntilNeitherSideHoldsIt) {
+  auto counts = std::make_unique<RowCounts>(sample_types());
   const Samples first = {{"first", 1}};
-  const Slot slot = tallies->find_or_add(rows_of(first))[0];
-  tallies->right(slot) = 2;
-  tallies->free_if_unused(slot);
-  reopen(tallies, sample_types());
-  EXPECT_EQ(samples_of(tallies->store().read({&slot, 1})), first);
-  EXPECT_EQ(std::exchange(tallies->right(slot), 0), 2);
-  tallies->free_if_unused(slot);
-  EXPECT_TRUE(tallies->store().filled_slots().empty());
+  const Slot slot = counts->find_or_add(rows_of(first))[0];
+  counts->right(slot) = 2;
+  counts->free_if_unused(slot);
+  reopen(counts, &RowCounts::table, sample_types());
+  EXPECT_EQ(samples_of(counts->store().read({&slot, 1})), first);
+  EXPECT_EQ(std::exchange(counts->right(slot), 0), 2);
+  counts->free_if_unused(slot);
+  EXPECT_TRUE(counts->store().filled_slots().empty());
 }
 
 JoinKeyLayout join_key() { return {.columns = key_of_all(1, false), .strict_columns = {0}}; }
@@ -102,24 +103,32 @@ void apply_round(JoinIndex& index, KeyTable& keys, const Batch& round) {
   keys.erase(emptied);
 }
 
+struct JoinSide {
+  explicit JoinSide(bool retracts) : index(join_shape(retracts)) {}
+  StateTable table() { return index.table("rows", keys, join_key().columns); }
+
+  KeyTable keys;
+  JoinIndex index;
+};
+
 TEST(JoinIndex, FindsTheRowsOfEachKeyThroughRestores) {
   for (const bool retracts : {false, true}) {
     RandomBag bag;
-    KeyTable keys;
-    auto index = std::make_unique<JoinIndex>(join_shape(retracts));
+    auto side = std::make_unique<JoinSide>(retracts);
     for (int round = 1; round <= 300; ++round) {
       Batch change = bag.change(retracts);
       if (!retracts) change.diffs = nullptr;
-      apply_round(*index, keys, change);
-      if (round % 10 == 0) reopen(index, join_shape(retracts));
+      apply_round(side->index, side->keys, change);
+      if (round % 10 == 0) reopen(side, &JoinSide::table, retracts);
+      auto& [keys, index] = *side;
 
       const Sample probe = bag.any_sample();
       std::vector<Slot> found;
       const Slot chain = keys.find(join_keys(rows_of({probe})))[0];
-      for (Slot row = index->first(chain); row != kNoSlot; row = index->next(row)) found.push_back(row);
+      for (Slot row = index.first(chain); row != kNoSlot; row = index.next(row)) found.push_back(row);
       Samples expected = bag.rows();
       std::erase_if(expected, [&](const Sample& row) { return row.first != probe.first; });
-      ASSERT_EQ(sorted(samples_of(index->read(found, std::vector<size_t>{0, 1}))), expected);
+      ASSERT_EQ(sorted(samples_of(index.read(found, std::vector<size_t>{0, 1}))), expected);
     }
   }
 }
@@ -148,7 +157,7 @@ TEST(IntervalIndex, FindsTheRowsThatHaveNotLeftThroughRestores) {
     ASSERT_EQ(samples_of(index->read(partners, std::vector<size_t>{0, 1})), expected);
 
     index->finish_round();
-    if (round % 10 == 0) reopen(index, sample_types(), join_key());
+    if (round % 10 == 0) reopen(index, [](IntervalIndex& own) { return own.table("rows"); }, sample_types(), join_key());
   }
 }
 

@@ -6,7 +6,7 @@
 #include "executor/over/sorted_partitions.h"
 #include "executor/windows/partition_queues.h"
 #include "executor/windows/window_store.h"
-#include "tests/unit/synopses/samples.h"
+#include "tests/unit/state/samples.h"
 
 namespace weir {
 namespace {
@@ -56,7 +56,7 @@ TEST(SortedPartitions, OrdersRowsAsASortDoesThroughRestores) {
   apply_all(*partitions, bag.change(false));
   for (int round = 1; round <= 100; ++round) {
     apply_all(*partitions, bag.change());
-    if (round % 7 == 0) reopen(partitions, sample_types(), shape);
+    if (round % 7 == 0) reopen(partitions, &SortedPartitions::table, sample_types(), shape);
     std::vector<Slot> rows;
     partitions->rows_of(0).list(SIZE_MAX, rows);
     ASSERT_EQ(samples_of(partitions->read(rows)), bag.rows());
@@ -99,7 +99,7 @@ TEST(PartitionQueues, EachPartitionIsAQueueThroughRestores) {
     }
     ASSERT_EQ(window->size(partition), std::ssize(queue));
     window->free_popped();
-    if (round % 25 == 0) reopen(window, sample_types(), key_of_all(1, false));
+    if (round % 25 == 0) reopen(window, &PartitionQueues::table, sample_types(), key_of_all(1, false));
   }
   Samples expected;
   for (const auto& [key, queue] : model) expected.insert(expected.end(), queue.begin(), queue.end());
@@ -113,7 +113,7 @@ TEST(WindowStore, KeepsItsRowsAndTheirTimesThroughARestore) {
   for (Time due = 0; due < std::ssize(samples); ++due) window->push(due);
   while (window->next_due() < 30) window->pop();
   window->free_popped();
-  reopen(window, sample_types());
+  reopen(window, [](WindowStore& own) { return own.table(true); }, sample_types());
   EXPECT_EQ(window->next_due(), 30);
   EXPECT_EQ(samples_of(window->contents()), Samples(samples.begin() + 30, samples.end()));
 }
@@ -129,6 +129,19 @@ TEST(WindowStore, FreesRowsThatHaveLeft) {
   EXPECT_EQ(growth_under_churn(window, add_and_remove), 0);
 }
 
+TEST(WaitingRows, RowsOfOneStepLeaveInTheOrderInWhichTheyCame) {
+  const std::vector<std::vector<Type>> inputs = {sample_types()};
+  const Samples samples = generation(0);
+  auto waiting = std::make_unique<WaitingRows>(inputs);
+  waiting->push(9, 1, 0, waiting->rows_of(0).add(rows_of({{"later", 0}})));
+  for (const Sample& sample : samples) waiting->push(5, 2, 0, waiting->rows_of(0).add(rows_of({sample})));
+  for (const Sample& sample : samples) {
+    if (sample.second == 50) reopen(waiting, [](WaitingRows& own) { return own.table(0); }, inputs);
+    ASSERT_EQ(samples_of(waiting->rows_of(0).take({&waiting->earliest().place, 1}))[0], sample);
+    waiting->pop();
+  }
+}
+
 TEST(WaitingRows, GivesRowsByTimeThenArrivalThroughRestores) {
   RandomBag random;
   const std::vector<std::vector<Type>> inputs(2, sample_types());
@@ -140,7 +153,7 @@ TEST(WaitingRows, GivesRowsByTimeThenArrivalThroughRestores) {
     const auto input = static_cast<uint32_t>(random.below(2));
     waiting->push(time, position, input, waiting->rows_of(input).add(rows_of({sample})));
     model[{time, position}] = sample;
-    if (position % 25 == 0) reopen(waiting, inputs);
+    if (position % 25 == 0) reopen(waiting, [](WaitingRows& own) { return StateTables{own.table(0), own.table(1)}; }, inputs);
 
     for (const size_t keep = random.below(40); model.size() > keep; model.erase(model.begin())) {
       const WaitingRows::Entry next = waiting->earliest();
