@@ -111,7 +111,69 @@ void append_element_key(std::string_view element, Type array, std::string& out) 
   append_json_key(element.substr(1, element.size() - 2), out);
 }
 
+uint32_t take_count(std::string_view& key, char flip) {
+  uint32_t count = 0;
+  for (const char byte : key.substr(0, sizeof count)) count = count << 8 | static_cast<uint8_t>(byte ^ flip);
+  key.remove_prefix(sizeof count);
+  return count;
+}
+
+void append_number_of_key(std::string_view& key, bool is_negative, std::string& json) {
+  const char flip = is_negative ? '\xFF' : '\0';
+  const int64_t whole_digits = int64_t{take_count(key, flip)} - (int64_t{1} << 31);
+  std::string digits(key.substr(0, key.find(flip)));
+  key.remove_prefix(digits.size() + 1);
+  for (char& digit : digits) digit = static_cast<char>(digit ^ flip);
+  if (whole_digits <= 0) {
+    digits.insert(0, "0." + std::string(-whole_digits, '0'));
+  } else if (whole_digits < std::ssize(digits)) {
+    digits.insert(whole_digits, 1, '.');
+  } else {
+    digits.resize(whole_digits, '0');
+  }
+  (json += is_negative ? "-" : "") += digits;
+}
+
+void append_scalar_of_key(JsonRank rank, std::string_view& key, std::string& json) {
+  if (rank == JsonRank::String) {
+    const size_t size = key.find('\0');
+    append_json_string(key.substr(0, size), json);
+    key.remove_prefix(size + 1);
+  } else if (rank == JsonRank::Negative || rank == JsonRank::Positive) {
+    append_number_of_key(key, rank == JsonRank::Negative, json);
+  } else if (rank == JsonRank::False || rank == JsonRank::True) {
+    json += rank == JsonRank::True ? "true" : "false";
+  } else {
+    json += rank == JsonRank::Zero ? "0" : rank == JsonRank::Null ? "null" : "[]";
+  }
+}
+
 }  // namespace
+
+std::string take_json_of_order_key(std::string_view& key) {
+  struct OpenContainer {
+    bool is_object;
+    uint32_t parts;
+    uint32_t taken = 0;
+  };
+  std::vector<OpenContainer> open;
+  std::string json;
+  do {
+    if (!open.empty() && open.back().taken++ > 0)
+      json += open.back().is_object && open.back().taken % 2 == 0 ? ": " : ", ";
+    const auto rank = static_cast<JsonRank>(key[0]);
+    key.remove_prefix(1);
+    if (rank == JsonRank::Array || rank == JsonRank::Object) {
+      json += rank == JsonRank::Object ? '{' : '[';
+      open.push_back({rank == JsonRank::Object, take_count(key, 0)});
+    } else {
+      append_scalar_of_key(rank, key, json);
+    }
+    for (; !open.empty() && open.back().taken == open.back().parts; open.pop_back())
+      json += open.back().is_object ? '}' : ']';
+  } while (!open.empty());
+  return json;
+}
 
 void compare_as(const std::vector<Type>& types, Rows& rows) {
   for (size_t c = 0; c < std::min(types.size(), rows.columns.size()); ++c) {

@@ -23,6 +23,8 @@ constexpr bool has_order_key(Type type) {
 void compare_as(const std::vector<Type>& types, Rows& rows);
 
 void append_order_key(std::string_view value, Type type, std::string& out);
+// Takes a JSONB value's order key off the front of `key`, and gives a value that is equal to it.
+std::string take_json_of_order_key(std::string_view& key);
 // The order key of each value, as BYTEA.
 Column order_keys_of(const Column& values);
 int compare_by_order_keys(std::string_view a, std::string_view b, Type type);
