@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "upgrade/operators/either_format.h"
+
 namespace weir::embedded {
 namespace {
 
@@ -166,7 +168,7 @@ void ShardRunner::save(ByteWriter& out) {
     out.put(row.time);
     out.put_rows(row.values);
   }
-  flow_.dataflow().save(out);
+  format1::save_marked(flow_.dataflow(), out);
 }
 
 void ShardRunner::restore(ByteReader& in) {
@@ -179,7 +181,7 @@ void ShardRunner::restore(ByteReader& in) {
     const auto position = in.get<Position>();
     keep(watermark, position, {in.get<uint32_t>(), in.get<Time>(), in.get_rows()});
   }
-  flow_.dataflow().restore(in);
+  format1::restore_either(flow_.dataflow(), body_, 1, in);
 }
 
 }  // namespace weir::embedded

@@ -1,1 +1,1 @@
-weir_library(upgrade FOLDERS connectors USES weir_planner PRIVATE weir_executor)
+weir_library(upgrade FOLDERS connectors operators USES weir_planner PRIVATE weir_executor)

@@ -91,7 +91,7 @@ class Delivery final : private Follower {
   int64_t skipped_rows_ = 0;
   Alarm alarm_;
   Waker waker_ = make_waker([this] { chore_.wake(); });
-  Chore chore_;
+  FunctionTask chore_;
   std::shared_ptr<Courier> courier_;
 };
 

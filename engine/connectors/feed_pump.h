@@ -64,7 +64,7 @@ class FeedPump {
   bool is_started_ = false;
   Alarm alarm_;
   Waker waker_ = make_waker([this] { chore_.wake(); });
-  Chore chore_;
+  FunctionTask chore_;
   std::shared_ptr<Fetcher> fetcher_;
 };
 

@@ -26,7 +26,7 @@ void DecodingPool::read_ahead_of(SourceReader& reader) {
     waiting_.push_back(std::move(chunk));
     has_more = true;
   }
-  if (has_more) std::ranges::for_each(decoders_, &Chore::wake);
+  if (has_more) std::ranges::for_each(decoders_, &FunctionTask::wake);
 }
 
 size_t DecodingPool::decode_one() {

@@ -25,8 +25,8 @@ class DecodingPool {
   Scheduler& scheduler_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<InputChunk>> waiting_;
-  Chore announcer_;
-  std::deque<Chore> decoders_;
+  FunctionTask announcer_;
+  std::deque<FunctionTask> decoders_;
 };
 
 }  // namespace weir

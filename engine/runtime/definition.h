@@ -40,7 +40,7 @@ struct Definition {
   uint64_t id = 0;
   Position planned_at = 0;  // no other definition has it
   int64_t created_at = 0;
-  uint64_t lanes = 1;  // its state is saved lane by lane, and any number of threads can run them
+  uint64_t lanes = 1;  // needed only to read state that Weir 0.1 saved
 
   // What planning may have read from the session.
   std::string zone;

@@ -7,6 +7,7 @@
 #include "engine/runtime/database.h"
 #include "engine/runtime/query_input.h"
 #include "engine/runtime/snapshots.h"
+#include "upgrade/operators/either_format.h"
 
 namespace weir {
 namespace {
@@ -54,12 +55,13 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
     inputs_.push_back(
         std::make_unique<QueryInput>(*this, inputs_.size(), std::move(object), options.reads_history));
   }
+  if (options.definition) image_lanes_ = options.definition->lanes;
   clock_.find_sources(plan_, inputs());
   dataflow_ = std::make_unique<Dataflow>(
       plan_, database.scheduler(), static_cast<QueryHost&>(*this),
       Dataflow::Options{.functions = {zone_, database.new_seed(),
                                       options.definition ? options.definition->created_at : INT64_MAX},
-                        .lanes = options.definition ? options.definition->lanes : database.lanes(),
+                        .lanes = database.lanes(),
                         // A query that reads weir.rejected would feed on its own rejections for ever.
                         .fails_on_row_error = plan_.is_one_shot || reads_rejections_});
   if (!options.is_restored) start(options);
@@ -415,7 +417,7 @@ SaveState Query::capture() const {
     put_fields(out, saved);
     if (!saved.failure) {
       save_inbox(out, named);
-      dataflow->save(out);
+      format1::save_marked(*dataflow, out);
     }
     if (shedding) put_fields(out, *shedding);
   };
@@ -437,7 +439,7 @@ void Query::restore(ByteReader& in, NamedFiles& named) {
   } else {
     inbox_.restore(in, *database_.blocks(), named);
     excused_bytes_ = inbox_.stats().bytes;
-    dataflow_->restore(in);
+    format1::restore_either(*dataflow_, plan_, image_lanes_, in);
   }
   if (in.at_end()) return;
   shedder_.restore(get_fields<entry::Shed>(in));

@@ -216,6 +216,7 @@ class Query final : private QueryHost {
   bool is_finished_ = false;
   std::optional<SqlError> failure_;
   std::unique_ptr<Dataflow> dataflow_;
+  size_t image_lanes_ = 1;  // the lanes of state that Weir 0.1 saved
   std::list<Query*>::iterator listing_;
 };
 

@@ -168,7 +168,7 @@ class Pump {
   ColumnsReader source_;
   Alarm alarm_;
   Waker waker_ = make_waker([this] { chore_.wake(); });
-  Chore chore_;
+  FunctionTask chore_;
 };
 
 }  // namespace

@@ -45,7 +45,8 @@ Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host
   add_stage(feeder, std::make_unique<Feeder>(context_, host));
   auto source = std::make_unique<SourceOperator>(context_, plan);
   source_ = source.get();
-  add_stage(vertices_.emplace_back(Vertex{.label = "Source", .state = OperatorState{.id = kSourceOperator}}), std::move(source));
+  add_stage(vertices_.emplace_back(Vertex{.label = "Source", .state = OperatorState{.id = kSourceOperator}}),
+            std::move(source));
   for (size_t i = 0; i < std::max<size_t>(plan.inputs.size(), 1); ++i) connect(feeder, 0, kSourceStage);
 
   // A one-shot query's rows may be inserted into a stream, in the order in which they come.
@@ -70,11 +71,13 @@ Dataflow::Vertex& Dataflow::build(const plan::Node& node, bool order_is_needed) 
   vertex.nodes = nodes;
   for (const size_t stage : vertex.lanes) stages_[stage].op->set_node(node);
   const std::vector<std::vector<plan::ColumnId>> keys = plan::independent_keys(lowest);
-  vertex.state = {.id = node.id, .key_size = keys.empty() ? 0 : keys[0].size(), .keeps_order = order_is_needed};
+  vertex.state = {
+      .id = node.id, .key_size = keys.empty() ? 0 : keys[0].size(), .keeps_order = order_is_needed};
   if (vertex.lanes.size() > 1) {
     vertex.partitioning = inputs[0]->partitioning;
     // Only an operator with one input goes on in the lanes of the one below it.
-    vertex.state->lane_key = keys.size() == 1 ? vertex.partitioning.places_in(keys[0]) : first_places(keys[0].size());
+    vertex.state->lane_key =
+        keys.size() == 1 ? vertex.partitioning.places_in(keys[0]) : first_places(keys[0].size());
   }
   for (const plan::Node* part : nodes) vertex.partitioning = vertex.partitioning.above(*part);
   return vertex;

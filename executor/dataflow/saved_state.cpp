@@ -43,8 +43,9 @@ void save_table(const OperatorState& op, const StateTable& table, TableSink& out
 
 SqlError table_error(OperatorId id, std::string_view role, std::string_view fault) {
   const std::string owner = id == kSourceOperator ? "its source" : fmt::format("its operator {}", id);
-  return SqlError(sqlstate::kDataCorrupted, "the query's saved state cannot be restored: the table \"{}\" of {} {}",
-                  role, owner, fault);
+  return SqlError(sqlstate::kDataCorrupted,
+                  "the query's saved state cannot be restored: the table \"{}\" of {} {}", role, owner,
+                  fault);
 }
 
 std::string listed_types(const std::vector<Type>& types) {
@@ -64,14 +65,17 @@ class TableRestorer final : public TableSink {
   }
 
   void begin(const TableHeader& saved) override {
-    const auto fail = [&](std::string_view fault) { return table_error(saved.operator_id, saved.role, fault); };
+    const auto fail = [&](std::string_view fault) {
+      return table_error(saved.operator_id, saved.role, fault);
+    };
     const auto found = targets_.find({saved.operator_id, saved.role});
     if (found == targets_.end()) throw fail("is not one that the query has");
     target_ = &found->second;
     target_->is_found = true;
     const StateTable& table = target_->in_lane(0);
     if (saved.version != table.version) {
-      throw fail(fmt::format("has version {}, and this release reads version {}", saved.version, table.version))
+      throw fail(
+          fmt::format("has version {}, and this release reads version {}", saved.version, table.version))
           .with_hint("Start the release that saved it, or a later one.");
     }
     if (!std::ranges::equal(saved.schema, table.schema, are_held_alike)) {
@@ -118,7 +122,7 @@ class TableRestorer final : public TableSink {
 
   std::map<std::pair<OperatorId, std::string>, Target> targets_;
 
-  // Of the table that was begun last.
+  // The table that was begun last, and how its rows find their lanes.
   Target* target_ = nullptr;
   std::vector<size_t> lane_columns_;
   bool shards_tell_lanes_ = false;

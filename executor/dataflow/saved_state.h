@@ -14,8 +14,8 @@ struct OperatorState {
   std::vector<StateTables> lanes;
   // The number of its plan::independent_keys; 0 if it has none.
   size_t key_size = 0;
-  // The places, among those keys, of the ones by which its rows were spread over its lanes. They are not all of
-  // them if it runs in the lanes of an operator below it.
+  // The places, among those keys, of the ones by which its rows were spread over its lanes. They are not all
+  // of them if it runs in the lanes of an operator below it.
   std::vector<size_t> lane_key;
   // The order of its rows matters above it, so its tables are not cut into shards, which would reorder them.
   bool keeps_order = false;

@@ -7,8 +7,8 @@ namespace weir {
 
 Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
   for (const plan::Input& input : inputs) {
-    inputs_.push_back({.sets_time = input.sets_time,
-                       .follows_server_clock = input.object->follows_server_clock});
+    inputs_.push_back(
+        {.sets_time = input.sets_time, .follows_server_clock = input.object->follows_server_clock});
   }
   if (inputs.size() != 1) return;
   // A connector may hold the watermark further back, and a row that is ahead of the clock may not move it.
@@ -187,8 +187,9 @@ StateTables Interleaver::tables() {
     const auto time_in = [&](size_t column) { return *part.columns[column]->values<Time>(); };
     clock_ = {time_in(0), time_in(1), time_in(2)};
   };
-  return {{"input clocks", {TypeId::BigInt, TypeId::BigInt, TypeId::Boolean}, {}, save_inputs, restore_inputs},
-          {"clock", std::vector<Type>(3, TypeId::BigInt), {}, save_clock, restore_clock}};
+  return {
+      {"input clocks", {TypeId::BigInt, TypeId::BigInt, TypeId::Boolean}, {}, save_inputs, restore_inputs},
+      {"clock", std::vector<Type>(3, TypeId::BigInt), {}, save_clock, restore_clock}};
 }
 
 }  // namespace weir

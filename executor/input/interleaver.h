@@ -10,7 +10,7 @@
 namespace weir {
 
 // Merges the steps of a query's inputs into one timeline, whose watermark is the least of theirs.
-// It keeps those watermarks. An input that has ended holds nothing back; when all have, time moves to
+// An input that has ended holds nothing back; when all have, time moves to
 // the newest row's and stops.
 class Interleaver final : public Synopsis {
  public:

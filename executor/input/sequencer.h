@@ -24,7 +24,7 @@ class Sequencer {
   // The time of the earliest waiting row.
   Time next_due() const { return waiting_.empty() ? kEndOfTime : waiting_.earliest().time; }
   Synopsis& synopsis() { return waiting_; }
-  // One for each stream.
+  // A table for the waiting rows of each stream.
   StateTables tables();
 
  private:

@@ -21,7 +21,7 @@ class SourceOperator final : public Operator {
 
   // Says what the next output is for: a Scan or Values node.
   void add_leaf(const plan::Node& node);
-  // For a query that is restored, and so has had its relations' contents.
+  // A restored query has already had the first round, which holds its relations' contents.
   void skip_initial_round() { is_initial_ = false; }
 
   std::vector<NamedSynopsis> synopses() override;

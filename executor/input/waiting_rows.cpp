@@ -58,7 +58,8 @@ StateTable WaitingRows::table(uint32_t input) {
     const size_t width = rows_[input]->types().size();
     RowChunks::Place place = rows_[input]->add(first_columns(part, width));
     for (size_t row = 0; row < part.count; ++row, ++place.row)
-      push(part.columns[width]->values<Time>()[row], part.columns[width + 1]->values<Position>()[row], input, place);
+      push(part.columns[width]->values<Time>()[row], part.columns[width + 1]->values<Position>()[row], input,
+           place);
   };
   return {.role = fmt::format("waiting rows {}", input),
           .schema = followed_by(rows_[input]->types(), {TypeId::BigInt, TypeId::BigInt}),

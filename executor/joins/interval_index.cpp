@@ -93,8 +93,9 @@ void IntervalIndex::sort_by_due() {
 StateTable IntervalIndex::table(std::string role) {
   const auto save = [this](const StateTable::Write& write) {
     in_parts(row_range(0, end_), [&](std::span<const Slot> slots) {
-      write(followed_by(rows_.read(slots), {column_of_each(slots, [&](Slot row) { return entries_[row].due; }),
-                                            column_of_each(slots, [&](Slot row) { return has_joined(row); })}));
+      write(
+          followed_by(rows_.read(slots), {column_of_each(slots, [&](Slot row) { return entries_[row].due; }),
+                                          column_of_each(slots, [&](Slot row) { return has_joined(row); })}));
     });
   };
   const auto restore = [this](const Rows& part) {
@@ -111,8 +112,12 @@ StateTable IntervalIndex::table(std::string role) {
     end_ = entries_.size();
     rebuild_buckets();
   };
-  return {std::move(role), followed_by(rows_.types(), {TypeId::BigInt, TypeId::Boolean}), places_of(key_.columns),
-          save, restore, finish};
+  return {std::move(role),
+          followed_by(rows_.types(), {TypeId::BigInt, TypeId::Boolean}),
+          places_of(key_.columns),
+          save,
+          restore,
+          finish};
 }
 
 }  // namespace weir

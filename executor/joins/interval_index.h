@@ -32,7 +32,7 @@ class IntervalIndex final : public Synopsis {
   Slot remove_first() { return first_++; }
   void finish_round();
 
-  // For a row of the other side. If there are none, `newest` is kNoSlot.
+  // The rows that may match a row of the other side. If there are none, `newest` is kNoSlot.
   Candidates candidates_for(const IntervalIndex& other, Slot row) const;
   // Appends those that have its key, newest first.
   void find_partners(const IntervalIndex& other, Slot row, Candidates among,

@@ -21,7 +21,9 @@ class IntervalJoin final : public JoinOperator {
   IntervalJoin(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override;
-  StateTables tables() override { return {indexes_[kLeft].table(role_of(kLeft)), indexes_[kRight].table(role_of(kRight))}; }
+  StateTables tables() override {
+    return {indexes_[kLeft].table(role_of(kLeft)), indexes_[kRight].table(role_of(kRight))};
+  }
   Time next_due() const override;
 
  private:

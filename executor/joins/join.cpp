@@ -28,7 +28,8 @@ std::vector<NamedSynopsis> Join::synopses() {
 StateTables Join::tables() {
   StateTables all;
   for (const size_t side : {kLeft, kRight}) {
-    if (auto& index = sides_[side].index) all.push_back(index->table(role_of(side), chain_keys_, keys_[side].columns));
+    if (auto& index = sides_[side].index)
+      all.push_back(index->table(role_of(side), chain_keys_, keys_[side].columns));
   }
   return all;
 }

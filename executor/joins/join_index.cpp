@@ -115,12 +115,15 @@ void JoinIndex::save(const KeyTable& chain_keys, const KeyLayout& key, const Sta
     const auto fill = [&](const std::vector<size_t>& places, const Rows& values) {
       for (size_t c = 0; c < places.size(); ++c) part.columns[places[c]] = values.columns[c];
     };
-    if (!reads_all) fill(in_keys, (shape_.retracts ? identities_ : chain_keys).read(keys, key_types, shape_.retracts));
+    if (!reads_all)
+      fill(in_keys, (shape_.retracts ? identities_ : chain_keys).read(keys, key_types, shape_.retracts));
     fill(shape_.read_columns, read(rows, shape_.read_columns));
     for (size_t c = 0; c < part.columns.size(); ++c) {
-      if (!part.columns[c]) part.columns[c] = share(Column::repeated(Value::null(shape_.types[c]), part.count));
+      if (!part.columns[c])
+        part.columns[c] = share(Column::repeated(Value::null(shape_.types[c]), part.count));
     }
-    if (shape_.is_outer) part.columns.push_back(column_of_each(rows, [&](Slot row) { return partners_[row]; }));
+    if (shape_.is_outer)
+      part.columns.push_back(column_of_each(rows, [&](Slot row) { return partners_[row]; }));
     write(part);
     rows.clear();
     keys.clear();

@@ -80,7 +80,7 @@ class JoinIndex final : public Synopsis {
   RowLog added_;
   size_t first_staged_ = 0;
 
-  // One that retracts has copies. Whole rows are indexed too, so that a removal need not search a chain.
+  // A side that retracts keeps copies. Whole rows are indexed too, so that a removal need not search a chain.
   RowPool removable_;
   std::vector<BackLinks> back_links_;
   KeyTable identities_;

@@ -42,7 +42,7 @@ class JoinOperator : public Operator {
   // kNoSlot gives a row of NULLs.
   virtual Rows read_side(size_t side, std::span<const Slot> slots, std::span<const size_t> columns) = 0;
 
-  // Those of a side's columns that `read_side` may be asked for.
+  // The columns of a side that `read_side` may be asked for.
   std::vector<size_t> columns_read(size_t side) const;
   // Leaves the pairs that join. Each has a partner.
   void keep_joining(Pairs& pairs, const TimelinePtr& timeline);

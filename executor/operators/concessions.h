@@ -12,9 +12,9 @@ struct Concessions {
   int halvings = 0;                 // of every sketch
 };
 
-// What it could still give up.
+// What a query could still give up.
 struct Slack {
-  int64_t window_rows = 0;  // in the fullest
+  int64_t window_rows = 0;  // in the fullest window or partition
   bool has_sketches = false;
 };
 

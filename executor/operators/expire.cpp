@@ -16,12 +16,14 @@ Expire::Expire(QueryContext& context, const plan::Node& node)
 StateTables Expire::tables() {
   const auto save = [this](const StateTable::Write& write) {
     in_parts(expiries_.scheduled(), [&](std::span<const Slot> keys) {
-      write(followed_by(keys_.store().read(keys), {column_of_each(keys, [&](Slot key) { return expiries_.due(key); })}));
+      write(followed_by(keys_.store().read(keys),
+                        {column_of_each(keys, [&](Slot key) { return expiries_.due(key); })}));
     });
     std::vector<Slot> timeless = keys_.slots();
     std::erase_if(timeless, [&](Slot key) { return expiries_.is_scheduled(key); });
     in_parts(timeless, [&](std::span<const Slot> keys) {
-      write(followed_by(keys_.store().read(keys), {share(Column::repeated(Value::null(TypeId::BigInt), keys.size()))}));
+      write(followed_by(keys_.store().read(keys),
+                        {share(Column::repeated(Value::null(TypeId::BigInt), keys.size()))}));
     });
   };
   const auto restore = [this](const Rows& part) {
@@ -32,7 +34,8 @@ StateTables Expire::tables() {
       if (!due.is_null(row)) expiries_.postpone(keys[row], due.values<Time>()[row]);
     }
   };
-  return {{"keys", followed_by(keys_.store().types(), {TypeId::BigInt}), first_places(key_columns_.size()), save, restore}};
+  return {{"keys", followed_by(keys_.store().types(), {TypeId::BigInt}), first_places(key_columns_.size()),
+           save, restore}};
 }
 
 void Expire::consume(Batch round) {

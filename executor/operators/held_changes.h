@@ -22,7 +22,8 @@ class HeldChanges final : public Synopsis {
   Time next_due() const { return due_times.empty() ? kEndOfTime : *due_times.begin(); }
 
   size_t bytes() const override;
-  // "rows" has each row and its count, in the order in which they came. "due times" and "steps" have a BIGINT.
+  // "rows" has each row and its count, in the order in which they came. "due times" and "steps" have a
+  // BIGINT.
   StateTables tables();
 
   std::set<Time> due_times;

@@ -55,18 +55,18 @@ class Operator : public Task {
   explicit Operator(QueryContext& context, Placement placement = Placement::AnyThread)
       : Task(context.tasks, placement), context_(context), charge_(context.memory) {}
 
-  // These four are for before it first runs.
+  // The dataflow sets an operator up with these before it first runs.
   void set_node(const plan::Node& node) { node_ = &node; }
   void add_input(Queue& queue) { inputs_.push_back(&queue); }
   void add_output(Queue& queue) { outputs_.push_back(&queue); }
   void set_up_gauges();
 
-  // Any thread may read these. They are up to date with all that it has emitted.
+  // Any thread may read the gauges and the due time, which are up to date with all that has been emitted.
   const std::vector<Gauge>& gauges() const { return gauges_; }
   Time last_next_due() const { return next_due_.load(std::memory_order_relaxed); }
-  // These two may be called only between rounds.
+  // How much state it could give up. May be called only between rounds.
   virtual Slack slack() const { return {}; }
-  // All the state of its synopses, as it is saved and restored.
+  // All the state of its synopses, as it is saved and restored between rounds.
   virtual StateTables tables() { return {}; }
 
  protected:
@@ -89,7 +89,7 @@ class Operator : public Task {
   // A batch that is far too long is sent on in parts.
   void emit(Batch batch, size_t output = 0);
   void emit_whole(Batch batch, size_t output);
-  // As QueryContext::report, and also tells of tables' failing rows as they come and go.
+  // Reports the rows that raised errors, and tells the host of tables' failing rows as they come and go.
   void report(RowErrors errors, const Batch& batch) const { report_for(node_, std::move(errors), batch); }
   void report_for(const plan::Node* node, RowErrors errors, const Batch& batch) const;
   // The batch less its rows that have errors, which are reported.

@@ -10,7 +10,7 @@
 namespace weir {
 
 KeyLayout sort_layout(const std::vector<plan::SortKey>& keys, const plan::Columns& columns);
-// The same, and then all the columns.
+// Sorts by `order`, and breaks ties by all the columns.
 KeyLayout total_order(const std::vector<plan::SortKey>& keys, const plan::Columns& columns);
 
 // The batch with the rows of each step sorted, by default by their columns.

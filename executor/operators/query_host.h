@@ -29,7 +29,7 @@ class QueryHost {
  public:
   virtual ~QueryHost() = default;
 
-  // Operators charge their state to it, from any thread.
+  // The account to which operators charge their state, from any thread.
   virtual MemoryAccount& memory() = 0;
 
   // After giving nothing, the host calls Dataflow::has_input when there is more.

@@ -12,7 +12,8 @@ class RoundBuffer {
  public:
   // Takes no more than one round needs, so that a slow operator holds back those before it.
   bool has_round(Queue& queue);
-  // For an operator that waits for another input, whose source a full queue would stop: that is a deadlock.
+  // Takes all that the queue holds. An operator that waits for another input must, or the full queue would
+  // stop the source of both.
   void drain(Queue& queue);
   Batch take_round();
   size_t unfinished_bytes() const { return unfinished_bytes_; }
@@ -28,7 +29,7 @@ class RoundBuffer {
 // Gathers a round from each of an operator's inputs.
 class AlignedRounds {
  public:
-  // They are on one timeline. Empty until every input has one.
+  // A round from each input, on one timeline. Empty until every input has a round.
   std::vector<Batch> take(const std::vector<Queue*>& inputs);
   size_t unfinished_bytes() const;
 

@@ -10,7 +10,7 @@
 // What the two ways to work out window functions share.
 namespace weir {
 
-// Those of the calls that are aggregates.
+// The window functions that are aggregates.
 std::vector<Accumulators::Call> aggregates_of(const plan::Over& over, const plan::Columns& input);
 inline Retraction retraction_in(const plan::Over& over) {
   return over.start.distance ? Retraction::OldestFirst : Retraction::None;

@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-// Not if every row's frame is its partition, and no call can tell the rows' order.
+// A partition need not be sorted if every row's frame is all of it, and no call can tell the rows' order.
 bool needs_order(const plan::Over& over) {
   const auto sees_order = [](const plan::OverCall& call) {
     return call.kind != plan::OverCall::Kind::Aggregate || call.call.function->order_matters ||
@@ -22,7 +22,9 @@ bool needs_order(const plan::Over& over) {
 
 StreamOver::StreamOver(QueryContext& context, const plan::Node& node)
     : RoundOperator(context), one_row_a_step_(node.input().properties.one_row_a_step), frames_(node) {
-  if (node.as<plan::Over>()->waits_for_peers) peers_.emplace(plan::types_of(node.input().columns), plan::indexes_of(node.input().columns, node.as<plan::Over>()->partition));
+  if (node.as<plan::Over>()->waits_for_peers)
+    peers_.emplace(plan::types_of(node.input().columns),
+                   plan::indexes_of(node.input().columns, node.as<plan::Over>()->partition));
 }
 
 std::vector<NamedSynopsis> StreamOver::synopses() {

@@ -44,7 +44,7 @@ class RelationOver final : public RoundOperator {
   PartitionEvaluator evaluator_;
   SortedPartitions partitions_;
 
-  // Of the step in hand.
+  // The partitions that the step in hand changes, and their rows before and after it.
   std::vector<Slot> touched_;
   Listing before_;
   Listing after_;

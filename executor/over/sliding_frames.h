@@ -20,7 +20,8 @@ class SlidingFrames final : public Synopsis {
 
   size_t bytes() const override;
   // Each table starts with the partition's keys. After them:
-  // - "partitions" has its row number, rank and dense rank, its latest time, and how many rows are in its frame;
+  // - "partitions" has its row number, rank and dense rank, its latest time, and how many rows are in its
+  // frame;
   // - "rows" has the columns that the calls read, and in a RANGE frame the row's time. The oldest is first;
   // - the accumulators' tables have their own columns.
   StateTables tables();

@@ -28,17 +28,20 @@ StateTable SlidingFrames::partitions_table() {
       const auto column = [&](const auto& value_of) {
         return column_of_each(keys, [&](Slot key) { return value_of(partitions_[key]); });
       };
-      write(followed_by(keys_.read(keys, key_types_), {column([](const Partition& own) { return own.place.row_number; }),
-                                                       column([](const Partition& own) { return own.place.rank; }),
-                                                       column([](const Partition& own) { return own.place.dense_rank; }),
-                                                       column([](const Partition& own) { return own.latest; }),
-                                                       column([](const Partition& own) { return own.held; })}));
+      write(followed_by(keys_.read(keys, key_types_),
+                        {column([](const Partition& own) { return own.place.row_number; }),
+                         column([](const Partition& own) { return own.place.rank; }),
+                         column([](const Partition& own) { return own.place.dense_rank; }),
+                         column([](const Partition& own) { return own.latest; }),
+                         column([](const Partition& own) { return own.held; })}));
     });
   };
   const auto restore = [this](const Rows& part) {
     const std::vector<Slot> keys = restore_keys(part);
     for (size_t row = 0; row < part.count; ++row) {
-      const auto extra = [&](size_t c) { return part.columns[key_types_.size() + c]->values<int64_t>()[row]; };
+      const auto extra = [&](size_t c) {
+        return part.columns[key_types_.size() + c]->values<int64_t>()[row];
+      };
       Partition& partition = partitions_[keys[row]];
       partition.place = {extra(0), extra(1), extra(2)};
       partition.latest = extra(3);
@@ -100,14 +103,20 @@ StateTable SlidingFrames::rows_table() {
   };
   std::vector<Type> schema = key_types_;
   std::ranges::copy(rows_.store().types(), std::back_inserter(schema));
-  return {"rows", followed_by(std::move(schema), {TypeId::BigInt}), first_places(key_types_.size()), save, restore, finish};
+  return {"rows",
+          followed_by(std::move(schema), {TypeId::BigInt}),
+          first_places(key_types_.size()),
+          save,
+          restore,
+          finish};
 }
 
 GroupKeys SlidingFrames::group_keys() {
   const auto list = [this] {
     GroupKeys::Listing listing;
     std::vector<Slot> key_of_group(groups_.end());
-    for (const Slot key : keys_.slots()) key_of_group[listing.groups.emplace_back(partitions_[key].group)] = key;
+    for (const Slot key : keys_.slots())
+      key_of_group[listing.groups.emplace_back(partitions_[key].group)] = key;
     listing.keys_of = [this, key_of_group = std::move(key_of_group)](std::span<const GroupId> groups) {
       std::vector<Slot> keys(groups.size());
       std::ranges::transform(groups, keys.begin(), [&](GroupId group) { return key_of_group[group]; });

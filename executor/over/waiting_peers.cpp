@@ -94,8 +94,9 @@ StateTable WaitingPeers::table() {
     }
     keep(first_columns(part, types_.size()));
   };
-  return {"waiting rows", followed_by(types_, {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt}), partition_, save,
-          restore, [this] { sort_by_time(); }};
+  return {"waiting rows", followed_by(types_, {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt}),
+          partition_,     save,
+          restore,        [this] { sort_by_time(); }};
 }
 
 }  // namespace weir

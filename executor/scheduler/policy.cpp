@@ -32,7 +32,7 @@ double greedy(const TaskProfile& task) {
   return progress.bytes_freed_per_nano();
 }
 
-// The same, but an operator that frees little has credit for those it feeds: its urgency is the steepest
+// Like `greedy`, but an operator that frees little has credit for those it feeds: its urgency is the steepest
 // slope from it on the progress chart (Babcock, Babu, Datar and Motwani, SIGMOD 2003).
 double chain(const TaskProfile& task) {
   Progress progress;

@@ -20,7 +20,7 @@ struct QueueStats {
 // A producer asks for room before a piece of work, and may then add all that the piece yields.
 class Queue {
  public:
-  // It is full with so many batches of the usual size.
+  // The queue is full when it holds this many batches of the usual size.
   Queue(Task& producer, Task& consumer, size_t capacity_batches);
 
   // Gives these types to the columns of each batch whose types say another way to compare their values.

@@ -88,7 +88,7 @@ class Scheduler {
   std::atomic<size_t> batch_rows_;
   std::atomic<bool> host_is_back_ = false;
 
-  // It guards what follows, and every group, task and queue.
+  // The mutex guards the members after it, and every group, task and queue.
   std::mutex mutex_;
   const Policy* policy_;
   Quantum quantum_;

@@ -59,7 +59,7 @@ class Task {
   Task& operator=(const Task&) = delete;
   virtual ~Task() = default;
 
-  // Says that it may be able to go on. Any thread may call these two.
+  // Says that the task may be able to go on. Any thread may call `wake` and `profile`.
   void wake();
   TaskProfile profile() const;
 
@@ -83,13 +83,13 @@ class Task {
   size_t rows_in_quantum_ = SIZE_MAX;
 };
 
-// A task that is no part of a query. Destroying it waits for `work` to return.
-class Chore final : public Task {
+// A task that calls a function, and is no part of a query. Destroying it waits for `work` to return.
+class FunctionTask final : public Task {
  public:
   // `work` does not throw.
-  Chore(Scheduler& scheduler, Placement placement, std::function<size_t()> work)
+  FunctionTask(Scheduler& scheduler, Placement placement, std::function<size_t()> work)
       : Task(alone_, placement), alone_(scheduler), work_(std::move(work)) {}
-  ~Chore() override { alone_.stop(); }
+  ~FunctionTask() override { alone_.stop(); }
 
  private:
   size_t work() noexcept override { return work_(); }

@@ -20,7 +20,7 @@ class CountedRows final : public Synopsis {
   std::vector<Slot> find(const Rows& rows) const { return table_.find(Keys(rows, layout_)); }
   // Does nothing if the slot is already free.
   void erase(Slot slot);
-  // Each is in use, and is named once.
+  // Each slot must be in use, and be named once.
   void erase(std::span<const Slot> slots);
 
   int64_t& count(Slot slot) { return counts_[slot]; }

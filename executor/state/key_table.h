@@ -25,7 +25,7 @@ class KeyTable final : public Synopsis {
   void erase(std::span<const Slot> slots);
 
   bool holds(Slot slot) const { return slot < keys_.size() && keys_[slot].size != kFree; }
-  // Those that hold a key, in ascending order.
+  // The slots that hold a key, in ascending order.
   std::vector<Slot> slots() const;
   // The values of which these slots' keys were made, in ascending columns of these types. Unless the columns
   // were `exact`, each value is only equal to the original: 1.00 comes back as 1.

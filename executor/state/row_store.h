@@ -24,7 +24,7 @@ class RowStore final : public Synopsis {
   Rows read(std::span<const Slot> slots) const;
   Rows read(std::span<const Slot> slots, std::span<const size_t> columns) const;
   void clear(Slot slot);
-  // As the two rows' keys would.
+  // Compares two stored rows as their keys would compare.
   int compare(Slot a, Slot b, const KeyLayout& layout) const;
 
   // The slots that hold a row, in order.

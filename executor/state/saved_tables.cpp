@@ -34,7 +34,8 @@ void TableWriter::begin(const TableHeader& table) { encode(out_, TableRecord(tab
 
 void TableWriter::write(const Rows& rows, std::optional<Shard> shard) {
   for (size_t first = 0; first < rows.count; first += kMostPartRows)
-    encode(out_, TableRecord(TablePart{shard, rows.slice(first, std::min(kMostPartRows, rows.count - first))}));
+    encode(out_,
+           TableRecord(TablePart{shard, rows.slice(first, std::min(kMostPartRows, rows.count - first))}));
 }
 
 void TableWriter::finish() { encode(out_, TableRecord(EndOfTables())); }

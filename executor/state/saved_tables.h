@@ -27,7 +27,8 @@ struct TableHeader {
   std::string role;  // tells an operator's tables apart
   std::vector<Type> schema;
   uint32_t version = 1;
-  std::vector<uint32_t> shard_key;  // the columns whose values give a part its shard; empty if parts have none
+  std::vector<uint32_t>
+      shard_key;  // the columns whose values give a part its shard; empty if parts have none
 };
 
 class TableSink {
@@ -36,7 +37,8 @@ class TableSink {
 
   // Must be called for an empty table too, since a table that is missing is an error.
   virtual void begin(const TableHeader& table) = 0;
-  // Adds rows to the table that was begun last. If they have no shard, restoring works out where each belongs.
+  // Adds rows to the table that was begun last. If they have no shard, restoring works out where each
+  // belongs.
   virtual void write(const Rows& rows, std::optional<Shard> shard) = 0;
   void write(const Rows& rows) { write(rows, std::nullopt); }
 };

@@ -35,7 +35,6 @@ class SlotPool {
   size_t in_use() const { return end_ - free_.size(); }
   size_t bytes() const { return free_.capacity() * sizeof(Slot); }
 
-
  private:
   Slot end_ = 0;
   std::vector<Slot> free_;

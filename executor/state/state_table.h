@@ -14,9 +14,10 @@ namespace weir {
 // back. It holds no slots, hashes or structs, so the synopses behind it can change without a new version.
 //
 // A query may be restored into another number of lanes than it was saved from:
-// - A table with a `key` is divided. Each lane gets the rows of its own keys, and each key's rows in the order
-//   in which they were saved, also across tables. If the operator can run in lanes, different keys may come in
-//   any order, and a later table of one key may come before an earlier table of another.
+// - A table with a `key` is divided. Each lane gets the rows of its own keys, and each key's rows in the
+// order
+//   in which they were saved, also across tables. If the operator can run in lanes, different keys may come
+//   in any order, and a later table of one key may come before an earlier table of another.
 // - A table with no key is copied. Each lane gets the rows of every lane that was saved, and combines them.
 // An operator that cannot run in lanes gets all its rows in the order in which it saved them.
 struct StateTable {
@@ -60,7 +61,7 @@ ColumnPtr column_of_each(const Elements& elements, const ValueOf& value_of = {})
 
 // One row of BIGINTs.
 Rows row_of_integers(std::initializer_list<int64_t> values);
-// These two add columns at the end.
+// Adds columns at the end.
 Rows followed_by(Rows rows, std::initializer_list<ColumnPtr> more);
 std::vector<Type> followed_by(std::vector<Type> types, std::initializer_list<Type> more);
 Rows first_columns(Rows rows, size_t count);

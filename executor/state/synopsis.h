@@ -34,8 +34,8 @@ class ValueSynopsis final : public Synopsis {
             .save = [this](const auto& write) { write(row_of_integers({static_cast<int64_t>(value)})); },
             .restore =
                 [this, is_first = true](const Rows& part) mutable {
-                  const auto saved =
-                      static_cast<T>(std::ranges::max(std::span(part.columns[0]->values<int64_t>(), part.count)));
+                  const auto saved = static_cast<T>(
+                      std::ranges::max(std::span(part.columns[0]->values<int64_t>(), part.count)));
                   value = std::exchange(is_first, false) ? saved : std::max(value, saved);
                 }};
   }

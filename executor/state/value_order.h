@@ -28,7 +28,7 @@ std::string take_json_of_order_key(std::string_view& key);
 // The order key of each value, as BYTEA.
 Column order_keys_of(const Column& values);
 int compare_by_order_keys(std::string_view a, std::string_view b, Type type);
-// For two elements of arrays of this type.
+// Compares two elements of arrays of this type.
 int compare_elements_of(Type array, std::string_view a, std::string_view b);
 
 }  // namespace weir

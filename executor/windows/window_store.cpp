@@ -6,7 +6,8 @@ StateTable WindowStore::table(bool has_due_times) {
   const auto save = [this, has_due_times](const StateTable::Write& write) {
     in_parts(row_range(0, size()), [&](std::span<const Slot> slots) {
       Rows part = read(slots);
-      if (has_due_times) part.columns.push_back(column_of_each(slots, [&](Slot row) { return due_times_[row]; }));
+      if (has_due_times)
+        part.columns.push_back(column_of_each(slots, [&](Slot row) { return due_times_[row]; }));
       write(part);
     });
   };

@@ -60,7 +60,9 @@ def test_queries_make_the_models_steps_as_their_threads_change(tmp_path, family,
                 if run == 0:
                     session.run(*feed.definitions())
                     for number, (sql, _) in enumerate(queries):
-                        session.run(f"CREATE MATERIALIZED VIEW v{number} WITH (retention = '1 hour') AS {sql}")
+                        session.run(
+                            f"CREATE MATERIALIZED VIEW v{number} WITH (retention = '1 hour') AS {sql}"
+                        )
                 session.run(*statements_of(feed.events[cuts[run] : cuts[run + 1]]), "CHECKPOINT")
                 for number, (_, changes) in enumerate(queries if run == len(THREADS) - 1 else []):
                     session.check_steps(f"v{number}", expected_lines(changes))

@@ -12,7 +12,8 @@ ColumnPtr counts_at(const std::vector<int64_t>& counts, std::span<const Slot> sl
 }
 
 // Writes the table "rows", with these slots' rows and counts.
-void write_counted_rows(const OperatorImage& image, const CountedRowsImage& counted, const std::vector<Slot>& slots) {
+void write_counted_rows(const OperatorImage& image, const CountedRowsImage& counted,
+                        const std::vector<Slot>& slots) {
   image.begin("rows", followed_by(plan::types_of(image.node().columns), {TypeId::BigInt}));
   in_parts(slots, [&](std::span<const Slot> part) {
     image.out.write(followed_by(counted.rows.read(part), {counts_at(counted.counts, part)}));
@@ -31,7 +32,8 @@ void convert_set_operation(const OperatorImage& image) {
   const auto right_counts = image.in.get_vector<int64_t>();
   image.begin("rows", followed_by(plan::types_of(image.node().columns), {TypeId::BigInt, TypeId::BigInt}));
   in_parts(left.rows.slots(), [&](std::span<const Slot> part) {
-    image.out.write(followed_by(left.rows.read(part), {counts_at(left.counts, part), counts_at(right_counts, part)}));
+    image.out.write(
+        followed_by(left.rows.read(part), {counts_at(left.counts, part), counts_at(right_counts, part)}));
   });
 }
 
@@ -47,7 +49,8 @@ void convert_final_contents(const OperatorImage& image) {
 }
 
 void convert_held_changes(const OperatorImage& image) {
-  const CountedRowsImage held = read_counted_rows(image, image.node().as<plan::Hold>() ? "held changes" : "rows");
+  const CountedRowsImage held =
+      read_counted_rows(image, image.node().as<plan::Hold>() ? "held changes" : "rows");
   write_counted_rows(image, held, image.in.get_vector<Slot>());
   image.in.get_vector<uint8_t>();  // whether each slot was in that list
   const auto due_times = image.in.get_vector<Time>();
@@ -60,14 +63,16 @@ void convert_held_changes(const OperatorImage& image) {
 
 void convert_expire(const OperatorImage& image) {
   const plan::Columns& columns = image.node().columns;
-  const std::vector<Type> types = plan::types_at(columns, plan::indexes_of(columns, image.node().as<plan::Expire>()->keys));
+  const std::vector<Type> types =
+      plan::types_at(columns, plan::indexes_of(columns, image.node().as<plan::Expire>()->keys));
   expect_synopsis(image.in, "keys");
   const CountedRowsImage keys(image.in, types);
   expect_synopsis(image.in, "expiries");
   const DueQueueImage expiries(image.in);
 
   std::vector<Slot> in_order = expiries.scheduled();
-  std::ranges::copy_if(keys.rows.slots(), std::back_inserter(in_order), [&](Slot key) { return !expiries.is_scheduled(key); });
+  std::ranges::copy_if(keys.rows.slots(), std::back_inserter(in_order),
+                       [&](Slot key) { return !expiries.is_scheduled(key); });
   image.begin("keys", followed_by(types, {TypeId::BigInt}));
   in_parts(in_order, [&](std::span<const Slot> part) {
     Column due(TypeId::BigInt, part.size());

@@ -21,8 +21,11 @@ void restore_either(Dataflow& dataflow, const plan::Plan& plan, size_t lanes, By
   const std::string start(in.get_bytes(kTablesMark.size()));
   if (start == kTablesMark) return dataflow.restore(in);
   // A byte at a time, so that nothing after the image is taken from `in`.
-  ByteReader image([&, is_first = true]() mutable { return std::exchange(is_first, false) ? std::string_view(start) : in.get_bytes(1); },
-                   in.most_bytes());
+  ByteReader image(
+      [&, is_first = true]() mutable {
+        return std::exchange(is_first, false) ? std::string_view(start) : in.get_bytes(1);
+      },
+      in.most_bytes());
   ByteWriter tables;
   TableWriter writer(tables);
   convert_operators(plan, lanes, image, writer);

@@ -2,7 +2,8 @@
 
 #include "executor/dataflow/dataflow.h"
 
-// For a file that may hold either format 1's image of a dataflow or its tables, with nothing else to say which.
+// For a file that may hold either format 1's image of a dataflow or its tables, with nothing else to say
+// which.
 namespace weir::format1 {
 
 void save_marked(const Dataflow& dataflow, ByteWriter& out);

@@ -23,7 +23,8 @@ ByteReader& past_keys(ByteReader& in) {
 }  // namespace
 
 void require(bool is_plausible) {
-  if (!is_plausible) throw SqlError(sqlstate::kDataCorrupted, "the state that Weir 0.1 saved does not fit its query");
+  if (!is_plausible)
+    throw SqlError(sqlstate::kDataCorrupted, "the state that Weir 0.1 saved does not fit its query");
 }
 
 void expect_synopsis(ByteReader& in, std::string_view name) { require(in.get_string() == name); }
@@ -103,7 +104,8 @@ RowChunksImage::RowChunksImage(ByteReader& in, const std::vector<Type>& types) {
   const SlotPoolImage pool(in);
   in.get<Slot>();  // the chunk that was taking new rows
   const Rows none = Rows::empty(types);
-  for (Slot chunk = 0; chunk < pool.end; ++chunk) chunks_.push_back(in.get<uint64_t>() > 0 ? read_rows(in, types) : none);
+  for (Slot chunk = 0; chunk < pool.end; ++chunk)
+    chunks_.push_back(in.get<uint64_t>() > 0 ? read_rows(in, types) : none);
   chunks_.push_back(none);
 }
 

@@ -51,7 +51,7 @@ class KeyTableImage {
  public:
   explicit KeyTableImage(ByteReader& in);
 
-  // Those that hold a key, in ascending order.
+  // The slots that hold a key, in ascending order.
   const std::vector<Slot>& slots() const { return slots_; }
   size_t slot_end() const { return slot_end_; }
   bool holds(Slot slot) const { return slot < index_.size() && index_[slot] != kNoSlot; }
@@ -71,7 +71,7 @@ class RowStoreImage {
  public:
   RowStoreImage(ByteReader& in, const std::vector<Type>& types);
 
-  // Those that hold a row, in ascending order.
+  // The slots that hold a row, in ascending order.
   const std::vector<Slot>& slots() const { return slots_; }
   // kNoSlot gives a row of NULLs.
   Rows read(std::span<const Slot> slots) const;

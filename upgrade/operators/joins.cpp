@@ -59,15 +59,18 @@ class JoinSideImage {
     std::vector<Slot> rows;
     std::vector<Slot> chain_of_row(next_.size());
     for (Slot chain = 0; chain < chains_.size(); ++chain) {
-      for (const Slot row : linked_slots(chains_[chain].first, next_.size(), [&](Slot at_row) { return at(next_, at_row); }))
+      for (const Slot row :
+           linked_slots(chains_[chain].first, next_.size(), [&](Slot at_row) { return at(next_, at_row); }))
         chain_of_row[rows.emplace_back(row)] = chain;
     }
     require(rows.size() == added_.size() + removable_.slots().size());
     in_parts(rows, [&](std::span<const Slot> slots) {
       Rows part = input_.properties.retracts
-                      ? read(slots, removable_.read(slots), identities_, identity_of_row_, first_places(input_.columns.size()))
+                      ? read(slots, removable_.read(slots), identities_, identity_of_row_,
+                             first_places(input_.columns.size()))
                       : read(slots, added_.read(slots), chain_keys, chain_of_row, key_);
-      if (is_outer) part.columns.push_back(column_of_each(slots, [&](Slot row) { return at(partners_, row); }));
+      if (is_outer)
+        part.columns.push_back(column_of_each(slots, [&](Slot row) { return at(partners_, row); }));
       out.write(part);
     });
   }
@@ -84,11 +87,12 @@ class JoinSideImage {
   };
 
   // Whole rows, from their stored columns and the columns `in_key` of their keys. Any others are NULL.
-  Rows read(std::span<const Slot> rows, const Rows& stored, const KeyTableImage& keys, const std::vector<Slot>& key_of_row,
-            const std::vector<size_t>& in_key) const {
+  Rows read(std::span<const Slot> rows, const Rows& stored, const KeyTableImage& keys,
+            const std::vector<Slot>& key_of_row, const std::vector<size_t>& in_key) const {
     std::vector<Slot> key_slots(rows.size());
     std::ranges::transform(rows, key_slots.begin(), [&](Slot row) { return at(key_of_row, row); });
-    const Rows values = keys.read(key_slots, plan::types_at(input_.columns, in_key), input_.properties.retracts);
+    const Rows values =
+        keys.read(key_slots, plan::types_at(input_.columns, in_key), input_.properties.retracts);
     Rows whole = Rows::empty(plan::types_of(input_.columns)).gather(Selection(rows.size(), kNoRow));
     for (size_t c = 0; c < in_key.size(); ++c) whole.columns[in_key[c]] = values.columns[c];
     for (size_t c = 0; c < stored_.size(); ++c) whole.columns[stored_[c]] = stored.columns[c];
@@ -117,7 +121,8 @@ void convert_join(const OperatorImage& image) {
   const KeyTableImage chain_keys(image.in);
   for (size_t side = join.method == plan::Join::Method::Symmetric ? 0 : 1; side < 2; ++side) {
     expect_synopsis(image.in, kSideSynopses[side]);
-    const bool is_outer = side == 0 ? join.kind != plan::Join::Kind::Inner : join.kind == plan::Join::Kind::Full;
+    const bool is_outer =
+        side == 0 ? join.kind != plan::Join::Kind::Inner : join.kind == plan::Join::Kind::Full;
     const std::vector<Type> types = plan::types_of(image.node().inputs[side].columns);
     image.begin(kSideRoles[side], is_outer ? followed_by(types, {TypeId::BigInt}) : types);
     JoinSideImage(image.in, image.node(), side).write(chain_keys, is_outer, image.out);
@@ -141,8 +146,10 @@ void convert_interval_join(const OperatorImage& image) {
     image.begin(kSideRoles[side], followed_by(types, {TypeId::BigInt, TypeId::Boolean}));
     in_parts(row_range(0, rows.size()), [&](std::span<const Slot> slots) {
       const std::span part = std::span(entries).subspan(slots[0], slots.size());
-      image.out.write(followed_by(rows.read(slots), {column_of_each(part, &Entry::due),
-                                                     column_of_each(part, [](const Entry& entry) { return entry.has_joined != 0; })}));
+      image.out.write(followed_by(
+          rows.read(slots), {column_of_each(part, &Entry::due), column_of_each(part, [](const Entry& entry) {
+                               return entry.has_joined != 0;
+                             })}));
     });
   }
 }

@@ -6,8 +6,8 @@
 #include "common/types/decimal.h"
 #include "upgrade/operators/images.h"
 
-// Each part of a key is a byte that is 1 unless the value is NULL, and then the value, big-endian and with its
-// sign flipped. A NULL has the bytes of a zero or an empty value.
+// Each part of a key is a byte that is 1 unless the value is NULL, and then the value, big-endian and with
+// its sign flipped. A NULL has the bytes of a zero or an empty value.
 namespace weir::format1 {
 namespace {
 
@@ -74,7 +74,9 @@ class KeyImageReader {
       value.months = static_cast<int32_t>(number(4));
       value.days = static_cast<int32_t>(number(4));
     } else if (!fits_int64(span)) {
-      const auto clamped = [](Int128 count) { return static_cast<int32_t>(std::clamp<Int128>(count, INT32_MIN, INT32_MAX)); };
+      const auto clamped = [](Int128 count) {
+        return static_cast<int32_t>(std::clamp<Int128>(count, INT32_MIN, INT32_MAX));
+      };
       value.months = clamped(span / kMicrosPerDay / 30);
       value.days = clamped((span - value.span()) / kMicrosPerDay);
     }
@@ -84,7 +86,8 @@ class KeyImageReader {
   // A zero ends it. BYTEA has 0 and 1 as 1 1 and 1 2, and an array's zeros are all inside its elements.
   std::string text(Type type) {
     const bool has_elements = type.is_array() || type.id == TypeId::Record;
-    const std::string_view bytes = take(has_elements ? array_size(Type(type.element()).layout()) : rest_.find('\0'));
+    const std::string_view bytes =
+        take(has_elements ? array_size(Type(type.element()).layout()) : rest_.find('\0'));
     take(1);
     if (type.id != TypeId::Bytea) return std::string(bytes);
     std::string plain;
@@ -104,9 +107,7 @@ class KeyImageReader {
         case Layout::Float: size += 8; break;
         case Layout::Decimal: size += 33; break;
         case Layout::Interval: size += 24; break;
-        case Layout::Text:
-          do {
-            size = std::min(rest_.find('\0', size), rest_.size()) + 1;
+        case Layout::Text: do { size = std::min(rest_.find('\0', size), rest_.size()) + 1;
           } while (size < rest_.size() && rest_[size] == '\xFF');
       }
     }

@@ -21,7 +21,7 @@ bool is_unbounded_window(const plan::Node& node) {
   return node.as<plan::Window>() && node.as<plan::Window>()->kind == plan::Window::Kind::Unbounded;
 }
 
-// Those that one operator ran, from the lowest up to `top`.
+// The nodes that one operator ran, from the lowest up to `top`.
 std::vector<const plan::Node*> nodes_of_operator(const plan::Node& top) {
   if (!top.as<plan::Aggregate>()) return {&top};
   std::vector<const plan::Node*> nodes = {&top, &top.input()};
@@ -69,7 +69,8 @@ bool inputs_keep_order(const plan::Node& node, bool keeps_order) {
       if (call.function && call.function->order_matters) return true;
     }
   }
-  return node.as<plan::Limit>() || (keeps_order && !node.as<plan::Sort>() && !node.properties.at_most_one_row);
+  return node.as<plan::Limit>() ||
+         (keeps_order && !node.as<plan::Sort>() && !node.properties.at_most_one_row);
 }
 
 // The key by which a node's rows were spread over lanes, with all the names of each of its columns. It is
@@ -99,7 +100,8 @@ class LaneKey {
       for (size_t c = 0; c < node.columns.size(); ++c) pass_expression(project->exprs[c], node.columns[c].id);
     } else if (const plan::Aggregate* aggregate = aggregate_in(node)) {
       const size_t first = node.as<plan::ClosingWindow>() ? plan::ClosingWindow::kOwnColumns : 0;
-      for (size_t k = 0; k < aggregate->keys.size(); ++k) add_name(aggregate->keys[k], node.columns[first + k].id);
+      for (size_t k = 0; k < aggregate->keys.size(); ++k)
+        add_name(aggregate->keys[k], node.columns[first + k].id);
     } else if (node.as<plan::Pattern>()) {
       parts_.clear();
     }
@@ -137,7 +139,8 @@ void convert_lane(const OperatorImage& image) {
   if (node.as<plan::Aggregate>()) return convert_aggregate(image);
   if (node.as<plan::ClosingWindow>()) return convert_closing_window(image);
   if (node.as<plan::Pattern>()) return convert_pattern(image);
-  if (const auto* join = node.as<plan::Join>()) return join->interval ? convert_interval_join(image) : convert_join(image);
+  if (const auto* join = node.as<plan::Join>())
+    return join->interval ? convert_interval_join(image) : convert_join(image);
   if (node.as<plan::Tally>()) return convert_set_operation(image);
   if (node.as<plan::TopN>()) return convert_sorted_partitions(image);
   if (node.as<plan::Over>()) return convert_over(image);
@@ -168,7 +171,8 @@ class DataflowImage {
 
     const ColumnIds own = split_key_of(lowest);
     if (lowest.inputs.size() > 1 || !key.is_among(own)) {
-      const bool splits = lanes_ > 1 && !keeps_order && !lowest.properties.is_static && !lowest.as<plan::Net>();
+      const bool splits =
+          lanes_ > 1 && !keeps_order && !lowest.properties.is_static && !lowest.as<plan::Net>();
       key = splits ? LaneKey(own) : LaneKey();
     }
     for (size_t left = key.is_empty() ? 1 : lanes_; left > 0; --left) convert_lane(image);

@@ -16,7 +16,8 @@ void convert_sliding_window(const OperatorImage& image) {
   image.begin("rows", is_range ? followed_by(types, {TypeId::BigInt}) : types);
   in_parts(row_range(0, rows.size()), [&](std::span<const Slot> slots) {
     Rows part = rows.read(slots);
-    if (is_range) part.columns.push_back(column_of_each(std::span(due_times).subspan(slots[0], slots.size())));
+    if (is_range)
+      part.columns.push_back(column_of_each(std::span(due_times).subspan(slots[0], slots.size())));
     image.out.write(part);
   });
 }
@@ -35,8 +36,9 @@ void convert_partitioned_window(const OperatorImage& image) {
   const auto next = image.in.get_vector<Slot>();
   std::vector<Slot> in_order;
   for (const Slot partition : partitions.slots()) {
-    std::ranges::copy(linked_slots(at(queues, partition).oldest, next.size(), [&](Slot row) { return at(next, row); }),
-                      std::back_inserter(in_order));
+    std::ranges::copy(
+        linked_slots(at(queues, partition).oldest, next.size(), [&](Slot row) { return at(next, row); }),
+        std::back_inserter(in_order));
   }
   require(in_order.size() == rows.slots().size());
   image.begin("rows", types);

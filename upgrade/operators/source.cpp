@@ -76,7 +76,8 @@ void convert_waiting_rows(const std::vector<plan::Input>& inputs, ByteReader& in
 void convert_source(const plan::Plan& plan, ByteReader& in, TableSink& out) {
   convert_clocks(plan.inputs.size(), in, out);
   const auto is_stream = [](const plan::Input& input) { return input.object->is_stream; };
-  if (plan.is_ordered && std::ranges::any_of(plan.inputs, is_stream)) convert_waiting_rows(plan.inputs, in, out);
+  if (plan.is_ordered && std::ranges::any_of(plan.inputs, is_stream))
+    convert_waiting_rows(plan.inputs, in, out);
 }
 
 }  // namespace weir::format1

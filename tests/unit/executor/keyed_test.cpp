@@ -47,7 +47,8 @@ TEST(CountedRows, HoldsTheSameBagAsAListThroughRestores) {
   auto rows = std::make_unique<CountedRows>(sample_types(), true);
   for (int round = 1; round <= 200; ++round) {
     rows->apply(bag.change());
-    if (round % 10 == 0) reopen(rows, [](CountedRows& own) { return own.table("rows"); }, sample_types(), true);
+    if (round % 10 == 0)
+      reopen(rows, [](CountedRows& own) { return own.table("rows"); }, sample_types(), true);
     const Samples expected = bag.rows();
     ASSERT_EQ(sorted(samples_of(rows->contents())), expected);
     ASSERT_EQ(rows->size(), std::set<Sample>(expected.begin(), expected.end()).size());
@@ -157,7 +158,8 @@ TEST(IntervalIndex, FindsTheRowsThatHaveNotLeftThroughRestores) {
     ASSERT_EQ(samples_of(index->read(partners, std::vector<size_t>{0, 1})), expected);
 
     index->finish_round();
-    if (round % 10 == 0) reopen(index, [](IntervalIndex& own) { return own.table("rows"); }, sample_types(), join_key());
+    if (round % 10 == 0)
+      reopen(index, [](IntervalIndex& own) { return own.table("rows"); }, sample_types(), join_key());
   }
 }
 

@@ -153,7 +153,8 @@ TEST(WaitingRows, GivesRowsByTimeThenArrivalThroughRestores) {
     const auto input = static_cast<uint32_t>(random.below(2));
     waiting->push(time, position, input, waiting->rows_of(input).add(rows_of({sample})));
     model[{time, position}] = sample;
-    if (position % 25 == 0) reopen(waiting, [](WaitingRows& own) { return StateTables{own.table(0), own.table(1)}; }, inputs);
+    if (position % 25 == 0)
+      reopen(waiting, [](WaitingRows& own) { return StateTables{own.table(0), own.table(1)}; }, inputs);
 
     for (const size_t keep = random.below(40); model.size() > keep; model.erase(model.begin())) {
       const WaitingRows::Entry next = waiting->earliest();

@@ -19,7 +19,7 @@ class RoundsTest : public testing::Test {
   }
 
   Scheduler scheduler{{}};
-  Chore task{scheduler, Placement::Host, [] { return 0; }};
+  FunctionTask task{scheduler, Placement::Host, [] { return 0; }};
   Queue left{task, task, 1};
   Queue right{task, task, 1};
   AlignedRounds rounds;

@@ -22,7 +22,8 @@ class ListOperator {
         restored_type = part.columns[1]->type();
         std::ranges::copy(samples_of(part), std::back_inserter(own));
       };
-      state.lanes.push_back({{"rows", sample_types(), {0, 1}, [&own](const auto& write) { write(rows_of(own)); }, restore}});
+      state.lanes.push_back(
+          {{"rows", sample_types(), {0, 1}, [&own](const auto& write) { write(rows_of(own)); }, restore}});
     }
   }
 
@@ -89,7 +90,9 @@ TEST(SavedState, EachRowGoesToTheLaneThatASplitWouldSendItTo) {
 
 TEST(SavedState, EachPartHoldsTheRowsOfOneShard) {
   struct Checker final : TableSink {
-    void begin(const TableHeader& table) override { EXPECT_THAT(table.shard_key, testing::ElementsAre(0, 1)); }
+    void begin(const TableHeader& table) override {
+      EXPECT_THAT(table.shard_key, testing::ElementsAre(0, 1));
+    }
     void write(const Rows& rows, std::optional<Shard> shard) override {
       EXPECT_THAT(shards_of(rows), testing::Each(shard.value_or(kShards)));
       count += rows.count;
@@ -137,13 +140,19 @@ TEST(SavedState, ColumnsMayHaveBeenWidened) {
 }
 
 TEST(SavedState, ATableThatDoesNotMatchIsRefusedByName) {
-  const auto refusal = [](const TableHeader& header) { return ListOperator(1).refusal_of(table_bytes(header, {})); };
+  const auto refusal = [](const TableHeader& header) {
+    return ListOperator(1).refusal_of(table_bytes(header, {}));
+  };
   EXPECT_THAT(refusal({8, "rows", sample_types()}), HasSubstr("\"rows\" of its operator 8 is not one that"));
   EXPECT_THAT(refusal({7, "keys", sample_types()}), HasSubstr("\"keys\" of its operator 7 is not one that"));
-  EXPECT_THAT(refusal({7, "rows", sample_types(), 2}), HasSubstr("has version 2, and this release reads version 1"));
-  EXPECT_THAT(refusal({7, "rows", {TypeId::Text}}), HasSubstr("has the columns (text), and the query needs (text, bigint)"));
-  EXPECT_THAT(refusal({7, "rows", {TypeId::Text, TypeId::Timestamp}}), HasSubstr("has the columns (text, timestamp"));
-  EXPECT_THAT(refusal({7, "rows", {TypeId::Bytea, TypeId::BigInt}}), HasSubstr("has the columns (bytea, bigint)"));
+  EXPECT_THAT(refusal({7, "rows", sample_types(), 2}),
+              HasSubstr("has version 2, and this release reads version 1"));
+  EXPECT_THAT(refusal({7, "rows", {TypeId::Text}}),
+              HasSubstr("has the columns (text), and the query needs (text, bigint)"));
+  EXPECT_THAT(refusal({7, "rows", {TypeId::Text, TypeId::Timestamp}}),
+              HasSubstr("has the columns (text, timestamp"));
+  EXPECT_THAT(refusal({7, "rows", {TypeId::Bytea, TypeId::BigInt}}),
+              HasSubstr("has the columns (bytea, bigint)"));
 
   ListOperator larger(1);
   larger.state.lanes[0].push_back({.role = "keys"});
@@ -153,7 +162,8 @@ TEST(SavedState, ATableThatDoesNotMatchIsRefusedByName) {
 TEST(SavedState, APartThatDoesNotFitItsTableIsRefused) {
   const TableHeader header{7, "rows", sample_types(), 1, {0, 1}};
   const Rows rows = rows_of(generation(0));
-  EXPECT_THAT(ListOperator(2).refusal_of(table_bytes(header, first_columns(rows, 1))), HasSubstr("makes no sense"));
+  EXPECT_THAT(ListOperator(2).refusal_of(table_bytes(header, first_columns(rows, 1))),
+              HasSubstr("makes no sense"));
   EXPECT_THAT(ListOperator(2).refusal_of(table_bytes(header, rows, kShards)), HasSubstr("makes no sense"));
 }
 

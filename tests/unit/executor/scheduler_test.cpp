@@ -15,16 +15,17 @@ const Policy& policy_named(std::string_view name) {
 // Each piece of work takes a microsecond on the scheduler's clock.
 class Turns : public testing::Test {
  protected:
-  std::unique_ptr<Chore> start(char name, size_t pieces, size_t rows_each) {
-    auto chore = std::make_unique<Chore>(scheduler_, Placement::AnyThread, [=, this]() mutable -> size_t {
-      if (pieces == 0) return 0;
-      --pieces;
-      log_ += name;
-      nanos_ += 1000;
-      return rows_each;
-    });
-    chore->wake();
-    return chore;
+  std::unique_ptr<FunctionTask> start(char name, size_t pieces, size_t rows_each) {
+    auto task =
+        std::make_unique<FunctionTask>(scheduler_, Placement::AnyThread, [=, this]() mutable -> size_t {
+          if (pieces == 0) return 0;
+          --pieces;
+          log_ += name;
+          nanos_ += 1000;
+          return rows_each;
+        });
+    task->wake();
+    return task;
   }
 
   std::string run_all() {
