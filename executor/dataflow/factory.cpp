@@ -10,7 +10,7 @@
 #include "executor/operators/ordering.h"
 #include "executor/operators/retime.h"
 #include "executor/operators/sample.h"
-#include "executor/operators/tally.h"
+#include "executor/operators/set_operation.h"
 #include "executor/operators/union_all.h"
 #include "executor/over/over.h"
 #include "executor/over/relation_over.h"
@@ -59,7 +59,7 @@ std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const p
     return std::make_unique<IntervalJoin>(context, node);
   if (node.as<plan::Join>()) return std::make_unique<Join>(context, node);
   if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context, false);
-  if (node.as<plan::SetOperation>()) return std::make_unique<Tally>(context, node);
+  if (node.as<plan::SetOperation>()) return std::make_unique<SetOperation>(context, node);
   if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
   if (const auto* window = node.as<plan::ClosingWindow>(); window && window->shares_slices)
     return std::make_unique<HoppingAggregate>(context, node);

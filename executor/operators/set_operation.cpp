@@ -5,11 +5,11 @@
 
 namespace weir {
 
-using SetKind = plan::Tally::Kind;
+using SetKind = plan::SetOperation::Kind;
 
 SetOperation::SetOperation(QueryContext& context, const plan::Node& node)
     : BatchOperator(context),
-      operation_(*node.as<plan::Tally>()),
+      operation_(*node.as<plan::SetOperation>()),
       in_windows_(node.properties.in_windows),
       counts_(plan::types_of(node.columns)) {}
 

@@ -22,7 +22,7 @@ class SetOperation final : public BatchOperator {
   void consume(Batch batch) override;
   int64_t copies(Slot slot);
 
-  plan::Tally operation_;
+  plan::SetOperation operation_;
   bool in_windows_;
   RowCounts counts_;
   std::vector<Slot> in_this_round_;

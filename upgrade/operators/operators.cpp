@@ -57,7 +57,7 @@ ColumnIds split_key_of(const plan::Node& node) {
     key = over->partition;
   } else if (const auto* expire = node.as<plan::Expire>()) {
     key = expire->keys;
-  } else if (node.as<plan::Tally>() || node.as<plan::Net>()) {
+  } else if (node.as<plan::SetOperation>() || node.as<plan::Net>()) {
     for (size_t c = 0; c < node.columns.size(); ++c) key.push_back(node.input().columns[c].id);
   }
   return key;
@@ -141,7 +141,7 @@ void convert_lane(const OperatorImage& image) {
   if (node.as<plan::Pattern>()) return convert_pattern(image);
   if (const auto* join = node.as<plan::Join>())
     return join->interval ? convert_interval_join(image) : convert_join(image);
-  if (node.as<plan::Tally>()) return convert_set_operation(image);
+  if (node.as<plan::SetOperation>()) return convert_set_operation(image);
   if (node.as<plan::TopN>()) return convert_sorted_partitions(image);
   if (node.as<plan::Over>()) return convert_over(image);
   if (node.as<plan::Sample>()) return convert_sample(image);
