@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #include "common/columns/array.h"
 #include "common/types/decimal.h"
@@ -43,12 +42,14 @@ void strip_zeros(Int128& digits, int& scale) {
   }
 }
 
-Decimal take_decimal_key(std::string_view& key) {
+Decimal take_decimal_key(std::string_view& key, bool exact) {
   const int magnitude = std::abs(static_cast<uint8_t>(take_bytes(key, 1)[0]) - 128);
   int scale = 2 * Decimal::kMaxDigits + 1 - magnitude;
   Int128 digits = take_wide(key);
   strip_zeros(digits, scale);
-  return {digits, scale};
+  if (!exact) return {digits, scale};
+  const int spelt_scale = static_cast<uint8_t>(take_bytes(key, 1)[0]);
+  return {digits * kPowersOfTen[spelt_scale - scale], spelt_scale};
 }
 
 Decimal take_decimal_element(std::string_view& key) {
@@ -67,6 +68,14 @@ Interval take_span(std::string_view& key) {
   const Int128 days = span / kMicrosPerDay;
   Interval interval{.months = days == clamped(days) ? 0 : clamped(days / 30)};
   interval.days = clamped(days - Int128{interval.months} * 30);
+  interval.micros = static_cast<int64_t>(span - interval.span());
+  return interval;
+}
+
+Interval take_exact_interval(std::string_view& key) {
+  const Int128 span = take_wide(key);
+  const int64_t parts = take_int(key) ^ INT64_MIN;
+  Interval interval{static_cast<int32_t>(parts >> 32), static_cast<int32_t>(parts), 0};
   interval.micros = static_cast<int64_t>(span - interval.span());
   return interval;
 }
@@ -106,9 +115,9 @@ std::string array_of_order_key(std::string_view key, TypeId element) {
   return array;
 }
 
-Text take_bytes_value(std::string_view& key, bool is_null, Column& to) {
+Text take_bytes_value(std::string_view& key, bool is_null, bool exact, Column& to) {
   const Type type = to.type();
-  if (type.id != TypeId::Bytea && !has_order_key(type)) return to.copy_text(take_text(key, type));
+  if (type.id != TypeId::Bytea && (exact || !has_order_key(type))) return to.copy_text(take_text(key, type));
   const std::string bytes = take_escaped(key);
   if (is_null || type.id == TypeId::Bytea) return to.copy_text(bytes);
   std::string_view rest = bytes;
@@ -116,40 +125,41 @@ Text take_bytes_value(std::string_view& key, bool is_null, Column& to) {
                                       : take_json_of_order_key(rest));
 }
 
-void take_value(std::string_view& key, bool is_null, Column& to, size_t row) {
+void take_value(std::string_view& key, bool is_null, bool exact, Column& to, size_t row) {
   const auto set = [&]<class T>(T value) { to.values<T>()[row] = value; };
   switch (to.type().layout()) {
     case Layout::Bool: return set(take_bytes(key, 1)[0] != 0);
     case Layout::Int: return set(take_int(key));
     case Layout::Float: return set(take_double(key));
-    case Layout::Decimal: return set(take_decimal_key(key));
-    case Layout::Interval: return set(take_span(key));
-    case Layout::Text: return set(take_bytes_value(key, is_null, to));
+    case Layout::Decimal: return set(take_decimal_key(key, exact));
+    case Layout::Interval: return set(exact ? take_exact_interval(key) : take_span(key));
+    case Layout::Text: return set(take_bytes_value(key, is_null, exact, to));
   }
 }
 
 }  // namespace
 
-void decode_key_part(std::string_view& key, bool descending, Column& to, size_t row) {
+void decode_key_part(std::string_view& key, const KeyColumn& part, Column& to, size_t row) {
   const bool is_null = take_bytes(key, 1)[0] != kValueTag;
-  if (descending) {
+  if (part.descending) {
     std::string ascending(key);
     for (char& byte : ascending) byte = static_cast<char>(~byte);
     std::string_view rest = ascending;
-    take_value(rest, is_null, to, row);
+    take_value(rest, is_null, part.exact, to, row);
     key.remove_prefix(key.size() - rest.size());
   } else {
-    take_value(key, is_null, to, row);
+    take_value(key, is_null, part.exact, to, row);
   }
   if (is_null) to.set_null(row);
 }
 
-Rows decode_keys(std::span<const std::string_view> keys, std::span<const Type> types) {
+Rows decode_keys(std::span<const std::string_view> keys, std::span<const Type> types,
+                 const KeyLayout& layout) {
   std::vector<std::string_view> rests(keys.begin(), keys.end());
   Rows rows{.count = keys.size()};
-  for (const Type type : types) {
-    Column column(type, keys.size());
-    for (size_t row = 0; row < keys.size(); ++row) decode_key_part(rests[row], false, column, row);
+  for (size_t c = 0; c < layout.size(); ++c) {
+    Column column(types[c], keys.size());
+    for (size_t row = 0; row < keys.size(); ++row) decode_key_part(rests[row], layout[c], column, row);
     rows.columns.push_back(share(std::move(column)));
   }
   return rows;
