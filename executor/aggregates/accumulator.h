@@ -8,14 +8,13 @@
 
 #include "common/columns/rows.h"
 #include "common/types/signature.h"
+#include "executor/aggregates/group_rows.h"
 #include "executor/state/synopsis.h"
 
 namespace weir {
 
 class SketchSettings;
 struct SketchSpec;
-
-using GroupId = uint32_t;
 
 // Rows to fold into their groups, in order, and the moments at which to read a group's value.
 // The spans have an entry for each row.
@@ -25,11 +24,18 @@ struct Fold {
   // 1 adds the row, -1 takes back one added before, and 0 skips it, as FILTER and DISTINCT ask.
   std::span<const int8_t> weights;
   // The row of `result` that gets the group's value just before, or just after, this row; or kNoRow.
-  // These hold for skipped rows too.
+  // A row that is skipped has its readings too.
   std::span<const RowIndex> read_before;
   std::span<const RowIndex> read_after;
   Column& result;
   RowErrors& errors;  // by row of `result`, for a value that cannot be given, such as an overflowed sum
+};
+
+// The columns in which an accumulator saves a group.
+struct SavedForm {
+  std::vector<Type> columns;
+  // A group has any number of rows. Otherwise it has exactly one, and that is small.
+  bool is_list = false;
 };
 
 // One aggregate call's state for all groups. Adding and removing never fail; only reading can.
@@ -47,13 +53,15 @@ class Accumulator : public Synopsis {
   virtual bool can_merge() const = 0;
   // Adds the rows of from[i], which keeps them, to into[i].
   virtual void merge(std::span<const GroupId> from, std::span<const GroupId> into) = 0;
-  // The same from one accumulator to another of the same call, which may be on another machine.
-  virtual void save_group(GroupId group, ByteWriter& out) const = 0;
-  virtual void merge_saved(ByteReader& in, GroupId into) = 0;
 
-  // As in Sketch. An exact one has nothing to give up.
+  virtual SavedForm saved_form(const std::vector<Type>& arg_types) const = 0;
+  // Adds the group's values to `out`. `arity` is the number of the call's arguments.
+  virtual void save(GroupId group, size_t arity, GroupRows& out) const = 0;
+  // Adds row i of what an accumulator of the same call has saved to groups[i], which need not be empty.
+  virtual void restore(std::span<const GroupId> groups, const Rows& saved) = 0;
+
+  // Gives up accuracy as Sketch::shrink_to does. An exact accumulator has none to give up.
   virtual void shrink_to(int /*halvings*/) {}
-  virtual bool is_shrunk_to(int /*halvings*/) const { return true; }
 };
 
 // Which rows an accumulator must be able to take back. The fewer, the less min, for one, need keep.

@@ -19,15 +19,16 @@ class Accumulators final : public Synopsis {
     const AggregateFunction* function = nullptr;
     Type result;
     std::vector<size_t> args;
+    std::vector<Type> arg_types;  // where it merges states, those of the call that made them
     std::optional<size_t> filter;
     bool distinct = false;
     std::shared_ptr<const SketchSpec> sketch;
-    bool remembers_spelling =
-        false;                   // a distinct value is taken back as it was added, though 1.00 leaves for 1.0
+    // A distinct value is taken back as it was added, even if 1.00 is the last copy of 1.0 to leave.
+    bool remembers_spelling = false;
     bool merges_states = false;  // its argument comes from `save_groups`
   };
 
-  // As in Fold, with an entry for each row.
+  // The members mean what those of Fold do, and each span has an entry for each row.
   struct Folding {
     std::span<const GroupId> groups;
     std::span<const int8_t> weights;
@@ -45,15 +46,18 @@ class Accumulators final : public Synopsis {
   bool gives_text() const;
   bool can_merge() const;
   void merge(std::span<const GroupId> from, std::span<const GroupId> into);
-  // As `read`, but each value is a BYTEA for a call that merges states.
+  // Each call's saved rows for each group, packed into one BYTEA for a call that merges states.
   Rows save_groups(std::span<const GroupId> groups) const;
   bool has_sketches() const;
-  bool is_shrunk_to(int halvings) const;
+  bool is_shrunk_to(int halvings) const { return halvings == halvings_ || !has_sketches(); }
   void shrink_to(int halvings);
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // "halvings", if there are sketches: one BIGINT. The other tables start with the groups' keys:
+  // - "totals", if some calls save one row for a group: the columns of those calls, side by side;
+  // - "call N" for each call that saves a list, counted from 0: the columns of its SavedForm;
+  // - "distinct N" for each DISTINCT call: its arguments, and the number of rows that have them.
+  StateTables tables(const GroupKeys& keys);
 
  private:
   struct CallState {
@@ -61,8 +65,16 @@ class Accumulators final : public Synopsis {
     std::unique_ptr<Accumulator> accumulator;
   };
 
+  // A table with the columns of these calls.
+  StateTable table_of(std::string role, const GroupKeys& keys, const std::vector<const CallState*>& calls);
+
   std::vector<CallState> calls_;
   std::vector<std::unique_ptr<DistinctValues>> distinct_;
+  size_t groups_ = 0;
+  int halvings_ = 0;
 };
+
+// A table of one BIGINT, which every lane has alike: how often sketches have been halved.
+StateTable halvings_table(const int& halvings, std::function<void(int)> shrink_to);
 
 }  // namespace weir

@@ -10,7 +10,7 @@ namespace weir {
 void DistinctValues::keep_first_and_last(const Rows& rows, std::span<const GroupId> groups,
                                          std::span<std::vector<int8_t>> weights_by_call,
                                          std::span<Rows> args_by_call) {
-  const std::vector<Slot> values = find_or_add(rows, groups);
+  const std::vector<Slot> values = find_or_add(rows.pick_columns(args_), groups);
   const size_t stride = calls_.size();
   int64_t* const counts = counts_.data();
   std::vector<uint8_t> is_used(values.size());
@@ -51,11 +51,8 @@ void DistinctValues::set_spelling(size_t index, std::string_view bytes) {
   std::string(bytes).swap(spellings_[index]);
 }
 
-std::vector<Slot> DistinctValues::find_or_add(const Rows& rows, std::span<const GroupId> groups) {
-  Column group_column(TypeId::BigInt, groups.size());
-  std::ranges::copy(groups, group_column.values<int64_t>());
-  Rows keys = rows.pick_columns(args_);
-  keys.columns.push_back(share(std::move(group_column)));
+std::vector<Slot> DistinctValues::find_or_add(Rows args, std::span<const GroupId> groups) {
+  const Rows keys = followed_by(std::move(args), {column_of_each(groups)});
   Selection added;
   std::vector<Slot> values = values_.find_or_add(Keys(keys, key_of_all(keys.columns.size(), false)), &added);
   links_.resize(values_.slot_end());
@@ -96,21 +93,48 @@ size_t DistinctValues::bytes() const {
          bytes_of(spellings_) + spelling_bytes_;
 }
 
-void DistinctValues::save(ByteWriter& out) const {
-  values_.save(out);
-  out.put_vector(links_);
-  out.put_vector(counts_);
-  out.put_vector(first_of_group_);
-  for (const std::string& spelling : spellings_) out.put_string(spelling);
+StateTable DistinctValues::table(size_t call, const GroupKeys& keys, const std::vector<Type>& types) {
+  const size_t sharer = std::ranges::find(calls_, call) - calls_.begin();
+  StateTable table = table_by_group(
+      fmt::format("distinct {}", call), keys, followed_by(types, {TypeId::BigInt}), nullptr,
+      [this, sharer](std::span<const GroupId> groups, const Rows& saved) { restore(sharer, groups, saved); });
+  // The values are read in the order of their slots, which is far quicker than group by group.
+  table.save = [this, sharer, types, list = keys.list](const StateTable::Write& write) {
+    const GroupKeys::Listing listing = list();
+    std::vector<Slot> values = values_.slots();
+    std::erase_if(values, [&](Slot value) { return counts_of(value)[sharer] == 0; });
+    in_parts(values, [&](std::span<const Slot> part) { write(saved_rows(sharer, part, types, listing)); });
+  };
+  return table;
 }
 
-void DistinctValues::restore(ByteReader& in) {
-  values_.restore(in);
-  links_ = in.get_vector<Links>();
-  counts_ = in.get_vector<int64_t>();
-  first_of_group_ = in.get_vector<Slot>();
-  spellings_.resize(counts_.size() / calls_.size() * spellings_per_value());
-  for (size_t index = 0; index < spellings_.size(); ++index) set_spelling(index, in.get_string());
+Rows DistinctValues::saved_rows(size_t sharer, std::span<const Slot> values, const std::vector<Type>& types,
+                                const GroupKeys::Listing& listing) const {
+  Rows rows = values_.read(values, followed_by(types, {TypeId::BigInt}));
+  const std::span numbers(rows.columns.back()->values<int64_t>(), rows.count);
+  const std::vector<GroupId> groups(numbers.begin(), numbers.end());
+  rows.columns.back() = column_of_each(values, [&](Slot value) { return counts_[value * calls_.size() + sharer]; });
+  for (size_t arg = 0; remembers_spelling_ && arg < types.size(); ++arg) {
+    Column spelt = gather(*rows.columns[arg], row_range(0, rows.count));
+    for (size_t row = 0; row < rows.count; ++row) {
+      const size_t index = values[row] * spellings_per_value() + sharer * types.size() + arg;
+      if (!spelt.is_null(row)) ValueBytes{spellings_[index]}.store(spelt, row);
+    }
+    rows.columns[arg] = share(std::move(spelt));
+  }
+  return side_by_side(listing.keys_of(groups), rows);
+}
+
+void DistinctValues::restore(size_t sharer, std::span<const GroupId> groups, const Rows& saved) {
+  const std::vector<Slot> values = find_or_add(first_columns(saved, args_.size()), groups);
+  for (size_t row = 0; row < saved.count; ++row) {
+    int64_t& count = counts_of(values[row])[sharer];
+    for (size_t arg = 0; remembers_spelling_ && count == 0 && arg < args_.size(); ++arg) {
+      if (const auto spelling = bytes_at(*saved.columns[arg], row))
+        set_spelling(values[row] * spellings_per_value() + sharer * args_.size() + arg, spelling->bytes);
+    }
+    count += saved.columns.back()->values<int64_t>()[row];
+  }
 }
 
 }  // namespace weir

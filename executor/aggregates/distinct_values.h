@@ -25,17 +25,21 @@ class DistinctValues final : public Synopsis {
   void clear(std::span<const GroupId> groups);
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  const std::vector<size_t>& calls() const { return calls_; }
+  // The table of one of those calls, as Accumulators::tables describes it.
+  StateTable table(size_t call, const GroupKeys& keys, const std::vector<Type>& types);
 
  private:
-  // To the other values of its group.
+  // Link a value to the other values of its group.
   struct Links {
     Slot previous = kNoSlot;
     Slot next = kNoSlot;
   };
 
-  std::vector<Slot> find_or_add(const Rows& rows, std::span<const GroupId> groups);
+  std::vector<Slot> find_or_add(Rows args, std::span<const GroupId> groups);
+  // In these two, `sharer` is a place in `calls_`.
+  Rows saved_rows(size_t sharer, std::span<const Slot> values, const std::vector<Type>& types, const GroupKeys::Listing& listing) const;
+  void restore(size_t sharer, std::span<const GroupId> groups, const Rows& saved);
   ColumnPtr respell(const Column& arg, size_t place, std::span<const Slot> values,
                     std::span<const int8_t> weights);
   void set_spelling(size_t index, std::string_view bytes);

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "executor/state/state_table.h"
+
 namespace weir {
 namespace {
 
@@ -134,15 +136,24 @@ ScaledDouble ExactSum::spread(int64_t count, const ExactSum& xs, const ExactSum&
   return result.rounded();
 }
 
-void ExactSum::save(ByteWriter& out) const {
-  out.put(first_);
-  out.put_vector(std::vector(words_.begin(), words_.end()));
+void ExactSum::save(RowBuilder& out) const {
+  out.add(first_ * kWordBits,
+          std::string_view(reinterpret_cast<const char*>(words_.data()), words_.size() * sizeof(uint64_t)));
 }
 
-void ExactSum::restore(ByteReader& in) {
-  first_ = in.get<int>();
-  const auto words = in.get_vector<uint64_t>();
-  words_.assign(words.begin(), words.end());
+void ExactSum::restore(RowReader& in) {
+  const int exponent = in.next<int>();
+  const auto bytes = in.next<std::string_view>();
+  require_sound(exponent % kWordBits == 0 && bytes.size() % sizeof(uint64_t) == 0);
+  ExactSum saved(*words_.get_allocator().resource());
+  saved.first_ = exponent / kWordBits;
+  saved.words_.resize(bytes.size() / sizeof(uint64_t));
+  bytes.copy(reinterpret_cast<char*>(saved.words_.data()), bytes.size());
+  if (words_.empty()) {
+    *this = std::move(saved);
+  } else {
+    merge(saved);
+  }
 }
 
 }  // namespace weir

@@ -4,8 +4,8 @@
 #include <memory_resource>
 #include <vector>
 
-#include "common/encoding/bytes.h"
 #include "common/types/scalars.h"
+#include "executor/state/row_builder.h"
 
 namespace weir {
 
@@ -32,8 +32,10 @@ class ExactSum {
   // count * products - xs * ys, rounded once: the population covariance times count^2.
   static ScaledDouble spread(int64_t count, const ExactSum& xs, const ExactSum& ys, const ExactSum& products);
 
-  void save(ByteWriter& out) const;
-  void restore(ByteReader& in);
+  // Two columns: a BIGINT exponent, and the BYTEA of a little-endian, signed integer that counts units of
+  // 2^exponent. `restore` adds the saved number to this one.
+  void save(RowBuilder& out) const;
+  void restore(RowReader& in);
 
  private:
   class Magnitude;

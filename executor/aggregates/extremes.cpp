@@ -6,6 +6,7 @@
 #include "executor/functions/borrowed_rows.h"
 #include "executor/state/keys.h"
 #include "executor/state/value_order.h"
+#include "executor/state/key_decoder.h"
 
 namespace weir {
 namespace {
@@ -33,6 +34,13 @@ class ValueByKey {
   void apply(size_t row, int weight, State& state) {
     if (weight == 0 || key_.is_null(row)) return;
     state.update(make_entry(keys_[row], bytes_at(value_, row), entry_), weight);
+  }
+
+  static void save(size_t arity, RowBuilder& out, std::string_view entry) {
+    out.add(payload_of(entry));
+    if (arity == 1) return;
+    const auto [column, row] = out.next_cell();
+    decode_key_part(entry, {.descending = kEnd == End::Greatest}, column, row);
   }
 
  private:

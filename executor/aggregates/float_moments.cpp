@@ -2,6 +2,7 @@
 // totals, so a result depends only on the values present: not on their order, nor on values that have left.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 
@@ -32,9 +33,22 @@ ScaledDouble square_root(ScaledDouble value) {
   return {std::sqrt(value.significand * (1 + odd)), (value.exponent - odd) / 2};
 }
 
+// The saved columns of a state that is made of others.
+template <size_t... kSizes>
+constexpr auto joined_columns(const std::array<TypeId, kSizes>&... parts) {
+  std::array<TypeId, (kSizes + ...)> all{};
+  auto next = all.begin();
+  ((next = std::ranges::copy(parts, next).out), ...);
+  return all;
+}
+
+constexpr std::array kExactSumColumns = {TypeId::BigInt, TypeId::Bytea};
+
 class FloatSum {
  public:
   using Input = double;
+  static constexpr auto kSaved =
+      joined_columns(std::array{TypeId::BigInt, TypeId::BigInt, TypeId::BigInt}, kExactSumColumns);
 
   explicit FloatSum(Arena& arena) : total_(arena) {}
 
@@ -65,12 +79,12 @@ class FloatSum {
   bool is_finite() const { return counts_.upward == 0 && counts_.downward == 0; }
   const ExactSum& total() const { return total_; }
 
-  void save(ByteWriter& out) const {
-    out.put(counts_);
+  void save(RowBuilder& out) const {
+    out.add(counts_.rows, counts_.upward, counts_.downward);
     total_.save(out);
   }
-  void restore(ByteReader& in) {
-    counts_ = in.get<Counts>();
+  void restore(RowReader& in) {
+    for (int64_t* count : {&counts_.rows, &counts_.upward, &counts_.downward}) *count += in.next();
     total_.restore(in);
   }
 
@@ -110,6 +124,7 @@ std::optional<double> measured(ScaledDouble spread, int64_t rows, bool is_finite
 class FloatSpread {
  public:
   using Input = double;
+  static constexpr auto kSaved = joined_columns(FloatSum::kSaved, kExactSumColumns);
 
   explicit FloatSpread(Arena& arena) : sum_(arena), squares_(arena) {}
 
@@ -130,11 +145,11 @@ class FloatSpread {
   const FloatSum& sum() const { return sum_; }
   ScaledDouble spread() const { return ExactSum::spread(sum_.rows(), sum_.total(), sum_.total(), squares_); }
 
-  void save(ByteWriter& out) const {
+  void save(RowBuilder& out) const {
     sum_.save(out);
     squares_.save(out);
   }
-  void restore(ByteReader& in) {
+  void restore(RowReader& in) {
     sum_.restore(in);
     squares_.restore(in);
   }
@@ -146,6 +161,8 @@ class FloatSpread {
 
 class JointSpread {
  public:
+  static constexpr auto kSaved = joined_columns(FloatSpread::kSaved, FloatSpread::kSaved, kExactSumColumns);
+
   explicit JointSpread(Arena& arena) : x_(arena), y_(arena), products_(arena) {}
 
   void update(double x, double y, int weight) {
@@ -176,12 +193,12 @@ class JointSpread {
                       -1.0, 1.0);
   }
 
-  void save(ByteWriter& out) const {
+  void save(RowBuilder& out) const {
     x_.save(out);
     y_.save(out);
     products_.save(out);
   }
-  void restore(ByteReader& in) {
+  void restore(RowReader& in) {
     x_.restore(in);
     y_.restore(in);
     products_.restore(in);

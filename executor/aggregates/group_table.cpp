@@ -2,6 +2,21 @@
 
 namespace weir {
 
+std::vector<Slot> slots_in_key_order(const CountedRows& groups) {
+  const std::vector<Slot> slots = groups.slots();
+  Selection order = row_range(0, slots.size());
+  sort_by_key(order, Keys(groups.store().read(slots), key_of_all(groups.store().column_count(), false)));
+  for (RowIndex& place : order) place = slots[place];
+  return order;
+}
+
+GroupKeys keys_of_slots(CountedRows& groups, std::vector<size_t> key) {
+  const auto keys_of = [&groups](std::span<const GroupId> slots) { return groups.store().read(slots); };
+  return {groups.store().types(), std::move(key),
+          [&groups, keys_of] { return GroupKeys::Listing{groups.slots(), keys_of}; },
+          [&groups](const Rows& keys) { return groups.find_or_add(keys); }};
+}
+
 GroupTable::GroupTable(const Shape& shape)
     : keys_(shape.keys), groups_(shape.key_types, false), calls_(shape.calls, shape.retraction) {}
 
@@ -34,14 +49,10 @@ void GroupTable::free_empty(std::span<const GroupId> groups) {
   calls_.clear(freed);
 }
 
-void GroupTable::save(ByteWriter& out) const {
-  groups_.save(out);
-  calls_.save(out);
-}
-
-void GroupTable::restore(ByteReader& in) {
-  groups_.restore(in);
-  calls_.restore(in);
+StateTables GroupTable::tables() {
+  StateTables tables = calls_.tables(keys_of_slots(groups_, first_places(keys_.size())));
+  tables.insert(tables.begin(), groups_.table("groups"))->finish = [this] { calls_.grow(groups_.slot_end()); };
+  return tables;
 }
 
 }  // namespace weir

@@ -9,6 +9,11 @@
 
 namespace weir {
 
+// Slots differ after a restore, so whatever is emitted for all groups at once goes by their keys.
+std::vector<Slot> slots_in_key_order(const CountedRows& groups);
+// For groups whose numbers are the slots of their keys. `key` is as in StateTable.
+GroupKeys keys_of_slots(CountedRows& groups, std::vector<size_t> key);
+
 // The groups of a GROUP BY: for each its key, its number of rows, and the state of every aggregate call.
 class GroupTable final : public Synopsis {
  public:
@@ -40,13 +45,14 @@ class GroupTable final : public Synopsis {
   bool is_shrunk_to(int halvings) const { return calls_.is_shrunk_to(halvings); }
   void shrink_to(int halvings) { calls_.shrink_to(halvings); }
 
-  // Its owner keeps this up, since it decides the readings by it.
+  // The owner keeps the count up to date, since it decides the readings by it.
   int64_t& row_count(GroupId group) { return groups_.count(group); }
   size_t slot_end() const { return groups_.slot_end(); }
+  std::vector<GroupId> in_key_order() const { return slots_in_key_order(groups_); }
 
   size_t bytes() const override { return groups_.bytes() + calls_.bytes(); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // "groups", with each group's keys and number of rows; and the tables of Accumulators.
+  StateTables tables();
 
  private:
   std::vector<size_t> keys_;

@@ -30,6 +30,10 @@ Decimal narrowed(const Wide& unscaled, int scale) {
 class NumericSum {
  public:
   using Input = Decimal;
+  // A row for each scale: the scale, its number of values, and the digits of their unscaled total in base
+  // 2^64, most significant first. The first two digits are signed.
+  static constexpr TypeId kSaved[] = {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::BigInt};
+  static constexpr bool kIsList = true;
 
   explicit NumericSum(Arena& arena) : parts_(&arena) {}
 
@@ -54,15 +58,18 @@ class NumericSum {
     return divide(*sum(), decimal_from_int(rows_));
   }
 
-  void save(ByteWriter& out) const {
-    out.put(rows_);
-    out.put_vector(std::vector(parts_.begin(), parts_.end()));
+  void save(RowBuilder& out) const {
+    for (const Part& part : parts_)
+      out.add(part.scale, part.rows, part.wraps, static_cast<int64_t>(part.total >> 64), static_cast<int64_t>(part.total));
   }
 
-  void restore(ByteReader& in) {
-    rows_ = in.get<int64_t>();
-    const auto parts = in.get_vector<Part>();
-    parts_.assign(parts.begin(), parts.end());
+  void restore(RowReader& in) {
+    const int scale = in.next<int>();
+    const int64_t rows = in.next();
+    const int64_t wraps = in.next();
+    const auto high = static_cast<UInt128>(in.next());
+    require_sound(scale >= 0 && scale <= Decimal::kMaxDigits);
+    add({static_cast<Int128>(high << 64 | in.next<uint64_t>()), wraps, rows, scale});
   }
 
  private:

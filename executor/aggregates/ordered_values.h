@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "common/encoding/bytes.h"
+#include "common/error.h"
 #include "executor/aggregates/inputs.h"
 #include "executor/state/arena.h"
 
@@ -37,24 +37,6 @@ struct Precedes {
 template <class T>
 using Owned = std::conditional_t<kIsText<T>, std::pmr::string, T>;
 
-template <class T>
-void put_value(const T& value, ByteWriter& out) {
-  if constexpr (kIsText<T>) {
-    out.put_string(value);
-  } else {
-    out.put(value);
-  }
-}
-
-template <class T>
-T get_value(ByteReader& in) {
-  if constexpr (kIsText<T>) {
-    return in.get_string();
-  } else {
-    return in.get<T>();
-  }
-}
-
 enum class End : uint8_t { Least, Greatest };
 
 template <End kEnd, class T>
@@ -67,6 +49,7 @@ template <class T, End kEnd>
 class Best {
  public:
   using Input = T;
+  static constexpr bool kIsList = kIsText<T>;  // text may be long
 
   Best() = default;
   explicit Best(Arena& arena) : best_(std::make_obj_using_allocator<Owned<T>>(Allocator(&arena))) {}
@@ -84,13 +67,8 @@ class Best {
     return best_;
   }
 
-  void save(ByteWriter& out) const {
-    put_value<T>(best_, out);
-    out.put(has_value_);
-  }
-  void restore(ByteReader& in) {
-    best_ = get_value<T>(in);
-    has_value_ = in.get<bool>();
+  void for_each(const auto& visit) const {
+    if (has_value_) visit(1, T(best_));
   }
 
  private:
@@ -124,13 +102,8 @@ class SlidingBest {
     return values_[first_];
   }
 
-  void save(ByteWriter& out) const {
-    out.put<uint64_t>(values_.size() - first_);
-    for (size_t i = first_; i < values_.size(); ++i) put_value<T>(values_[i], out);
-  }
-  void restore(ByteReader& in) {
-    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining)
-      values_.emplace_back(get_value<T>(in));
+  void for_each(const auto& visit) const {
+    for (size_t i = first_; i < values_.size(); ++i) visit(1, T(values_[i]));
   }
 
  private:
@@ -166,18 +139,8 @@ class OrderedValues {
     return kEnd == End::Least ? rows_.begin()->first : rows_.rbegin()->first;
   }
 
-  void save(ByteWriter& out) const {
-    out.put<uint64_t>(rows_.size());
-    for (const auto& [value, rows] : rows_) {
-      put_value<T>(value, out);
-      out.put(rows);
-    }
-  }
-  void restore(ByteReader& in) {
-    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) {
-      const auto added = rows_.emplace_hint(rows_.end(), get_value<T>(in), 0);
-      added->second = in.get<int64_t>();
-    }
+  void for_each(const auto& visit) const {
+    for (const auto& [value, rows] : rows_) visit(rows, T(value));
   }
 
  private:

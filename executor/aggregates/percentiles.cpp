@@ -60,19 +60,8 @@ class Percentile {
     return part == 0 ? value_at(rank) : between(value_at(rank), value_at(rank + 1), part);
   }
 
-  void save(ByteWriter& out) const {
-    values_.save(out);
-    out.put(rows_);
-    out.put(target_.fraction);
-    out.put(target_.descending);
-  }
-  void restore(ByteReader& in) {
-    values_.restore(in);
-    rows_ = in.get<int64_t>();
-    target_.fraction = in.get<double>();
-    target_.descending = in.get<bool>();
-    cursor_ = {values_.rows().begin(), 0};
-    settle();
+  void for_each(const auto& visit) const {
+    values_.for_each([&](int64_t copies, const T& value) { visit(copies, value, target_); });
   }
 
  private:
@@ -119,7 +108,7 @@ class Percentile {
   Target target_;
 };
 
-// (x, fraction [, descending])
+// Reads the arguments (x, fraction [, descending]).
 struct ValueAndTarget {
   explicit ValueAndTarget(const Fold& fold) : args(fold.args) {}
 
@@ -136,6 +125,12 @@ struct ValueAndTarget {
       state.update(input_at<T>(args[0]->values<std::byte>(), row), target_at(row), weight);
   }
 
+  template <class T>
+  static void save(size_t arity, RowBuilder& out, const T& value, Target target) {
+    out.add(value, target.fraction);
+    if (arity > 2) out.add(target.descending);
+  }
+
   std::span<const Column* const> args;
 };
 
@@ -148,6 +143,10 @@ class EntryAndTarget : ValueAndTarget {
   void apply(size_t row, int weight, Percentile<std::string_view>& state) {
     if (!skips(row, weight))
       state.update(make_entry(keys_[row], bytes_at(*args[0], row), entry_), target_at(row), weight);
+  }
+
+  static void save(size_t arity, RowBuilder& out, std::string_view entry, Target target) {
+    ValueAndTarget::save(arity, out, payload_of(entry), target);
   }
 
  private:

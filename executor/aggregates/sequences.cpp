@@ -11,6 +11,7 @@
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
 #include "executor/state/keys.h"
+#include "executor/state/key_decoder.h"
 
 namespace weir {
 namespace {
@@ -27,13 +28,8 @@ class KeptBytes {
     return ValueBytes{bytes_};
   }
 
-  void save(ByteWriter& out) const {
-    out.put(has_value_);
-    out.put_string(bytes_);
-  }
-  void restore(ByteReader& in) {
-    has_value_ = in.get<bool>();
-    bytes_ = in.get_string();
+  void for_each(const auto& visit) const {
+    if (has_value_) visit(1, std::string_view(bytes_));
   }
 
  protected:
@@ -80,12 +76,8 @@ class Arrivals {
     return ValueBytes{kSide == Side::First ? in_order_.front() : in_order_.back()};
   }
 
-  void save(ByteWriter& out) const {
-    out.put<uint64_t>(in_order_.size());
-    for (const std::string_view bytes : in_order_) out.put_string(bytes);
-  }
-  void restore(ByteReader& in) {
-    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) update(in.get_string(), 1);
+  void for_each(const auto& visit) const {
+    for (const std::string_view bytes : in_order_) visit(1, bytes);
   }
 
  private:
@@ -115,13 +107,8 @@ class OutermostByStamp : public KeptBytes {
     has_value_ = true;
   }
 
-  void save(ByteWriter& out) const {
-    KeptBytes::save(out);
-    out.put(stamp_);
-  }
-  void restore(ByteReader& in) {
-    KeptBytes::restore(in);
-    stamp_ = in.get<Stamp>();
+  void for_each(const auto& visit) const {
+    if (has_value_) visit(1, stamp_, std::string_view(bytes_));
   }
 
  private:
@@ -153,18 +140,8 @@ class StampedValues {
     return ValueBytes{kSide == Side::First ? values_.begin()->second : values_.rbegin()->second};
   }
 
-  void save(ByteWriter& out) const {
-    out.put<uint64_t>(values_.size());
-    for (const auto& [stamp, bytes] : values_) {
-      out.put(stamp);
-      out.put_string(bytes);
-    }
-  }
-  void restore(ByteReader& in) {
-    for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) {
-      const auto stamp = in.get<Stamp>();
-      update(stamp, in.get_string(), 1);
-    }
+  void for_each(const auto& visit) const {
+    for (const auto& [stamp, bytes] : values_) visit(1, stamp, std::string_view(bytes));
   }
 
  private:
@@ -179,6 +156,7 @@ class ValuePieces {
   std::optional<std::string_view> at(size_t row) const {
     return values_.is_null(row) ? std::nullopt : std::optional(bytes_at(values_, row)->bytes);
   }
+  static void save(std::string_view piece, RowBuilder& out) { out.add(ValueBytes{piece}); }
 
  private:
   const Column& values_;
@@ -194,6 +172,11 @@ class TextPieces {
     if (text_.is_null(row)) return std::nullopt;
     piece_ = text_.values<Text>()[row].view();
     return (piece_ += '\0') += separator_.values<Text>()[row].view();
+  }
+  // Text that is already joined is saved as one piece, with no separator.
+  static void save(std::string_view piece, RowBuilder& out) {
+    const size_t text_size = std::min(piece.find('\0'), piece.size());
+    out.add(piece.substr(0, text_size), piece.substr(std::min(text_size + 1, piece.size())));
   }
 
   // A separator goes before its text, so the first is left out.
@@ -218,6 +201,7 @@ class ArrayPieces {
   std::optional<std::string_view> at(size_t row) const {
     return arrays_.is_null(row) ? std::nullopt : std::optional(arrays_.values<Text>()[row].view());
   }
+  static void save(std::string_view piece, RowBuilder& out) { out.add(piece); }
 
   template <class String>
   static void append(std::string_view piece, bool /*is_first*/, String& out) {
@@ -237,6 +221,7 @@ struct PlainPieces {
     if (weight == 0) return;
     if (const auto piece = pieces.at(row)) state.update(*piece, weight);
   }
+  static void save(size_t /*arity*/, RowBuilder& out, std::string_view piece) { Pieces::save(piece, out); }
 
   Pieces pieces;
 };
@@ -253,6 +238,10 @@ class StampedPieces {
   void apply(size_t row, int weight, State& state) {
     if (weight == 0) return;
     if (const auto piece = pieces_.at(row)) state.update({times_[row], positions_[row]}, *piece, weight);
+  }
+  static void save(size_t /*arity*/, RowBuilder& out, Stamp stamp, std::string_view piece) {
+    Pieces::save(piece, out);
+    out.add(stamp.time, stamp.position);
   }
 
  private:
@@ -279,7 +268,7 @@ AggregateRegistry::Method outermost_by_stamp() {
 
 using SortedPieces = OrderedValues<std::string_view>;
 
-// The key is the last argument.
+// Pieces that are sorted by the last argument, which holds the key of their ORDER BY.
 template <class Pieces>
 class KeyedPieces {
  public:
@@ -290,6 +279,11 @@ class KeyedPieces {
     if (weight == 0) return;
     if (const auto piece = pieces_.at(row))
       state.update(make_entry(keys_[row], ValueBytes{*piece}, entry_), weight);
+  }
+  static void save(size_t /*arity*/, RowBuilder& out, std::string_view entry) {
+    Pieces::save(payload_of(entry)->bytes, out);
+    const auto [column, row] = out.next_cell();
+    decode_key_part(entry, {}, column, row);
   }
 
  private:

@@ -71,19 +71,31 @@ class SketchAccumulator final : public Accumulator {
     }
   }
 
-  void save_group(GroupId group, ByteWriter& out) const override {
-    out.put(sketches_[group] != nullptr);
-    if (sketches_[group]) sketches_[group]->save(out);
+  // A row for each group that has a sketch, which is in the form that Sketch::save writes.
+  SavedForm saved_form(const std::vector<Type>& /*arg_types*/) const override { return {{TypeId::Bytea}, true}; }
+
+  void save(GroupId group, size_t /*arity*/, GroupRows& out) const override {
+    if (!sketches_[group]) return;
+    ByteWriter bytes;
+    sketches_[group]->save(bytes);
+    out.add(bytes.bytes());
   }
 
-  void merge_saved(ByteReader& in, GroupId into) override {
-    if (!in.get<bool>()) return;
-    const std::unique_ptr<Sketch> saved = spec_->make();
-    saved->restore(in);
-    change(into, [&](Sketch& sketch) { sketch.merge(*saved); });
+  void restore(std::span<const GroupId> groups, const Rows& saved) override {
+    for (size_t row = 0; row < groups.size(); ++row) {
+      std::unique_ptr<Sketch> restored = new_sketch();
+      ByteReader in(saved.columns[0]->values<Text>()[row].view());
+      restored->restore(in);
+      require_sound(in.at_end() && (can_merge_ || !sketches_[groups[row]]));
+      if (sketches_[groups[row]]) {
+        change(groups[row], [&](Sketch& sketch) { sketch.merge(*restored); });
+      } else {
+        sketch_bytes_ += restored->bytes();
+        sketches_[groups[row]] = std::move(restored);
+      }
+    }
   }
 
-  bool is_shrunk_to(int halvings) const override { return halvings == halvings_; }
   void shrink_to(int halvings) override {
     if (std::exchange(halvings_, halvings) == halvings) return;
     for (GroupId group = 0; group < sketches_.size(); ++group) {
@@ -93,41 +105,23 @@ class SketchAccumulator final : public Accumulator {
 
   size_t bytes() const override { return sketches_.capacity() * sizeof(sketches_[0]) + sketch_bytes_; }
 
-  void save(ByteWriter& out) const override {
-    out.put(halvings_);
-    out.put<uint64_t>(sketches_.size());
-    for (const std::unique_ptr<Sketch>& sketch : sketches_) {
-      out.put(sketch != nullptr);
-      if (sketch) sketch->save(out);
-    }
-  }
-
-  void restore(ByteReader& in) override {
-    sketches_.clear();
-    const int halvings = in.get<int>();
-    sketches_.resize(in.get_count());
-    for (GroupId group = 0; group < sketches_.size(); ++group) {
-      if (in.get<bool>()) change(group, [&](Sketch& sketch) { sketch.restore(in); });
-    }
-    halvings_ = halvings;
-  }
 
  private:
   template <class Change>
   void change(GroupId group, const Change& apply) {
     std::unique_ptr<Sketch>& sketch = sketches_[group];
     const size_t before = sketch ? sketch->bytes() : 0;
-    if (!sketch) sketch = new_sketch();
+    if (!sketch) {
+      sketch = new_sketch();
+      if (halvings_ > 0) sketch->shrink_to(halvings_);
+    }
     apply(*sketch);
     sketch_bytes_ += sketch->bytes() - before;
   }
 
   std::unique_ptr<Sketch> new_sketch() const {
-    std::unique_ptr<Sketch> sketch = retraction_ == Retraction::None          ? spec_->make()
-                                     : retraction_ == Retraction::OldestFirst ? make_queued_sketch(*spec_)
-                                                                              : make_rebuilt_sketch(*spec_);
-    if (halvings_ > 0) sketch->shrink_to(halvings_);
-    return sketch;
+    if (retraction_ == Retraction::None) return spec_->make();
+    return retraction_ == Retraction::OldestFirst ? make_queued_sketch(*spec_) : make_rebuilt_sketch(*spec_);
   }
 
   void read_into(GroupId group, Column& result, RowIndex row, RowErrors& errors) {

@@ -21,7 +21,6 @@ std::vector<std::unique_ptr<SlidingSummary>> SlidingGroups::new_summaries() cons
                         : function.name == "count"
                             ? make_sliding_count(epsilon_)
                             : make_sliding_sum(epsilon_, Type(function.parameters[0]).is_integer()));
-    if (halvings_ > 0) summaries.back()->shrink_to(halvings_);
   }
   return summaries;
 }
@@ -55,7 +54,10 @@ void SlidingGroups::set_input(const Rows& rows) {
 
 void SlidingGroups::add(GroupId group, RowIndex row, Time due) {
   change(group, [&](Group& state) {
-    if (state.summaries.empty()) state.summaries = new_summaries();
+    if (state.summaries.empty()) {
+      state.summaries = new_summaries();
+      for (size_t c = 0; halvings_ > 0 && c < calls_.size(); ++c) state.summaries[c]->shrink_to(halvings_);
+    }
     state.last_due = due;
     for (size_t c = 0; c < calls_.size(); ++c) {
       const Call& call = calls_[c];
@@ -116,29 +118,44 @@ Rows SlidingGroups::take_readings(RowErrors& errors) {
   return rows;
 }
 
-void SlidingGroups::save(ByteWriter& out) const {
-  keys_.save(out);
-  out.put(halvings_);
-  out.put<uint64_t>(groups_.size());
-  for (const Group& group : groups_) {
-    out.put(group.clock);
-    out.put(group.last_due);
-    for (const auto& summary : group.summaries) summary->save(out);
-  }
+GroupKeys SlidingGroups::keys(std::vector<size_t> key) {
+  GroupKeys keys = keys_of_slots(keys_, std::move(key));
+  keys.find_or_add = [this](const Rows& rows) { return find_or_add(rows); };
+  return keys;
 }
 
-void SlidingGroups::restore(ByteReader& in) {
-  keys_.restore(in);
-  const int halvings = in.get<int>();
-  groups_.resize(in.get_count());
-  for (GroupId group = 0; group < groups_.size(); ++group) {
-    change(group, [&](Group& state) {
-      state = {in.get<Time>(), in.get<Time>()};
-      if (has_rows(group)) state.summaries = new_summaries();
-      for (const auto& summary : state.summaries) summary->restore(in);
-    });
-  }
-  halvings_ = halvings;
+StateTables SlidingGroups::tables(const GroupKeys& keys) {
+  std::vector<Type> columns = {TypeId::BigInt, TypeId::BigInt};
+  columns.resize(columns.size() + calls_.size(), TypeId::Bytea);
+  const auto save_group = [this](GroupId group, GroupRows& out) {
+    const Group& state = groups_[group];
+    out.add(state.clock, state.last_due);
+    for (const auto& summary : state.summaries) {
+      ByteWriter bytes;
+      summary->save(bytes);
+      out.add(bytes.bytes());
+    }
+    for (size_t c = state.summaries.size(); c < calls_.size(); ++c) out.add(std::nullopt);
+  };
+  const auto restore_groups = [this](std::span<const GroupId> groups, const Rows& rows) {
+    for (size_t row = 0; row < rows.count; ++row) restore(groups[row], {rows, row});
+  };
+  // Each summary has been saved as shrunk as it is.
+  return {halvings_table(halvings_, [this](int saved) { halvings_ = saved; }),
+          table_by_group("summaries", keys, columns, save_group, restore_groups)};
+}
+
+void SlidingGroups::restore(GroupId group, RowReader in) {
+  require_sound(!has_rows(group));
+  change(group, [&](Group& state) {
+    state = {in.next(), in.next()};
+    if (has_rows(group)) state.summaries = new_summaries();
+    for (const auto& summary : state.summaries) {
+      ByteReader bytes(in.next<std::string_view>());
+      summary->restore(bytes);
+      require_sound(bytes.at_end());
+    }
+  });
 }
 
 }  // namespace weir

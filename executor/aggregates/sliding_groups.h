@@ -13,7 +13,7 @@ namespace weir {
 class SlidingGroups final : public Synopsis {
  public:
   struct Group {
-    Time clock = 0;           // its owner's, if each group has a window of its own
+    Time clock = 0;           // the rows that it has seen, if each group has a window of its own
     Time last_due = kNoTime;  // of its newest row; kNoTime if it has none
     std::vector<std::unique_ptr<SlidingSummary>> summaries;  // none if it has no rows
   };
@@ -24,10 +24,11 @@ class SlidingGroups final : public Synopsis {
   std::vector<GroupId> find_or_add(const Rows& keys);
   void erase(GroupId group);
   size_t slot_end() const { return keys_.slot_end(); }
+  std::vector<GroupId> in_key_order() const { return slots_in_key_order(keys_); }
   Time& clock(GroupId group) { return groups_[group].clock; }
   bool has_rows(GroupId group) const { return groups_[group].last_due != kNoTime; }
 
-  // `add` takes its rows from these, which must outlast its calls.
+  // Sets the rows from which `add` takes one. They must outlast its calls.
   void set_input(const Rows& rows);
   void add(GroupId group, RowIndex row, Time due);
   Time next_due(GroupId group) const;
@@ -43,8 +44,11 @@ class SlidingGroups final : public Synopsis {
   size_t bytes() const override {
     return keys_.bytes() + groups_.capacity() * sizeof(Group) + summary_bytes_;
   }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // `key` is as in StateTable.
+  GroupKeys keys(std::vector<size_t> key);
+  // "halvings"; and "summaries", with each group's keys, clock and last due time, and a BYTEA for each call in
+  // the form that SlidingSummary::save writes. Those are NULL for a group with no rows.
+  StateTables tables(const GroupKeys& keys);
 
  private:
   struct Call {
@@ -56,6 +60,7 @@ class SlidingGroups final : public Synopsis {
   };
 
   std::vector<std::unique_ptr<SlidingSummary>> new_summaries() const;
+  void restore(GroupId group, RowReader in);
   template <class Change>
   void change(GroupId group, const Change& apply);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -16,8 +17,20 @@
 //                                        aggregates may share a state
 //   void merge(const State&);            only if the result does not depend on the order of the rows
 //
-// A state that is not plain bytes is made from an Arena&, from which it allocates, and has save and restore.
+// A state that is not plain bytes is made from an Arena&, from which it allocates.
 // An aggregate of several arguments also supplies a class like OneArgument, to hand a row to its state.
+//
+// A state is saved in one of two ways. A *total* has columns of its own:
+//
+//   static constexpr TypeId kSaved[];
+//   void save(RowBuilder&) const;
+//   void restore(RowReader&);            adds a saved row to what it holds
+//
+// Any other state is saved as the rows of arguments that make it again, each with its number of copies:
+//
+//   void for_each(visit) const;          calls visit(copies, what `update` took), in the order of adding
+//
+// A total has one row, and any other state a list of rows, unless `static constexpr bool kIsList` differs.
 namespace weir {
 
 template <class State>
@@ -42,9 +55,33 @@ class OneArgument {
     }
   }
 
+  template <class Input>
+  static void save(size_t /*arity*/, RowBuilder& out, const Input& value) {
+    out.add(value);
+  }
+
  private:
   const void* values_;
   const uint8_t* nulls_;
+};
+
+// Saved rows of arguments, in the form that a class like OneArgument reads.
+class SavedArguments {
+ public:
+  SavedArguments(std::span<const GroupId> groups, const Rows& saved)
+      : copies(saved.columns.back()->values<int64_t>()), groups_(groups) {
+    for (size_t arg = 0; arg + 1 < saved.columns.size(); ++arg) args_.push_back(saved.columns[arg].get());
+  }
+
+  Fold fold() { return {.args = args_, .groups = groups_, .result = no_result_, .errors = no_errors_}; }
+
+  const int64_t* copies;
+
+ private:
+  std::span<const GroupId> groups_;
+  std::vector<const Column*> args_;
+  Column no_result_{TypeId::BigInt, 0};
+  RowErrors no_errors_;
 };
 
 template <class State, auto kResult, class Arguments>
@@ -91,48 +128,60 @@ class StateAccumulator final : public Accumulator {
     }
   }
 
-  void save_group(GroupId group, ByteWriter& out) const override {
-    if constexpr (kIsPlain) {
-      out.put(states_[group]);
+  SavedForm saved_form(const std::vector<Type>& arg_types) const override {
+    if constexpr (kIsTotal) {
+      return {{std::begin(State::kSaved), std::end(State::kSaved)}, is_list()};
     } else {
-      states_[group].save(out);
+      return {followed_by(arg_types, {TypeId::BigInt}), is_list()};
     }
   }
 
-  void merge_saved(ByteReader& in, GroupId into) override {
-    WEIR_ASSERT(kMerges);
-    if constexpr (kMerges && kIsPlain) {
-      states_[into].merge(in.get<State>());
-    } else if constexpr (kMerges) {
-      State saved(arena_);
-      saved.restore(in);
-      states_[into].merge(saved);
+  void save(GroupId group, size_t arity, GroupRows& out) const override {
+    if constexpr (kIsTotal) {
+      states_[group].save(out);
+    } else {
+      bool is_empty = true;
+      states_[group].for_each([&](int64_t copies, const auto&... held) {
+        Arguments::save(arity, out, held...);
+        out.add(copies);
+        if (is_list()) out.assign_to(group);
+        is_empty = false;
+      });
+      if (is_empty && !is_list()) out.add(std::nullopt, 0);
+    }
+  }
+
+  void restore(std::span<const GroupId> groups, const Rows& saved) override {
+    if constexpr (kIsTotal) {
+      for (size_t row = 0; row < groups.size(); ++row) {
+        RowReader reader(saved, row);
+        states_[groups[row]].restore(reader);
+      }
+    } else {
+      SavedArguments rows(groups, saved);
+      Arguments arguments(rows.fold());
+      for (size_t row = 0; row < groups.size(); ++row) {
+        for (int64_t left = rows.copies[row]; left > 0; left -= INT32_MAX)
+          arguments.apply(row, static_cast<int>(std::min<int64_t>(left, INT32_MAX)), states_[groups[row]]);
+      }
     }
   }
 
   size_t bytes() const override { return states_.capacity() * sizeof(State) + arena_.bytes(); }
 
-  void save(ByteWriter& out) const override {
-    if constexpr (kIsPlain) {
-      out.put_vector(states_);
-    } else {
-      out.put<uint64_t>(states_.size());
-      for (const State& state : states_) state.save(out);
-    }
-  }
-
-  void restore(ByteReader& in) override {
-    if constexpr (kIsPlain) {
-      states_ = in.get_vector<State>();
-    } else {
-      grow(in.get<uint64_t>());
-      for (State& state : states_) state.restore(in);
-    }
-  }
 
  private:
   static constexpr bool kIsPlain = std::is_trivially_copyable_v<State>;
   static constexpr bool kMerges = requires(State state) { state.merge(state); };
+  static constexpr bool kIsTotal = requires { State::kSaved; };
+
+  static constexpr bool is_list() {
+    if constexpr (requires { State::kIsList; }) {
+      return State::kIsList;
+    } else {
+      return !kIsTotal;
+    }
+  }
 
   State empty_state() {
     if constexpr (kIsPlain) {

@@ -11,16 +11,21 @@ namespace {
 
 struct Count {
   using Input = void;
+  static constexpr TypeId kSaved[] = {TypeId::BigInt};
 
   void update(int weight) { rows += weight; }
   void merge(const Count& other) { rows += other.rows; }
   std::optional<int64_t> result() const { return rows; }
+
+  void save(RowBuilder& out) const { out.add(rows); }
+  void restore(RowReader& in) { rows += in.next(); }
 
   int64_t rows;
 };
 
 struct IntegerSum {
   using Input = int64_t;
+  static constexpr TypeId kSaved[] = {TypeId::BigInt, TypeId::Numeric};
 
   void update(int64_t value, int weight) {
     total += Int128{value} * weight;
@@ -35,7 +40,7 @@ struct IntegerSum {
     if (!fits_int64(total)) throw_out_of_range(TypeId::BigInt);
     return static_cast<int64_t>(total);
   }
-  // Below 2^126, which has 38 digits.
+  // The total is below 2^126, which has 38 digits.
   std::optional<Decimal> as_numeric() const {
     if (rows == 0) return std::nullopt;
     return Decimal(total, 0);
@@ -48,12 +53,19 @@ struct IntegerSum {
     return sum / static_cast<double>(rows);
   }
 
+  void save(RowBuilder& out) const { out.add(rows, Decimal(total, 0)); }
+  void restore(RowReader& in) {
+    rows += in.next();
+    total += in.next<Decimal>().unscaled();
+  }
+
   Int128 total;
   int64_t rows;
 };
 
 struct IntervalSum {
   using Input = Interval;
+  static constexpr TypeId kSaved[] = {TypeId::BigInt, TypeId::Numeric, TypeId::Numeric, TypeId::Numeric};
 
   void update(const Interval& value, int weight) {
     months += Int128{value.months} * weight;
@@ -74,6 +86,12 @@ struct IntervalSum {
   std::optional<Interval> average() const {
     if (rows == 0) return std::nullopt;
     return divide(*sum(), static_cast<double>(rows));
+  }
+
+  void save(RowBuilder& out) const { out.add(rows, Decimal(months, 0), Decimal(days, 0), Decimal(micros, 0)); }
+  void restore(RowReader& in) {
+    rows += in.next();
+    for (Int128* total : {&months, &days, &micros}) *total += in.next<Decimal>().unscaled();
   }
 
   Int128 months;

@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-// For the rows of `node` that agree in `keys`.
+// The order in which `node` takes back those of its rows that agree in `keys`.
 Retraction retraction_of(const plan::Node& node, std::vector<plan::ColumnId> keys) {
   if (!node.properties.retracts) return Retraction::None;
   if (const auto* window = node.as<plan::Window>()) {
@@ -52,9 +52,9 @@ struct Aggregate::Script {
 
 Accumulators::Call locate_call(const plan::AggregateCall& call, const plan::Columns& input) {
   const std::vector<size_t> args = plan::indexes_of(input, call.args);
-  const std::vector<Type> types = call.merges_states_of.value_or(plan::types_at(input, args));
-  const Type type = types.empty() ? Type() : types[0];
-  Accumulators::Call located = call_of(*call.function, type, call.settings);
+  std::vector<Type> types = call.merges_states_of.value_or(plan::types_at(input, args));
+  Accumulators::Call located = call_of(*call.function, types.empty() ? Type() : types[0], call.settings);
+  located.arg_types = std::move(types);
   located.merges_states = call.merges_states_of.has_value();
   located.args = args;
   if (call.filter) located.filter = plan::index_of(input, *call.filter);
@@ -92,9 +92,10 @@ void Aggregate::consume(Batch batch) {
 }
 
 void Aggregate::shrink_to(int halvings, const Batch& batch) {
+  const std::vector<GroupId> groups = final_only_ || in_windows_ ? std::vector<GroupId>() : table_.in_key_order();
   const auto show_all = [&](int8_t diff) {
     Changes output;
-    for (GroupId group = 0; !final_only_ && !in_windows_ && group < table_.slot_end(); ++group) {
+    for (const GroupId group : groups) {
       if (has_row(group)) output.add(group, diff, 0);
     }
     RowErrors errors;

@@ -23,6 +23,7 @@ class Aggregate final : public BatchOperator {
   Aggregate(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"groups", &table_}}; }
+  StateTables tables() override { return table_.tables(); }
   Slack slack() const override { return {.has_sketches = table_.has_sketches()}; }
 
  private:
@@ -32,10 +33,10 @@ class Aggregate final : public BatchOperator {
   void shrink_to(int halvings, const Batch& batch);
   void forget(const Batch& keys);
   void fold(const Batch& batch);
-  // For steps that the batch holds whole.
+  // Folds steps that the batch holds whole.
   void fold_steps(const Batch& batch);
   void script_step(const Batch& batch, size_t first, size_t end, Script& script);
-  // For a step that may go on in another batch. Its groups stay open, with no row, until it is closed.
+  // Folds a step that may go on in another batch. Its groups stay open, with no row, until it is closed.
   void fold_open(const Batch& batch);
   void close_open(const Batch& batch, StepIndex step, Boundary boundary);
   void run(const Batch& batch, Script& script);
@@ -48,7 +49,7 @@ class Aggregate final : public BatchOperator {
   bool has_groups_ = false;
   GroupTable table_;
 
-  // Empty between rounds, unless it waits for the end of input.
+  // No step is open between rounds, unless the operator waits for the end of input.
   std::optional<StepIndex> open_step_;
   std::vector<GroupId> open_groups_;
   std::vector<RowIndex> last_touch_;  // for each group: its last row in the current step, or kNoRow

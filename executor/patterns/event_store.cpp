@@ -3,11 +3,16 @@
 namespace weir {
 
 std::vector<Slot> EventStore::insert(const Rows& rows, std::span<const RowIndex> picks) {
-  inserted_ = rows_.insert(rows, picks);
-  holders_.resize(rows_.slot_end());
-  comparands_.resize(rows_.slot_end() * width_);
+  inserted_ = insert_unheld(rows, picks);
   for (const Slot event : inserted_) hold(event);
   return inserted_;
+}
+
+std::vector<Slot> EventStore::insert_unheld(const Rows& rows, std::span<const RowIndex> picks) {
+  std::vector<Slot> events = rows_.insert(rows, picks);
+  holders_.resize(rows_.slot_end());
+  comparands_.resize(rows_.slot_end() * width_);
+  return events;
 }
 
 void EventStore::set_comparand(Slot event, size_t which, std::string_view key) {
@@ -33,20 +38,5 @@ size_t EventStore::bytes() const {
   return rows_.bytes() + bytes_of(holders_) + bytes_of(comparands_) + comparand_bytes_;
 }
 
-void EventStore::save(ByteWriter& out) const {
-  rows_.save(out);
-  out.put_vector(holders_);
-  for (const std::string& key : comparands_) out.put_string(key);
-}
-
-void EventStore::restore(ByteReader& in) {
-  rows_.restore(in);
-  holders_ = in.get_vector<uint32_t>();
-  comparands_.resize(rows_.slot_end() * width_);
-  for (std::string& key : comparands_) {
-    key = in.get_string();
-    comparand_bytes_ += key.size();
-  }
-}
 
 }  // namespace weir

@@ -14,8 +14,10 @@ class EventStore final : public Synopsis {
  public:
   EventStore(std::vector<Type> types, size_t comparands) : rows_(std::move(types)), width_(comparands) {}
 
-  // Those that no match has taken by `finish_round` are freed then.
+  // Stores some rows as events. Those that no match has taken by `finish_round` are freed then.
   std::vector<Slot> insert(const Rows& rows, std::span<const RowIndex> picks);
+  // Stores events that restored matches are about to hold.
+  std::vector<Slot> insert_unheld(const Rows& rows, std::span<const RowIndex> picks);
   void set_comparand(Slot event, size_t which, std::string_view key);
   std::string_view comparand(Slot event, size_t which) const { return comparands_[event * width_ + which]; }
   Rows read(std::span<const Slot> events) const { return rows_.store().read(events); }
@@ -28,6 +30,7 @@ class EventStore final : public Synopsis {
     prefetch(&holders_[event]);
   }
 
+  size_t slot_end() const { return rows_.slot_end(); }
   void hold(Slot event) { ++holders_[event]; }
   void release(Slot event) {
     if (--holders_[event] == 0) erase(event);
@@ -35,8 +38,6 @@ class EventStore final : public Synopsis {
   void finish_round();
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   void erase(Slot event);

@@ -31,26 +31,26 @@ EventTests::EventTests(const plan::Node& node, size_t input, const ComparandLayo
   for (const plan::Column& column : kept_columns(node, input))
     kept_columns_.push_back(plan::index_of(columns, column.id));
   for (const plan::Pattern::Event& event : node.as<plan::Pattern>()->events) {
-    EventStep& step = steps_.emplace_back();
-    step.is_of_input = event.input == input;
-    step.is_absent = event.is_absent;
-    if (!step.is_of_input) continue;
-    if (!event.own_tests.empty()) step.filter.emplace(plan::conjunction(event.own_tests), columns, functions);
+    EventFilter& filter = filters_.emplace_back();
+    filter.is_of_input = event.input == input;
+    filter.is_absent = event.is_absent;
+    if (!filter.is_of_input) continue;
+    if (!event.own_tests.empty()) filter.predicate.emplace(plan::conjunction(event.own_tests), columns, functions);
     for (const plan::Pattern::Comparison& comparison : event.comparisons)
-      step.own_sides.emplace_back(comparison.own, columns, functions);
+      filter.own_sides.emplace_back(comparison.own, columns, functions);
   }
   size_t place = 0;
   for (const auto& [event, expr] : layout.of_input(input))
-    steps_[event].for_later.emplace_back(place++, Evaluator(expr, columns, functions));
+    filters_[event].for_later.emplace_back(place++, Evaluator(expr, columns, functions));
 }
 
 void EventTests::run(const Batch& round, EventStore& store, RowErrors& errors) {
   std::vector<uint8_t> is_wanted(round.size());
-  for (EventStep& step : steps_) {
-    if (!step.is_of_input) continue;
-    evaluate(step, round, errors);
-    if (step.is_absent) continue;
-    for (const RowIndex row : step.passing) is_wanted[row] = 1;
+  for (EventFilter& filter : filters_) {
+    if (!filter.is_of_input) continue;
+    evaluate(filter, round, errors);
+    if (filter.is_absent) continue;
+    for (const RowIndex row : filter.passing) is_wanted[row] = 1;
   }
   failed_.assign(round.size(), 0);
   for (const RowError& failed : errors) failed_[failed.row] = 1;
@@ -60,27 +60,27 @@ void EventTests::run(const Batch& round, EventStore& store, RowErrors& errors) {
   const std::vector<Slot> stored = store.insert(round.rows.pick_columns(kept_columns_), wanted);
   slots_.resize(round.size());
   for (size_t i = 0; i < wanted.size(); ++i) slots_[wanted[i]] = stored[i];
-  for (const EventStep& step : steps_) {
-    for (size_t c = 0; c < step.later.size(); ++c) {
-      for (size_t i = 0; i < step.passing.size(); ++i)
-        store.set_comparand(slots_[step.passing[i]], step.for_later[c].first, step.later[c][i]);
+  for (const EventFilter& filter : filters_) {
+    for (size_t c = 0; c < filter.later.size(); ++c) {
+      for (size_t i = 0; i < filter.passing.size(); ++i)
+        store.set_comparand(slots_[filter.passing[i]], filter.for_later[c].first, filter.later[c][i]);
     }
   }
 }
 
-void EventTests::evaluate(EventStep& step, const Batch& round, RowErrors& errors) {
-  step.passing = step.filter ? step.filter->select(round, errors) : row_range(0, round.size());
-  step.place.assign(round.size(), kNoRow);
-  for (size_t i = 0; i < step.passing.size(); ++i) step.place[step.passing[i]] = i;
-  step.own.clear();
-  step.later.clear();
-  if (step.own_sides.empty() && step.for_later.empty()) return;
+void EventTests::evaluate(EventFilter& filter, const Batch& round, RowErrors& errors) {
+  filter.passing = filter.predicate ? filter.predicate->select(round, errors) : row_range(0, round.size());
+  filter.place.assign(round.size(), kNoRow);
+  for (size_t i = 0; i < filter.passing.size(); ++i) filter.place[filter.passing[i]] = i;
+  filter.own.clear();
+  filter.later.clear();
+  if (filter.own_sides.empty() && filter.for_later.empty()) return;
 
-  const Batch passing = step.passing.size() == round.size() ? round : round.gather(step.passing);
+  const Batch passing = filter.passing.size() == round.size() ? round : round.gather(filter.passing);
   const size_t known_errors = errors.size();
-  for (Evaluator& side : step.own_sides) step.own.emplace_back(side.evaluate(passing, errors));
-  for (auto& [place, side] : step.for_later) step.later.emplace_back(side.evaluate(passing, errors));
-  for (RowError& failed : std::span(errors).subspan(known_errors)) failed.row = step.passing[failed.row];
+  for (Evaluator& side : filter.own_sides) filter.own.emplace_back(side.evaluate(passing, errors));
+  for (auto& [place, side] : filter.for_later) filter.later.emplace_back(side.evaluate(passing, errors));
+  for (RowError& failed : std::span(errors).subspan(known_errors)) failed.row = filter.passing[failed.row];
 }
 
 }  // namespace weir

@@ -38,10 +38,10 @@ class EventTests {
   void run(const Batch& round, EventStore& store, RowErrors& errors);
 
   bool has_failed(RowIndex row) const { return failed_[row] != 0; }
-  bool passes(size_t event, RowIndex row) const { return steps_[event].place[row] != kNoRow; }
+  bool passes(size_t event, RowIndex row) const { return filters_[event].place[row] != kNoRow; }
   // The row's own side of one of the event's comparisons. It must pass.
   std::string_view comparand(size_t event, size_t comparison, RowIndex row) const {
-    return steps_[event].own[comparison][steps_[event].place[row]];
+    return filters_[event].own[comparison][filters_[event].place[row]];
   }
   Slot slot(RowIndex row) const { return slots_[row]; }
 
@@ -60,10 +60,10 @@ class EventTests {
     Keys keys_;
   };
 
-  struct EventStep {
+  struct EventFilter {
     bool is_of_input = false;
     bool is_absent = false;
-    std::optional<Evaluator> filter;
+    std::optional<Evaluator> predicate;
     std::vector<Evaluator> own_sides;
     std::vector<std::pair<size_t, Evaluator>> for_later;  // and the place of each in the store
 
@@ -73,9 +73,9 @@ class EventTests {
     std::vector<Comparands> later;
   };
 
-  static void evaluate(EventStep& step, const Batch& round, RowErrors& errors);
+  static void evaluate(EventFilter& filter, const Batch& round, RowErrors& errors);
 
-  std::deque<EventStep> steps_;  // for each of the pattern's events
+  std::deque<EventFilter> filters_;  // for each of the pattern's events
   std::vector<size_t> kept_columns_;
   std::vector<uint8_t> failed_;
   std::vector<Slot> slots_;

@@ -22,7 +22,7 @@ FixedSequence::FixedSequence(QueryContext& context, const plan::Node& node)
   };
   outputs_ = reads_from(pattern.steps.size() - 1, pattern.values);
   for (const plan::Pattern::Event& event : pattern.events) {
-    StepTests& tests = steps_.emplace_back();
+    EventPredicates& tests = steps_.emplace_back();
     if (!event.own_tests.empty())
       tests.own.emplace(plan::conjunction(event.own_tests), input, context.functions);
     if (event.other_tests.empty()) continue;
@@ -57,7 +57,7 @@ void FixedSequence::consume(Batch round) {
 std::vector<Selection> FixedSequence::test_alone(Batch& round) {
   RowErrors errors;
   std::vector<Selection> passing;
-  for (StepTests& tests : steps_)
+  for (EventPredicates& tests : steps_)
     passing.push_back(tests.own ? tests.own->select(round, errors) : row_range(0, round.size()));
   if (errors.empty()) return passing;
   round = without_failed(std::move(round), std::move(errors));
@@ -73,7 +73,7 @@ Selection FixedSequence::fill_step(size_t step, Selection rows, Neighbours& neig
       return within_ && neighbours.times[row] > saturating_add(start, *within_);
     });
   }
-  if (StepTests& tests = steps_[step]; tests.with_earlier && !rows.empty()) {
+  if (EventPredicates& tests = steps_[step]; tests.with_earlier && !rows.empty()) {
     const Batch pairs{.rows = read(tests.reads, rows, neighbours)};
     RowErrors errors;
     Selection passed = tests.with_earlier->select(pairs, errors);

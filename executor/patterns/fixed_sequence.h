@@ -22,6 +22,7 @@ class FixedSequence final : public RoundOperator {
   FixedSequence(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"partial matches", &recent_}}; }
+  StateTables tables() override { return {recent_.table(key_)}; }
   Time next_due() const override { return saturating_add(recent_.next_expiry(), 1); }
 
  private:
@@ -31,7 +32,7 @@ class FixedSequence final : public RoundOperator {
     size_t distance;
   };
 
-  struct StepTests {
+  struct EventPredicates {
     std::optional<Evaluator> own;
     std::optional<Evaluator> with_earlier;  // over `reads`
     std::vector<Read> reads;
@@ -43,7 +44,7 @@ class FixedSequence final : public RoundOperator {
   Selection fill_step(size_t step, Selection rows, Neighbours& neighbours);
   static Rows read(const std::vector<Read>& reads, const Selection& rows, const Neighbours& neighbours);
 
-  std::deque<StepTests> steps_;
+  std::deque<EventPredicates> steps_;
   std::vector<Read> outputs_;
   KeyLayout key_;
   std::optional<int64_t> within_;

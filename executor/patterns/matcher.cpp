@@ -199,7 +199,7 @@ bool Matcher::is_complete(Slot match, size_t step) const {
   return own.is_either ? is_met(own.first_event) || is_met(last) : is_met(own.first_event) && is_met(last);
 }
 
-// For an event of one of the match's open steps.
+// Whether a match can still take a row for an event of one of its open steps.
 bool Matcher::is_open(Slot match, size_t event) const {
   const size_t step = pattern_.events[event].step;
   const plan::Pattern::Step& own = pattern_.steps[step];

@@ -20,7 +20,7 @@ class Matcher {
   Time next_due() const { return std::min(deadlines_.next_due(), next_expiry()); }
 
   CandidateFinder& finder() { return finder_; }
-  Synopsis& deadlines() { return deadlines_; }
+  DueQueue& deadlines() { return deadlines_; }
   Synopsis& events_seen() { return events_seen_; }
 
   // The complete matches, which the owner reads and then erases.
@@ -56,9 +56,10 @@ class Matcher {
   bool has_deadlines_ = false;
 
   DueQueue deadlines_;  // two slots for each match, one for each side of its frontier
+  // It only tells the event at hand from earlier ones, and so need not be saved.
   ValueSynopsis<uint64_t> events_seen_{0};
 
-  // Of the event or deadline at hand.
+  // These belong to the event or deadline at hand.
   Time now_ = kNoTime;
   StepIndex step_ = 0;
   std::vector<Fit> fits_;

@@ -193,40 +193,5 @@ size_t PartialMatches::bytes() const {
   return total;
 }
 
-void PartialMatches::save(ByteWriter& out) const {
-  for (const EventStore& store : stores_) store.save(out);
-  key_table_->save(out);
-  out.put_vector(keys_);
-  out.put_vector(plain_lists_);
-  slots_.save(out);
-  out.put_vector(matches_);
-  out.put_vector(cells_);
-  link_slots_.save(out);
-  out.put_vector(links_);
-  out.put(oldest_);
-  out.put(newest_);
-  out.put(serials_);
-}
-
-void PartialMatches::restore(ByteReader& in) {
-  for (EventStore& store : stores_) store.restore(in);
-  key_table_->restore(in);
-  keys_ = in.get_vector<Key>();
-  plain_lists_ = in.get_vector<MatchList>();
-  slots_.restore(in);
-  matches_ = in.get_vector<Match>();
-  cells_ = in.get_vector<Cell>();
-  link_slots_.restore(in);
-  links_ = in.get_vector<Link>();
-  oldest_ = in.get<Slot>();
-  newest_ = in.get<Slot>();
-  serials_ = in.get<uint64_t>();
-  for (size_t c = 0; c < cells_.size(); ++c) {
-    if (cells_[c].list <= kPlainList) continue;
-    MatchList& ends = hashed_lists_[c % width_].find_or_add(cells_[c].list);
-    if (cells_[c].previous == kNoSlot) ends.first = c / width_;
-    if (cells_[c].next == kNoSlot) ends.last = c / width_;
-  }
-}
 
 }  // namespace weir

@@ -15,7 +15,7 @@ namespace weir {
 // It knows none of the pattern's rules, which are the Matcher's.
 class PartialMatches final : public Synopsis {
  public:
-  // It has taken nothing, and stands for every match that is yet to start.
+  // The match that has taken nothing, and stands for every match that is yet to start.
   static constexpr Slot kBlank = 0;
   // Names the list of the matches that wait for an event with no equality. Any other list is named by a hash.
   static constexpr uint64_t kPlainList = 1;
@@ -23,14 +23,14 @@ class PartialMatches final : public Synopsis {
   struct Match {
     Time start = kNoTime;  // of its first event
     uint64_t serial = 0;
-    uint64_t last_event = 0;  // the number of the last to have touched it
+    uint64_t last_event = 0;  // the number of the last event to have touched it
     Slot key = kNoSlot;
     Slot older = kNoSlot;
     Slot newer = kNoSlot;
-    // The steps from the one to the other are open to it.
+    // The pattern's steps from `first_open` to `frontier` are open to the match.
     uint8_t first_open = 0;
     uint8_t frontier = 0;
-    uint8_t last_step = 0;  // of that event
+    uint8_t last_step = 0;  // the step that `last_event` served
     bool is_over = false;
   };
 
@@ -58,13 +58,13 @@ class PartialMatches final : public Synopsis {
   Match& operator[](Slot match) { return matches_[match]; }
   Taken& taken(Slot match, size_t event) { return cells_[match * width_ + event].taken; }
   const Taken& taken(Slot match, size_t event) const { return cells_[match * width_ + event].taken; }
-  // The slots of all that it took, newest first, for an event of which it keeps all.
+  // Appends the slots of all that a match took, newest first, for an event of which it keeps all.
   void list_history(Slot match, size_t event, size_t most, std::vector<Slot>& slots) const;
 
   // A match with what another has taken for the events before `end_event`. Throws past the limit for a key.
   Slot copy(Slot original, Slot key, size_t end_event);
   void take(Slot match, size_t event, Slot row, Time now);
-  // It waits for nothing from now on, but can be read until it is erased.
+  // Ends a match, which waits for nothing from now on, but can be read until it is erased.
   void end(Slot match);
   void erase(Slot match);
   Slot oldest() const { return oldest_; }
@@ -77,7 +77,7 @@ class PartialMatches final : public Synopsis {
   }
   Slot next_waiting(Slot match, size_t event) const { return cells_[match * width_ + event].next; }
 
-  // These only ask for memory that will soon be used.
+  // The next three only ask for memory that will soon be used.
   bool outgrows_cache() const { return slots_.in_use() > 4096; }
   void prefetch_list(size_t event, uint64_t list) const { hashed_lists_[event].prefetch_bucket(list); }
   void prefetch_matches(std::span<const Slot> matches) const;
@@ -86,10 +86,10 @@ class PartialMatches final : public Synopsis {
   void finish_round();
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
+  friend class PatternTables;
+
   struct Cell {
     Taken taken;
     uint64_t list = 0;  // 0 unless it waits
@@ -125,7 +125,7 @@ class PartialMatches final : public Synopsis {
   std::vector<Cell> cells_;
   SlotPool link_slots_;
   std::vector<Link> links_;
-  // Those that have started are linked in the order of their starts.
+  // The matches that have started are linked in the order of their starts.
   Slot oldest_ = kNoSlot;
   Slot newest_ = kNoSlot;
   uint64_t serials_ = 0;

@@ -11,6 +11,7 @@ Pattern::Pattern(QueryContext& context, const plan::Node& node)
       layout_(*node.as<plan::Pattern>()),
       state_(node, layout_),
       matcher_(context, node, layout_, state_),
+      tables_(state_, matcher_),
       output_(node, node.as<plan::Pattern>()->values, context.functions) {
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const plan::Node& input = node.inputs[i];

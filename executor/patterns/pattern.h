@@ -5,6 +5,7 @@
 
 #include "executor/operators/operator.h"
 #include "executor/patterns/matcher.h"
+#include "executor/patterns/pattern_tables.h"
 
 namespace weir {
 
@@ -22,6 +23,7 @@ class Pattern final : public Operator {
   Pattern(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override;
+  StateTables tables() override { return tables_.all(); }
   Time next_due() const override { return saturating_add(matcher_.next_due(), 1); }
 
  private:
@@ -40,6 +42,7 @@ class Pattern final : public Operator {
   ComparandLayout layout_;
   PartialMatches state_;
   Matcher matcher_;
+  PatternTables tables_;
   MatchReader output_;
   std::deque<Input> streams_;
   AlignedRounds rounds_;

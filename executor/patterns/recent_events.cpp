@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "executor/state/row_builder.h"
+
 namespace weir {
 
 RecentEvents::RecentEvents(std::vector<Type> types, size_t steps, std::optional<int64_t> within)
@@ -80,20 +82,40 @@ size_t RecentEvents::bytes() const {
          bytes_of(state.times) + bytes_of(state.latest);
 }
 
-void RecentEvents::save(ByteWriter& out) const {
-  state_->keys.save(out);
-  state_->expiries.save(out);
-  out.put_vector(state_->filled);
-  state_->events.save(out);
-  out.put_vector(state_->times);
+StateTable RecentEvents::table(const KeyLayout& key) {
+  StateTable table{"events", followed_by(types_, {TypeId::BigInt, TypeId::BigInt, TypeId::Boolean})};
+  for (const KeyColumn& column : key) table.key.push_back(column.index);
+  table.save = [this](const StateTable::Write& write) { save(write); };
+  table.restore = [this, key](const Rows& part) { restore(part, key); };
+  return table;
 }
 
-void RecentEvents::restore(ByteReader& in) {
-  state_->keys.restore(in);
-  state_->expiries.restore(in);
-  state_->filled = in.get_vector<uint64_t>();
-  state_->events.restore(in);
-  state_->times = in.get_vector<Time>();
+void RecentEvents::save(const StateTable::Write& write) const {
+  const State& state = *state_;
+  const auto back = [&](Slot event) { return event % depth_; };
+  const auto time = [&](Slot event) { return state.times[event]; };
+  const auto starts_match = [&](Slot event) { return (state.filled[event / depth_] >> back(event) & 1) != 0; };
+  in_parts(state.events.filled_slots(), [&](std::span<const Slot> part) {
+    write(followed_by(state.events.read(part),
+                      {column_of_each(part, back), column_of_each(part, time), column_of_each(part, starts_match)}));
+  });
+}
+
+void RecentEvents::restore(const Rows& part, const KeyLayout& key) {
+  State& state = *state_;
+  const std::vector<Slot> keys = state.keys.find_or_add(Keys(part, key));
+  state.filled.resize(state.keys.slot_end());
+  state.times.resize(state.keys.slot_end() * depth_);
+  std::vector<Slot> events;
+  for (size_t row = 0; row < part.count; ++row) {
+    RowReader in(part, row, types_.size());
+    const auto back = in.next<size_t>();
+    require_sound(back < depth_);
+    const Time time = state.times[events.emplace_back(keys[row] * depth_ + back)] = in.next();
+    if (in.next<bool>()) state.filled[keys[row]] |= uint64_t{1} << back;
+    if (back == 0 && within_) state.expiries.schedule(keys[row], saturating_add(time, *within_));
+  }
+  state.events.put(events, part, row_range(0, part.count));
 }
 
 }  // namespace weir

@@ -28,7 +28,7 @@ class RecentEvents final : public Synopsis {
  public:
   RecentEvents(std::vector<Type> types, size_t steps, std::optional<int64_t> within);
 
-  // `times` has one for each row.
+  // Links a round's rows to those before them. `times` has a time for each row.
   Neighbours link(const Rows& rows, const Keys& keys, std::vector<Time> times);
   // Keeps what later rounds need of those that `link` has just given, and frees what the watermark has
   // expired.
@@ -36,8 +36,9 @@ class RecentEvents final : public Synopsis {
   Time next_expiry() const { return state_->expiries.next_due(); }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // "events" has an event's columns, and then how many of its key's events came after it, its time, and
+  // whether a partial match starts with it.
+  StateTable table(const KeyLayout& key);
 
  private:
   struct State {
@@ -54,6 +55,8 @@ class RecentEvents final : public Synopsis {
 
   size_t kept_for(Slot key) const;
   void drop_events(Slot key);
+  void save(const StateTable::Write& write) const;
+  void restore(const Rows& part, const KeyLayout& key);
 
   std::vector<Type> types_;
   size_t depth_;

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/limits.h"
 #include "common/strings.h"
 #include "executor/sketches/methods.h"
@@ -114,7 +114,7 @@ class HoeffdingTree final : public Sketch {
 
   void save(ByteWriter& out) const override {
     for (const uint64_t number : {features_, held_bytes_, static_cast<size_t>(halvings_)}) out.put(number);
-    put_fields(out, labels_);
+    encode(out, labels_);
     out.put_vector(nodes_);
     for (const Leaf& leaf : leaves_) {
       out.put(leaf.rows);
@@ -125,7 +125,7 @@ class HoeffdingTree final : public Sketch {
     features_ = in.get<uint64_t>();
     held_bytes_ = in.get<uint64_t>();
     halvings_ = static_cast<int>(in.get<uint64_t>());
-    labels_ = get_fields<std::vector<std::string>>(in);
+    labels_ = decode<std::vector<std::string>>(in);
     nodes_ = in.get_vector<Node>();
     while (leaves_.size() < nodes_.size()) leaves_.push_back({in.get<uint64_t>(), in.get_vector<Spread>()});
   }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/types/draws.h"
 #include "executor/sketches/json_list.h"
 #include "executor/sketches/methods.h"
@@ -55,11 +55,11 @@ class Reservoir final : public Sketch {
 
   void save(ByteWriter& out) const override {
     out.put(state_);
-    put_fields(out, values_);
+    encode(out, values_);
   }
   void restore(ByteReader& in) override {
     state_ = in.get<State>();
-    values_ = get_fields<std::vector<std::string>>(in);
+    values_ = decode<std::vector<std::string>>(in);
   }
 
  private:

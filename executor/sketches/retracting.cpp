@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/encoding/value_bytes.h"
 #include "executor/sketches/sliding.h"
 #include "executor/sketches/words.h"
@@ -47,11 +47,6 @@ class QueuedSketch final : public Sketch {
 
 class RebuiltSketch final : public Sketch {
  public:
-  static auto fields(auto& self) {
-    return std::tie(self.type_, self.values_, self.value_bytes_, self.rows_, self.stale_rows_,
-                    self.halvings_);
-  }
-
   explicit RebuiltSketch(const SketchSpec& spec) : spec_(spec), sketch_(spec.make()) {}
 
   void add(const Items& items) override {
@@ -72,11 +67,21 @@ class RebuiltSketch final : public Sketch {
   size_t bytes() const override { return sizeof *this + sketch_->bytes() + value_bytes_; }
 
   void save(ByteWriter& out) const override {
-    put_fields(out, *this);
+    encode(out, type_);
+    encode(out, values_);
+    out.put(stale_rows_);
+    out.put(halvings_);
     sketch_->save(out);
   }
   void restore(ByteReader& in) override {
-    read_fields(in, *this);
+    decode(in, type_);
+    decode(in, values_);
+    for (const auto& [bytes, copies] : values_) {
+      value_bytes_ += kBytesPerValue + bytes.size();
+      rows_ += copies;
+    }
+    stale_rows_ = in.get<int64_t>();
+    halvings_ = in.get<int>();
     sketch_->restore(in);
   }
 

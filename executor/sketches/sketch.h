@@ -34,7 +34,7 @@ using Answer = std::variant<std::monostate, int64_t, double, SharedBytes>;
 // Sets a row of a function's result. Throws if the type cannot hold it.
 void store(const Answer& answer, Column& result, size_t row);
 
-// The same for what `ask` gives. An error leaves the row NULL, and is added to `errors`.
+// Stores the answer that `ask` gives. An error leaves the row NULL, and is added to `errors`.
 template <class Ask>
 void store_or_report(const Ask& ask, Column& result, RowIndex row, RowErrors& errors) {
   try {
@@ -51,11 +51,11 @@ class Sketch {
   virtual ~Sketch() = default;
 
   virtual void add(const Items& items) = 0;
-  // Takes back rows that were added. Only for those of retracting.h.
+  // Takes back rows that were added. Only the sketches of retracting.h can.
   virtual void remove(const Items& /*items*/) { WEIR_UNREACHABLE(); }
-  // The other has the same settings. Only for a method that merges.
+  // Adds the rows of a sketch with the same settings. Only a method with Sketching::Merges can.
   virtual void merge(const Sketch& /*other*/) { WEIR_UNREACHABLE(); }
-  // It is the same until the sketch changes. Throws SqlError if there is none.
+  // The answer stays the same until the sketch changes. Throws SqlError if there is none.
   virtual Answer answer() = 0;
   // Gives up accuracy, so as to take about half the memory for each halving since it was made.
   virtual void shrink_to(int halvings) = 0;
@@ -63,8 +63,9 @@ class Sketch {
   virtual void seal() {}
 
   virtual size_t bytes() const = 0;
+  // The bytes are stored, so a change to a sketch's form needs a new version of the tables that hold it.
   virtual void save(ByteWriter& out) const = 0;
-  // On one that is new.
+  // Is called on a sketch that is new.
   virtual void restore(ByteReader& in) = 0;
 };
 
@@ -75,7 +76,7 @@ enum class Words : uint8_t { None, Hashes, Ranks };
 struct SketchSpec {
   std::function<std::unique_ptr<Sketch>()> make;
   Words words = Words::None;
-  size_t blocks = 64;  // in how many a sliding window is kept
+  size_t blocks = 64;  // the number of blocks in which a sliding window is kept
 };
 
 inline constexpr int kMostHalvings = 16;

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "executor/sketches/cell_sketch.h"
 #include "executor/sketches/methods.h"
 
@@ -37,20 +37,20 @@ class MergedSketches final : public Sketch {
 
   void save(ByteWriter& out) const override {
     out.put(halvings_);
-    put_fields(out, fault_);
+    encode(out, fault_);
     out.put(all_.has_value());
     if (all_) all_->save(out);
   }
 
   void restore(ByteReader& in) override {
     halvings_ = in.get<int>();
-    fault_ = get_fields<std::optional<Fault>>(in);
+    fault_ = decode<std::optional<Fault>>(in);
     if (in.get<bool>()) all_.emplace(StoredHeader{.width = 1}).restore(in);
   }
 
  private:
   struct Fault {
-    static auto fields(auto& self) { return std::tie(self.message, self.detail, self.hint); }
+    static void fields(auto& self, auto&& field) { field(1, self.message), field(2, self.detail), field(3, self.hint); }
 
     std::string message;
     std::string detail;

@@ -16,7 +16,7 @@ class SlidingSummary {
   virtual Time next_due() const = 0;
   virtual void expire(Time now) = 0;
 
-  // As in Sketch.
+  // These do what the methods of Sketch with the same names do.
   virtual Answer answer() = 0;
   virtual void shrink_to(int halvings) = 0;
   virtual size_t bytes() const = 0;

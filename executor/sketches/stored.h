@@ -30,10 +30,10 @@ struct StoredHeader {
   uint64_t depth = 0;
 };
 
-// That of the aggregate that makes it.
+// The name of the aggregate that makes this kind of sketch.
 std::string_view name_of(StoredKind kind);
 
-// The bytes need not be aligned.
+// Reads a plain value from bytes that need not be aligned.
 template <class T>
 T load_at(std::string_view bytes, size_t offset) {
   T value;

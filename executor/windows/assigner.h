@@ -10,7 +10,7 @@
 
 namespace weir {
 
-// Windows at the ends of BIGINT time reach beyond it.
+// A time that can lie beyond the ends of BIGINT time, as the bounds of a window there do.
 using WideTime = Int128;
 
 struct WindowBounds {
@@ -25,11 +25,11 @@ struct WindowBounds {
 struct WindowScript {
   struct Event {
     enum class Kind : uint8_t {
-      Bound,     // its bounds are now these
+      Bound,     // the window takes `bounds`
       Fire,      // emit the groups that have new rows
-      FireAll,   // the same for every window
-      Withdraw,  // take back all that it has emitted
-      Merge,     // its rows go to `other`
+      FireAll,   // fire every window
+      Withdraw,  // take back all that the window has emitted
+      Merge,     // the window's rows go to `other`
       Drop,
     };
 
@@ -41,7 +41,7 @@ struct WindowScript {
     size_t adds_before = 0;
   };
 
-  // kNoRow makes a window with no rows one to emit.
+  // Adding kNoRow makes a window fire although it has no rows.
   void add(RowIndex row, Slot window, StepIndex step) {
     rows.push_back(row);
     windows.push_back(window);
@@ -79,7 +79,7 @@ class WindowAssigner : public Synopsis {
   // False if a window of the row is gone, and so leaves it out.
   virtual bool add(RowIndex row, const StepCursor& cursor, WindowScript& script) = 0;
   // Until something is due, `add` would do nothing with a row whose time is in [from, until) but put it
-  // there.
+  // in `window`.
   struct Usual {
     Time from = 0;
     Time until = kNoTime;
@@ -91,7 +91,7 @@ class WindowAssigner : public Synopsis {
   virtual Time next_due() const { return kEndOfTime; }
   // Does what is due at `next_due`.
   virtual void run_next(StepCursor& /*cursor*/, WindowScript& /*script*/) {}
-  // At the end of input, until it says that there are no more.
+  // Closes some windows at the end of input. Returns whether any are left.
   virtual bool close_some(StepCursor& /*cursor*/, WindowScript& /*script*/) { return false; }
 
   // Once the script has been carried out, the slots of dropped windows can be used again.
@@ -102,11 +102,21 @@ class WindowAssigner : public Synopsis {
   }
   size_t slot_end() const { return slots_.end(); }
 
+  virtual StateTables tables() = 0;
+  // In saved tables a window is *named* by the keys of its partition, unless it is a time window, and then by
+  // a BIGINT that tells it from the partition's other windows.
+  virtual std::vector<Type> name_types() const = 0;
+  virtual Rows names_of(std::span<const Slot> windows) const = 0;
+  // These two serve a restore, once the windows have been restored. The bounds are those that the window's
+  // groups would know by now.
+  virtual std::vector<Slot> find(const Rows& names) const = 0;
+  virtual WindowBounds bounds_of(Slot window) const = 0;
+
  protected:
   SlotPool slots_;
 };
 
-// Each takes a ClosingWindow node of its kind. Windows that are counted have ids after `ids_before`.
+// Each takes a ClosingWindow node of its kind. Sessions and count windows get ids above `ids_before`.
 std::unique_ptr<WindowAssigner> make_time_windows(const plan::Node& node);
 std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node, int64_t ids_before);
 std::unique_ptr<WindowAssigner> make_count_windows(const plan::Node& node, int64_t ids_before);

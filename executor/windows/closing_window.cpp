@@ -22,7 +22,7 @@ std::unique_ptr<WindowAssigner> make_assigner(const plan::Node& node, size_t lan
 }  // namespace
 
 ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node, size_t lane)
-    : RoundOperator(context), assigner_(make_assigner(node, lane)), panes_(node) {
+    : RoundOperator(context), assigner_(make_assigner(node, lane)), groups_(node) {
   const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
   every_ticks_ = window.trigger.every_ticks;
   sorts_steps_ = (window.kind == WindowKind::Count || window.trigger.every_rows) &&
@@ -33,13 +33,20 @@ ClosingWindow::ClosingWindow(QueryContext& context, const plan::Node& node, size
 
 std::vector<NamedSynopsis> ClosingWindow::synopses() {
   std::vector<NamedSynopsis> all = {{"open windows", assigner_.get()},
-                                    {has_aggregate_ ? "groups by window" : "rows by window", &panes_}};
+                                    {has_aggregate_ ? "groups by window" : "rows by window", &groups_}};
   if (every_ticks_) all.push_back({"next firing", &next_tick_});
   return all;
 }
 
+StateTables ClosingWindow::tables() {
+  StateTables all = assigner_->tables();
+  std::ranges::move(groups_.tables(*assigner_), std::back_inserter(all));
+  if (every_ticks_) all.push_back(next_tick_.table("next firing"));
+  return all;
+}
+
 void ClosingWindow::consume(Batch round) {
-  if (has_aggregate_) panes_.accumulators()->shrink_to(context_.concessions.halvings);
+  if (has_aggregate_) groups_.accumulators()->shrink_to(context_.concessions.halvings);
   if (sorts_steps_) round = sorted_within_steps(round);
   assigner_->start_round(round);
   const bool has_usual_rows = is_by_time_ && !every_ticks_ && !round.diffs;
@@ -81,7 +88,7 @@ void ClosingWindow::cut_long_script(const Batch& round, const StepCursor& cursor
 void ClosingWindow::run_script(const Batch& round) {
   Changes changes;
   RowErrors errors;
-  Rows rows = panes_.run(script_, round.rows, assigner_->slot_end(), changes, errors);
+  Rows rows = groups_.run(script_, round.rows, assigner_->slot_end(), changes, errors);
   assigner_->finish_round(script_);
   script_.clear();
   parts_.push_back(

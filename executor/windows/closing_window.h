@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "executor/operators/operator.h"
-#include "executor/windows/panes.h"
+#include "executor/windows/window_groups.h"
 
 namespace weir {
 
@@ -21,11 +21,12 @@ class ClosingWindow final : public RoundOperator {
   ClosingWindow(QueryContext& context, const plan::Node& node, size_t lane);
 
   std::vector<NamedSynopsis> synopses() override;
+  StateTables tables() override;
   Time next_due() const override {
     return saturating_add(std::min(assigner_->next_due(), next_tick_.value), 1);
   }
   Slack slack() const override {
-    return {.has_sketches = has_aggregate_ && panes_.accumulators()->has_sketches()};
+    return {.has_sketches = has_aggregate_ && groups_.accumulators()->has_sketches()};
   }
 
  private:
@@ -40,7 +41,7 @@ class ClosingWindow final : public RoundOperator {
   bool is_by_time_;
   bool has_aggregate_;
   std::unique_ptr<WindowAssigner> assigner_;
-  Panes panes_;
+  WindowGroups groups_;
   std::vector<Batch> parts_;  // of the round's result
   size_t parts_bytes_ = 0;
   WindowScript script_;                        // kept only so that each round need not grow its vectors again

@@ -1,9 +1,10 @@
 #include "executor/windows/hopping_aggregate.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "executor/operators/aggregate.h"
-#include "executor/windows/pane_contents.h"
+#include "executor/windows/group_contents.h"
 #include "executor/windows/slices.h"
 
 namespace weir {
@@ -29,6 +30,23 @@ HoppingAggregate::~HoppingAggregate() = default;
 
 std::vector<NamedSynopsis> HoppingAggregate::synopses() {
   return {{"next closing", &next_end_}, {"groups by slice of time", slices_.get()}};
+}
+
+StateTables HoppingAggregate::tables() {
+  // One NUMERIC, from each lane that has slices. A window that closes too soon for a lane has no groups there.
+  StateTable next_closing{"next closing", {TypeId::Numeric}};
+  next_closing.save = [this](const StateTable::Write& write) {
+    RowBuilder out({TypeId::Numeric});
+    out.add(Decimal(next_end_.value, 0));
+    if (!slices_->empty()) write(out.take());
+  };
+  next_closing.restore = [this, is_first = true](const Rows& part) mutable {
+    for (const Decimal& end : std::span(part.columns[0]->values<Decimal>(), part.count))
+      next_end_.value = std::exchange(is_first, false) ? end.unscaled() : std::min(next_end_.value, end.unscaled());
+  };
+  StateTables all = slices_->tables();
+  all.insert(all.begin(), std::move(next_closing));
+  return all;
 }
 
 Time HoppingAggregate::next_due() const { return slices_->empty() ? kEndOfTime : clamped(next_end_.value); }

@@ -24,6 +24,7 @@ class HoppingAggregate final : public RoundOperator {
   ~HoppingAggregate() override;
 
   std::vector<NamedSynopsis> synopses() override;
+  StateTables tables() override;
   Time next_due() const override;
   Slack slack() const override;
 
@@ -46,7 +47,7 @@ class HoppingAggregate final : public RoundOperator {
   int64_t shift_;
   Type time_;
   std::unique_ptr<Slices> slices_;
-  ValueSynopsis<WideTime> next_end_{0};  // of the first open window that has rows, if there are any slices
+  ValueSynopsis<WideTime> next_end_{0};  // no later than the end of the first open window that has rows
   Slice usual_;                          // most rows are in the slice of the row before
 };
 

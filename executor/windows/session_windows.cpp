@@ -1,23 +1,22 @@
 #include <algorithm>
 
 #include "executor/state/due_queue.h"
-#include "executor/state/key_table.h"
-#include "executor/windows/assigner.h"
+#include "executor/state/row_builder.h"
+#include "executor/windows/keyed_assigner.h"
 
 // Session windows. Rows come in time order, unless lateness is allowed: only then can a row join two
 // sessions.
 namespace weir {
 namespace {
 
-class SessionWindows final : public WindowAssigner {
+class SessionWindows final : public KeyedAssigner {
  public:
-  SessionWindows(const plan::ClosingWindow& window, const plan::Columns& input, int64_t ids_before)
-      : key_(key_of(plan::indexes_of(input, window.partition))),
+  SessionWindows(const plan::Node& node, const plan::ClosingWindow& window, int64_t ids_before)
+      : KeyedAssigner(node, ids_before),
         gap_(window.size),
         lateness_(window.trigger.lateness),
         ttl_(window.ttl.value_or(0)),
-        fires_again_(window.trigger.fires_again()),
-        sessions_made_(ids_before) {}
+        fires_again_(window.trigger.fires_again()) {}
 
   void start_round(const Batch& round) override {
     partition_of_row_ = partitions_.find_or_add(Keys(round.rows, key_));
@@ -89,23 +88,16 @@ class SessionWindows final : public WindowAssigner {
     return slots_.bytes() + partitions_.bytes() + bytes_of(newest_) + bytes_of(sessions_) + due_.bytes();
   }
 
-  void save(ByteWriter& out) const override {
-    slots_.save(out);
-    partitions_.save(out);
-    out.put_vector(newest_);
-    out.put_vector(sessions_);
-    due_.save(out);
-    out.put(sessions_made_);
+  // "sessions" has a session's name, whose number is its id, and then its start, its end, and whether it is
+  // closed. Those of a partition are in time order.
+  StateTables tables() override {
+    StateTable table = partition_table("sessions", {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::Boolean});
+    table.save = [this](const StateTable::Write& write) { save(write); };
+    table.restore = [this](const Rows& part) { restore(part); };
+    table.finish = [this] { schedule_all(); };
+    return {ids_table(), table};
   }
-
-  void restore(ByteReader& in) override {
-    slots_.restore(in);
-    partitions_.restore(in);
-    newest_ = in.get_vector<Slot>();
-    sessions_ = in.get_vector<Session>();
-    due_.restore(in);
-    sessions_made_ = in.get<int64_t>();
-  }
+  WindowBounds bounds_of(Slot window) const override { return sessions_[window].bounds; }
 
  private:
   // A partition's sessions are linked in time order.
@@ -114,8 +106,41 @@ class SessionWindows final : public WindowAssigner {
     Slot partition = kNoSlot;
     Slot older = kNoSlot;
     Slot newer = kNoSlot;
-    uint32_t is_closed = 0;  // as wide as its padding, so that saved bytes are all defined
+    bool is_closed = false;
   };
+
+  Name name_of(Slot window) const override { return {sessions_[window].partition, sessions_[window].bounds.id}; }
+
+  void save(const StateTable::Write& write) const {
+    std::vector<Slot> all;
+    for (const Slot newest : newest_) {
+      for (Slot slot = newest; slot != kNoSlot; slot = sessions_[slot].older) all.push_back(slot);
+    }
+    std::ranges::reverse(all);
+    in_parts(all, [&](std::span<const Slot> part) {
+      write(followed_by(names_of(part), {column_of_each(part, [&](Slot slot) { return sessions_[slot].bounds.start; }),
+                                         column_of_each(part, [&](Slot slot) { return sessions_[slot].bounds.end; }),
+                                         column_of_each(part, [&](Slot slot) { return sessions_[slot].is_closed; })}));
+    });
+  }
+
+  void restore(const Rows& part) {
+    const std::vector<Slot> partitions = restore_partitions(part);
+    newest_.resize(partitions_.slot_end(), kNoSlot);
+    for (size_t row = 0; row < part.count; ++row) {
+      RowReader in(part, row, key_.size());
+      const WindowBounds bounds{in.next(), in.next(), in.next()};
+      note_restored(insert({bounds, partitions[row], newest_[partitions[row]], kNoSlot, in.next<bool>()}));
+    }
+  }
+
+  // Sessions that fall due together close in the order in which they began, which is that of their ids.
+  void schedule_all() {
+    std::vector<std::pair<int64_t, Slot>> by_id;
+    for (Slot slot = 0; slot < sessions_.size(); ++slot) by_id.emplace_back(sessions_[slot].bounds.id, slot);
+    std::ranges::sort(by_id);
+    for (const auto& [id, slot] : by_id) schedule(slot);
+  }
 
   // The session that a row of this time starts or extends.
   Slot session_for(Slot partition, Time time, StepIndex step, WindowScript& script) {
@@ -124,7 +149,7 @@ class SessionWindows final : public WindowAssigner {
     Slot slot = newest_[partition];
     for (; slot != kNoSlot && sessions_[slot].bounds.start > end; slot = sessions_[slot].older) newer = slot;
     if (slot == kNoSlot || sessions_[slot].bounds.end < time)
-      return insert({{++sessions_made_, time, end}, partition, slot, newer});
+      return insert({{next_id(), time, end}, partition, slot, newer});
 
     Session& session = sessions_[slot];
     if (session.is_closed) script.withdraw(slot, step);
@@ -165,17 +190,14 @@ class SessionWindows final : public WindowAssigner {
     due_.schedule(slot, saturating_add(session.bounds.end, kept_for));
   }
 
-  KeyLayout key_;
   int64_t gap_;
   std::optional<int64_t> lateness_;
   int64_t ttl_;
   bool fires_again_;
 
-  KeyTable partitions_;
   std::vector<Slot> newest_;  // for each partition
   std::vector<Session> sessions_;
   DueQueue due_;
-  int64_t sessions_made_;
 
   std::vector<Slot> partition_of_row_;
   std::vector<Slot> maybe_empty_;
@@ -184,7 +206,7 @@ class SessionWindows final : public WindowAssigner {
 }  // namespace
 
 std::unique_ptr<WindowAssigner> make_session_windows(const plan::Node& node, int64_t ids_before) {
-  return std::make_unique<SessionWindows>(*node.as<plan::ClosingWindow>(), node.input().columns, ids_before);
+  return std::make_unique<SessionWindows>(node, *node.as<plan::ClosingWindow>(), ids_before);
 }
 
 }  // namespace weir

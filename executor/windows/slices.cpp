@@ -1,5 +1,6 @@
 #include "executor/windows/slices.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace weir {
@@ -16,21 +17,23 @@ void Slices::start_round(const Rows& rows) {
   recent_.resize(keys_.slot_end());
 }
 
+inline GroupId Slices::group_in(Slice& slice, Slot key) {
+  const auto [found, is_new] = slice.group_of_key.try_emplace(key);
+  if (is_new) {
+    found->second = groups_.take();
+    slice.cells.push_back({key, found->second});
+    ++keys_.count(key);
+  }
+  return found->second;
+}
+
 void Slices::add(RowIndex row, WideTime slice) {
   if (last_added_ == slices_.end() || last_added_->first != slice) {
     last_added_ = slices_.try_emplace(slice).first;
     ++visit_;
   }
   const Slot key = round_.keys[row];
-  if (recent_[key].visit != visit_) {
-    const auto [found, is_new] = last_added_->second.group_of_key.try_emplace(key);
-    if (is_new) {
-      found->second = groups_.take();
-      last_added_->second.cells.push_back({key, found->second});
-      ++keys_.count(key);
-    }
-    recent_[key] = {visit_, found->second};
-  }
+  if (recent_[key].visit != visit_) recent_[key] = {visit_, group_in(last_added_->second, key)};
   round_.groups[row] = recent_[key].group;
   round_.weights[row] = 1;
   round_.added_end = row + 1;
@@ -107,26 +110,51 @@ size_t Slices::bytes() const {
          bytes_of(recent_) + cells + slices_.size() * (kTreeNodeBytes + sizeof(Slice));
 }
 
-void Slices::save(ByteWriter& out) const {
-  keys_.save(out);
-  accumulators_.save(out);
-  groups_.save(out);
-  out.put<uint64_t>(slices_.size());
-  for (const auto& [start, slice] : slices_) {
-    out.put(start);
-    out.put_vector(slice.cells);
-  }
+StateTables Slices::tables() {
+  const GroupKeys keys{followed_by(keys_.store().types(), {TypeId::Numeric}), first_places(key_columns_.size()),
+                       [this] { return list(); }, [this](const Rows& names) { return find_or_add(names); }};
+  const auto places = std::make_shared<std::vector<int64_t>>();  // of each restored group
+  const auto save = [place = int64_t{0}](GroupId /*group*/, GroupRows& out) mutable { out.add(place++); };
+  const auto restore = [this, places](std::span<const GroupId> groups, const Rows& saved) {
+    places->resize(groups_.end());
+    for (size_t row = 0; row < groups.size(); ++row) (*places)[groups[row]] = RowReader(saved, row).next();
+  };
+  StateTables tables = accumulators_.tables(keys);
+  tables.insert(tables.begin(), table_by_group("groups", keys, {TypeId::BigInt}, save, restore))->finish = [this, places] {
+    places->resize(groups_.end());
+    for (auto& [start, slice] : slices_)
+      std::ranges::sort(slice.cells, {}, [&](const Cell& cell) { return (*places)[cell.group]; });
+    *places = std::vector<int64_t>();
+  };
+  return tables;
 }
 
-void Slices::restore(ByteReader& in) {
-  keys_.restore(in);
-  accumulators_.restore(in);
-  groups_.restore(in);
-  for (auto remaining = in.get<uint64_t>(); remaining > 0; --remaining) {
-    Slice& slice = slices_[in.get<WideTime>()];
-    slice.cells = in.get_vector<Cell>();
-    for (const auto& [key, group] : slice.cells) slice.group_of_key.emplace(key, group);
+GroupKeys::Listing Slices::list() const {
+  struct Name {
+    Slot key = kNoSlot;
+    const WideTime* start = nullptr;
+  };
+  std::vector<GroupId> groups;
+  std::vector<Name> names(groups_.end());
+  for (const auto& [start, slice] : slices_) {
+    for (const auto& [key, group] : slice.cells) names[groups.emplace_back(group)] = {key, &start};
   }
+  return {std::move(groups), [this, names = std::move(names)](std::span<const GroupId> part) {
+            std::vector<Slot> keys;
+            RowBuilder starts({TypeId::Numeric});
+            for (const GroupId group : part) {
+              keys.push_back(names[group].key);
+              starts.add(Decimal(*names[group].start, 0));
+            }
+            return side_by_side(keys_.store().read(keys), starts.take());
+          }};
+}
+
+std::vector<GroupId> Slices::find_or_add(const Rows& names) {
+  std::vector<GroupId> groups = keys_.find_or_add(first_columns(names, key_columns_.size()));
+  const auto* starts = names.columns.back()->values<Decimal>();
+  for (size_t row = 0; row < names.count; ++row) groups[row] = group_in(slices_[starts[row].unscaled()], groups[row]);
+  return groups;
 }
 
 }  // namespace weir

@@ -33,8 +33,9 @@ class Slices final : public Synopsis {
   WideTime first() const { return slices_.begin()->first; }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
+  // A group is named by its keys and the start of its slice, as a NUMERIC. "groups" then has its place in the
+  // order of its slice's first rows. The other tables are those of Accumulators.
+  StateTables tables();
 
  private:
   struct Cell {
@@ -49,7 +50,7 @@ class Slices final : public Synopsis {
 
   struct Round {
     Rows rows;
-    std::vector<Slot> keys;  // for each row, as are the next two
+    std::vector<Slot> keys;  // for each row, as are `groups` and `weights`
     std::vector<GroupId> groups;
     std::vector<int8_t> weights;
     RowIndex added_end = 0;
@@ -62,7 +63,11 @@ class Slices final : public Synopsis {
     std::vector<Cell> dropped;
   };
 
+  // Makes the key's group in the slice, unless it is there.
+  GroupId group_in(Slice& slice, Slot key);
   void fold_and_merge();
+  GroupKeys::Listing list() const;
+  std::vector<GroupId> find_or_add(const Rows& names);
 
   std::vector<size_t> key_columns_;
   CountedRows keys_;  // counts each key's cells

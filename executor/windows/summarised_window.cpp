@@ -18,7 +18,24 @@ SummarisedWindow::SummarisedWindow(QueryContext& context, std::span<const plan::
       keys_(is_partitioned() ? plan::indexes_of(nodes[0]->columns, nodes.back()->as<plan::Aggregate>()->keys)
                              : shape.keys),
       stages_(stages_of(context, nodes)),
-      groups_(shape, window_.size, window_.approximation ? window_.approximation->epsilon : 0) {}
+      groups_(shape, window_.size, window_.approximation ? window_.approximation->epsilon : 0) {
+  const std::vector<plan::ColumnId>& keys = nodes.back()->as<plan::Aggregate>()->keys;
+  for (const plan::ColumnId column : window_.partition) partition_.push_back(std::ranges::find(keys, column) - keys.begin());
+}
+
+StateTables SummarisedWindow::tables() {
+  const GroupKeys keys = groups_.keys(partition_);
+  GroupKeys scheduled = keys;
+  scheduled.list = [this, keys] { return GroupKeys::Listing{due_.scheduled(), keys.list().keys_of}; };
+  const auto save = [this](GroupId group, GroupRows& out) { out.add(due_.due(group)); };
+  const auto restore = [this](std::span<const GroupId> groups, const Rows& saved) {
+    for (size_t row = 0; row < groups.size(); ++row) due_.schedule(groups[row], RowReader(saved, row).next());
+  };
+  StateTables all = groups_.tables(keys);
+  all.push_back(table_by_group("due times", scheduled, {TypeId::BigInt}, save, restore));
+  all.push_back(seen_.table("rows seen"));
+  return all;
+}
 
 void SummarisedWindow::consume(Batch round) {
   if (!one_row_a_step_) round = sorted_within_steps(round);
@@ -80,7 +97,7 @@ void SummarisedWindow::count_in_partition(const Batch& round, RowIndex row, Step
 }
 
 void SummarisedWindow::shrink_to(int halvings) {
-  for (GroupId group = 0; group < groups_.slot_end(); ++group) {
+  for (const GroupId group : groups_.in_key_order()) {
     if (groups_.has_rows(group)) touch(group, 0);
   }
   groups_.shrink_to(halvings);

@@ -4,6 +4,7 @@
 #include "common/limits.h"
 #include "common/time/datetime.h"
 #include "executor/windows/assigner.h"
+#include "executor/state/row_builder.h"
 
 // Tumbling and hopping windows.
 namespace weir {
@@ -96,25 +97,24 @@ class TimeWindows final : public WindowAssigner {
     return !open_.empty();
   }
 
-  size_t bytes() const override { return (open_.size() + closed_.size()) * kTreeNodeBytes + slots_.bytes(); }
+  size_t bytes() const override { return (open_.size() + closed_.size()) * kTreeNodeBytes + slots_.bytes() + bytes_of(bounds_); }
 
-  void save(ByteWriter& out) const override {
-    slots_.save(out);
-    out.put(next_to_fill_);
-    for (const Windows* windows : {&open_, &closed_}) {
-      std::vector<WindowBounds> saved;
-      for (const auto& [start, window] : *windows) saved.push_back({window.slot, start, window.end});
-      out.put_vector(saved);
-    }
+  StateTables tables() override { return {windows_table(), fill_table()}; }
+  std::vector<Type> name_types() const override { return {TypeId::BigInt}; }
+  Rows names_of(std::span<const Slot> windows) const override {
+    return {{column_of_each(windows, [&](Slot window) { return bounds_[window].start; })}, windows.size()};
   }
+  WindowBounds bounds_of(Slot window) const override { return bounds_[window]; }
 
-  void restore(ByteReader& in) override {
-    slots_.restore(in);
-    next_to_fill_ = in.get<Grid::Cell>();
-    for (Windows* windows : {&open_, &closed_}) {
-      for (const auto& [slot, start, end] : in.get_vector<WindowBounds>())
-        (*windows)[start] = {end, static_cast<Slot>(slot)};
+  std::vector<Slot> find(const Rows& names) const override {
+    std::vector<Slot> slots;
+    for (const Time start : std::span(names.columns[0]->values<Time>(), names.count)) {
+      const Windows& windows = closed_.contains(start) ? closed_ : open_;
+      const auto found = windows.find(start);
+      require_sound(found != windows.end());
+      slots.push_back(found->second.slot);
     }
+    return slots;
   }
 
  private:
@@ -132,6 +132,43 @@ class TimeWindows final : public WindowAssigner {
     size_t open = 0;
     bool misses_one = false;
   };
+
+  // Columns: the start, the end, and whether it is closed. Every lane gets all the windows, which does no harm,
+  // since one with no groups emits nothing.
+  StateTable windows_table() {
+    const std::vector<Type> schema = {TypeId::BigInt, TypeId::BigInt, TypeId::Boolean};
+    const auto save = [this, schema](const StateTable::Write& write) {
+      RowBuilder out(schema);
+      for (const Windows* windows : {&open_, &closed_}) {
+        for (const auto& [start, window] : *windows) {
+          out.add(start, window.end, windows == &closed_);
+          if (out.is_full()) write(out.take());
+        }
+      }
+      if (out.size() > 0) write(out.take());
+    };
+    const auto restore = [this](const Rows& part) {
+      WindowScript unused;
+      for (size_t row = 0; row < part.count; ++row) {
+        RowReader in(part, row);
+        const Grid::Cell cell{.start = in.next(), .end = in.next()};
+        window_at(cell, in.next<bool>() ? closed_ : open_, unused);
+      }
+    };
+    return {"windows", schema, {}, save, restore};
+  }
+
+  // While it fills, one row: the start by the wall clock, the start, and the end of the next window to fill.
+  StateTable fill_table() {
+    const auto save = [this](const StateTable::Write& write) {
+      if (is_filling()) write(row_of_integers({next_to_fill_.mark, next_to_fill_.start, next_to_fill_.end}));
+    };
+    const auto restore = [this](const Rows& part) {
+      RowReader in(part, 0);
+      next_to_fill_ = {in.next(), in.next(), in.next()};
+    };
+    return {"next to fill", std::vector<Type>(3, TypeId::BigInt), {}, save, restore};
+  }
 
   bool is_filling() const { return next_to_fill_.end != kNoTime; }
 
@@ -173,7 +210,8 @@ class TimeWindows final : public WindowAssigner {
     const auto [found, is_new] = windows.try_emplace(cell.start);
     if (is_new) {
       found->second = {cell.end, slots_.take()};
-      script.bound(found->second.slot, {cell.start, cell.start, cell.end});
+      bounds_.resize(slots_.end());
+      script.bound(found->second.slot, bounds_[found->second.slot] = {cell.start, cell.start, cell.end});
     }
     return found->second.slot;
   }
@@ -211,6 +249,7 @@ class TimeWindows final : public WindowAssigner {
 
   Windows open_;
   Windows closed_;  // kept for late rows, or to be taken back
+  std::vector<WindowBounds> bounds_;  // by slot
   Grid::Cell next_to_fill_;
   Assignment usual_;
 };
