@@ -180,7 +180,8 @@ StateTable Accumulators::table_of(std::string role, const GroupKeys& keys,
   std::vector<Type> columns;
   std::vector<size_t> starts = {0};  // of each call's columns, and the end of the last
   for (const CallState* state : calls) {
-    std::ranges::copy(state->accumulator->saved_form(state->call.arg_types).columns, std::back_inserter(columns));
+    std::ranges::copy(state->accumulator->saved_form(state->call.arg_types).columns,
+                      std::back_inserter(columns));
     starts.push_back(columns.size());
   }
   const auto save = [this, calls](GroupId group, GroupRows& out) {

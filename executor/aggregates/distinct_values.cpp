@@ -113,7 +113,8 @@ Rows DistinctValues::saved_rows(size_t sharer, std::span<const Slot> values, con
   Rows rows = values_.read(values, followed_by(types, {TypeId::BigInt}));
   const std::span numbers(rows.columns.back()->values<int64_t>(), rows.count);
   const std::vector<GroupId> groups(numbers.begin(), numbers.end());
-  rows.columns.back() = column_of_each(values, [&](Slot value) { return counts_[value * calls_.size() + sharer]; });
+  rows.columns.back() =
+      column_of_each(values, [&](Slot value) { return counts_[value * calls_.size() + sharer]; });
   for (size_t arg = 0; remembers_spelling_ && arg < types.size(); ++arg) {
     Column spelt = gather(*rows.columns[arg], row_range(0, rows.count));
     for (size_t row = 0; row < rows.count; ++row) {

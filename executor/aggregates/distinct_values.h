@@ -38,7 +38,8 @@ class DistinctValues final : public Synopsis {
 
   std::vector<Slot> find_or_add(Rows args, std::span<const GroupId> groups);
   // In these two, `sharer` is a place in `calls_`.
-  Rows saved_rows(size_t sharer, std::span<const Slot> values, const std::vector<Type>& types, const GroupKeys::Listing& listing) const;
+  Rows saved_rows(size_t sharer, std::span<const Slot> values, const std::vector<Type>& types,
+                  const GroupKeys::Listing& listing) const;
   void restore(size_t sharer, std::span<const GroupId> groups, const Rows& saved);
   ColumnPtr respell(const Column& arg, size_t place, std::span<const Slot> values,
                     std::span<const int8_t> weights);

@@ -4,9 +4,9 @@
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
+#include "executor/state/key_decoder.h"
 #include "executor/state/keys.h"
 #include "executor/state/value_order.h"
-#include "executor/state/key_decoder.h"
 
 namespace weir {
 namespace {

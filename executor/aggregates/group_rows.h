@@ -52,6 +52,6 @@ class GroupRows : public RowBuilder {
 // A table of the groups' keys and then `columns`. `save` adds any number of rows for one group, and `restore`
 // gets rows without their keys.
 StateTable table_by_group(std::string role, const GroupKeys& keys, const std::vector<Type>& columns,
-                       std::function<void(GroupId, GroupRows&)> save, GroupRows::Drain restore);
+                          std::function<void(GroupId, GroupRows&)> save, GroupRows::Drain restore);
 
 }  // namespace weir

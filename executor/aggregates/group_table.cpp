@@ -51,7 +51,9 @@ void GroupTable::free_empty(std::span<const GroupId> groups) {
 
 StateTables GroupTable::tables() {
   StateTables tables = calls_.tables(keys_of_slots(groups_, first_places(keys_.size())));
-  tables.insert(tables.begin(), groups_.table("groups"))->finish = [this] { calls_.grow(groups_.slot_end()); };
+  tables.insert(tables.begin(), groups_.table("groups"))->finish = [this] {
+    calls_.grow(groups_.slot_end());
+  };
   return tables;
 }
 

@@ -32,7 +32,8 @@ class NumericSum {
   using Input = Decimal;
   // A row for each scale: the scale, its number of values, and the digits of their unscaled total in base
   // 2^64, most significant first. The first two digits are signed.
-  static constexpr TypeId kSaved[] = {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::BigInt};
+  static constexpr TypeId kSaved[] = {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::BigInt,
+                                      TypeId::BigInt};
   static constexpr bool kIsList = true;
 
   explicit NumericSum(Arena& arena) : parts_(&arena) {}
@@ -60,7 +61,8 @@ class NumericSum {
 
   void save(RowBuilder& out) const {
     for (const Part& part : parts_)
-      out.add(part.scale, part.rows, part.wraps, static_cast<int64_t>(part.total >> 64), static_cast<int64_t>(part.total));
+      out.add(part.scale, part.rows, part.wraps, static_cast<int64_t>(part.total >> 64),
+              static_cast<int64_t>(part.total));
   }
 
   void restore(RowReader& in) {

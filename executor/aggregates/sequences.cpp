@@ -10,8 +10,8 @@
 #include "executor/aggregates/registry.h"
 #include "executor/aggregates/state_accumulator.h"
 #include "executor/functions/borrowed_rows.h"
-#include "executor/state/keys.h"
 #include "executor/state/key_decoder.h"
+#include "executor/state/keys.h"
 
 namespace weir {
 namespace {

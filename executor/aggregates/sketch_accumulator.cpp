@@ -72,7 +72,9 @@ class SketchAccumulator final : public Accumulator {
   }
 
   // A row for each group that has a sketch, which is in the form that Sketch::save writes.
-  SavedForm saved_form(const std::vector<Type>& /*arg_types*/) const override { return {{TypeId::Bytea}, true}; }
+  SavedForm saved_form(const std::vector<Type>& /*arg_types*/) const override {
+    return {{TypeId::Bytea}, true};
+  }
 
   void save(GroupId group, size_t /*arity*/, GroupRows& out) const override {
     if (!sketches_[group]) return;
@@ -104,7 +106,6 @@ class SketchAccumulator final : public Accumulator {
   }
 
   size_t bytes() const override { return sketches_.capacity() * sizeof(sketches_[0]) + sketch_bytes_; }
-
 
  private:
   template <class Change>

@@ -46,8 +46,8 @@ class SlidingGroups final : public Synopsis {
   }
   // `key` is as in StateTable.
   GroupKeys keys(std::vector<size_t> key);
-  // "halvings"; and "summaries", with each group's keys, clock and last due time, and a BYTEA for each call in
-  // the form that SlidingSummary::save writes. Those are NULL for a group with no rows.
+  // "halvings"; and "summaries", with each group's keys, clock and last due time, and a BYTEA for each call
+  // in the form that SlidingSummary::save writes. Those are NULL for a group with no rows.
   StateTables tables(const GroupKeys& keys);
 
  private:

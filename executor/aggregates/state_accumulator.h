@@ -169,7 +169,6 @@ class StateAccumulator final : public Accumulator {
 
   size_t bytes() const override { return states_.capacity() * sizeof(State) + arena_.bytes(); }
 
-
  private:
   static constexpr bool kIsPlain = std::is_trivially_copyable_v<State>;
   static constexpr bool kMerges = requires(State state) { state.merge(state); };

@@ -88,7 +88,9 @@ struct IntervalSum {
     return divide(*sum(), static_cast<double>(rows));
   }
 
-  void save(RowBuilder& out) const { out.add(rows, Decimal(months, 0), Decimal(days, 0), Decimal(micros, 0)); }
+  void save(RowBuilder& out) const {
+    out.add(rows, Decimal(months, 0), Decimal(days, 0), Decimal(micros, 0));
+  }
   void restore(RowReader& in) {
     rows += in.next();
     for (Int128* total : {&months, &days, &micros}) *total += in.next<Decimal>().unscaled();

@@ -92,7 +92,8 @@ void Aggregate::consume(Batch batch) {
 }
 
 void Aggregate::shrink_to(int halvings, const Batch& batch) {
-  const std::vector<GroupId> groups = final_only_ || in_windows_ ? std::vector<GroupId>() : table_.in_key_order();
+  const std::vector<GroupId> groups =
+      final_only_ || in_windows_ ? std::vector<GroupId>() : table_.in_key_order();
   const auto show_all = [&](int8_t diff) {
     Changes output;
     for (const GroupId group : groups) {

@@ -38,5 +38,4 @@ size_t EventStore::bytes() const {
   return rows_.bytes() + bytes_of(holders_) + bytes_of(comparands_) + comparand_bytes_;
 }
 
-
 }  // namespace weir

@@ -35,7 +35,8 @@ EventTests::EventTests(const plan::Node& node, size_t input, const ComparandLayo
     filter.is_of_input = event.input == input;
     filter.is_absent = event.is_absent;
     if (!filter.is_of_input) continue;
-    if (!event.own_tests.empty()) filter.predicate.emplace(plan::conjunction(event.own_tests), columns, functions);
+    if (!event.own_tests.empty())
+      filter.predicate.emplace(plan::conjunction(event.own_tests), columns, functions);
     for (const plan::Pattern::Comparison& comparison : event.comparisons)
       filter.own_sides.emplace_back(comparison.own, columns, functions);
   }

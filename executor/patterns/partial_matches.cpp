@@ -193,5 +193,4 @@ size_t PartialMatches::bytes() const {
   return total;
 }
 
-
 }  // namespace weir

@@ -16,13 +16,15 @@ std::vector<Type> bigints(size_t count) { return std::vector<Type>(count, TypeId
 
 }  // namespace
 
-PatternTables::PatternTables(PartialMatches& state, Matcher& matcher) : state_(state), matcher_(matcher), restoring_(fresh()) {
+PatternTables::PatternTables(PartialMatches& state, Matcher& matcher)
+    : state_(state), matcher_(matcher), restoring_(fresh()) {
   const plan::Columns& input = state.node_.inputs[0].columns;
   key_types_ = plan::types_at(input, plan::indexes_of(input, state.node_.as<plan::Pattern>()->partition[0]));
 }
 
 PatternTables::Restoring PatternTables::fresh() const {
-  return {.events = std::vector<Numbers>(state_.stores_.size()), .waiting = std::vector<Places>(state_.width_)};
+  return {.events = std::vector<Numbers>(state_.stores_.size()),
+          .waiting = std::vector<Places>(state_.width_)};
 }
 
 StateTables PatternTables::all() {
@@ -34,10 +36,14 @@ StateTables PatternTables::all() {
 }
 
 // The groups of `save` and `restore` are the slots of keys.
-StateTable PatternTables::table(std::string role, const std::vector<Type>& columns, Save save, GroupRows::Drain restore) {
-  const auto find_keys = [this](const Rows& keys) { return state_.find_keys(Keys(keys, key_of_all(key_types_.size(), false))); };
-  StateTable table = table_by_group(std::move(role), {key_types_, first_places(key_types_.size()), nullptr, find_keys},
-                                    columns, nullptr, std::move(restore));
+StateTable PatternTables::table(std::string role, const std::vector<Type>& columns, Save save,
+                                GroupRows::Drain restore) {
+  const auto find_keys = [this](const Rows& keys) {
+    return state_.find_keys(Keys(keys, key_of_all(key_types_.size(), false)));
+  };
+  StateTable table =
+      table_by_group(std::move(role), {key_types_, first_places(key_types_.size()), nullptr, find_keys},
+                     columns, nullptr, std::move(restore));
   table.save = [this, columns, save = std::move(save)](const StateTable::Write& write) {
     GroupRows out(columns, [&](std::span<const Slot> keys, const Rows& rows) {
       write(side_by_side(state_.key_table_->read(keys, key_types_), rows));
@@ -64,9 +70,11 @@ StateTable PatternTables::spent_keys_table() {
 StateTable PatternTables::events_table(size_t input) {
   std::vector<Type> columns = bigints(1);
   std::ranges::copy(plan::types_of(kept_columns(state_.node_, input)), std::back_inserter(columns));
-  for (const ComparandLayout::Comparand& comparand : state_.layout_.of_input(input)) columns.push_back(comparand.expr.type);
-  StateTable events = table(fmt::format("events {}", input), columns, nullptr,
-                            [this, input](std::span<const Slot> keys, const Rows& saved) { restore_events(input, keys, saved); });
+  for (const ComparandLayout::Comparand& comparand : state_.layout_.of_input(input))
+    columns.push_back(comparand.expr.type);
+  StateTable events = table(
+      fmt::format("events {}", input), columns, nullptr,
+      [this, input](std::span<const Slot> keys, const Rows& saved) { restore_events(input, keys, saved); });
   events.save = [this, input](const StateTable::Write& write) { save_events(input, write); };
   return events;
 }
@@ -89,7 +97,8 @@ StateTable PatternTables::matches_table() {
   const auto restore = [this](std::span<const Slot> keys, const Rows& saved) {
     for (size_t row = 0; row < keys.size(); ++row) restore_match(keys[row], {saved, row});
   };
-  return table("matches", bigints(5 + 5 * state_.width_ + 4), [this](GroupRows& out) { save_matches(out); }, restore);
+  return table(
+      "matches", bigints(5 + 5 * state_.width_ + 4), [this](GroupRows& out) { save_matches(out); }, restore);
 }
 
 std::vector<Slot> PatternTables::live_matches() const {
@@ -112,7 +121,8 @@ PatternTables::Owners PatternTables::owners() const {
       std::vector<Slot>& of_events = all.of_events[state_.inputs_[event]];
       of_events[taken.first] = of_events[taken.last] = key;
       const auto known = std::ssize(all.links);
-      for (Slot link = taken.history; link != kNoSlot && all.of_links[link].first == kNoSlot; link = state_.links_[link].previous) {
+      for (Slot link = taken.history; link != kNoSlot && all.of_links[link].first == kNoSlot;
+           link = state_.links_[link].previous) {
         all.of_links[all.links.emplace_back(link)] = {key, event};
         of_events[state_.links_[link].row] = key;
       }
@@ -130,7 +140,8 @@ void PatternTables::save_events(size_t input, const StateTable::Write& write) co
   in_parts(events, [&](std::span<const Slot> part) {
     std::vector<Slot> keys;
     for (const Slot event : part) keys.push_back(owners_of[event]);
-    Rows rows = side_by_side(followed_by(state_.key_table_->read(keys, key_types_), {column_of_each(part)}), store.read(part));
+    Rows rows = side_by_side(followed_by(state_.key_table_->read(keys, key_types_), {column_of_each(part)}),
+                             store.read(part));
     for (size_t which = 0; which < state_.layout_.of_input(input).size(); ++which) {
       Column values(state_.layout_.of_input(input)[which].expr.type, part.size());
       for (size_t row = 0; row < part.size(); ++row) {
@@ -160,22 +171,25 @@ void PatternTables::save_matches(GroupRows& out) const {
   const Selection waiting = waiting_places();
   Selection ages(state_.matches_.size(), kNoRow);
   RowIndex age = 0;
-  for (Slot match = state_.oldest_; match != kNoSlot; match = state_.matches_[match].newer) ages[match] = age++;
+  for (Slot match = state_.oldest_; match != kNoSlot; match = state_.matches_[match].newer)
+    ages[match] = age++;
   Selection turns(2 * state_.matches_.size(), kNoRow);
   RowIndex turn = 0;
   for (const Slot side : matcher_.deadlines().scheduled()) turns[side] = turn++;
 
   for (const Slot match : live_matches()) {
     const PartialMatches::Match& own = state_.matches_[match];
-    out.add(own.serial, ages[match] == kNoRow ? std::nullopt : std::optional(own.start), unless_absent(ages[match]),
-            own.first_open, own.frontier);
+    out.add(own.serial, ages[match] == kNoRow ? std::nullopt : std::optional(own.start),
+            unless_absent(ages[match]), own.first_open, own.frontier);
     for (size_t event = 0; event < state_.width_; ++event) {
       const auto [first, last, history, count] = state_.taken(match, event);
-      out.add(count == PartialMatches::kStopped ? -1 : int64_t{count}, unless_absent(first), unless_absent(last),
-              unless_absent(history), unless_absent(waiting[match * state_.width_ + event]));
+      out.add(count == PartialMatches::kStopped ? -1 : int64_t{count}, unless_absent(first),
+              unless_absent(last), unless_absent(history),
+              unless_absent(waiting[match * state_.width_ + event]));
     }
     for (const Slot side : {2 * match, 2 * match + 1})
-      out.add(turns[side] == kNoRow ? std::nullopt : std::optional(matcher_.deadlines().due(side)), unless_absent(turns[side]));
+      out.add(turns[side] == kNoRow ? std::nullopt : std::optional(matcher_.deadlines().due(side)),
+              unless_absent(turns[side]));
     out.assign_to(own.key);
   }
 }
@@ -197,7 +211,8 @@ void PatternTables::restore_events(size_t input, std::span<const Slot> keys, con
   for (size_t which = 0; which < comparands; ++which) {
     const Keys values(saved, {{.index = first_comparand + which}});
     for (size_t row = 0; row < saved.count; ++row) {
-      if (!saved.columns[first_comparand + which]->is_null(row)) store.set_comparand(events[row], which, values[row]);
+      if (!saved.columns[first_comparand + which]->is_null(row))
+        store.set_comparand(events[row], which, values[row]);
     }
   }
 }
@@ -219,13 +234,15 @@ void PatternTables::restore_match(Slot key, RowReader in) {
   const Slot match = state_.slots_.take();
   state_.cells_.resize(state_.cells_.size() + state_.width_);
   ++state_.keys_[key].matches;
-  PartialMatches::Match& own = state_.matches_.emplace_back(PartialMatches::Match{.serial = in.next<uint64_t>(), .key = key});
+  PartialMatches::Match& own =
+      state_.matches_.emplace_back(PartialMatches::Match{.serial = in.next<uint64_t>(), .key = key});
   state_.serials_ = std::max(state_.serials_, own.serial);
   own.start = in.next_unless_null().value_or(kNoTime);
   if (const auto age = in.next_unless_null()) restoring_.started.emplace_back(*age, match);
   own.first_open = in.next<uint8_t>();
   own.frontier = in.next<uint8_t>();
-  require_sound(own.first_open <= own.frontier && own.frontier < state_.node_.as<plan::Pattern>()->steps.size());
+  require_sound(own.first_open <= own.frontier &&
+                own.frontier < state_.node_.as<plan::Pattern>()->steps.size());
 
   for (size_t event = 0; event < state_.width_; ++event) {
     const size_t input = state_.inputs_[event];
@@ -248,7 +265,8 @@ void PatternTables::restore_match(Slot key, RowReader in) {
 void PatternTables::finish() {
   Restoring restored = std::exchange(restoring_, fresh());
   // Places from different lanes cannot be compared, but starts can.
-  std::ranges::sort(restored.started, {}, [&](const auto& entry) { return std::pair(state_[entry.second].start, entry); });
+  std::ranges::sort(restored.started, {},
+                    [&](const auto& entry) { return std::pair(state_[entry.second].start, entry); });
   for (const auto& [place, match] : restored.started) state_.insert_after(match, state_.newest_);
   for (size_t event = 0; event < state_.width_; ++event) {
     std::ranges::sort(restored.waiting[event]);
@@ -259,7 +277,8 @@ void PatternTables::finish() {
     }
   }
   std::ranges::stable_sort(restored.deadlines, {}, &Deadline::place);
-  for (const Deadline& deadline : restored.deadlines) matcher_.deadlines().schedule(deadline.side, deadline.due);
+  for (const Deadline& deadline : restored.deadlines)
+    matcher_.deadlines().schedule(deadline.side, deadline.due);
   state_.maybe_unused_ = std::vector<Slot>();
 }
 

@@ -11,17 +11,20 @@
 
 namespace weir {
 
-// Saves and restores a pattern's partial matches. Every table starts with the keys of a partition, within which
-// events and links of history are known by numbers. The other columns are BIGINTs unless a type is given.
+// Saves and restores a pattern's partial matches. Every table starts with the keys of a partition, within
+// which events and links of history are known by numbers. The other columns are BIGINTs unless a type is
+// given.
 //
 // "spent keys"  A BOOLEAN that is true: no match can start for these keys for now.
 // "events N"    For each input: an event's number, its kept columns, and its comparands as values.
-// "history"     A link's number, the pattern's event that it is for, the number of the event that was taken, and
+// "history"     A link's number, the pattern's event that it is for, the number of the event that was taken,
+// and
 //               that of the link before it, which comes first. Copies of a match share their links.
-// "matches"     The serial, the start, the place among the started matches, and the first and last open steps.
+// "matches"     The serial, the start, the place among the started matches, and the first and last open
+// steps.
 //               For each of the pattern's events: the count (-1 if it is stopped), the first and last events,
-//               the last link, and the place among the matches that wait for it. For each side of the last open
-//               step: its deadline, and its place among the deadlines. What a match lacks is NULL.
+//               the last link, and the place among the matches that wait for it. For each side of the last
+//               open step: its deadline, and its place among the deadlines. What a match lacks is NULL.
 class PatternTables {
  public:
   PatternTables(PartialMatches& state, Matcher& matcher);
@@ -49,9 +52,9 @@ class PatternTables {
 
   // For each slot, the key whose matches hold it, or kNoSlot.
   struct Owners {
-    std::vector<std::vector<Slot>> of_events;  // for each input
+    std::vector<std::vector<Slot>> of_events;       // for each input
     std::vector<std::pair<Slot, size_t>> of_links;  // with the pattern's event
-    std::vector<Slot> links;  // each after the one before it
+    std::vector<Slot> links;                        // each after the one before it
   };
 
   using Save = std::function<void(GroupRows& out)>;

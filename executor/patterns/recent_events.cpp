@@ -94,10 +94,12 @@ void RecentEvents::save(const StateTable::Write& write) const {
   const State& state = *state_;
   const auto back = [&](Slot event) { return event % depth_; };
   const auto time = [&](Slot event) { return state.times[event]; };
-  const auto starts_match = [&](Slot event) { return (state.filled[event / depth_] >> back(event) & 1) != 0; };
+  const auto starts_match = [&](Slot event) {
+    return (state.filled[event / depth_] >> back(event) & 1) != 0;
+  };
   in_parts(state.events.filled_slots(), [&](std::span<const Slot> part) {
-    write(followed_by(state.events.read(part),
-                      {column_of_each(part, back), column_of_each(part, time), column_of_each(part, starts_match)}));
+    write(followed_by(state.events.read(part), {column_of_each(part, back), column_of_each(part, time),
+                                                column_of_each(part, starts_match)}));
   });
 }
 

@@ -50,7 +50,9 @@ class MergedSketches final : public Sketch {
 
  private:
   struct Fault {
-    static void fields(auto& self, auto&& field) { field(1, self.message), field(2, self.detail), field(3, self.hint); }
+    static void fields(auto& self, auto&& field) {
+      field(1, self.message), field(2, self.detail), field(3, self.hint);
+    }
 
     std::string message;
     std::string detail;

@@ -119,8 +119,9 @@ class AggregatedGroups final : public GroupContents {
         [this](std::span<const Slot> groups, const Rows& rows) { restore_shown(groups, rows); }));
     shown.save = [this, keys](const StateTable::Write& write) {
       const GroupKeys::Listing listing = keys.list();
-      in_parts(shown_.filled_slots(),
-               [&](std::span<const Slot> part) { write(side_by_side(listing.keys_of(part), shown_.read(part))); });
+      in_parts(shown_.filled_slots(), [&](std::span<const Slot> part) {
+        write(side_by_side(listing.keys_of(part), shown_.read(part)));
+      });
     };
     // A group whose calls have seen only NULLs may be in none of their tables.
     shown.finish = [this, keys] {
@@ -167,15 +168,19 @@ class AggregatedGroups final : public GroupContents {
       std::vector<GroupId> used;
       std::vector<Slot> owners(accumulator_slots_.end());
       for (const Slot group : listing.groups) {
-        if (groups_[group].accumulator != kNoSlot) owners[used.emplace_back(groups_[group].accumulator)] = group;
+        if (groups_[group].accumulator != kNoSlot)
+          owners[used.emplace_back(groups_[group].accumulator)] = group;
       }
-      return GroupKeys::Listing{std::move(used), [keys_of = listing.keys_of, owners = std::move(owners)](std::span<const GroupId> part) {
-        std::vector<Slot> slots;
-        for (const GroupId accumulator : part) slots.push_back(owners[accumulator]);
-        return keys_of(slots);
-      }};
+      return GroupKeys::Listing{std::move(used), [keys_of = listing.keys_of,
+                                                  owners = std::move(owners)](std::span<const GroupId> part) {
+                                  std::vector<Slot> slots;
+                                  for (const GroupId accumulator : part) slots.push_back(owners[accumulator]);
+                                  return keys_of(slots);
+                                }};
     };
-    keys.find_or_add = [this, groups](const Rows& names) { return accumulators_of(groups.find_or_add(names)); };
+    keys.find_or_add = [this, groups](const Rows& names) {
+      return accumulators_of(groups.find_or_add(names));
+    };
     return keys;
   }
 
@@ -217,7 +222,8 @@ class AggregatedGroups final : public GroupContents {
     for (RowError& failed : errors) failed.row += round_.readings;
     const Selection never(round_.accumulators.size(), kNoRow);
     const Rows recent = accumulators_.fold(
-        round_.rows, {round_.accumulators, round_.weights, never, round_.read_after, round_.readings}, errors);
+        round_.rows, {round_.accumulators, round_.weights, never, round_.read_after, round_.readings},
+        errors);
     Rows values = pick(recent, earlier, round_.values);
 
     std::vector<const SqlError*> of_value(recent.count + earlier.count);

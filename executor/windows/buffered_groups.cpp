@@ -150,7 +150,8 @@ class BufferedGroups final : public GroupContents {
     std::vector<Slot> slots(part.count);
     for (size_t i = 0; i < inserted.size(); ++i) slots[with_values[i]] = inserted[i];
     for (const RowIndex place : first_seen) shared.slots[numbers[place]] = slots[numbered[place]];
-    for (size_t place = 0; place < numbered.size(); ++place) slots[numbered[place]] = shared.slots[numbers[place]];
+    for (size_t place = 0; place < numbered.size(); ++place)
+      slots[numbered[place]] = shared.slots[numbers[place]];
     uses_.resize(rows_.slot_end());
     for (size_t row = 0; row < part.count; ++row) ++uses_[groups_[groups[row]].rows.emplace_back(slots[row])];
     listed_ += part.count;

@@ -8,9 +8,7 @@ namespace {
 class CountWindows final : public KeyedAssigner {
  public:
   CountWindows(const plan::Node& node, const plan::ClosingWindow& window, int64_t ids_before)
-      : KeyedAssigner(node, ids_before),
-        size_(window.size),
-        slide_(window.slide) {}
+      : KeyedAssigner(node, ids_before), size_(window.size), slide_(window.slide) {}
 
   void start_round(const Batch& round) override {
     partition_of_row_ = partitions_.find_or_add(Keys(round.rows, key_));
@@ -76,13 +74,15 @@ class CountWindows final : public KeyedAssigner {
     StateTable table = partition_table("partitions", {TypeId::BigInt});
     table.save = [this](const StateTable::Write& write) {
       in_parts(partitions_.slots(), [&](std::span<const Slot> part) {
-        write(followed_by(keys_of(part), {column_of_each(part, [&](Slot slot) { return states_[slot].rows; })}));
+        write(followed_by(keys_of(part),
+                          {column_of_each(part, [&](Slot slot) { return states_[slot].rows; })}));
       });
     };
     table.restore = [this](const Rows& part) {
       const std::vector<Slot> slots = restore_partitions(part);
       states_.resize(partitions_.slot_end());
-      for (size_t row = 0; row < part.count; ++row) states_[slots[row]].rows = RowReader(part, row, key_.size()).next();
+      for (size_t row = 0; row < part.count; ++row)
+        states_[slots[row]].rows = RowReader(part, row, key_.size()).next();
     };
     return table;
   }
@@ -96,7 +96,8 @@ class CountWindows final : public KeyedAssigner {
         for (Slot slot = partition.oldest; slot != kNoSlot; slot = windows_[slot].newer) all.push_back(slot);
       }
       in_parts(all, [&](std::span<const Slot> part) {
-        write(followed_by(names_of(part), {column_of_each(part, [&](Slot slot) { return windows_[slot].start; })}));
+        write(followed_by(names_of(part),
+                          {column_of_each(part, [&](Slot slot) { return windows_[slot].start; })}));
       });
     };
     table.restore = [this](const Rows& part) {

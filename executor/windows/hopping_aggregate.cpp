@@ -33,7 +33,8 @@ std::vector<NamedSynopsis> HoppingAggregate::synopses() {
 }
 
 StateTables HoppingAggregate::tables() {
-  // One NUMERIC, from each lane that has slices. A window that closes too soon for a lane has no groups there.
+  // One NUMERIC, from each lane that has slices. A window that closes too soon for a lane has no groups
+  // there.
   StateTable next_closing{"next closing", {TypeId::Numeric}};
   next_closing.save = [this](const StateTable::Write& write) {
     RowBuilder out({TypeId::Numeric});
@@ -42,7 +43,8 @@ StateTables HoppingAggregate::tables() {
   };
   next_closing.restore = [this, is_first = true](const Rows& part) mutable {
     for (const Decimal& end : std::span(part.columns[0]->values<Decimal>(), part.count))
-      next_end_.value = std::exchange(is_first, false) ? end.unscaled() : std::min(next_end_.value, end.unscaled());
+      next_end_.value =
+          std::exchange(is_first, false) ? end.unscaled() : std::min(next_end_.value, end.unscaled());
   };
   StateTables all = slices_->tables();
   all.insert(all.begin(), std::move(next_closing));

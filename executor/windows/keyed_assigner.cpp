@@ -13,7 +13,8 @@ Rows KeyedAssigner::names_of(std::span<const Slot> windows) const {
   std::vector<Slot> partitions;
   partitions.reserve(windows.size());
   for (const Slot window : windows) partitions.push_back(name_of(window).first);
-  return followed_by(keys_of(partitions), {column_of_each(windows, [&](Slot window) { return name_of(window).second; })});
+  return followed_by(keys_of(partitions),
+                     {column_of_each(windows, [&](Slot window) { return name_of(window).second; })});
 }
 
 std::vector<Slot> KeyedAssigner::find(const Rows& names) const {

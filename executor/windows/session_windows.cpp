@@ -91,7 +91,8 @@ class SessionWindows final : public KeyedAssigner {
   // "sessions" has a session's name, whose number is its id, and then its start, its end, and whether it is
   // closed. Those of a partition are in time order.
   StateTables tables() override {
-    StateTable table = partition_table("sessions", {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::Boolean});
+    StateTable table =
+        partition_table("sessions", {TypeId::BigInt, TypeId::BigInt, TypeId::BigInt, TypeId::Boolean});
     table.save = [this](const StateTable::Write& write) { save(write); };
     table.restore = [this](const Rows& part) { restore(part); };
     table.finish = [this] { schedule_all(); };
@@ -109,7 +110,9 @@ class SessionWindows final : public KeyedAssigner {
     bool is_closed = false;
   };
 
-  Name name_of(Slot window) const override { return {sessions_[window].partition, sessions_[window].bounds.id}; }
+  Name name_of(Slot window) const override {
+    return {sessions_[window].partition, sessions_[window].bounds.id};
+  }
 
   void save(const StateTable::Write& write) const {
     std::vector<Slot> all;
@@ -118,9 +121,10 @@ class SessionWindows final : public KeyedAssigner {
     }
     std::ranges::reverse(all);
     in_parts(all, [&](std::span<const Slot> part) {
-      write(followed_by(names_of(part), {column_of_each(part, [&](Slot slot) { return sessions_[slot].bounds.start; }),
-                                         column_of_each(part, [&](Slot slot) { return sessions_[slot].bounds.end; }),
-                                         column_of_each(part, [&](Slot slot) { return sessions_[slot].is_closed; })}));
+      write(followed_by(names_of(part),
+                        {column_of_each(part, [&](Slot slot) { return sessions_[slot].bounds.start; }),
+                         column_of_each(part, [&](Slot slot) { return sessions_[slot].bounds.end; }),
+                         column_of_each(part, [&](Slot slot) { return sessions_[slot].is_closed; })}));
     });
   }
 

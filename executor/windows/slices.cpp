@@ -111,8 +111,9 @@ size_t Slices::bytes() const {
 }
 
 StateTables Slices::tables() {
-  const GroupKeys keys{followed_by(keys_.store().types(), {TypeId::Numeric}), first_places(key_columns_.size()),
-                       [this] { return list(); }, [this](const Rows& names) { return find_or_add(names); }};
+  const GroupKeys keys{followed_by(keys_.store().types(), {TypeId::Numeric}),
+                       first_places(key_columns_.size()), [this] { return list(); },
+                       [this](const Rows& names) { return find_or_add(names); }};
   const auto places = std::make_shared<std::vector<int64_t>>();  // of each restored group
   const auto save = [place = int64_t{0}](GroupId /*group*/, GroupRows& out) mutable { out.add(place++); };
   const auto restore = [this, places](std::span<const GroupId> groups, const Rows& saved) {
@@ -120,12 +121,13 @@ StateTables Slices::tables() {
     for (size_t row = 0; row < groups.size(); ++row) (*places)[groups[row]] = RowReader(saved, row).next();
   };
   StateTables tables = accumulators_.tables(keys);
-  tables.insert(tables.begin(), table_by_group("groups", keys, {TypeId::BigInt}, save, restore))->finish = [this, places] {
-    places->resize(groups_.end());
-    for (auto& [start, slice] : slices_)
-      std::ranges::sort(slice.cells, {}, [&](const Cell& cell) { return (*places)[cell.group]; });
-    *places = std::vector<int64_t>();
-  };
+  tables.insert(tables.begin(), table_by_group("groups", keys, {TypeId::BigInt}, save, restore))->finish =
+      [this, places] {
+        places->resize(groups_.end());
+        for (auto& [start, slice] : slices_)
+          std::ranges::sort(slice.cells, {}, [&](const Cell& cell) { return (*places)[cell.group]; });
+        *places = std::vector<int64_t>();
+      };
   return tables;
 }
 
@@ -153,7 +155,8 @@ GroupKeys::Listing Slices::list() const {
 std::vector<GroupId> Slices::find_or_add(const Rows& names) {
   std::vector<GroupId> groups = keys_.find_or_add(first_columns(names, key_columns_.size()));
   const auto* starts = names.columns.back()->values<Decimal>();
-  for (size_t row = 0; row < names.count; ++row) groups[row] = group_in(slices_[starts[row].unscaled()], groups[row]);
+  for (size_t row = 0; row < names.count; ++row)
+    groups[row] = group_in(slices_[starts[row].unscaled()], groups[row]);
   return groups;
 }
 

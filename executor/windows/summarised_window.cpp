@@ -20,7 +20,8 @@ SummarisedWindow::SummarisedWindow(QueryContext& context, std::span<const plan::
       stages_(stages_of(context, nodes)),
       groups_(shape, window_.size, window_.approximation ? window_.approximation->epsilon : 0) {
   const std::vector<plan::ColumnId>& keys = nodes.back()->as<plan::Aggregate>()->keys;
-  for (const plan::ColumnId column : window_.partition) partition_.push_back(std::ranges::find(keys, column) - keys.begin());
+  for (const plan::ColumnId column : window_.partition)
+    partition_.push_back(std::ranges::find(keys, column) - keys.begin());
 }
 
 StateTables SummarisedWindow::tables() {

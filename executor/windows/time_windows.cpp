@@ -3,8 +3,8 @@
 
 #include "common/limits.h"
 #include "common/time/datetime.h"
-#include "executor/windows/assigner.h"
 #include "executor/state/row_builder.h"
+#include "executor/windows/assigner.h"
 
 // Tumbling and hopping windows.
 namespace weir {
@@ -97,7 +97,9 @@ class TimeWindows final : public WindowAssigner {
     return !open_.empty();
   }
 
-  size_t bytes() const override { return (open_.size() + closed_.size()) * kTreeNodeBytes + slots_.bytes() + bytes_of(bounds_); }
+  size_t bytes() const override {
+    return (open_.size() + closed_.size()) * kTreeNodeBytes + slots_.bytes() + bytes_of(bounds_);
+  }
 
   StateTables tables() override { return {windows_table(), fill_table()}; }
   std::vector<Type> name_types() const override { return {TypeId::BigInt}; }
@@ -133,8 +135,8 @@ class TimeWindows final : public WindowAssigner {
     bool misses_one = false;
   };
 
-  // Columns: the start, the end, and whether it is closed. Every lane gets all the windows, which does no harm,
-  // since one with no groups emits nothing.
+  // Columns: the start, the end, and whether it is closed. Every lane gets all the windows, which does no
+  // harm, since one with no groups emits nothing.
   StateTable windows_table() {
     const std::vector<Type> schema = {TypeId::BigInt, TypeId::BigInt, TypeId::Boolean};
     const auto save = [this, schema](const StateTable::Write& write) {
@@ -248,7 +250,7 @@ class TimeWindows final : public WindowAssigner {
   int64_t ttl_;
 
   Windows open_;
-  Windows closed_;  // kept for late rows, or to be taken back
+  Windows closed_;                    // kept for late rows, or to be taken back
   std::vector<WindowBounds> bounds_;  // by slot
   Grid::Cell next_to_fill_;
   Assignment usual_;

@@ -51,9 +51,12 @@ std::vector<Slot> WindowGroups::windows_of(std::span<const Slot> groups) const {
 }
 
 void WindowGroups::save(const GroupKeys::Listing& listing, const StateTable::Write& write) const {
-  const auto unless_none = [](RowIndex place) { return place == kNoRow ? std::nullopt : std::optional(place); };
-  GroupRows out(window_group_columns(),
-                [&](std::span<const Slot> groups, const Rows& rows) { write(side_by_side(listing.keys_of(groups), rows)); });
+  const auto unless_none = [](RowIndex place) {
+    return place == kNoRow ? std::nullopt : std::optional(place);
+  };
+  GroupRows out(window_group_columns(), [&](std::span<const Slot> groups, const Rows& rows) {
+    write(side_by_side(listing.keys_of(groups), rows));
+  });
   Selection changed_places(groups_.size(), kNoRow);
   RowIndex changed = 0;
   RowIndex place = 0;
@@ -83,7 +86,8 @@ void WindowGroups::restore(std::span<const Slot> groups, const Rows& saved, Plac
       places.changed_groups.emplace_back(*changed, groups[row]);
       group.is_listed_as_changed = 1;
     }
-    if (const auto changed = in.next_unless_null()) places.changed_windows.emplace_back(*changed, windows[row]);
+    if (const auto changed = in.next_unless_null())
+      places.changed_windows.emplace_back(*changed, windows[row]);
     if (in.next<bool>()) group.is_changed = 1;
     group.new_rows += in.next();
   }
@@ -91,8 +95,10 @@ void WindowGroups::restore(std::span<const Slot> groups, const Rows& saved, Plac
 
 void WindowGroups::link_restored(Places& places, const WindowAssigner& assigner) {
   windows_.resize(assigner.slot_end());
-  for (Slot window = 0; window < windows_.size(); ++window) windows_[window].bounds = assigner.bounds_of(window);
-  for (auto* list : {&places.groups, &places.changed_groups, &places.changed_windows}) std::ranges::sort(*list);
+  for (Slot window = 0; window < windows_.size(); ++window)
+    windows_[window].bounds = assigner.bounds_of(window);
+  for (auto* list : {&places.groups, &places.changed_groups, &places.changed_windows})
+    std::ranges::sort(*list);
   for (const auto& [place, group] : places.groups)
     append(windows_[places.window_of_group[group]].groups, group, &Group::next);
   for (const auto& [place, group] : places.changed_groups)

@@ -14,7 +14,7 @@ struct Span {
   RowIndex end = 0;
 };
 
-std::vector<size_t> group_keys(const plan::Node& node) {
+std::vector<size_t> key_columns_of(const plan::Node& node) {
   const plan::ClosingWindow& window = *node.as<plan::ClosingWindow>();
   if (window.aggregate) return plan::indexes_of(node.input().columns, window.aggregate->keys);
   // A session or a count window is of one partition anyway.
@@ -41,13 +41,13 @@ Rows rows_of(std::span<const WindowBounds> bounds, Type time) {
 
 WindowGroups::WindowGroups(const plan::Node& node)
     : trigger_(node.as<plan::ClosingWindow>()->trigger),
-      key_columns_(group_keys(node)),
+      key_columns_(key_columns_of(node)),
       keys_(after_window(plan::types_at(node.input().columns, key_columns_)), false),
       contents_(node.as<plan::ClosingWindow>()->aggregate ? make_aggregated_groups(node)
                                                           : make_buffered_groups(node)) {}
 
 Rows WindowGroups::run(const WindowScript& script, const Rows& rows, size_t window_end, Changes& changes,
-                RowErrors& errors) {
+                       RowErrors& errors) {
   const std::vector<Slot> groups = find_groups(script, rows);
   windows_.resize(window_end);
   contents_->start_round(rows, script.rows, groups_.size());
@@ -107,7 +107,7 @@ std::vector<Slot> WindowGroups::find_groups(const WindowScript& script, const Ro
 }
 
 std::vector<Slot> WindowGroups::look_up(const Rows& keys, std::span<const RowIndex> rows,
-                                 std::span<const Slot> windows) {
+                                        std::span<const Slot> windows) {
   Column column(TypeId::BigInt, windows.size());
   std::ranges::copy(windows, column.values<int64_t>());
   std::vector<Slot> groups =

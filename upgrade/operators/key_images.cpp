@@ -134,4 +134,12 @@ Rows decode_keys(std::span<const std::string_view> keys, const std::vector<Type>
   return rows;
 }
 
+void decode_first_part(std::string_view key, bool descending, Column& to, size_t row) {
+  std::string ascending(key);
+  // The tag that says whether it is NULL was not inverted.
+  for (size_t at = 1; descending && at < ascending.size(); ++at)
+    ascending[at] = static_cast<char>(~ascending[at]);
+  KeyImageReader(ascending, false).read_into(to, row);
+}
+
 }  // namespace weir::format1

@@ -4,6 +4,7 @@
 
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <random>
+#include <utility>
 
 #include "common/time/datetime.h"
 #include "common/types/decimal.h"
@@ -202,6 +203,9 @@ class RandomRun {
         retraction_(retraction),
         random_(seed),
         accumulator_(function.make_accumulator(retraction)) {
+    constexpr TypeId kAnyTypes[] = {TypeId::Text,    TypeId::BigInt,   TypeId::Double,
+                                    TypeId::Numeric, TypeId::Interval, TypeId::Jsonb};
+    any_type_ = kAnyTypes[random_() % std::size(kAnyTypes)];
     accumulator_->grow(kGroups);
     if (function.signature.name.starts_with("string_agg")) constants_[1] = Value::text(", ");
     if (function.signature.name.starts_with("percentile")) {
@@ -257,22 +261,50 @@ class RandomRun {
     std::ranges::copy(histories_[from], std::back_inserter(histories_[into]));
   }
 
+  // Each group comes back under another number.
   void save_and_restore() {
-    ByteWriter out;
-    accumulator_->save(out);
-    accumulator_ = function_.make_accumulator(retraction_);
-    ByteReader in(out.bytes());
-    accumulator_->restore(in);
-    EXPECT_TRUE(in.at_end());
+    const std::unique_ptr<Accumulator> saved =
+        std::exchange(accumulator_, function_.make_accumulator(retraction_));
+    accumulator_->grow(kGroups);
+    for (GroupId group = 0; group < kGroups; ++group) copy_by_saving(*saved, (group + 1) % kGroups, group);
+    std::ranges::rotate(histories_, histories_.begin() + 1);
   }
+
+  // This is how a second stage takes the states of a first.
+  void merge_saved_group() {
+    if (!accumulator_->can_merge()) return;
+    const GroupId from = random_() % kGroups;
+    const GroupId into = (from + 1) % kGroups;
+    copy_by_saving(*accumulator_, from, into);
+    std::ranges::copy(histories_[from], std::back_inserter(histories_[into]));
+  }
+
+  bool one_in(uint32_t times) { return random_() % times == 0; }
 
  private:
   static constexpr size_t kGroups = 3;
 
+  std::vector<Type> arg_types() const {
+    std::vector<Type> types;
+    for (const TypeId parameter : function_.signature.parameters)
+      types.emplace_back(parameter == TypeId::Unknown ? any_type_ : parameter);
+    return types;
+  }
+
+  void copy_by_saving(const Accumulator& source, GroupId from, GroupId into) {
+    const SavedForm form = source.saved_form(arg_types());
+    GroupRows out(form.columns, [&](std::span<const GroupId> /*groups*/, const Rows& rows) {
+      accumulator_->restore(std::vector(rows.count, into), rows);
+    });
+    source.save(from, arg_types().size(), out);
+    EXPECT_TRUE(form.is_list || out.size() == 1);
+    out.flush();
+  }
+
   Row random_row() {
     Row row;
-    for (const TypeId parameter : function_.signature.parameters) {
-      const TypeId type = parameter == TypeId::Unknown ? TypeId::Text : parameter;
+    for (const Type arg : arg_types()) {
+      const TypeId type = arg.id;
       const std::vector<std::string> texts = samples(type);
       const Value value = value_of(random_() % 8 == 0 ? "NULL" : texts[random_() % texts.size()], type);
       row.push_back(constants_[row.size()].value_or(value));
@@ -310,6 +342,7 @@ class RandomRun {
   Retraction retraction_;
   std::mt19937 random_;
   std::unique_ptr<Accumulator> accumulator_;
+  TypeId any_type_;  // for a parameter that takes every type
   std::vector<History> histories_{kGroups};
   std::array<std::optional<Value>, 4> constants_;  // the arguments that are the same in every row
 };
@@ -327,7 +360,8 @@ TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
         run.fold_batch();
         if (batch % 3 == 0) run.clear_a_group();
         if (batch % 5 == 0) run.merge_two_groups();
-        if (batch % 7 == 0) run.save_and_restore();
+        if (run.one_in(10)) run.merge_saved_group();
+        if (run.one_in(3)) run.save_and_restore();
         run.read_all();
       }
     }

@@ -3,14 +3,14 @@
 #include <gtest/gtest.h>
 
 #include "tests/unit/aggregates/harness.h"
-#include "tests/unit/synopses/samples.h"
+#include "tests/unit/state/samples.h"
 
 namespace weir {
 namespace {
 
 GroupTable::Shape greatest_by_key() {
   const AggregateFunction& max = test::find_aggregate("max", {TypeId::BigInt});
-  return {.keys = {0}, .key_types = {TypeId::Text}, .calls = {{&max, TypeId::BigInt, {1}}}};
+  return {.keys = {0}, .key_types = {TypeId::Text}, .calls = {{&max, TypeId::BigInt, {1}, {TypeId::BigInt}}}};
 }
 
 // Fills a slice, closes the window that ends with it, and returns that window's groups.
@@ -26,9 +26,9 @@ Samples hop(Slices& slices, Time slice, const Samples& samples, int64_t slices_i
 TEST(Slices, MergeIntoWindowsThroughRestores) {
   auto slices = std::make_unique<Slices>(greatest_by_key());
   EXPECT_EQ(hop(*slices, 0, {{"a", 5}, {"b", 1}, {"a", 7}}, 2), (Samples{{"a", 7}, {"b", 1}}));
-  reopen(slices, greatest_by_key());
+  reopen(slices, &Slices::tables, greatest_by_key());
   EXPECT_EQ(hop(*slices, 1, {{"c", 3}, {"b", 2}}, 2), (Samples{{"a", 7}, {"b", 2}, {"c", 3}}));
-  reopen(slices, greatest_by_key());
+  reopen(slices, &Slices::tables, greatest_by_key());
   EXPECT_EQ(hop(*slices, 2, {{"a", 1}}, 2), (Samples{{"c", 3}, {"b", 2}, {"a", 1}}));
 }
 
