@@ -27,12 +27,12 @@ void ResultKeys::check(const Batch& round) {
 
 void ResultKeys::save(ByteWriter& out) const {
   out.put_vector(job_.target.shape.key);
-  counts_.save(out);
+  out.put_rows(counts_.contents());
 }
 
 void ResultKeys::restore(ByteReader& in) {
   if (in.get_vector<size_t>() != job_.target.shape.key) return;
-  counts_.restore(in);
+  counts_.apply({.rows = in.get_rows()});
   charge_.set(counts_.bytes());
 }
 
