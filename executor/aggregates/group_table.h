@@ -11,7 +11,7 @@ namespace weir {
 
 // Slots differ after a restore, so whatever is emitted for all groups at once goes by their keys.
 std::vector<Slot> slots_in_key_order(const CountedRows& groups);
-// For groups whose numbers are the slots of their keys. `key` is as in StateTable.
+// Names groups whose numbers are the slots of their keys. `key` is as in StateTable.
 GroupKeys keys_of_slots(CountedRows& groups, std::vector<size_t> key);
 
 // The groups of a GROUP BY: for each its key, its number of rows, and the state of every aggregate call.

@@ -19,8 +19,8 @@ struct CellView {
   std::string_view journal;
 };
 
-// It keeps just the bytes that are its answer. A row only appends to them, so a view that reads it after
-// each row shares one buffer among many answers.
+// A CellSketch keeps just the bytes that are its answer. A row only appends to them, so a view that reads it
+// after each row shares one buffer among many answers.
 class CellSketch final : public Sketch {
  public:
   explicit CellSketch(const StoredHeader& header);

@@ -38,7 +38,7 @@ class ExponentialBuckets {
 
   double sum() const { return state_.sum; }
 
-  // From the newest to the oldest.
+  // Buckets are joined from the newest to the oldest.
   void join(double epsilon) {
     if (buckets_.size() < 2) return;
     // Half of 2 * epsilon would do, but for rounding to whole numbers.

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMostLabels = 256;
 constexpr size_t kMostLeaves = 256;
 constexpr uint64_t kRowsBetweenTries = 200;
-constexpr double kDoubt = 1e-7;  // that the best feature so far is not the best
+constexpr double kDoubt = 1e-7;  // the chance that the best feature so far is not the best
 constexpr double kTie = 0.05;    // bits: features that are closer are as good as each other
 constexpr int kThresholds = 32;
 
@@ -105,7 +105,7 @@ class HoeffdingTree final : public Sketch {
     return answer_ = SharedBytes::of(std::move(bytes));
   }
 
-  // It only stops growing sooner.
+  // A tree cannot shrink, and only stops growing sooner.
   void shrink_to(int halvings) override { halvings_ = std::max(halvings_, halvings); }
 
   size_t bytes() const override {

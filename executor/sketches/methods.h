@@ -35,14 +35,14 @@ SketchSpec percentile_spec(const SketchSettings& settings);
 SketchSpec inversions_spec(const SketchSettings& settings);
 SketchSpec frequent_items_spec(const SketchSettings& settings);
 SketchSpec top_k_spec(const SketchSettings& settings);
-// Its later arguments only seed it.
+// A reservoir's later arguments only seed it.
 SketchSpec reservoir_spec(const SketchSettings& settings);
 SketchSpec moment_spec(const SketchSettings& settings);
 SketchSpec histogram_spec(const SketchSettings& settings);
 SketchSpec wavelet_spec(const SketchSettings& settings);
 SketchSpec hoeffding_tree_spec(const SketchSettings& settings);
 
-// These ask a stored sketch. They throw 22023 for bytes that are not one of their kind.
+// Functions that ask a stored sketch. They throw 22023 for bytes that are not one of their kind.
 int64_t hll_count(std::string_view sketch);
 int64_t count_min_estimate(std::string_view sketch, const Column& values, size_t row);
 bool bloom_contains(std::string_view sketch, const Column& values, size_t row);
@@ -50,7 +50,7 @@ bool bloom_contains(std::string_view sketch, const Column& values, size_t row);
 std::optional<double> wavelet_estimate(std::string_view sketch, int64_t place);
 std::optional<std::string_view> tree_predict(std::string_view sketch, std::span<const double> features);
 
-// For a method to make its spec with.
+// The spec of a sketch whose class is `Method`, and whose constructor takes these settings.
 template <class Method, class... Settings>
 SketchSpec spec_of(Words words, Settings... settings) {
   return {[=]() -> std::unique_ptr<Sketch> { return std::make_unique<Method>(settings...); }, words};

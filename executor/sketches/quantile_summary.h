@@ -18,17 +18,17 @@ class QuantileSummary {
   };
 
   QuantileSummary() = default;
-  // It is exact.
+  // An exact summary of these values.
   explicit QuantileSummary(std::span<const int64_t> sorted);
 
-  // Its error is the sum of the two, in places.
+  // The result's error, in places, is the sum of the two summaries'.
   QuantileSummary merged_with(const QuantileSummary& other) const;
   // Drops as many marks as leaves every place known to within epsilon * rows.
   void thin(double epsilon);
 
   int64_t rows() const { return marks_.empty() ? 0 : marks_.back().most_place; }
   const std::vector<Mark>& marks() const { return marks_; }
-  // It has rows.
+  // The summary must have rows.
   int64_t value_at(double fraction) const;
   int64_t rows_up_to(int64_t value) const;
 
@@ -54,7 +54,7 @@ class BufferedQuantiles {
   void seal();
 
   int64_t rows() const { return summary_.rows() + std::ssize(buffer_); }
-  // Of all its rows.
+  // A summary of all the rows, with those that are still in the buffer.
   QuantileSummary summary();
 
   size_t bytes() const { return summary_.bytes() + buffer_.capacity() * sizeof(int64_t); }

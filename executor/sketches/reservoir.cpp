@@ -73,7 +73,8 @@ class Reservoir final : public Sketch {
 
   size_t size() const { return std::max<size_t>(1, k_ >> state_.halvings); }
 
-  // From the first row, so that a replay draws the same sample and another group draws its own.
+  // The seed comes from the first row, so that a replay draws the same sample and another group draws its
+  // own.
   void seed(const Items& items, RowIndex row) {
     for (const Column* column : items.columns)
       state_.random = Draws::mix(state_.random + (column->is_null(row) ? 1 : hash_at(*column, row)));

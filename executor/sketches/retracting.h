@@ -6,9 +6,9 @@
 // great a share as one block of a sliding window. The spec must outlive them.
 namespace weir {
 
-// For rows that leave in the order in which they came. It keeps none.
+// A sketch for rows that leave in the order in which they came. It keeps none of them.
 std::unique_ptr<Sketch> make_queued_sketch(const SketchSpec& spec);
-// For rows that leave in any order. It keeps each distinct value.
+// A sketch for rows that leave in any order. It keeps each distinct value.
 std::unique_ptr<Sketch> make_rebuilt_sketch(const SketchSpec& spec);
 
 }  // namespace weir

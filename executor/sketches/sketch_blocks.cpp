@@ -77,7 +77,8 @@ class SketchBlocks final : public SlidingSummary {
     std::unique_ptr<Sketch> sketch;
   };
 
-  // It is a small part of the window's length, and of its rows. Rows that leave together are never parted.
+  // A block is a small part of the window's length, and of its rows. Rows that leave together are never
+  // parted.
   bool is_full(const Extent& block, Time due) const {
     if (due == block.last_due) return false;
     const bool is_long = due >= saturating_add(block.first_due, longest_);
@@ -95,7 +96,8 @@ class SketchBlocks final : public SlidingSummary {
     if (has_many) recount();
   }
 
-  // Those made while the window had few rows. Each costs a merge of all the others when it leaves.
+  // Joins the blocks that were made while the window had few rows. Each costs a merge of all the others when
+  // it leaves.
   void join_small_blocks() {
     std::vector<Block> joined;
     for (Block& block : blocks_) {

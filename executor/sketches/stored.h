@@ -15,7 +15,7 @@ enum class StoredKind : uint8_t { HyperLogLog = 1, CountMin, Bloom, Wavelet, Tre
 struct StoredHeader {
   static constexpr uint8_t kVersion = 1;
 
-  // These throw 22023.
+  // Reading and `require` throw 22023 for bytes that are not a whole sketch of the kind.
   static StoredHeader read(std::string_view sketch);
   static StoredHeader read(std::string_view sketch, StoredKind wanted);
   void require(bool is_sound) const;

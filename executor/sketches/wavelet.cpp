@@ -9,7 +9,7 @@ namespace {
 // Over 2^level places from `first` on. A mean adds its value to all; a detail adds it to the first half, and
 // takes it from the second.
 struct Coefficient {
-  // Its square once it is normalised, which is what leaving it out adds to the squared error.
+  // The square of the normalised value, which is what leaving it out adds to the squared error.
   double energy() const {
     return std::isnan(value) ? HUGE_VAL : std::ldexp(value * value, static_cast<int>(level));
   }

@@ -31,7 +31,7 @@ uint64_t hash_of(const Decimal& written) {
   return hash_of(value.unscaled(), value.scale());
 }
 
-// It is its own inverse.
+// Turns a double's bits into an integer that sorts as it does, and back.
 int64_t flip_negative(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
 
 }  // namespace

@@ -25,8 +25,8 @@ class SummarisedWindow final : public RoundOperator {
   std::vector<NamedSynopsis> synopses() override {
     return {{"summaries", &groups_}, {"due times", &due_}, {"rows seen", &seen_}};
   }
-  // Those of SlidingGroups; "due times", with a group's keys and its time, in the order that breaks ties; and
-  // "rows seen".
+  // The tables of SlidingGroups; "due times", with a group's keys and its time, in the order that breaks
+  // ties; and "rows seen".
   StateTables tables() override;
   Time next_due() const override { return counts_rows() ? kEndOfTime : saturating_add(due_.next_due(), 1); }
   Slack slack() const override { return {.has_sketches = true}; }

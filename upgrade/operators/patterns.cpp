@@ -52,7 +52,7 @@ struct EventsImage {
     return types;
   }
 
-  // Those of the distinct values that later comparisons read from the input's events.
+  // The types of the distinct values that later comparisons read from the input's events.
   static std::vector<Type> compared_types(const plan::Pattern& pattern, size_t input) {
     std::vector<std::pair<size_t, plan::Expr>> known;
     std::vector<Type> types;
