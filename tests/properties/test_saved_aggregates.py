@@ -68,8 +68,8 @@ OTHERS = [
     """SELECT window_start, window_end, k, ts FROM s [PARTITION BY k SESSION 3] EMIT ALLOW LATENESS 15
         RETRACTING""",
     "SELECT window_start, count(*) FROM s [TUMBLE 2 FILL]",
-    """SELECT a.ts, count(b[*].x), b[1].x FROM PATTERN (EVERY a=s[x = 0] -> b=s[n > a.n]<2:4> -> EVERY
-        c=s[i = a.i] WITHIN 40 PARTITION BY k)""",
+    """SELECT a.ts, count(b[*].x), b[1].x FROM PATTERN (EVERY a=s[x < 7] -> b=s[n >= a.n]<2:4> -> EVERY
+        c=s[i = a.i] WITHIN 90 PARTITION BY k)""",
     "SELECT a.ts FROM PATTERN (EVERY a=s -> NOT s[j = a.j] FOR 9 PARTITION BY k)",
     "SELECT a.ts, c.ts AS last FROM PATTERN (EVERY a=s, b=s[x >= a.x], c=s WITHIN 25 PARTITION BY k)",
 ]

@@ -202,10 +202,11 @@ class RandomRun {
       : function_(function),
         retraction_(retraction),
         random_(seed),
+        saving_random_(~seed),
         accumulator_(function.make_accumulator(retraction)) {
     constexpr TypeId kAnyTypes[] = {TypeId::Text,    TypeId::BigInt,   TypeId::Double,
                                     TypeId::Numeric, TypeId::Interval, TypeId::Jsonb};
-    any_type_ = kAnyTypes[random_() % std::size(kAnyTypes)];
+    any_type_ = kAnyTypes[saving_random_() % std::size(kAnyTypes)];
     accumulator_->grow(kGroups);
     if (function.signature.name.starts_with("string_agg")) constants_[1] = Value::text(", ");
     if (function.signature.name.starts_with("percentile")) {
@@ -257,29 +258,19 @@ class RandomRun {
     if (!accumulator_->can_merge()) return;
     const GroupId from = random_() % kGroups;
     const GroupId into = (from + 1) % kGroups;
-    accumulator_->merge({&from, 1}, {&into, 1});
+    // A second stage merges what a first has saved.
+    one_in(2) ? copy_by_saving(*accumulator_, from, into) : accumulator_->merge({&from, 1}, {&into, 1});
     std::ranges::copy(histories_[from], std::back_inserter(histories_[into]));
   }
 
-  // Each group comes back under another number.
   void save_and_restore() {
     const std::unique_ptr<Accumulator> saved =
         std::exchange(accumulator_, function_.make_accumulator(retraction_));
     accumulator_->grow(kGroups);
-    for (GroupId group = 0; group < kGroups; ++group) copy_by_saving(*saved, (group + 1) % kGroups, group);
-    std::ranges::rotate(histories_, histories_.begin() + 1);
+    for (GroupId group = 0; group < kGroups; ++group) copy_by_saving(*saved, group, group);
   }
 
-  // This is how a second stage takes the states of a first.
-  void merge_saved_group() {
-    if (!accumulator_->can_merge()) return;
-    const GroupId from = random_() % kGroups;
-    const GroupId into = (from + 1) % kGroups;
-    copy_by_saving(*accumulator_, from, into);
-    std::ranges::copy(histories_[from], std::back_inserter(histories_[into]));
-  }
-
-  bool one_in(uint32_t times) { return random_() % times == 0; }
+  bool one_in(uint32_t times) { return saving_random_() % times == 0; }
 
  private:
   static constexpr size_t kGroups = 3;
@@ -341,6 +332,7 @@ class RandomRun {
   const AggregateFunction& function_;
   Retraction retraction_;
   std::mt19937 random_;
+  std::mt19937 saving_random_;
   std::unique_ptr<Accumulator> accumulator_;
   TypeId any_type_;  // for a parameter that takes every type
   std::vector<History> histories_{kGroups};
@@ -360,7 +352,6 @@ TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
         run.fold_batch();
         if (batch % 3 == 0) run.clear_a_group();
         if (batch % 5 == 0) run.merge_two_groups();
-        if (run.one_in(10)) run.merge_saved_group();
         if (run.one_in(3)) run.save_and_restore();
         run.read_all();
       }
