@@ -19,6 +19,20 @@ Retime::Retime(QueryContext& context, const plan::Node& node)
     least_offset_ = found->second.least;
 }
 
+StateTables Retime::tables() {
+  const auto numbers = credible_.numbers();
+  const auto save = [numbers](const StateTable::Write& write) {
+    Rows row{.count = 1};
+    for (const int64_t* number : numbers) row.columns.push_back(column_of_each(std::span(number, 1)));
+    write(row);
+  };
+  const auto restore = [numbers](const Rows& part) {
+    for (size_t c = 0; c < numbers.size(); ++c) *numbers[c] = *part.columns[c]->values<int64_t>();
+  };
+  return {watermark_.table("watermark"),
+          {"recent times", std::vector<Type>(numbers.size(), TypeId::BigInt), {}, save, restore}};
+}
+
 Batch Retime::without_null_times(const Batch& round) const {
   RowErrors errors;
   for (RowIndex row = 0; row < round.size(); ++row) {

@@ -21,7 +21,8 @@ class Retime final : public RoundOperator {
   Retime(QueryContext& context, const plan::Node& node);
 
   std::vector<NamedSynopsis> synopses() override { return {{"watermark", &watermark_}}; }
-  StateTables tables() override { return {watermark_.table("watermark")}; }
+  // "watermark" has one BIGINT. "recent times" has the numbers of CredibleTimes, in at most one row.
+  StateTables tables() override;
 
  private:
   void consume(Batch round) override;

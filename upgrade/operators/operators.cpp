@@ -132,6 +132,12 @@ void convert_over(const OperatorImage& image) {
   if (method == plan::Over::Method::Incremental) convert_sorted_partitions(image);
 }
 
+void convert_retime(const OperatorImage& image) {
+  image.convert_integer("watermark", "watermark");
+  // Weir 0.1 believed every time, and so remembered none.
+  image.begin("recent times", std::vector<Type>(5, TypeId::BigInt));
+}
+
 void convert_lane(const OperatorImage& image) {
   const plan::Node& node = image.node();
   if (image.nodes.size() > 1) return convert_summarised_window(image);
@@ -146,7 +152,7 @@ void convert_lane(const OperatorImage& image) {
   if (node.as<plan::Over>()) return convert_over(image);
   if (node.as<plan::Sample>()) return convert_sample(image);
   if (node.as<plan::Hold>() || node.as<plan::Snapshots>()) return convert_held_changes(image);
-  if (node.as<plan::Retime>()) return image.convert_integer("watermark", "watermark");
+  if (node.as<plan::Retime>()) return convert_retime(image);
   if (node.as<plan::Expire>()) return convert_expire(image);
   if (const auto* net = node.as<plan::Net>(); net && net->final_only) convert_final_contents(image);
 }
