@@ -37,10 +37,12 @@ class JoinOperator : public Operator {
   // In the order in which they were met.
   using Pairs = std::vector<Pair>;
 
+  static std::string role_of(size_t side) { return side == kLeft ? "left rows" : "right rows"; }
+
   // kNoSlot gives a row of NULLs.
   virtual Rows read_side(size_t side, std::span<const Slot> slots, std::span<const size_t> columns) = 0;
 
-  // Those of a side's columns that `read_side` may be asked for.
+  // The columns of a side that `read_side` may be asked for.
   std::vector<size_t> columns_read(size_t side) const;
   // Leaves the pairs that join. Each has a partner.
   void keep_joining(Pairs& pairs, const TimelinePtr& timeline);

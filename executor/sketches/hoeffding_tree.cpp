@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/limits.h"
 #include "common/strings.h"
 #include "executor/sketches/methods.h"
@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMostLabels = 256;
 constexpr size_t kMostLeaves = 256;
 constexpr uint64_t kRowsBetweenTries = 200;
-constexpr double kDoubt = 1e-7;  // that the best feature so far is not the best
+constexpr double kDoubt = 1e-7;  // the chance that the best feature so far is not the best
 constexpr double kTie = 0.05;    // bits: features that are closer are as good as each other
 constexpr int kThresholds = 32;
 
@@ -105,7 +105,7 @@ class HoeffdingTree final : public Sketch {
     return answer_ = SharedBytes::of(std::move(bytes));
   }
 
-  // It only stops growing sooner.
+  // A tree cannot shrink, and only stops growing sooner.
   void shrink_to(int halvings) override { halvings_ = std::max(halvings_, halvings); }
 
   size_t bytes() const override {
@@ -114,7 +114,7 @@ class HoeffdingTree final : public Sketch {
 
   void save(ByteWriter& out) const override {
     for (const uint64_t number : {features_, held_bytes_, static_cast<size_t>(halvings_)}) out.put(number);
-    put_fields(out, labels_);
+    encode(out, labels_);
     out.put_vector(nodes_);
     for (const Leaf& leaf : leaves_) {
       out.put(leaf.rows);
@@ -125,7 +125,7 @@ class HoeffdingTree final : public Sketch {
     features_ = in.get<uint64_t>();
     held_bytes_ = in.get<uint64_t>();
     halvings_ = static_cast<int>(in.get<uint64_t>());
-    labels_ = get_fields<std::vector<std::string>>(in);
+    labels_ = decode<std::vector<std::string>>(in);
     nodes_ = in.get_vector<Node>();
     while (leaves_.size() < nodes_.size()) leaves_.push_back({in.get<uint64_t>(), in.get_vector<Spread>()});
   }

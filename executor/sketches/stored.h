@@ -15,7 +15,7 @@ enum class StoredKind : uint8_t { HyperLogLog = 1, CountMin, Bloom, Wavelet, Tre
 struct StoredHeader {
   static constexpr uint8_t kVersion = 1;
 
-  // These throw 22023.
+  // Reading and `require` throw 22023 for bytes that are not a whole sketch of the kind.
   static StoredHeader read(std::string_view sketch);
   static StoredHeader read(std::string_view sketch, StoredKind wanted);
   void require(bool is_sound) const;
@@ -30,10 +30,10 @@ struct StoredHeader {
   uint64_t depth = 0;
 };
 
-// That of the aggregate that makes it.
+// The name of the aggregate that makes this kind of sketch.
 std::string_view name_of(StoredKind kind);
 
-// The bytes need not be aligned.
+// Reads a plain value from bytes that need not be aligned.
 template <class T>
 T load_at(std::string_view bytes, size_t offset) {
   T value;

@@ -24,7 +24,7 @@ class RowStore final : public Synopsis {
   Rows read(std::span<const Slot> slots) const;
   Rows read(std::span<const Slot> slots, std::span<const size_t> columns) const;
   void clear(Slot slot);
-  // As the two rows' keys would.
+  // Compares two stored rows as their keys would compare.
   int compare(Slot a, Slot b, const KeyLayout& layout) const;
 
   // The slots that hold a row, in order.
@@ -33,8 +33,6 @@ class RowStore final : public Synopsis {
   const std::vector<Type>& types() const { return types_; }
 
   size_t bytes() const override;
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   static constexpr size_t kSlotsPerPage = 128;
@@ -71,8 +69,6 @@ class RowPool final : public Synopsis {
   size_t slot_end() const { return slots_.end(); }
 
   size_t bytes() const override { return store_.bytes() + slots_.bytes(); }
-  void save(ByteWriter& out) const override;
-  void restore(ByteReader& in) override;
 
  private:
   RowStore store_;
