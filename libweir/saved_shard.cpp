@@ -38,7 +38,7 @@ std::pair<size_t, ByteReader> open_saved_shard(uint64_t fingerprint, std::string
     throw SqlError(sqlstate::kNotInPrerequisiteState, "the state was saved by another query")
         .with_hint(
             "The query, the columns of its streams, and the rows of tables in its shards must stay as they "
-            "were. For state that Weir 0.1 saved, try SET plan_format = 1 as the script's first statement.");
+            "were.");
   }
   const size_t shard = in.get<uint32_t>();
   return {shard, std::move(in)};

@@ -10,7 +10,6 @@
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
 #include "planner/result.h"
-#include "upgrade/rule_book.h"
 
 namespace weir::embedded {
 namespace {
@@ -44,7 +43,6 @@ class Script::Planning {
  public:
   Planning(const Script& script, const TimeZone& zone)
       : functions_({zone, static_cast<uint64_t>(script.now_)}),
-        rules(script.is_format_1_),
         context{.catalog = script,
                 .functions = functions_,
                 .parameters = no_parameters_,
@@ -55,13 +53,10 @@ class Script::Planning {
                   throw SqlError(sqlstate::kNotSupported,
                                  "there is no session here, and so no setting \"{}\"", name);
                 },
-                .check_read = [](const ObjectInfo&) {},
-                .follows = [this](Rule rule) { return rules.follows(rule); }} {}
+                .check_read = [](const ObjectInfo&) {}} {}
 
   plan::Plan plan(const ast::Create& create, OptionReader& options) {
-    plan::Plan plan = plan_definition(context, create, options);
-    rules.finish(plan, functions_);
-    return plan;
+    return plan_definition(context, create, options);
   }
 
   std::string as_json(const ast::Create& create) const {
@@ -74,7 +69,6 @@ class Script::Planning {
   Parameters no_parameters_;
 
  public:
-  RuleBook rules;
   PlanContext context;
 };
 
@@ -107,10 +101,7 @@ std::string Script::essence(const ScriptQuery& query, const plan::Plan& plan) co
   Planning planning(*this, query.zone);
   std::string text = planning.as_json(query.definition) + query.zone.name();
   for (const auto& object : plan.dependencies) text += object->definition;
-  // The same words can have two plans, and state that one has saved does not fit the other.
-  OptionReader options(with_variables(query.definition.options));
-  planning.plan(query.definition, options);
-  return planning.rules.plans_differ() && !is_format_1_ ? text + " in format 2" : text;
+  return text;
 }
 
 void Script::run(const ast::Statement& statement) {
@@ -132,8 +123,6 @@ void Script::run(const ast::Statement& statement) {
     insert(*rows);
   } else if (set && set->name.text == "timezone") {
     zone_ = set->value ? TimeZone::named(*set->value) : TimeZone();
-  } else if (set && set->name.text == "plan_format" && set->value == "1" && objects_.empty()) {
-    is_format_1_ = true;
   } else {
     throw SqlError(sqlstate::kNotSupported, "this statement needs a server")
         .at(statement.offset)

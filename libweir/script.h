@@ -47,7 +47,6 @@ class Script final : public Catalog {
   bool claim_name(const std::string& name, const ast::ObjectName& written, bool if_not_exists);
 
   int64_t now_;
-  bool is_format_1_ = false;  // it is to go on from state that Weir 0.1 saved
   TimeZone zone_;
   std::map<std::string, std::shared_ptr<const ObjectInfo>> objects_;
   std::map<std::string, Source> sources_;

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "common/limits.h"
 #include "planner/logical/functions.h"
 #include "planner/logical/plan.h"
 #include "planner/optimiser/optimiser.h"
 #include "planner/pg_catalog/contents.h"
-#include "planner/rules.h"
 
 namespace weir {
 
@@ -19,13 +19,14 @@ struct Parameters {
   std::optional<std::vector<Value>> values = std::vector<Value>();
 };
 
+// How large a statement's expressions may become once views and functions are put in place.
+struct ExpansionLimits {
+  size_t depth = 2 * limits::kNesting;
+  size_t added_parts = 1'000'000;
+};
+
 // What planning needs from the session.
 struct PlanContext {
-  // Whether a built-in object comes before this one of the user's, which has its name.
-  bool yields_to_built_in(const ObjectInfo& object) const {
-    return object.defined_at > as_of || follows(Rule::BuiltInsFirst);
-  }
-
   const Catalog& catalog;
   Functions& functions;
   Parameters& parameters;
@@ -39,7 +40,7 @@ struct PlanContext {
   uint64_t as_of = UINT64_MAX;  // columns that were added later are not seen
   // Without it, PostgreSQL's catalog has its columns and no rows.
   std::function<const pg::Contents&()> pg_catalog;
-  std::function<bool(Rule)> follows = [](Rule) { return true; };
+  ExpansionLimits expansion_limits;
 };
 
 enum class QueryMode : uint8_t { OneShot, Continuous };

@@ -1,1 +1,1 @@
-weir_library(upgrade FOLDERS connectors operators USES weir_planner PRIVATE weir_executor)
+weir_library(upgrade FOLDERS connectors operators plans USES weir_planner PRIVATE weir_executor)

@@ -90,6 +90,9 @@ class Recovery {
       database_.count_table(*restored);
     }
     for (const ObjectPtr& restored : database_.objects_in_order()) {
+      if (restored->query) restored->query->convert_image();
+    }
+    for (const ObjectPtr& restored : database_.objects_in_order()) {
       if (restored->query) restored->query->let_go();
     }
   }
@@ -233,6 +236,7 @@ class Recovery {
     database_.begin_query(fresh);
     RecordReader reader(folder_, created_);
     restore_parts(reader, kFileHeaderBytes, created_.number, fresh.get());
+    fresh->query->convert_image();
   }
 
   void apply(const entry::FinishQuery& finish) {
@@ -293,11 +297,6 @@ class Recovery {
       }
       if (restored->delivery && !restored->query->is_paused()) restored->delivery->start();
       if (!restored->query) continue;
-      if (!restored->outdated_rules.empty()) {
-        folder_.report(
-            fmt::format("\"{}\" keeps the rules of Weir 0.1 on {}: CREATE OR REPLACE gives it today's",
-                        restored->info->name, restored->outdated_rules));
-      }
       const bool had_failed = restored->query->failure().has_value();
       restored->query->check_files();
       restored->query->let_go();

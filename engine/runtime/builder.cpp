@@ -13,13 +13,16 @@
 #include "planner/physical/stored_plan.h"
 #include "planner/result.h"
 #include "storage/data_folder.h"
-#include "upgrade/rule_book.h"
+#include "upgrade/plans/definition_text.h"
+#include "upgrade/plans/released_plan.h"
 
 namespace weir {
 namespace {
 
 // The setting of a definition that names the format in which it was made. Format 1 had none.
 const std::string kFormatSetting = "format";
+
+bool is_of_format_1(const Definition& definition) { return !definition.settings.contains(kFormatSetting); }
 
 std::vector<std::string> dependencies_of(const plan::Plan& plan) {
   std::vector<std::string> names;
@@ -32,7 +35,6 @@ class Planning {
  public:
   Planning(const Catalog& catalog, Definition& definition, const Creator* creator)
       : functions_({TimeZone::named(definition.zone), definition.planned_at}),
-        rules(!creator && !definition.settings.contains(kFormatSetting)),
         context{.catalog = catalog,
                 .functions = functions_,
                 .parameters = no_parameters_,
@@ -51,14 +53,13 @@ class Planning {
                       if (creator) creator->check_read(object);
                       reads.push_back(object.name);
                     },
-                .as_of = definition.planned_at,
-                .follows = [this](Rule rule) { return rules.follows(rule); }} {
+                .as_of = definition.planned_at} {
     if (creator) definition.settings[kFormatSetting] = std::to_string(kFormatVersion);
+    if (is_of_format_1(definition)) format1::lift_expansion_limits(context);
   }
 
   plan::Plan plan(const ast::Create& create, OptionReader& options) {
     plan::Plan plan = plan_definition(context, create, options);
-    rules.finish(plan, functions_);
     plan::Plan loaded = load_plan(stored_plan(plan), functions_);
     loaded.dependencies = std::move(plan.dependencies);
     return loaded;
@@ -69,7 +70,6 @@ class Planning {
   Parameters no_parameters_;
 
  public:
-  RuleBook rules;
   PlanContext context;
   std::vector<std::string> reads;
 };
@@ -159,7 +159,6 @@ class Builder {
     const ObjectPtr object =
         make(describe_result(create, plan), connector != "stdout" && connector != "blackhole");
     object->dependencies = dependencies_of(plan);
-    object->outdated_rules = planning_.rules.shortcomings();
     Query::Options how{.name = object->info->name, .zone = object->zone, .definition = &object->definition};
     if (create.kind == ObjectKind::Sink) add_sink(*object, connector, options);
     if (object->delivery && !orders_its_steps(plan)) object->channel->fix_order_within_steps();
@@ -169,6 +168,12 @@ class Builder {
     how.accepts_cut_history = start == "retained";
     options.refuse_unknown();
     how.is_restored = !creator_;
+    if (is_of_format_1(definition_)) {
+      OptionReader again(revealed(create.options));
+      PlanContext context = planning_.context;
+      context.check_read = [](const ObjectInfo&) {};
+      how.released_plan = std::make_shared<const plan::Plan>(format1::released_plan(context, create, again));
+    }
     if (creator_) {
       for (Notice& notice : plan::unbounded_state_notices(plan)) creator_->notify(std::move(notice));
       // A line of progress would be mixed up with the rows on the same terminal.
@@ -234,6 +239,13 @@ ObjectPtr rebuild_object(Database& database, Definition definition) {
   const auto owner = database.roles().find(amendments.grants.owner);
   definition.settings.emplace("is_superuser",
                               owner != database.roles().end() && !owner->second.is_superuser ? "off" : "on");
+  if (is_of_format_1(definition)) {
+    const auto existed = [&](const std::string& name) {
+      const auto object = static_cast<const Catalog&>(database).find(name);
+      return object && object->defined_at <= definition.planned_at;
+    };
+    definition.text = format1::restate_definition(definition.text, existed, FunctionLibrary({}));
+  }
   const ast::Statement statement = parse_sql(definition.text).at(0);
   Builder builder(database, std::move(definition), nullptr);
   const auto* function = std::get_if<ast::CreateFunction>(&statement.body);

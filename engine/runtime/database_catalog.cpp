@@ -205,7 +205,6 @@ void Database::swap_query(const Activation& activation) {
   old->dependencies = fresh->dependencies;
   old->reads = fresh->reads;
   old->zone = fresh->zone;
-  old->outdated_rules = fresh->outdated_rules;
   old->query = std::move(fresh->query);
   old->channel->redefine(old->info);
   apply_options(*this, *old);

@@ -32,6 +32,8 @@ class FailingRows {
   // With the news up to round `last`.
   void save(ByteWriter& out, RoundId last) const;
   void restore(ByteReader& in);
+  void add(const std::string& key, int64_t rows);
+  void choose_error();
 
  private:
   struct News {
@@ -40,9 +42,7 @@ class FailingRows {
     bool is_ignored = false;
   };
 
-  void add(const std::string& key, int64_t rows);
   void apply(const News& news);
-  void choose_error();
 
   std::string view_;
   std::map<std::string, int64_t> counts_;   // by SQLSTATE and message

@@ -56,7 +56,6 @@ struct Object : IntakeTarget {
   std::shared_ptr<const Source> source;
   RowExpressions source_to_rows;  // from the columns that the source gives to whole rows
   TimeZone zone;
-  std::string outdated_rules;  // what its query gets wrong, since an older version stored its state
   bool ignores_bad_rows = false;
   int64_t error_rows = 0;           // bad ones that it was given, or that its destination has refused
   std::vector<entry::Loss> losses;  // until somebody clears them

@@ -8,6 +8,7 @@
 #include "engine/runtime/query_input.h"
 #include "engine/runtime/snapshots.h"
 #include "upgrade/operators/either_format.h"
+#include "upgrade/plans/state_conversion.h"
 
 namespace weir {
 namespace {
@@ -55,6 +56,7 @@ Query::Query(Database& database, plan::Plan plan, const Options& options, Outlet
     inputs_.push_back(
         std::make_unique<QueryInput>(*this, inputs_.size(), std::move(object), options.reads_history));
   }
+  released_plan_ = options.released_plan;
   if (options.definition) image_lanes_ = options.definition->lanes;
   clock_.find_sources(plan_, inputs());
   dataflow_ = std::make_unique<Dataflow>(
@@ -439,7 +441,47 @@ void Query::restore(ByteReader& in, NamedFiles& named) {
   } else {
     inbox_.restore(in, *database_.blocks(), named);
     excused_bytes_ = inbox_.stats().bytes;
-    format1::restore_either(*dataflow_, plan_, image_lanes_, in);
+    image_ = in.get_bytes(8);
+    if (image_ != "WEIRTBLS") {
+      while (!in.at_end()) image_ += in.get_bytes(1);
+      return;
+    }
+    image_.clear();
+    dataflow_->restore(in);
+  }
+  if (in.at_end()) return;
+  shedder_.restore(get_fields<entry::Shed>(in));
+  shed_rows_ = in.get<int64_t>();
+}
+
+void Query::convert_image() {
+  if (image_.empty()) return;
+  const std::string image = std::exchange(image_, {});
+  ByteReader in(image);
+  const auto contents_of = [](Channel* channel) {
+    return channel ? std::optional(channel->contents().all()) : std::nullopt;
+  };
+  const format1::Surroundings surroundings{
+      {zone_},
+      [&](size_t input) { return contents_of(inputs_[input]->object->channel.get()); },
+      [&] { return contents_of(channel()); },
+      error_rows() > 0};
+  ByteWriter tables;
+  const format1::Conversion conversion =
+      format1::convert_state(*released_plan_, plan_, image_lanes_, surroundings, in, tables);
+  if (conversion.failure) return on_failure(*conversion.failure);
+  ByteReader converted(tables.bytes());
+  dataflow_->restore(converted);
+  if (!conversion.copies.empty() && channel()) {
+    ByteWriter held;
+    put_fields(held, TableRows::Part{conversion.corrections, conversion.copies});
+    ByteReader changes(held.bytes());
+    channel()->restore_held_changes(changes);
+  }
+  for (const auto& [key, rows] : conversion.failing_rows) failing_rows_.add(key, rows);
+  if (!conversion.failing_rows.empty()) {
+    failing_rows_.choose_error();
+    if (channel()) channel()->set_failing_row(failing_row());
   }
   if (in.at_end()) return;
   shedder_.restore(get_fields<entry::Shed>(in));
@@ -447,7 +489,7 @@ void Query::restore(ByteReader& in, NamedFiles& named) {
 }
 
 bool Query::save_failing_rows(ByteWriter& out) const {
-  if (failure_ || failing_rows_.empty()) return false;
+  if (failure_ || (failing_rows_.empty() && !released_plan_)) return false;
   failing_rows_.save(out, hold_->at);
   if (channel()) channel()->save_held_changes(out);
   return true;

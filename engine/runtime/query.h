@@ -41,6 +41,7 @@ class Query final : private QueryHost {
     std::weak_ptr<ProgressMeter> meter;      // of the statement that waits for it to read its files
     const Definition* definition = nullptr;  // of its object, if it has one
     bool is_restored = false;                // so it does not start, and `restore` is to follow
+    std::shared_ptr<const plan::Plan> released_plan;
   };
 
   struct Counters {
@@ -120,6 +121,8 @@ class Query final : private QueryHost {
   // For when it is held and at rest. The result reads its operators, so it must stay held until that has run.
   SaveState capture() const;
   void restore(ByteReader& in, NamedFiles& named);
+  // Restores what Weir 0.1 saved, once the contents of tables and views are there.
+  void convert_image();
   // For the same moment. Returns false if there is nothing to save.
   bool save_failing_rows(ByteWriter& out) const;
   void restore_failing_rows(ByteReader& in);
@@ -216,6 +219,8 @@ class Query final : private QueryHost {
   bool is_finished_ = false;
   std::optional<SqlError> failure_;
   std::unique_ptr<Dataflow> dataflow_;
+  std::shared_ptr<const plan::Plan> released_plan_;
+  std::string image_;       // until it has been converted
   size_t image_lanes_ = 1;  // the lanes of state that Weir 0.1 saved
   std::list<Query*>::iterator listing_;
 };

@@ -79,8 +79,7 @@ bool have_same_words(std::string_view a, std::string_view b) {
 bool changes_nothing(Execution& execution, const ast::Create& create, const std::string& text,
                      const Object& old) {
   if (old.query && (old.query->failure() || old.query->is_finished())) return false;
-  return old.outdated_rules.empty() && have_same_words(text, old.definition.text) &&
-         execution.zone().name() == old.definition.zone &&
+  return have_same_words(text, old.definition.text) && execution.zone().name() == old.definition.zone &&
          by_name(create.options) == by_name(options_of(old, old.definition.amendments)) &&
          !has_other_columns(execution, create, old);
 }

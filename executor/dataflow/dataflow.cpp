@@ -52,7 +52,6 @@ Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host
   // A one-shot query's rows may be inserted into a stream, in the order in which they come.
   Vertex& root = merged(build(plan.root, plan.is_one_shot));
   add({&root}, [&](size_t) { return std::make_unique<Emitter>(context_, host); }).label = "Output";
-  queues_.back().set_types(types_of(plan.schema()));
 }
 
 Dataflow::~Dataflow() { context_.tasks.stop(); }
@@ -162,7 +161,6 @@ void Dataflow::connect(const Vertex& from, size_t lane, size_t consumer) {
   Operator& producer = *stages_[from.lanes[lane]].op;
   Stage& stage = stages_[consumer];
   Queue& queue = queues_.emplace_back(producer, *stage.op, queue_batches());
-  if (!from.nodes.empty()) queue.set_types(plan::types_of(from.nodes.back()->columns));
   producer.add_output(queue);
   stage.op->add_input(queue);
   stage.inputs.push_back({&from, from.lanes[lane], &queue});

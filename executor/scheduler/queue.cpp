@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "executor/scheduler/scheduler.h"
-#include "executor/state/value_order.h"
 
 namespace weir {
 
@@ -24,13 +23,7 @@ bool Queue::has_room() const {
   return load_ < capacity;
 }
 
-void Queue::set_types(std::vector<Type> types) {
-  const auto may_differ = [](Type type) { return has_order_key(type.id); };
-  if (std::ranges::any_of(types, may_differ)) types_ = std::move(types);
-}
-
 void Queue::push(Batch batch) {
-  if (!types_.empty()) compare_as(types_, batch.rows);
   const size_t bytes = batch.bytes();
   const Scheduler::Lock lock(scheduler_.mutex_);
   load_ += load_of(batch);

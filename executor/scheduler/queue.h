@@ -23,9 +23,6 @@ class Queue {
   // The queue is full when it holds this many batches of the usual size.
   Queue(Task& producer, Task& consumer, size_t capacity_batches);
 
-  // Gives these types to the columns of each batch whose types say another way to compare their values.
-  void set_types(std::vector<Type> types);
-
   bool has_room() const;
   bool empty() const { return load_ == 0; }
   void push(Batch batch);
@@ -53,7 +50,6 @@ class Queue {
   size_t capacity_batches_;
   bool is_first_output_;
   std::atomic<size_t> load_ = 0;
-  std::vector<Type> types_;
   std::deque<Entry> entries_;
   std::optional<SqlError> error_;
   QueueStats stats_;

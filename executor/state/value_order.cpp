@@ -175,16 +175,6 @@ std::string take_json_of_order_key(std::string_view& key) {
   return json;
 }
 
-void compare_as(const std::vector<Type>& types, Rows& rows) {
-  for (size_t c = 0; c < std::min(types.size(), rows.columns.size()); ++c) {
-    ColumnPtr& column = rows.columns[c];
-    if (!has_order_key(types[c].id) || column->type() == types[c]) continue;
-    Column retyped(types[c], 0);
-    append(*column, 0, column->size(), retyped);
-    column = share(std::move(retyped));
-  }
-}
-
 void append_order_key(std::string_view value, Type type, std::string& out) {
   if (!type.is_array()) return append_json_key(value, out);
   for (Elements elements(value, type); const auto element = elements.next();)

@@ -10,17 +10,11 @@
 // does.
 namespace weir {
 
-// The same type, for a plan whose stored state was hashed and sorted by its bytes.
-constexpr Type compared_by_bytes(Type type) { return {type.id, -1}; }
-
 constexpr bool has_order_key(Type type) {
   const TypeId id = type.id > TypeId::Array ? type.element() : type.id;
   const bool keeps_spelling = type.id != id && (id == TypeId::Numeric || id == TypeId::Interval);
-  return (id == TypeId::Jsonb || keeps_spelling) && type != compared_by_bytes(type);
+  return id == TypeId::Jsonb || keeps_spelling;
 }
-
-// Makes the columns that have order keys, or that could have, compare as these types say.
-void compare_as(const std::vector<Type>& types, Rows& rows);
 
 void append_order_key(std::string_view value, Type type, std::string& out);
 // Takes a JSONB value's order key off the front of `key`, and gives a value that is equal to it.

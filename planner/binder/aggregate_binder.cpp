@@ -78,8 +78,7 @@ Expr ExpressionBinder::bind_aggregate(const ast::Expr& expr) {
 std::vector<Expr> ExpressionBinder::bind_star_argument(const ast::Expr& star) {
   if (star.qualifier.empty()) return {};
   if (const Scope::Entry* mark = scope_.find(star.qualifier, kRowMark, star.offset)) return {mark->value};
-  if (!scope_.has_relation(star.qualifier) && binder_.context.follows(Rule::CountOfRelation))
-    throw scope_.not_found(star.qualifier, "*", star.offset);
+  if (!scope_.has_relation(star.qualifier)) throw scope_.not_found(star.qualifier, "*", star.offset);
   return {};
 }
 
@@ -158,22 +157,22 @@ void ExpressionBinder::take_settings(AggregateCalls::Call& call, SourceOffset of
   }
 }
 
-void order_sequences(Binder& binder, plan::Node& rows, const std::vector<Expr>& group_keys,
-                     std::vector<AggregateCalls::Call>& calls) {
+void Binder::order_sequences(plan::Node& rows, const std::vector<Expr>& group_keys,
+                             AggregateCalls& aggregates) {
   std::map<OrderNeed, std::optional<RowStamp>> stamps;
-  for (AggregateCalls::Call& call : calls) {
+  for (AggregateCalls::Call& call : aggregates.calls) {
     // A distinct value stands for several rows, and so has no one place in an order.
     if (!is_sequence(call) || (call.distinct && !picks_an_end(call))) continue;
-    if (const std::vector<plan::SortKey> order = carry_declared_order(binder, rows); !order.empty()) {
-      sort_by(binder, call, sort_key_for(binder.build, rows, order));
+    if (const std::vector<plan::SortKey> order = carry_declared_order(rows); !order.empty()) {
+      sort_by(*this, call, sort_key_for(build, rows, order));
       continue;
     }
     const OrderNeed need = picks_an_end(call) ? OrderNeed::OfEventTime : OrderNeed::OfTaking;
-    if (!stamps.contains(need)) stamps[need] = carry_stamp(binder, rows, group_keys, need);
+    if (!stamps.contains(need)) stamps[need] = carry_stamp(*this, rows, group_keys, need);
     if (!stamps[need]) continue;
     call.distinct = false;
     call.args.insert(call.args.end(), {stamps[need]->time, stamps[need]->position});
-    resolve_again(binder, call, call.function->name + " in order");
+    resolve_again(*this, call, call.function->name + " in order");
   }
 }
 

@@ -5,7 +5,6 @@
 #include "planner/binder/expression_binder.h"
 #include "planner/binder/shared_subplans.h"
 #include "planner/logical/timing.h"
-#include "planner/physical/choices.h"
 #include "planner/physical/physical_plan.h"
 
 namespace weir {
@@ -79,10 +78,7 @@ plan::LogicalPlan Binder::logical_plan(Node root, std::optional<int64_t> state_t
 plan::Plan Binder::finish(Node root, std::optional<int64_t> state_ttl) {
   const plan::Optimiser optimiser = optimiser_for(context);
   plan::LogicalPlan logical = plan::optimise(logical_plan(std::move(root), state_ttl), optimiser);
-  plan::Plan plan = plan::physical_plan(std::move(logical), optimiser.can_fail, context.functions);
-  for (plan::AggregateCall* call : plan::calls_that_need_spellings(plan.root))
-    call->remembers_spelling = context.follows(Rule::DistinctSpelling);
-  return plan;
+  return plan::physical_plan(std::move(logical), optimiser.can_fail, context.functions);
 }
 
 plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode mode) {
@@ -97,6 +93,10 @@ plan::Plan plan_query(PlanContext& context, const ast::Query& query, QueryMode m
 
 plan::Plan plan_definition(PlanContext& context, const ast::Create& create, OptionReader& options) {
   Binder binder(context, QueryMode::Continuous);
+  return plan_definition(binder, create, options);
+}
+
+plan::Plan plan_definition(Binder& binder, const ast::Create& create, OptionReader& options) {
   try {
     Node root = binder.bind_query(*create.query, nullptr, QueryRole::Inner);
     const bool counts_ticks = !binder.time_of(root, false).type.is_timestamp();

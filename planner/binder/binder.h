@@ -13,6 +13,8 @@
 
 namespace weir {
 
+struct AggregateCalls;
+
 // The closing window over which a query block is evaluated.
 struct BlockWindow {
   plan::ClosingWindow spec;
@@ -45,7 +47,8 @@ enum class QueryRole : uint8_t {
 };
 
 // Turns one statement's queries into plan nodes, and keeps what they share.
-// Its parts are in query_binder.cpp and from_binder.cpp; a SELECT block has a SelectBinder.
+// Its parts are in query_binder.cpp and from_binder.cpp; a SELECT block has a SelectBinder. A subclass may
+// replace the virtual steps.
 class Binder {
  public:
   // Counts a query, or a call of a user's function, for as long as it is being bound.
@@ -74,9 +77,18 @@ class Binder {
 
   Binder(PlanContext& plan_context, QueryMode query_mode)
       : context(plan_context), mode(query_mode), build(plan_context) {}
+  Binder(const Binder&) = delete;
+  Binder& operator=(const Binder&) = delete;
+  virtual ~Binder() = default;
 
-  plan::Node bind_query(const ast::Query& query, const Scope* outer, QueryRole role);
-  Bound bind_from(const ast::FromItem& item, const Block& block);
+  virtual plan::Node bind_query(const ast::Query& query, const Scope* outer, QueryRole role);
+  virtual Bound bind_from(const ast::FromItem& item, const Block& block);
+  // Gives an order to each first, last, string_agg and array_agg that has none: the one that the rows' view
+  // or subquery declares, or else that of their stream.
+  virtual void order_sequences(plan::Node& rows, const std::vector<plan::Expr>& group_keys,
+                               AggregateCalls& aggregates);
+  // Whether a block over this window has grouping keys even without GROUP BY.
+  virtual bool groups_by_partition(const BlockWindow& window) const { return !window.partition.empty(); }
   // Throws if an expression that stands in the one being bound would make that too deep.
   void check_depth(size_t more) const;
   // Casts a query's columns to these types.
@@ -149,7 +161,7 @@ class Binder {
   std::optional<Bound> bind_lateral_join(const ast::Join& join, Bound& left);
   Bound bind_join(const ast::Join& join, const Block& block, SourceOffset offset);
   Bound name_join(Bound joined, const ast::FromItem& item);
-  void mark_rows(Bound& side, const Block& block);
+  virtual void mark_rows(Bound& side, const Block& block);
   std::vector<plan::Expr> merge_columns(const ast::Join& join, Scope& left, Scope& right, Scope& merged);
 
   std::vector<plan::Input> inputs_;
@@ -165,6 +177,12 @@ class Binder {
 
 // The hidden column that is NULL where an outer join has found no row of its relation.
 inline const std::string kRowMark = "*";
+
+// The name of the column that counts the rows of a window's key that pass WHERE.
+inline constexpr std::string_view kPassingRows = "rows that pass";
+
+// As the function of this name in planner.h, with a binder for continuous queries that has bound nothing yet.
+plan::Plan plan_definition(Binder& binder, const ast::Create& create, OptionReader& options);
 
 // The one row with no columns that a SELECT without FROM reads.
 plan::Node single_row();

@@ -311,7 +311,7 @@ std::shared_ptr<const ObjectInfo> find_function(const PlanContext& context, cons
   auto object =
       context.catalog.find(function_name(name.substr(name.starts_with(kOwnSchema) ? kOwnSchema.size() : 0)));
   if (!object || object->kind != ObjectKind::Function) return nullptr;
-  return is_built_in(context.functions, name) && context.yields_to_built_in(*object) ? nullptr : object;
+  return is_built_in(context.functions, name) ? nullptr : object;
 }
 
 Expr expand_function(Binder& binder, const ObjectInfo& function, std::vector<Expr> args) {

@@ -149,15 +149,11 @@ bool unnests(const std::string& function);
 plan::Node unnest(Binder& binder, plan::Node rows, Unnesting calls);
 
 // Calls that see the rows' order, and have no ORDER BY, take that of the rows' view or subquery.
-void order_window_calls(Binder& binder, plan::Node& rows, std::vector<WindowCall>& calls);
+void order_window_calls(plan::Node& rows, std::vector<WindowCall>& calls);
 // Adds a column for each call's result.
 plan::Node attach_window_calls(Binder& binder, plan::Node rows, std::vector<WindowCall> calls);
 bool is_window_function(const std::string& name);
 
-// Gives an order to each first, last, string_agg and array_agg that has none: the one that the rows' view or
-// subquery declares, or else that of their stream.
-void order_sequences(Binder& binder, plan::Node& rows, const std::vector<plan::Expr>& group_keys,
-                     std::vector<AggregateCalls::Call>& calls);
 // The call, with a column for each argument and its filter. `column_of` computes one.
 plan::AggregateCall plan_call(ExpressionBuilder& build, AggregateCalls::Call call,
                               const std::function<plan::ColumnId(plan::Expr)>& column_of);

@@ -260,11 +260,11 @@ Expr ExpressionBuilder::duplicate(const Expr& expr) {
 }
 
 void ExpressionBuilder::count_added_parts(size_t parts, SourceOffset offset) {
-  constexpr size_t kMostParts = 1'000'000;
+  const size_t most_parts = context_.expansion_limits.added_parts;
   added_parts_ += parts;
-  if (added_parts_ <= kMostParts || !context_.follows(Rule::LimitsAfterExpansion)) return;
+  if (added_parts_ <= most_parts) return;
   throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts",
-                 kMostParts)
+                 most_parts)
       .at(offset)
       .with_hint(
           "Compute the inner parts in a subquery or a materialized view, or put a long list in a table.");

@@ -104,8 +104,7 @@ Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
   const std::vector<Scope::Entry> entries = joined.scope.expand("", item.offset);
   plan::Columns names;
   for (const Scope::Entry& entry : entries) names.push_back({.name = entry.name});
-  if (!item.column_aliases.empty() && context.follows(Rule::JoinColumnNames))
-    rename(names, item.column_aliases);
+  rename(names, item.column_aliases);
   Scope renamed;
   for (size_t c = 0; c < entries.size(); ++c) renamed.add({item.alias.text, names[c].name, entries[c].value});
   if (joined.window) name_bounds(*joined.window, item.alias.text, renamed);
@@ -116,7 +115,6 @@ Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
 void Binder::mark_rows(Bound& side, const Block& block) {
   for (const std::string& relation : counted_relations(block.query)) {
     if (!side.scope.has_relation(relation) || side.scope.find(relation, kRowMark, 0)) continue;
-    if (!context.follows(Rule::CountOfRelation)) return;
     const plan::Column mark = columns.make(TypeId::Boolean, relation + ".*");
     side.node = plan::extend(std::move(side.node), {mark}, {Expr::constant(Value::boolean(true))});
     side.scope.add({relation, kRowMark, Expr::of(mark), true});
@@ -228,10 +226,8 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
     return node;
   }
 
-  if (const pg::Relation* relation = pg::find_relation(name.schema, name.name)) {
-    const auto users = name.schema.empty() ? context.catalog.find(name.name) : nullptr;
-    if (!users || context.yields_to_built_in(*users)) return bind_pg_relation(*relation, name.offset);
-  }
+  if (const pg::Relation* relation = pg::find_relation(name.schema, name.name))
+    return bind_pg_relation(*relation, name.offset);
 
   std::shared_ptr<const ObjectInfo> object = context.catalog.get(name);
   if (object->kind >= ObjectKind::Sink) {
@@ -257,7 +253,7 @@ Node Binder::bind_named(const ast::ObjectName& name, size_t& hidden_columns) {
     return scan(std::move(object));
   }
   Node rows = bind_view(*object, name.offset);
-  if (context.setting("is_superuser") == "on" || !context.follows(Rule::ViewsHideRows)) return rows;
+  if (context.setting("is_superuser") == "on") return rows;
   plan::Project barrier{.hides_rows = true};
   std::ranges::transform(rows.columns, std::back_inserter(barrier.exprs), Expr::of);
   return Node::over(std::move(rows), std::move(barrier));

@@ -101,8 +101,7 @@ class OverPlanner {
     over.start = plan_bound(shape, shape.start, over);
     over.end = plan_bound(shape, shape.end, over);
     over.waits_for_peers = is_stream && over.is_range && over.end.distance == 0 &&
-                           std::ranges::any_of(calls, has_frame, &WindowCall::kind) &&
-                           binder_.context.follows(Rule::RangePeers);
+                           std::ranges::any_of(calls, has_frame, &WindowCall::kind);
 
     plan::Columns results;
     for (WindowCall& call : calls) {
@@ -265,14 +264,14 @@ void ExpressionBinder::bind_window_arguments(const ast::Expr& expr, WindowCall& 
   call.only_row = expr.text == "lag" ? -distance : distance;
 }
 
-void order_window_calls(Binder& binder, Node& rows, std::vector<WindowCall>& calls) {
+void order_window_calls(Node& rows, std::vector<WindowCall>& calls) {
   for (WindowCall& call : calls) {
     const bool sees_order =
         call.kind == CallKind::Aggregate
             ? call.call.function->order_matters || !call.over->is_range
             : has_frame(call.kind) || call.kind == CallKind::RowNumber || call.kind == CallKind::Ntile;
     if (!call.order.empty() || !sees_order) continue;
-    for (const plan::SortKey& key : carry_declared_order(binder, rows)) {
+    for (const plan::SortKey& key : carry_declared_order(rows)) {
       call.order.push_back(Expr::of(rows.columns[plan::index_of(rows.columns, key.column)]));
       call.directions.push_back({key.descending, key.nulls_first});
       call.borrows_order = true;

@@ -57,11 +57,11 @@ Binder::ExpressionNesting::ExpressionNesting(Binder& binder) : binder_(binder) {
 }
 
 void Binder::check_depth(size_t more) const {
-  constexpr size_t kMostDepth = 2 * limits::kNesting;
-  if (expression_depth_ + more <= kMostDepth || !context.follows(Rule::LimitsAfterExpansion)) return;
+  const size_t most_depth = context.expansion_limits.depth;
+  if (expression_depth_ + more <= most_depth) return;
   throw SqlError(sqlstate::kTooComplex,
                  "with its views and functions put in place, an expression is nested more than {} deep",
-                 kMostDepth)
+                 most_depth)
       .with_hint("Compute the inner parts in a subquery in FROM, or in a materialized view.");
 }
 
@@ -252,7 +252,7 @@ Node Binder::order_and_limit(Node node, std::vector<plan::SortKey> order, const 
                              QueryRole role) {
   if (order.empty() && (role == QueryRole::Final || query.limit || query.skip)) {
     const plan::Columns shown = node.columns;
-    order = carry_declared_order(*this, node);
+    order = carry_declared_order(node);
     if (!order.empty())
       return plan::select(order_and_limit(std::move(node), std::move(order), query, role), shown);
   }

@@ -178,8 +178,8 @@ class StampCarrier {
 
 }  // namespace
 
-std::vector<plan::SortKey> carry_declared_order(Binder& binder, Node& rows) {
-  if (!has_declared_order(rows) || !binder.context.follows(Rule::DeclaredOrder)) return {};
+std::vector<plan::SortKey> carry_declared_order(Node& rows) {
+  if (!has_declared_order(rows)) return {};
   return raise_declared_order(rows);
 }
 
@@ -190,7 +190,6 @@ std::optional<RowStamp> carry_stamp(Binder& binder, Node& rows, const std::vecto
   const bool goes_by_time = need == OrderNeed::OfEventTime || journey.is_sorted;
   const bool comes_out_of_order = goes_by_time && journey.has_event_time && !journey.is_sorted;
   if (!journey.has_stream || !(journey.is_mixed || comes_out_of_order)) return std::nullopt;
-  if (!binder.context.follows(Rule::EventTimeOrder)) return std::nullopt;
 
   const plan::Columns columns = carrier.raise(rows, journey.may_leave);
   const Expr zero = Expr::constant(Value::bigint(0));

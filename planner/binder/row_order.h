@@ -11,7 +11,7 @@ namespace weir {
 
 // The ORDER BY of the view or subquery from which the rows come, through anything that only filters or
 // projects them. Empty if there is none.
-std::vector<plan::SortKey> carry_declared_order(Binder& binder, plan::Node& rows);
+std::vector<plan::SortKey> carry_declared_order(plan::Node& rows);
 
 // What an aggregate needs of the order in which it gets its rows.
 enum class OrderNeed : uint8_t {

@@ -104,11 +104,11 @@ Node SelectBinder::bind(QueryRole role) {
   } else if (!select_.group_by.empty() || (select_.having && !select_.is_siddhi) ||
              !aggregates_.calls.empty()) {
     if (select_.is_siddhi) read_last_rows();
-    // As with GROUP BY, a key of which no row passes has no result.
-    if (!where_.empty() && !from_.window->partition.empty() &&
-        binder_.context.follows(Rule::PartitionKeysGroup))
-      from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
-    aggregate();
+    if (!where_.empty() && binder_.groups_by_partition(*from_.window)) {
+      aggregate_keys_with_rows();
+    } else {
+      aggregate();
+    }
   } else {
     from_.node = plan::filter(std::move(from_.node), std::move(where_));
   }
@@ -140,7 +140,7 @@ Node SelectBinder::bind(QueryRole role) {
   if (!distinct_on.empty()) {
     plan::TopN first{.partition = window_keys, .order = order, .limit = 1};
     for (const size_t output : distinct_on) first.partition.push_back(columns[output].id);
-    if (order.empty()) first.order = carry_declared_order(binder_, from_.node);
+    if (order.empty()) first.order = carry_declared_order(from_.node);
     from_.node = Node::over(std::move(from_.node), first);
     if (order.empty()) from_.node.declared_order = first.order;
   }
@@ -223,7 +223,7 @@ void SelectBinder::apply_having_and_qualify() {
   refuse_early_reading(later);
   from_.node = plan::filter(after_grouping_.attach_subqueries(std::move(from_.node)), std::move(having_));
   if (!window_calls_.empty()) {
-    order_window_calls(binder_, from_.node, window_calls_);
+    order_window_calls(from_.node, window_calls_);
     for (WindowCall& call : window_calls_)
       call.partition.insert(call.partition.begin(), window_keys_.begin(), window_keys_.end());
     keep_used_columns(later);
@@ -364,7 +364,7 @@ std::vector<Expr> SelectBinder::seeds_for(const Node& rows) const {
 
 void SelectBinder::compute_groups() {
   Node rows = attach(binder_, std::move(from_.node), std::move(aggregates_.subqueries));
-  order_sequences(binder_, rows, keys_, aggregates_.calls);
+  binder_.order_sequences(rows, keys_, aggregates_);
   ungrouped_ = plan::ids_of(rows.columns);
 
   // Keys, arguments and filters are computed together, each once.
@@ -411,6 +411,25 @@ void SelectBinder::aggregate() {
     std::ranges::for_each(subquery.conditions, regroup);
     std::ranges::for_each(subquery.correlations, regroup, &Correlation::value);
   }
+}
+
+// As with GROUP BY, a key of which no row passes WHERE has no result.
+void SelectBinder::aggregate_keys_with_rows() {
+  const Node* source = &from_.node;
+  while (source->as<plan::Project>()) source = &source->input();
+  if (from_.window->spec.kind == plan::ClosingWindow::Kind::Time || !source->as<plan::ClosingWindow>()) {
+    from_.node = plan::filter(std::move(from_.node), std::exchange(where_, {}));
+    aggregate();
+    return;
+  }
+  // Every row has a part in where a session or a count window ends, so a Filter would make it keep them all.
+  AggregateCalls::Call count{.result = binder_.columns.make(TypeId::BigInt, std::string(kPassingRows))};
+  count.function = &binder_.build.resolve("count", binder_.context.functions.aggregate("count"), count.args,
+                                          query_.offset);
+  Expr has_rows = binder_.build.call(">", Expr::of(count.result), Expr::constant(Value::bigint(0)));
+  aggregates_.calls.push_back(std::move(count));
+  aggregate();
+  from_.node = plan::filter(std::move(from_.node), {std::move(has_rows)});
 }
 
 void SelectBinder::fuse_with_window() {

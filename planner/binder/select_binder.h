@@ -38,6 +38,7 @@ class SelectBinder {
   std::optional<size_t> output_named(const ast::Expr& item, std::string_view clause) const;
 
   void aggregate();
+  void aggregate_keys_with_rows();
   std::vector<plan::Expr> seeds_for(const plan::Node& rows) const;
   void compute_groups();
   void fuse_with_window();

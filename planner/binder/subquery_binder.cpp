@@ -173,7 +173,7 @@ Expr ExpressionBinder::bind_array_of_rows(const ast::Expr& expr) {
   for (const size_t place : key_places) keys.push_back(Expr::of(rows.columns[place]));
   if (!keys.empty()) {
     args.push_back(build_.sort_key(std::move(keys), directions_of(keyed->order_by)));
-  } else if (const std::vector<plan::SortKey> order = carry_declared_order(binder_, rows); !order.empty()) {
+  } else if (const std::vector<plan::SortKey> order = carry_declared_order(rows); !order.empty()) {
     args.push_back(sort_key_for(build_, rows, order));
   }
   rows = summarise(std::move(rows), {{"array_agg", std::move(args)}});

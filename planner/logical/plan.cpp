@@ -265,8 +265,7 @@ std::vector<Type> Input::types() const {
 
 Schema Plan::schema() const {
   Schema schema;
-  for (const Column& column : root.columns)
-    schema.push_back({column.name, result_types.empty() ? column.type : result_types[schema.size()]});
+  for (const Column& column : root.columns) schema.push_back({column.name, column.type});
   return schema;
 }
 

@@ -401,7 +401,6 @@ struct Plan {
   std::vector<Type> omitted_casts;
   // The inputs, and the views and functions that it names. They are for CREATE, and are not stored.
   std::vector<std::shared_ptr<const ObjectInfo>> dependencies;
-  std::vector<Type> result_types;  // only if they are not those of the root's columns
 };
 
 // Gives every node its id, inputs first.

@@ -172,7 +172,7 @@ void fields_of(Is<Input> auto& self, auto&& field) {
 void fields_of(Is<Plan> auto& self, auto&& field) {
   // All but `dependencies`.
   list_members<1>(self, field, self.root, self.inputs, self.is_one_shot, self.is_ordered, self.uses_time,
-                  self.time, self.omitted_casts, self.result_types);
+                  self.time, self.omitted_casts);
 }
 
 }  // namespace weir::plan

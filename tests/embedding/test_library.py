@@ -404,16 +404,3 @@ def test_shards_that_the_first_format_saved_are_still_restored():
     team.end()
     assert lines_of(team) == ["1,17,2", "1,4,1", "2,34,2"]
     assert team.counter(LATE_ROWS) == 1
-
-
-def test_shards_of_a_query_whose_plan_has_changed_since_the_first_format_need_that_plan():
-    script = STREAM + "SELECT k, first(v) FROM s [TUMBLE 10] GROUP BY k"
-    old = Team(Plan("SET plan_format = 1;" + script), 1)
-    old.push("s", b"1,7,5\n")
-    saved = old.save()
-    with pytest.raises(WeirError, match="plan_format"):
-        Team(Plan(script), 1).restore(saved, 2)
-    old.restore(saved, 2)
-    old.push("s", b"1,8,6\n")
-    old.end()
-    assert lines_of(old) == ["1,7"]
