@@ -17,6 +17,7 @@ MAY_INCLUDE_UPGRADE = (
     "upgrade/*",
     "tests/*",
     "engine/sessions/database.cpp",
+    "libweir/older_shards.cpp",
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "common/columns/timeline.h"
-#include "common/encoding/fields.h"
+#include "upgrade/fields.h"
 
 // The records of a format 1 folder, as Weir 0.1 laid them out. Fields go by position, and an object goes by
 // the name that it had then. None of this may ever change.

@@ -6,33 +6,9 @@
 
 #include "common/encoding/bytes.h"
 
-// Stores a struct field by field. It lists them once, for writing and reading alike:
+// Reads a struct whose fields format 1 stored by position, with no tags. The struct lists them in that order:
 //   static auto fields(auto& self) { return std::tie(self.name, self.rows); }
-namespace weir {
-
-template <class T>
-void put_fields(ByteWriter& out, const T& value) {
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-    out.put(value);
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    out.put_string(value);
-  } else if constexpr (std::is_same_v<T, Type>) {
-    out.put_type(value);
-  } else if constexpr (std::is_same_v<T, Rows>) {
-    out.put_rows(value);
-  } else if constexpr (requires { value.has_value(); }) {
-    out.put(value.has_value());
-    if (value) put_fields(out, *value);
-  } else if constexpr (requires { value.first; }) {
-    put_fields(out, value.first);
-    put_fields(out, value.second);
-  } else if constexpr (requires { value.begin(); }) {
-    out.put<uint64_t>(value.size());
-    for (const auto& element : value) put_fields(out, element);
-  } else {
-    std::apply([&](const auto&... field) { (put_fields(out, field), ...); }, T::fields(value));
-  }
-}
+namespace weir::format1 {
 
 template <class T>
 T get_fields(ByteReader& in);
@@ -70,13 +46,6 @@ T get_fields(ByteReader& in) {
   return value;
 }
 
-template <class T>
-std::string to_bytes(const T& value) {
-  ByteWriter out;
-  put_fields(out, value);
-  return out.bytes();
-}
-
 // No bytes stand for T's default.
 template <class T>
 T from_bytes(std::string_view bytes) {
@@ -84,4 +53,4 @@ T from_bytes(std::string_view bytes) {
   return bytes.empty() ? T() : get_fields<T>(in);
 }
 
-}  // namespace weir
+}  // namespace weir::format1
