@@ -40,7 +40,8 @@ Time Progress::greatest(Time PartitionProgress::* field) const {
 }
 
 void Progress::restore(StreamProgress saved) {
-  if (saved.size() != streams_.size()) throw SqlError(sqlstate::kDataCorrupted, "the saved shard is of other streams");
+  if (saved.size() != streams_.size())
+    throw SqlError(sqlstate::kDataCorrupted, "the saved shard is of other streams");
   for (size_t stream = 0; stream < saved.size(); ++stream) {
     const size_t count = std::max(saved[stream].size(), streams_[stream].size());
     saved[stream].resize(count);

@@ -18,7 +18,8 @@ uint64_t stable_hash(std::string_view bytes) { return XXH3_64bits(bytes.data(), 
 uint64_t shard_fingerprint(uint64_t of_query, std::span<const std::optional<Rows>> tables) {
   uint64_t sum = of_query;
   for (const std::optional<Rows>& rows : tables) {
-    for (size_t row = 0; rows && row < rows->count; ++row) sum += stable_hash(row_text(*rows, row, TimeZone()));
+    for (size_t row = 0; rows && row < rows->count; ++row)
+      sum += stable_hash(row_text(*rows, row, TimeZone()));
   }
   return sum;
 }
@@ -35,7 +36,9 @@ void end_saved_shard(ByteWriter& out) { out.put(stable_hash(out.bytes())); }
 void SavedShard::check_fingerprint(uint64_t expected) const {
   if (fingerprint == expected) return;
   throw SqlError(sqlstate::kNotInPrerequisiteState, "the state was saved by another query")
-      .with_hint("The query, the columns of its streams, and the rows of tables in its shards must stay as they were.");
+      .with_hint(
+          "The query, the columns of its streams, and the rows of tables in its shards must stay as they "
+          "were.");
 }
 
 SavedShard open_saved_shard(std::string_view bytes) {

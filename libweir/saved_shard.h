@@ -6,8 +6,8 @@
 
 #include "common/encoding/bytes.h"
 
-// The frame around a shard's saved state: "WEIRSHRD", the format's version, a fingerprint, the shard's number,
-// the state (libweir/saved/shard_record.h), and a checksum of all that.
+// The frame around a shard's saved state: "WEIRSHRD", the format's version, a fingerprint, the shard's
+// number, the state (libweir/saved/shard_record.h), and a checksum of all that.
 namespace weir::embedded {
 
 // A hash that is the same on every machine and in every release.

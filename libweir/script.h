@@ -26,7 +26,8 @@ class Script {
   Script(std::string_view sql, int64_t now);
 
   const std::vector<ScriptQuery>& queries() const { return queries_; }
-  plan::Plan plan(const ScriptQuery& query, OptionReader& options, const Planner& planner = plan_definition) const;
+  plan::Plan plan(const ScriptQuery& query, OptionReader& options,
+                  const Planner& planner = plan_definition) const;
   // Text that changes with the query's meaning, and not with its layout or its connectors.
   std::string essence(const ScriptQuery& query, const plan::Plan& plan) const;
 

@@ -158,7 +158,8 @@ void ShardRunner::save(ShardRecord& record) const {
   record.watermark = watermark_;
   record.causes = causes_;
   record.has_ended = has_ended_;
-  for (const auto& [key, row] : held_) record.held.push_back({key.first, key.second, row.feeder, row.time, row.values});
+  for (const auto& [key, row] : held_)
+    record.held.push_back({key.first, key.second, row.feeder, row.time, row.values});
 }
 
 void ShardRunner::restore(const ShardRecord& record, ByteReader& operators) {
@@ -166,7 +167,8 @@ void ShardRunner::restore(const ShardRecord& record, ByteReader& operators) {
   watermark_ = record.watermark;
   causes_ = record.causes;
   has_ended_ = record.has_ended;
-  for (const SavedHeldRow& row : record.held) keep(row.watermark, row.position, {row.feeder, row.time, row.values});
+  for (const SavedHeldRow& row : record.held)
+    keep(row.watermark, row.position, {row.feeder, row.time, row.values});
   flow_.dataflow().restore(operators);
 }
 

@@ -61,7 +61,8 @@ uint64_t DataFolder::format() const {
   std::string text(64, '\0');
   text.resize(files_->open(kFormatFile)->read(0, text));
   if (const std::optional<uint64_t> version = number_after(kFormatPrefix, text); version > 0) return *version;
-  throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is damaged at offset 0", (options_.path / kFormatFile).string())
+  throw SqlError(sqlstate::kDataCorrupted, "\"{}\" is damaged at offset 0",
+                 (options_.path / kFormatFile).string())
       .with_hint(fmt::format("It holds one line, such as \"{}{}\".", kFormatPrefix, kFormatVersion));
 }
 

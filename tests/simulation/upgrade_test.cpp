@@ -43,7 +43,8 @@ Files files_on(Disk& disk) {
 // Those that a server of either version reads.
 Files finished_files_on(Disk& disk) {
   Files files = files_on(disk);
-  std::erase_if(files, [](const auto& file) { return file.first != "format" && !FileName::parse(file.first); });
+  std::erase_if(files,
+                [](const auto& file) { return file.first != "format" && !FileName::parse(file.first); });
   return files;
 }
 
@@ -94,7 +95,8 @@ class Upgrade : public testing::Test {
 TEST_F(Upgrade, ACrashAtAnyStepLeavesOneWholeFolder) {
   for (size_t changes = 1;; ++changes) {
     for (const bool has_lost_power : {false, true}) {
-      SCOPED_TRACE(fmt::format("a crash at change {}{}", changes, has_lost_power ? ", with a power cut" : ""));
+      SCOPED_TRACE(
+          fmt::format("a crash at change {}{}", changes, has_lost_power ? ", with a power cut" : ""));
       const std::shared_ptr<Disk> disk = old_disk(changes);
       disk->changes_until_crash = changes;
       if (!start(disk)) {
@@ -129,7 +131,9 @@ TEST_F(Upgrade, AFullDiskLeavesTheOldFolderAndNothingLarge) {
     const std::shared_ptr<Disk> disk = old_disk(step);
     disk->free_bytes = (needed - 1) * step / kSteps;
     SCOPED_TRACE(fmt::format("{} bytes are free", disk->free_bytes));
-    EXPECT_THAT(start(disk), testing::Optional(testing::StartsWith("53100 cannot upgrade \"data\", which is left as it was")));
+    EXPECT_THAT(
+        start(disk),
+        testing::Optional(testing::StartsWith("53100 cannot upgrade \"data\", which is left as it was")));
     Files files = files_on(*disk);
     files.erase(unfinished_name("format"));
     EXPECT_TRUE(files == old_);

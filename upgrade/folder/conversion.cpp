@@ -39,7 +39,8 @@ class FolderConversion {
         old_log_(folder, old_number_),
         catalog_(built_in),
         log_(folder, {FileKind::Log, new_number_}) {
-    if (old_number_ > kFirstCheckpoint) checkpoint_.emplace(folder, FileName{FileKind::Checkpoint, old_number_});
+    if (old_number_ > kFirstCheckpoint)
+      checkpoint_.emplace(folder, FileName{FileKind::Checkpoint, old_number_});
   }
 
   void run() {
@@ -54,7 +55,8 @@ class FolderConversion {
   }
 
  private:
-  // A replacement takes effect where its query began. Format 1 gave its name to the old object until it ended.
+  // A replacement takes effect where its query began. Format 1 gave its name to the old object until it
+  // ended.
   struct Replacement {
     std::string name;
     Outcome outcome;
@@ -85,7 +87,12 @@ class FolderConversion {
     for (size_t place = 0; old && place < header.objects.size(); ++place) {
       const ObjectInfo& object = header.objects[place];
       if (object.schema_id == Catalog::kSchemas || object.schema_id == Catalog::kRoles) continue;
-      const StateFiles files{folder_, catalog_.catalog(), *old, file, position_, time_,
+      const StateFiles files{folder_,
+                             catalog_.catalog(),
+                             *old,
+                             file,
+                             position_,
+                             time_,
                              std::bind_front(&FolderConversion::add_contents, this)};
       const ConvertedObject done = convert_object(files, place, object, catalog_.old_object(object.id));
       if (done.decision) saved_decisions_[object.as<QueryInfo>()->id] = done.decision->number;
@@ -122,7 +129,8 @@ class FolderConversion {
     const auto* query = object.as<QueryInfo>();
     if (!query || !(saved_decisions_.contains(query->id) || is_told_to_shed(object))) return;
     uint64_t& last = saved_decisions_[query->id];
-    for (const Shed& decision : old_log_.decisions_of(catalog_.old_object(object.id)->definition.planned_at)) {
+    for (const Shed& decision :
+         old_log_.decisions_of(catalog_.old_object(object.id)->definition.planned_at)) {
       if (decision.number <= last) continue;
       last = decision.number;
       write(entry::Permit{.query = query->id, .decision = convert_decision(decision)});
@@ -143,7 +151,8 @@ class FolderConversion {
       } else if (!object->is_system && !is_read_on_demand(*object) && !ended_.contains(object->id)) {
         ++position_;
         // A stream's watermark stays where it is, and a table's is the clock.
-        write(entry::Heartbeat{object->id, entry::Heartbeat::Kind::Watermark, object->is_stream ? kNoTime : time_});
+        write(entry::Heartbeat{object->id, entry::Heartbeat::Kind::Watermark,
+                               object->is_stream ? kNoTime : time_});
       }
     }
   }
@@ -220,8 +229,9 @@ class FolderConversion {
     const ObjectInfo object = define.put.at(0);
     const QueryId query = object.as<QueryInfo>()->id;
     const OldStateFile old_file(folder_, name);
-    write_state_file(name, {.position = position_, .time = time_, .next_id = catalog_.next_id(), .objects = {object}},
-                     &old_file);
+    write_state_file(
+        name, {.position = position_, .time = time_, .next_id = catalog_.next_id(), .objects = {object}},
+        &old_file);
     using Kind = entry::Define::Start::Kind;
     define.starts = {{query, outcome == Outcome::Swapped ? Kind::Swap : Kind::New}};
     write(entry::Prepare{{query}});
@@ -265,14 +275,17 @@ class FolderConversion {
   Position position_ = 0;
   int64_t time_ = 0;
   std::optional<Replacement> replacement_;
-  std::map<ObjectId, Position> defined_at_;      // of the objects that the log defines
+  std::map<ObjectId, Position> defined_at_;  // of the objects that the log defines
   std::set<ObjectId> corrected_;
   std::set<ObjectId> ended_;  // streams whose generators have run out
-  std::map<QueryId, uint64_t> saved_decisions_;  // the last number that is written, for each query that may shed
+  std::map<QueryId, uint64_t>
+      saved_decisions_;  // the last number that is written, for each query that may shed
 };
 
 }  // namespace
 
-void stage_conversion(DataFolder& folder, const Catalog& built_in) { FolderConversion(folder, built_in).run(); }
+void stage_conversion(DataFolder& folder, const Catalog& built_in) {
+  FolderConversion(folder, built_in).run();
+}
 
 }  // namespace weir::format1

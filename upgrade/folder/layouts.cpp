@@ -18,7 +18,8 @@ saved::Layout layout_of_width(const RelationInfo& object, size_t width) {
 
 saved::Layout layout_of_ordinals(const RelationInfo& object, const std::vector<size_t>& ordinals) {
   saved::Layout layout;
-  for (const size_t c : ordinals) layout.columns.emplace_back(object.columns[c].number, object.columns[c].type);
+  for (const size_t c : ordinals)
+    layout.columns.emplace_back(object.columns[c].number, object.columns[c].type);
   return layout;
 }
 
@@ -34,7 +35,8 @@ SavedBlock read_block(ByteReader& in) {
 }
 
 size_t width_of(const DataFolder& folder, const SavedBlock& block) {
-  if (const auto* packed = std::get_if<SavedBlock::Packed>(&block.content)) return packed->batch.rows.columns.size();
+  if (const auto* packed = std::get_if<SavedBlock::Packed>(&block.content))
+    return packed->batch.rows.columns.size();
   // The record that a place names starts with the offset of each column.
   const auto& place = std::get<SavedBlock::Place>(block.content);
   size_t width = 0;

@@ -26,7 +26,8 @@ class ObjectConversion {
   ConvertedObject run() {
     const bool has_query = read(Part::Query, [&](ByteReader& in) { convert_query(in); });
     if (has_query != object_.has_query && object_.kind != ObjectKind::View)
-      throw SqlError(sqlstate::kDataCorrupted, "the saved state of \"{}\" does not fit its definition", object_.name);
+      throw SqlError(sqlstate::kDataCorrupted, "the saved state of \"{}\" does not fit its definition",
+                     object_.name);
     read(Part::Connector, [&](ByteReader& in) {
       write(saved::Notes{convert_connector_state(object_, in.get_string()).state});
     });
@@ -58,9 +59,11 @@ class ObjectConversion {
     converted_.has_corrections = corrections_.has_value();
     if (old.source_offset != 0) write(saved::Notes{generator_state(object_, old.source_offset).state});
     if (object_.is_stream && object_.is_base())
-      write(saved::StreamClock{old.stream_watermark, old.newest, old.clock_logged_at, CredibleTimes(old.newest)});
+      write(saved::StreamClock{old.stream_watermark, old.newest, old.clock_logged_at,
+                               CredibleTimes(old.newest)});
 
-    // Format 1 recorded neither when the rows last changed nor what had been trimmed. Both get their worst case.
+    // Format 1 recorded neither when the rows last changed nor what had been trimmed. Both get their worst
+    // case.
     const Position changed_at = old.steps > 0 ? files_.position : 0;
     saved::Steps steps{.counts = {old.steps, old.first_position, old.rows, old.late_rows, old.watermark,
                                   old.least_watermark, old.time_has_stopped, old.is_finished, changed_at},
@@ -72,7 +75,8 @@ class ObjectConversion {
 
     const size_t added = old_ ? old_->definition.amendments.columns.size() : 0;
     const size_t first_width = object_.columns.size() - added;
-    for (size_t more = 0; more <= added; ++more) steps.layouts.push_back(layout_of_width(object_, first_width + more));
+    for (size_t more = 0; more <= added; ++more)
+      steps.layouts.push_back(layout_of_width(object_, first_width + more));
     uint32_t layout = 0;
     for (uint64_t left = old.segments; left > 0; --left) {
       const auto segment = get_fields<SavedSegment>(in);
@@ -93,7 +97,8 @@ class ObjectConversion {
       return width_of(files_.folder, block);
     } catch (const SqlError& error) {
       const auto& place = std::get<SavedBlock::Place>(block.content);
-      const bool is_there = std::ranges::binary_search(files_.folder.numbers_of(FileKind::History), place.file);
+      const bool is_there =
+          std::ranges::binary_search(files_.folder.numbers_of(FileKind::History), place.file);
       if (is_there && error.code != sqlstate::kDataCorrupted) throw;
       return if_damaged;
     }
@@ -130,15 +135,17 @@ class ObjectConversion {
 
   saved::WaitingRounds read_waiting_rounds(ByteReader& in) {
     saved::WaitingRounds rounds{in.get<uint64_t>(), in.get<uint64_t>(), in.get<uint64_t>()};
-    for (const auto [round, step] : in.get_vector<std::array<uint64_t, 2>>()) rounds.ends.emplace_back(round, step);
+    for (const auto [round, step] : in.get_vector<std::array<uint64_t, 2>>())
+      rounds.ends.emplace_back(round, step);
     rounds.block = read_block(in);
     in.require(rounds.input < old_->query->released.inputs.size());
 
     // A round that an equality filter has thinned has only the columns that the query read.
     const plan::Input& input = old_->query->released.inputs[rounds.input];
     const size_t width = width_or(rounds.block, input.object->columns.size());
-    rounds.layout = width == input.ordinals.size() ? layout_of_ordinals(*input.object, input.ordinals)
-                                                   : layout_of_width(*files_.catalog.find(input.object->id), width);
+    rounds.layout = width == input.ordinals.size()
+                        ? layout_of_ordinals(*input.object, input.ordinals)
+                        : layout_of_width(*files_.catalog.find(input.object->id), width);
     if (width == input.ordinals.size() &&
         !std::ranges::includes(input.ordinals, old_->query->current.inputs[rounds.input].ordinals))
       lacks_columns_ = true;
@@ -157,8 +164,8 @@ class ObjectConversion {
         return bag_of(rows);
       };
     }
-    Conversion done =
-        convert_state(plans.released, plans.current, old_->definition.lanes, surroundings, in, operators_.writer());
+    Conversion done = convert_state(plans.released, plans.current, old_->definition.lanes, surroundings, in,
+                                    operators_.writer());
     if (plans.failure) return fail(*plans.failure);
     if (done.failure) return fail(*done.failure);
     if (lacks_columns_) {
@@ -183,7 +190,8 @@ class ObjectConversion {
   }
 
   void fail(const SqlError& error) {
-    files_.folder.report(fmt::format("\"{}\" cannot go on after the upgrade: {}. {}", object_.name, error.message, error.hint));
+    files_.folder.report(fmt::format("\"{}\" cannot go on after the upgrade: {}. {}", object_.name,
+                                     error.message, error.hint));
     query_.failure = entry::Error::of(error);
     query_.waiting.clear();
   }
@@ -202,7 +210,7 @@ class ObjectConversion {
 }  // namespace
 
 ConvertedObject convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
-                                   const OldObject* old) {
+                               const OldObject* old) {
   return ObjectConversion(files, place, object, old).run();
 }
 
@@ -224,7 +232,11 @@ void add_copies(const RelationInfo& relation, Rows rows, const std::function<int
 }
 
 entry::Shedding convert_decision(const Shed& decision) {
-  return {decision.number, decision.round, decision.level, {decision.window_rows, decision.halvings}, decision.limit};
+  return {decision.number,
+          decision.round,
+          decision.level,
+          {decision.window_rows, decision.halvings},
+          decision.limit};
 }
 
 }  // namespace weir::format1

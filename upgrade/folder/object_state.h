@@ -28,7 +28,8 @@ struct ConvertedObject {
 
 // Writes the parts of the object that has this place in the new file's header. `old` is null for a built-in
 // one.
-ConvertedObject convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object, const OldObject* old);
+ConvertedObject convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
+                               const OldObject* old);
 
 // Adds the contents that a file has for a relation, with the columns that `relation` has.
 void add_saved_contents(const OldStateFile& file, const RelationInfo& relation, CountedRows& into);

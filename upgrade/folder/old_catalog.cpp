@@ -9,8 +9,8 @@
 #include "parser/parser.h"
 #include "planner/definitions.h"
 #include "upgrade/folder/old_connectors.h"
-#include "upgrade/plans/released_plan.h"
 #include "upgrade/plans/definition_text.h"
+#include "upgrade/plans/released_plan.h"
 
 namespace weir::format1 {
 namespace {
@@ -28,20 +28,21 @@ void apply_amendments(ObjectInfo& object, size_t known_columns, const Amendments
   }
   object.altered_options.clear();
   for (const auto& [name, value] : amendments.options) {
-    object.altered_options.push_back(value.starts_with('\0') ? Option{.name = name, .variable = value.substr(1)}
-                                                             : Option{name, value});
+    object.altered_options.push_back(
+        value.starts_with('\0') ? Option{.name = name, .variable = value.substr(1)} : Option{name, value});
   }
   if (auto* query = object.as<QueryInfo>()) query->paused_at = amendments.paused_at;
 }
 
 SqlError cannot_plan(const Definition& definition, const SqlError& cause) {
   constexpr size_t kShownBytes = 200;
-  return SqlError(cause.code, "cannot plan \"{}\": {}", printable(hide_literal_secrets(definition.text), kShownBytes),
-                  cause.message)
+  return SqlError(cause.code, "cannot plan \"{}\": {}",
+                  printable(hide_literal_secrets(definition.text), kShownBytes), cause.message)
       .with_detail(cause.detail)
       .with_hint(cause.message.starts_with("environment")
                      ? cause.hint
-                     : "Provide what is missing, such as a time zone's file, and start again. Or open the folder with "
+                     : "Provide what is missing, such as a time zone's file, and start again. Or open the "
+                       "folder with "
                        "Weir 0.1, drop or replace that object, and stop the server cleanly.");
 }
 
@@ -98,7 +99,8 @@ class OldCatalog::Planning {
 
  private:
   std::string setting(const std::string& name) const {
-    if (const auto found = definition_.settings.find(name); found != definition_.settings.end()) return found->second;
+    if (const auto found = definition_.settings.find(name); found != definition_.settings.end())
+      return found->second;
     if (name != "is_superuser")
       throw SqlError(sqlstate::kUndefinedObject, "the setting \"{}\" was not stored with it", name);
     // An owner that is no role was a superuser's name.
@@ -109,8 +111,8 @@ class OldCatalog::Planning {
   // An object with a query may have been replaced since, and so have a later position.
   bool existed(const std::string& name) const {
     const InfoPtr object = catalog_.find(Catalog::kPublicSchema, name);
-    return object &&
-           (object->as<QueryInfo>() || owner_.objects_.at(object->id).definition.planned_at < definition_.planned_at);
+    return object && (object->as<QueryInfo>() ||
+                      owner_.objects_.at(object->id).definition.planned_at < definition_.planned_at);
   }
 
   std::string restated() {
@@ -183,7 +185,8 @@ Catalog OldCatalog::as_of(Position position) const {
   Catalog::Changes narrower;
   for (const auto& [id, old] : objects_) {
     const std::vector<AddedColumn>& added = old.definition.amendments.columns;
-    const auto later = std::ranges::count_if(added, [&](const AddedColumn& column) { return column.added_at > position; });
+    const auto later =
+        std::ranges::count_if(added, [&](const AddedColumn& column) { return column.added_at > position; });
     if (later == 0) continue;
     ObjectInfo object = *catalog_.find(id);
     const auto end = std::ranges::find(object.columns, true, &ColumnInfo::hidden);
@@ -248,8 +251,9 @@ entry::Define OldCatalog::commit(const Catalog& changed) {
 }
 
 InfoPtr OldCatalog::find(const std::string& name) const {
-  return name.starts_with(kSystemPrefix) ? catalog_.find(Catalog::kWeirSchema, name.substr(kSystemPrefix.size()))
-                                         : catalog_.find(Catalog::kPublicSchema, name);
+  return name.starts_with(kSystemPrefix)
+             ? catalog_.find(Catalog::kWeirSchema, name.substr(kSystemPrefix.size()))
+             : catalog_.find(Catalog::kPublicSchema, name);
 }
 
 InfoPtr OldCatalog::get(const std::string& name) const {

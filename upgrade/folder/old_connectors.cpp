@@ -14,7 +14,8 @@ namespace {
 // The connector's name and one more option, with the values of their variables.
 OptionReader needed_options(const ObjectInfo& object, std::string_view name = "") {
   std::vector<Option> options = object.options;
-  std::erase_if(options, [&](const Option& option) { return option.name != "connector" && option.name != name; });
+  std::erase_if(options,
+                [&](const Option& option) { return option.name != "connector" && option.name != name; });
   Secrets(options).require_set();
   return OptionReader(std::move(options));
 }
@@ -26,7 +27,9 @@ std::string needed_connector(const ObjectInfo& object) {
 
 bool has_live_source(const ObjectInfo& object) {
   const std::string connector = needed_connector(object);
-  const auto has = [&](const char* name) { return std::ranges::count(object.options, name, &Option::name) > 0; };
+  const auto has = [&](const char* name) {
+    return std::ranges::count(object.options, name, &Option::name) > 0;
+  };
   if (connector == "file") return needed_options(object, "follow").boolean("follow").value_or(false);
   if (connector == "datagen" || connector == "nexmark") return !has("rows") || has("rows_per_second");
   return connector == "kafka";
@@ -52,7 +55,8 @@ entry::ConnectorState convert_connector_state(const ObjectInfo& object, std::str
   const std::string connector = connector_of(object);
   if (object.kind == ObjectKind::Sink) {
     const auto [identity, step, mark] = from_bytes<DeliveryState>(state);
-    return {object.id, encoded(saved::SinkState{identity, step, upgrade::sink_mark(connector, mark, step)}), step};
+    return {object.id, encoded(saved::SinkState{identity, step, upgrade::sink_mark(connector, mark, step)}),
+            step};
   }
   const auto [position, newest, is_reset] = from_bytes<FeedState>(state);
   return {object.id, encoded(saved::SourceState{.position = upgrade::source_position(connector, position),

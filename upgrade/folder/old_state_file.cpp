@@ -5,8 +5,10 @@ namespace weir::format1 {
 OldStateFile::OldStateFile(const DataFolder& folder, FileName name) : folder_(folder), name_(name) {
   RecordReader reader(folder, name);
   uint64_t offset = kFileHeaderBytes;
-  if (name.kind == FileKind::Checkpoint) offset = reader.read(offset, [&](ByteReader& in) { read_fields(in, catalog_); });
-  for (auto frame = reader.frame_at(offset); !frame || frame->kind != FrameKind::End; frame = reader.frame_at(offset)) {
+  if (name.kind == FileKind::Checkpoint)
+    offset = reader.read(offset, [&](ByteReader& in) { read_fields(in, catalog_); });
+  for (auto frame = reader.frame_at(offset); !frame || frame->kind != FrameKind::End;
+       frame = reader.frame_at(offset)) {
     offset = reader.read(offset, [&](ByteReader& in) {
       const auto part = in.get<Part>();
       in.require(part <= Part::Connector);

@@ -18,11 +18,14 @@ SqlError give_up_upgrade(const DataFolder& folder, SqlError error) {
     if (folder.format() == kFormatVersion) return error;
     remove_unfinished_upgrade(folder);
   } catch (const SqlError& other) {
-    folder.report(fmt::format("the files of an unfinished upgrade stay until the next start: {}", other.message));
+    folder.report(
+        fmt::format("the files of an unfinished upgrade stay until the next start: {}", other.message));
   }
-  error.message = fmt::format("cannot upgrade \"{}\", which is left as it was: {}", folder.path().string(), error.message);
+  error.message = fmt::format("cannot upgrade \"{}\", which is left as it was: {}", folder.path().string(),
+                              error.message);
   if (error.code == sqlstate::kDiskFull)
-    error.hint = "Free some space. The upgrade needs room for a second copy of the newest checkpoint and its log.";
+    error.hint =
+        "Free some space. The upgrade needs room for a second copy of the newest checkpoint and its log.";
   error.offset.reset();
   return error;
 }
@@ -31,7 +34,8 @@ SqlError give_up_upgrade(const DataFolder& folder, SqlError error) {
 
 void upgrade_folder(DataFolder& folder, const Catalog& built_in) {
   if (const uint64_t format = folder.format(); format < kFormatVersion) {
-    folder.report(fmt::format("upgrading \"{}\" from format {} to {}", folder.path().string(), format, kFormatVersion));
+    folder.report(
+        fmt::format("upgrading \"{}\" from format {} to {}", folder.path().string(), format, kFormatVersion));
     try {
       remove_unfinished_upgrade(folder);
       format1::stage_conversion(folder, built_in);

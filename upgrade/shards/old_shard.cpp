@@ -21,7 +21,9 @@ struct OldPartition {
 };
 
 struct OldHeldRow {
-  static auto fields(auto& self) { return std::tie(self.watermark, self.position, self.feeder, self.time, self.values); }
+  static auto fields(auto& self) {
+    return std::tie(self.watermark, self.position, self.feeder, self.time, self.values);
+  }
 
   Time watermark = kNoTime;
   Position position = 0;
@@ -33,8 +35,8 @@ struct OldHeldRow {
 // The image of the shard's operators follows it.
 struct OldShard {
   static auto fields(auto& self) {
-    return std::tie(self.task_watermark, self.arrivals, self.progress, self.watermark, self.causes, self.has_ended,
-                    self.held);
+    return std::tie(self.task_watermark, self.arrivals, self.progress, self.watermark, self.causes,
+                    self.has_ended, self.held);
   }
 
   Time task_watermark = kNoTime;
@@ -56,16 +58,19 @@ Rows with_converted_states(const plan::Plan& body, Rows row) {
   WEIR_ASSERT(calls && calls->size() + 1 == row.columns.size());
   for (size_t c = 0; c < calls->size(); ++c) {
     if (row.columns[c]->is_null(0)) continue;
-    const Value state{TypeId::Bytea, convert_first_stage_state((*calls)[c], row.columns[c]->get(0).as<std::string>())};
+    const Value state{TypeId::Bytea,
+                      convert_first_stage_state((*calls)[c], row.columns[c]->get(0).as<std::string>())};
     row.columns[c] = share(Column::repeated(state, 1));
   }
   return row;
 }
 
-Rows converted_held_row(const plan::Distribution& released, const plan::Distribution& current, OldHeldRow& row) {
+Rows converted_held_row(const plan::Distribution& released, const plan::Distribution& current,
+                        OldHeldRow& row) {
   if (row.feeder >= current.body.inputs.size() ||
       released.body.inputs[row.feeder].object->schema() != current.body.inputs[row.feeder].object->schema()) {
-    throw SqlError(sqlstate::kNotInPrerequisiteState, "the shard holds back a late row that lacks columns which the query needs")
+    throw SqlError(sqlstate::kNotInPrerequisiteState,
+                   "the shard holds back a late row that lacks columns which the query needs")
         .with_hint("Let Weir 0.1 run until all partitions have passed that row, and save the state again.");
   }
   const bool is_first_stage = released.feeders[row.feeder].first_stage_of.has_value();
@@ -95,7 +100,8 @@ std::string convert_shard(const plan::Distribution& released, const plan::Distri
   }
   for (OldHeldRow& row : old.held) {
     in.require(row.feeder < released.feeders.size() && row.values.count == 1);
-    record.held.push_back({row.watermark, row.position, row.feeder, row.time, converted_held_row(released, current, row)});
+    record.held.push_back(
+        {row.watermark, row.position, row.feeder, row.time, converted_held_row(released, current, row)});
   }
   return encoded(record) + tables.bytes();
 }
