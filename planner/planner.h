@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "common/limits.h"
 #include "planner/logical/functions.h"
 #include "planner/logical/plan.h"
 #include "planner/optimiser/optimiser.h"
 #include "planner/pg_catalog/contents.h"
-#include "planner/rules.h"
 
 namespace weir {
 
@@ -44,6 +44,12 @@ struct NameUses {
   std::vector<Mention> mentions;
 };
 
+// How large a statement's expressions may become once views and functions are put in place.
+struct ExpansionLimits {
+  size_t depth = 2 * limits::kNesting;
+  size_t added_parts = 1'000'000;
+};
+
 // What planning needs from the session.
 struct PlanContext {
   const Names& catalog;
@@ -58,10 +64,10 @@ struct PlanContext {
   std::function<void(const ObjectInfo&)> check_read;
   // Without it, PostgreSQL's catalog has its columns and no rows.
   std::function<const pg::Contents&()> pg_catalog;
-  std::function<bool(Rule)> follows = [](Rule) { return true; };
   // Whether a one-shot query is to run a materialized view's query, and not read the view's rows.
   std::function<bool(const ObjectInfo&)> reads_as_query = [](const ObjectInfo&) { return false; };
   NameUses* uses = nullptr;  // to be filled in, while a definition is planned
+  ExpansionLimits expansion_limits;
 };
 
 enum class QueryMode : uint8_t { OneShot, Continuous };

@@ -82,7 +82,7 @@ class Delivery final : private Follower {
   int64_t skipped_rows_ = 0;
   Alarm alarm_;
   Waker waker_ = make_waker([this] { task_.wake(); });
-  Chore task_;
+  FunctionTask task_;
   std::shared_ptr<SinkThread> thread_;
 };
 

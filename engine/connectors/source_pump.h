@@ -54,7 +54,7 @@ class SourcePump {
   bool is_started_ = false;
   Alarm alarm_;
   Waker waker_ = make_waker([this] { task_.wake(); });
-  Chore task_;
+  FunctionTask task_;
   std::unique_ptr<Fetcher> fetcher_;
 };
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/encoding/fields.h"
+#include "common/encoding/tagged.h"
 #include "common/types/draws.h"
 #include "executor/sketches/json_list.h"
 #include "executor/sketches/methods.h"
@@ -55,11 +55,11 @@ class Reservoir final : public Sketch {
 
   void save(ByteWriter& out) const override {
     out.put(state_);
-    put_fields(out, values_);
+    encode(out, values_);
   }
   void restore(ByteReader& in) override {
     state_ = in.get<State>();
-    values_ = get_fields<std::vector<std::string>>(in);
+    values_ = decode<std::vector<std::string>>(in);
   }
 
  private:
@@ -73,7 +73,8 @@ class Reservoir final : public Sketch {
 
   size_t size() const { return std::max<size_t>(1, k_ >> state_.halvings); }
 
-  // From the first row, so that a replay draws the same sample and another group draws its own.
+  // The seed comes from the first row, so that a replay draws the same sample and another group draws its
+  // own.
   void seed(const Items& items, RowIndex row) {
     for (const Column* column : items.columns)
       state_.random = Draws::mix(state_.random + (column->is_null(row) ? 1 : hash_at(*column, row)));

@@ -169,6 +169,9 @@ Expr ExpressionBuilder::coerce(Expr expr, Type type, Coercion coercion, std::str
   if (type.is_named_oid() && (from.id == TypeId::Unknown || from.is_string()))
     return oid_of_name(std::move(expr), type, true);
   if (from.id == TypeId::Unknown) return give_type(std::move(expr), type, coercion);
+  if (from == type && coercion == Coercion::Explicit && expr.kind != ExprKind::Constant &&
+      std::ranges::count(omitted_casts, type) == 0)
+    omitted_casts.push_back(type);
   if (from == type || (from.id == type.id && type.length == 0)) return expr;
   if (coercion == Coercion::Explicit && !context_.functions.can_cast(from.id, type.id)) {
     throw SqlError(sqlstate::kCannotCoerce, "cannot cast type {} to {}", from.name(), type.name())
@@ -259,11 +262,11 @@ Expr ExpressionBuilder::duplicate(const Expr& expr) {
 }
 
 void ExpressionBuilder::count_added_parts(size_t parts, SourceOffset offset) {
-  constexpr size_t kMostParts = 1'000'000;
+  const size_t most_parts = context_.expansion_limits.added_parts;
   added_parts_ += parts;
-  if (added_parts_ <= kMostParts || !context_.follows(Rule::LimitsAfterExpansion)) return;
+  if (added_parts_ <= most_parts) return;
   throw SqlError(sqlstate::kTooComplex, "the statement's expressions expand to more than {} parts",
-                 kMostParts)
+                 most_parts)
       .at(offset)
       .with_hint(
           "Compute the inner parts in a subquery or a materialized view, or put a long list in a table.");

@@ -96,8 +96,7 @@ Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
   const std::vector<Scope::Entry> entries = joined.scope.expand("", item.offset);
   plan::Columns names;
   for (const Scope::Entry& entry : entries) names.push_back({.name = entry.name});
-  if (!item.column_aliases.empty() && context.follows(Rule::JoinColumnNames))
-    rename(names, item.column_aliases);
+  rename(names, item.column_aliases);
   Scope renamed;
   for (size_t c = 0; c < entries.size(); ++c) {
     if (c < item.column_aliases.size())
@@ -115,7 +114,6 @@ Bound Binder::name_join(Bound joined, const ast::FromItem& item) {
 void Binder::mark_rows(Bound& side, const Block& block) {
   for (const std::string& relation : counted_relations(block.query)) {
     if (!side.scope.has_relation(relation) || side.scope.find(relation, kRowMark, 0)) continue;
-    if (!context.follows(Rule::CountOfRelation)) return;
     const plan::Column mark = columns.make(TypeId::Boolean, relation + ".*");
     side.node = plan::extend(std::move(side.node), {mark}, {Expr::constant(Value::boolean(true))});
     side.scope.add({relation, kRowMark, Expr::of(mark), true});

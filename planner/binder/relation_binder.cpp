@@ -118,7 +118,7 @@ Node Binder::bind_view(const ObjectInfo& view, SourceOffset offset) {
     if (error.context.empty()) error.context = fmt::format("in view \"{}\"", view.name);
     throw;
   }
-  if (context.setting("is_superuser") == "on" || !context.follows(Rule::ViewsHideRows)) return rows;
+  if (context.setting("is_superuser") == "on") return rows;
   plan::Project barrier{.hides_rows = true};
   std::ranges::transform(rows.columns, std::back_inserter(barrier.exprs), Expr::of);
   return Node::over(std::move(rows), std::move(barrier));

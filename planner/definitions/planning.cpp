@@ -76,8 +76,8 @@ Planning::Planning(const Definer& definer)
                     return session.settings[name] = definer.context.setting(name);
                   },
               .check_read = definer.context.check_read,
-              .follows = definer.context.follows,
-              .uses = &uses} {
+              .uses = &uses,
+              .expansion_limits = definer.context.expansion_limits} {
   // For current_schema.
   std::vector<std::string> path;
   for (const std::string& schema : names_.search_path()) path.push_back(quote_name(schema));

@@ -335,7 +335,7 @@ def test_saved_state_is_refused_unless_it_is_sound_and_this_querys():
         (SUMS, 1, saved[:40] + b"\xff" + saved[41:], "XX001 the saved shard is damaged"),
         (SUMS, 1, b"WEIRSHRD", "XX001"),
         (SUMS, 1, b"", "XX001 these bytes are not a saved shard"),
-        (SUMS, 1, saved[:8] + b"\x02" + saved[9:], "0A000 the shard was saved in format 2"),
+        (SUMS, 1, saved[:8] + b"\x03" + saved[9:], "0A000 the shard was saved in format 3"),
         (SUMS.replace("sum", "max"), 1, saved, "55000 the state was saved by another query"),
         (SUMS, 0, saved, "22023 shard 100 is not one of this task's"),
     ]:
@@ -415,16 +415,3 @@ def test_shards_that_the_first_format_saved_are_still_restored():
     team.end()
     assert lines_of(team) == ["1,17,2", "1,4,1", "2,34,2"]
     assert team.counter(LATE_ROWS) == 1
-
-
-def test_shards_of_a_query_whose_plan_has_changed_since_the_first_format_need_that_plan():
-    script = STREAM + "SELECT k, first(v) FROM s [TUMBLE 10] GROUP BY k"
-    old = Team(Plan("SET plan_format = 1;" + script), 1)
-    old.push("s", b"1,7,5\n")
-    saved = old.save()
-    with pytest.raises(WeirError, match="plan_format"):
-        Team(Plan(script), 1).restore(saved, 2)
-    old.restore(saved, 2)
-    old.push("s", b"1,8,6\n")
-    old.end()
-    assert lines_of(old) == ["1,7"]

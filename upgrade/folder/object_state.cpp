@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/encoding/tagged.h"
 #include "upgrade/folder/layouts.h"
 #include "upgrade/folder/old_connectors.h"
 #include "upgrade/folder/spool.h"
@@ -22,16 +23,17 @@ class ObjectConversion {
   ObjectConversion(const StateFiles& files, uint64_t place, const ObjectInfo& object, const OldObject* old)
       : files_(files), place_(place), object_(object), old_(old), operators_(files.folder.files()) {}
 
-  std::optional<Shed> run() {
+  ConvertedObject run() {
     const bool has_query = read(Part::Query, [&](ByteReader& in) { convert_query(in); });
     if (has_query != object_.has_query && object_.kind != ObjectKind::View)
-      throw SqlError(sqlstate::kDataCorrupted, "the saved state of \"{}\" does not fit its definition", object_.name);
+      throw SqlError(sqlstate::kDataCorrupted, "the saved state of \"{}\" does not fit its definition",
+                     object_.name);
     read(Part::Connector, [&](ByteReader& in) {
       write(saved::Notes{convert_connector_state(object_, in.get_string()).state});
     });
     read(Part::Steps, [&](ByteReader& in) { convert_steps(in); });
     read(Part::Contents, [&](ByteReader& in) { convert_contents(in); });
-    if (!has_query) return std::nullopt;
+    if (!has_query) return converted_;
 
     const bool has_failed = query_.failure.has_value();
     write(std::move(query_));
@@ -41,7 +43,7 @@ class ObjectConversion {
         operators_.copy_to(out);
       });
     }
-    return decision_;
+    return converted_;
   }
 
  private:
@@ -53,11 +55,15 @@ class ObjectConversion {
 
   void convert_steps(ByteReader& in) {
     const auto old = get_fields<SavedSteps>(in);
+    converted_.has_ended = old.is_finished;
+    converted_.has_corrections = corrections_.has_value();
     if (old.source_offset != 0) write(saved::Notes{generator_state(object_, old.source_offset).state});
     if (object_.is_stream && object_.is_base())
-      write(saved::StreamClock{old.stream_watermark, old.newest, old.clock_logged_at, CredibleTimes(old.newest)});
+      write(saved::StreamClock{old.stream_watermark, old.newest, old.clock_logged_at,
+                               CredibleTimes(old.newest)});
 
-    // Format 1 recorded neither when the rows last changed nor what had been trimmed. Both get their worst case.
+    // Format 1 recorded neither when the rows last changed nor what had been trimmed. Both get their worst
+    // case.
     const Position changed_at = old.steps > 0 ? files_.position : 0;
     saved::Steps steps{.counts = {old.steps, old.first_position, old.rows, old.late_rows, old.watermark,
                                   old.least_watermark, old.time_has_stopped, old.is_finished, changed_at},
@@ -69,7 +75,8 @@ class ObjectConversion {
 
     const size_t added = old_ ? old_->definition.amendments.columns.size() : 0;
     const size_t first_width = object_.columns.size() - added;
-    for (size_t more = 0; more <= added; ++more) steps.layouts.push_back(layout_of_width(object_, first_width + more));
+    for (size_t more = 0; more <= added; ++more)
+      steps.layouts.push_back(layout_of_width(object_, first_width + more));
     uint32_t layout = 0;
     for (uint64_t left = old.segments; left > 0; --left) {
       const auto segment = get_fields<SavedSegment>(in);
@@ -90,7 +97,8 @@ class ObjectConversion {
       return width_of(files_.folder, block);
     } catch (const SqlError& error) {
       const auto& place = std::get<SavedBlock::Place>(block.content);
-      const bool is_there = std::ranges::binary_search(files_.folder.numbers_of(FileKind::History), place.file);
+      const bool is_there =
+          std::ranges::binary_search(files_.folder.numbers_of(FileKind::History), place.file);
       if (is_there && error.code != sqlstate::kDataCorrupted) throw;
       return if_damaged;
     }
@@ -120,22 +128,24 @@ class ObjectConversion {
     }
     if (in.at_end()) return;
     const auto shedding = get_fields<SavedShedding>(in);
-    decision_ = shedding.decision;
+    converted_.decision = shedding.decision;
     query_.counters.shed_rows = shedding.shed_rows;
     query_.permits = {.through = 0, .current = convert_decision(shedding.decision)};
   }
 
   saved::WaitingRounds read_waiting_rounds(ByteReader& in) {
     saved::WaitingRounds rounds{in.get<uint64_t>(), in.get<uint64_t>(), in.get<uint64_t>()};
-    for (const auto [round, step] : in.get_vector<std::array<uint64_t, 2>>()) rounds.ends.emplace_back(round, step);
+    for (const auto [round, step] : in.get_vector<std::array<uint64_t, 2>>())
+      rounds.ends.emplace_back(round, step);
     rounds.block = read_block(in);
     in.require(rounds.input < old_->query->released.inputs.size());
 
     // A round that an equality filter has thinned has only the columns that the query read.
     const plan::Input& input = old_->query->released.inputs[rounds.input];
     const size_t width = width_or(rounds.block, input.object->columns.size());
-    rounds.layout = width == input.ordinals.size() ? layout_of_ordinals(*input.object, input.ordinals)
-                                                   : layout_of_width(*files_.catalog.find(input.object->id), width);
+    rounds.layout = width == input.ordinals.size()
+                        ? layout_of_ordinals(*input.object, input.ordinals)
+                        : layout_of_width(*files_.catalog.find(input.object->id), width);
     if (width == input.ordinals.size() &&
         !std::ranges::includes(input.ordinals, old_->query->current.inputs[rounds.input].ordinals))
       lacks_columns_ = true;
@@ -147,15 +157,15 @@ class ObjectConversion {
     Surroundings surroundings{.functions = {object_.zone, old_->definition.planned_at},
                               .input_contents = [this](size_t input) { return contents_as_seen(input); },
                               .has_had_errors = has_had_errors};
-    if (object_.kind != ObjectKind::Sink && !object_.is_stream) {
+    if (object_.as<QueryInfo>()->has_steps && !object_.is_stream) {
       surroundings.own_contents = [this] {
         CountedRows rows(all_types(object_), true);
         add_saved_contents(files_.from, object_, rows);
         return bag_of(rows);
       };
     }
-    Conversion done =
-        convert_state(plans.released, plans.current, old_->definition.lanes, surroundings, in, operators_.writer());
+    Conversion done = convert_state(plans.released, plans.current, old_->definition.lanes, surroundings, in,
+                                    operators_.writer());
     if (plans.failure) return fail(*plans.failure);
     if (done.failure) return fail(*done.failure);
     if (lacks_columns_) {
@@ -180,7 +190,8 @@ class ObjectConversion {
   }
 
   void fail(const SqlError& error) {
-    files_.folder.report(fmt::format("\"{}\" cannot go on after the upgrade: {}. {}", object_.name, error.message, error.hint));
+    files_.folder.report(fmt::format("\"{}\" cannot go on after the upgrade: {}. {}", object_.name,
+                                     error.message, error.hint));
     query_.failure = entry::Error::of(error);
     query_.waiting.clear();
   }
@@ -192,14 +203,14 @@ class ObjectConversion {
   Spool operators_;
   saved::Query query_;
   std::optional<saved::CountedPart> corrections_;
-  std::optional<Shed> decision_;
+  ConvertedObject converted_;
   bool lacks_columns_ = false;
 };
 
 }  // namespace
 
-std::optional<Shed> convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
-                                   const OldObject* old) {
+ConvertedObject convert_object(const StateFiles& files, uint64_t place, const ObjectInfo& object,
+                               const OldObject* old) {
   return ObjectConversion(files, place, object, old).run();
 }
 
@@ -221,7 +232,11 @@ void add_copies(const RelationInfo& relation, Rows rows, const std::function<int
 }
 
 entry::Shedding convert_decision(const Shed& decision) {
-  return {decision.number, decision.round, decision.level, {decision.window_rows, decision.halvings}, decision.limit};
+  return {decision.number,
+          decision.round,
+          decision.level,
+          {decision.window_rows, decision.halvings},
+          decision.limit};
 }
 
 }  // namespace weir::format1

@@ -4,6 +4,7 @@
 
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <random>
+#include <utility>
 
 #include "common/time/datetime.h"
 #include "common/types/decimal.h"
@@ -201,7 +202,11 @@ class RandomRun {
       : function_(function),
         retraction_(retraction),
         random_(seed),
+        saving_random_(~seed),
         accumulator_(function.make_accumulator(retraction)) {
+    constexpr TypeId kAnyTypes[] = {TypeId::Text,    TypeId::BigInt,   TypeId::Double,
+                                    TypeId::Numeric, TypeId::Interval, TypeId::Jsonb};
+    any_type_ = kAnyTypes[saving_random_() % std::size(kAnyTypes)];
     accumulator_->grow(kGroups);
     if (function.signature.name.starts_with("string_agg")) constants_[1] = Value::text(", ");
     if (function.signature.name.starts_with("percentile")) {
@@ -253,26 +258,44 @@ class RandomRun {
     if (!accumulator_->can_merge()) return;
     const GroupId from = random_() % kGroups;
     const GroupId into = (from + 1) % kGroups;
-    accumulator_->merge({&from, 1}, {&into, 1});
+    // A second stage merges what a first has saved.
+    one_in(2) ? copy_by_saving(*accumulator_, from, into) : accumulator_->merge({&from, 1}, {&into, 1});
     std::ranges::copy(histories_[from], std::back_inserter(histories_[into]));
   }
 
   void save_and_restore() {
-    ByteWriter out;
-    accumulator_->save(out);
-    accumulator_ = function_.make_accumulator(retraction_);
-    ByteReader in(out.bytes());
-    accumulator_->restore(in);
-    EXPECT_TRUE(in.at_end());
+    const std::unique_ptr<Accumulator> saved =
+        std::exchange(accumulator_, function_.make_accumulator(retraction_));
+    accumulator_->grow(kGroups);
+    for (GroupId group = 0; group < kGroups; ++group) copy_by_saving(*saved, group, group);
   }
+
+  bool one_in(uint32_t times) { return saving_random_() % times == 0; }
 
  private:
   static constexpr size_t kGroups = 3;
 
+  std::vector<Type> arg_types() const {
+    std::vector<Type> types;
+    for (const TypeId parameter : function_.signature.parameters)
+      types.emplace_back(parameter == TypeId::Unknown ? any_type_ : parameter);
+    return types;
+  }
+
+  void copy_by_saving(const Accumulator& source, GroupId from, GroupId into) {
+    const SavedForm form = source.saved_form(arg_types());
+    GroupRows out(form.columns, [&](std::span<const GroupId> /*groups*/, const Rows& rows) {
+      accumulator_->restore(std::vector(rows.count, into), rows);
+    });
+    source.save(from, arg_types().size(), out);
+    EXPECT_TRUE(form.is_list || out.size() == 1);
+    out.flush();
+  }
+
   Row random_row() {
     Row row;
-    for (const TypeId parameter : function_.signature.parameters) {
-      const TypeId type = parameter == TypeId::Unknown ? TypeId::Text : parameter;
+    for (const Type arg : arg_types()) {
+      const TypeId type = arg.id;
       const std::vector<std::string> texts = samples(type);
       const Value value = value_of(random_() % 8 == 0 ? "NULL" : texts[random_() % texts.size()], type);
       row.push_back(constants_[row.size()].value_or(value));
@@ -309,7 +332,9 @@ class RandomRun {
   const AggregateFunction& function_;
   Retraction retraction_;
   std::mt19937 random_;
+  std::mt19937 saving_random_;
   std::unique_ptr<Accumulator> accumulator_;
+  TypeId any_type_;  // for a parameter that takes every type
   std::vector<History> histories_{kGroups};
   std::array<std::optional<Value>, 4> constants_;  // the arguments that are the same in every row
 };
@@ -327,7 +352,7 @@ TEST(Aggregates, MatchSlowModelThroughRemovalsMergesAndRestores) {
         run.fold_batch();
         if (batch % 3 == 0) run.clear_a_group();
         if (batch % 5 == 0) run.merge_two_groups();
-        if (batch % 7 == 0) run.save_and_restore();
+        if (run.one_in(3)) run.save_and_restore();
         run.read_all();
       }
     }
