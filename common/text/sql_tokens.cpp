@@ -28,9 +28,20 @@ size_t length_through(std::string_view rest, std::string_view end, size_t from) 
   return found == std::string_view::npos ? rest.size() : found + end.size();
 }
 
+// Comments nest, as in PostgreSQL.
+size_t comment_length(std::string_view rest) {
+  size_t at = 2;
+  for (int depth = 1; depth > 0 && at < rest.size();) {
+    const int change = rest.substr(at).starts_with("/*") ? 1 : rest.substr(at).starts_with("*/") ? -1 : 0;
+    depth += change;
+    at += change == 0 ? 1 : 2;
+  }
+  return at;
+}
+
 size_t token_length(std::string_view rest) {
   if (rest.starts_with("--")) return length_through(rest, "\n", 2);
-  if (rest.starts_with("/*")) return length_through(rest, "*/", 2);
+  if (rest.starts_with("/*")) return comment_length(rest);
   if (rest[0] == '\'' || rest[0] == '"') return quoted_length(rest, 0, false);
   if (rest.starts_with("e'") || rest.starts_with("E'")) return quoted_length(rest, 1, true);
   const size_t word = std::find_if_not(rest.begin() + 1, rest.end(), is_name_part) - rest.begin();
