@@ -22,16 +22,66 @@
 #include "executor/windows/partitioned_window.h"
 #include "executor/windows/sliding_window.h"
 #include "executor/windows/summarised_window.h"
+#include "planner/logical/one_of.h"
 
 namespace weir {
 namespace {
 
-std::unique_ptr<Operator> make_over(QueryContext& context, const plan::Node& node) {
-  const plan::Over::Method method = node.as<plan::Over>()->method;
-  if (method == plan::Over::Method::InTimeOrder) return std::make_unique<StreamOver>(context, node);
-  if (method == plan::Over::Method::Incremental) return std::make_unique<RelationOver>(context, node);
-  return std::make_unique<BatchOver>(context, node);
-}
+// Makes the operator that a node stands for. Every choice here follows from what the plan has stored.
+struct OperatorMaker {
+  using Made = std::unique_ptr<Operator>;
+
+  template <class Kind>
+  Made make() const {
+    return std::make_unique<Kind>(context, node);
+  }
+
+  Made operator()(const plan::Sample& /*spec*/) const { return make<Sample>(); }
+  Made operator()(const plan::Aggregate& /*spec*/) const { return make<Aggregate>(); }
+  Made operator()(const plan::SetOperation& /*spec*/) const { return make<SetOperation>(); }
+  Made operator()(const plan::TopN& /*spec*/) const { return make<TopN>(); }
+  Made operator()(const plan::Expand& /*spec*/) const { return make<Expand>(); }
+  Made operator()(const plan::Hold& /*spec*/) const { return make<Hold>(); }
+  Made operator()(const plan::Snapshots& /*spec*/) const { return make<Snapshots>(); }
+  Made operator()(const plan::Retime& /*spec*/) const { return make<Retime>(); }
+  Made operator()(const plan::Expire& /*spec*/) const { return make<Expire>(); }
+  Made operator()(const plan::Limit& /*spec*/) const { return make<Limit>(); }
+  Made operator()(const plan::Union& /*spec*/) const { return std::make_unique<UnionAll>(context, false); }
+  Made operator()(const plan::Window& window) const {
+    return window.partition.empty() ? make<SlidingWindow>() : make<PartitionedWindow>();
+  }
+  Made operator()(const plan::ClosingWindow& window) const {
+    if (window.shares_slices) return make<HoppingAggregate>();
+    return std::make_unique<ClosingWindow>(context, node, lane);
+  }
+  Made operator()(const plan::Join& join) const {
+    return join.interval ? make<IntervalJoin>() : make<Join>();
+  }
+  Made operator()(const plan::Over& over) const {
+    if (over.method == plan::Over::Method::InTimeOrder) return make<StreamOver>();
+    return over.method == plan::Over::Method::Incremental ? make<RelationOver>() : make<BatchOver>();
+  }
+  Made operator()(const plan::Pattern& pattern) const {
+    return pattern.is_fixed_sequence ? make<FixedSequence>() : make<Pattern>();
+  }
+  Made operator()(const plan::Sort& /*spec*/) const {
+    return node.properties.in_windows ? make<SortSteps>() : make<Sort>();
+  }
+  Made operator()(const plan::Net& net) const {
+    if (net.final_only) return make<FinalContents>();
+    return std::make_unique<Net>(context);
+  }
+  // The source and the pipelines run these, and a finished plan has no Shared.
+  template <
+      plan::OneOf<plan::Scan, plan::Values, plan::Filter, plan::Project, plan::ToStream, plan::Shared> Kind>
+  Made operator()(const Kind& /*spec*/) const {
+    WEIR_UNREACHABLE();
+  }
+
+  QueryContext& context;
+  const plan::Node& node;
+  size_t lane;
+};
 
 }  // namespace
 
@@ -48,36 +98,7 @@ std::vector<const plan::Node*> nodes_run_with(const plan::Node& top) {
 std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const plan::Node* const> nodes,
                                         size_t lane) {
   if (nodes.size() > 1) return std::make_unique<SummarisedWindow>(context, nodes);
-  const plan::Node& node = *nodes[0];
-  if (node.as<plan::Sample>()) return std::make_unique<Sample>(context, node);
-  if (const auto* window = node.as<plan::Window>()) {
-    if (window->partition.empty()) return std::make_unique<SlidingWindow>(context, node);
-    return std::make_unique<PartitionedWindow>(context, node);
-  }
-  if (node.as<plan::Aggregate>()) return std::make_unique<Aggregate>(context, node);
-  if (const auto* join = node.as<plan::Join>(); join && join->interval)
-    return std::make_unique<IntervalJoin>(context, node);
-  if (node.as<plan::Join>()) return std::make_unique<Join>(context, node);
-  if (node.as<plan::Union>()) return std::make_unique<UnionAll>(context, false);
-  if (node.as<plan::SetOperation>()) return std::make_unique<SetOperation>(context, node);
-  if (node.as<plan::TopN>()) return std::make_unique<TopN>(context, node);
-  if (const auto* window = node.as<plan::ClosingWindow>(); window && window->shares_slices)
-    return std::make_unique<HoppingAggregate>(context, node);
-  if (node.as<plan::ClosingWindow>()) return std::make_unique<ClosingWindow>(context, node, lane);
-  if (node.as<plan::Over>()) return make_over(context, node);
-  if (const auto* pattern = node.as<plan::Pattern>(); pattern && pattern->is_fixed_sequence)
-    return std::make_unique<FixedSequence>(context, node);
-  if (node.as<plan::Pattern>()) return std::make_unique<Pattern>(context, node);
-  if (node.as<plan::Expand>()) return std::make_unique<Expand>(context, node);
-  if (node.as<plan::Hold>()) return std::make_unique<Hold>(context, node);
-  if (node.as<plan::Snapshots>()) return std::make_unique<Snapshots>(context, node);
-  if (node.as<plan::Retime>()) return std::make_unique<Retime>(context, node);
-  if (node.as<plan::Expire>()) return std::make_unique<Expire>(context, node);
-  if (node.as<plan::Sort>() && node.properties.in_windows) return std::make_unique<SortSteps>(context, node);
-  if (node.as<plan::Sort>()) return std::make_unique<Sort>(context, node);
-  if (node.as<plan::Limit>()) return std::make_unique<Limit>(context, node);
-  if (node.as<plan::Net>()->final_only) return std::make_unique<FinalContents>(context, node);
-  return std::make_unique<Net>(context);
+  return std::visit(OperatorMaker{context, *nodes[0], lane}, nodes[0]->operation);
 }
 
 }  // namespace weir

@@ -7,9 +7,10 @@
 
 namespace weir {
 
-// For a node that has inputs and is no part of a Pipeline: those that one operator runs, from the lowest up
-// to it.
+// The nodes that one operator runs, from the lowest up to `top`, which has inputs and is no part of a
+// Pipeline.
 std::vector<const plan::Node*> nodes_run_with(const plan::Node& top);
+// The operator for what nodes_run_with has given.
 std::unique_ptr<Operator> make_operator(QueryContext& context, std::span<const plan::Node* const> nodes,
                                         size_t lane);
 
