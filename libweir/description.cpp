@@ -16,15 +16,18 @@ JsonObject describe_end(const std::string& name, const Connection& connection,
                         const std::vector<Option>& written) {
   JsonObject options;
   for (const auto& [option, value] : connection.settings) options.add(option, json_string(value));
+  JsonObject variables;
   std::vector<std::string> unset;
   for (const Option& option : written) {
-    if (!option.variable.empty() && option.value == value_as_written(option))
-      unset.push_back(option.variable);
+    if (option.variable.empty()) continue;
+    variables.text(option.name, option.variable);
+    if (option.value == value_as_written(option)) unset.push_back(option.variable);
   }
   return JsonObject()
       .text("name", name)
       .text("connector", connection.connector)
       .add("options", options.finish())
+      .add("variables", variables.finish())
       .add("unset_variables", json_array(unset, json_string));
 }
 

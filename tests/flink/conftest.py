@@ -3,7 +3,7 @@ from bench.queries import INPUTS
 from flink_jobs import EVENTS, Cluster
 
 from support.programs import BIN, run_shell
-from support.services import Kafka
+from support.services import KAFKA_PASSWORD, Kafka
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -33,8 +33,11 @@ def nexmark(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_cluster():
-    with Cluster() as running:
-        yield running
+    """Its processes, also those that are restarted, have the variable PASSWORD."""
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("PASSWORD", KAFKA_PASSWORD)
+        with Cluster() as running:
+            yield running
 
 
 @pytest.fixture

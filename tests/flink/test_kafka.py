@@ -129,3 +129,16 @@ def test_a_savepoint_of_the_first_release_is_still_restored(kafka, cluster, tmp_
         tmp_path / "savepoint",
     )
     awaits_output(target, "a,100,2")
+
+
+def test_the_value_of_a_variable_does_not_travel_with_the_job(kafka, cluster, tmp_path):
+    topic = Topic(kafka)
+    script = """CREATE STREAM s (n INT) WITH (connector = 'kafka', brokers = env('OWN'), topic = {});
+                CREATE SINK k WITH (connector = 'blackhole') AS SELECT * FROM s"""
+    variables = {"OWN": kafka.address, "TOPIC": topic.name}
+    for spelling, cause in [
+        (f"'{topic.name}'", '"OWN" is not set on the cluster'),
+        ("env('TOPIC')", '"topic" of "s" cannot come from env() on a cluster'),
+    ]:
+        failed = weir_flink(tmp_path, script.format(spelling), "run", *cluster.flags(), **variables)
+        assert failed.returncode == 1 and cause in failed.stderr, failed.stderr

@@ -43,7 +43,7 @@ final class KafkaEnds {
     String topic = end.options().get("topic");
     OffsetSpec start =
         "latest".equals(end.options().get("offset")) ? OffsetSpec.latest() : OffsetSpec.earliest();
-    Properties properties = KafkaProperties.of(end);
+    Properties properties = KafkaProperties.of(end).resolve();
     properties.putAll(
         Map.of("default.api.timeout.ms", PATIENCE_MILLIS, "request.timeout.ms", PATIENCE_MILLIS));
     try (Admin admin = Admin.create(properties)) {
@@ -67,17 +67,22 @@ final class KafkaEnds {
     return reason == null ? "no answer came in time" : reason;
   }
 
-  /** If Kafka has purged messages that it has not read, it fails and does not skip them. */
   static TopicSource source(Description.End end, Map<TopicPartition, Long> offsets) {
-    return new TopicSource(KafkaSource.<Message>builder()
-            .setProperties(KafkaProperties.of(end))
-            .setProperty("isolation.level", "read_committed")
-            .setProperty("allow.auto.create.topics", "false")
-            .setProperty(KafkaSourceOptions.PARTITION_DISCOVERY_INTERVAL_MS.key(), DISCOVERY_MILLIS)
-            .setTopics(end.options().get("topic"))
-            .setStartingOffsets(new StartingOffsets(offsets))
-            .setDeserializer(new Unchanged())
-            .build());
+    return new TopicSource(end.options().get("topic"), KafkaProperties.of(end), offsets);
+  }
+
+  /** If Kafka has purged messages that the source has not read, it fails and does not skip them. */
+  static KafkaSource<Message> flinkSource(
+      String topic, Properties properties, Map<TopicPartition, Long> offsets) {
+    return KafkaSource.<Message>builder()
+        .setProperties(properties)
+        .setProperty("isolation.level", "read_committed")
+        .setProperty("allow.auto.create.topics", "false")
+        .setProperty(KafkaSourceOptions.PARTITION_DISCOVERY_INTERVAL_MS.key(), DISCOVERY_MILLIS)
+        .setTopics(topic)
+        .setStartingOffsets(new StartingOffsets(offsets))
+        .setDeserializer(new Unchanged())
+        .build();
   }
 
   /** A partition that has been added since the job was submitted is read from its start. */
@@ -117,12 +122,15 @@ final class KafkaEnds {
       throws InterruptedException {
     startingOffsets(end);
     String topic = end.options().get("topic");
-    Properties properties = KafkaProperties.of(end);
-    Object chosen = properties.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
-    TopicSink.Prefix prefix = chosen == null ? TopicSink.Prefix.unique(topic, end.name())
-                                             : TopicSink.Prefix.fixed(chosen.toString());
-    String timeout = properties.getProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG);
-    if (timeout == null) timeout = Integer.toString(longestTransactionMillis(end, prefix.fresh() + "-probe"));
+    KafkaProperties properties = KafkaProperties.of(end).with(ProducerConfig.TRANSACTIONAL_ID_CONFIG, null);
+    String chosen = end.options().get("kafka." + ProducerConfig.TRANSACTIONAL_ID_CONFIG);
+    TopicSink.Prefix prefix =
+        chosen == null ? TopicSink.Prefix.unique(topic, end.name()) : TopicSink.Prefix.fixed(chosen);
+    String timeout = properties.resolve().getProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG);
+    if (timeout == null) {
+      timeout = Integer.toString(longestTransactionMillis(end, prefix.fresh() + "-probe"));
+      properties = properties.with(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, timeout);
+    }
     if (!timeout.matches("\\d{1,10}") || Long.parseLong(timeout) <= checkpointInterval.toMillis()) {
       throw new WeirException("22023",
           "the transactions of sink \"" + end.name() + "\" would time out after " + timeout
@@ -130,7 +138,6 @@ final class KafkaEnds {
           "Shorten execution.checkpointing.interval, or raise kafka.transaction.timeout.ms and the brokers' "
               + "transaction.max.timeout.ms.");
     }
-    properties.setProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, timeout);
     return new TopicSink(end.name(), topic, properties, prefix, acceptedLoss);
   }
 
@@ -140,7 +147,7 @@ final class KafkaEnds {
    */
   private static int longestTransactionMillis(Description.End end, String probeId)
       throws InterruptedException {
-    Admin admin = Admin.create(KafkaProperties.of(end));
+    Admin admin = Admin.create(KafkaProperties.of(end).resolve());
     try {
       int allowed = 0;
       int refused = Integer.MAX_VALUE / 1000 + 1;

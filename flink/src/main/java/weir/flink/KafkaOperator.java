@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.kafka.clients.admin.Admin;
@@ -29,7 +28,7 @@ final class KafkaOperator extends WeirOperator<Message> {
 
   private final byte[] stream;
   private final String topic;
-  private final Properties properties;
+  private final KafkaProperties properties;
   private final boolean feedsShards;
   private final int batchBytes;
   private transient Admin admin;
@@ -53,7 +52,7 @@ final class KafkaOperator extends WeirOperator<Message> {
     openTask(Native.NO_SHARDS);
     growing = new HashMap<>();
     full = new ArrayList<>();
-    if (feedsShards) admin = Admin.create(properties);
+    if (feedsShards) admin = Admin.create(properties.resolve());
   }
 
   @Override

@@ -63,7 +63,7 @@ final class TopicCommitter implements Committer<KafkaCommittable> {
   private Outcome outcomeOf(KafkaCommittable transaction) throws IOException, InterruptedException {
     String id = transaction.getTransactionalId();
     TransactionDescription found;
-    try (Admin admin = Admin.create(sink.properties())) {
+    try (Admin admin = Admin.create(sink.properties().resolve())) {
       found = admin.describeTransactions(List.of(id)).description(id).get();
     } catch (ExecutionException failure) {
       if (failure.getCause() instanceof TransactionalIdNotFoundException) return Outcome.UNKNOWN;
@@ -94,7 +94,7 @@ final class TopicCommitter implements Committer<KafkaCommittable> {
     }
     throw new WeirException("58000", loss,
         "A transaction times out after "
-            + sink.properties().getProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG)
+            + sink.properties().resolve().getProperty(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG)
             + (" ms. To write its rows again, start from an earlier savepoint or afresh. To go on without "
                 + "them, ")
             + "restore this checkpoint with -D " + WeirJob.ACCEPT_LOSS.key() + "="

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Properties;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
@@ -27,7 +26,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  * Flink's exactly-once Kafka sink, with a transactional prefix that belongs to one job and its restores, and
  * with a committer that reports lost output. Its state is Flink's own.
  */
-record TopicSink(String name, String topic, Properties properties, Prefix prefix, long acceptedLoss)
+record TopicSink(String name, String topic, KafkaProperties properties, Prefix prefix, long acceptedLoss)
     implements TwoPhaseCommittingStatefulSink<Message, KafkaWriterState, KafkaCommittable>,
                SupportsPostCommitTopology<KafkaCommittable> {
   /**
@@ -54,7 +53,7 @@ record TopicSink(String name, String topic, Properties properties, Prefix prefix
 
   KafkaSink<Message> withPrefix(String text) {
     return KafkaSink.<Message>builder()
-        .setKafkaProducerConfig(properties)
+        .setKafkaProducerConfig(properties.resolve())
         .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
         .setTransactionalIdPrefix(text)
         .setRecordSerializer(new ToTopic(topic))

@@ -20,48 +20,54 @@ import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.slf4j.LoggerFactory;
 
 /** Flink's Kafka source, made safe for looking for new partitions every second. Its state is Flink's own. */
-record TopicSource(KafkaSource<Message> source)
+record TopicSource(String topic, KafkaProperties properties, Map<TopicPartition, Long> offsets)
     implements Source<Message, KafkaPartitionSplit, KafkaSourceEnumState>, ResultTypeQueryable<Message> {
+  /** Flink's source holds the values of secrets, so it is made only where it is used. */
+  private KafkaSource<Message> source() {
+    return KafkaEnds.flinkSource(topic, properties.resolve(), offsets);
+  }
+
   @Override
   public SplitEnumerator<KafkaPartitionSplit, KafkaSourceEnumState> createEnumerator(
       SplitEnumeratorContext<KafkaPartitionSplit> context) {
-    return source.createEnumerator(new Discovery(context));
+    return source().createEnumerator(new Discovery(context));
   }
 
   @Override
   public SplitEnumerator<KafkaPartitionSplit, KafkaSourceEnumState> restoreEnumerator(
       SplitEnumeratorContext<KafkaPartitionSplit> context, KafkaSourceEnumState state) throws Exception {
-    return source.restoreEnumerator(new Discovery(context), state);
+    return source().restoreEnumerator(new Discovery(context), state);
   }
 
   @Override
   public SourceReader<Message, KafkaPartitionSplit> createReader(SourceReaderContext context)
       throws Exception {
-    return source.createReader(context);
+    return source().createReader(context);
   }
 
   @Override
   public Boundedness getBoundedness() {
-    return source.getBoundedness();
+    return source().getBoundedness();
   }
 
   @Override
   public SimpleVersionedSerializer<KafkaPartitionSplit> getSplitSerializer() {
-    return source.getSplitSerializer();
+    return source().getSplitSerializer();
   }
 
   @Override
   public SimpleVersionedSerializer<KafkaSourceEnumState> getEnumeratorCheckpointSerializer() {
-    return source.getEnumeratorCheckpointSerializer();
+    return source().getEnumeratorCheckpointSerializer();
   }
 
   @Override
   public TypeInformation<Message> getProducedType() {
-    return source.getProducedType();
+    return source().getProducedType();
   }
 
   /**

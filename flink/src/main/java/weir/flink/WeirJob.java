@@ -18,6 +18,7 @@ import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.StateRecoveryOptions;
@@ -99,6 +100,8 @@ public final class WeirJob {
       throws IOException, InterruptedException {
     environment.configure(Configuration.fromMap(FIXED_SETTINGS));
     descriptions.forEach(WeirJob::check);
+    if (!"local".equals(environment.getConfiguration().get(DeploymentOptions.TARGET)))
+      descriptions.forEach(WeirJob::refuseStoredSecrets);
     boolean goesOn =
         environment.getConfiguration().getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent();
     FileEnds.checkFolders(
@@ -129,6 +132,20 @@ public final class WeirJob {
       throw new WeirException("22023",
           "environment variable \"" + end.unsetVariables().get(0) + "\" is not set",
           "Set it where weir-flink runs.");
+    }
+  }
+
+  /** Flink keeps these options' values in the job's graph and its checkpoints. */
+  private static void refuseStoredSecrets(Description plan) {
+    List<Description.End> ends = new ArrayList<>(plan.streams());
+    ends.add(plan.result());
+    for (Description.End end : ends) {
+      for (String option : List.of("path", "topic", "kafka.transactional.id")) {
+        if (!end.variables().containsKey(option)) continue;
+        throw new WeirException("0A000",
+            "option \"" + option + "\" of \"" + end.name() + "\" cannot come from env() on a cluster",
+            "Flink stores its value with the job, so it cannot be a secret. Write it into the script.");
+      }
     }
   }
 
