@@ -50,6 +50,16 @@ uint64_t start_of_line(FileContent& file, const FileCursor& cursor, bool may_hav
   }
 }
 
+// Whether a writer has gone on with a line that had been given up.
+bool is_inside_line(FileContent& file, const FileCursor& cursor) {
+  return cursor.lines > 0 &&
+         file.read_at(cursor.offset - 1, 2).find_first_of(kLineBreaks) == std::string::npos;
+}
+
+SqlError cut_line(const FileCursor& cursor, std::string_view cause) {
+  return on_line(SqlError(sqlstate::kBadCopyFormat, "{}", cause), cursor.lines + 1);
+}
+
 struct FollowedPath {
   std::string pattern;
   std::string old_folder;
@@ -165,13 +175,24 @@ class FileFeed final : public Feed {
         start > cursor.offset)
       cursor.move_to(start, file);
     if (cursor.offset == cursor.size) return {};
+    if (is_inside_line(file, cursor)) {
+      const std::string text = file.read_at(cursor.offset, limits::kRejectedRawBytes);
+      return skip_line(file, cursor, text, cut_line(cursor, "it is the rest of the line before"));
+    }
+    const bool is_row = cursor.lines >= preamble_lines_of(format_);
     for (size_t wanted = chunk_bytes;; wanted *= 2) {
       std::string text = file.read_at(cursor.offset, std::min<uint64_t>(wanted, cursor.size - cursor.offset));
       const size_t size = text.size();
       const bool is_all = size < wanted;
-      if (is_all && is_settled && !text.ends_with('\n')) text += '\n';
+      // Half a JSON object is no object, but half a CSV line can look like a row.
+      if (is_all && is_settled && !format_.csv() && !text.ends_with('\n')) text += '\n';
       const std::string_view lines = std::string_view(text).substr(0, text.find_last_of(kLineBreaks) + 1);
       if (lines.empty()) {
+        if (is_all && is_settled && !text.empty()) {
+          Decoded skipped =
+              skip_line(file, cursor, text, cut_line(cursor, "it has no line break, so it may be cut short"));
+          return is_row ? skipped : Decoded();
+        }
         if (is_all) return {};
         if (wanted >= limits::kValueBytes)
           return skip_line(file, cursor, text, row_too_long(cursor.lines + 1));

@@ -153,6 +153,25 @@ def test_packed_and_plain_files_of_a_glob_are_merged_by_time(shell, tmp_path):
     assert result.stdout.split() == ["t", *map(str, range(9000))]
 
 
+def test_a_gzip_file_may_be_padded_with_zeros(shell, tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"n\n1\n") + bytes(512))
+    result = shell(stream_of("a.csv.gz", "n INT") + "SELECT count(*) FROM s")
+    assert (result.returncode, result.stdout.split()) == (0, ["count", "1"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", "word\na\nword\n", "line 3: it is the same as the header"),
+        ("a.csv", "word,more\r\n,\r\n", "line 2: every field is empty"),
+        ("a.json", '{"data": {"word": "a"}}\n', "no line has a key that names a column"),
+    ],
+)
+def test_what_may_be_no_row_is_not_guessed_at(shell, tmp_path, name, text, cause):
+    (tmp_path / name).write_bytes(text.encode())
+    assert cause in shell(stream_of(name, "word TEXT") + "SELECT count(*) FROM s").stderr
+
+
 def test_row_without_a_time_is_named_by_its_own_file(shell, tmp_path):
     (tmp_path / "a.csv").write_text("t,n\n1,1\n3,1\n")
     (tmp_path / "b.csv").write_text("t,n\n2,1\n,1\n")

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
+from helpers import wait_for
 from support.wire import SqlError
 
 
@@ -75,7 +76,7 @@ def test_rotation_loses_and_repeats_nothing(weir, copies, is_down):
 
 
 @pytest.mark.parametrize("new_name", ["app.csv.1", "yesterday.txt"])
-def test_a_writer_may_go_on_in_the_old_file_and_leave_its_last_line_open(weir, new_name):
+def test_a_writer_may_go_on_in_the_old_file_and_half_a_line_is_no_row(weir, new_name):
     log = weir.files / "app.csv"
     log.write_text("n,word\n1,a\n")
     follow(weir)
@@ -83,8 +84,13 @@ def test_a_writer_may_go_on_in_the_old_file_and_leave_its_last_line_open(weir, n
         log.rename(weir.files / new_name)
         log.write_text("n,word\n2,b\n")
     has(weir, 1, 2)
-    append(weir.files / new_name, "3,c")
-    has(weir, 1, 2, 3)
+    append(weir.files / new_name, "3,c\n4,d")
+    wait_for(lambda: len(weir("SELECT raw FROM weir.rejected UNION ALL SELECT word FROM s")), 4)
+    assert weir.rows("SELECT raw FROM weir.rejected") == ["4,d"]
+    # A file whose name is no rotated one's is let go once it is at rest.
+    if new_name == "app.csv.1":
+        append(weir.files / new_name, "5,e\n6,f\n")
+        has(weir, 1, 2, 3, 6)
 
 
 def test_a_truncated_file_is_read_from_its_start_even_if_it_has_grown_again(weir):

@@ -38,9 +38,9 @@ def test_files_through_a_killed_task_manager_and_a_rescale(nexmark, cluster, tmp
     def committed():
         return written(tmp_path / "job/q17.csv")[0].total()
 
-    # It would take a minute, so all that follows is in mid-run.
+    # It would take three minutes, so all that follows is in mid-run, also on a loaded machine.
     size = bids.stat().st_size
-    slowly = [f"-Dweir.file-rate={size // 60}", f"-Dweir.batch-size={size // 600}"]
+    slowly = [f"-Dweir.file-rate={size // 180}", f"-Dweir.batch-size={size // 600}"]
     job = cluster.submit(tmp_path / "job", script, "--parallelism", 2, *slowly)
     wait_for(lambda: job.state() and committed() > 0, True, TIMEOUT_S)
     cluster.task_managers[0].restart()

@@ -1,6 +1,7 @@
 package weir.flink;
 
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.Callable;
 import java.util.function.BiConsumer;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -32,6 +33,13 @@ record TopicSource(String topic, KafkaProperties properties, Map<TopicPartition,
     return KafkaEnds.flinkSource(topic, properties.resolve(), offsets);
   }
 
+  /** For what needs no broker. Flink asks for that where it would hide the error of an unset variable. */
+  private KafkaSource<Message> unconnected() {
+    Properties placeholder = new Properties();
+    placeholder.put("bootstrap.servers", "");
+    return KafkaEnds.flinkSource(topic, placeholder, offsets);
+  }
+
   @Override
   public SplitEnumerator<KafkaPartitionSplit, KafkaSourceEnumState> createEnumerator(
       SplitEnumeratorContext<KafkaPartitionSplit> context) {
@@ -52,22 +60,22 @@ record TopicSource(String topic, KafkaProperties properties, Map<TopicPartition,
 
   @Override
   public Boundedness getBoundedness() {
-    return source().getBoundedness();
+    return unconnected().getBoundedness();
   }
 
   @Override
   public SimpleVersionedSerializer<KafkaPartitionSplit> getSplitSerializer() {
-    return source().getSplitSerializer();
+    return unconnected().getSplitSerializer();
   }
 
   @Override
   public SimpleVersionedSerializer<KafkaSourceEnumState> getEnumeratorCheckpointSerializer() {
-    return source().getEnumeratorCheckpointSerializer();
+    return unconnected().getEnumeratorCheckpointSerializer();
   }
 
   @Override
   public TypeInformation<Message> getProducedType() {
-    return source().getProducedType();
+    return unconnected().getProducedType();
   }
 
   /**
