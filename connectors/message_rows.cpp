@@ -48,7 +48,7 @@ void read_number(const Envelope& message, std::string_view part, Column& values,
       type.is_timestamp() ? checked_timestamp(Int128{number} * 1000) : constrain(number, type);
 }
 
-// Those that a computed key column reads come last.
+// The key's columns in the primary key's order. Those that a computed key column reads come last.
 CsvKeys::Order in_key_order(const std::vector<InputColumn>& columns,
                             const std::vector<std::string>& primary_key) {
   CsvKeys::Order order;

@@ -31,7 +31,7 @@ class FileBytes {
 
 // Opens a regular file by its real path, and unpacks it if `name` ends in .gz or .zst.
 std::unique_ptr<FileBytes> open_bytes(const std::filesystem::path& real_path, std::string_view name);
-// The same for one that is open.
+// Reads a file that is open already.
 std::unique_ptr<FileBytes> file_bytes(std::shared_ptr<const OpenFile> file, std::string_view name);
 
 // Reads what may be a pipe or a terminal, and leaves it open.

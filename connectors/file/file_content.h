@@ -16,9 +16,9 @@ class FileContent {
   // It is unpacked if `name` ends in .gz or .zst.
   FileContent(const std::filesystem::path& real_path, std::string name);
 
-  // Of the file as it is on the disk.
+  // The status of the file as it is on the disk, even if it is packed.
   FileStatus status() const { return file_->status(); }
-  // Of the text. For a packed file the first call reads it all.
+  // The size of the text. For a packed file the first call reads it all.
   uint64_t size();
   // Gives less only at the end.
   std::string read_at(uint64_t offset, size_t size);

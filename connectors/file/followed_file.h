@@ -13,7 +13,8 @@ struct FollowedFile {
   using Clock = std::chrono::steady_clock;
 
   bool has_unread() const { return cursor.offset < cursor.size; }
-  // If not, what has been read does not tell it from another file, and reading it again repeats nothing.
+  // Whether a row has been read from it. Until then nothing tells it from another file, and reading it again
+  // repeats nothing.
   bool has_rows(uint64_t preamble_lines) const {
     return cursor.offset > 0 && (cursor.lines == 0 || cursor.lines > preamble_lines);
   }
@@ -27,9 +28,9 @@ struct FollowedFile {
   // It is read to its end, and nobody seems to write to it.
   bool is_at_rest() const { return !has_unread() && Clock::now() - changed_at > kListingGrace; }
 
-  // For a file with its inode, which may have passed to another unless it has been held open.
+  // Whether `file`, which has the same inode, can be this one. An inode is reused unless it is held open.
   bool may_be(const ListedFile& file) const;
-  // It has been found there.
+  // Records that it has been found as `file`.
   void settle_in(const ListedFile& file);
   // Notes how far `file` has grown. Returns false if it has been truncated or holds other bytes.
   bool goes_on_in(FileContent& file, uint64_t preamble_lines);

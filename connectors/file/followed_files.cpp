@@ -432,7 +432,8 @@ std::vector<ListedFile> FollowedFiles::unknown_files(LogId log) const {
   return files;
 }
 
-// Null if the name has passed to another file meanwhile, or if it cannot be opened and may be no log's.
+// Returns null if the name has passed to another file meanwhile, or if the file cannot be opened and may be
+// no log's.
 FollowedFiles::Content FollowedFiles::open(const ListedFile& listed) const {
   if (const auto held = held_.find(listed.status.inode); held != held_.end() && is_archive(listed.name))
     return held->second.content;

@@ -25,13 +25,13 @@ class FollowedFiles {
   // `preamble_lines` come before a file's first row.
   FollowedFiles(LogFolders folders, const std::optional<FollowPosition>& position, uint64_t preamble_lines);
 
-  // Finds out what has become of each.
+  // Finds out what has become of each file.
   void scan();
-  // Each log's oldest first.
+  // The followed files, each log's oldest first.
   std::list<FollowedFile>& all() { return files_; }
-  // Null if it has been renamed or deleted since the last scan.
+  // Returns null if the file has been renamed or deleted since the last scan.
   std::shared_ptr<FileContent> open_to_read(FollowedFile& followed);
-  // All but the partitions.
+  // The position to log, which lacks only the partitions.
   FollowPosition position() const;
   std::vector<std::string> take_losses() { return std::exchange(losses_, {}); }
 
@@ -77,7 +77,7 @@ class FollowedFiles {
   void add_as_read(const ListedFile& listed, const Content& content, uint64_t size, bool is_copy);
   void note_loss(const FollowedFile& followed, std::string_view what);
 
-  // Those of `unknown_` that belong to that log, or to any: the oldest first, and the live ones last.
+  // The files of `unknown_` that belong to that log, or to any: the oldest first, and the live ones last.
   std::vector<ListedFile> unknown_files(LogId log = 0) const;
   Content open(const ListedFile& listed) const;
   bool is_still_being_packed(const ListedFile& listed, const Content& content);

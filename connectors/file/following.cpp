@@ -213,7 +213,7 @@ class FileFeed final : public Feed {
     }
   }
 
-  // Nothing if the first row goes on past these lines. At most `size` of their bytes are in the file.
+  // Returns nothing if the first row goes on past these lines. At most `size` of their bytes are in the file.
   std::optional<Decoded> decode(FileContent& file, FileCursor& cursor, std::string_view lines, size_t size,
                                 size_t max_rows) const {
     const std::unique_ptr<Decoder> decoder = format_.decoder();

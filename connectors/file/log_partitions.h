@@ -21,7 +21,7 @@ class LogPartitions {
   void assign(const Files& files, FollowedFile::Clock::time_point scanned_at);
   // For each partition with something to read, its oldest such file. Those furthest behind in time are first.
   std::vector<std::pair<size_t, FollowedFile*>> next_to_read(Files& files);
-  // Of the rows that a partition has given, which may be NULL.
+  // Records the times of the rows that a partition has given. Some may be NULL.
   void note_times(size_t partition, const Column& times);
   bool has_time(size_t partition) const { return partitions_[partition].newest.has_value(); }
 

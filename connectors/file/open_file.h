@@ -10,7 +10,7 @@
 namespace weir {
 
 struct FileStatus {
-  // Nothing unless it is a regular file.
+  // Returns nothing unless the path names a regular file.
   static std::optional<FileStatus> of(const std::filesystem::path& path);
   bool operator==(const FileStatus&) const = default;
 
@@ -38,7 +38,7 @@ class OpenFile {
   ~OpenFile();
 
   FileStatus status() const;
-  // These two give less only at the end of the file.
+  // The two forms of `read_at` give less only at the end of the file.
   size_t read_at(uint64_t offset, std::span<char> out) const;
   std::string read_at(uint64_t offset, size_t size) const;
 

@@ -10,7 +10,7 @@ namespace weir {
 // What logrotate's renamecopy adds to a log's name until it has copied it.
 inline constexpr std::string_view kTemporaryExtension = ".tmp";
 
-// Empty, or with a slash at its end.
+// A path's folder, which is empty or ends in a slash.
 inline std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 inline bool is_glob(std::string_view path) { return path.find_first_of("*?[") != std::string_view::npos; }
 

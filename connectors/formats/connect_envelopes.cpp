@@ -17,7 +17,7 @@ bool may_be_envelope(std::string_view text) {
   return first_key.starts_with(R"("payload")") && text.find(R"("schema")") != std::string_view::npos;
 }
 
-// As canonical JSON.
+// Returns the text as canonical JSON, if it is an envelope.
 std::optional<std::string> as_envelope(std::string_view text) {
   if (!may_be_envelope(text) || !is_text(text)) return std::nullopt;
   std::string json;

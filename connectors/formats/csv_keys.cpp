@@ -8,7 +8,7 @@
 
 namespace weir {
 
-// As they are written, with their quotes. There are none if a quote is not closed.
+// A line's fields as they are written, with their quotes. There are none if a quote is not closed.
 std::vector<std::string_view> CsvKeys::fields_of(std::string_view line) const {
   const std::string padded = std::string(line) + '\n' + std::string(kPaddingBytes, '\0');
   Scanner scanner(dialect_.syntax);

@@ -12,7 +12,7 @@
 namespace weir {
 namespace {
 
-// Empty if there is none of that kind.
+// An object's member, or an empty view if it has none of that kind.
 std::string_view member(std::string_view object, std::string_view key, JsonKind kind = JsonKind::Object) {
   const std::optional<std::string_view> found = object.empty() ? std::nullopt : json_member(object, key);
   return found && json_kind(*found) == kind ? *found : std::string_view();

@@ -42,7 +42,7 @@ SqlError malformed_here(std::string_view line, json::document& document) {
   return malformed(line, cause, offset);
 }
 
-// These are not JSON, but Python writes them.
+// NaN and the infinities are not JSON, but Python writes them.
 bool is_non_finite(std::string_view token) {
   if (!token.starts_with('N') && !token.starts_with('I') && !token.starts_with("-I")) return false;
   token = trim_space(token);
@@ -218,8 +218,8 @@ class JsonDecoder final : public LineDecoder {
     return assemble(records, std::move(columns), std::move(errors));
   }
 
-  // For a plain line with the keys of the last one. If it gives up, `read_object` writes over what it has
-  // done.
+  // Reads a plain line that has the keys of the last one. If it gives up, `read_object` writes over what it
+  // has done.
   bool read_plain(const Record& record, RowIndex row) {
     PlainJson line(record.raw);
     if (!line.take('{')) return false;

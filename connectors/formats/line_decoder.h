@@ -22,7 +22,7 @@ class LineDecoder : public BufferedDecoder {
  protected:
   LineDecoder(Syntax syntax, uint64_t lines_to_skip);
 
-  // For a fork.
+  // Makes a fork expect no byte-order mark and no lines to skip.
   void start_midway() {
     at_start_ = false;
     lines_to_skip_ = 0;

@@ -5,7 +5,7 @@
 
 namespace weir {
 
-// The same for names that a reader takes as one: those that differ in case, in any script, in the space
+// Gives one spelling to names that differ in case, in any script, in the space
 // around them, or in what does not show, such as a no-break space or how an accent is encoded.
 std::string folded_name(std::string_view name);
 

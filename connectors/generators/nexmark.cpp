@@ -92,7 +92,7 @@ const Attribute* find_attribute(const Kind& kind, const InputColumn& column) {
   return found == kind.attributes.end() ? nullptr : &*found;
 }
 
-// Those that have the most of the columns, so that one misspelt column is reported as such.
+// The kinds that have the most of the columns, so that one misspelt column is reported as such.
 Kinds likeliest_kinds(const std::vector<InputColumn>& columns) {
   Kinds likeliest;
   ptrdiff_t most = 0;

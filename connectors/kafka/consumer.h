@@ -26,7 +26,7 @@ class Polled {
 // Reads partitions from given offsets. It has no consumer group, so it needs no right but to read the topic.
 class Consumer final : public Client {
  public:
-  // The properties that it depends on.
+  // The properties that a consumer depends on.
   static Properties fixed_properties();
 
   // `overrides` win over the address's properties.
@@ -34,16 +34,16 @@ class Consumer final : public Client {
   ~Consumer();
 
   void start(int32_t partition, int64_t offset);
-  // Of all partitions. What has been fetched is dropped.
+  // Stops reading all partitions. What has been fetched is dropped.
   void stop();
 
   // `wait` is for the first item only.
   Polled take(size_t most, std::chrono::milliseconds wait) { return {queue_.get(), most, wait}; }
   size_t queued() const { return rd_kafka_queue_length(queue_.get()); }
-  // For an item that is an error.
+  // Explains an item that is an error.
   SqlError read_failure(const rd_kafka_message_t& item) const;
 
-  // Of the first `count` partitions.
+  // Where each of the first `count` partitions begins, and where it ends.
   std::vector<int64_t> first_offsets(size_t count) { return offsets_at(RD_KAFKA_OFFSET_BEGINNING, count); }
   std::vector<int64_t> end_offsets(size_t count) { return offsets_at(RD_KAFKA_OFFSET_END, count); }
 

@@ -137,7 +137,7 @@ class KafkaWriter final : public SinkWriter {
                                                          settings->batch_bytes, kDefaultBytes, kMostBytes)));
   }
 
-  // For a topic whose limit could not be read, or has been lowered since.
+  // Learns a topic's size limit from refusals, if it could not be read or has been lowered since.
   void lower_limits(const std::vector<size_t>& refused) {
     const size_t largest = std::ranges::max(refused);
     const bool was_sent_alone = refused.size() == 1 || largest >= batch_bytes_;
@@ -161,7 +161,7 @@ class KafkaWriter final : public SinkWriter {
     committed_at_ = Clock::now();
   }
 
-  // Open transactions count too.
+  // Each partition's end, counting the messages of open transactions.
   std::vector<int64_t> topic_ends() const {
     Consumer consumer(recipe_address_, supervisor_, {{"isolation.level", "read_uncommitted"}});
     return consumer.end_offsets(consumer.count_partitions());

@@ -115,7 +115,7 @@ class KafkaFeed final : public Feed {
     verification_time_ = std::min<Clock::duration>(Clock::now() - now, 2 * verification_time_ + 100us);
   }
 
-  // Those before the first error, which is kept for the next fetch.
+  // Returns the messages before the first error, which is kept for the next fetch.
   std::vector<Envelope> messages_of(const Polled& polled) {
     std::vector<Envelope> messages;
     bool has_gap = false;
@@ -146,7 +146,7 @@ class KafkaFeed final : public Feed {
     throw SqlError(*failure_);
   }
 
-  // Returns their next offsets.
+  // Returns each partition's next offset.
   std::vector<int64_t> describe_partitions(int64_t waited_micros, Fetched& fetched) {
     std::vector<int64_t> offsets;
     for (Partition& partition : partitions_) {

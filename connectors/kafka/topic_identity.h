@@ -18,7 +18,7 @@ class TopicIdentity {
   // Takes the topic that has the name at present for the right one.
   void accept();
 
-  // Nothing until the topic has had a message.
+  // There is no fingerprint until the topic has had a message.
   const std::optional<Fingerprint>& fingerprint() const { return fingerprint_; }
   // Whether no message has ever been written to the topic.
   bool is_unused();

@@ -12,7 +12,7 @@ struct TopicSettings {
   size_t batch_bytes = 1'048'588;         // max.message.bytes
 };
 
-// Nothing if the broker does not tell, as when the client lacks the right DescribeConfigs.
+// Returns nothing if the broker does not tell, as when the client lacks the right DescribeConfigs.
 std::optional<TopicSettings> describe_topic(Client& client);
 
 }  // namespace weir::kafka
