@@ -69,3 +69,56 @@ def test_queries_make_the_models_steps_as_their_threads_change(tmp_path, family,
                     session.check_rows(f"SELECT * FROM v{number}", contents_after(changes))
             except (results.Mismatch, SqlError) as error:
                 pytest.fail(";\n".join([f"-- WEIR_SEEDS={seed}", *script, f"-- {error}"]), pytrace=False)
+
+
+KEYS = {
+    "number": "(n % 500 / 4.0)::numeric(9, 3)",
+    "duration": "n % 500 * INTERVAL '7 hours'",
+    "bytes": "decode('0001' || lpad((n % 500)::text, 4, '0'), 'hex')",
+    "list": "ARRAY[n % 500, NULL, 0]",
+    "words": "ARRAY[(n % 500)::text, '']",
+    "document": "('{\"a\": [' || n % 500 || '.50, \"b\"]}')::jsonb",
+}
+# The joins do not give out their keys, so those are kept only inside hash tables.
+LARGE_VIEWS = [
+    *(
+        f"SELECT count(*), sum(x.n - y.n) FROM s [ROWS 600] x JOIN s [ROWS 700] y ON x.{key} = y.{key}"
+        for key in KEYS
+    ),
+    *(
+        f"SELECT sum(r) FROM (SELECT row_number() OVER (PARTITION BY {key} ORDER BY ts) AS r FROM s) q"
+        for key in KEYS
+    ),
+    "SELECT count(*), count(y.n) FROM s [RANGE UNBOUNDED] x LEFT JOIN s [RANGE UNBOUNDED] y"
+    " ON x.n = y.n - 3000",
+    "SELECT count(*), count(y.n) FROM s x LEFT JOIN s y"
+    " ON x.n * 2 = y.n AND y.ts BETWEEN x.ts AND x.ts + 9000",
+    "SELECT count(*), sum(n) FROM s [RANGE 17000]",
+    "SELECT count(*), sum(n) FROM s [PARTITION BY number ROWS 35]",
+    "SELECT count(*) FROM (SELECT DISTINCT n % 17500 FROM s) q",
+    "SELECT sum(t) FROM (SELECT sum(n) OVER (PARTITION BY number ORDER BY ts RANGE 17000 PRECEDING) AS t"
+    " FROM s) q",
+]
+
+
+def test_state_of_several_parts_and_keys_of_every_layout_move_between_lanes(tmp_path):
+    def insert(first, last):
+        values = ", ".join(KEYS.values())
+        return f"INSERT INTO s SELECT n, n, {values} FROM generate_series({first}, {last}) AS g(n)"
+
+    with Server("--threads=1", data=tmp_path) as server, server.connect() as connection:
+        connection.query(
+            "CREATE STREAM s (n BIGINT, ts BIGINT, number NUMERIC, duration INTERVAL, bytes BYTEA,"
+            " list BIGINT[], words TEXT[], document JSONB, WATERMARK FOR ts AS ts - 5)"
+        )
+        for number, sql in enumerate(LARGE_VIEWS):
+            connection.query(f"CREATE MATERIALIZED VIEW v{number} AS SELECT * FROM ({sql}) AS v(a)")
+        connection.query(insert(1, 18000))
+    with Server("--threads=3", data=tmp_path) as server, server.connect() as connection:
+        connection.query(insert(18001, 18500))
+    with Server("--threads=2", data=tmp_path) as server, server.connect() as connection:
+        connection.query(insert(18501, 19500))
+        for number, sql in enumerate(LARGE_VIEWS):
+            connection.query(f"CREATE MATERIALIZED VIEW fresh{number} AS SELECT * FROM ({sql}) AS v(a)")
+            restored, fresh = (connection.query(f"SELECT * FROM {name}{number}") for name in ("v", "fresh"))
+            assert restored == fresh != [], sql
