@@ -5,7 +5,7 @@
 namespace weir {
 namespace {
 
-// UTF-8 has neither byte.
+// Neither separator can occur in UTF-8.
 constexpr char kBeforeKey = '\xFF';
 constexpr char kBeforeValue = '\xFE';
 

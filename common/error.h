@@ -40,7 +40,7 @@ class SqlError : public std::exception {
   std::optional<SourceOffset> offset;
 };
 
-// Told to the user without failing the statement.
+// A message for the user that does not fail the statement.
 using Notice = SqlError;
 
 // The exception being handled, as a SqlError: anything else is out of memory or an internal error.

@@ -8,12 +8,12 @@
 
 namespace weir {
 
-// The bytes that a query, or the whole server, holds. Any thread may use it.
+// Counts the bytes that a query, or the whole server, holds. Any thread may use an account.
 class MemoryAccount {
  public:
   // `on_excess` is called whenever an account grows while it is past its limit. It must not wait.
   explicit MemoryAccount(std::function<void()> on_excess = [] {}) : on_excess_(std::move(on_excess)) {}
-  // What it holds counts for its parent too.
+  // A child account, whose bytes also count for `parent`.
   explicit MemoryAccount(MemoryAccount* parent) : parent_(parent), on_excess_(parent->on_excess_) {}
 
   size_t used() const { return used_.load(std::memory_order_relaxed); }
@@ -39,7 +39,8 @@ class MemoryAccount {
   std::atomic<size_t> limit_ = SIZE_MAX;
 };
 
-// Long work calls it now and then, with the bytes of its result so far. It throws if the work should end.
+// Long-running work calls this now and then with the size of its result so far, and is stopped by an
+// exception.
 using CheckIn = std::function<void(size_t bytes)>;
 
 // One holder's part of an account, until it is destroyed.
@@ -50,7 +51,7 @@ class MemoryCharge {
   MemoryCharge& operator=(const MemoryCharge&) = delete;
   ~MemoryCharge() { set(0); }
 
-  // It counts whole pages, so that most calls touch nothing that threads share.
+  // Rounds down to whole pages, so that most calls touch nothing that threads share.
   void set(size_t bytes) {
     constexpr size_t kPageBytes = 4096;
     bytes -= bytes % kPageBytes;

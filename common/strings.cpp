@@ -56,8 +56,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 bool is_valid_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
 
 size_t utf8_length(std::string_view text) {
-  // Text is mostly too short for a vectorised loop to pay, so the bytes that go on a character are counted by
-  // word.
+  // Most text is too short for a vectorised loop to pay, so continuation bytes are counted a word at a time.
   constexpr uint64_t kOnes = 0x0101010101010101;
   size_t length = text.size();
   for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {

@@ -13,7 +13,7 @@ std::string_view trim_space(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-// Files that were joined end to end may each have begun with one.
+// Strips a byte order mark. Any line may have one, if files were joined end to end.
 inline std::string_view without_byte_order_mark(std::string_view line) {
   return line.starts_with(kByteOrderMark) ? line.substr(kByteOrderMark.size()) : line;
 }

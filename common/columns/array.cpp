@@ -11,7 +11,7 @@ namespace {
 
 constexpr char kValueMark = 1;
 constexpr char kNullMark = 2;
-// Text ends with a zero, so a zero inside it is followed by this, which no mark is.
+// Text ends with a zero byte, so a zero inside it is followed by this byte, which differs from both marks.
 constexpr char kEscape = '\xFF';
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
@@ -30,7 +30,7 @@ T take(std::string_view& in) {
   return static_cast<T>(number);
 }
 
-// Between the bits of a double and an integer that sorts as it does, in either direction.
+// Maps the bits of a double to an integer that sorts as the double does. It is its own inverse.
 int64_t flip_negative(int64_t bits) { return bits < 0 ? bits ^ static_cast<int64_t>(~kSignBit) : bits; }
 
 void put_value(bool value, std::string& out) { put<int8_t>(value ? 1 : 0, out); }

@@ -16,9 +16,9 @@ enum class Boundary : uint8_t { None, Round, Query };
 // The diff of a row that only names a key, whose state the next operator is to drop.
 inline constexpr int8_t kForget = 0;
 
-// Rows that are added or removed, in step order. It never changes, and is cheap to copy.
+// Rows that are added or removed, in step order. A batch is immutable, and cheap to copy.
 struct Batch {
-  // All of `rows` are added in one step.
+  // A batch that adds all of `rows` in one step.
   static Batch in_step(Rows rows, TimelinePtr timeline, StepIndex step = 0);
 
   size_t size() const { return rows.count; }
@@ -33,7 +33,7 @@ struct Batch {
   }
 
   Batch with_rows(Rows other) const;
-  // `selection` keeps the rows in step order.
+  // `selection` must keep the rows in step order.
   Batch gather(std::span<const RowIndex> selection) const;
   Batch slice(size_t first, size_t count) const;
   // Steps [first, end) and their rows, as a round of their own.
@@ -49,7 +49,7 @@ struct Batch {
   Boundary boundary = Boundary::Round;
 };
 
-// Batches in step order as one. If they are of several rounds, their timelines are joined too.
+// Joins batches that are in step order. If they are of several rounds, their timelines are joined too.
 Batch concatenate(std::span<const Batch> parts);
 
 // An operator's output as it is worked out: which rows come or go, and in which steps.
@@ -61,7 +61,7 @@ struct Changes {
   }
   void reserve(size_t count);
   size_t size() const { return rows.size(); }
-  // `values` has a row for each change. Leaves this empty.
+  // Makes the batch, and leaves this empty. `values` has a row for each change.
   Batch finish(Rows values, TimelinePtr timeline, Boundary boundary);
 
   Selection rows;

@@ -15,7 +15,7 @@ namespace weir {
 using RowIndex = uint32_t;
 using Selection = std::vector<RowIndex>;
 
-// Where a gather is to put a NULL.
+// In a selection, asks `gather` for a NULL.
 inline constexpr RowIndex kNoRow = UINT32_MAX;
 
 // Values of one type, side by side. Its maker fills it; once shared as a ColumnPtr it never changes.
@@ -59,10 +59,10 @@ class Column {
   Value get(size_t row) const;
   void set(size_t row, const Value& value);
 
-  // The memory that it holds, counting shared buffers in full.
+  // The column's memory, counting shared buffers in full.
   size_t bytes() const;
   size_t text_buffer_bytes() const;
-  // Of its values that are not held in place.
+  // The total size of the texts that are too long to be held inline.
   size_t long_text_bytes() const;
 
  private:
@@ -94,7 +94,8 @@ struct RowPlace {
   uint32_t part = 0;
   RowIndex row = 0;
 };
-// Text is shared unless there are many parts, all of whose buffers the result would keep alive.
+// Gathers from several columns. Text is shared if they are few, and otherwise copied, since the result would
+// keep all their buffers alive.
 Column gather(std::span<const Column* const> parts, std::span<const RowPlace> places);
 // Row i of `from` goes to row rows[i] of `to`.
 void scatter(const Column& from, std::span<const RowIndex> rows, Column& to);

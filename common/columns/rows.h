@@ -16,23 +16,23 @@ struct Rows {
   Rows gather(std::span<const RowIndex> rows) const;
   Rows slice(size_t first, size_t size) const;
   Rows pick_columns(std::span<const size_t> indexes) const;
-  // The same rows, such that keeping them keeps no much larger buffer alive. A column is copied if less than
-  // this share of its buffers is its own text.
+  // A copy that keeps no much larger buffer alive. A column's text is copied if it fills less than
+  // `least_share` of the buffers that it holds.
   Rows detached(double least_share = 0.9) const;
   size_t bytes() const;
-  // What a copy would take. It counts no more of a shared buffer than its own text, and so is slower.
+  // The size that a detached copy would have. Slower than `bytes`, since it measures each text.
   size_t own_bytes() const;
 
   std::vector<ColumnPtr> columns;
   size_t count = 0;
 };
 
-// `parts` is not empty, and all have the same types.
+// `parts` must not be empty, and must all have the same types.
 Rows concatenate(std::span<const Rows> parts);
 Rows gather(std::span<const Rows> parts, std::span<const RowPlace> places);
 Rows side_by_side(Rows left, const Rows& right);
 
-// first, first + 1, ...
+// The selection first, first + 1, ..., first + count - 1.
 Selection row_range(size_t first, size_t count);
 
 // A row for which a value could not be computed. The value is left NULL.

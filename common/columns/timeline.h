@@ -54,11 +54,12 @@ struct Step {
   static Step progress(Arrival cause, Time watermark) {
     return {cause, watermark, watermark, kProgressRow, StepKind::Other};
   }
-  // The server's clock, in a stream whose watermark does not follow it.
+  // A tick of the server's clock, in a stream whose watermark does not follow that clock.
   static Step clock(Arrival cause, Time now, Time watermark) {
     return {cause, now, watermark, kClockRow, StepKind::Other};
   }
-  // It comes after the windows that are still open, which are emitted at their own, later times.
+  // The last step. It sorts after the windows that are still open, which are emitted at their own, later
+  // times.
   static Step end(Arrival cause, Time watermark) {
     return {cause, kEndOfTime, watermark, kDueRow, StepKind::End};
   }
@@ -68,10 +69,10 @@ struct Step {
   // Whether what is due at this very time is part of this step.
   bool takes_due() const { return kind == StepKind::Row || kind == StepKind::Due; }
 
-  Arrival cause;  // the input that released it
+  Arrival cause;  // the input that set the step off
   Time time;
   Time watermark;     // no later step holds an earlier row, unless that row is late
-  Position row : 56;  // the position of its row
+  Position row : 56;  // the position of the step's row, or one of the constants above
   StepKind kind : 8;
 };
 

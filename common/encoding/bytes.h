@@ -18,7 +18,8 @@ class ByteWriter {
   using Drain = std::function<void(std::string_view bytes)>;
 
   ByteWriter() = default;
-  // It hands its bytes on whenever it has a good many, and so holds few however much is written.
+  // A streaming writer, which passes its bytes to `drain` in chunks, and so holds few however much is
+  // written.
   explicit ByteWriter(Drain drain) : drain_(std::move(drain)) {}
 
   template <class T>
@@ -34,13 +35,13 @@ class ByteWriter {
   void put_type(Type type);
   void put_rows(const Rows& rows);
 
-  // With no length.
+  // Writes raw bytes, with no length before them.
   void put_bytes(std::string_view bytes) {
     if (bytes_.size() + bytes.size() > kDrainBytes && drain_) return drain_with(bytes);
     bytes_.append(bytes);
   }
 
-  // Those that have not been handed on.
+  // The bytes that have not been drained.
   const std::string& bytes() const { return bytes_; }
 
  private:
@@ -52,7 +53,7 @@ class ByteWriter {
   std::string bytes_;
 };
 
-// Reads what a ByteWriter wrote, in the same order. Throws XX001 for what none could have written.
+// Reads what a ByteWriter wrote, in the same order. Throws XX001 for bytes that no writer could have made.
 class ByteReader {
  public:
   // Gives the next bytes, which last until it is called again; none at the end.
@@ -78,12 +79,13 @@ class ByteReader {
     get_into(values.data(), values.size() * sizeof(T));
     return values;
   }
-  // These two last until anything else is read.
+  // The views from `get_string` and `get_bytes` are valid until the next read.
   std::string_view get_string() { return get_bytes(get_count()); }
   std::string_view get_bytes(size_t size);
 
   void get_into(void* bytes, size_t size);
-  // Of things of which a byte holds at most `per_byte`. It is safe to make room for them.
+  // Reads a count of items that are stored at most `per_byte` to a byte. Throws if the input is too short for
+  // so many, so it is safe to allocate for them.
   size_t get_count(size_t per_byte = 1);
   Type get_type();
   Rows get_rows();

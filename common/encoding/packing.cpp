@@ -8,8 +8,8 @@
 namespace weir {
 namespace {
 
-// A run is a line, as a base and a stride, and then by how much each value exceeds it, all in one width.
-// Sums wrap, so any values can be packed.
+// A run of integers is stored as a line (a base and a stride), and then each value's distance above that
+// line, all in one width. Sums wrap, so any values can be packed.
 constexpr size_t kRunValues = 1024;
 constexpr size_t kMostValuesInByte = 64;
 using Run = std::array<uint64_t, kRunValues>;

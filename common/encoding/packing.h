@@ -3,15 +3,15 @@
 #include "common/columns/batch.h"
 #include "common/encoding/bytes.h"
 
-// Columns and steps as they are stored. Integers, which times and the lengths of texts are too, take only as
-// many bytes as they differ by.
+// The stored form of columns and steps. Integers, including times and the lengths of texts, take only as many
+// bytes as their spread needs.
 namespace weir {
 
-// Its first `count` values.
+// Writes the column's first `count` values.
 void pack_column(const Column& column, size_t count, ByteWriter& out);
 Column unpack_column(size_t count, ByteReader& in);
 
-// All of a batch of whole rounds but its columns.
+// Writes a batch's timeline, steps and diffs, but not its columns. The batch must hold whole rounds.
 void pack_steps(const Batch& batch, ByteWriter& out);
 Batch unpack_steps(ByteReader& in);
 

@@ -25,7 +25,7 @@ bool parse_boolean(std::string_view text) {
   throw invalid_input("boolean", text);
 }
 
-// Nothing if the text is a number that T cannot hold.
+// Returns none for a number that T cannot hold, and throws for text that is not a number.
 template <class T>
 std::optional<T> parse_number(std::string_view text, Type type) {
   TextScanner in(text);

@@ -18,9 +18,9 @@ Value parse_value(std::string_view text, Type type, const TimeZone& zone);
 
 // Appends a value, which is not NULL, to `out`.
 void format_into(const Column& column, size_t row, const TimeZone& zone, std::string& out);
-// The same for its form as JSONB, in which a NULL is null.
+// Appends a value as JSONB to `out`. A NULL becomes null.
 void format_as_jsonb(const Column& column, size_t row, const TimeZone& zone, std::string& out);
-// A NULL is "NULL".
+// The text form of one value, or "NULL".
 std::string format_value(const Value& value, const TimeZone& zone);
 
 }  // namespace weir

@@ -15,7 +15,7 @@ struct ValueBytes {
   std::string_view bytes;
 };
 
-// Nothing for a NULL.
+// The bytes of a row's value, or none for a NULL.
 std::optional<ValueBytes> bytes_at(const Column& column, size_t row);
 
 }  // namespace weir

@@ -93,7 +93,7 @@ std::optional<int64_t> OptionReader::byte_size(std::string_view name) {
   const auto given = text(name);
   if (!given) return std::nullopt;
   const size_t digits = std::min(given->find_first_not_of("0123456789."), given->size());
-  // Its 64 bits of precision hold every whole size exactly.
+  // A long double's 64 bits of precision hold every whole size exactly.
   long double number = -1;
   const char* end = given->data() + digits;
   const bool is_number = std::from_chars(given->data(), end, number).ptr == end && number >= 0;

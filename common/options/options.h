@@ -20,7 +20,7 @@ struct Option {
   std::string value;
   SourceOffset offset = 0;
   std::string variable;      // NAME, if it is written env('NAME')
-  bool is_revealed = false;  // so its value is that variable's
+  bool is_revealed = false;  // `value` has been read from that variable
 };
 
 // Hands out options by name, and remembers the names asked for, so that it can refuse the others.
@@ -39,7 +39,7 @@ class OptionReader {
   // '1000', '64 MB' or '1GiB'. All units are powers of 1024.
   std::optional<int64_t> byte_size(std::string_view name);
 
-  // Those whose names start so, without that part.
+  // The options whose names start with `prefix`, which is removed from the names.
   std::vector<std::pair<std::string, std::string>> with_prefix(std::string_view prefix);
 
   // An error that points at the option and says `why` its value will not do.
@@ -52,10 +52,10 @@ class OptionReader {
   std::vector<std::string> known_;
 };
 
-// As SQL spells it, so never a secret.
+// The value as the SQL spells it: a literal, or env('NAME') and never that variable's value.
 std::string value_as_written(const Option& option);
 
-// In the greatest unit that it is a whole number of, as `byte_size` reads it.
+// A size as `byte_size` reads it, in the greatest unit that divides it.
 std::string size_text(size_t bytes);
 
 }  // namespace weir

@@ -82,7 +82,7 @@ bool is_in_bare_name(char c) {
   return is_letter(c) || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0;
 }
 
-// Empty if there is none.
+// Consumes a bare or quoted name. Returns "" if none comes next.
 std::string take_name(TextScanner& in) {
   if (in.peek() != '"') return is_digit(in.peek()) ? "" : ascii_lower(in.take_while(is_in_bare_name));
   std::string name;

@@ -8,7 +8,7 @@
 // The names of objects and columns, as they are written inside strings.
 namespace weir {
 
-// Those that cannot be a bare name, in alphabetical order.
+// The words that cannot be a bare name, in alphabetical order.
 std::span<const std::string_view> reserved_words();
 std::string quote_name_if_needed(std::string_view name);
 // The parts of a name such as Public."My table". Throws 22023 for anything else.

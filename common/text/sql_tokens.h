@@ -5,8 +5,8 @@
 
 namespace weir {
 
-// The words, quoted texts and single symbols of any text, less its spaces and comments. It is for looking at
-// SQL that need not parse.
+// Cuts text into words, quoted strings and single symbols, and drops spaces and comments. Unlike the lexer,
+// it accepts any text.
 std::vector<std::string_view> sql_tokens(std::string_view text);
 
 }  // namespace weir

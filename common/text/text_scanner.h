@@ -71,7 +71,7 @@ class TextScanner {
 
 // A number such as -12.50e3, in its parts.
 struct NumberText {
-  // Its digits as one run, with zeros on either side.
+  // `size` and `digit` treat the whole and fractional digits as one run, with zeros on either side.
   int64_t size() const { return static_cast<int64_t>(whole.size() + fraction.size()); }
   char digit(int64_t index) const {
     if (index < 0 || index >= size()) return '0';
@@ -88,12 +88,12 @@ struct NumberText {
   int64_t exponent;
 };
 
-// Nothing unless all of `text`, but for space around it, is a number.
+// Returns none unless all of `text`, but for space around it, is a number.
 std::optional<NumberText> scan_number(std::string_view text);
 
 // A user's text for an error message: in double quotes, and cut if it is long.
 std::string quote_input(std::string_view text);
-// invalid input syntax for type integer: "ten"
+// An error such as: invalid input syntax for type integer: "ten"
 SqlError invalid_input(std::string_view type, std::string_view text,
                        sqlstate::Code code = sqlstate::kInvalidText);
 

@@ -13,7 +13,7 @@ namespace weir {
 inline constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 inline constexpr int64_t kMicrosPerHour = 60 * kMicrosPerMinute;
 
-// For a positive divisor.
+// Division that rounds towards minus infinity. `b` must be positive.
 constexpr int64_t floor_div(int64_t a, int64_t b) { return a / b - static_cast<int64_t>(a % b < 0); }
 constexpr int64_t floor_mod(int64_t a, int64_t b) { return a % b + (a % b < 0 ? b : 0); }
 
@@ -79,7 +79,7 @@ inline constexpr int64_t kMaxDate = days_from_civil({294'245, 12, 31});
 inline constexpr int64_t kMinTimestamp = kMinDate * kMicrosPerDay;
 inline constexpr int64_t kMaxTimestamp = (kMaxDate + 1) * kMicrosPerDay - 1;
 
-// "<what> out of range"
+// Throws "<what> out of range".
 [[noreturn]] void throw_datetime_overflow(const char* what);
 
 inline int64_t checked_date(Int128 days) {

@@ -10,7 +10,7 @@
 // The text forms of dates, timestamps and intervals. Parsers throw 22007 or 22008; formatters append.
 namespace weir {
 
-// These two accept a zone in the text, and ignore it.
+// `parse_date` and `parse_timestamp` accept a zone in the text, and ignore it.
 int64_t parse_date(std::string_view text);
 int64_t parse_timestamp(std::string_view text);
 // A TIMESTAMP, which is moved to UTC if the text names a zone.

@@ -17,7 +17,7 @@ inline constexpr std::array<std::string_view, 12> kMonthNames = {
 inline constexpr std::array<std::string_view, 7> kWeekdayNames = {
     "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
 
-// The index of the name that `word` is, or starts with three letters or more of.
+// The index of the name of which `word` is the whole, or a prefix of three letters or more.
 std::optional<int> find_name(std::span<const std::string_view> names, std::string_view word);
 
 enum class TimeUnit : uint8_t {

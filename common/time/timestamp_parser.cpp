@@ -78,7 +78,7 @@ class TimestampParser {
     return value;
   }
 
-  // These two also take the separator that follows.
+  // `read_day` and `read_month` also consume the separator that follows.
   int read_day() {
     const int day = field(in_.digits(), 31);
     skip_separator();

@@ -10,7 +10,7 @@
 // A type with no such bound leaves the value as it is.
 namespace weir {
 
-// "integer out of range"
+// Throws an error such as "integer out of range".
 [[noreturn]] void throw_out_of_range(Type type);
 [[noreturn]] void throw_zero_divisor();
 [[noreturn]] void throw_float_overflow();

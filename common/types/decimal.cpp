@@ -126,7 +126,7 @@ int compare(const Decimal& a, const Decimal& b) {
 
 Decimal detail::add_wide(const Decimal& a, const Decimal& b) {
   const int scale = std::max(a.scale(), b.scale());
-  // With a digit to spare for the carry.
+  // 128 bits will do if both values leave a digit to spare for the carry.
   if (fits_at(a, scale + 1) && fits_at(b, scale + 1)) {
     return {unscaled_at(a, scale) + unscaled_at(b, scale), scale};
   }

@@ -55,7 +55,7 @@ enum class Rounding : uint8_t { HalfAwayFromZero, TowardZero, Floor, Ceiling };
 
 // The value with `scale` fractional digits. A negative scale rounds to tens, hundreds and so on.
 Decimal rescale(const Decimal& value, int scale, Rounding rounding = Rounding::HalfAwayFromZero);
-// The same value without trailing fractional zeros: equal values come out identical.
+// Drops trailing fractional zeros, so that equal values come out identical.
 Decimal trim_scale(const Decimal& value);
 // The value as a NUMERIC(precision, scale).
 Decimal fit_decimal(const Decimal& value, int precision, int scale);
@@ -69,7 +69,6 @@ int64_t decimal_to_int(const Decimal& value);
 double decimal_to_double(const Decimal& value);
 
 Decimal parse_decimal(std::string_view text);
-// Appends to `out`.
 void format_decimal(const Decimal& value, std::string& out);
 
 }  // namespace weir

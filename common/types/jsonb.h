@@ -21,13 +21,14 @@ void append_json_string(std::string_view text, std::string& out);
 enum class JsonKind : uint8_t { Null, Boolean, Number, String, Array, Object };
 
 JsonKind json_kind(std::string_view json);
-// As jsonb_typeof spells it.
+// The kind's name, as jsonb_typeof spells it.
 std::string_view json_kind_name(JsonKind kind);
 
 // The text that a JSON string stands for.
 std::string json_unquote(std::string_view json);
 
-// Nothing if there is no such part, or `json` is of another kind. A negative index counts from the end.
+// An object's member or an array's element. None if it is missing, or `json` is of another kind. A negative
+// index counts from the end.
 std::optional<std::string_view> json_member(std::string_view json, std::string_view key);
 std::optional<std::string_view> json_element(std::string_view json, int64_t index);
 // The number of elements of an array.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int32_t kModifierBias = 4;  // PostgreSQL counts a value's length word into the modifier
 
-// A type's first entry is its own.
+// The first entry for a TypeId is the one that Weir reports. Later ones are types that it stands in for.
 constexpr PgType kTypes[] = {
     {16, 1000, TypeId::Boolean, 'B', 1},
     {21, 1005, TypeId::SmallInt, 'N', 2},

@@ -23,7 +23,7 @@ struct PgType {
 
 inline constexpr Oid kJsonOid = 114;
 
-// All but the arrays.
+// Every type but the arrays.
 std::span<const PgType> pg_types();
 
 struct WireType {

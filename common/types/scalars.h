@@ -53,7 +53,8 @@ class alignas(8) Text {
   static constexpr size_t kInlineBytes = 12;
 
   Text() = default;
-  // It is put together in two words. A copy of a few bytes would be a call, and then stall whoever read them.
+  // Builds the value in two words. A memcpy of a few bytes would be a call, and would stall the next read of
+  // them.
   explicit Text(std::string_view bytes) {
     const char* data = bytes.data();
     const size_t size = bytes.size();
@@ -79,7 +80,7 @@ class alignas(8) Text {
   size_t size() const { return size_; }
   bool is_inline() const { return size_ <= kInlineBytes; }
 
-  // Of a long text whose bytes have been copied there.
+  // Points a long text at a copy of its bytes.
   void move_to(const char* copy) {
     std::memcpy(bytes_ + kPrefixBytes, static_cast<const void*>(&copy), sizeof copy);
   }

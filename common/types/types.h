@@ -22,11 +22,12 @@ enum class TypeId : uint8_t {
   Bytea,
   Date,         // days since 1970-01-01
   Timestamp,    // microseconds since 1970-01-01 00:00:00
-  TimestampTz,  // the same, in UTC
+  TimestampTz,  // microseconds since 1970-01-01 00:00:00 UTC
   Interval,
   Jsonb,  // held as its canonical text
 
-  // Those of PostgreSQL's catalog. The four after Oid are oids that are shown as the names of their objects.
+  // The types of PostgreSQL's catalog. The four after Oid are oids that are shown as the names of their
+  // objects.
   Oid,
   RegClass,
   RegType,
@@ -84,14 +85,14 @@ struct Type {
   constexpr bool is_vector() const { return id == TypeId::Int2Vector || id == TypeId::OidVector; }
   constexpr bool is_array() const { return id > TypeId::Array || is_vector(); }
   constexpr bool can_be_element() const { return id > TypeId::Unknown && id <= TypeId::Oid; }
-  // Of an array or a record.
+  // The type of an array's or a record's elements.
   constexpr TypeId element() const {
     if (id == TypeId::Int2Vector) return TypeId::SmallInt;
     if (id == TypeId::OidVector) return TypeId::Oid;
     if (id == TypeId::Record) return TypeId::Integer;
     return TypeId{static_cast<uint8_t>(static_cast<uint8_t>(id) - static_cast<uint8_t>(TypeId::Array))};
   }
-  // For one that was read from bytes.
+  // Whether `id` is a real type, which one that was read from storage may not be.
   constexpr bool exists() const { return id <= TypeId::Record || Type(element()).can_be_element(); }
 
   // As PostgreSQL spells it: "double precision", "numeric(10,2)".
