@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/instruction_set.h"
+#include "connectors/formats/instruction_set.h"
 
 namespace weir {
 

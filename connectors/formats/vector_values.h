@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "common/instruction_set.h"
 #include "connectors/formats/grid.h"
+#include "connectors/formats/instruction_set.h"
 
 // Readers for the commonest spellings, which convert several rows with each instruction. They write kUnread
 // for any other text, valid or not, and return whether there was none.

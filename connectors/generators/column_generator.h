@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "common/random/random_sequence.h"
 #include "common/time/datetime.h"
-#include "common/types/draws.h"
 #include "connectors/formats/format.h"
 
 namespace weir {
@@ -27,7 +27,7 @@ class ColumnGenerator {
   uint64_t choice_for(uint64_t row) const;
 
   Type type_;
-  Draws draws_;
+  RandomSequence draws_;
   bool is_sequence_ = false;
   ColumnPtr list_;
   int64_t least_ = 0;

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
+#include "common/random/random_sequence.h"
 #include "common/time/datetime.h"
-#include "common/types/draws.h"
 #include "connectors/generators/column_generator.h"
 
 namespace weir::nexmark {
@@ -69,7 +69,7 @@ void fill_texts(Events events, Column& column, Function spell) {
   });
 }
 
-std::string_view pick(WordList words, const Draws& draws, int64_t event) {
+std::string_view pick(WordList words, const RandomSequence& draws, int64_t event) {
   return words[draws.below(event, words.size())];
 }
 
@@ -87,7 +87,7 @@ struct Popularity {
 };
 
 template <int64_t (*kNewestAt)(int64_t)>
-void fill_references(const Draws& draws, Popularity popularity, Events events, Column& column) {
+void fill_references(const RandomSequence& draws, Popularity popularity, Events events, Column& column) {
   fill_numbers(events, column, [&](int64_t event) {
     const int64_t newest = kNewestAt(event);
     const int64_t hot = std::min(newest, newest / kHotSpell * kHotSpell + popularity.hot_place);
@@ -100,7 +100,7 @@ void fill_references(const Draws& draws, Popularity popularity, Events events, C
 }
 
 // From 100 to 100,000,000, with each power of ten as likely as the next.
-int64_t money(const Draws& draws, int64_t event) {
+int64_t money(const RandomSequence& draws, int64_t event) {
   constexpr double kLog2OfRange = 19.931568569324174;
   const double share = static_cast<double>(draws.bits(event) >> 11) * 0x1p-53;
   return std::llrint(100 * std::exp2(kLog2OfRange * share));
@@ -122,15 +122,15 @@ void fill_person_id(const Site& /*site*/, Events events, Column& column) {
 }
 
 void fill_name(const Site& site, Events events, Column& column) {
-  const Draws first(site.seed, "first name");
-  const Draws last(site.seed, "last name");
+  const RandomSequence first(site.seed, "first name");
+  const RandomSequence last(site.seed, "last name");
   fill_texts(events, column, [&](int64_t event, Spelling& text) {
     text.add(pick(kFirstNames, first, event)).add(" ").add(pick(kLastNames, last, event));
   });
 }
 
 void fill_email(const Site& site, Events events, Column& column) {
-  const Draws draws(site.seed, "email");
+  const RandomSequence draws(site.seed, "email");
   fill_texts(events, column, [&](int64_t event, Spelling& text) {
     text.add("u").add_hex(draws.bits(event), 7).add("@example.com");
   });
@@ -139,7 +139,7 @@ void fill_email(const Site& site, Events events, Column& column) {
 // The city and the state share their draws, so that the one lies in the other.
 template <const auto& kNames>
 void fill_home(const Site& site, Events events, Column& column) {
-  const Draws draws(site.seed, "home");
+  const RandomSequence draws(site.seed, "home");
   fill_texts(events, column, [&](int64_t event, Spelling& text) { text.add(pick(kNames, draws, event)); });
 }
 
@@ -148,27 +148,27 @@ void fill_auction_id(const Site& /*site*/, Events events, Column& column) {
 }
 
 void fill_item(const Site& site, Events events, Column& column) {
-  const Draws draws(site.seed, "item");
+  const RandomSequence draws(site.seed, "item");
   fill_texts(events, column,
              [&](int64_t event, Spelling& text) { text.add("item-").add_hex(draws.bits(event), 8); });
 }
 
 // A bid's price, or an auction's initial bid.
 void fill_price(const Site& site, Events events, Column& column) {
-  const Draws draws(site.seed, "price");
+  const RandomSequence draws(site.seed, "price");
   fill_numbers(events, column, [&](int64_t event) { return money(draws, event); });
 }
 
 void fill_reserve(const Site& site, Events events, Column& column) {
-  const Draws initial(site.seed, "price");
-  const Draws margin(site.seed, "reserve");
+  const RandomSequence initial(site.seed, "price");
+  const RandomSequence margin(site.seed, "reserve");
   fill_numbers(events, column, [&](int64_t event) { return money(initial, event) + money(margin, event); });
 }
 
 // An auction's length is drawn in events, so that at any rate it runs for about as long as it draws bids.
 void fill_expires(const Site& site, Events events, Column& column) {
   constexpr int64_t kLongest = 2 * kActiveAuctions * kRound / kAuctionsPerRound;
-  const Draws draws(site.seed, "expires");
+  const RandomSequence draws(site.seed, "expires");
   fill_numbers(events, column, [&](int64_t event) {
     return time_of(site, event + static_cast<int64_t>(draws.below(event, kLongest))) + kMicrosPerMilli;
   });
@@ -180,7 +180,7 @@ void fill_seller(const Site& site, Events events, Column& column) {
 }
 
 void fill_category(const Site& site, Events events, Column& column) {
-  const Draws draws(site.seed, "category");
+  const RandomSequence draws(site.seed, "category");
   fill_numbers(events, column,
                [&](int64_t event) { return kFirstCategory + draws.below(event, kCategories); });
 }
@@ -197,13 +197,13 @@ void fill_bidder(const Site& site, Events events, Column& column) {
 }
 
 // Half the bids come through a named channel, and the others through a numbered one.
-std::optional<uint64_t> channel_number(const Draws& channels, int64_t event) {
+std::optional<uint64_t> channel_number(const RandomSequence& channels, int64_t event) {
   if (channels.bits(event) % 2 == 0) return std::nullopt;
   return channels.below(event, kNumberedChannels);
 }
 
 void fill_channel(const Site& site, Events events, Column& column) {
-  const Draws channels(site.seed, "channel");
+  const RandomSequence channels(site.seed, "channel");
   fill_texts(events, column, [&](int64_t event, Spelling& text) {
     if (const auto number = channel_number(channels, event)) {
       text.add("channel-").add_number(*number);
@@ -215,8 +215,8 @@ void fill_channel(const Site& site, Events events, Column& column) {
 
 // One numbered channel in ten is missing from its URLs, which gives q21 something to leave out.
 void fill_url(const Site& site, Events events, Column& column) {
-  const Draws channels(site.seed, "channel");
-  const Draws folders(site.seed, "url");
+  const RandomSequence channels(site.seed, "channel");
+  const RandomSequence folders(site.seed, "url");
   fill_texts(events, column, [&](int64_t event, Spelling& text) {
     const uint64_t bits = folders.bits(event);
     text.add("https://example.com/").add_hex(bits, 3).add("/").add_hex(bits >> 12, 3).add("/");

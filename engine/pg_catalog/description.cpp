@@ -100,7 +100,7 @@ class Describer {
     }
     contents_.queries = [names = names_, views = std::move(views_)] {
       FunctionLibrary functions{FunctionContext()};
-      Directory queries;
+      TextMap queries;
       for (const InfoPtr& view : views)
         queries.emplace(to_string(oid_of(*view)), " " + query_text_of(names, functions, *view) + ";");
       return queries;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "common/types/draws.h"
+#include "common/random/random_sequence.h"
 #include "executor/operators/query_host.h"
 #include "executor/sketches/words.h"
 
@@ -13,12 +13,12 @@ namespace {
 uint64_t identity_of(const Batch& batch, RowIndex row) {
   const StepIndex index = batch.step_of(row);
   const Step& step = (*batch.timeline)[index];
-  uint64_t identity = Draws::mix(step.cause.position) + step.row + static_cast<uint64_t>(step.time);
+  uint64_t identity = RandomSequence::mix(step.cause.position) + step.row + static_cast<uint64_t>(step.time);
   const bool is_alone = (row == 0 || batch.step_of(row - 1) != index) &&
                         (row + 1 == batch.size() || batch.step_of(row + 1) != index);
   if (is_alone) return identity;
   for (const ColumnPtr& column : batch.rows.columns)
-    identity = Draws::mix(identity) + (column->is_null(row) ? 0 : hash_at(*column, row));
+    identity = RandomSequence::mix(identity) + (column->is_null(row) ? 0 : hash_at(*column, row));
   return identity;
 }
 
@@ -43,7 +43,7 @@ bool Permits::advance_to(RoundId round, bool is_at_rest) {
 int64_t Permits::sample(const plan::Plan& plan, InputRound& round) const {
   if (current().level == 0) return 0;
   const double share = std::exp2(-current().level / 4.0);
-  const Draws draws(0, "shed");
+  const RandomSequence draws(0, "shed");
   size_t left_out = 0;
   for (size_t input = 0; input < round.inputs.size(); ++input) {
     std::optional<Batch>& batch = round.inputs[input];

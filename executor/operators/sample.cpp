@@ -10,7 +10,8 @@ namespace weir {
 Sample::Sample(QueryContext& context, const plan::Node& node)
     : RoundOperator(context),
       share_(node.as<plan::Sample>()->share),
-      draws_(node.as<plan::Sample>()->seed.value_or(Draws::mix(++context.functions.random_seed)), "sample"),
+      draws_(node.as<plan::Sample>()->seed.value_or(RandomSequence::mix(++context.functions.random_seed)),
+             "sample"),
       is_stream_(node.properties.is_stream),
       one_row_a_step_(node.properties.one_row_a_step),
       copies_(plan::types_of(node.columns), true) {}
@@ -37,7 +38,7 @@ std::vector<uint64_t> Sample::places_in_relation(const Batch& round) {
     int64_t& copies = copies_.count(slots[row]);
     uint64_t& place = places.emplace_back(round.diff_of(row) > 0 ? ++copies : copies--);
     for (const ColumnPtr& column : round.rows.columns)
-      place = Draws::mix(place) + (column->is_null(row) ? 0 : hash_at(*column, row));
+      place = RandomSequence::mix(place) + (column->is_null(row) ? 0 : hash_at(*column, row));
   }
   for (const Slot slot : slots) {
     if (copies_.count(slot) == 0) copies_.erase(slot);

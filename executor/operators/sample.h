@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/types/draws.h"
+#include "common/random/random_sequence.h"
 #include "executor/operators/operator.h"
 #include "executor/state/counted_rows.h"
 #include "planner/logical/plan.h"
@@ -27,7 +27,7 @@ class Sample final : public RoundOperator {
   std::vector<uint64_t> places_in_relation(const Batch& round);
 
   double share_;
-  Draws draws_;
+  RandomSequence draws_;
   bool is_stream_;
   bool one_row_a_step_;
   ValueSynopsis<uint64_t> seen_{0};

@@ -5,7 +5,7 @@
 
 #include "common/encoding/text_form.h"
 #include "common/limits.h"
-#include "common/types/draws.h"
+#include "common/random/random_sequence.h"
 #include "executor/sketches/hyper_log_log.h"
 #include "executor/sketches/methods.h"
 #include "executor/sketches/words.h"
@@ -28,7 +28,8 @@ struct Grid {
   size_t most_journal_bytes() const { return std::clamp<size_t>(bytes() / 8 * 8, 128, 4096); }
 
   size_t place_of(uint64_t hash, size_t turn) const {
-    if (header.kind != StoredKind::HyperLogLog) hash = Draws::mix(hash + turn * Draws::kGoldenRatio);
+    if (header.kind != StoredKind::HyperLogLog)
+      hash = RandomSequence::mix(hash + turn * RandomSequence::kGoldenRatio);
     const auto place = static_cast<size_t>(UInt128{hash} * header.width >> 64) >> header.halvings;
     return header.kind == StoredKind::CountMin ? turn * width + place : place;
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/encoding/bytes.h"
-#include "common/types/draws.h"
+#include "common/random/random_sequence.h"
 
 namespace weir {
 
@@ -56,7 +56,7 @@ class Counters {
   }
   size_t slot_of(uint64_t word) const {
     const size_t mask = index_.size() - 1;
-    size_t slot = Draws::mix(word) & mask;
+    size_t slot = RandomSequence::mix(word) & mask;
     while (index_[slot] != kNone && counters_[index_[slot]].word != word) slot = (slot + 1) & mask;
     return slot;
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/types/draws.h"
+#include "common/random/random_sequence.h"
 #include "executor/sketches/methods.h"
 
 namespace weir {
@@ -80,7 +80,7 @@ class SecondMoment final : public Sketch {
       return;
     }
     for (size_t row = 0; row < kDepth; ++row) {
-      const uint64_t bits = Draws::mix(hash + row * Draws::kGoldenRatio);
+      const uint64_t bits = RandomSequence::mix(hash + row * RandomSequence::kGoldenRatio);
       const int64_t sign = static_cast<int64_t>(bits & 2) - 1;
       raise(cells_[row << width_bits() | bits >> (64 - width_bits())], sign * count, sums_[row]);
     }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "common/encoding/tagged.h"
-#include "common/types/draws.h"
+#include "common/random/random_sequence.h"
 #include "executor/sketches/json_list.h"
 #include "executor/sketches/methods.h"
 #include "executor/sketches/words.h"
@@ -77,9 +77,9 @@ class Reservoir final : public Sketch {
   // own.
   void seed(const Items& items, RowIndex row) {
     for (const Column* column : items.columns)
-      state_.random = Draws::mix(state_.random + (column->is_null(row) ? 1 : hash_at(*column, row)));
+      state_.random = RandomSequence::mix(state_.random + (column->is_null(row) ? 1 : hash_at(*column, row)));
   }
-  uint64_t draw() { return Draws::mix(state_.random += Draws::kGoldenRatio); }
+  uint64_t draw() { return RandomSequence::mix(state_.random += RandomSequence::kGoldenRatio); }
   double uniform() { return (static_cast<double>(draw() >> 12) + 0.5) * 0x1p-52; }
   size_t pick() { return static_cast<size_t>(UInt128{draw()} * values_.size() >> 64); }
 

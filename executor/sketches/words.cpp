@@ -5,13 +5,15 @@
 
 #include <algorithm>
 
+#include "common/random/random_sequence.h"
 #include "common/types/decimal.h"
-#include "common/types/draws.h"
 
 namespace weir {
 namespace {
 
-uint64_t hash_of(int64_t value) { return Draws::mix(static_cast<uint64_t>(value) + Draws::kGoldenRatio); }
+uint64_t hash_of(int64_t value) {
+  return RandomSequence::mix(static_cast<uint64_t>(value) + RandomSequence::kGoldenRatio);
+}
 uint64_t hash_of(bool value) { return hash_of(int64_t{value}); }
 uint64_t hash_of(const Text& text) { return XXH3_64bits(text.view().data(), text.size()); }
 uint64_t hash_of(Int128 value, uint64_t seed) { return XXH3_64bits_withSeed(&value, sizeof value, seed); }

@@ -23,10 +23,10 @@ const pg::Contents& contents_of(const PlanContext& context) {
 Expr ExpressionBuilder::directory(std::string_view topic) {
   const pg::Contents& contents = contents_of(context_);
   if (topic == "query" && contents.queries)
-    return Expr::constant({TypeId::Bytea, pack_directory(contents.queries())});
+    return Expr::constant({TypeId::Bytea, pack_text_map(contents.queries())});
   const auto& directories = contents.directories;
   const auto found = directories.find(topic);
-  return Expr::constant({TypeId::Bytea, found == directories.end() ? "" : pack_directory(found->second)});
+  return Expr::constant({TypeId::Bytea, found == directories.end() ? "" : pack_text_map(found->second)});
 }
 
 Expr ExpressionBuilder::catalog_entry(std::string_view topic, Expr key) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/directory.h"
+#include "common/encoding/text_map.h"
 
 // PostgreSQL's catalog, for its tools. A statement that reads it is planned with the rows as they are then,
 // so it sees one state throughout, and nothing runs or is stored for it otherwise.
@@ -19,10 +19,10 @@ struct Contents {
   std::map<std::string_view, std::vector<Record>> relations;
   // What the functions look up, by topic. For a type such as regclass, "regclass" has the name of each oid,
   // and "to_regclass" the oid of each spelling.
-  std::map<std::string, Directory, std::less<>> directories;
+  std::map<std::string, TextMap, std::less<>> directories;
   // The topic "query", which has each view's. It takes planning, so it is made only for a statement that
   // reads it.
-  std::function<Directory()> queries;
+  std::function<TextMap()> queries;
 };
 
 }  // namespace weir::pg

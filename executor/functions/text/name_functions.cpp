@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "common/columns/array.h"
-#include "common/directory.h"
 #include "common/encoding/text_form.h"
+#include "common/encoding/text_map.h"
 #include "common/strings.h"
 #include "common/text/identifiers.h"
 #include "executor/functions/registry.h"
@@ -32,7 +32,7 @@ std::optional<int64_t> find_oid(std::string_view directory, std::string_view nam
     for (std::string& part : parts) part = quote_name_if_needed(part);
     key = join(parts, ".");
   }
-  if (const auto oid = find_in_directory(directory, key)) return oid_in(*oid);
+  if (const auto oid = find_in_text_map(directory, key)) return oid_in(*oid);
   if (kind.empty()) return std::nullopt;
   throw SqlError(kind == "relation" ? sqlstate::kUndefinedTable : sqlstate::kUndefinedObject,
                  "{} {} does not exist", kind, quote_name(name))
@@ -56,7 +56,7 @@ void add_name_functions(Registry& registry) {
   registry.add("quote_literal", {kText}, kText, quote_literal);
   registry.add("parse_ident", {kText}, array_of(kText), parse_ident);
   registry.add("pg_size_pretty", {kBigInt}, kText, size_in_units);
-  registry.add("catalog entry", {kBytea, kText}, kText, find_in_directory);
+  registry.add("catalog entry", {kBytea, kText}, kText, find_in_text_map);
   registry.add("catalog oid", {kBytea, kText, kText}, kOid, find_oid);
 }
 

@@ -1,4 +1,4 @@
-#include "common/instruction_set.h"
+#include "connectors/formats/instruction_set.h"
 
 #include <array>
 

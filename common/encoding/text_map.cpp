@@ -1,4 +1,4 @@
-#include "common/directory.h"
+#include "common/encoding/text_map.h"
 
 #include <algorithm>
 
@@ -11,13 +11,13 @@ constexpr char kBeforeValue = '\xFE';
 
 }  // namespace
 
-std::string pack_directory(const Directory& directory) {
+std::string pack_text_map(const TextMap& map) {
   std::string packed;
-  for (const auto& [key, value] : directory) (((packed += kBeforeKey) += key) += kBeforeValue) += value;
+  for (const auto& [key, value] : map) (((packed += kBeforeKey) += key) += kBeforeValue) += value;
   return packed;
 }
 
-std::optional<std::string_view> find_in_directory(std::string_view packed, std::string_view key) {
+std::optional<std::string_view> find_in_text_map(std::string_view packed, std::string_view key) {
   while (packed.starts_with(kBeforeKey)) {
     const size_t start = packed.rfind(kBeforeKey, packed.size() / 2);
     const size_t end = std::min(packed.find(kBeforeKey, start + 1), packed.size());

@@ -9,9 +9,9 @@
 // of the catalog to the executor.
 namespace weir {
 
-using Directory = std::map<std::string, std::string>;
+using TextMap = std::map<std::string, std::string>;
 
-std::string pack_directory(const Directory& directory);
-std::optional<std::string_view> find_in_directory(std::string_view packed, std::string_view key);
+std::string pack_text_map(const TextMap& map);
+std::optional<std::string_view> find_in_text_map(std::string_view packed, std::string_view key);
 
 }  // namespace weir

@@ -9,9 +9,10 @@ namespace weir {
 
 // A named series of random numbers that can be read at any place, so that a generated value depends
 // neither on the size of a batch nor on which other columns are needed.
-class Draws {
+class RandomSequence {
  public:
-  Draws(int64_t seed, std::string_view name) : salt_(mix(static_cast<uint64_t>(seed) + kGoldenRatio)) {
+  RandomSequence(int64_t seed, std::string_view name)
+      : salt_(mix(static_cast<uint64_t>(seed) + kGoldenRatio)) {
     for (const char c : name) salt_ = mix(salt_ + static_cast<uint8_t>(c));
   }
 
