@@ -48,6 +48,19 @@ function(weir_sources target)
   endforeach()
 endfunction()
 
+# In a program, a library may use any other that the program has. So each is also linked whole and alone, with only
+# what it declares, and a wrong dependency fails there.
+file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/link_check.cpp CONTENT "int main() {}\n")
+add_library(link_check OBJECT EXCLUDE_FROM_ALL ${CMAKE_BINARY_DIR}/link_check.cpp)
+function(weir_link_check library)
+  if(WEIR_SANITIZE OR WEIR_FUZZ)
+    return()
+  endif()
+  add_executable(${library}_links $<TARGET_OBJECTS:link_check> $<TARGET_OBJECTS:${library}>)
+  target_link_libraries(${library}_links PRIVATE ${library})
+  set_target_properties(${library}_links PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/link_checks)
+endfunction()
+
 # Makes the library weir_<name> from the current folder's sources, less any main.cpp.
 # FOLDERS adds the sources of sub-folders; USES are public dependencies and PRIVATE the rest. HOT is for code that
 # rows pass through. ALONE names sources that stay out of the unity groups, since they are slow to compile, set
@@ -69,6 +82,7 @@ function(weir_library name)
     target_precompile_headers(weir_${name} REUSE_FROM weir_pch)
   endif()
   target_link_libraries(weir_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  weir_link_check(weir_${name})
 endfunction()
 
 # Makes a program from the current folder's main.cpp.
