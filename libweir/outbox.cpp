@@ -85,19 +85,19 @@ void Outbox::add_parcel(int receiver, std::string bytes) {
 
 void Outbox::add_refusal(const std::string& stream, const Refusal& refusal) {
   ++counters_.malformed_rows;
-  rejections_.add(stream, refusal.reason, refusal.error.message, refusal.raw);
+  rejections_.add(stream, refusal.reason, refusal.error.message, refusal.raw, {});
 }
 
 void Outbox::add_late(const LateRow& late, int64_t rows) {
   counters_.late_rows += rows;
   const TimeZone& zone = job_.query.zone;
   rejections_.add(job_.name(), RejectReason::Late, lateness_text(late, job_.plan.time.type, zone),
-                  row_text(late.rows, late.row, zone, late.columns));
+                  row_text(late.rows, late.row, zone, late.columns), {});
 }
 
 void Outbox::add_failed(const SqlError& error, const Rows& rows, RowIndex row) {
   ++counters_.failed_rows;
-  rejections_.add(job_.name(), RejectReason::Error, error.message, row_text(rows, row, job_.query.zone));
+  rejections_.add(job_.name(), RejectReason::Error, error.message, row_text(rows, row, job_.query.zone), {});
 }
 
 Output Outbox::take_rejections() {
