@@ -39,7 +39,8 @@ void Feeders::run(uint32_t stream, const TimedRows& input) {
 
   for (Running& running : running_) {
     const std::vector<plan::Input>& inputs = running.feeder.plan.inputs;
-    const auto found = std::ranges::find(inputs, job_.streams[stream].source->info, &plan::Input::object);
+    const auto found = std::ranges::find(inputs, job_.streams[stream].source->info->id,
+                                         [](const plan::Input& read) { return read.object->id; });
     if (found == inputs.end()) continue;
     InputRound round{.inputs = std::vector<std::optional<Batch>>(inputs.size())};
     round.inputs[found - inputs.begin()] = batch;

@@ -188,7 +188,7 @@ void Shards::save(size_t shard, ByteWriter& out) {
   ShardRunner& runner = runner_of(shard);
   ShardRecord record{.task_watermark = watermark_, .arrivals = arrivals_, .progress = progress_.save()};
   runner.save(record);
-  if (const auto owed = owed_.find(shard); owed != owed_.end()) record.owed = owed->second;
+  WEIR_ASSERT(owed_.empty());
   if (!result_keys_.empty()) result_keys_[shard - first_].save(record);
   begin_saved_shard(fingerprint_, shard, out);
   encode(out, record);

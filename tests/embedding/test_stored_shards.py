@@ -30,7 +30,7 @@ def test_a_query_goes_on_from_its_shards_by_todays_rules(query, saves_again):
     unbroken.push("s", shard_rows(0, 30))
     restored.restore(shards_of(query), 3)
     if saves_again:
-        restored.restore({shard: task.save(shard) for task in restored.tasks for shard in task.shards}, 2)
+        restored.restore(restored.save(), 2)
     restored.push("s", shard_rows(17, 30))
     assert final_result(restored, SAVED[query]["result"]) == final_result(unbroken)
 

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "engine/sessions/system_tables.h"
+#include "planner/catalog/catalog.h"
 #include "storage/data_folder.h"
 #include "tests/simulation/disk.h"
 

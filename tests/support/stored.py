@@ -78,7 +78,7 @@ def write_entry_files(root: Path) -> None:
         os.utime(root / name, (1_700_000_000, 1_700_000_000))
 
 
-# The scripts of shards-1-queries.json.gz, each with whether it is split by a key. A fix has changed the last four.
+# The scripts of shards-1-queries.json.gz, each with whether it is split by a key. A fix has changed the last five.
 SHARD_INPUTS = """
     CREATE STREAM s (k INT, v INT, ts BIGINT, WATERMARK FOR ts AS ts - 2) WITH (header = false);
     CREATE TABLE t (k INT PRIMARY KEY, name TEXT);
@@ -100,7 +100,8 @@ SHARD_QUERIES = {
     "SELECT k, window_start, first(v), last(v) FROM s [TUMBLE 10] GROUP BY k": True,
     "SELECT k, ts, sum(v) OVER (PARTITION BY k ORDER BY ts RANGE 7 PRECEDING) FROM s": True,
     "SELECT k, sum(DISTINCT v * 1.0) FROM s [RANGE 9] GROUP BY k": True,
-    "SELECT count(*) AS groups FROM (SELECT DISTINCT (v || repeat('.0', k % 2))::JSONB FROM s)": False,
+    "SELECT count(*) FROM (SELECT (v || repeat('.0', k % 2))::JSONB AS j FROM s) GROUP BY j": False,
+    "SELECT * FROM (SELECT v, ts FROM s [ROWS 30] ORDER BY v DESC, ts) LIMIT 2": False,
 }
 
 
