@@ -11,24 +11,39 @@ using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
 void ConnectorThread::run() noexcept {
-  try {
-    while (true) {
-      try {
-        attempt();
-      } catch (const std::exception&) {
-        back_off(current_error(), 0ms);
-      }
-    }
-  } catch (const Closed&) {
-    const Lock lock(mutex_);
-    has_ended_ = true;
-    has_changed_.notify_all();
+  while (const std::optional<std::chrono::milliseconds> time = step()) {
+    Lock lock(mutex_);
+    if (*time > 0ms) has_changed_.wait_for(lock, *time, [&] { return is_closed_; });
+    has_changed_.wait(lock, [&] { return is_closed_ || has_work(); });
   }
 }
 
-ConnectorThread::Lock ConnectorThread::wait_for(const std::function<bool()>& is_ready) {
+bool ConnectorThread::is_ready() const {
+  const Lock lock(mutex_);
+  return is_closed_ || has_work();
+}
+
+std::optional<std::chrono::milliseconds> ConnectorThread::step() noexcept {
+  try {
+    try {
+      check_open();
+      work();
+      return 0ms;
+    } catch (const std::exception&) {
+      disconnect();
+      return note_failure(current_error());
+    }
+  } catch (const Closed&) {
+    disconnect();
+    const Lock lock(mutex_);
+    has_ended_ = true;
+    has_changed_.notify_all();
+    return std::nullopt;
+  }
+}
+
+ConnectorThread::Lock ConnectorThread::lock_if_open() {
   Lock lock(mutex_);
-  has_changed_.wait(lock, [&] { return is_closed_ || is_ready(); });
   if (is_closed_) throw Closed();
   return lock;
 }
@@ -45,7 +60,7 @@ void ConnectorThread::pause(std::chrono::milliseconds time) {
 
 void ConnectorThread::report(const SqlError& trouble) {
   constexpr size_t kShownBytes = 1000;
-  const Lock lock = wait_for([] { return true; });
+  const Lock lock = lock_if_open();
   if (!trouble_) trouble_since_ = steady_clock::now();
   trouble_ = trouble;
   trouble_->message = printable(trouble_->message, kShownBytes);
@@ -53,13 +68,15 @@ void ConnectorThread::report(const SqlError& trouble) {
   wake_();
 }
 
-void ConnectorThread::back_off(const SqlError& trouble, std::chrono::milliseconds at_least) {
+std::chrono::milliseconds ConnectorThread::note_failure(const SqlError& trouble) {
   constexpr int kMostDoublings = 6;
   report(trouble);
-  Lock lock(mutex_);
-  const int doublings = std::exchange(failures_, std::min(failures_ + 1, kMostDoublings));
-  lock.unlock();
-  pause(std::max(at_least, 100ms * (1 << doublings)));
+  const Lock lock(mutex_);
+  return 100ms * (1 << std::exchange(failures_, std::min(failures_ + 1, kMostDoublings)));
+}
+
+void ConnectorThread::back_off(const SqlError& trouble, std::chrono::milliseconds at_least) {
+  pause(std::max(at_least, note_failure(trouble)));
 }
 
 void ConnectorThread::recover() {
@@ -95,6 +112,7 @@ bool ConnectorThread::take_news() {
 // ours.
 ConnectorThreads::~ConnectorThreads() {
   close_all();
+  if (host_) return;
   const steady_clock::time_point deadline = steady_clock::now() + 5s;
   for (auto& [work, thread] : running_) {
     ConnectorThread::Lock lock(work->mutex_);
@@ -108,7 +126,8 @@ void ConnectorThreads::start(const std::shared_ptr<ConnectorThread>& work) {
     const ConnectorThread::Lock lock(running.work->mutex_);
     return running.work->has_ended_;
   });
-  running_.push_back({work, std::jthread([work] { work->run(); })});
+  running_.push_back({work, host_ ? std::jthread() : std::jthread([work] { work->run(); })});
+  if (host_) host_->run(work);
 }
 
 void ConnectorThreads::close_all() {

@@ -9,11 +9,12 @@
 #include <thread>
 
 #include "connectors/supervisor.h"
+#include "engine/runtime/connector_host.h"
 
 namespace weir {
 
 // The work of a connector's thread, and all that it shares with the host.
-class ConnectorThread : public Supervisor {
+class ConnectorThread : public Supervisor, public ConnectorWork {
  public:
   // Any thread may call `wake`, until the thread is closed.
   explicit ConnectorThread(std::function<void()> wake) : wake_(std::move(wake)) {}
@@ -24,6 +25,9 @@ class ConnectorThread : public Supervisor {
   void back_off(const SqlError& trouble, std::chrono::milliseconds at_least) final;
   void recover() final;
 
+  bool is_ready() const final;
+  std::optional<std::chrono::milliseconds> step() noexcept final;
+
   // These are the host's.
   void close();
   std::optional<SqlError> trouble() const;
@@ -33,20 +37,18 @@ class ConnectorThread : public Supervisor {
   bool take_news();
 
  protected:
-  // Connects, and works until that throws.
-  virtual void attempt() = 0;
+  // Whether `work` would have anything to do. It is called under the lock that guards the queues.
+  virtual bool has_work() const = 0;
+  // Connects, or fetches or writes once. If it throws, `disconnect` follows.
+  virtual void work() = 0;
+  virtual void disconnect() = 0;
 
-  // The thread waits in `send` and `receive`. The host never waits in `post` and `take`.
+  // The connector calls `send`, the host calls `post`, and either calls `take`. None of them waits.
   template <class T>
-  void send(std::deque<T>& queue, T item, size_t most) {
-    Lock lock = wait_for([&] { return queue.size() < most; });
+  void send(std::deque<T>& queue, T item) {
+    const Lock lock = lock_if_open();
     queue.push_back(std::move(item));
     wake_();
-  }
-  template <class T>
-  T receive(std::deque<T>& queue) {
-    Lock lock = wait_for([&] { return !queue.empty(); });
-    return pop(queue);
   }
   template <class T>
   void post(std::deque<T>& queue, T item) {
@@ -59,23 +61,20 @@ class ConnectorThread : public Supervisor {
     const Lock lock(mutex_);
     if (queue.empty()) return std::nullopt;
     has_changed_.notify_one();
-    return pop(queue);
+    T item = std::move(queue.front());
+    queue.pop_front();
+    return item;
   }
 
  private:
   friend class ConnectorThreads;
   using Lock = std::unique_lock<std::mutex>;
 
-  template <class T>
-  static T pop(std::deque<T>& queue) {
-    T item = std::move(queue.front());
-    queue.pop_front();
-    return item;
-  }
-
   void run() noexcept;
   // Throws Closed.
-  Lock wait_for(const std::function<bool()>& is_ready);
+  Lock lock_if_open();
+  // Reports the trouble, and returns a pause that doubles with each failure in a row.
+  std::chrono::milliseconds note_failure(const SqlError& trouble);
 
   mutable std::mutex mutex_;
   std::condition_variable has_changed_;
@@ -91,7 +90,8 @@ class ConnectorThread : public Supervisor {
 // The threads of all connectors. One that is closed ends by itself, so that DROP need not wait for it.
 class ConnectorThreads {
  public:
-  ConnectorThreads() = default;
+  // If there is a host, it runs the work, and no thread is started.
+  explicit ConnectorThreads(ConnectorHost* host) : host_(host) {}
   ConnectorThreads(const ConnectorThreads&) = delete;
   ConnectorThreads& operator=(const ConnectorThreads&) = delete;
   ~ConnectorThreads();
@@ -102,9 +102,10 @@ class ConnectorThreads {
  private:
   struct Running {
     std::shared_ptr<ConnectorThread> work;
-    std::jthread thread;
+    std::jthread thread;  // none if the host runs it
   };
 
+  ConnectorHost* host_;
   std::list<Running> running_;
 };
 

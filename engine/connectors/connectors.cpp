@@ -112,12 +112,17 @@ Destination destination_for(const Runtime& runtime, const ObjectInfo& sink, Opti
                             const Secrets& secrets, bool is_restored) {
   if (!is_restored) secrets.require_set();
   const std::string connector = connector_of(sink);
-  SinkContext context{sink.schema(), read_sink_key(connector, options, sink.schema(), secrets), runtime.files,
-                      sink.zone, is_restored};
+  const bool is_of_host = runtime.is_host_connector(connector);
+  SinkContext context{sink.schema(),
+                      is_of_host ? read_key_option(options, sink.schema())
+                                 : read_sink_key(connector, options, sink.schema(), secrets),
+                      runtime.files, sink.zone, is_restored};
   const SinkShape shape{context.key, !sink.is_stream && context.key.empty()};
   context.is_relation = !sink.is_stream;
   if (shape.has_diffs) context.schema.insert(context.schema.begin(), {"weir_diff", TypeId::Integer});
-  return {make_sink(connector, options, context, secrets), shape};
+  return {is_of_host ? runtime.connector_host->make_sink(options, context)
+                     : make_sink(connector, options, context, secrets),
+          shape};
 }
 
 Destination destination_for(const Runtime& runtime, const ObjectInfo& sink, bool is_restored) {

@@ -9,7 +9,7 @@ namespace weir {
 // catalog, and reach it only through the writer.
 class Connectors {
  public:
-  explicit Connectors(Writer& writer) : writer_(writer) {}
+  explicit Connectors(Writer& writer) : writer_(writer), threads_(writer.runtime.connector_host.get()) {}
   Connectors(const Connectors&) = delete;
   Connectors& operator=(const Connectors&) = delete;
 

@@ -46,28 +46,36 @@ class Delivery::SinkThread final : public ConnectorThread {
   std::optional<Receipt> next_receipt() { return take(receipts_); }
 
  private:
-  void attempt() override {
-    const std::unique_ptr<SinkWriter> writer =
-        destination_.sink->connect({*this, saved_.identity, saved_.step, saved_.mark, is_trial_});
-    Receipt receipt{.stored_step = writer->stored_step(),
-                    .rechecks_stored_steps = writer->rechecks_stored_steps()};
-    while (true) {
-      receipt.mark = saved_.mark = writer->mark();
-      send(receipts_, std::move(receipt), SIZE_MAX);
-      const StepRun run = receive(runs_);
-      saved_.step = run.before;
-      SinkSteps steps = to_sink_steps(run.batches, run.before, destination_.shape);
-      steps.may_be_repeated = run.may_be_repeated;
-      receipt = {.step = steps.last(), .refused = writer->write(steps)};
-      saved_.step = steps.last();
-      recover();
-      for (BadRow& bad : receipt.refused) {
-        if (bad.raw.empty()) bad.raw = row_text(steps.rows, bad.rows_before, zone_);
-      }
+  bool has_work() const override { return !writer_ || !runs_.empty(); }
+
+  void work() override {
+    Receipt receipt = writer_ ? write(take(runs_).value()) : connect();
+    receipt.mark = saved_.mark = writer_->mark();
+    send(receipts_, std::move(receipt));
+  }
+
+  void disconnect() override { writer_.reset(); }
+
+  Receipt connect() {
+    writer_ = destination_.sink->connect({*this, saved_.identity, saved_.step, saved_.mark, is_trial_});
+    return {.stored_step = writer_->stored_step(), .rechecks_stored_steps = writer_->rechecks_stored_steps()};
+  }
+
+  Receipt write(const StepRun& run) {
+    saved_.step = run.before;
+    SinkSteps steps = to_sink_steps(run.batches, run.before, destination_.shape);
+    steps.may_be_repeated = run.may_be_repeated;
+    Receipt receipt{.step = steps.last(), .refused = writer_->write(steps)};
+    saved_.step = steps.last();
+    recover();
+    for (BadRow& bad : receipt.refused) {
+      if (bad.raw.empty()) bad.raw = row_text(steps.rows, bad.rows_before, zone_);
     }
+    return receipt;
   }
 
   Destination destination_;
+  std::unique_ptr<SinkWriter> writer_;
   saved::SinkState saved_;
   TimeZone zone_;
   bool is_trial_;

@@ -16,19 +16,24 @@ class FeedThread final : public ConnectorThread {
   std::optional<Fetched> next() { return take(fetched_); }
 
  private:
-  void attempt() override {
-    constexpr size_t kMostAhead = 4;
-    const std::unique_ptr<Feed> feed = source_->connect({*this, position_, is_reset_});
-    while (true) {
-      Fetched fetched = feed->fetch(max_rows_);
-      recover();
-      position_ = fetched.position;
-      is_reset_ = false;
-      send(fetched_, std::move(fetched), kMostAhead);
-    }
+  bool has_work() const override {
+    constexpr size_t kMostAhead = 5;
+    return fetched_.size() < kMostAhead;
   }
 
+  void work() override {
+    if (!feed_) feed_ = source_->connect({*this, position_, is_reset_});
+    Fetched fetched = feed_->fetch(max_rows_);
+    recover();
+    position_ = fetched.position;
+    is_reset_ = false;
+    send(fetched_, std::move(fetched));
+  }
+
+  void disconnect() override { feed_.reset(); }
+
   std::shared_ptr<const FeedSource> source_;
+  std::unique_ptr<Feed> feed_;
   size_t max_rows_;
   std::string position_;
   bool is_reset_;

@@ -1,6 +1,8 @@
 #include "engine/queries/object.h"
 
+#include "common/strings.h"
 #include "engine/queries/query.h"
+#include "engine/runtime/connector_host.h"
 #include "executor/expressions/function_library.h"
 #include "planner/definitions.h"
 #include "planner/physical/stored_plan.h"
@@ -52,11 +54,18 @@ BoundSource bind_source(Runtime& runtime, const ObjectInfo& info, RowExpressions
     const ColumnInfo& column = info.columns[ordinal];
     primary_key.push_back(column.source_name.empty() ? column.name : column.source_name);
   }
+  const SourceContext context{source_columns(info, completion),
+                              time_in_source(info, completion),
+                              runtime.files,
+                              info.zone,
+                              info.created_at,
+                              &runtime.standard_input,
+                              is_restored,
+                              std::move(primary_key)};
   std::shared_ptr<const Source> source =
-      make_source(options,
-                  {source_columns(info, completion), time_in_source(info, completion), runtime.files,
-                   info.zone, info.created_at, &runtime.standard_input, is_restored, std::move(primary_key)},
-                  secrets);
+      runtime.is_host_connector(ascii_lower(options.text("connector").value_or("")))
+          ? runtime.connector_host->make_source(options, context)
+          : make_source(options, context, secrets);
   // A live one tries again by itself.
   if (source && !source->is_live()) secrets.require_set();
   return {std::move(source), std::move(completion)};

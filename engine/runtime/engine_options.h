@@ -11,6 +11,7 @@
 
 namespace weir {
 
+class ConnectorHost;
 class FileSystem;
 
 // The SQLSTATE of the notices that the setting progress_interval asks for. Each makes the last one stale.
@@ -31,6 +32,8 @@ struct EngineOptions {
   std::vector<std::pair<std::string, std::string>> settings;
   // How many threads run queries, the host's among them.
   size_t threads = 1;
+  // How many copies of a keyed operator share its keys. If it is not given, it follows from `threads`.
+  std::optional<size_t> lanes;
   // Any thread calls this when `idle_time` has become zero, from the engine's construction on. It must not
   // wait.
   std::function<void()> wake = [] {};
@@ -44,6 +47,10 @@ struct EngineOptions {
   std::function<int64_t()> clock;
   std::optional<uint64_t> seed;
   std::shared_ptr<FileSystem> file_system;
+  // Nanoseconds, by which the scheduler learns what each task costs. The system's unless this is given.
+  std::function<int64_t()> stopwatch;
+  // With none, each connector that waits for the outside runs on a thread of its own.
+  std::shared_ptr<ConnectorHost> connector_host;
   // For the connectors 'stdin' and 'stdout', which are errors without them. The first is a descriptor.
   std::optional<int> standard_input;
   WriteOutput standard_output;

@@ -1,9 +1,13 @@
 #include "engine/runtime/runtime.h"
 
 #include "common/limits.h"
+#include "engine/runtime/connector_host.h"
 
 namespace weir {
 namespace {
+
+// Every lane sees every step, so more of them cost more than they gain.
+constexpr size_t kMostLanes = 8;
 
 int64_t system_clock() {
   using namespace std::chrono;
@@ -27,11 +31,14 @@ Runtime::Runtime(const EngineOptions& options)
       has_file_access(options.file_root || options.any_file),
       standard_input(options.standard_input),
       standard_output(options.standard_output),
+      connector_host(options.connector_host),
       settings(options.settings, options.threads),
       memory([this, wake = options.wake] {
         if (!is_short_of_memory.exchange(true)) wake();
       }),
-      scheduler({options.threads, settings.tuning(), steady_nanos, options.wake, options.stand_in}),
+      scheduler({options.threads, settings.tuning(), options.stopwatch ? options.stopwatch : steady_nanos,
+                 options.wake, options.stand_in}),
+      lanes_(options.lanes.value_or(std::min(scheduler.threads(), kMostLanes))),
       seeds_(options.seed ? *options.seed : std::random_device()()) {
   follow_settings();
 }
@@ -50,10 +57,8 @@ void Runtime::follow_settings() {
   memory.set_limit(limits().memory_limit);
 }
 
-size_t Runtime::lanes() const {
-  // Every lane sees every step, so more of them cost more than they gain.
-  constexpr size_t kMostLanes = 8;
-  return std::min(scheduler.threads(), kMostLanes);
+bool Runtime::is_host_connector(std::string_view name) const {
+  return connector_host && connector_host->name() == name;
 }
 
 Retention Runtime::default_retention() const {

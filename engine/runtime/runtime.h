@@ -36,8 +36,10 @@ class Runtime {
   void follow_settings();
   size_t batch_rows() const { return scheduler.batch_rows(); }
   // How many copies of a keyed operator share its keys.
-  size_t lanes() const;
+  size_t lanes() const { return lanes_; }
   Retention default_retention() const;
+  // Whether that is the name of the host's own connector.
+  bool is_host_connector(std::string_view name) const;
 
   // Every entry up to this position is on the disk, or is not meant to go there.
   Position durable_through() const;
@@ -48,6 +50,7 @@ class Runtime {
   const bool has_file_access;
   StandardInput standard_input;
   const WriteOutput standard_output;
+  const std::shared_ptr<ConnectorHost> connector_host;  // may be null
   ServerSettings settings;
 
   Position last_position = 1;  // 0 stands for what is before the log
@@ -74,6 +77,7 @@ class Runtime {
   WaitList catalog_changes;
 
  private:
+  size_t lanes_;
   Storage no_disk_;
   std::function<int64_t()> clock_;
   int64_t now_ = 0;

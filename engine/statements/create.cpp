@@ -107,6 +107,7 @@ class Creation {
   void open_sink(const ObjectInfo& sink, OptionReader& options) {
     std::vector<std::string> names = sink_connectors();
     names.insert(names.end(), {"stdout", "blackhole"});
+    if (runtime_.connector_host) names.push_back(runtime_.connector_host->name());
     const std::optional<std::string> connector = options.choice("connector", names);
     if (!connector)
       throw options.invalid("connector",
