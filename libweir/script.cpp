@@ -212,7 +212,7 @@ void Script::create(ast::Create create, const std::string& text) {
   // Only a watermark that comes with the rows moves time here.
   info.follows_server_clock = !info.is_stream;
   const InfoPtr object = catalog_.put(std::move(info));
-  const auto [source, is_new] = sources_.try_emplace(object->name, *object, planning.context, options);
+  const auto [source, is_new] = sources_.try_emplace(object->name, object, planning.context, options);
   if (!is_new) throw SqlError(sqlstate::kDuplicateTable, "\"{}\" already exists", object->name);
   source->second.written_options = with_variables(create.options);
 }

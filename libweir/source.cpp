@@ -90,8 +90,8 @@ std::string Connection::extension() const {
   return connector == "file" ? format_extension(settings[0].second) : "";
 }
 
-Source::Source(ObjectInfo object, PlanContext& context, OptionReader& options)
-    : IntakeTarget{std::make_shared<const ObjectInfo>(std::move(object))},
+Source::Source(InfoPtr object, PlanContext& context, OptionReader& options)
+    : IntakeTarget{std::move(object)},
       connection(read_connection(*info, options)),
       completion(plan_defaults(context, *info, given_ordinals(*info, {}))),
       recipe(read_recipe(*this, options)) {

@@ -38,7 +38,7 @@ struct Extent {
 // A stream or table of a script, and how its bytes are read.
 struct Source : IntakeTarget {
   // Reads all the options of the object's CREATE, and refuses unknown ones.
-  Source(ObjectInfo object, PlanContext& context, OptionReader& options);
+  Source(InfoPtr object, PlanContext& context, OptionReader& options);
 
   bool has_messages() const { return connection.connector == "kafka"; }
   // Decodes the columns that are marked in `needed`. A part with no rows gives no batch.

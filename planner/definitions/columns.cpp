@@ -167,8 +167,8 @@ void widen_readers(Definer& definer, ObjectId id, const ast::Name& column) {
                      "cannot change the type of column \"{}\", because {} cannot follow", column.text,
                      describe(*reader))
           .at(column.offset)
-          .with_detail(error.detail.empty() ? error.message
-                                            : fmt::format("{}. {}", error.message, error.detail))
+          .with_detail(fmt::format("The reason is that {}.{}{}", error.message,
+                                   error.detail.empty() ? "" : " ", error.detail))
           .with_hint("Drop it first, and create it again afterwards.");
     }
   }
