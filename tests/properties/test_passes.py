@@ -1,28 +1,16 @@
 """No answer depends on the optimiser's passes, and neither does what a data folder holds."""
 
 from contextlib import ExitStack
-from functools import partial
 from random import Random
 
 import pytest
 
-from properties.event_time_queries import EventTimeQueries
 from properties.feed import random_feed, statements_of
-from properties.laws import check_seed, line_of, names_in, seeds
-from properties.model import Source
-from properties.pattern_queries import PatternQueries
-from properties.queries import Queries
-from support import results
+from properties.laws import check_seed, seeds
+from properties.many_views import GENERATORS, definitions_of, random_queries, run, steps_of_views
 from support.programs import Server
 
 OTHER_PASSES = ["none", "prune_columns,push_filters"]
-
-GENERATORS = [
-    Queries,
-    *(partial(EventTimeQueries, family) for family in EventTimeQueries.FAMILIES),
-    Queries,
-    *(partial(PatternQueries, family) for family in PatternQueries.FAMILIES),
-]
 
 # The passes change what each of these keeps.
 WRITTEN_QUERIES = [
@@ -49,33 +37,14 @@ def test_queries_make_the_models_steps_with_passes_off_or_reordered(connections,
     check_seed(connections, GENERATORS[seed % len(GENERATORS)], seed, salt="passes")
 
 
-def random_queries(random):
-    """Each reads a stream, so that its steps' times do not come from the server's clock."""
-    queries = [generator(random).query() for generator in GENERATORS * 4]
-    return [query.sql for query in queries if names_in(query, Source)]
-
-
-def run(server, *statements):
-    with server.connect() as connection:
-        return [connection.query(sql) for sql in statements]
-
-
-def steps_of_views(server, count):
-    subscriptions = run(server, *(f"SUBSCRIBE v{n} FROM START UNTIL NOW" for n in range(count)))
-    return [[line_of(*step) for step in results.steps_of(rows)] for rows in subscriptions]
-
-
 @pytest.mark.parametrize("passes", OTHER_PASSES)
 @pytest.mark.parametrize("seed", seeds(1))
 def test_a_folder_opened_with_other_passes_goes_on_with_the_same_steps(tmp_path, passes, seed):
     random = Random(f"{seed}{passes}")
     feed = random_feed(random, ["a", "b"], ["t", "u"])
     queries = WRITTEN_QUERIES + random_queries(random)
-    views = [
-        f"CREATE MATERIALIZED VIEW v{n} WITH (retention = '1 hour') AS {q}" for n, q in enumerate(queries)
-    ]
     half = len(feed.events) // 2
-    first = [*feed.definitions(), *views, *statements_of(feed.events[: half - 3])]
+    first = [*feed.definitions(), *definitions_of(queries), *statements_of(feed.events[: half - 3])]
     logged = list(statements_of(feed.events[half - 3 : half]))
     later = list(statements_of(feed.events[half:]))
     explain = [f"EXPLAIN v{n}" for n in range(len(queries))]
