@@ -1,5 +1,6 @@
 # The C interface as a static library, for the shared one and for Flink's.
-weir_library(embedded HOT USES weir_intake weir_output PRIVATE weir_upgrade PkgConfig::xxhash)
+weir_library(embedded HOT FOLDERS plan runtime
+             USES weir_intake weir_output PRIVATE weir_upgrade PkgConfig::xxhash)
 
 # Its ABI only grows, so its major version stays.
 add_library(libweir SHARED $<TARGET_OBJECTS:weir_embedded>)

@@ -6,8 +6,8 @@
 
 namespace weir::embedded {
 
-Feeders::Feeders(const Job& job, Workshop& workshop, Outbox& outbox)
-    : job_(job), workshop_(workshop), outbox_(outbox) {
+Feeders::Feeders(const Job& job, TaskRuntime& runtime, OutputQueue& outputs)
+    : job_(job), runtime_(runtime), outputs_(outputs) {
   for (uint32_t index = 0; index < job.distribution.feeders.size(); ++index) {
     if (!job.distribution.feeders[index].is_fixed) start(index);
   }
@@ -15,13 +15,14 @@ Feeders::Feeders(const Job& job, Workshop& workshop, Outbox& outbox)
 
 void Feeders::start(uint32_t index) {
   const plan::Feeder& feeder = job_.distribution.feeders[index];
-  Running& running = running_.emplace_back(index, feeder, ShardKey(feeder, workshop_.functions));
+  Running& running = running_.emplace_back(index, feeder, ShardKey(feeder, runtime_.functions));
   const auto take = [this, &running](Batch batch) {
-    job_.shards() == 0 ? outbox_.add_result(batch) : running.output.push_back(std::move(batch));
+    job_.shards() == 0 ? outputs_.add_result(batch) : running.output.push_back(std::move(batch));
   };
   running.flow.emplace(
-      feeder.plan, workshop_,
-      Flow::Listener{.take = take, .on_row_error = std::bind_front(&Outbox::add_failed, &outbox_)});
+      feeder.plan, runtime_,
+      PushDataflow::Listener{.take = take,
+                             .on_row_error = std::bind_front(&OutputQueue::add_failed, &outputs_)});
   running.flow->start(job_.tables_of(feeder.plan));
   if (feeder.first_stage_of) running.first_stage.emplace(*feeder.first_stage_of);
 }
@@ -68,7 +69,7 @@ Parcel Feeders::make_parcel(uint32_t stream, uint32_t partition, const TimedRows
   parcel.watermark = saturating_add(newest.back(), -delay);
 
   for (Running& running : running_) {
-    while (running.flow->is_busy()) WEIR_ASSERT(workshop_.work());
+    while (running.flow->is_busy()) WEIR_ASSERT(runtime_.work());
     if (running.output.empty()) continue;
     FeederBatch batch = take_batch(running, first, *input.times, newest);
     parcel.batches.push_back(running.first_stage ? running.first_stage->aggregate(batch, delay)

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "common/columns/credible_times.h"
-#include "libweir/first_stage.h"
-#include "libweir/flow.h"
-#include "libweir/shard_key.h"
+#include "libweir/runtime/first_stage.h"
+#include "libweir/runtime/push_dataflow.h"
+#include "libweir/runtime/shard_key.h"
 #include "libweir/stream_reader.h"
 
 namespace weir::embedded {
@@ -17,7 +17,7 @@ namespace weir::embedded {
 // reads.
 class Feeders {
  public:
-  Feeders(const Job& job, Workshop& workshop, Outbox& outbox);
+  Feeders(const Job& job, TaskRuntime& runtime, OutputQueue& outputs);
 
   // Runs a plan that has no shards. The result is output as the task's scheduler works through the rows.
   void run(uint32_t stream, const TimedRows& input);
@@ -29,7 +29,7 @@ class Feeders {
     uint32_t index;
     const plan::Feeder& feeder;
     ShardKey key;
-    std::optional<Flow> flow;
+    std::optional<PushDataflow> flow;
     std::optional<FirstStage> first_stage;
     std::vector<Batch> output;
   };
@@ -38,8 +38,8 @@ class Feeders {
   FeederBatch take_batch(Running& running, Position first, const Column& times, std::span<const Time> newest);
 
   const Job& job_;
-  Workshop& workshop_;
-  Outbox& outbox_;
+  TaskRuntime& runtime_;
+  OutputQueue& outputs_;
   std::deque<Running> running_;
   Position next_position_ = 0;
   // Keyed by stream and partition, and not saved: after a restore, a row that is ahead of the clock needs

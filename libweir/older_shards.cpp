@@ -1,6 +1,6 @@
 #include "libweir/older_shards.h"
 
-#include "libweir/saved_shard.h"
+#include "libweir/runtime/saved_shard.h"
 #include "upgrade/plans/released_plan.h"
 #include "upgrade/shards/old_shard.h"
 

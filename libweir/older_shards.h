@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libweir/job.h"
+#include "libweir/plan/job.h"
 
 namespace weir::embedded {
 

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 #include "executor/state/counted_rows.h"
-#include "libweir/job.h"
+#include "libweir/plan/job.h"
 #include "libweir/saved/shard_record.h"
 
 namespace weir::embedded {

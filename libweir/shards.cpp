@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/encoding/tagged.h"
-#include "libweir/saved_shard.h"
-#include "libweir/shard_key.h"
+#include "libweir/runtime/saved_shard.h"
+#include "libweir/runtime/shard_key.h"
 
 namespace weir::embedded {
 namespace {
@@ -26,32 +26,33 @@ Batch as_step(const OwedChanges& owed, Time watermark) {
 
 }  // namespace
 
-Shards::Shards(const Job& job, size_t first, size_t end, Workshop& workshop, Outbox& outbox)
+Shards::Shards(const Job& job, size_t first, size_t end, TaskRuntime& runtime, OutputQueue& outputs)
     : job_(job),
       body_(job.distribution.body),
       is_split_(job.distribution.kind != Kind::Whole),
       first_(first),
-      outbox_(outbox),
+      outputs_(outputs),
       tables_(job.fixed_rows(job.distribution)),
       fingerprint_(shard_fingerprint(job.fingerprint, tables_)),
       progress_(job.streams.size()),
-      waiting_charge_(workshop.memory) {
+      waiting_charge_(runtime.memory) {
   for (const plan::Feeder& feeder : job.distribution.feeders) {
     const std::optional<Rows>& rows = tables_[rows_by_shard_.size()];
     std::vector<Selection>& by_shard = rows_by_shard_.emplace_back();
     if (!rows || !feeder.key) continue;
     by_shard.resize(kShards);
-    for (RowIndex row = 0; const Shard shard : ShardKey(feeder, workshop.functions).shards_for(*rows))
+    for (RowIndex row = 0; const Shard shard : ShardKey(feeder, runtime.functions).shards_for(*rows))
       by_shard[shard].push_back(row++);
   }
   const bool checks_keys = ResultKeys::are_needed(job);
   for (size_t shard = first; shard < end; ++shard) {
-    if (checks_keys) result_keys_.emplace_back(job, workshop.memory);
-    runners_.emplace_back(body_, workshop,
-                          Flow::Listener{.take = std::bind_front(&Shards::on_result, this, shard),
-                                         .on_late_row = std::bind_front(&Shards::on_late_row, this),
-                                         .on_row_error = std::bind_front(&Outbox::add_failed, &outbox),
-                                         .takes_whole_rounds = checks_keys});
+    if (checks_keys) result_keys_.emplace_back(job, runtime.memory);
+    runners_.emplace_back(
+        body_, runtime,
+        PushDataflow::Listener{.take = std::bind_front(&Shards::on_result, this, shard),
+                               .on_late_row = std::bind_front(&Shards::on_late_row, this),
+                               .on_row_error = std::bind_front(&OutputQueue::add_failed, &outputs),
+                               .takes_whole_rounds = checks_keys});
   }
 }
 
@@ -93,7 +94,7 @@ void Shards::receive(Parcel parcel) {
   }
   for (FeederBatch& batch : parcel.batches) {
     waiting_rows_ += static_cast<int64_t>(batch.rows.count);
-    waiting_bytes_ += batch.rows.bytes() + batch.rows.count * sizeof(Arrived);
+    waiting_bytes_ += batch.rows.bytes() + batch.rows.count * sizeof(ArrivedRow);
     batches_.push_back(std::move(batch));
     sort_into_shards(parcel, batches_.size() - 1, partition);
   }
@@ -122,12 +123,12 @@ void Shards::sort_into_shards(const Parcel& parcel, uint32_t part, const Partiti
         before.watermark, saturating_add(time, batch.lags->values<int64_t>()[row] - stream.watermark_delay));
     // Arrival time never goes back, whatever the clocks of the tasks do.
     if (!stream.time_column) time = own;
-    Arrived arrived{arrivals_ + place,
-                    is_split_ ? Progress::position(parcel.stream, parcel.partition, before.rows + place)
-                              : arrivals_ + place,
-                    time,
-                    std::max(watermark_, saturating_add(std::min(own, others), -held_back)),
-                    {part, row}};
+    ArrivedRow arrived{arrivals_ + place,
+                       is_split_ ? Progress::position(parcel.stream, parcel.partition, before.rows + place)
+                                 : arrivals_ + place,
+                       time,
+                       std::max(watermark_, saturating_add(std::min(own, others), -held_back)),
+                       {part, row}};
     ShardRunner& runner = runner_of(batch.shards->values<int64_t>()[row]);
     if (time < own && body_.is_ordered) {
       on_late_row({batch.rows, row, SIZE_MAX, time, own});
@@ -143,14 +144,14 @@ void Shards::sort_into_shards(const Parcel& parcel, uint32_t part, const Partiti
 
 void Shards::on_result(size_t shard, const Batch& batch) {
   if (!result_keys_.empty()) result_keys_[shard - first_].check(batch);
-  outbox_.add_result(batch);
+  outputs_.add_result(batch);
 }
 
 void Shards::on_late_row(LateRow late) {
-  if (job_.distribution.kind != Kind::TwoStage) return outbox_.add_late(late, 1);
-  // It is a first stage's, which only has the number of its rows to show.
+  if (job_.distribution.kind != Kind::TwoStage) return outputs_.add_late(late, 1);
+  // A row from a first stage holds states and a count of rows, but no values to show.
   late.columns = 0;
-  outbox_.add_late(late, late.rows.columns.back()->values<int64_t>()[late.row]);
+  outputs_.add_late(late, late.rows.columns.back()->values<int64_t>()[late.row]);
 }
 
 std::vector<std::optional<Rows>> Shards::tables_of(size_t shard) const {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "libweir/older_shards.h"
-#include "libweir/outbox.h"
-#include "libweir/progress.h"
+#include "libweir/output_queue.h"
 #include "libweir/result_keys.h"
-#include "libweir/shard.h"
+#include "libweir/runtime/progress.h"
+#include "libweir/runtime/shard.h"
 
 namespace weir::embedded {
 
@@ -20,11 +20,11 @@ namespace weir::embedded {
 // Late:  a row is judged by its own partition's watermark.
 class Shards {
  public:
-  Shards(const Job& job, size_t first, size_t end, Workshop& workshop, Outbox& outbox);
+  Shards(const Job& job, size_t first, size_t end, TaskRuntime& runtime, OutputQueue& outputs);
 
   void expect(uint32_t stream, uint32_t partition, std::string_view name, Time watermark);
   void receive(Parcel parcel);
-  // Gives the next shard that has work a round. The workshop has no other work. Returns false if none has.
+  // Gives the next shard that has work a round. The scheduler has no other work. Returns false if none has.
   bool feed_next();
   int64_t waiting_rows() const { return waiting_rows_; }
 
@@ -46,7 +46,7 @@ class Shards {
   const plan::Plan& body_;
   bool is_split_;
   size_t first_;
-  Outbox& outbox_;
+  OutputQueue& outputs_;
   std::vector<std::optional<Rows>> tables_;            // what the fixed feeders give
   std::vector<std::vector<Selection>> rows_by_shard_;  // for each of those that has a key
   uint64_t fingerprint_;

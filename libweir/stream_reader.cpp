@@ -28,23 +28,23 @@ StreamReader::StreamReader(const Job::Stream& stream, int64_t file_time)
   if (source_.has_messages()) messages_.emplace(source_.recipe);
 }
 
-std::vector<TimedRows> StreamReader::read(const FilePart& part, int64_t now, Outbox& outbox) {
+std::vector<TimedRows> StreamReader::read(const FilePart& part, int64_t now, OutputQueue& outputs) {
   if (messages_) {
     throw SqlError(sqlstate::kWrongObjectType, "stream \"{}\" takes messages", source_.info->name)
         .with_hint("Use weir_task_push_messages.");
   }
   std::vector<TimedRows> batches;
   for (Decoded& decoded : source_.decode(part, part_.needed))
-    batches.push_back(admit(std::move(decoded), now, outbox));
+    batches.push_back(admit(std::move(decoded), now, outputs));
   return batches;
 }
 
-TimedRows StreamReader::read(std::span<const Envelope> messages, int64_t now, Outbox& outbox) {
+TimedRows StreamReader::read(std::span<const Envelope> messages, int64_t now, OutputQueue& outputs) {
   if (!messages_) {
     throw SqlError(sqlstate::kWrongObjectType, "stream \"{}\" takes no messages", source_.info->name)
         .with_hint("Give it connector = 'kafka', or use weir_task_push.");
   }
-  return admit(messages_->decode(messages, messages[0].partition + 1), now, outbox);
+  return admit(messages_->decode(messages, messages[0].partition + 1), now, outputs);
 }
 
 Time StreamReader::first_watermark(FilePart part) {
@@ -65,11 +65,11 @@ Time StreamReader::first_watermark(FilePart part) {
   return kNoTime;
 }
 
-TimedRows StreamReader::admit(Decoded decoded, int64_t now, Outbox& outbox) {
+TimedRows StreamReader::admit(Decoded decoded, int64_t now, OutputQueue& outputs) {
   const ObjectInfo& info = *source_.info;
   const Screened screened = intake_.screen(std::move(decoded), now);
   Rows rows = source_.good_rows_of(screened);
-  for (const Refusal& refusal : screened.refusals) outbox.add_refusal(info.name, refusal);
+  for (const Refusal& refusal : screened.refusals) outputs.add_refusal(info.name, refusal);
 
   // arrival_time is the last column, and the only one that is not decoded.
   const size_t arrival_time = info.columns.size() - 1;

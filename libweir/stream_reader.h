@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "libweir/outbox.h"
+#include "libweir/output_queue.h"
 
 namespace weir::embedded {
 
@@ -20,14 +20,14 @@ class StreamReader {
   StreamReader(const Job::Stream& stream, int64_t file_time);
 
   // If the stream ignores bad rows, `read` reports them as output. Otherwise it throws for the first.
-  std::vector<TimedRows> read(const FilePart& part, int64_t now, Outbox& outbox);
-  TimedRows read(std::span<const Envelope> messages, int64_t now, Outbox& outbox);
+  std::vector<TimedRows> read(const FilePart& part, int64_t now, OutputQueue& outputs);
+  TimedRows read(std::span<const Envelope> messages, int64_t now, OutputQueue& outputs);
   // The watermark that the part's first good row sets. kNoTime if there is none near the start, or it is
   // ahead of the clock.
   Time first_watermark(FilePart part);
 
  private:
-  TimedRows admit(Decoded decoded, int64_t now, Outbox& outbox);
+  TimedRows admit(Decoded decoded, int64_t now, OutputQueue& outputs);
 
   const Job::Stream& stream_;
   const Source& source_;

@@ -27,8 +27,8 @@ JobTask::JobTask(std::shared_ptr<const Job> job, int index, int count)
       index_(index),
       count_(count),
       now_(job_->script.now()),
-      workshop_(job_->functions()),
-      outbox_(*job_) {
+      runtime_(job_->functions()),
+      outputs_(*job_) {
   if (count < 1 || count > WEIR_SHARDS || index < WEIR_NO_SHARDS || index >= count) {
     throw SqlError(sqlstate::kInvalidParameter, "there can be no task {} of {}", index, count)
         .with_hint(fmt::format("There are from 1 to {} tasks, numbered from 0.", WEIR_SHARDS));
@@ -38,8 +38,8 @@ JobTask::JobTask(std::shared_ptr<const Job> job, int index, int count)
   if (index == WEIR_NO_SHARDS) return;
   const size_t first = first_shard_of(index, count);
   if (first < job_->shards())
-    shards_.emplace(*job_, first, std::min(first_shard_of(index + 1, count), job_->shards()), workshop_,
-                    outbox_);
+    shards_.emplace(*job_, first, std::min(first_shard_of(index + 1, count), job_->shards()), runtime_,
+                    outputs_);
 }
 
 Shards& JobTask::shards() {
@@ -50,7 +50,7 @@ Shards& JobTask::shards() {
 void JobTask::or_fail_for_good(const std::function<void()>& work) {
   try {
     if (!failure_) work();
-    peak_bytes_ = std::max(peak_bytes_, workshop_.memory.used());
+    peak_bytes_ = std::max(peak_bytes_, runtime_.memory.used());
   } catch (...) {
     failure_ = current_error();
   }
@@ -64,20 +64,20 @@ void JobTask::expect(const std::string& stream, uint32_t partition, std::string_
 
 void JobTask::push(const std::string& stream, uint32_t partition, const FilePart& part) {
   const uint32_t place = job_->stream_named(stream);
-  take(place, partition, readers_[place].read(part, now_, outbox_));
+  take(place, partition, readers_[place].read(part, now_, outputs_));
 }
 
 void JobTask::push(const std::string& stream, uint32_t partition, std::span<const Envelope> messages) {
   const uint32_t place = job_->stream_named(stream);
   Progress::check_number(partition);
-  if (!messages.empty()) take(place, partition, {readers_[place].read(messages, now_, outbox_)});
+  if (!messages.empty()) take(place, partition, {readers_[place].read(messages, now_, outputs_)});
 }
 
 void JobTask::take(uint32_t stream, uint32_t partition, const std::vector<TimedRows>& batches) {
   if (batches.empty()) return;
   or_fail_for_good([&] {
     is_drained_ = false;
-    if (!feeders_) feeders_.emplace(*job_, workshop_, outbox_);
+    if (!feeders_) feeders_.emplace(*job_, runtime_, outputs_);
     for (const TimedRows& batch : batches) {
       rows_in_ += static_cast<int64_t>(batch.rows.count);
       if (job_->shards() == 0) feeders_->run(stream, batch);
@@ -116,7 +116,7 @@ void JobTask::send(const Parcel& parcel) {
     } else {
       ByteWriter out;
       share.pack(job_->fingerprint, out);
-      outbox_.add_parcel(receiver, out.bytes());
+      outputs_.add_parcel(receiver, out.bytes());
     }
     ++receiver;
   }
@@ -132,11 +132,11 @@ void JobTask::receive(std::string_view bytes) {
 const weir_output* JobTask::drain() {
   saved_ = {};
   or_fail_for_good([&] {
-    while (!(output_ = outbox_.take(false))) {
-      if (workshop_.work()) continue;
-      peak_bytes_ = std::max(peak_bytes_, workshop_.memory.used());
+    while (!(output_ = outputs_.take(false))) {
+      if (runtime_.work()) continue;
+      peak_bytes_ = std::max(peak_bytes_, runtime_.memory.used());
       if (shards_ && shards_->feed_next()) continue;
-      output_ = outbox_.take(true);
+      output_ = outputs_.take(true);
       is_drained_ = !output_;
       return;
     }
@@ -147,7 +147,7 @@ const weir_output* JobTask::drain() {
 }
 
 int64_t JobTask::counter(int which) const {
-  const Outbox::Counters& counters = outbox_.counters();
+  const OutputQueue::Counters& counters = outputs_.counters();
   switch (which) {
     case WEIR_ROWS_IN: return rows_in_;
     case WEIR_ROWS_OUT: return counters.rows_out;
@@ -155,7 +155,7 @@ int64_t JobTask::counter(int which) const {
     case WEIR_MALFORMED_ROWS: return counters.malformed_rows;
     case WEIR_FAILED_ROWS: return counters.failed_rows;
     case WEIR_PARCEL_BYTES: return counters.parcel_bytes;
-    case WEIR_MEMORY_BYTES: return static_cast<int64_t>(workshop_.memory.used());
+    case WEIR_MEMORY_BYTES: return static_cast<int64_t>(runtime_.memory.used());
     case WEIR_PEAK_MEMORY_BYTES: return static_cast<int64_t>(peak_bytes_);
     case WEIR_WAITING_ROWS: return shards_ ? shards_->waiting_rows() : 0;
     default: return -1;

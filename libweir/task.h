@@ -15,7 +15,7 @@ class JobTask {
  public:
   JobTask(std::shared_ptr<const Job> job, int index, int count);
 
-  void limit_memory(size_t bytes) { workshop_.memory.set_limit(bytes); }
+  void limit_memory(size_t bytes) { runtime_.memory.set_limit(bytes); }
   void set_clock(int64_t now) { now_ = now; }
   void expect(const std::string& stream, uint32_t partition, std::string_view name, Time watermark);
 
@@ -42,8 +42,8 @@ class JobTask {
   int index_;
   int count_;
   int64_t now_;
-  Workshop workshop_;
-  Outbox outbox_;
+  TaskRuntime runtime_;
+  OutputQueue outputs_;
   std::deque<StreamReader> readers_;
   // Made at the first input, so that a task that only receives parcels holds no copy of a look-up table.
   std::optional<Feeders> feeders_;

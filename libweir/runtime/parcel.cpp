@@ -1,4 +1,4 @@
-#include "libweir/parcel.h"
+#include "libweir/runtime/parcel.h"
 
 namespace weir::embedded {
 namespace {

@@ -1,4 +1,4 @@
-#include "libweir/progress.h"
+#include "libweir/runtime/progress.h"
 
 #include <algorithm>
 #include <ranges>

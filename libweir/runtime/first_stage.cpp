@@ -1,4 +1,4 @@
-#include "libweir/first_stage.h"
+#include "libweir/runtime/first_stage.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "libweir/saved_shard.h"
+#include "libweir/runtime/saved_shard.h"
 
 #include <xxhash.h>
 

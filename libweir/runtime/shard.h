@@ -4,14 +4,14 @@
 #include <optional>
 #include <vector>
 
-#include "libweir/flow.h"
-#include "libweir/parcel.h"
+#include "libweir/runtime/parcel.h"
+#include "libweir/runtime/push_dataflow.h"
 #include "libweir/saved/shard_record.h"
 
 namespace weir::embedded {
 
 // A row that has come for a shard.
-struct Arrived {
+struct ArrivedRow {
   uint64_t order;  // of arrival in the task
   Position position;
   Time time;
@@ -23,15 +23,15 @@ struct Arrived {
 // and restored in any task.
 class ShardRunner {
  public:
-  ShardRunner(const plan::Plan& body, Workshop& workshop, Flow::Listener listener);
+  ShardRunner(const plan::Plan& body, TaskRuntime& runtime, PushDataflow::Listener listener);
 
   bool has_started() const { return has_started_; }
   void start(const std::vector<std::optional<Rows>>& tables);
 
-  void add(const Arrived& row) { arrived_.push_back(row); }
+  void add(const ArrivedRow& row) { arrived_.push_back(row); }
   // Keeps a row that is late in its own partition until the query's watermark is where that partition's was.
   // So which windows it finds closed does not depend on how far other partitions had been read.
-  void hold(const Arrived& row, const FeederBatch& batch);
+  void hold(const ArrivedRow& row, const FeederBatch& batch);
 
   // Makes a round of the rows so far, and moves time on. Returns false if nothing could come of that.
   bool take_round(std::span<const FeederBatch> batches, Time watermark);
@@ -56,8 +56,8 @@ class ShardRunner {
   void release_held(Time watermark, Round& round);
 
   const plan::Plan& body_;
-  Flow flow_;
-  std::vector<Arrived> arrived_;
+  PushDataflow flow_;
+  std::vector<ArrivedRow> arrived_;
   std::multimap<std::pair<Time, Position>, HeldRow> held_;  // by the watermark that each waits for
   size_t held_bytes_ = 0;
   MemoryCharge held_charge_;

@@ -1,4 +1,4 @@
-#include "libweir/source.h"
+#include "libweir/plan/source.h"
 
 #include <algorithm>
 

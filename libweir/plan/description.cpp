@@ -5,7 +5,7 @@
 
 #include "common/encoding/base64.h"
 #include "common/types/json_object.h"
-#include "libweir/job.h"
+#include "libweir/plan/job.h"
 
 namespace weir::embedded {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "libweir/job.h"
+#include "libweir/plan/job.h"
 #include "libweir/weir.h"
 
 namespace weir::embedded {
@@ -24,7 +24,7 @@ struct Output {
 
 // Queues and counts what a task has for its program: the result in the query's format, rejected rows, and
 // parcels.
-class Outbox {
+class OutputQueue {
  public:
   struct Counters {
     int64_t rows_out = 0;
@@ -34,7 +34,7 @@ class Outbox {
     int64_t parcel_bytes = 0;
   };
 
-  explicit Outbox(const Job& job);
+  explicit OutputQueue(const Job& job);
 
   void add_result(const Batch& batch);
   void add_parcel(int receiver, std::string bytes);

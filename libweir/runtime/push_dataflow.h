@@ -11,9 +11,9 @@ namespace weir::embedded {
 
 // The scheduler, memory account and function context that a task's dataflows share. All work is done on the
 // caller's thread.
-class Workshop {
+class TaskRuntime {
  public:
-  explicit Workshop(FunctionContext function_context);
+  explicit TaskRuntime(FunctionContext function_context);
 
   // Runs one quantum, and returns false if there was no work. Throws once any dataflow has failed.
   bool work();
@@ -28,7 +28,7 @@ class Workshop {
 };
 
 // A dataflow whose owner pushes rounds into it, and gets its output through callbacks.
-class Flow final : private QueryHost {
+class PushDataflow final : private QueryHost {
  public:
   struct Listener {
     std::function<void(Batch)> take;
@@ -40,7 +40,7 @@ class Flow final : private QueryHost {
   };
 
   // `plan` must outlive the dataflow.
-  Flow(const plan::Plan& plan, Workshop& workshop, Listener listener);
+  PushDataflow(const plan::Plan& plan, TaskRuntime& runtime, Listener listener);
 
   // Pushes the first round. `tables` has an entry for each input, which for a table holds its rows. A
   // dataflow that is restored is not started.
@@ -50,7 +50,7 @@ class Flow final : private QueryHost {
   Dataflow& dataflow() { return dataflow_; }
 
  private:
-  MemoryAccount& memory() override { return workshop_.memory; }
+  MemoryAccount& memory() override { return runtime_.memory; }
   std::optional<InputRound> next_round() override;
   // Output needs no back-pressure: the task stops working once it has some, and one quantum makes little.
   bool has_room() const override { return true; }
@@ -59,9 +59,9 @@ class Flow final : private QueryHost {
   void on_row_error(const SqlError& error, const Rows& rows, RowIndex row) override {
     listener_.on_row_error(error, rows, row);
   }
-  void on_failure(const SqlError& error) override { workshop_.fail(error); }
+  void on_failure(const SqlError& error) override { runtime_.fail(error); }
 
-  Workshop& workshop_;
+  TaskRuntime& runtime_;
   Listener listener_;
   bool ends_at_once_;
   std::deque<InputRound> waiting_;
@@ -70,7 +70,7 @@ class Flow final : private QueryHost {
   Dataflow dataflow_;
 };
 
-// The rows of a plan that reads no stream. `tables` is as for Flow::start.
+// The rows of a plan that reads no stream. `tables` is as for PushDataflow::start.
 Rows evaluate(const plan::Plan& plan, const std::vector<std::optional<Rows>>& tables,
               const FunctionContext& functions);
 

@@ -1,4 +1,4 @@
-#include "libweir/shard.h"
+#include "libweir/runtime/shard.h"
 
 #include <algorithm>
 #include <utility>
@@ -26,7 +26,7 @@ class ShardRunner::Round {
     }
   }
 
-  void add(const Arrived& row, uint32_t feeder) {
+  void add(const ArrivedRow& row, uint32_t feeder) {
     add(feeder, {places_in_input_[row.place.part], row.place.row}, row.position, row.time, row.watermark);
   }
 
@@ -97,15 +97,15 @@ class ShardRunner::Round {
   std::deque<Rows> released_;
 };
 
-ShardRunner::ShardRunner(const plan::Plan& body, Workshop& workshop, Flow::Listener listener)
-    : body_(body), flow_(body, workshop, std::move(listener)), held_charge_(workshop.memory) {}
+ShardRunner::ShardRunner(const plan::Plan& body, TaskRuntime& runtime, PushDataflow::Listener listener)
+    : body_(body), flow_(body, runtime, std::move(listener)), held_charge_(runtime.memory) {}
 
 void ShardRunner::start(const std::vector<std::optional<Rows>>& tables) {
   has_started_ = true;
   flow_.start(tables);
 }
 
-void ShardRunner::hold(const Arrived& row, const FeederBatch& batch) {
+void ShardRunner::hold(const ArrivedRow& row, const FeederBatch& batch) {
   keep(row.watermark, row.position, {batch.feeder, row.time, batch.rows.slice(row.place.row, 1).detached()});
 }
 
@@ -130,10 +130,10 @@ bool ShardRunner::take_round(std::span<const FeederBatch> batches, Time watermar
   if (has_ended_ || (arrived_.empty() && !may_be_due)) return false;
 
   // A parcel lists its rows feeder by feeder.
-  if (!std::ranges::is_sorted(arrived_, {}, &Arrived::order))
-    std::ranges::stable_sort(arrived_, {}, &Arrived::order);
+  if (!std::ranges::is_sorted(arrived_, {}, &ArrivedRow::order))
+    std::ranges::stable_sort(arrived_, {}, &ArrivedRow::order);
   Round round(*this, batches);
-  for (const Arrived& row : arrived_) {
+  for (const ArrivedRow& row : arrived_) {
     if (!held_.empty()) release_held(row.watermark, round);
     round.add(row, batches[row.place.part].feeder);
   }

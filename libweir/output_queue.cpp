@@ -1,4 +1,4 @@
-#include "libweir/outbox.h"
+#include "libweir/output_queue.h"
 
 #include <utility>
 
@@ -21,14 +21,14 @@ weir_output Output::view() {
   return {kind, receiver, data.data(), data.size(), rows, messages.data()};
 }
 
-Outbox::Outbox(const Job& job) : job_(job) {
+OutputQueue::OutputQueue(const Job& job) : job_(job) {
   const Target& target = job.target;
   if (target.make_encoder) values_ = target.make_encoder(target.schema);
   for (const size_t place : target.shape.key) key_schema_.push_back(target.schema[place]);
   if (!key_schema_.empty()) keys_ = target.make_key_encoder(key_schema_);
 }
 
-void Outbox::add_result(const Batch& batch) {
+void OutputQueue::add_result(const Batch& batch) {
   const Target& target = job_.target;
   if (!values_) {
     counters_.rows_out += static_cast<int64_t>(batch.size());
@@ -39,7 +39,7 @@ void Outbox::add_result(const Batch& batch) {
   }
 }
 
-void Outbox::add_lines(const Rows& rows) {
+void OutputQueue::add_lines(const Rows& rows) {
   for (RowIndex row = 0; row < rows.count; ++row) {
     const size_t size = result_.data.size();
     try {
@@ -52,7 +52,7 @@ void Outbox::add_lines(const Rows& rows) {
   }
 }
 
-void Outbox::add_messages(const SinkSteps& steps) {
+void OutputQueue::add_messages(const SinkSteps& steps) {
   result_.kind = WEIR_MESSAGES;
   std::string& data = result_.data;
   const Rows keys = normalized_keys(steps.rows.pick_columns(job_.target.shape.key), key_schema_);
@@ -78,29 +78,29 @@ void Outbox::add_messages(const SinkSteps& steps) {
   }
 }
 
-void Outbox::add_parcel(int receiver, std::string bytes) {
+void OutputQueue::add_parcel(int receiver, std::string bytes) {
   counters_.parcel_bytes += std::ssize(bytes);
   parcels_.push_back({WEIR_PARCEL, receiver, std::move(bytes)});
 }
 
-void Outbox::add_refusal(const std::string& stream, const Refusal& refusal) {
+void OutputQueue::add_refusal(const std::string& stream, const Refusal& refusal) {
   ++counters_.malformed_rows;
   rejections_.add(stream, refusal.reason, refusal.error.message, refusal.raw, {});
 }
 
-void Outbox::add_late(const LateRow& late, int64_t rows) {
+void OutputQueue::add_late(const LateRow& late, int64_t rows) {
   counters_.late_rows += rows;
   const TimeZone& zone = job_.query.zone;
   rejections_.add(job_.name(), RejectReason::Late, lateness_text(late, job_.plan.time.type, zone),
                   row_text(late.rows, late.row, zone, late.columns), {});
 }
 
-void Outbox::add_failed(const SqlError& error, const Rows& rows, RowIndex row) {
+void OutputQueue::add_failed(const SqlError& error, const Rows& rows, RowIndex row) {
   ++counters_.failed_rows;
   rejections_.add(job_.name(), RejectReason::Error, error.message, row_text(rows, row, job_.query.zone), {});
 }
 
-Output Outbox::take_rejections() {
+Output OutputQueue::take_rejections() {
   const Rows rows = rejections_.take().first;
   const std::unique_ptr<Encoder> encoder = json_encoder(Rejections::stream_info().schema(), TimeZone());
   Output output{.kind = WEIR_REJECTED, .rows = rows.count};
@@ -108,7 +108,7 @@ Output Outbox::take_rejections() {
   return output;
 }
 
-std::optional<Output> Outbox::take(bool is_idle) {
+std::optional<Output> OutputQueue::take(bool is_idle) {
   if (!rejections_.empty()) return take_rejections();
   if (!parcels_.empty()) {
     Output parcel = std::move(parcels_.front());

@@ -1,13 +1,13 @@
-#include "libweir/job.h"
+#include "libweir/plan/job.h"
 
 #include <algorithm>
 
 #include "connectors/formats/extensions.h"
 #include "executor/expressions/function_library.h"
 #include "executor/state/shards.h"
-#include "libweir/flow.h"
-#include "libweir/progress.h"
-#include "libweir/saved_shard.h"
+#include "libweir/runtime/progress.h"
+#include "libweir/runtime/push_dataflow.h"
+#include "libweir/runtime/saved_shard.h"
 #include "planner/result.h"
 
 namespace weir::embedded {

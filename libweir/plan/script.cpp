@@ -1,4 +1,4 @@
-#include "libweir/script.h"
+#include "libweir/plan/script.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "common/strings.h"
 #include "connectors/formats/record.h"
 #include "executor/state/key_table.h"
-#include "libweir/flow.h"
+#include "libweir/runtime/push_dataflow.h"
 #include "parser/parser.h"
 #include "parser/plans/plans.h"
 
@@ -23,7 +23,7 @@ class TableKeys final : public TakenKeys {
     for (const Rows& rows : table.contents) find_duplicates(rows);
   }
 
-  // It takes the keys of the others.
+  // Also records the keys of the rows that are not duplicates.
   Selection find_duplicates(const Rows& rows) const override {
     if (!has_key_) return {};
     Selection added;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/output/sink_steps.h"
-#include "libweir/script.h"
+#include "libweir/plan/script.h"
 #include "planner/physical/distribution.h"
 
 namespace weir::embedded {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/expressions/function_library.h"
-#include "libweir/source.h"
+#include "libweir/plan/source.h"
 #include "planner/definitions.h"
 
 namespace weir::embedded {
@@ -31,7 +31,7 @@ class Script {
   // Text that changes with the query's meaning, and not with its layout or its connectors.
   std::string essence(const ScriptQuery& query, const plan::Plan& plan) const;
 
-  // Of a stream or table. Throws if there is none.
+  // The stream or table of that name. Throws if there is none.
   const Source& source(const std::string& name) const;
   // Returns how many bad rows it has left out.
   size_t load_table(const std::string& name, std::string_view data);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/aggregates/accumulators.h"
-#include "libweir/parcel.h"
+#include "libweir/runtime/parcel.h"
 #include "planner/logical/plan.h"
 
 namespace weir::embedded {
