@@ -11,6 +11,7 @@ foreach(folder ${folders})
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
+target_compile_definitions(upgrade_test PRIVATE WEIR_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 
 add_library(simulated_disk STATIC simulation/disk.cpp)
 target_link_libraries(simulated_disk PUBLIC weir_storage)
