@@ -17,6 +17,7 @@ STORED = ROOT / "tests/stored"
 
 # They take back rows from before the upgrade, and add others that tie with them.
 CHANGES = [
+    "SELECT 'no change yet'",
     "INSERT INTO t VALUES (6, '9', '{1.00}'), (7, '15', '{2.0}')",
     "INSERT INTO s VALUES ('p', 6, 8.0, '9.0', 6), ('r', 7, 9, '9', 12), ('q', 8, 10, '9.0', 12)",
     "DELETE FROM t WHERE id IN (2, 3)",
@@ -91,18 +92,18 @@ def expected(tmp_path_factory):
 
 @pytest.mark.parametrize("saves_again", [False, True])
 def test_stored_queries_give_the_answers_of_todays_rules(tmp_path, expected, saves_again):
-    exact = expected[0].keys() - {*EMITTED_BEFORE, *AGGREGATED_BEFORE, "leader_name"}
+    exact = expected[0].keys() - {*EMITTED_BEFORE, *AGGREGATED_BEFORE, "leader_name", "json_last"}
     with upgraded(tmp_path) as server:
         if saves_again:
             with server.connect() as connection:
                 connection.query("CHECKPOINT")
             server.restart()
         with server.connect() as connection:
-            # A view gets its correction with its next round, which the first two changes give them all.
-            connection.query(CHANGES[0])
-            for change, views in zip(CHANGES[1:], expected[1:], strict=True):
+            for change, views in zip(CHANGES, expected, strict=True):
                 connection.query(change)
                 assert outcomes(connection, exact) == {view: views[view] for view in exact}, change
+            # The old state does not say which of two partitions that have become one had the later row.
+            assert outcome(connection, "json_last") == expected[-1]["json_last"]
             for view, (only_old, only_new) in EMITTED_BEFORE.items():
                 assert sorted(outcome(connection, view) + only_new, key=str) == sorted(
                     expected[-1][view] + only_old, key=str

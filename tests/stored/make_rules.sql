@@ -64,9 +64,12 @@ CREATE TABLE divisors (id INT PRIMARY KEY, d INT);
 CREATE MATERIALIZED VIEW quotients AS SELECT id, 12 / d AS q FROM divisors;
 CREATE ROLE reader LOGIN;
 CREATE VIEW paired AS SELECT a.id, a.d, b.id AS other FROM divisors a JOIN u b ON a.id <> b.id WHERE b.id = 3;
+CREATE VIEW recent AS SELECT k, x FROM s [RANGE 9];
 GRANT SELECT ON paired TO reader;
+GRANT SELECT ON recent TO reader;
 -- As reader
 CREATE MATERIALIZED VIEW guarded AS SELECT id FROM paired WHERE 12 / (d - 1) > 3;
+CREATE MATERIALIZED VIEW guarded_window AS SELECT k FROM recent WHERE x * 2 > 5;
 -- As weir
 
 CREATE MATERIALIZED VIEW miscounted AS SELECT count(t.*) FROM t AS other;

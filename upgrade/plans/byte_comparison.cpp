@@ -45,13 +45,16 @@ bool compares_order_keys(const plan::Expr& expr) {
   });
 }
 
+const Signature* text_overload(const Signature& function, Overloads overloads) {
+  return *std::ranges::find_if(overloads, [&](const Signature* other) {
+    return other->parameters[0] == TypeId::Text && other->parameters.size() == function.parameters.size();
+  });
+}
+
 bool use_text_overloads(plan::Expr& expr, const Functions& functions) {
   if (compares_order_keys(expr)) {
     if (!is_overloaded(*expr.function)) return false;
-    const size_t arity = expr.function->parameters.size();
-    expr.function = *std::ranges::find_if(functions.scalar(expr.function->name), [&](const Signature* other) {
-      return other->parameters[0] == TypeId::Text && other->parameters.size() == arity;
-    });
+    expr.function = text_overload(*expr.function, functions.scalar(expr.function->name));
   }
   return std::ranges::all_of(expr.args, [&](plan::Expr& arg) { return use_text_overloads(arg, functions); });
 }
@@ -81,8 +84,22 @@ bool has_changed_expressions(const plan::Node& node) {
 }
 
 std::optional<plan::Node> comparing_by_bytes(plan::Node node, const Functions& functions) {
+  ComparedColumns compared = compared_columns(node);
+  plan::ColumnSet& as_text = compared.grouped;
+  as_text.merge(compared.sorted);
+  const auto retype = [&](plan::Columns& columns) {
+    for (plan::Column& column : columns) {
+      if (as_text.contains(column.id)) column.type = TypeId::Text;
+    }
+  };
+  retype(node.columns);
+  for (plan::Node& input : node.inputs) retype(input.columns);
+  for_each_call(node, [&](plan::AggregateCall& call) {
+    if (is_overloaded(*call.function) && has_order_key(call.function->parameters[0]))
+      call.function = text_overload(*call.function, functions.aggregate(call.function->name));
+  });
   for (plan::Expr& expr : node.exprs()) {
-    if (!use_text_overloads(expr, functions)) return std::nullopt;
+    if (expr.reads_any(as_text) || !use_text_overloads(expr, functions)) return std::nullopt;
   }
   return node;
 }

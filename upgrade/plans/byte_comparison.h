@@ -12,7 +12,8 @@ namespace weir::format1 {
 
 // Whether one of the node's own expressions compares values that have an order key.
 bool has_changed_expressions(const plan::Node& node);
-// The node with its expressions as they were evaluated then. Nothing if today's functions cannot do that.
+// A node that compares as this one did then, since its operator takes the columns that it compares as TEXT.
+// Nothing if today's functions cannot do that.
 std::optional<plan::Node> comparing_by_bytes(plan::Node node, const Functions& functions);
 
 // The columns of a node's inputs that have an order key, and that its operator compares.

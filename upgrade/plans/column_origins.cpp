@@ -139,6 +139,20 @@ Origin ColumnOrigins::intern(const std::string& description, std::optional<Expr>
   return entry->second;
 }
 
+bool ColumnOrigins::reads(Origin value, Origin column) const {
+  const std::optional<Expr>& formula = formulas_[value];
+  return value == column || (formula && std::ranges::any_of(formula->args, [&](const Expr& arg) {
+                               return reads(arg.id, column);
+                             }));
+}
+
+void ColumnOrigins::collect_constants(Origin value, std::vector<Value>& into) const {
+  const std::optional<Expr>& formula = formulas_[value];
+  if (!formula) return;
+  if (formula->kind == ExprKind::Constant) into.push_back(formula->value);
+  for (const Expr& arg : formula->args) collect_constants(arg.id, into);
+}
+
 std::optional<Expr> ColumnOrigins::express(Origin origin, const Origins& available) const {
   if (const auto found = std::ranges::find(available, origin); found != available.end())
     return Expr{.kind = ExprKind::Column, .id = static_cast<plan::ColumnId>(found - available.begin())};

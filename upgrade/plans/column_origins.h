@@ -31,6 +31,9 @@ class ColumnOrigins {
   // The value for a row that has only the columns `available`, whose ids are their places. Nothing if they do
   // not determine it. All rows from before the upgrade have one stamp, which comes before any other.
   std::optional<plan::Expr> express(Origin origin, const Origins& available) const;
+  // Whether the value is the column's, or is computed from it row by row.
+  bool reads(Origin value, Origin column) const;
+  void collect_constants(Origin value, std::vector<Value>& into) const;
 
  private:
   void add_plan(const plan::Node& root);

@@ -33,19 +33,24 @@ std::optional<Rows> RelationReader::contents(const plan::Node& node) const {
   if (node.as<plan::Scan>()) return scan(node);
   if (const auto* values = node.as<plan::Values>()) return values->rows;
   if (node.as<plan::Window>()) return kept_rows(node, 0);
-  if (version_ == Version::Released && compares_differently(node)) return std::nullopt;
-  if (node.as<plan::Aggregate>()) return read_groups(node);
+  if (version_ == Version::Current || (!has_changed_expressions(node) && compared_columns(node).empty()))
+    return output_of(node, node);
+  const std::optional<plan::Node> released =
+      comparing_by_bytes(node, FunctionLibrary(surroundings_.functions));
+  const std::optional<Rows> rows = released ? output_of(node, *released) : std::nullopt;
+  if (!rows) return std::nullopt;
+  return with_types(*rows, plan::types_of(node.columns));
+}
 
-  const std::optional<std::vector<Rows>> inputs = inputs_of(node);
+std::optional<Rows> RelationReader::output_of(const plan::Node& node, const plan::Node& run_as) const {
+  if (node.as<plan::Aggregate>()) return read_groups(run_as);
+  std::optional<std::vector<Rows>> inputs = inputs_of(node);
   if (!inputs) return std::nullopt;
   if (node.as<plan::Net>()) return inputs->front();
   if (node.as<plan::Hold>()) return without_held_changes(node, inputs->front());
-  if (version_ == Version::Current || !has_changed_expressions(node))
-    return run_operator(node, *inputs, surroundings_.functions).output;
-  const std::optional<plan::Node> released =
-      comparing_by_bytes(node, FunctionLibrary(surroundings_.functions));
-  if (!released) return std::nullopt;
-  return run_operator(*released, *inputs, surroundings_.functions).output;
+  for (size_t i = 0; i < inputs->size(); ++i)
+    (*inputs)[i] = with_types((*inputs)[i], plan::types_of(run_as.inputs[i].columns));
+  return run_operator(run_as, *inputs, surroundings_.functions).output;
 }
 
 std::optional<std::vector<Rows>> RelationReader::inputs_of(const plan::Node& node) const {

@@ -30,6 +30,8 @@ class RelationReader {
   std::vector<ColumnPtr> kept_values(const plan::Node& node) const;
 
  private:
+  // `run_as` is the node itself, or a copy that holds some columns under other types.
+  std::optional<Rows> output_of(const plan::Node& node, const plan::Node& run_as) const;
   std::optional<Rows> scan(const plan::Node& node) const;
   std::optional<Rows> read_groups(const plan::Node& node) const;
   Rows without_held_changes(const plan::Node& hold, const Rows& input) const;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "executor/expressions/evaluator.h"
 #include "executor/state/keys.h"
 #include "executor/state/row_builder.h"
 #include "executor/state/state_table.h"
 #include "planner/binder/binder.h"
 #include "upgrade/plans/byte_comparison.h"
 #include "upgrade/plans/call_conversion.h"
+#include "upgrade/plans/kept_rows.h"
 #include "upgrade/plans/node_parts.h"
 #include "upgrade/plans/operator_runs.h"
 
@@ -160,8 +160,12 @@ bool TableConversion::convert(const Node& node) {
 
   if (node.as<plan::Union>() || node.as<plan::ToStream>()) return has_changed_input;
   // What a Hold was to emit becomes a part of the correction.
-  if (node.as<plan::Hold>() && (has_changed_input || !old || !has_same_columns(node.input(), old->input())))
+  if (node.as<plan::Hold>() && (has_changed_input || !old || !has_same_columns(node.input(), old->input()))) {
+    for (const std::string_view role : {"due times", "steps"}) {
+      if (old) to_.find(node.id, role)->parts = from_.find(old->id, role)->parts;
+    }
     return true;
+  }
   if (follows_relation(node)) return convert_relation(node, old, changed);
   // Above a closing window, only a join keeps anything from one round to the next.
   if (node.properties.in_windows && !node.as<plan::ClosingWindow>() && !node.as<plan::Join>()) return false;
@@ -343,32 +347,9 @@ void TableConversion::carry_buffered_rows(const Node& window, const Node& old) {
 // It also drops the rows that fail a test which has moved below the operator that keeps them.
 std::optional<Rows> TableConversion::with_current_columns(const Rows& rows, const Node& node,
                                                           const Node& old) const {
-  const Origins& available = origins_.of(old);
-  plan::Columns columns;
-  for (const plan::Column& column : old.columns)
-    columns.push_back({static_cast<plan::ColumnId>(columns.size()), column.type, ""});
-  Batch batch = Batch::in_step(rows, share(Timeline{Step::initial()}));
-  FunctionContext functions = surroundings_.functions;
-
-  const std::set<Origin> old_tests = segment_from(old).tests;
-  for (const Origin test : segment_from(node).tests) {
-    if (old_tests.contains(test)) continue;
-    std::optional<plan::Expr> predicate = origins_.express(test, available);
-    if (!predicate) return std::nullopt;
-    predicate->type = TypeId::Boolean;
-    RowErrors errors;
-    batch = batch.gather(Evaluator(*predicate, columns, functions).select(batch, errors));
-  }
-  Rows converted{.count = batch.size()};
-  RowErrors errors;
-  for (size_t place = 0; place < node.columns.size(); ++place) {
-    std::optional<plan::Expr> value = origins_.express(origins_.of(node)[place], available);
-    if (!value) return std::nullopt;
-    value->type = node.columns[place].type;
-    converted.columns.push_back(Evaluator(*value, columns, functions).evaluate(batch, errors));
-  }
-  converted = side_by_side(std::move(converted), columns_from(batch.rows, columns.size()));
-  return converted.gather(rows_without(errors, converted.count));
+  std::set<Origin> new_tests = segment_from(node).tests;
+  for (const Origin test : segment_from(old).tests) new_tests.erase(test);
+  return KeptRows(current_, origins_, surroundings_.functions).convert(rows, node, old, new_tests);
 }
 
 }  // namespace weir::format1
