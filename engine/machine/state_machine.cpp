@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/queries/query.h"
+#include "engine/queries/query_graph.h"
 
 namespace weir {
 namespace {
@@ -54,11 +55,17 @@ bool StateMachine::is_ready_for(const entry::Body& body) const {
   if (const auto* heartbeat = std::get_if<entry::Heartbeat>(&body)) return has_room(heartbeat->object);
   if (const auto* commit = std::get_if<entry::TableRows>(&body))
     return std::ranges::all_of(commit->changes, has_room, &entry::TableRows::Change::table);
-  // The steps that a sink made before it failed are still to be delivered.
+  // The steps that a sink made before it failed, or before its input did, are still to be delivered.
   if (const auto* failure = std::get_if<entry::Failure>(&body)) {
     const ObjectPtr failed = find_query(failure->query);
-    return !failed || failed->info->kind != ObjectKind::Sink ||
-           failed->is_readable_at(runtime_.last_position);
+    if (!failed || !failed->channel) return !failed || failed->is_readable_at(runtime_.last_position);
+    std::vector<Query*> failing = queries_downstream_of(*failed->channel);
+    failing.push_back(failed->query.get());
+    return std::ranges::all_of(failing, [&](const Query* query) {
+      const ObjectPtr running = find_query(query->id());
+      return !running || running->info->kind != ObjectKind::Sink ||
+             running->is_readable_at(runtime_.last_position);
+    });
   }
   const auto* define = std::get_if<entry::Define>(&body);
   if (!define) return true;

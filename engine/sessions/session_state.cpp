@@ -77,8 +77,8 @@ void SessionState::fail() {
   if (transaction.catalog().changes().empty()) return;
   try {
     if (!savepoints_.empty()) return transaction.roll_back_to(savepoints_.back().mark);
-  } catch (const SqlError&) {
-    savepoints_.clear();
+  } catch (const SqlError& error) {
+    conflict_ = error;
   }
   transaction.roll_back();
 }
@@ -86,6 +86,7 @@ void SessionState::fail() {
 void SessionState::end_transaction(bool is_committed) {
   status_ = TransactionStatus::Idle;
   transaction_time = 0;
+  conflict_.reset();
   savepoints_.clear();
   if (undo_) settings_ = std::move(is_committed ? undo_->lasting : undo_->before);
   undo_.reset();
@@ -121,6 +122,7 @@ void SessionState::release_savepoint(const ast::Name& name) {
 void SessionState::roll_back_to_savepoint(const ast::Name& name) {
   const auto savepoint = find_savepoint(name);
   try {
+    if (conflict_) throw SqlError(*conflict_);
     transaction.roll_back_to(savepoint->mark);
   } catch (const SqlError& error) {
     savepoints_.clear();

@@ -102,6 +102,8 @@ class SessionState final : public StatementView {
   Settings settings_;
   std::optional<SettingsUndo> undo_;
   std::vector<Savepoint> savepoints_;
+  std::optional<SqlError>
+      conflict_;  // for which a failed block could not keep the writes before its savepoint
 };
 
 }  // namespace weir

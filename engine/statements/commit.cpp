@@ -105,6 +105,19 @@ class Commit {
     return define;
   }
 
+  // A draft that has been dropped again is left out unless another reads it, since its own inputs may be
+  // gone.
+  std::vector<ObjectPtr> drafts_for_replay() const {
+    std::vector<ObjectPtr> needed;
+    std::set<ObjectPtr> inputs;
+    for (auto draft = transaction_.drafts().rbegin(); draft != transaction_.drafts().rend(); ++draft) {
+      if (!transaction_.catalog().find((*draft)->info->id) && !inputs.contains(*draft)) continue;
+      needed.insert(needed.begin(), *draft);
+      if ((*draft)->query) std::ranges::copy((*draft)->query->inputs(), std::inserter(inputs, inputs.end()));
+    }
+    return needed;
+  }
+
   Job<> save_drafts() {
     if (starting_.empty()) co_return;
     // Rows that came during the backfill go first, so that little is left to do while they are held.
@@ -115,13 +128,13 @@ class Commit {
     if (std::ranges::count(definitions().starts, Start::Kind::CatchUp, &Start::kind) > 0)
       co_await take_checkpoint(execution_);
 
+    const std::vector<ObjectPtr> drafts = drafts_for_replay();
     for (bool is_saved = false; !is_saved;) {
       preparation_.reset();
       while (check(), !database_.durability->is_free()) co_await execution_.await_progress();
-      const Position at = preparation_.emplace(database_.writer, transaction_.drafts()).at;
+      const Position at = preparation_.emplace(database_.writer, drafts).at;
       while (check(), !have_reached(at - 1)) co_await execution_.await_progress();
-      const std::shared_ptr<const Checkpoint> file =
-          database_.durability->save_drafts(transaction_.drafts(), at);
+      const std::shared_ptr<const Checkpoint> file = database_.durability->save_drafts(drafts, at);
       while (check(), !file->is_over()) co_await execution_.await_progress();
       if (file->status() == Checkpoint::Status::Failed) throw SqlError(file->failure());
       is_saved = file->status() == Checkpoint::Status::Done;

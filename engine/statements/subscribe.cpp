@@ -16,6 +16,9 @@ Job<RowStreamPtr> open_object(Execution& execution, std::shared_ptr<const Object
   if (const std::optional<SqlError>& error = object->channel->failing_row();
       error && !object->channel->failure())
     throw SqlError(*error);
+  // A view that has failed has no contents to begin with.
+  if (object->channel->failure() && info->kind == ObjectKind::MaterializedView && !range.after)
+    throw SqlError(*object->channel->failure());
   std::vector<Notice> notices;
   if (!object->channel->failure()) check_is_readable(*object, false, notices);
   for (Notice& notice : notices) execution.session.notify(std::move(notice));
