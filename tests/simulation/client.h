@@ -1,83 +1,54 @@
 #pragma once
 
-#include <algorithm>
 #include <deque>
 
-#include "common/encoding/text_form.h"
-#include "common/strings.h"
 #include "engine/engine.h"
+#include "tests/simulation/checks.h"
 
 namespace weir::simulation {
 
-using Lines = std::vector<std::string>;
+// The values of a row, with commas between them.
+std::string line_of(const Rows& rows, size_t row);
 
 // Runs scripts a little at a time, and sees their results no sooner than a server would send them.
 class Client {
  public:
-  explicit Client(Engine& engine) : engine_(engine), session_(engine.connect(1, "weir")) {
-    session_->on_wake([this] { is_awake_ = true; });
-  }
+  Client(Engine& engine, int32_t id);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
 
-  void send(const std::string& sql) {
-    for (auto& statement : session_->parse(sql)) script_.push_back(std::move(statement));
-    is_awake_ = true;
-  }
+  // It must not be busy. `on_acknowledged` is called once the client has seen that the script has succeeded.
+  void send(const std::string& sql, std::function<void()> on_acknowledged = [] {});
   bool is_busy() const { return !script_.empty(); }
-
-  // Returns whether it had anything to do. Throws if a statement fails.
-  bool take_turn() {
-    const size_t unseen = unseen_.size();
-    for (; !unseen_.empty() && engine_.is_durable(unseen_.front().dependence); unseen_.pop_front()) {
-      if (unseen_.front().row) rows.push_back(*unseen_.front().row);
-      if (!unseen_.front().row) ++acknowledged;
-    }
-    if (!is_busy() || !is_awake_) return unseen != unseen_.size();
-    try {
-      advance();
-    } catch (...) {
-      portal_.reset();
-      script_.clear();
-      session_->fail();
-      throw;
-    }
-    return true;
-  }
+  bool is_answered() const { return script_.empty() && unseen_.empty(); }
+  // Returns whether it had anything to do.
+  bool take_turn();
+  // Ends the session wherever it is. What the client has seen stays.
+  void close();
+  bool is_closed() const { return !session_; }
 
   Lines rows;
-  size_t acknowledged = 0;  // scripts
+  std::optional<SqlError> error;  // of the last script
 
  private:
   struct Unseen {
     Dependence dependence;
-    std::optional<std::string> row;  // none for the end of a script
+    std::function<void()> see;
   };
 
-  void advance() {
-    if (!portal_) portal_ = session_->open(script_.front());
-    is_awake_ = false;
-    const Event event = portal_->next(1000);
-    if (std::holds_alternative<event::Pending>(event)) return;
-    is_awake_ = true;
-    for (size_t row = 0; std::holds_alternative<Rows>(event) && row < std::get<Rows>(event).count; ++row) {
-      Lines values;
-      for (const ColumnPtr& column : std::get<Rows>(event).columns)
-        values.push_back(column->is_null(row) ? "" : format_value(column->get(row), TimeZone()));
-      unseen_.push_back({session_->dependence(), join(values, ",")});
-    }
-    if (!std::holds_alternative<event::Done>(event)) return;
-    portal_.reset();
-    script_.pop_front();
-    if (is_busy()) return;
-    session_->sync();
-    unseen_.push_back({session_->dependence()});
-  }
+  void advance();
 
   Engine& engine_;
+  int32_t id_;
   std::unique_ptr<Session> session_;
   std::deque<std::shared_ptr<const ast::Statement>> script_;
+  std::function<void()> on_acknowledged_;
   std::shared_ptr<Portal> portal_;
   std::deque<Unseen> unseen_;
   bool is_awake_ = false;
 };
+
+// With the environment variable WEIR_TRACE, it prints the line.
+void trace(std::string_view line);
 
 }  // namespace weir::simulation

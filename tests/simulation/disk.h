@@ -15,6 +15,8 @@ using Random = std::mt19937_64;
 // One folder in memory, which promises no more than POSIX does. Its workers run only when they are told to.
 class Disk final : public FileSystem {
  public:
+  static constexpr uint64_t kPlenty = uint64_t{1} << 40;  // of free bytes
+
   explicit Disk(uint64_t seed) : random_(seed) {}
 
   std::unique_ptr<Folder> open_folder(const std::filesystem::path& path) override;
@@ -30,7 +32,7 @@ class Disk final : public FileSystem {
   // The faults to come.
   std::optional<size_t> changes_until_crash;
   std::optional<size_t> syncs_until_failure;
-  uint64_t free_bytes = uint64_t{1} << 40;
+  uint64_t free_bytes = kPlenty;
   bool can_reserve = true;
   // Syncs of files whose names start so, or with "folder" those of the folder, do nothing.
   std::optional<std::string> ignored_syncs;

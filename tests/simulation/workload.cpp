@@ -1,9 +1,6 @@
 #include "tests/simulation/workload.h"
 
 #include <array>
-#include <set>
-
-#include "common/strings.h"
 
 namespace weir::simulation {
 namespace {
@@ -39,43 +36,79 @@ constexpr std::array kQueries = {
     "SELECT * FROM a [ROWS 2]",
 };
 
+using Step = Workload::Step;
+
 class Maker {
  public:
-  explicit Maker(Random& random)
-      : random_(random), bulk_rows_(below(8) > 0 ? 0 : 1200), bulk_width_(below(8) > 0 ? 200 : 2000) {}
+  explicit Maker(Dice& dice)
+      : dice_(dice), bulk_rows_(below(8) > 0 ? 0 : 1200), bulk_width_(below(8) > 0 ? 200 : 2000) {}
 
-  size_t below(size_t limit) { return random_() % limit; }
+  size_t below(size_t limit) { return dice_.below(limit); }
 
-  std::string view(const std::string& name, std::string_view query) {
-    views.insert(name);
+  static std::string view(const std::string& name, std::string_view query) {
     return fmt::format("CREATE MATERIALIZED VIEW IF NOT EXISTS {} WITH (retention = '1 day') AS {}", name,
                        query);
   }
   std::string_view any_query() { return kQueries[below(kQueries.size())]; }
 
-  std::string step() {
+  Step step() {
+    if (is_renamed_) return below(3) > 0 ? Step{insert("side.away", "y")} : rename();
     const size_t choice = below(100);
+    if (choice < 2) return rename();
+    if (choice < 8) return {.sql = alteration(), .is_block = true, .may_be_refused = true};
+    if (choice < 72) return {write()};
+    if (choice < 84) return {definition(false)};
+    Lines statements(1 + below(3));
+    for (std::string& statement : statements) statement = below(3) > 0 ? write() : definition(true);
+    if (below(2) == 0)
+      statements.push_back("SAVEPOINT s; DROP STREAM b CASCADE; " + change_table() + "; ROLLBACK TO s");
+    return {.sql = join(statements, "; "), .is_block = true};
+  }
+
+  // Gives the stream `a` and its column other names, or their own again.
+  Step rename() {
+    is_renamed_ = !is_renamed_;
+    return {.sql = is_renamed_ ? "ALTER STREAM a RENAME COLUMN x TO y; ALTER STREAM a RENAME TO away; ALTER "
+                                 "STREAM away SET SCHEMA side"
+                               : "ALTER STREAM away SET SCHEMA public; ALTER STREAM away RENAME TO a; ALTER "
+                                 "STREAM a RENAME COLUMN y TO x",
+            .is_block = true};
+  }
+  bool is_renamed() const { return is_renamed_; }
+
+ private:
+  std::string write() {
+    const size_t choice = below(83);
     if (choice < 50) return insert(below(3) > 0 ? "a" : "b");
-    if (choice < 56)
-      return fmt::format("ADVANCE STREAM {} TO {}", below(2) > 0 ? "a" : "b", time_ += below(6));
+    if (choice < 56) {
+      time_ += below(6);
+      return fmt::format("ADVANCE STREAM {} TO {}", below(2) > 0 ? "a" : "b", time_);
+    }
     if (choice < 70) return change_table();
     if (choice < 75) return fmt::format("INSERT INTO clocked VALUES ({})", below(9));
-    if (choice < 83 && bulk_rows_ > 0) {
+    if (bulk_rows_ > 0) {
       return fmt::format(
           "INSERT INTO bulk SELECT n, repeat('w', {}) || n FROM generate_series(1, {}) AS g(n)", bulk_width_,
           bulk_rows_);
     }
-    return choice < 83 ? insert("a") + "; " + change_table() : definition();
+    const std::string rows = insert("a");
+    return rows + "; " + change_table();
   }
 
-  std::set<std::string> views;
+  std::string alteration() {
+    const std::string object = dice_.pick({"STREAM a", "STREAM b", "TABLE t"});
+    if (below(4) == 0) return fmt::format("ALTER STREAM a SET WATERMARK FOR ts AS ts - {}", 1 + below(5));
+    return fmt::format(
+        "ALTER {} {}", object,
+        dice_.pick({"ALTER COLUMN x TYPE INT", "ALTER COLUMN x TYPE INT", "DROP COLUMN IF EXISTS more",
+                    "ADD COLUMN IF NOT EXISTS more INT DEFAULT 7"}));
+  }
 
- private:
   std::string key() {
     return quote_literal(std::array{"p", "q", "r", "a key that is not held in place"}[below(4)]);
   }
 
-  std::string insert(std::string_view stream) {
+  std::string insert(std::string_view stream, std::string_view column = "x") {
     std::vector<std::string> rows(1 + below(5));
     for (std::string& row : rows) {
       const std::string k = key();
@@ -83,7 +116,7 @@ class Maker {
       time_ += below(3);
       row = fmt::format("({}, {}, {})", k, x, time_ - (below(4) > 0 ? 0 : below(7)));
     }
-    return fmt::format("INSERT INTO {} (k, x, ts) VALUES {}", stream, join(rows, ", "));
+    return fmt::format("INSERT INTO {} (k, {}, ts) VALUES {}", stream, column, join(rows, ", "));
   }
 
   std::string change_table() {
@@ -93,15 +126,17 @@ class Maker {
                        below(9));
   }
 
-  std::string definition() {
+  std::string definition(bool is_in_block) {
     const std::string later = fmt::format("later{}", below(3));
     switch (below(8)) {
-      case 0: views.erase(later); return "DROP MATERIALIZED VIEW IF EXISTS " + later;
+      case 0: return "DROP MATERIALIZED VIEW IF EXISTS " + later;
       case 1:
         return fmt::format("ALTER {} ADD COLUMN IF NOT EXISTS more INT",
                            below(2) > 0 ? "STREAM a" : "TABLE t");
       case 2:
       case 3:
+        // The statements after it in a block would find the queries as they were before.
+        if (is_in_block) return insert("b");
         return (is_paused_ = !is_paused_) ? "PAUSE followed; PAUSE lengths"
                                           : "RESUME followed; RESUME lengths";
       case 4:
@@ -114,44 +149,57 @@ class Maker {
     }
   }
 
-  Random& random_;
+  Dice& dice_;
   size_t bulk_rows_;
   size_t bulk_width_;
   size_t time_ = 10;
   bool is_paused_ = false;
+  bool is_renamed_ = false;
 };
 
 }  // namespace
 
-Workload::Workload(Random& random) {
-  Maker maker(random);
-  steps = {
-      "CREATE TABLE IF NOT EXISTS progress (step INT);"
-      "CREATE STREAM IF NOT EXISTS a (k TEXT, x INT, ts BIGINT, WATERMARK FOR ts AS ts - 2);"
-      "CREATE STREAM IF NOT EXISTS b (k TEXT, x INT, ts BIGINT, WATERMARK FOR ts AS ts);"
+std::string Workload::Step::script(size_t number) const {
+  const std::string noted = fmt::format("{}; INSERT INTO progress VALUES ({})", sql, number);
+  return is_block ? "BEGIN; " + noted + "; COMMIT" : noted;
+}
+
+std::string Workload::refusal(size_t number, const SqlError& error) {
+  return fmt::format("INSERT INTO progress VALUES ({}, {})", number, quote_literal(error.message));
+}
+
+Workload::Workload(Dice& dice) : destinations{"any", "followed"} {
+  Maker maker(dice);
+  Lines opening = {
+      "CREATE TABLE IF NOT EXISTS progress (step INT, refusal TEXT); CREATE SCHEMA IF NOT EXISTS side;"
+      "CREATE STREAM IF NOT EXISTS a (k TEXT, x SMALLINT, ts BIGINT, WATERMARK FOR ts AS ts - 2);"
+      "CREATE STREAM IF NOT EXISTS b (k TEXT, x SMALLINT, ts BIGINT, WATERMARK FOR ts AS ts);"
       "CREATE STREAM IF NOT EXISTS clocked (x INT); CREATE STREAM IF NOT EXISTS bulk (n INT, filler TEXT);"
-      "CREATE TABLE IF NOT EXISTS t (k TEXT PRIMARY KEY, x INT)",
-      maker.view("followed", "SELECT k, sum(x) AS n FROM a [ROWS 3] GROUP BY k"),
+      "CREATE TABLE IF NOT EXISTS t (k TEXT PRIMARY KEY, x SMALLINT)",
+      Maker::view("followed", "SELECT k, sum(x) AS n FROM a [ROWS 3] GROUP BY k"),
       // It fails while a row of the table has a multiple of 3.
-      maker.view("fragile", "SELECT k, 12 / (x % 3) AS share FROM t"),
-      maker.view("recent", "SELECT sum(x) FROM clocked [RANGE 7 SECONDS]"),
-      maker.view("lengths", "SELECT n, length(filler) FROM bulk [ROWS 1500 RECENT] WHERE n % 400 = 0"),
+      Maker::view("fragile", "SELECT k, 12 / (x % 3) AS share FROM t"),
+      Maker::view("recent", "SELECT sum(x) FROM clocked [RANGE 7 SECONDS]"),
+      Maker::view("lengths", "SELECT n, length(filler) FROM bulk [ROWS 1500 RECENT] WHERE n % 400 = 0"),
+      fmt::format("CREATE SINK IF NOT EXISTS any_out WITH (connector = 'simulated', name = 'any') AS {}",
+                  maker.any_query()),
+      "CREATE SINK IF NOT EXISTS followed_out WITH (connector = 'simulated', name = 'followed', key = 'k') "
+      "AS SELECT * FROM followed",
   };
-  for (size_t i = 0; i < 3; ++i) steps.push_back(maker.view(fmt::format("first{}", i), maker.any_query()));
+  for (size_t i = 0; i < 3; ++i) opening.push_back(Maker::view(fmt::format("first{}", i), maker.any_query()));
+  for (std::string& sql : opening) steps.push_back({std::move(sql)});
   opening_steps = steps.size();
   for (size_t left = 20 + maker.below(30); left > 0; --left) steps.push_back(maker.step());
-  steps.emplace_back("RESUME followed; RESUME lengths; DELETE FROM t WHERE x % 3 = 0");
-  for (size_t i = 0; i < steps.size(); ++i) steps[i] += fmt::format("; INSERT INTO progress VALUES ({})", i);
+  if (maker.is_renamed()) steps.push_back(maker.rename());
+  steps.push_back({"RESUME followed; RESUME lengths; DELETE FROM t WHERE x % 3 = 0"});
 
-  maker.views.insert({"a", "b", "clocked"});
-  for (const std::string& name : maker.views)
-    readings.push_back(fmt::format("SUBSCRIBE {} FROM START UNTIL NOW", name));
   // A CREATE that is run twice reports the late rows of its history twice.
-  readings.insert(readings.end(),
-                  {"SELECT * FROM weir.rejected WHERE object LIKE 'first%'", "SELECT * FROM t",
-                   "SELECT * FROM progress", "SELECT count(*), sum(n), sum(length(filler)) FROM bulk",
-                   "SELECT name, rows, late_rows FROM weir.streams",
-                   "SELECT name, status, rows_in, rows_out, late_rows, error_rows FROM weir.queries"});
+  readings = {"SELECT * FROM weir.rejected WHERE object LIKE 'first%'",
+              "SELECT * FROM t",
+              "SELECT * FROM progress",
+              "SELECT count(*), sum(n), sum(length(filler)) FROM bulk",
+              "SELECT name, rows, late_rows FROM weir.streams",
+              "SELECT name, status, rows_in, rows_out, late_rows, error_rows FROM weir.queries"};
 }
 
 }  // namespace weir::simulation
