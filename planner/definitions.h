@@ -7,6 +7,10 @@
 // starts or stops anything that runs: the caller does that from the catalog's changes.
 namespace weir {
 
+namespace plan {
+enum class FailedRows : uint8_t;
+}  // namespace plan
+
 struct Definer {
   PlanContext& context;
   Catalog& catalog;
@@ -17,6 +21,8 @@ struct Definer {
   // Both throw if the session may not do that.
   std::function<void(const ObjectInfo&)> check_owner;
   std::function<void(const ObjectInfo& schema)> check_create;
+  // Whether rows have failed in the object's running query. By default that is unknown.
+  std::function<plan::FailedRows(ObjectId)> failed_rows = [](ObjectId) { return plan::FailedRows(); };
 };
 
 // A stream, table, view or sink that is not yet in the catalog, so that the caller can add what its connector

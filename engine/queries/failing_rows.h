@@ -31,6 +31,8 @@ class FailingRows {
 
   // That of one of them.
   const std::optional<SqlError>& error() const { return error_; }
+  // Whether any row fails in the query's own operators, even if that is ignored.
+  bool has_own() const { return !counts_.empty(); }
   size_t bytes() const { return bytes_; }
 
   // With the news up to round `last`.

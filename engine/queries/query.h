@@ -107,6 +107,7 @@ class Query final : private QueryHost {
   const std::optional<SqlError>& obstacle() const { return obstacle_; }
   // The error of a table's row that fails in it, or in a view that it reads.
   const std::optional<SqlError>& failing_row() const { return failing_rows_.error(); }
+  bool has_own_failing_rows() const { return failing_rows_.has_own(); }
   // Whether it lasts no longer than some statement.
   bool is_temporary() const { return id_ == 0 || state_ == State::Backfilling; }
 

@@ -6,6 +6,7 @@
 #include "engine/statements/checkpoint.h"
 #include "engine/statements/drafts.h"
 #include "engine/statements/replacement.h"
+#include "planner/physical/widen_inputs.h"
 
 namespace weir {
 namespace {
@@ -186,6 +187,16 @@ class Commit {
   std::optional<Preparation> preparation_;
 };
 
+plan::FailedRows failed_rows_of(const Execution& execution, ObjectId id) {
+  const ObjectPtr object = execution.database.machine.find(id);
+  const Query* query = object ? object->query.get() : nullptr;
+  if (query && query->has_own_failing_rows()) return plan::FailedRows::Some;
+  // A row may yet fail while the query catches up, or before a transaction block commits.
+  const bool is_clean =
+      query && query->error_rows() == 0 && query->is_idle() && !execution.session.in_block();
+  return is_clean ? plan::FailedRows::None : plan::FailedRows::Unknown;
+}
+
 Job<std::string> run_definition(Execution& execution, std::string tag, EditCatalog edit) {
   execution.session.check_writable(tag);
   co_await change_catalog(execution, edit);
@@ -209,7 +220,8 @@ Job<> change_catalog(Execution& execution, const EditCatalog& edit) {
         .new_id = [&] { return execution.database.machine.new_id(); },
         .notify = [&](Notice notice) { notices.push_back(std::move(notice)); },
         .check_owner = [&](const ObjectInfo& object) { session.privileges.require_owner(object); },
-        .check_create = [&](const ObjectInfo& schema) { session.privileges.require_create_in(schema); }};
+        .check_create = [&](const ObjectInfo& schema) { session.privileges.require_create_in(schema); },
+        .failed_rows = [&](ObjectId id) { return failed_rows_of(execution, id); }};
     edit(definer);
     if (session.transaction.try_claim(edited.changes())) {
       session.transaction.define(edited.changes());

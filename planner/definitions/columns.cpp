@@ -143,7 +143,8 @@ ObjectInfo widened_reader(Definer& definer, const ObjectInfo& reader) {
   }
   std::vector<std::shared_ptr<const RelationInfo>> inputs;
   for (const ObjectId input : query->inputs) inputs.push_back(definer.catalog.find(input));
-  const plan::Plan plan = plan::widen_inputs(load_plan(query->plan, functions), inputs, functions);
+  const plan::Plan plan = plan::widen_inputs(load_plan(query->plan, functions), inputs, functions,
+                                             definer.failed_rows(reader.id));
   query->plan = stored_plan(plan);
   const Schema result = plan.schema();
   for (size_t c = 0; c < result.size(); ++c) info.columns[c].type = result[c].type;

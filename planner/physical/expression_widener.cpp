@@ -153,7 +153,7 @@ void ExpressionWidener::widen_call(Expr& call, const std::vector<Type>& old_type
   require_same_values(is_listed(kComparisonNames, old) || (has_same_args && is_same_function), call, use);
   if (use.repeats_failures && old.can_fail && old.result != function.result) {
     throw cannot_follow(fmt::format(
-        "{} may have overflowed for a row that is still in a window, and would not when that row leaves",
+        "{} may have overflowed for a row that is still there, and would not when that row leaves",
         to_string(call)));
   }
   call.function = &function;
