@@ -129,8 +129,9 @@ Job<std::string> run_alter(Execution& execution, const Alter& statement) {
   const EditCatalog edit = [&](Definer& definer) { altered = edit_object(execution, definer, statement); };
   co_await change_catalog(execution, edit);
   session.transaction.check_added_columns();
-  const bool exchanges = !execution.database.machine.exchanged_by(session.transaction.definitions()).empty();
-  if (session.in_block() || altered.id == 0 || !(steers || exchanges)) co_return tag;
+  if (session.in_block() || altered.id == 0) co_return tag;
+  if (!steers && execution.database.machine.exchanged_by(session.transaction.definitions()).empty())
+    co_return tag;
 
   co_await commit_statement(execution);
   const ObjectPtr object = execution.database.machine.find(altered.id);

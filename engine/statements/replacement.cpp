@@ -8,15 +8,18 @@
 namespace weir {
 namespace {
 
-// One of the objects whose queries follow it, and that the transaction has not dropped; or null.
-InfoPtr running_reader_of(const Execution& execution, const Object& object) {
-  if (!object.channel) return nullptr;
-  for (const Follower* follower : object.channel->followers()) {
-    const Query* query = follower->query();
-    const ObjectPtr reader =
-        query && !query->failure() ? execution.database.machine.find_query(query->id()) : nullptr;
-    if (InfoPtr info = reader ? execution.session.transaction.catalog().find(reader->info->id) : nullptr)
-      return info;
+// One of the objects whose queries follow what the draft is to replace, and that the transaction has
+// not dropped; or null.
+InfoPtr running_reader_of(const Execution& execution, const Object& draft) {
+  const StateMachine& machine = execution.database.machine;
+  const Transaction& transaction = execution.session.transaction;
+  for (ObjectPtr old = transaction.predecessor_of(draft); old && old->channel;
+       old = old->life == Object::Life::Draft ? transaction.predecessor_of(*old) : nullptr) {
+    for (const Follower* follower : old->channel->followers()) {
+      const Query* query = follower->query();
+      const ObjectPtr reader = query && !query->failure() ? machine.find_query(query->id()) : nullptr;
+      if (InfoPtr info = reader ? transaction.catalog().find(reader->info->id) : nullptr) return info;
+    }
   }
   return nullptr;
 }
@@ -26,7 +29,7 @@ bool goes_on_from(const Execution& execution, const Object& draft, const Object&
   const ObjectInfo& after = *draft.info;
   const bool has_ended = old.query->is_finished() || draft.query->is_finished();
   const bool has_same_kind = before.is_stream == after.is_stream && before.time.type == after.time.type;
-  const InfoPtr reader = running_reader_of(execution, old);
+  const InfoPtr reader = running_reader_of(execution, draft);
   if (reader && (has_ended || !has_same_kind)) {
     throw SqlError(sqlstate::kDependentObjects, R"(cannot replace {} "{}": "{}" reads it, and {})",
                    kind_name(before.kind), before.name, reader->name,

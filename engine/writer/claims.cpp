@@ -21,6 +21,16 @@ bool builds_on(const Catalog::Changes& changes, const Catalog::Changes& others, 
     const auto found = others.find(needed);
     return found != others.end() && is_restructured(committed.find(needed), found->second);
   };
+  // Two replacements, each of which reads the other's object through further views, would make a cycle.
+  std::set<ObjectId> seen;
+  const std::function<bool(const ObjectInfo&)> reaches_unsettled = [&](const ObjectInfo& info) {
+    return std::ranges::any_of(info.dependencies, [&](const Dependency& needed) {
+      if (!seen.insert(needed.object).second) return false;
+      const auto own = changes.find(needed.object);
+      const InfoPtr next = own == changes.end() ? committed.find(needed.object) : own->second;
+      return is_unsettled(needed.object) || (next && reaches_unsettled(*next));
+    });
+  };
   std::set<std::pair<ObjectId, std::string_view>> names;
   bool ends_role = false;
   for (const auto& [id, info] : others) {
@@ -31,6 +41,9 @@ bool builds_on(const Catalog::Changes& changes, const Catalog::Changes& others, 
   return std::ranges::any_of(changes, [&](const auto& change) {
     const auto& [id, info] = change;
     if (others.contains(id)) return true;
+    if (const InfoPtr before = committed.find(id);
+        before && info && before->definition != info->definition && reaches_unsettled(*info))
+      return true;
     // Grants name their roles, and an object's name is made from its schema's.
     return info && (ends_role || names.contains({info->schema_id, info->own_name}) ||
                     others.contains(info->schema_id) ||

@@ -105,6 +105,16 @@ Selection TableChanges::find_duplicates(const Rows& rows) const {
 void TableChanges::add(const Rows& rows) {
   if (const Selection duplicates = find_duplicates(rows); !duplicates.empty())
     throw duplicate_key(*info_, rows, duplicates.front());
+  add_unchecked(rows);
+}
+
+void TableChanges::undo(const Rows& removed, const Rows& added) {
+  remove(added);
+  add_unchecked(removed);
+  checked_steps_.reset();
+}
+
+void TableChanges::add_unchecked(const Rows& rows) {
   auto [restored, fresh] = split_by(removed_, rows);
   removed_.remove(std::move(restored));
   added_.add(std::move(fresh));

@@ -22,6 +22,8 @@ class TableChanges final : public TakenKeys {
   void remove(const Rows& rows);
   // Throws, and adds none, if a primary key is taken or given twice.
   void add(const Rows& rows);
+  // Takes back the last `remove` and `add`, whatever others have committed since.
+  void undo(const Rows& removed, const Rows& added);
   // As a change feed says, in order. With no edits each row is put, which with no primary key is to add it.
   void edit(const Rows& rows, std::span<const TableEdit> edits);
 
@@ -36,6 +38,7 @@ class TableChanges final : public TakenKeys {
   const Rows& added() { return added_.all(); }
 
  private:
+  void add_unchecked(const Rows& rows);
   // For each of the given whole rows, the slot of the committed row with its key, unless that is removed
   // here.
   std::vector<Slot> find_committed(const Rows& rows) const;

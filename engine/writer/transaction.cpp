@@ -118,32 +118,43 @@ void Transaction::check_added_columns() {
 void Transaction::write(const ObjectPtr& target, const InfoPtr& known, const std::optional<Rows>& removed,
                         const std::optional<Rows>& added) {
   catch_up_with_alters();
-  add({target, known, removed ? std::optional(removed->detached()) : std::nullopt,
-       added ? std::optional(added->detached()) : std::nullopt});
+  Write write{target, known, removed ? std::optional(removed->detached()) : std::nullopt,
+              added ? std::optional(added->detached()) : std::nullopt};
+  const bool is_to_stream = target->info->is_stream;
+  const size_t bytes = bytes_ + write.bytes();
+  check_transaction_size(bytes);
+  // A table's rows are also held in an index.
+  charge_.set(bytes * (is_to_stream && tables_.empty() ? 1 : 2) + loaded_bytes_);
+  check_memory_for_writes(writer_.runtime, bytes, added && !removed && !is_to_stream);
+  bytes_ = bytes;
+  are_tables_whole_ = false;
+  apply(writes_.emplace_back(std::move(write)));
+  are_tables_whole_ = true;
 }
 
-void Transaction::add(Write write) {
-  const ObjectPtr target = write.target;
-  const bool is_to_stream = target->info->is_stream;
-  (write.is_loaded ? loaded_bytes_ : bytes_) +=
-      (write.removed ? write.removed->bytes() : 0) + (write.added ? write.added->bytes() : 0);
-  check_transaction_size(bytes_);
-  // A table's rows are also held in an index.
-  charge_.set(bytes_ * (is_to_stream && tables_.empty() ? 1 : 2) + loaded_bytes_);
-  check_memory_for_writes(writer_.runtime, bytes_, write.added && !write.removed && !is_to_stream);
-  // It is noted first, so that a rollback undoes one that fails half way.
-  const Write& noted = writes_.emplace_back(std::move(write));
-  if (is_to_stream || !catalog_.find(target->info->id)) return;
-  Table& table = table_of(target);
-  if (noted.removed) table.changes.remove(written_as(*noted.removed, *noted.known, *table.info));
-  if (noted.added) table.changes.add(written_as(*noted.added, *noted.known, *table.info));
+void Transaction::apply(const Write& write) {
+  if (write.target->info->is_stream || !catalog_.find(write.target->info->id)) return;
+  Table& table = table_of(write.target);
+  if (write.removed) table.changes.remove(written_as(*write.removed, *write.known, *table.info));
+  if (write.added) table.changes.add(written_as(*write.added, *write.known, *table.info));
+}
+
+void Transaction::undo(const Write& write) {
+  const auto table = tables_.find(write.target->info->id);
+  if (table == tables_.end()) return;
+  const auto shaped = [&](const std::optional<Rows>& rows) {
+    return rows ? written_as(*rows, *write.known, *table->second.info)
+                : Rows::empty(all_types(*table->second.info));
+  };
+  table->second.changes.undo(shaped(write.removed), shaped(write.added));
 }
 
 void Transaction::note_loaded(const ObjectPtr& target) {
   Table& table = table_of(target);
   writes_.push_back(
       {.target = target, .known = table.info, .added = table.changes.added(), .is_loaded = true});
-  charge_.set(2 * bytes_ + (loaded_bytes_ += table.changes.bytes()));
+  loaded_bytes_ += writes_.back().bytes();
+  charge_.set(2 * bytes_ + loaded_bytes_);
 }
 
 Transaction::Table& Transaction::table_of(const ObjectPtr& table) {
@@ -191,14 +202,27 @@ void Transaction::add_own_steps(const Object& stream, const RelationInfo& known,
 }
 
 void Transaction::roll_back_to(const Mark& mark) {
-  const bool changes_tables = mark.writes < writes_.size() || mark.writes == 0 || !catalog_.changes().empty();
+  WEIR_ASSERT(mark.writes <= writes_.size());
+  // Undoing the later writes costs no more than they did, but only making the others again follows a
+  // definition.
+  are_tables_whole_ &= mark.writes > 0 && catalog_.changes() == mark.catalog.changes() && !has_stale_table();
   catalog_ = mark.catalog;
   release_row_claims();
   discard_drafts_after(mark.drafts);
-  if (changes_tables) write_again(mark.writes);
+  for (; writes_.size() > mark.writes; writes_.pop_back()) {
+    const Write& last = writes_.back();
+    (last.is_loaded ? loaded_bytes_ : bytes_) -= last.bytes();
+    if (are_tables_whole_) undo(last);
+  }
+  charge_.set(2 * bytes_ + loaded_bytes_);
+  catch_up_with_alters();
 }
 
-void Transaction::roll_back() { roll_back_to({0, 0, Catalog::over(writer_.machine.catalog())}); }
+void Transaction::roll_back() {
+  writes_.clear();
+  bytes_ = loaded_bytes_ = 0;
+  roll_back_to({0, 0, Catalog::over(writer_.machine.catalog())});
+}
 
 void Transaction::discard_drafts_after(size_t count) {
   if (drafts_.size() <= count) return;
@@ -208,17 +232,17 @@ void Transaction::discard_drafts_after(size_t count) {
   writer_.on_objects_changed(discarded);
 }
 
-void Transaction::catch_up_with_alters() {
-  const auto is_stale = [&](const auto& entry) { return entry.second.is_stale(catalog_); };
-  if (std::ranges::any_of(tables_, is_stale)) write_again(writes_.size());
+bool Transaction::has_stale_table() const {
+  return std::ranges::any_of(tables_, [&](const auto& entry) { return entry.second.is_stale(catalog_); });
 }
 
-void Transaction::write_again(size_t write_count) {
-  std::vector<Write> kept = std::exchange(writes_, {});
-  kept.resize(write_count);
+// If it throws, because another transaction has taken a key, so does each later call.
+void Transaction::catch_up_with_alters() {
+  if (are_tables_whole_ && !has_stale_table()) return;
+  are_tables_whole_ = false;
   tables_.clear();
-  charge_.set(bytes_ = loaded_bytes_ = 0);
-  for (Write& earlier : kept) add(std::move(earlier));
+  for (const Write& write : writes_) apply(write);
+  are_tables_whole_ = true;
 }
 
 entry::Define Transaction::definitions() const {
@@ -259,7 +283,7 @@ void Transaction::commit(std::vector<entry::Define::Start> starts) {
     const auto is_to_stream = [](const Write& write) { return write.target->info->is_stream; };
     const auto needs_room = [](const auto& change) { return change.removed.has_value(); };
     if (std::ranges::any_of(writes_, is_to_stream) || std::ranges::any_of(changes, needs_room))
-      writer_.runtime.check_disk_room(bytes_ + loaded_bytes_ / 2);
+      writer_.runtime.check_disk_room(bytes_ + loaded_bytes_);
   } catch (...) {
     roll_back();
     throw;
@@ -287,7 +311,9 @@ void Transaction::commit(std::vector<entry::Define::Start> starts) {
 // no longer fit.
 bool Transaction::has_current_target(const Write& write) const {
   const auto own = catalog_.changes().find(write.target->info->id);
-  if (own != catalog_.changes().end() && !own->second) return false;
+  // The catalog keeps no trace of what the transaction has both created and dropped.
+  if (own == catalog_.changes().end() ? write.target->life == Object::Life::Draft : !own->second)
+    return false;
   const InfoPtr current = catalog_.current(*write.target->info);
   if (write.added && !have_same_layout(*write.known, *current) &&
       (current->is_stream || own == catalog_.changes().end()))

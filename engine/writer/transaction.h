@@ -66,7 +66,7 @@ class Transaction {
   void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps);
 
   Mark mark() const { return {writes_.size(), drafts_.size(), catalog_}; }
-  // The writes that stay are made again, which throws if another transaction has taken a key.
+  // It may throw if another transaction has taken a key of the writes that stay.
   void roll_back_to(const Mark& mark);
   void roll_back();
 
@@ -79,6 +79,8 @@ class Transaction {
 
  private:
   struct Write {
+    size_t bytes() const { return (removed ? removed->bytes() : 0) + (added ? added->bytes() : 0); }
+
     ObjectPtr target;
     InfoPtr known;
     std::optional<Rows> removed;
@@ -106,9 +108,10 @@ class Transaction {
   bool wait_for(const Transaction* claimant, const std::function<SqlError()>& deadlock);
   void update_listing();
 
-  void add(Write write);
+  void apply(const Write& write);
+  void undo(const Write& write);
   Table& table_of(const ObjectPtr& table);
-  void write_again(size_t write_count);
+  bool has_stale_table() const;
   void catch_up_with_alters();
   void discard_drafts_after(size_t count);
   std::vector<entry::TableRows::Change> checked_table_changes();
@@ -120,6 +123,7 @@ class Transaction {
   std::vector<ObjectPtr> drafts_;  // in the order of their CREATEs
   std::vector<Write> writes_;
   std::map<ObjectId, Table> tables_;
+  bool are_tables_whole_ = true;  // they show all its writes, and nothing else
   bool has_row_claims_ = false;
   bool is_listed_ = false;  // among the writer's claimants
   const Transaction* awaited_ = nullptr;

@@ -79,8 +79,11 @@ Bound Binder::bind_named(const ast::ObjectName& name, const ast::FromItem& item)
     }
     known = places;
   } else {
-    context.catalog.get(name);
-    WEIR_UNREACHABLE();
+    // It is there, but a function's body and a column's default are bound to no relation.
+    throw SqlError(sqlstate::kNotSupported, "a subquery cannot read \"{}\" here",
+                   context.catalog.get(name)->name)
+        .at(name.offset)
+        .with_hint("Read it in the query, and pass the value on.");
   }
 
   plan::Columns named;

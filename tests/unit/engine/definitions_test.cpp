@@ -62,6 +62,31 @@ TEST_F(Definitions, AViewCannotBeMadeOnAColumnThatIsBeingDropped) {
   EXPECT_EQ(finish(*second, *waiting), "42703");
 }
 
+TEST_F(Definitions, TwoReplacementsCannotMakeACycle) {
+  run("CREATE TABLE t (a INT); CREATE VIEW p AS TABLE t; CREATE VIEW q AS TABLE t");
+  run("CREATE VIEW after_p AS TABLE p; CREATE VIEW after_q AS TABLE q");
+  run("BEGIN; CREATE OR REPLACE VIEW p AS TABLE after_q");
+  const auto waiting = start_waiting(*second, "CREATE OR REPLACE VIEW q AS TABLE after_p");
+  run("COMMIT");
+  EXPECT_EQ(finish(*second, *waiting), "2BP01");
+}
+
+TEST_F(Definitions, AKeyThatAnotherHasTakenFailsTheCommitEvenAfterARollbackToASavepoint) {
+  run("CREATE TABLE t (a INT PRIMARY KEY); CREATE TABLE u (a INT)");
+  run("BEGIN; INSERT INTO t VALUES (1); INSERT INTO u VALUES (2); SAVEPOINT s");
+  run(*second, "INSERT INTO t VALUES (1); ALTER TABLE t ADD b INT");
+  EXPECT_NE(error_of(*first, "SELECT * FROM t"), "");
+  EXPECT_THAT(error_of(*first, "ROLLBACK TO s; COMMIT"), StartsWith("40001"));
+}
+
+TEST_F(Definitions, ARowThatARollbackBringsBackIsCheckedAgainstOthersCommits) {
+  run("CREATE TABLE t (a INT); INSERT INTO t VALUES (1)");
+  run("BEGIN; DELETE FROM t; SAVEPOINT s; INSERT INTO t VALUES (1)");
+  run(*second, "DELETE FROM t");
+  run("SELECT * FROM t; ROLLBACK TO s");
+  EXPECT_THAT(error_of(*first, "COMMIT"), StartsWith("40001"));
+}
+
 TEST_F(Definitions, UnrelatedOnesDoNotWait) {
   run("CREATE TABLE t (a INT)");
   run("BEGIN; CREATE MATERIALIZED VIEW v AS SELECT sum(a) FROM t");
