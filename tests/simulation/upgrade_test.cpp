@@ -6,7 +6,7 @@
 
 #include "engine/sessions/system_tables.h"
 #include "planner/catalog/catalog.h"
-#include "storage/data_folder.h"
+#include "storage/records.h"
 #include "tests/simulation/disk.h"
 
 // The upgrade of a format 1 folder on a disk that fails at each step in turn.
@@ -49,6 +49,24 @@ Files finished_files_on(Disk& disk) {
   return files;
 }
 
+DataFolder::Options options_for(const std::shared_ptr<Disk>& disk) {
+  // Every file gets the same salt, so that upgrades of one folder can be compared.
+  return {"data", disk, [] { return uint64_t{7}; }, [] {}, [](std::string_view) {}};
+}
+
+// A followed file's position has the time of the upgrade in it. So the log stands for where its sound frames
+// end.
+Files comparable(Files files) {
+  const FileName log{FileKind::Log, 2};
+  const auto disk = std::make_shared<Disk>(0);
+  const DataFolder folder(options_for(disk));
+  disk->put(log.text(), std::exchange(files.at(log.text()), ""));
+  RecordReader reader(folder, log);
+  for (auto frame = reader.frame_at(kFileHeaderBytes); frame; frame = reader.frame_at(frame->end))
+    files[log.text()] += fmt::format("{} ", frame->end);
+  return files;
+}
+
 class Upgrade : public testing::Test {
  protected:
   Upgrade() {
@@ -63,10 +81,9 @@ class Upgrade : public testing::Test {
     return disk;
   }
 
-  // Every file gets the same salt, so that all upgrades of one folder give the same bytes.
   std::optional<std::string> start(const std::shared_ptr<Disk>& disk) const {
     try {
-      DataFolder folder({"data", disk, [] { return uint64_t{7}; }, [] {}, [](std::string_view) {}});
+      DataFolder folder(options_for(disk));
       upgrade_folder(folder, built_in_);
       return std::nullopt;
     } catch (const SqlError& error) {
@@ -81,9 +98,9 @@ class Upgrade : public testing::Test {
     ++(is_old ? times_old_ : times_switched_);
     EXPECT_TRUE(!is_old || files == old_);
     EXPECT_EQ(start(disk), std::nullopt);
-    EXPECT_TRUE(files_on(*disk) == upgraded_);
+    EXPECT_TRUE(comparable(files_on(*disk)) == comparable(upgraded_));
     disk->restart(true);
-    EXPECT_TRUE(finished_files_on(*disk) == upgraded_);
+    EXPECT_TRUE(comparable(finished_files_on(*disk)) == comparable(upgraded_));
   }
 
   const Catalog built_in_ = built_in_catalog();

@@ -84,7 +84,9 @@ std::string convert_shard(const plan::Distribution& released, const plan::Distri
   auto old = get_fields<OldShard>(in);
   ByteWriter tables;
   Conversion done = convert_state(released, current, surroundings, in, tables);
-  if (done.failure) throw SqlError(*done.failure);
+  if (done.failure)
+    throw std::move(*done.failure)
+        .with_hint("Start the job without its saved state, and let it read its input again.");
   in.require(in.at_end());
 
   embedded::ShardRecord record{.task_watermark = old.task_watermark,
