@@ -53,13 +53,17 @@ def refusal(data, **environment):
 
 
 @pytest.mark.parametrize(
-    ("lanes", "threads", "afterwards"), [(1, 3, "nothing"), (2, 1, "nothing"), (2, 2, "a checkpoint and a crash")]
+    ("lanes", "threads", "afterwards"),
+    [(1, 3, "nothing"), (2, 1, "nothing"), (2, 2, "a checkpoint and a crash")],
 )
 def test_every_operator_goes_on_from_its_state_with_no_history(copy, lanes, threads, afterwards):
     with Server(f"--threads={threads}", data=copy(f"format-1-operators-{lanes}")) as server:
         go_through(server, afterwards)
         with server.connect() as connection:
-            assert stored.later_steps(connection).splitlines() == (STORED / "operators.steps").read_text().splitlines()
+            assert (
+                stored.later_steps(connection).splitlines()
+                == (STORED / "operators.steps").read_text().splitlines()
+            )
 
 
 @pytest.mark.parametrize("afterwards", AFTERWARDS)
@@ -73,7 +77,9 @@ def test_every_kind_of_entry_keeps_its_effect(copy, tmp_path, name, afterwards):
             followed.write("3\n")
         with server.connect() as connection:
             wait_for(lambda: connection.query("SELECT n FROM followed"), [["1"], ["2"], ["3"]])
-        wait_for(lambda: (tmp_path / "out.csv").exists() and (tmp_path / "out.csv").read_text(), "k,x\nr,12\n")
+        wait_for(
+            lambda: (tmp_path / "out.csv").exists() and (tmp_path / "out.csv").read_text(), "k,x\nr,12\n"
+        )
 
 
 def test_only_history_files_are_kept(copy):

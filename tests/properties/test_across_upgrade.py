@@ -4,10 +4,13 @@ WEIR_RELEASED names the folder that has the weir-server of that release.
 """
 
 import os
+import shutil
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from random import Random
+from threading import Thread
 
 import pytest
 
@@ -18,7 +21,7 @@ from properties.model import Source, Table, TooLarge, contents_after
 from properties.pattern_queries import PatternQueries
 from properties.queries import Queries
 from support import results
-from support.programs import Server
+from support.programs import BIN, Server
 from support.wire import SqlError
 
 RELEASED = Path(os.environ.get("WEIR_RELEASED", ""))
@@ -90,3 +93,85 @@ def test_a_query_that_the_release_began_makes_the_models_steps(released, tmp_pat
             session.check_rows("SELECT * FROM live", contents_after(changes))
         except (results.Mismatch, SqlError, OSError) as error:
             pytest.fail(f"-- WEIR_SEEDS={seed}\n{session.report(error)}", pytrace=False)
+
+
+def upgraded_and_not(data, queries):
+    """What the queries give on this build, and on the release, which starts on a copy of the folder."""
+    answers = []
+    for programs, folder in ((RELEASED, shutil.copytree(data, data.with_name("copy"))), (BIN, data)):
+        with Server(data=folder, programs=programs) as server, server.connect() as connection:
+            answers.append([sorted(connection.query(sql), key=str) for sql in queries(connection)])
+    return answers
+
+
+def test_a_large_state_and_input_that_waits_in_several_shapes(tmp_path):
+    rows = "INSERT INTO s (k, x) SELECT n, n % 7 FROM generate_series(1, 60000) AS g (n)"
+    with Server("--threads=2", data=tmp_path / "data", programs=RELEASED) as server:
+        with server.connect() as connection, server.connect() as other:
+            Session(connection, "").run(
+                "CREATE STREAM s (k INT, x INT) WITH (retention = '0')",
+                "CREATE MATERIALIZED VIEW large AS SELECT k, sum(x) FROM s GROUP BY k",
+                "CREATE MATERIALIZED VIEW whole AS SELECT count(*), sum(x) FROM s",
+                "CREATE MATERIALIZED VIEW filtered AS SELECT count(*), max(k) FROM s WHERE x = 3",
+                *(rows, "PAUSE whole", "PAUSE filtered", "INSERT INTO s VALUES (1, 3)", rows, rows),
+            )
+            other.query("BEGIN; INSERT INTO s VALUES (2, 3)")
+            connection.query("ALTER STREAM s ADD COLUMN y TEXT; CHECKPOINT")
+            other.query("COMMIT")
+        server.restart()
+        with server.connect() as connection:
+            Session(connection, "").run(rows, rows, "INSERT INTO s VALUES (3, 3, 'y')")
+    queries = ["RESUME whole", "RESUME filtered", "SELECT * FROM whole, filtered"]
+    queries += ["INSERT INTO s VALUES (5, 100)", "SELECT count(*), sum(sum), max(sum) FROM large"]
+    expected, actual = upgraded_and_not(tmp_path / "data", lambda _: queries)
+    assert actual == expected
+
+
+def keep_busy(connection, random):
+    choices = [
+        "INSERT INTO s (x) SELECT n FROM generate_series(1, {n}) AS g (n)",
+        "INSERT INTO t (k, x) VALUES ({v}, {n}) ON CONFLICT (k) DO UPDATE SET x = excluded.x",
+        "CREATE OR REPLACE MATERIALIZED VIEW v{v} AS SELECT count(*) + {n} AS n FROM s",
+        "CREATE OR REPLACE MATERIALIZED VIEW v{v} AS SELECT sum(x) + {n} AS n FROM t",
+        "CREATE OR REPLACE MATERIALIZED VIEW v{v} AS SELECT * FROM t",
+        "CREATE MATERIALIZED VIEW reader{v} AS SELECT * FROM v{v}",
+        "GRANT SELECT ON v{v} TO public",
+        "ALTER TABLE t ADD COLUMN c{n} INT",
+        "ALTER STREAM s ADD COLUMN c{n} INT",
+        "DROP MATERIALIZED VIEW v{v} CASCADE",
+    ]
+    with suppress(OSError):
+        while True:
+            sql = "CHECKPOINT" if random.random() < 0.01 else random.choice(choices)
+            with suppress(SqlError):
+                connection.query(sql.format(v=random.randrange(3), n=random.randrange(1, 40)))
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_a_release_that_is_killed_amid_definitions_leaves_what_it_would_recover(tmp_path, seed):
+    with Server("--threads=2", data=tmp_path / "data", programs=RELEASED) as server:
+        with server.connect() as connection:
+            connection.query("CREATE STREAM s (x INT); CREATE TABLE t (k INT PRIMARY KEY, x INT)")
+        clients = [Thread(target=keep_busy, args=(server.connect(), Random(4 * seed + n))) for n in range(4)]
+        for client in clients:
+            client.start()
+        time.sleep(Random(seed).uniform(0.05, 0.3))
+        server.crash()
+        for client in clients:
+            client.join()
+
+    def queries(connection):
+        yield from (
+            "INSERT INTO s (x) VALUES (1)",
+            "DELETE FROM t WHERE k = 0",
+            "SELECT * FROM weir.grants WHERE object LIKE 'v_'",
+        )
+        names = [
+            "s",
+            "t",
+            *(name for (name,) in connection.query("SELECT name FROM weir.queries ORDER BY 1")),
+        ]
+        yield from (f"SELECT * FROM {name}" for name in names)
+
+    expected, actual = upgraded_and_not(tmp_path / "data", queries)
+    assert actual == expected

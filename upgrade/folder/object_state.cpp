@@ -154,9 +154,12 @@ class ObjectConversion {
 
   void convert_operators(ByteReader& in, bool has_had_errors) {
     const OldQuery& plans = *old_->query;
+    // Only a relation's failing rows are counted, and that takes all the state in memory.
+    const bool reads_a_relation = std::ranges::any_of(
+        plans.current.inputs, [](const plan::Input& input) { return !input.object->is_stream; });
     Surroundings surroundings{.functions = {object_.zone, old_->definition.planned_at},
                               .input_contents = [this](size_t input) { return contents_as_seen(input); },
-                              .has_had_errors = has_had_errors};
+                              .has_had_errors = has_had_errors && reads_a_relation};
     if (object_.as<QueryInfo>()->has_steps && !object_.is_stream) {
       surroundings.own_contents = [this] {
         CountedRows rows(all_types(object_), true);
