@@ -10,7 +10,7 @@ from support import stored
 from support.programs import BIN, TIMEOUT_S, Server, run_shell
 from support.stored import STORED
 
-# What happens between the upgrade and the checks. A restart replays the converted log, or what has been saved since.
+# What happens between the upgrade and the checks.
 AFTERWARDS = {"nothing": [], "a crash": ["SELECT 1"], "a checkpoint and a crash": ["CHECKPOINT"]}
 
 

@@ -1,7 +1,7 @@
 """Makes stored data with Weir 0.1, and records what that release does with it next.
 
 From the repository's root, with WEIR_BIN naming the release's bin folder:
-    PYTHONPATH=tests python3 tests/stored/make.py folders    # format-1-operators-*, format-1-log and format-1-backup
+    PYTHONPATH=tests python3 tests/stored/make.py folders    # format-1-{operators-*,log,backup}
     PYTHONPATH=tests python3 tests/stored/make.py shards     # shards-1-queries.json.gz
 """
 

@@ -1,4 +1,4 @@
-"""The inputs of the folders that tests/stored/make.py has made, for it and for the tests that go on from them."""
+"""The inputs of what tests/stored/make.py makes, and the writes with which the tests go on from it."""
 
 import os
 import re
@@ -18,7 +18,8 @@ OPERATOR_INPUTS = """
     CREATE TABLE u (k TEXT PRIMARY KEY, x INT, y INT);
     CREATE FUNCTION twice(x INT) RETURNS INT RETURN 2 * x;
     CREATE VIEW plain AS SELECT k, twice(x) AS doubled FROM t WHERE y > 0;
-    CREATE STREAM retimed (WATERMARK FOR ts AS ts - 5) WITH (retention = '0') AS SELECT ts - x AS ts FROM b WHERE x >= 0;
+    CREATE STREAM retimed (WATERMARK FOR ts AS ts - 5) WITH (retention = '0')
+        AS SELECT ts - x AS ts FROM b WHERE x >= 0;
     CREATE MATERIALIZED VIEW expiring WITH (state_ttl = 12) AS SELECT x, y, count(*) FROM a GROUP BY x, y;
 """
 # A round of writes takes five ticks. These come before the checkpoint, after it, and after the upgrade.
@@ -78,7 +79,8 @@ def write_entry_files(root: Path) -> None:
         os.utime(root / name, (1_700_000_000, 1_700_000_000))
 
 
-# The scripts of shards-1-queries.json.gz, each with whether it is split by a key. A fix has changed the last five.
+# The scripts of shards-1-queries.json.gz, each with whether it is split by a key.
+# A fix has changed the last five.
 SHARD_INPUTS = """
     CREATE STREAM s (k INT, v INT, ts BIGINT, WATERMARK FOR ts AS ts - 2) WITH (header = false);
     CREATE TABLE t (k INT PRIMARY KEY, name TEXT);
