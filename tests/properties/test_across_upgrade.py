@@ -21,7 +21,7 @@ from properties.model import Source, Table, TooLarge, contents_after
 from properties.pattern_queries import PatternQueries
 from properties.queries import Queries
 from support import results
-from support.programs import BIN, Server
+from support.programs import BIN, TIMEOUT_S, Server
 from support.wire import SqlError
 
 RELEASED = Path(os.environ.get("WEIR_RELEASED", ""))
@@ -125,6 +125,36 @@ def test_a_large_state_and_input_that_waits_in_several_shapes(tmp_path):
     queries += ["INSERT INTO s VALUES (5, 100)", "SELECT count(*), sum(sum), max(sum) FROM large"]
     expected, actual = upgraded_and_not(tmp_path / "data", lambda _: queries)
     assert actual == expected
+
+
+def test_a_correction_that_a_sink_would_skip_needs_a_clean_stop(tmp_path):
+    def await_line(line):
+        deadline = time.monotonic() + TIMEOUT_S
+        while line not in (tmp_path / "out.csv").read_text().split():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    flags, data = ("--file-root", str(tmp_path)), tmp_path / "data"
+    with Server(*flags, data=data, programs=RELEASED) as server:
+        with server.connect() as connection:
+            Session(connection, "").run(
+                "CREATE TABLE t (id INT, j JSONB); INSERT INTO t VALUES (1, '9')",
+                "CREATE MATERIALIZED VIEW large AS SELECT id FROM t WHERE j > '50'",
+                "CREATE SINK k WITH (connector = 'file', path = 'out.csv') AS SELECT * FROM large",
+                *("CHECKPOINT", "INSERT INTO t VALUES (2, '60')"),
+            )
+            await_line("1,2")
+            # The next step leaves only after the delivery of the last has been logged.
+            connection.query("INSERT INTO t VALUES (3, '70')")
+            await_line("1,3")
+            connection.query("INSERT INTO t VALUES (4, '1')")
+        server.crash()
+    with pytest.raises(ConnectionError, match='a fix changes the rows of sink "k"'):
+        Server(*flags, data=data)
+    with Server(*flags, data=data, programs=RELEASED):
+        pass
+    with Server(*flags, data=data):
+        await_line("-1,1")
 
 
 def keep_busy(connection, random):

@@ -96,6 +96,7 @@ class FolderConversion {
                              std::bind_front(&FolderConversion::add_contents, this)};
       const ConvertedObject done = convert_object(files, place, object, catalog_.old_object(object.id));
       if (done.decision) saved_decisions_[object.as<QueryInfo>()->id] = done.decision->number;
+      saved_steps_[object.id] = done.steps;
       if (done.has_ended) ended_.insert(object.id);
       if (done.has_corrections) corrected_.insert(object.id);
     }
@@ -260,7 +261,27 @@ class FolderConversion {
 
   void convert(const ConnectorState& old) {
     if (is_being_replaced(old.object) && replacement_->outcome != Outcome::Swapped) return;
-    write(convert_connector_state(*catalog_.get(old.object), old.state));
+    const InfoPtr object = catalog_.get(old.object);
+    entry::ConnectorState state = convert_connector_state(*object, old.state);
+    if (state.delivered > saved_steps_[object->id]) require_no_correction(*object);
+    write(std::move(state));
+  }
+
+  // The replay makes a correction part of the first steps after the saved ones. A sink that has delivered
+  // steps with those numbers would never send it.
+  void require_no_correction(const ObjectInfo& sink) {
+    if (!checked_sinks_.insert(sink.as<QueryInfo>()->id).second) return;
+    const auto reaches_sink = [&](ObjectId corrected) {
+      const std::vector<InfoPtr> readers = catalog_.catalog().all_dependants_of(corrected);
+      return corrected == sink.id ||
+             std::ranges::any_of(readers, [&](const InfoPtr& reader) { return reader->id == sink.id; });
+    };
+    if (std::ranges::none_of(corrected_, reaches_sink)) return;
+    throw SqlError(
+        sqlstate::kNotInPrerequisiteState,
+        "a fix changes the rows of sink \"{}\", which has delivered some since the last checkpoint",
+        sink.name)
+        .with_hint("Start Weir 0.1 on the folder, stop it cleanly, and then start this version.");
   }
 
   DataFolder& folder_;
@@ -276,6 +297,8 @@ class FolderConversion {
   int64_t time_ = 0;
   std::optional<Replacement> replacement_;
   std::map<ObjectId, Position> defined_at_;  // of the objects that the log defines
+  std::map<ObjectId, StepNumber> saved_steps_;
+  std::set<QueryId> checked_sinks_;
   std::set<ObjectId> corrected_;
   std::set<ObjectId> ended_;  // streams whose generators have run out
   std::map<QueryId, uint64_t>

@@ -55,6 +55,7 @@ class ObjectConversion {
 
   void convert_steps(ByteReader& in) {
     const auto old = get_fields<SavedSteps>(in);
+    converted_.steps = old.steps;
     converted_.has_ended = old.is_finished;
     converted_.has_corrections = corrections_.has_value();
     if (old.source_offset != 0) write(saved::Notes{generator_state(object_, old.source_offset).state});

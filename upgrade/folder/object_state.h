@@ -23,7 +23,8 @@ struct StateFiles {
 struct ConvertedObject {
   std::optional<Shed> decision;  // its query's last, if that has ever been allowed to shed load
   bool has_corrections = false;  // its result changes with its next round, because a rule has changed
-  bool has_ended = false;        // it takes no more steps
+  StepNumber steps = 0;
+  bool has_ended = false;  // it takes no more steps
 };
 
 // Writes the parts of the object that has this place in the new file's header. `old` is null for a built-in
