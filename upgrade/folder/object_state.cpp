@@ -55,6 +55,7 @@ class ObjectConversion {
 
   void convert_steps(ByteReader& in) {
     const auto old = get_fields<SavedSteps>(in);
+    converted_.steps = old.steps;
     converted_.has_ended = old.is_finished;
     converted_.has_corrections = corrections_.has_value();
     if (old.source_offset != 0) write(saved::Notes{generator_state(object_, old.source_offset).state});
@@ -154,9 +155,12 @@ class ObjectConversion {
 
   void convert_operators(ByteReader& in, bool has_had_errors) {
     const OldQuery& plans = *old_->query;
+    // Only a relation's failing rows are counted, and that takes all the state in memory.
+    const bool reads_a_relation = std::ranges::any_of(
+        plans.current.inputs, [](const plan::Input& input) { return !input.object->is_stream; });
     Surroundings surroundings{.functions = {object_.zone, old_->definition.planned_at},
                               .input_contents = [this](size_t input) { return contents_as_seen(input); },
-                              .has_had_errors = has_had_errors};
+                              .has_had_errors = has_had_errors && reads_a_relation};
     if (object_.as<QueryInfo>()->has_steps && !object_.is_stream) {
       surroundings.own_contents = [this] {
         CountedRows rows(all_types(object_), true);
