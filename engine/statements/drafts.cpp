@@ -43,9 +43,12 @@ Job<> catch_up(Execution& execution, ObjectPtr draft) {
 
   if (Delivery* delivery = execution.database.connectors.delivery_of(*draft);
       delivery && kind == Start::Kind::New) {
+    // The transaction may yet be rolled back, or may drop a sink that is still writing to the same place.
+    const Catalog::Changes& changes = execution.session.transaction.catalog().changes();
+    const bool is_trial = old || execution.session.in_block() ||
+                          std::ranges::any_of(changes, [](const auto& change) { return !change.second; });
     // With a disk, rows wait there until the CREATE is logged, so that a crash before that leaves nothing.
-    const bool waits = execution.database.durability || old || execution.session.in_block();
-    waits ? delivery->connect(old != nullptr) : delivery->start();
+    is_trial || execution.database.durability ? delivery->connect(is_trial) : delivery->start();
     while (check_draft(execution, *draft), !delivery->report().is_connected)
       co_await execution.await_progress();
   }

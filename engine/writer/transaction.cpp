@@ -127,6 +127,7 @@ void Transaction::write(const ObjectPtr& target, const InfoPtr& known, const std
   charge_.set(bytes * (is_to_stream && tables_.empty() ? 1 : 2) + loaded_bytes_);
   check_memory_for_writes(writer_.runtime, bytes, added && !removed && !is_to_stream);
   bytes_ = bytes;
+  if (writes_.empty()) first_write_at_ = writer_.runtime.last_position;
   are_tables_whole_ = false;
   apply(writes_.emplace_back(std::move(write)));
   are_tables_whole_ = true;
@@ -216,6 +217,9 @@ void Transaction::roll_back_to(const Mark& mark) {
   }
   charge_.set(2 * bytes_ + loaded_bytes_);
   catch_up_with_alters();
+  for (auto& [id, table] : tables_) {
+    if (table.object->channel->changed_at() > first_write_at_) table.changes.check_for_conflicts();
+  }
 }
 
 void Transaction::roll_back() {
@@ -289,10 +293,12 @@ void Transaction::commit(std::vector<entry::Define::Start> starts) {
     throw;
   }
 
-  std::vector<ObjectPtr> changed = drafts_;
+  // The drafts come last, since a new sink may write where one that is dropped did.
+  std::vector<ObjectPtr> changed;
   for (const auto& [id, info] : catalog_.changes()) {
     if (ObjectPtr object = writer_.machine.find(id)) changed.push_back(std::move(object));
   }
+  changed.insert(changed.end(), drafts_.begin(), drafts_.end());
   if (!catalog_.changes().empty()) {
     entry::Define define = definitions();
     define.starts = std::move(starts);

@@ -66,7 +66,7 @@ class Transaction {
   void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps);
 
   Mark mark() const { return {writes_.size(), drafts_.size(), catalog_}; }
-  // It may throw if another transaction has taken a key of the writes that stay.
+  // Throws if another transaction has changed the rows of the writes that stay.
   void roll_back_to(const Mark& mark);
   void roll_back();
 
@@ -123,6 +123,7 @@ class Transaction {
   std::vector<ObjectPtr> drafts_;  // in the order of their CREATEs
   std::vector<Write> writes_;
   std::map<ObjectId, Table> tables_;
+  Position first_write_at_ = 0;
   bool are_tables_whole_ = true;  // they show all its writes, and nothing else
   bool has_row_claims_ = false;
   bool is_listed_ = false;  // among the writer's claimants

@@ -158,8 +158,10 @@ TEST_F(Definitions, ASubscriberKeepsItsColumnsUntilOneOfThemGoes) {
 TEST_F(Definitions, AColumnIsNotWidenedUnderARowThatHasOverflowed) {
   run("CREATE TABLE t (x INT); CREATE MATERIALIZED VIEW v WITH (on_error = 'ignore') AS SELECT max(x * 2) "
       "FROM t");
-  run("INSERT INTO t VALUES (1), (2000000000)");
-  EXPECT_THAT(error_of(*first, "ALTER TABLE t ALTER x TYPE BIGINT"), StartsWith("55000"));
+  run("INSERT INTO t VALUES (1)");
+  run("BEGIN; ALTER TABLE t ALTER x TYPE BIGINT");
+  run(*second, "INSERT INTO t VALUES (2000000000)");
+  EXPECT_THAT(error_of(*first, "COMMIT"), StartsWith("55000"));
   run("DELETE FROM t WHERE x > 1");
   run("ALTER TABLE t ALTER x TYPE BIGINT; INSERT INTO t VALUES (2000000000)");
   EXPECT_THAT(run("SELECT * FROM v"), ElementsAre("4000000000"));
