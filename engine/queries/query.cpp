@@ -15,6 +15,13 @@ constexpr size_t kCongestedBytes = 4 * limits::kMiB;
 // The most that a subscription may be behind, and with no disk to spill to, a backfill before writers wait.
 constexpr size_t kMostLagBytes = 256 * limits::kMiB;
 
+// A charge keeps whole pages. Unless the inbox's part is whole pages too, a round that waits would change the
+// query's own bytes, and a shedder could ask for rounds for ever and decide nothing in any of them.
+size_t charged_bytes(const Inbox& inbox) {
+  constexpr size_t kPageBytes = 4 * limits::kKiB;
+  return inbox.memory_bytes() / kPageBytes * kPageBytes;
+}
+
 }  // namespace
 
 Query::Query(Runtime& runtime, Loaded loaded, const std::vector<ObjectPtr>& inputs, const Options& options,
@@ -249,14 +256,14 @@ bool Query::is_congested() const {
 }
 
 void Query::update_charge() {
-  charge_.set(inbox_.memory_bytes() + unfinished_bytes_ + unrestored_operators_.size() + outlet_->bytes() +
+  charge_.set(charged_bytes(inbox_) + unfinished_bytes_ + unrestored_operators_.size() + outlet_->bytes() +
               failing_rows_.bytes());
 }
 
 size_t Query::own_bytes() {
   update_charge();
   const size_t used = memory_.used();
-  return used - std::min(used, inbox_.memory_bytes());
+  return used - std::min(used, charged_bytes(inbox_));
 }
 
 Position Query::last_allowed_round() const {

@@ -103,8 +103,11 @@ Selection TableChanges::find_duplicates(const Rows& rows) const {
 }
 
 void TableChanges::add(const Rows& rows) {
-  if (const Selection duplicates = find_duplicates(rows); !duplicates.empty())
+  if (const Selection duplicates = find_duplicates(rows); !duplicates.empty()) {
+    // The key's row may be another transaction's version of one that this has changed.
+    check_for_conflicts();
     throw duplicate_key(*info_, rows, duplicates.front());
+  }
   add_unchecked(rows);
 }
 
