@@ -17,7 +17,8 @@ namespace weir {
 class CredibleTimes {
  public:
   static void fields(auto& self, auto&& field) {
-    field(1, self.newest_), field(2, self.believed_at_), field(3, self.previous_), field(4, self.previous_at_);
+    field(1, self.newest_), field(2, self.believed_at_), field(3, self.previous_),
+        field(4, self.previous_at_);
     field(5, self.on_time_at_);
   }
 

@@ -22,7 +22,9 @@ struct SourceState {
 
 // How far a sink's steps have been delivered.
 struct SinkState {
-  static void fields(auto& self, auto&& field) { field(1, self.identity), field(2, self.step), field(3, self.mark); }
+  static void fields(auto& self, auto&& field) {
+    field(1, self.identity), field(2, self.step), field(3, self.mark);
+  }
 
   std::string identity;  // by which its destination knows it
   int64_t step = 0;
