@@ -7,6 +7,8 @@ import pytest
 from support.programs import Server
 from support.wire import SqlError
 
+TO_FILE = "WITH (connector = 'file', path = '{}.csv', format = 'csv', header = false)"
+
 
 def ask(server, sql):
     with server.connect() as session:
@@ -22,24 +24,24 @@ def wait_for_lines(path, wanted):
 
 def test_a_variable_that_is_not_set_fails_only_its_stream(tmp_path, monkeypatch):
     (tmp_path / "rows.csv").write_text("x\n1\n2\n")
-    monkeypatch.setenv("ROWS_PATH", "rows.csv")
+    monkeypatch.setenv("ROWS", "rows.csv")
     with Server("--file-root", str(tmp_path), data=tmp_path / "data") as server:
         for name in ("s", "spare"):
             ask(
                 server,
-                f"CREATE STREAM {name} (x INT) WITH (connector = 'file', path = env('ROWS_PATH'), format = 'csv')",
+                f"CREATE STREAM {name} (x INT) WITH (connector = 'file', path = env('ROWS'), format = 'csv')",
             )
         ask(server, "CREATE MATERIALIZED VIEW v AS SELECT sum(x) FROM s")
 
-        monkeypatch.delenv("ROWS_PATH")
+        monkeypatch.delenv("ROWS")
         server.restart()
         assert ask(server, "SELECT status FROM weir.connectors WHERE name = 's'") == [["failed"]]
-        with pytest.raises(SqlError, match="ROWS_PATH"):
+        with pytest.raises(SqlError, match="ROWS"):
             ask(server, "SELECT * FROM s")
         assert ask(server, "SELECT * FROM v") == [["3"]]
         ask(server, "DROP STREAM spare; CHECKPOINT")
 
-        monkeypatch.setenv("ROWS_PATH", "rows.csv")
+        monkeypatch.setenv("ROWS", "rows.csv")
         server.restart()
         assert ask(server, "SELECT sum(x) FROM s UNION ALL SELECT * FROM v") == [["3"], ["3"]]
 
@@ -48,13 +50,13 @@ def test_a_variable_that_is_not_set_fails_only_its_stream(tmp_path, monkeypatch)
 def test_sinks_of_a_failed_view_get_each_row_once_when_it_is_replaced(tmp_path, restarts):
     firsts = "ISTREAM(SELECT x FROM (SELECT DISTINCT x FROM s) d WHERE x % 20000 = 0 LIMIT 100)"
     counts = "SELECT count(DISTINCT x) AS n FROM s"
-    to_file = "WITH (connector = 'file', path = '{}.csv', format = 'csv', header = false)"
     with Server("--file-root", str(tmp_path), data=tmp_path / "data") as server:
         ask(
             server,
-            f"""CREATE STREAM s (x BIGINT); CREATE STREAM firsts AS {firsts}; CREATE MATERIALIZED VIEW counts AS {counts};
-            CREATE SINK appended {to_file.format("appended")} AS SELECT x FROM firsts;
-            CREATE SINK changes {to_file.format("changes")} AS SELECT n > 30000 AS is_many FROM counts;
+            f"""CREATE STREAM s (x BIGINT); CREATE STREAM firsts AS {firsts};
+            CREATE MATERIALIZED VIEW counts AS {counts};
+            CREATE SINK appended {TO_FILE.format("appended")} AS SELECT x FROM firsts;
+            CREATE SINK changes {TO_FILE.format("changes")} AS SELECT n > 30000 AS is_many FROM counts;
             INSERT INTO s VALUES (0)""",
         )
         wait_for_lines(tmp_path / "appended.csv", ["0"])
@@ -78,7 +80,7 @@ def test_sinks_of_a_failed_view_get_each_row_once_when_it_is_replaced(tmp_path, 
 
 def test_a_sink_that_is_rolled_back_has_sent_nothing(tmp_path):
     with Server("--file-root", str(tmp_path)) as server, server.connect() as session:
-        create = "CREATE SINK k WITH (connector = 'file', path = 'k.csv', format = 'csv', header = false) AS TABLE s"
+        create = f"CREATE SINK k {TO_FILE.format('k')} AS TABLE s"
         session.query("CREATE STREAM s (x INT); INSERT INTO s VALUES (1)")
         session.query(f"BEGIN; {create}; ROLLBACK")
         assert not (tmp_path / "k.csv").exists() or (tmp_path / "k.csv").read_text() == ""
