@@ -135,6 +135,9 @@ void Checkpoint::capture_query(const ObjectPtr& object) {
   capture_channel(object);
   const Query& query = *object->query;
   write_part(object, query.save(output_->named));
+  // It may be at rest only until the disk has a decision, such as its RESUME. No round is allowed from here
+  // on.
+  object->query->hold(0, false);
   // One that has not come all the way must not pass more to a reader whose waiting rounds are yet to be
   // saved.
   const auto release = [this, object, has_come = query.has_reached(at_ - 1)] {
