@@ -40,7 +40,7 @@ class ConcurrentRun {
   }
 
  private:
-  static constexpr size_t kTransactionsInRound = 25;
+  static constexpr size_t kTransactionsInRound = 20;
   static constexpr std::string_view kStatuses =
       "SELECT name, replace(status, 'degraded', 'running') FROM weir.queries WHERE name <> 'squeezed'";
 

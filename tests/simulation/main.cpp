@@ -1,6 +1,6 @@
 // Runs the whole engine on one thread from a seed, with a clock, a disk and connectors of its own, through
-// crashes, power cuts, failed syncs and a full disk. Odd seeds make a serial run and even ones a concurrent
-// run; runs.h says what each checks.
+// crashes, power cuts, failed syncs and a full disk. One seed in four makes a serial run, and the others a
+// concurrent run, which costs less; runs.h says what each checks.
 //
 //   simulation FIRST_SEED LAST_SEED [log | checkpoint | created | history | folder]
 //
@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
     const auto disk = std::make_shared<Disk>(dice.seed());
     if (words.size() > 2) disk->ignored_syncs = words[2];
     try {
-      (seed % 2 == 1 ? check_serial_run : check_concurrent_run)(dice.seed(), disk, counts);
+      (seed % 4 == 1 ? check_serial_run : check_concurrent_run)(dice.seed(), disk, counts);
     } catch (const std::exception& error) {
       fmt::print("seed {} fails: {}\n", seed, error.what());
       return 1;

@@ -65,6 +65,25 @@ TEST_F(Sequence, SinkKeepsItsStepsWhenViewThatItReadsHasFailed) {
   EXPECT_EQ(server.attempt("SUBSCRIBE v FROM START UNTIL NOW").error.value().code, sqlstate::kOutOfMemory);
 }
 
+// Its state is large enough to be saved by the disk's worker, in whichever order the seed gives.
+TEST(Sequences, CheckpointJustAfterResumeSavesEachRoundOnce) {
+  const std::string insert =
+      "INSERT INTO s SELECT n, repeat('w', 4000) || n FROM generate_series(1, 100) AS g(n)";
+  for (uint64_t seed = 1; seed <= 20; ++seed) {
+    Counts counts;
+    Server server(seed, std::make_shared<Disk>(seed), counts);
+    server.start();
+    server.read(
+        "ALTER SYSTEM SET checkpoint_bytes = '1 GiB'; CREATE STREAM s (n INT, filler TEXT);"
+        "CREATE MATERIALIZED VIEW v AS SELECT count(*), min(length(filler)) FROM s [ROWS 1000]");
+    server.read(insert + "; PAUSE v; " + insert);
+    server.read("RESUME v; CHECKPOINT");
+    server.kill();
+    server.start();
+    EXPECT_THAT(server.read("SELECT * FROM v"), ElementsAre("200,4001")) << "with seed " << seed;
+  }
+}
+
 TEST_F(Sequence, RollbackToSavepointReportsConflictThatFailedStatementMet) {
   server.read("CREATE TABLE t (k INT PRIMARY KEY)");
   const auto client = server.connect();

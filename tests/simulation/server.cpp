@@ -69,6 +69,8 @@ void Server::end_faults() {
 }
 
 void Server::make_room() {
+  // Unless the engine sees the room come, a stalled log waits for a clock that stands still.
+  engine_->work();
   if (disk_) disk_->free_bytes = Disk::kPlenty;
   engine_->work();
 }

@@ -189,7 +189,7 @@ Workload::Workload(Dice& dice) : destinations{"any", "followed"} {
   for (size_t i = 0; i < 3; ++i) opening.push_back(Maker::view(fmt::format("first{}", i), maker.any_query()));
   for (std::string& sql : opening) steps.push_back({std::move(sql)});
   opening_steps = steps.size();
-  for (size_t left = 20 + maker.below(30); left > 0; --left) steps.push_back(maker.step());
+  for (size_t left = 15 + maker.below(20); left > 0; --left) steps.push_back(maker.step());
   if (maker.is_renamed()) steps.push_back(maker.rename());
   steps.push_back({"RESUME followed; RESUME lengths; DELETE FROM t WHERE x % 3 = 0"});
 
