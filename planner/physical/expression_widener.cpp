@@ -97,7 +97,7 @@ bool ExpressionWidener::widen(Expr& expr, const NewTypes& changed, Use use) cons
     // The call is resolved anew, from the types that its arguments have without the binder's casts.
     const bool sheds_cast =
         expr.kind == ExprKind::Call && !arg.args.empty() && only_widens(arg, arg.args[0].type);
-    Expr operand = sheds_cast ? arg.args[0] : std::move(arg);
+    Expr operand = std::exchange(sheds_cast ? arg.args[0] : arg, Expr());
     const Type own = operand.type;
     const bool is_widened = widen(operand, changed, use);
     reads_changed |= is_widened;

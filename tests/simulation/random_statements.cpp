@@ -51,8 +51,8 @@ const std::map<std::string, Lines, std::less<>>& rules() {
         "CREATE OR REPLACE MATERIALIZED VIEW <view> WITH (<kept>, start = 'retained') AS <relation query>",
         "CREATE OR REPLACE STREAM <derived> AS <stream query>",
         "CREATE OR REPLACE SINK <sink> WITH (connector = 'simulated', name = 'any') AS <sink query>",
-        "CREATE OR REPLACE MATERIALIZED VIEW totals WITH (<kept>) AS SELECT k, count(*) + <digit> AS x FROM "
-        "events GROUP BY k",
+        ("CREATE OR REPLACE MATERIALIZED VIEW totals WITH (<kept>) AS SELECT k, count(*) + <digit> AS x FROM "
+         "events GROUP BY k"),
         "CREATE OR REPLACE SINK totals_out WITH (connector = 'simulated', name = 'totals', key = 'k') AS "
         "SELECT k, x FROM totals WHERE x <> -<digit>"}},
       {"drop",

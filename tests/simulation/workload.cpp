@@ -183,8 +183,8 @@ Workload::Workload(Dice& dice) : destinations{"any", "followed"} {
       Maker::view("lengths", "SELECT n, length(filler) FROM bulk [ROWS 1500 RECENT] WHERE n % 400 = 0"),
       fmt::format("CREATE SINK IF NOT EXISTS any_out WITH (connector = 'simulated', name = 'any') AS {}",
                   maker.any_query()),
-      "CREATE SINK IF NOT EXISTS followed_out WITH (connector = 'simulated', name = 'followed', key = 'k') "
-      "AS SELECT * FROM followed",
+      ("CREATE SINK IF NOT EXISTS followed_out WITH (connector = 'simulated', name = 'followed', key = 'k') "
+       "AS SELECT * FROM followed"),
   };
   for (size_t i = 0; i < 3; ++i) opening.push_back(Maker::view(fmt::format("first{}", i), maker.any_query()));
   for (std::string& sql : opening) steps.push_back({std::move(sql)});
