@@ -83,8 +83,8 @@ TEST_F(Definitions, ARowThatARollbackBringsBackIsCheckedAgainstOthersCommits) {
   run("CREATE TABLE t (a INT); INSERT INTO t VALUES (1)");
   run("BEGIN; DELETE FROM t; SAVEPOINT s; INSERT INTO t VALUES (1)");
   run(*second, "DELETE FROM t");
-  run("SELECT * FROM t; ROLLBACK TO s");
-  EXPECT_THAT(error_of(*first, "COMMIT"), StartsWith("40001"));
+  run("SELECT * FROM t");
+  EXPECT_THAT(error_of(*first, "ROLLBACK TO s; COMMIT"), StartsWith("40001"));
 }
 
 TEST_F(Definitions, UnrelatedOnesDoNotWait) {
