@@ -245,7 +245,15 @@ void Transaction::catch_up_with_alters() {
   if (are_tables_whole_ && !has_stale_table()) return;
   are_tables_whole_ = false;
   tables_.clear();
-  for (const Write& write : writes_) apply(write);
+  for (const Write& write : writes_) {
+    try {
+      apply(write);
+    } catch (const SqlError& error) {
+      // The key was free when the row was written, so another transaction has taken it since.
+      if (error.code == sqlstate::kUniqueViolation) throw conflict_in(*write.target->info);
+      throw;
+    }
+  }
   are_tables_whole_ = true;
 }
 

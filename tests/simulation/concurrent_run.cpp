@@ -50,12 +50,12 @@ class ConcurrentRun {
       try {
         server_.plan_faults(400);
         work(transactions);
+        server_.end_faults();
         is_done = true;
       } catch (const Crash&) {
         restart();
       }
     }
-    server_.end_faults();
     server_.has_running_clock = false;
   }
 
@@ -66,8 +66,6 @@ class ConcurrentRun {
         if (dice_.one_in(4)) server_.plan_faults(20);
         server_.start();
         server_.end_faults();
-        // A fault in the background may have gone unseen so far.
-        server_.take_turn();
         return;
       } catch (const Crash&) {
       }

@@ -94,5 +94,14 @@ TEST_F(Sequence, RollbackToSavepointReportsConflictThatFailedStatementMet) {
   EXPECT_EQ(run(*client, "ROLLBACK; BEGIN; SAVEPOINT s; ROLLBACK TO s; COMMIT"), "");
 }
 
+TEST_F(Sequence, KeyThatAnotherHasTakenIsConflictAfterAlterToo) {
+  server.read("CREATE TABLE t (k INT PRIMARY KEY)");
+  const auto client = server.connect();
+  ASSERT_EQ(run(*client, "BEGIN; INSERT INTO t VALUES (1)"), "");
+  server.read("INSERT INTO t VALUES (1)");
+  server.read("ALTER TABLE t ADD COLUMN x INT");
+  EXPECT_EQ(run(*client, "COMMIT"), "40001");
+}
+
 }  // namespace
 }  // namespace weir::simulation

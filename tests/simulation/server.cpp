@@ -63,6 +63,10 @@ void Server::plan_faults(size_t most_changes) {
 }
 
 void Server::end_faults() {
+  if (engine_) {
+    engine_->work();
+    stop_if_crashed();
+  }
   if (disk_) disk_->changes_until_crash = disk_->syncs_until_failure = std::nullopt;
   outside_->has_faults = false;
   outside_->hurry();
@@ -85,12 +89,16 @@ bool Server::take_turn() {
   const size_t first = dice_.below(parties);
   for (size_t i = 0; i < parties; ++i) {
     const bool has_acted = act((first + i) % parties);
-    const std::optional<SqlError> failure = engine_->storage_failure();
-    expect(!failure || failure->code != sqlstate::kDiskFull, "a full disk has stopped the server");
-    if (disk_ && (disk_->has_crashed() || failure)) throw Crash();
+    stop_if_crashed();
     if (has_acted) return true;
   }
   return false;
+}
+
+void Server::stop_if_crashed() const {
+  const std::optional<SqlError> failure = engine_->storage_failure();
+  expect(!failure || failure->code != sqlstate::kDiskFull, "a full disk has stopped the server");
+  if (disk_ && (disk_->has_crashed() || failure)) throw Crash();
 }
 
 bool Server::act(size_t party) {

@@ -27,6 +27,7 @@ class Server {
   void kill();
   // The process will crash within so many changes to the disk. A sync may fail, and connectors will.
   void plan_faults(size_t most_changes);
+  // Throws Crash if one has struck in the background already.
   void end_faults();
 
   std::shared_ptr<Client> connect();
@@ -48,6 +49,7 @@ class Server {
 
  private:
   bool act(size_t party);
+  void stop_if_crashed() const;
   int64_t read_clock();
   void end_process();
 
