@@ -89,7 +89,9 @@ class SerialRun {
   void run_step(size_t number) {
     const Workload::Step& step = workload_.steps[number];
     std::string sql = step.script(number);
+    size_t tries = 0;
     while (const std::optional<SqlError> error = run_script(sql, number)) {
+      expect(++tries < 200, "it fails for ever: " + error->message);
       if (error->code == sqlstate::kDiskFull) {
         server_.make_room();
         sql.insert(0, "ROLLBACK; ");
