@@ -137,6 +137,7 @@ std::shared_ptr<const Checkpoint> Durability::save_drafts(const std::vector<Obje
     if (draft->info->is_temporary) continue;
     header.objects.push_back(*draft->info);
     objects.push_back(draft);
+    if (draft->continues_history) header.continuing.push_back(draft->query->id());
   }
   saving_ = std::make_shared<Checkpoint>(runtime_, folder_, log_, FileName{FileKind::Created, at}, at);
   saving_is_new_ = true;

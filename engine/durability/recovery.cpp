@@ -41,7 +41,8 @@ class SavedFile {
     } else if (const InfoPtr built_in = machine_.catalog().find(info.schema_id, info.own_name)) {
       object = machine_.find(built_in->id);
     }
-    latest_[info.id] = object;
+    const auto* query = info.as<QueryInfo>();
+    if (!query || std::ranges::count(header.continuing, query->id) == 0) latest_[info.id] = object;
   }
 
   uint64_t restore_part(uint64_t offset, NamedFiles& named) {

@@ -11,7 +11,8 @@ namespace weir::saved {
 struct Header {
   static void fields(auto& self, auto&& field) {
     field(1, self.position), field(2, self.time), field(3, self.next_id), field(4, self.next_history_file);
-    field(5, self.settings), field(6, self.rejection_counts), field(7, self.objects);
+    field(5, self.settings), field(6, self.rejection_counts), field(7, self.objects),
+        field(8, self.continuing);
   }
 
   Position position = 0;
@@ -23,6 +24,8 @@ struct Header {
   // Each after those that it needs. Of a built-in one, only the grants, the comment and a role's details
   // count.
   std::vector<ObjectInfo> objects;
+  // Of a Prepare: the draft streams whose readers read the stream that each is to replace.
+  std::vector<QueryId> continuing;
 };
 
 // The columns that rows had from one ALTER or replacement to the next.

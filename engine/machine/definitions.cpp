@@ -102,6 +102,7 @@ InfoPtr StateMachine::as_listed(const ObjectInfo& info) {
 void StateMachine::add(const ObjectPtr& object) {
   std::erase(drafts_, object);
   object->life = Object::Life::Committed;
+  object->continues_history = false;
   objects_[object->info->id] = object;
   if (object->query) by_query_[object->query->id()] = object;
 }

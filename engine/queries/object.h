@@ -37,6 +37,9 @@ struct Object : IntakeTarget {
   Outlet& outlet() const { return output ? *output : *channel; }
 
   Life life = Life::Draft;
+  // A draft stream that is to go on from the history of the one that it replaces, so that its readers read
+  // that one.
+  bool continues_history = false;
   std::unique_ptr<Channel> channel;  // none for a system table, or a sink inside the process
   std::unique_ptr<Outlet> output;    // for the latter
   std::unique_ptr<Query> query;

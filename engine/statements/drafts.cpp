@@ -39,6 +39,7 @@ Job<> catch_up(Execution& execution, ObjectPtr draft) {
   while (check_draft(execution, *draft), old && !draft->query->has_snapshots())
     co_await execution.await_progress();
   const Start::Kind kind = start_of(execution, *draft).kind;
+  draft->continues_history = kind == Start::Kind::Swap && draft->info->is_stream;
   if (old) require_same_past(execution.runtime, *draft, *old, kind == Start::Kind::Swap);
 
   if (Delivery* delivery = execution.database.connectors.delivery_of(*draft);

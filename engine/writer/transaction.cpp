@@ -49,7 +49,9 @@ Transaction::Transaction(Writer& writer)
 
 ObjectPtr Transaction::object_of(const RelationInfo& known) const {
   const InfoPtr info = catalog_.current(known);
-  const auto is_it = [&](const ObjectPtr& draft) { return draft->info->id == known.id; };
+  const auto is_it = [&](const ObjectPtr& draft) {
+    return draft->info->id == known.id && !draft->continues_history;
+  };
   const auto draft = std::find_if(drafts_.rbegin(), drafts_.rend(), is_it);
   ObjectPtr object = draft == drafts_.rend() ? writer_.machine.find(known.id) : *draft;
   // It holds nothing, and its file has the columns that the transaction has added.
