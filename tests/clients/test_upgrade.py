@@ -27,7 +27,9 @@ def go_through(server, afterwards):
 
 
 def check_script(server, name):
-    result = run_shell(server.url, "--format", "csv", "-f", str(STORED / f"{name}.sql"))
+    # A start does not wait for its queries, and a slow one would show its status from before the log.
+    script = "SET wait_for_queries = on;\n" + (STORED / f"{name}.sql").read_text()
+    result = run_shell(server.url, "--format", "csv", stdin=script)
     assert result.stdout == (STORED / f"{name}.csv").read_text(), result.stderr
 
 
