@@ -1,6 +1,7 @@
 #include "planner/physical/expression_widener.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "planner/logical/type_rules.h"
 

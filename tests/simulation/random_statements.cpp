@@ -53,8 +53,8 @@ const std::map<std::string, Lines, std::less<>>& rules() {
         "CREATE OR REPLACE SINK <sink> WITH (connector = 'simulated', name = 'any') AS <sink query>",
         ("CREATE OR REPLACE MATERIALIZED VIEW totals WITH (<kept>) AS SELECT k, count(*) + <digit> AS x FROM "
          "events GROUP BY k"),
-        "CREATE OR REPLACE SINK totals_out WITH (connector = 'simulated', name = 'totals', key = 'k') AS "
-        "SELECT k, x FROM totals WHERE x <> -<digit>"}},
+        ("CREATE OR REPLACE SINK totals_out WITH (connector = 'simulated', name = 'totals', key = 'k') AS "
+         "SELECT k, x FROM totals WHERE x <> -<digit>")}},
       {"drop",
        {"DROP MATERIALIZED VIEW IF EXISTS <view><cascade>", "DROP STREAM IF EXISTS <derived><cascade>",
         "DROP SINK IF EXISTS <sink>", "DROP STREAM IF EXISTS s1<cascade>",
