@@ -25,7 +25,7 @@ target_link_libraries(sequences_test PRIVATE simulated_server GTest::gtest_main 
 foreach(target simulated_disk simulated_server simulation sequences_test)
   target_compile_options(${target} PRIVATE ${WEIR_WARNINGS})
 endforeach()
-set_target_properties(simulated_server simulation PROPERTIES UNITY_BUILD ON)
+set_target_properties(simulated_server simulation PROPERTIES UNITY_BUILD ${WEIR_UNITY_BYTES})
 add_test(NAME sequences COMMAND sequences_test --gtest_brief=1)
 add_test(NAME simulation COMMAND simulation 1 200)
 foreach(syncs log checkpoint created history folder)
