@@ -145,6 +145,8 @@ class Commit {
   Job<> wait_for_exchanges() {
     const std::vector<ObjectPtr> exchanged = database_.machine.exchanged_by(definitions());
     const Draining draining(exchanged);
+    std::vector<int64_t> error_rows;
+    for (const ObjectPtr& object : exchanged) error_rows.push_back(object->query->error_rows());
     while (true) {
       check();
       for (const ObjectPtr& object : exchanged) refuse_if_stalled(*object);
@@ -152,17 +154,25 @@ class Commit {
       if (database_.machine.is_ready_for(definitions())) break;
       co_await execution_.await_progress();
     }
-    for (const ObjectPtr& object : exchanged) refuse_widening_of_failing_rows(*object);
+    for (size_t i = 0; i < exchanged.size(); ++i)
+      refuse_widening_of_failing_rows(*exchanged[i], error_rows[i]);
   }
 
   // A row that has failed was never added to the query's state, so a wider type must not let it be taken
   // back.
-  void refuse_widening_of_failing_rows(const Object& object) const {
+  void refuse_widening_of_failing_rows(const Object& object, int64_t earlier_error_rows) const {
     const InfoPtr next = transaction_.catalog().find(object.info->id);
     const QueryInfo& running = *object.info->as<QueryInfo>();
     if (!next || next->as<QueryInfo>()->id != running.id || next->as<QueryInfo>()->plan == running.plan ||
-        !object.query->has_own_failing_rows() || object.query->failure())
+        object.query->failure())
       return;
+    // Outside a block, the new plan may rest on no row having failed when ALTER began.
+    if (!ends_block_ && earlier_error_rows == 0 && object.query->error_rows() > 0) {
+      throw SqlError(sqlstate::kSerializationFailure, "a row has failed in \"{}\" meanwhile",
+                     object.info->name)
+          .with_hint("Run the statement again.");
+    }
+    if (!object.query->has_own_failing_rows()) return;
     throw SqlError(sqlstate::kNotInPrerequisiteState,
                    "cannot change what \"{}\" reads while a row of a table fails in it", object.info->name)
         .with_hint("Mend that row first, or drop the view and create it again afterwards.");

@@ -155,6 +155,25 @@ TEST_F(Definitions, ASubscriberKeepsItsColumnsUntilOneOfThemGoes) {
               ElementsAre(testing::EndsWith(",1,1,2"), testing::EndsWith(",1,1"), testing::EndsWith(",1,4")));
 }
 
+TEST_F(Definitions, AColumnIsNotWidenedIfAWindowsRowOverflowsWhileTheAlterWaits) {
+  run("CREATE STREAM s (x INT); CREATE TABLE t (x INT)");
+  run("CREATE MATERIALIZED VIEW total AS SELECT sum(x * 2) FROM s [ROWS 1]");
+  run("CREATE MATERIALIZED VIEW joined AS SELECT s.x FROM s [ROWS 1], t");
+  run(*second, "BEGIN; INSERT INTO s VALUES (2000000000)");
+  // The engine does no work between these, so the ALTER has to wait for the second view.
+  const auto begin = [](Session& session, const std::string& sql) {
+    std::shared_ptr<Portal> portal = session.open(session.parse(sql).at(0));
+    portal->next(1);
+    return portal;
+  };
+  begin(*first, "INSERT INTO t VALUES (1)");
+  first->sync();
+  const auto altering = begin(*first, "ALTER STREAM s ALTER x TYPE BIGINT");
+  begin(*second, "COMMIT");
+  EXPECT_EQ(finish(*first, *altering), "40001");
+  EXPECT_THAT(run("INSERT INTO s VALUES (1); SELECT * FROM total"), ElementsAre("2"));
+}
+
 TEST_F(Definitions, AColumnIsNotWidenedUnderARowThatHasOverflowed) {
   run("CREATE TABLE t (x INT); CREATE MATERIALIZED VIEW v WITH (on_error = 'ignore') AS SELECT max(x * 2) "
       "FROM t");
