@@ -41,6 +41,14 @@ bool FileContent::starts_with(FileContent& other) {
   return read_at(end - count, count) == other.read_at(end - count, count);
 }
 
+bool FileContent::agrees_with(FileContent& other, uint64_t count) {
+  for (uint64_t offset = 0; offset < count; offset += kUnpackedAtOnce) {
+    const size_t size = std::min<uint64_t>(count - offset, kUnpackedAtOnce);
+    if (read_at(offset, size) != other.read_at(offset, size)) return false;
+  }
+  return true;
+}
+
 std::string FileContent::unpack_at(uint64_t offset, size_t size) {
   if (!unpacker_ || offset < window_start_) {
     unpacker_ = file_bytes(file_, name_);

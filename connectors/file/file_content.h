@@ -24,6 +24,8 @@ class FileContent {
   std::string read_at(uint64_t offset, size_t size);
   // Whether the text of `other` is not empty, and is how this one's starts. Only its two ends are compared.
   bool starts_with(FileContent& other);
+  // Whether the first `count` bytes of both are the same, all of them.
+  bool agrees_with(FileContent& other, uint64_t count);
   // Why a packed file's text ends early, once `size` has been asked.
   const std::optional<std::string>& damage() const { return damage_; }
 

@@ -35,23 +35,30 @@ struct FileCursor {
 struct FileLineage {
   static void fields(auto& self, auto&& field) {
     field(1, self.log), field(2, self.born_at), field(3, self.is_copy), field(4, self.has_copy);
+    field(5, self.changed_at), field(6, self.is_in_doubt), field(7, self.first_changed_at);
   }
 
-  LogId log = 0;          // 0 until the file has been found in a listing
-  int64_t born_at = 0;    // of the inode, which tells it from a later file that has the same
-  bool is_copy = false;   // its lines were read from another file
-  bool has_copy = false;  // it has just been copied, so its truncation loses nothing
+  LogId log = 0;           // 0 until the file has been found in a listing
+  int64_t born_at = 0;     // of the inode, which tells it from a later file that has the same
+  bool is_copy = false;    // its lines were read from another file
+  bool has_copy = false;   // it has just been copied, so its truncation loses nothing
+  int64_t changed_at = 0;  // when it was last seen; its archive gets no later time
+  // It is a copy, and its log may have been truncated unseen and filled with the same bytes again.
+  bool is_in_doubt = false;
+  int64_t first_changed_at = 0;  // at the source's CREATE, if it was there; a later copy has no earlier time
 };
 
 struct FollowPosition {
   static void fields(auto& self, auto&& field) {
     field(1, self.files), field(2, self.finished_archives), field(3, self.places), field(4, self.partitions);
+    field(5, self.last_delete);
   }
 
   std::vector<std::pair<FileCursor, FileLineage>> files;
   std::vector<uint64_t> finished_archives;
   RotationPlaces places;
   std::vector<LogId> partitions;  // 0 for one that is free
+  std::string last_delete;        // of a change feed: its TableEdit::change
 };
 
 }  // namespace weir

@@ -21,6 +21,7 @@ void FollowedFile::settle_in(const ListedFile& file) {
   if (file.log != 0 || lineage.log == 0) lineage.log = file.log != 0 ? file.log : kNamelessLog;
   cursor.inode = file.status.inode;
   lineage.born_at = file.status.born_at;
+  lineage.changed_at = file.status.changed_at;
   const bool is_current = file.role == ListedFile::Role::Live;
   if (std::exchange(cursor.is_current, is_current) && !is_current) changed_at = Clock::now();
   misses = 0;
@@ -36,6 +37,29 @@ bool FollowedFile::goes_on_in(FileContent& file, uint64_t preamble_lines) {
   if (changed_at - copied_at > std::chrono::minutes(1)) lineage.has_copy = false;
   head = std::move(start);
   return true;
+}
+
+bool FollowedFile::continues_in(FileContent& file) const {
+  return cursor.fits(file) && (!lineage.is_copy || file.size() == cursor.size);
+}
+
+void FollowedFile::displace(bool has_other_bytes) {
+  is_replaced = has_other_bytes;
+  cursor.inode = 0;
+  content.reset();
+}
+
+void FollowedFile::note_change(const FileStatus& status, bool is_touched, bool has_shrunk, uint64_t scan) {
+  // A writer may start its log anew soon after the copy and the truncation.
+  constexpr std::chrono::nanoseconds kRotationTime = std::chrono::minutes(1);
+  if (has_shrunk) {
+    sign = {lineage.changed_at, scan, true};
+  } else if (!is_touched) {
+    // A write sets the file's time before it sets the size.
+    if (sign && !sign->has_shrunk) sign.reset();
+  } else if (!sign && lineage.changed_at != 0 && lineage.changed_at != status.changed_at) {
+    sign = {lineage.changed_at - kRotationTime.count(), scan, false};
+  }
 }
 
 void FollowedFile::note_copy() {

@@ -3,10 +3,18 @@
 #include <chrono>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "connectors/file/follow_position.h"
 
 namespace weir {
+
+// A sign of a truncation that the cursor has survived, since the file still has all the bytes that were read.
+struct TruncationSign {
+  int64_t copied_after = 0;  // a rotated file from this time on accounts for it
+  uint64_t scan = 0;         // the number of the one that saw it
+  bool has_shrunk = false;
+};
 
 // One file's worth of a log's lines, wherever rotation has put them.
 struct FollowedFile {
@@ -34,6 +42,12 @@ struct FollowedFile {
   void settle_in(const ListedFile& file);
   // Notes how far `file` has grown. Returns false if it has been truncated or holds other bytes.
   bool goes_on_in(FileContent& file, uint64_t preamble_lines);
+  // Whether `file` can be what this one has become.
+  bool continues_in(FileContent& file) const;
+  // Takes the cursor off its inode, which holds another file, or other bytes if `has_other_bytes`.
+  void displace(bool has_other_bytes);
+  // It `is_touched` if it has given no row, and has not grown.
+  void note_change(const FileStatus& status, bool is_touched, bool has_shrunk, uint64_t scan);
   void note_miss();
   void note_copy();
 
@@ -49,8 +63,12 @@ struct FollowedFile {
   Clock::time_point missed_at;
   bool is_replaced = false;  // its inode holds other bytes
   Clock::time_point copied_at = Clock::now();
+  std::set<std::pair<uint64_t, int64_t>> compared;  // the inodes and births of copies that agree with it
+  std::optional<int64_t> successor_changed_at;      // of the copy that was found once it was missing
+  std::optional<TruncationSign> sign;
 
   // The rest is its reader's.
+  bool has_just_begun = false;  // it has given its first rows since the last scan
   bool has_just_moved = false;  // in the present fetch
   bool yields_turn = false;     // it is a rotated one that the last fetch read to its end
   std::optional<Clock::time_point> quote_opened_at;

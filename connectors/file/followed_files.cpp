@@ -17,6 +17,7 @@ using Role = ListedFile::Role;
 constexpr size_t kSearches = 3;
 // One that is open can still be read if it is deleted, but a glob may name more than can be open.
 constexpr size_t kMostOpen = 64;
+constexpr std::chrono::seconds kSearchInterval{5};
 
 bool can_be_read(const ListedFile& file) {
   return !file.is_being_packed && (!is_archive(file.name) || is_packed(file.name));
@@ -34,7 +35,9 @@ bool may_be_original(const FollowedFile& followed, const ListedFile& of) {
   if (followed.lineage.log != of.log || followed.lineage.is_copy || is_archive(followed.listed.name))
     return false;
   if (followed.cursor.is_current && of.status.changed_at < followed.lineage.born_at) return false;
-  if (followed.is_missing()) return followed.content != nullptr;
+  // A file that is gone is copied no more, so a later file with its bytes is another.
+  if (followed.is_missing())
+    return followed.content && of.status.changed_at <= followed.successor_changed_at.value_or(INT64_MAX);
   return followed.cursor.is_current || followed.listed.name.ends_with(kTemporaryExtension) ||
          folder_of(followed.listed.name) != folder_of(of.name);
 }
@@ -42,12 +45,14 @@ bool may_be_original(const FollowedFile& followed, const ListedFile& of) {
 }  // namespace
 
 FollowedFiles::FollowedFiles(LogFolders folders, const std::optional<FollowPosition>& position,
-                             uint64_t preamble_lines)
+                             uint64_t preamble_lines, std::optional<bool> truncates)
     : folders_(std::move(folders)),
       preamble_lines_(preamble_lines),
+      truncates_(truncates),
       phase_(position ? Phase::Resuming : Phase::Starting),
       archives_(position ? position->finished_archives : std::vector<uint64_t>()),
-      places_(position ? position->places : RotationPlaces{.others_since = file_time_boundary()}) {
+      places_(position ? position->places : RotationPlaces{.others_since = file_time_boundary()}),
+      searched_at_(Clock::now()) {
   const uint64_t declared_before = std::exchange(places_.declared_folder, folders_.old_folder_hash());
   if (!position) return;
   if (declared_before != places_.declared_folder) places_.declared_since = places_.others_since;
@@ -68,11 +73,18 @@ void FollowedFiles::scan() {
     const auto listed = unknown_.find(held.first);
     return listed == unknown_.end() || listed->second.status != held.second.status;
   });
-  const bool has_rotated = std::ranges::any_of(
-      files_, [&](const FollowedFile& followed) { return followed.misses == 1 && has_rows(followed); });
   set_aside_copies();
+  bool has_rotated = false;
+  std::set<LogId> truncated;
+  for (const FollowedFile& followed : files_) {
+    has_rotated |= followed.misses == 1 && has_rows(followed);
+    if (followed.is_replaced && has_rows(followed)) truncated.insert(followed.lineage.log);
+  }
   find_by_content();
+  for (const LogId log : truncated) clear_doubts(log);
   adopt_new_files();
+  judge_copies();
+  note_hidden_truncations();
   let_go();
   // Whatever lies in other places by now holds lines that have been read, or reported as lost.
   if (has_rotated) places_.others_since = file_time_boundary();
@@ -89,7 +101,15 @@ std::shared_ptr<FileContent> FollowedFiles::open_to_read(FollowedFile& followed)
 Listing FollowedFiles::list(Reach reach) {
   std::set<LogId> logs;
   for (const FollowedFile& followed : files_) logs.insert(followed.lineage.log);
-  return folders_.list(reach, logs, places_);
+  Listing listing = folders_.list(reach, logs, places_);
+  if (reach == Reach::Everywhere) searched_at_ = Clock::now();
+  rotated_at_.clear();
+  for (const auto& [inode, listed] : listing) {
+    if (listed.role != Role::Rotated) continue;
+    int64_t& newest = rotated_at_[listed.log];
+    newest = std::max({newest, listed.status.changed_at, listed.status.born_at});
+  }
+  return listing;
 }
 
 void FollowedFiles::find_by_inode() {
@@ -97,12 +117,15 @@ void FollowedFiles::find_by_inode() {
   touched_.clear();
   std::vector<Files::iterator> sought;
   for (auto followed = files_.begin(); followed != files_.end(); ++followed) sought.push_back(followed);
-  unknown_ = list(phase_ == Phase::Resuming ? Reach::Everywhere : Reach::Usual);
+  // A log that is filled with the same bytes again shows no sign of its first copy into another folder.
+  const bool is_search_due = phase_ == Phase::Running && Clock::now() - searched_at_ > kSearchInterval;
+  unknown_ = list(phase_ == Phase::Resuming || is_search_due ? Reach::Everywhere : Reach::Usual);
   Reach reach = Reach::Usual;
   // A log that has given no row may have been rotated into another folder without showing it.
   for (const FollowedFile& followed : files_) {
     const auto listed = unknown_.find(followed.cursor.inode);
-    if (!has_rows(followed) && listed != unknown_.end() && followed.checked != listed->second.status)
+    if (followed.has_just_begun ||
+        (!has_rows(followed) && listed != unknown_.end() && followed.checked != listed->second.status))
       reach = Reach::Everywhere;
   }
   sought = look_up(sought);
@@ -145,9 +168,7 @@ std::vector<FollowedFiles::Files::iterator> FollowedFiles::look_up(
 
 FollowedFiles::Sighting FollowedFiles::check(FollowedFile& followed, const ListedFile& listed) {
   const auto displace = [&](bool is_replaced) {
-    followed.is_replaced = is_replaced;
-    followed.cursor.inode = 0;
-    followed.content.reset();
+    followed.displace(is_replaced);
     return Sighting::Other;
   };
   if (!followed.may_be(listed)) return displace(false);
@@ -162,12 +183,14 @@ FollowedFiles::Sighting FollowedFiles::check(FollowedFile& followed, const Liste
       if (!followed.goes_on_in(*content, preamble_lines_)) return displace(listed.role == Role::Live);
       followed.checked = listed.status;
     }
-    if (!has_rows(followed) && followed.cursor.size == size_before) touched_.insert(listed.log);
+    const bool is_touched = !has_rows(followed) && followed.cursor.size == size_before;
+    if (is_touched) touched_.insert(listed.log);
+    followed.note_change(listed.status, is_touched, followed.cursor.size < size_before, scans_);
   }
   followed.settle_in(listed);
   followed.found_in_scan = scans_;
   places_.learn(listed);
-  if (is_archive(followed.listed.name) && !followed.has_unread()) {
+  if (is_archive(followed.listed.name) && !followed.has_unread() && !followed.lineage.is_in_doubt) {
     archives_.add(followed.listed);
     return Sighting::Done;
   }
@@ -178,7 +201,7 @@ FollowedFiles::Sighting FollowedFiles::check(FollowedFile& followed, const Liste
 void FollowedFiles::set_aside_copies() {
   for (const ListedFile& listed : unknown_files()) {
     const bool may_be_copy = listed.role == Role::Rotated && can_be_read(listed) && listed.status.size > 0;
-    const bool is_history = places_.knows(listed) && places_.is_history(listed);
+    const bool is_history = places_.knows(listed) && is_old_copy(listed);
     if (may_be_copy && !is_history && set_aside_if_copy(listed)) unknown_.erase(listed.status.inode);
   }
 }
@@ -188,28 +211,151 @@ bool FollowedFiles::set_aside_if_copy(const ListedFile& listed) {
   Content copy;
   for (FollowedFile& original : files_) {
     if (!may_be_original(original, listed)) continue;
-    // A place is not learned from a backup of a file that stays where it is.
-    if (!places_.knows(listed) && !(original.is_missing() && has_rows(original))) continue;
+    if (!places_.knows(listed) && !leads_to_place(original, listed)) continue;
     if (!copy) copy = open(listed);
     const Content content = open_to_read(original);
     if (!copy || !content) return true;
+    // A log that repeats itself also starts with the archives of its earlier files.
+    const FollowedFile* earlier = original.is_live() ? earlier_file_in(listed, *copy) : nullptr;
+    if (earlier && listed.status.changed_at <= earlier->lineage.changed_at) continue;
+    const bool is_suspect = may_hide_truncation(original, listed);
+    if (is_suspect && places_.knows(listed) && differs_from_copy(original, *content, listed, *copy)) {
+      if (!original.cursor.fits(*content)) return true;
+      if (earlier || !has_rows(original) || !original.cursor.fits(*copy)) continue;
+      original.cursor.size = copy->size();  // it may be the new file's by now
+      original.displace(true);
+      original.note_miss();
+      return true;  // the next scan moves the cursor to it
+    }
     if (!content->starts_with(*copy)) {
       if (!original.cursor.fits(*content)) return true;  // it has been truncated during this scan
       continue;
     }
     const uint64_t size = copy->size();  // asked once, since the copying may still be going on
-    if (!places_.knows(listed) && size < original.cursor.offset) continue;
+    if (!places_.knows(listed) && original.is_missing() && size < original.cursor.offset) continue;
+    if (!places_.knows(listed) && !original.is_missing() && listed.is_beside) throw folder_in_doubt(listed);
     places_.learn(listed);
     original.note_copy();
+    if (original.is_missing()) original.successor_changed_at = listed.status.changed_at;
     original.cursor.size = std::max(original.cursor.size, size);
     if (original.cursor.offset >= size) {
-      add_as_read(listed, copy, size, true);
+      add_as_read(listed, copy, size, true, is_suspect);
     } else if (is_archive(listed.name)) {
       held_.try_emplace(listed.status.inode, HeldArchive{copy, listed.status, Clock::now()});
     }
     return true;
   }
   return false;
+}
+
+bool FollowedFiles::differs_from_copy(FollowedFile& original, FileContent& content, const ListedFile& listed,
+                                      FileContent& copy) {
+  if (!content.starts_with(copy)) return true;
+  // Only bytes that the cursor has passed could be missed, and each copy is compared once.
+  const std::pair identity(listed.status.inode, listed.status.born_at);
+  if (original.compared.contains(identity)) return false;
+  if (!content.agrees_with(copy, std::min(original.cursor.offset, copy.size()))) return true;
+  original.compared.insert(identity);
+  return false;
+}
+
+const FollowedFile* FollowedFiles::earlier_file_in(const ListedFile& listed, FileContent& content) const {
+  const FollowedFile* newest = nullptr;
+  for (const FollowedFile& followed : files_) {
+    if (followed.lineage.log != listed.log || !followed.is_missing() || followed.content ||
+        followed.cursor.is_current || !has_rows(followed) || !followed.continues_in(content))
+      continue;
+    if (!newest || followed.lineage.changed_at > newest->lineage.changed_at) newest = &followed;
+  }
+  return newest;
+}
+
+bool FollowedFiles::may_hide_truncation(const FollowedFile& original, const ListedFile& copy) const {
+  return truncates_.value_or(true) && original.is_live() &&
+         copy.status.changed_at >= original.lineage.first_changed_at;
+}
+
+// logrotate gives an archive the time of the log's last line, which may have come before the CREATE.
+bool FollowedFiles::is_old_copy(const ListedFile& listed) const {
+  return places_.is_history(listed) && !any_of_log(listed.log, [&](const FollowedFile& followed) {
+           return followed.lineage.first_changed_at != 0 && may_hide_truncation(followed, listed);
+         });
+}
+
+// A place is not learned from a backup of a file that has stayed as it was.
+bool FollowedFiles::leads_to_place(const FollowedFile& original, const ListedFile& copy) const {
+  if (!has_rows(original)) return false;
+  if (original.is_missing()) return true;
+  if (!may_hide_truncation(original, copy) || is_old_copy(copy) ||
+      (folders_.old_folder_hash() != 0 && folder_of(copy.name) != folder_of(original.listed.name)))
+    return false;
+  const CopyVerdict verdict = judge_copy(copy, copy.status.size, original.listed.status, truncates_);
+  return verdict == CopyVerdict::Truncated || verdict == CopyVerdict::Unknown;
+}
+
+// A truncation that has been seen is the one that followed the last copy. It explains an earlier copy too,
+// unless a later one starts with the same bytes.
+void FollowedFiles::clear_doubts(LogId truncated) {
+  std::vector<ListedFile> rotated = unknown_files(truncated);
+  for (const FollowedFile& followed : files_) {
+    if (followed.lineage.log == truncated && !followed.is_missing()) rotated.push_back(followed.listed);
+  }
+  for (FollowedFile& copy : files_) {
+    if (copy.lineage.log != truncated || !copy.lineage.is_in_doubt) continue;
+    // One that is missing may have been finished and compressed since it was seen.
+    const int64_t made_by =
+        copy.lineage.changed_at + (copy.is_missing() ? truncation_delay(copy.cursor.size) : 0);
+    copy.lineage.is_in_doubt = std::ranges::any_of(rotated, [&](const ListedFile& later) {
+      if (later.role != Role::Rotated || later.status.changed_at <= made_by || !can_be_read(later))
+        return false;
+      const Content content = open(later);
+      return content && copy.cursor.fits(*content);
+    });
+  }
+}
+
+// If the log was truncated, the cursor has skipped as many bytes of the new file as it had read of the old.
+// They are the copy's own first bytes, so reading the whole copy makes up for them and for the old file's
+// rest.
+void FollowedFiles::judge_copies() {
+  for (FollowedFile& copy : files_) {
+    if (!copy.lineage.is_in_doubt || copy.is_missing()) continue;
+    const auto live = std::ranges::find_if(files_, [&](const FollowedFile& followed) {
+      return followed.lineage.log == copy.lineage.log && followed.is_live();
+    });
+    if (live == files_.end()) continue;
+    const CopyVerdict verdict = judge_copy(copy.listed, copy.cursor.size, live->listed.status, truncates_);
+    if (verdict == CopyVerdict::TooEarly) continue;
+    if (verdict == CopyVerdict::Unknown) {
+      throw SqlError(
+          sqlstate::kNotInPrerequisiteState,
+          "file \"{}\" starts with the bytes of its copy \"{}\", so it may have been truncated and have "
+          "got the same lines again; ALTER ... SET (copytruncate = true) reads them, and "
+          "copytruncate = false takes the file to have only grown",
+          live->listed.name, copy.listed.name);
+    }
+    copy.lineage.is_in_doubt = false;
+    if (verdict == CopyVerdict::Kept) continue;
+    copy.lineage.is_copy = false;
+    copy.cursor = {.inode = copy.cursor.inode, .size = copy.cursor.size};
+    copy.changed_at = Clock::now();
+  }
+}
+
+void FollowedFiles::note_hidden_truncations() {
+  for (FollowedFile& followed : files_) {
+    followed.has_just_begun = false;
+    if (!followed.sign) continue;
+    const auto newest = rotated_at_.find(followed.lineage.log);
+    const bool has_copy = newest != rotated_at_.end() && newest->second >= followed.sign->copied_after;
+    if (followed.is_live() && !has_copy) {
+      if (scans_ - followed.sign->scan < kSearches) continue;
+      note_loss(followed, followed.sign->has_shrunk
+                              ? "has become shorter, and has no copy"
+                              : "has changed without growing, as if it had been truncated, and has no copy");
+    }
+    followed.sign.reset();
+  }
 }
 
 void FollowedFiles::find_by_content() {
@@ -238,7 +384,7 @@ bool FollowedFiles::move_to_continuation(FollowedFile& missing) {
     const bool is_eligible = listed.role != Role::Live || missing.listed.name.empty();
     const Content content = is_eligible && can_be_read(listed) ? open(listed) : nullptr;
     if (!content || !missing.cursor.fits(*content) || is_still_being_packed(listed, content)) continue;
-    if (missing.lineage.is_copy && content->size() != missing.cursor.size) continue;
+    if (!missing.continues_in(*content)) continue;
     if (content->size() < missing.cursor.size) note_loss(missing, "was copied without its last lines");
     // The archives that came after a live file's own have not been read either.
     if (phase_ == Phase::Resuming && missing.cursor.is_current && is_archive(listed.name))
@@ -287,10 +433,7 @@ void FollowedFiles::adopt_new_files() {
       archives_.add(listed);
     } else if (listed.role == Role::Rotated && !places_.is_history(listed) &&
                (places_.knows(listed) || may_be_first_rotation(listed))) {
-      if (listed.is_beside && !places_.knows(listed)) {
-        refuse_doubtful_rotation(listed);
-        continue;
-      }
+      if (!places_.knows(listed) && !trusts_first_rotation(listed)) continue;
       places_.learn(listed);
       adopt_rotated(listed);
     }
@@ -299,32 +442,48 @@ void FollowedFiles::adopt_new_files() {
 
 // With no row to trace, it goes by the name, and by signs that the log has been rotated since.
 bool FollowedFiles::may_be_first_rotation(const ListedFile& listed) const {
-  if (listed.keeps_extension && phase_ == Phase::Running && !touched_.contains(listed.log)) return false;
+  // The log may have been rotated between the last scan and the reading of its first rows.
   const auto speaks_against = [&](const FollowedFile& followed) {
-    return has_rows(followed) ||
+    return (has_rows(followed) && !(followed.has_just_begun && followed.is_live())) ||
            (followed.is_live() && followed.listed.status.changed_at < listed.status.changed_at);
   };
   return !any_of_log(listed.log, speaks_against) &&
          (!is_glob(folders_.pattern()) || any_of_log(listed.log, [](const FollowedFile&) { return true; }));
 }
 
-// A folder beside the log's may be another program's, and no row has been read that could tell.
-void FollowedFiles::refuse_doubtful_rotation(const ListedFile& listed) {
-  if (folders_.old_folder_hash() != 0 || phase_ == Phase::Starting || listed.status.size == 0) return;
+// A folder beside the log's may be another program's, and no row has been read that could tell. So may
+// app.1.log, unless app.log has shown a sign of rotation.
+bool FollowedFiles::trusts_first_rotation(const ListedFile& listed) {
+  const bool lacks_sign =
+      listed.keeps_extension && phase_ == Phase::Running && !touched_.contains(listed.log);
+  if (!listed.is_beside && !lacks_sign) return true;
+  if (phase_ == Phase::Starting || listed.status.size == 0 ||
+      (listed.is_beside && folders_.old_folder_hash() != 0))
+    return false;
   const Content content = can_be_read(listed) ? open(listed) : nullptr;
   for (FollowedFile& followed : files_) {
     const Content live =
         followed.lineage.log == listed.log && followed.is_live() ? open_to_read(followed) : nullptr;
-    if (content && live && live->starts_with(*content)) return;
+    // It is judged as a copy, once the log has given a row.
+    if (content && live && live->starts_with(*content)) return false;
   }
+  if (listed.is_beside) throw folder_in_doubt(listed);
+  if (any_of_log(listed.log, &FollowedFile::has_just_begun)) {
+    losses_.push_back(fmt::format(
+        R"(file "{}" has not been read: it may hold lines that were rotated out of "{}", or another program's)",
+        listed.name, folders_.pattern()));
+  }
+  return false;
+}
+
+SqlError FollowedFiles::folder_in_doubt(const ListedFile& listed) const {
   const std::string folder = folder_of(listed.name);
   const size_t start = folder.rfind('/', folder.size() - 2) + 1;
-  throw SqlError(
-      sqlstate::kNotInPrerequisiteState,
-      "file \"{}\" may hold lines that were rotated out of \"{}\", or another program's; ALTER ... SET "
-      "(olddir = {}) reads it, and olddir = '.' leaves it",
-      listed.name, folders_.pattern(),
-      quote_literal("../" + folder.substr(start, folder.size() - start - 1)));
+  return {sqlstate::kNotInPrerequisiteState,
+          "file \"{}\" may hold lines that were rotated out of \"{}\", or another program's; ALTER ... SET "
+          "(olddir = {}) reads it, and olddir = '.' leaves it",
+          listed.name, folders_.pattern(),
+          quote_literal("../" + folder.substr(start, folder.size() - start - 1))};
 }
 
 void FollowedFiles::adopt_rotated(const ListedFile& listed) {
@@ -364,22 +523,25 @@ FollowedFile& FollowedFiles::add(const ListedFile& listed, const Content& conten
   added.settle_in(listed);
   added.goes_on_in(*content, preamble_lines_);
   added.checked = listed.status;
-  if (phase_ == Phase::Starting)
+  if (phase_ == Phase::Starting) {
+    added.lineage.first_changed_at = listed.status.changed_at;
     added.changed_at -=
         std::chrono::nanoseconds(std::max<int64_t>(file_time_now() - listed.status.changed_at, 0));
+  }
   if (files_.size() <= kMostOpen && !is_archive(listed.name)) added.content = content;
   return added;
 }
 
-void FollowedFiles::add_as_read(const ListedFile& listed, const Content& content, uint64_t size,
-                                bool is_copy) {
-  if (is_archive(listed.name)) return archives_.add(listed);
+void FollowedFiles::add_as_read(const ListedFile& listed, const Content& content, uint64_t size, bool is_copy,
+                                bool is_in_doubt) {
+  if (is_archive(listed.name) && !is_in_doubt) return archives_.add(listed);
   FollowedFile& added = add(listed, content);
   added.lineage.is_copy = is_copy;
   added.cursor.size = size;
   added.cursor.move_to(size, *content);
   if (size <= added.head.size())
     added.cursor.lines = std::ranges::count(added.head, '\n') + (added.head.ends_with('\n') ? 0 : 1);
+  added.lineage.is_in_doubt = is_in_doubt && has_rows(added);
 }
 
 void FollowedFiles::let_go() {
@@ -393,9 +555,15 @@ void FollowedFiles::let_go() {
     if (followed.misses < kSearches || (may_turn_up && !followed.is_replaced) ||
         (followed.content && followed.has_unread()))
       return false;
-    if (followed.has_unread() || (followed.cursor.is_current && !followed.lineage.has_copy))
+    if (followed.lineage.is_in_doubt) {
+      losses_.push_back(
+          fmt::format("a copy of \"{}\" is gone; if that log was truncated and got the same lines again, "
+                      "they have not been read",
+                      folders_.pattern()));
+    } else if (followed.has_unread() || (followed.cursor.is_current && !followed.lineage.has_copy)) {
       note_loss(followed,
                 followed.is_replaced ? "has been truncated or replaced, and has no copy" : "is gone");
+    }
     return true;
   });
 }

@@ -66,6 +66,7 @@ struct FollowedPath {
   InputFormat format;
   FileAccess access;
   std::optional<size_t> time_column;
+  std::optional<bool> truncates;
 };
 
 uint64_t preamble_lines_of(const InputFormat& format) {
@@ -78,8 +79,10 @@ class FileFeed final : public Feed {
       : supervisor_(supervisor),
         path_(path),
         format_(path.format),
-        files_({path.pattern, path.old_folder, path.access}, position, preamble_lines_of(format_)),
-        partitions_(position ? position->partitions : std::vector<LogId>()) {}
+        files_({path.pattern, path.old_folder, path.access}, position, preamble_lines_of(format_),
+               path.truncates),
+        partitions_(position ? position->partitions : std::vector<LogId>()),
+        last_delete_(position ? position->last_delete : "") {}
 
   Fetched fetch(size_t max_rows) override {
     if (is_drained_) supervisor_.pause(kPollInterval);
@@ -94,6 +97,7 @@ class FileFeed final : public Feed {
     }
     Fetched fetched{.losses = files_.take_losses()};
     is_drained_ = !read_files(max_rows, fetched.decoded);
+    mark_changes_of_key(fetched.decoded.edits);
     fetched.partitions = partitions_.report(files_.all());
     for (const FeedPartition& partition : fetched.partitions) fetched.lag += partition.lag;
     if (!is_glob(path_.pattern)) fetched.partitions.clear();
@@ -101,11 +105,24 @@ class FileFeed final : public Feed {
     fetched.has_caught_up = !fetched.has_unread;
     FollowPosition position = files_.position();
     position.partitions = partitions_.logs();
+    position.last_delete = last_delete_;
     fetched.position = encoded(position);
     return fetched;
   }
 
  private:
+  // A restart may come between the delete and the insert that make up a change of key.
+  void mark_changes_of_key(std::vector<TableEdit>& edits) {
+    for (TableEdit& edit : edits) {
+      if (edit.change.empty()) continue;
+      if (edit.kind == TableEdit::Delete) {
+        last_delete_ = edit.change;
+      } else if (edit.change == last_delete_ && !edit.null_or_unchanged.empty()) {
+        edit.needs_row = true;
+      }
+    }
+  }
+
   // Small files go together, since the places in all of them are logged each time. Returns whether any has
   // moved on.
   bool read_files(size_t max_rows, Decoded& decoded) {
@@ -152,7 +169,10 @@ class FileFeed final : public Feed {
         followed.tried_at = Clock::now();
         return false;
       }
+      const bool had_rows = followed.has_rows(preamble_lines_of(format_));
       followed.cursor = moved;
+      if (!had_rows && moved.is_current)
+        followed.has_just_begun = followed.has_rows(preamble_lines_of(format_));
       followed.tried_at.reset();
       followed.has_just_moved = true;
       followed.yields_turn = !moved.is_current && !followed.has_unread();
@@ -267,6 +287,7 @@ class FileFeed final : public Feed {
   const InputFormat& format_;
   FollowedFiles files_;
   LogPartitions partitions_;
+  std::string last_delete_;
   bool is_drained_ = false;
   Clock::duration last_scan_took_{};
   Clock::time_point next_scan_;
@@ -292,7 +313,7 @@ std::unique_ptr<Source> following_source(std::string pattern, OptionReader& opti
                                          const SourceContext& context) {
   return std::make_unique<FollowingSource>(
       FollowedPath{std::move(pattern), options.text("olddir").value_or(""), std::move(format), context.files,
-                   context.time_column});
+                   context.time_column, options.boolean("copytruncate")});
 }
 
 }  // namespace weir

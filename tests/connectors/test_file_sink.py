@@ -1,7 +1,10 @@
+import gzip
 import os
 import re
+import resource
 import shutil
 import subprocess
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -111,12 +114,103 @@ def test_what_another_has_written_stays(weir):
     holds(weir, "n", "7", "1", "21", "2")
 
 
+def test_its_file_may_be_truncated(weir):
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
+    for n, is_down in ((2, False), (3, True)):
+        weir.awaits_delivery("k")
+        weir(f"CREATE STREAM synced{n} (n INT)")  # the sink's mark is on the disk by now
+        with weir.killed() if is_down else nullcontext():
+            (weir.files / "out.csv").write_text("")
+        weir(f"INSERT INTO s VALUES ({n})")
+        holds(weir, "n", str(n))
+
+
 def test_its_file_may_be_rotated(weir):
     weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
     shutil.move(weir.files / "out.csv", weir.files / "old.csv")
     weir("INSERT INTO s VALUES (2)")
     holds(weir, "n", "2")
     holds(weir, "n", "1", name="old.csv")
+
+
+@contextmanager
+def crashed_after_writing(weir, unlogged, name="out.csv"):
+    """The file has got `unlogged` of the rows 10, 20 and 30, and the log does not know."""
+    weir(f"CREATE STREAM s (n INT); {SINK.replace('out.csv', name)} AS SELECT n FROM s; ALTER SINK k PAUSE")
+    weir("INSERT INTO s VALUES (10), (20), (30)")
+    with weir.killed():
+        out = weir.files / name
+        written_at = out.stat().st_mtime_ns
+        with out.open("ab") as file:
+            file.write(unlogged)
+        wait_for(lambda: out.touch() or out.stat().st_mtime_ns > written_at)  # that clock is coarse
+        yield out
+    weir("ALTER SINK k RESUME")
+
+
+def rotate(out, way):
+    old = out.with_name({"move": "yesterday", "compress": f"{out.name}.1.gz"}.get(way, f"{out.name}.1"))
+    if way == "move":
+        return out.rename(old)
+    old.write_bytes(gzip.compress(out.read_bytes()) if way == "compress" else out.read_bytes())
+    out.unlink() if way == "compress" else out.write_bytes(b"")
+    return old
+
+
+@pytest.mark.parametrize("way", ["move", "copytruncate", "compress"])
+@pytest.mark.parametrize("unlogged", [b"", b"10\n", b"10\n2", b"10\n20\n30\n", b"10\n\0\0"])
+def test_rows_that_a_rotated_file_got_before_a_crash_are_not_repeated(weir, way, unlogged):
+    with crashed_after_writing(weir, unlogged) as out:
+        old = rotate(out, way)
+    weir("INSERT INTO s VALUES (40)")
+    weir.awaits_delivery("k")
+    before = gzip.decompress(old.read_bytes()).rpartition(b"\n")[0] if way == "compress" else old.read_bytes()
+    assert before.split() + out.read_bytes().split()[1:] == b"n 10 20 30 40".split()
+
+
+def test_so_it_is_with_the_first_rows_of_a_file_that_has_no_header(weir):
+    with crashed_after_writing(weir, b'{"n":10}\n', "out.json") as out:
+        rotate(out, "copytruncate")
+    holds(weir, '{"n":20}', '{"n":30}', name="out.json")
+
+
+@pytest.mark.parametrize("is_found", [False, True])
+def test_it_pauses_if_it_cannot_tell_what_its_file_got(weir, tmp_path, is_found):
+    with crashed_after_writing(weir, b"10\n") as out:
+        shutil.copy(out, weir.files / "unrelated.csv")
+        out.rename(tmp_path / "away")
+    assert "resend_from = 1" in weir.awaits_status("k", "paused")
+    weir.restart()
+    weir.awaits_status("k", "paused")
+    holds(weir, "n")
+    if is_found:
+        (tmp_path / "away").rename(weir.files / "out.csv.1")
+        holds(weir, "n", "20", "30")
+    else:
+        weir("ALTER SINK k SET (resend_from = 1)")
+        holds(weir, "n", "10", "20", "30")
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_a_file_that_has_no_unconfirmed_rows_may_be_deleted(weir, is_down):
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
+    with weir.killed() if is_down else nullcontext():
+        (weir.files / "out.csv").unlink()
+    weir("INSERT INTO s VALUES (2)")
+    holds(weir, "n", "2")
+
+
+def test_so_may_one_that_could_take_no_more(weir):
+    limit = 1 << 32
+    out = weir.files / "out.csv"
+    out.write_text("n\n")
+    os.truncate(out, limit)
+    weir(f"CREATE STREAM s (n INT); {SINK} AS SELECT n FROM s")
+    resource.prlimit(weir.server.process.pid, resource.RLIMIT_FSIZE, (limit, limit))
+    weir("INSERT INTO s VALUES (1)")
+    assert "could not write" in weir.awaits_status("k", "retrying")
+    out.unlink()
+    holds(weir, "n", "1")
 
 
 def test_create_fails_with_the_cause(weir):

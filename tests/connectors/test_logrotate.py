@@ -9,7 +9,7 @@ import subprocess
 import threading
 import time
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -42,7 +42,7 @@ class Log:
 
     format = "json"
 
-    def __init__(self, weir, number, path, directives, options=""):
+    def __init__(self, weir, number, path, directives, options="", tells_of_copy=True):
         self.weir, self.name, self.directives = weir, f"log{number}", directives
         self.folder = weir.files / self.name / "logs"
         self.folder.mkdir(parents=True)
@@ -50,6 +50,8 @@ class Log:
         self.path.touch()
         self.options = f"connector = 'file', path = '{self.name}/logs/{path}', follow = true{options}"
         self.options += f", format = '{self.format}'"
+        if directives.split(";")[0] == "copy" and tells_of_copy:
+            self.options += ", copytruncate = false"
         self.mode = f"{path}: {directives}"
         self.written, self.turns = [], 0
 
@@ -243,9 +245,140 @@ def test_files_with_the_same_lines_are_each_read(weir):
     have_each_line_once(weir, logs)
 
 
+@contextmanager
+def stopped(weir):
+    weir.server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        weir.server.process.send_signal(signal.SIGCONT)
+
+
+def repeat_after_rotation(log, count):
+    log.rotate()
+    # The clock that stamps files is coarse.
+    probe = log.weir.files.parent / "probe"
+    wait_for(lambda: probe.touch() or probe.stat().st_mtime_ns > log.path.stat().st_mtime_ns)
+    log.write(count, n=7)
+
+
+def follow_repeating(weir, ways, **more):
+    logs = [Log(weir, number, "app.json", way, **more) for number, way in enumerate(ways)]
+    for log in logs:
+        log.write(2, n=7)
+        log.follow()
+    have_each_line_once(weir, logs)
+    return logs
+
+
+TRUNCATING = [f"copytruncate; {keeping}" for keeping in KEEPING]
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_a_truncated_log_that_gets_the_same_lines_again_is_read_again(weir, is_down):
+    logs = follow_repeating(weir, TRUNCATING)
+    for rotations in (1, 2):
+        with weir.killed() if is_down else stopped(weir):
+            for log in logs * rotations:
+                repeat_after_rotation(log, 2)
+        have_each_line_once(weir, logs)
+    write_last_lines(weir, logs)
+
+
+def test_a_truncation_that_was_seen_leaves_no_doubt(weir):
+    logs = follow_repeating(weir, TRUNCATING)
+    for count in (3, 4):
+        for log in logs:
+            log.rotate()
+            log.write(1, n=7)
+        have_each_line_once(weir, logs)
+        for log in logs:
+            log.write(count, n=7)
+        have_each_line_once(weir, logs)
+    # This one is asked about later than any of the others could be.
+    last = Log(weir, len(logs), "app.json", "copy", tells_of_copy=False)
+    last.write(1)
+    last.follow()
+    repeat_after_rotation(last, 1)
+    weir.awaits("SELECT name FROM weir.connectors WHERE status <> 'running'", last.name)
+    have_each_line_once(weir, logs)
+
+
+def test_a_log_that_may_have_been_truncated_or_only_copied_is_asked_about(weir):
+    logs = follow_repeating(weir, [*TRUNCATING, "copy", "copy; compress"], tells_of_copy=False)
+    with weir.killed():
+        for log in logs:
+            repeat_after_rotation(log, 3)
+    for log in logs:
+        assert "SET (copytruncate = true)" in weir.awaits_status(log.name, "paused")
+    weir.restart()
+    for log in logs:
+        weir.awaits_status(log.name, "paused")
+        weir(f"ALTER STREAM {log.name} SET (copytruncate = {'copytruncate' in log.directives})")
+    write_last_lines(weir, logs)
+
+
+def test_the_same_lines_after_a_first_copy_into_a_folder_beside_are_asked_about(weir):
+    (log,) = follow_repeating(weir, ["copytruncate; olddir ../old; createolddir"])
+    with stopped(weir):
+        repeat_after_rotation(log, 2)
+    assert "SET (olddir = '../old')" in weir.awaits_status(log.name, "paused")
+    weir(f"ALTER STREAM {log.name} SET (olddir = '../old')")
+    have_each_line_once(weir, [log])
+
+
+@pytest.mark.parametrize("filler", [200, 2000])
+def test_a_new_file_that_differs_only_in_its_middle_is_another(weir, filler):
+    def write(log, middle):
+        for count, n in ((filler, 7), (1, middle), (filler, 7)):
+            log.write(count, n)
+
+    (log,) = follow_repeating(weir, ["copytruncate"])
+    write(log, 1)
+    have_each_line_once(weir, [log])
+    with weir.killed():
+        repeat_after_rotation(log, 2)
+        write(log, 2)
+        log.write(1, n=3)
+    have_each_line_once(weir, [log])
+    assert log.read() == log.written
+
+
+def test_a_log_that_has_shrunk_and_has_no_copy_is_reported(weir):
+    (log,) = follow_repeating(weir, ["copytruncate"])
+    with log.path.open("a") as file:
+        file.write(log.line(8) + "{")
+    weir.awaits("SELECT lag FROM weir.connectors", "1")
+    with weir.killed():
+        log.rotate(keep=0)
+        log.write(2, n=7)
+        log.write(1, n=8)
+    weir.awaits("SELECT detail LIKE '%has become shorter%' FROM weir.losses", "t")
+
+
+@pytest.mark.parametrize("is_down", [False, True])
+def test_a_first_rotation_out_of_reach_is_reported(weir, tmp_path, is_down):
+    (tmp_path / "outside").mkdir()
+    (log,) = follow_all(weir, [("app.json", f"copytruncate; olddir {tmp_path / 'outside'}")])
+    with weir.killed() if is_down else stopped(weir):
+        log.write(2)
+        log.rotate()
+    weir.awaits("SELECT detail LIKE '%may not have been read%' FROM weir.losses", "t")
+
+
+def test_a_first_rotation_whose_copy_could_be_another_log_is_reported(weir):
+    (log,) = follow_all(weir, [("app.json", "copytruncate; extension .json")])
+    with stopped(weir):
+        log.write(2)
+        log.rotate()
+        log.write(1)
+    weir.awaits("SELECT detail LIKE '%app.1.json\" has not been read%' FROM weir.losses", "t")
+
+
 def test_a_writer_that_does_not_append_leaves_a_hole_that_is_passed_over(weir):
-    (log,) = follow_all(weir, [("app.json", "copytruncate; compress")])
+    log = Log(weir, 0, "app.json", "copytruncate; compress")
     with log.path.open("w", buffering=1) as file:
+        log.follow()
         for n in range(3):
             file.write(log.line(n))
             log.written.append(n)
@@ -274,10 +407,9 @@ def test_a_first_rotation_into_a_folder_beside_is_asked_about(weir, way):
 
 def test_a_first_copytruncate_between_two_scans_is_asked_about(weir):
     (log,) = follow_all(weir, [("app.json", "copytruncate; olddir ../old; createolddir")])
-    weir.server.process.send_signal(signal.SIGSTOP)
-    log.write(2)
-    log.rotate()
-    weir.server.process.send_signal(signal.SIGCONT)
+    with stopped(weir):
+        log.write(2)
+        log.rotate()
     weir.awaits_status(log.name, "paused")
     weir(f"ALTER STREAM {log.name} SET (olddir = '../old')")
     write_last_lines(weir, [log])
