@@ -88,7 +88,7 @@ Decoded MessageRows::decode(std::span<const Envelope> messages, size_t partition
   plain.reserve(messages.size());
   for (const Envelope& message : messages)
     plain.push_back({message.value, message.key, static_cast<uint64_t>(message.offset),
-                     offset_words_[message.partition], nullptr, partitions > 1});
+                     offset_words_[message.partition], nullptr, partitions > 1, message.has_old_key});
 
   std::deque<SqlError> refusals;
   std::vector<Column> metadata;

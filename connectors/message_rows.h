@@ -12,6 +12,7 @@ struct Envelope {
   int32_t partition = 0;
   int64_t offset = 0;
   int64_t timestamp_millis = -1;  // negative if it has none
+  bool has_old_key = false;       // it has the header with which Debezium marks a change of key
 };
 
 // For a source that has no messages.

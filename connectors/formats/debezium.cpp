@@ -34,10 +34,13 @@ std::vector<std::string_view> fields_of(std::string_view schema) {
 
 DebeziumSchema read_field_schema(std::string_view field) {
   const std::string name = text_member(field, "name");
-  const std::string scale = text_member(member(field, "parameters"), "scale");
+  const auto parameter = [&](std::string_view key, TypeId type) {
+    const std::string text = text_member(member(field, "parameters"), key);
+    return text.empty() ? 0 : parse_value(text, type, {}).as<int64_t>();
+  };
   const std::string_view items = member(field, "items");
-  return {text_member(field, "type"), name.substr(name.rfind('.') + 1),
-          scale.empty() ? 0 : parse_value(scale, TypeId::SmallInt, {}).as<int64_t>(),
+  return {text_member(field, "type"), name.substr(name.rfind('.') + 1), parameter("scale", TypeId::SmallInt),
+          parameter(name.ends_with(".Bits") ? "length" : "connect.decimal.precision", TypeId::BigInt),
           items.empty() ? nullptr : std::make_shared<const DebeziumSchema>(read_field_schema(items))};
 }
 
@@ -89,6 +92,15 @@ std::vector<std::string> key_field_names(std::string_view json) {
 bool is_filler(std::string_view json) {
   return json == "0" || json == "0.0" || json == "\"\"" || json == "false" || json == "\"AA==\"" ||
          json.starts_with("\"1970-01-01");
+}
+
+// Whether a value, which need not be readable, may be one that PostgreSQL stores outside its row.
+bool may_be_large(std::string_view json, Type type) {
+  constexpr size_t kLongestSmallJson = 21;
+  if (json.empty()) return false;
+  if (type.is_array()) return json != "[]";
+  if (type.is_number() && json_kind(json) == JsonKind::Object) json = member(json, "value", JsonKind::String);
+  return (type.is_number() || type.layout() == Layout::Text) && json.size() > kLongestSmallJson;
 }
 
 }  // namespace
@@ -147,21 +159,26 @@ void DebeziumReader::add_change(const Event& event, std::string_view envelope, s
 
   TableEdit put(TableEdit::Put);
   const bool has_before = has_key(before);
-  const bool may_omit_values = op != "r" && !has_before && text_member(source, "connector") == "postgresql";
+  const bool may_be_partial = !has_before && text_member(source, "connector") == "postgresql";
   for (size_t c = 0; c < columns_.size(); ++c) {
     auto& [name, json] = after[c];
     if (name.empty() || columns_[c].is_key) continue;
     if (is_toast_placeholder(json)) {
       put.unchanged.push_back(columns_[c].name);
       json = {};
-    } else if (json.empty() && may_omit_values &&
-               may_lack_toast_placeholder(field_schema(schema, name), columns_[c].type)) {
+    } else if (json.empty() && may_be_partial && op != "r" &&
+               may_lack_toast_placeholder(field_schema(schema, name), columns_[c].type, rules_.formats[c])) {
       put.null_or_unchanged.push_back(columns_[c].name);
     }
   }
-  std::vector<Value> values = convert(after, schema, false);
+  std::vector<Value> values =
+      may_be_partial ? convert_or_delete(event, after, schema) : convert(after, schema, false);
   // With no old key to go by, an update that finds no row may have changed a key that is not the source's.
-  put.needs_row = op == "u" && !has_before && key.has_names && !key.missing.empty();
+  const bool may_have_other_key = key.has_names
+                                      ? !key.missing.empty()
+                                      : may_be_partial && !key.is_within_table_key && !rules_.has_source_key;
+  put.needs_row = op == "u" && !has_before && may_have_other_key;
+  if ((op == "u" || event.has_old_key) && !put.null_or_unchanged.empty()) put.needs_row = true;
   if (op == "c") put.change = lsn;
   if (has_before && std::ranges::any_of(key_, [&](size_t c) { return before[c].json != after[c].json; })) {
     put.change = removal.change = "update " + lsn;
@@ -170,9 +187,37 @@ void DebeziumReader::add_change(const Event& event, std::string_view envelope, s
   add(event, std::move(put), std::move(values));
 }
 
+// The table's row must show which of its values may be left out, and must not lend outdated ones.
+std::vector<Value> DebeziumReader::convert_or_delete(const Event& event, const Row& row,
+                                                     const RowSchema& schema) {
+  try {
+    std::vector<Value> values = convert(row, schema, false);
+    for (size_t c = 0; c < columns_.size(); ++c) {
+      const auto& [name, json] = row[c];
+      if (json.empty() || columns_[c].is_key ||
+          !is_toastable_decimal(json, field_schema(schema, name), columns_[c].type, rules_.formats[c]) ||
+          may_be_toasted(values[c]))
+        continue;
+      throw value_error(
+          SqlError(sqlstate::kOutOfRange,
+                   "it is so long that later events may leave it out, so it must not be rounded; "
+                   "declare the column NUMERIC, or set decimal.handling.mode = string in Debezium"),
+          columns_[c], json_text(json));
+    }
+    return values;
+  } catch (const SqlError& error) {
+    bool has_large = false;
+    for (size_t c = 0; c < columns_.size(); ++c)
+      has_large |= !columns_[c].is_key && may_be_large(row[c].json, columns_[c].type);
+    if (error.code != sqlstate::kInvalidTableDefinition && has_key(row) && has_large)
+      add(event, TableEdit::Delete, convert(row, schema, true));
+    throw;
+  }
+}
+
 void DebeziumReader::add_delete(const Event& event, const Row& before, const RowSchema& schema,
                                 const MessageKey& key, TableEdit edit) {
-  edit.needs_row = !key.missing.empty() &&
+  edit.needs_row = !key.missing.empty() && (key.has_names || !rules_.has_source_key) &&
                    std::ranges::all_of(key.missing, [&](size_t c) { return is_filler(before[c].json); });
   if (edit.needs_row && key.has_names) {
     throw SqlError(sqlstate::kInvalidText,

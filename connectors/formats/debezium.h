@@ -17,12 +17,13 @@ class DebeziumReader {
     std::string_view key;         // with no data() if the message has none
     uint32_t line = 0;            // what Decoded::lines is to hold for its rows
     bool is_partitioned = false;  // the feed has several partitions, with no order among them
+    bool has_old_key = false;     // a header says that it is the insert of a change of key
   };
 
   // `rules` may be empty.
   DebeziumReader(DebeziumRules rules, std::vector<InputColumn> columns, TimeZone zone);
 
-  // Each adds the message's edits, or throws and adds none.
+  // Each adds the message's edits, or throws. An event that cannot be read may still delete its outdated row.
   void add_event(const Event& event);
   void add_tombstone(const Event& event);
   // The edits that have been added since the last call.
@@ -49,6 +50,8 @@ class DebeziumReader {
   };
 
   void add_change(const Event& event, std::string_view envelope, std::string_view op);
+  // For a row whose large values later events may leave out.
+  std::vector<Value> convert_or_delete(const Event& event, const Row& row, const RowSchema& schema);
   void add_delete(const Event& event, const Row& before, const RowSchema& schema, const MessageKey& key,
                   TableEdit edit);
   void add(const Event& event, TableEdit edit, std::vector<Value> values);

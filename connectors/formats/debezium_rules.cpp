@@ -67,7 +67,7 @@ DebeziumRules DebeziumRules::from_options(OptionReader& options, const std::vect
   // Debezium picks the unit by each source column's precision, so one unit cannot stand for several columns.
   const bool has_one_time = std::ranges::count_if(columns, takes_counts) == 1;
 
-  DebeziumRules rules;
+  DebeziumRules rules{.has_source_key = options.boolean("source_key").value_or(false)};
   for (const InputColumn& column : columns) {
     DebeziumFormat& format = rules.formats.emplace_back();
     const std::string_view choices = format_choices(column);

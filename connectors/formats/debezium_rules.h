@@ -23,6 +23,7 @@ struct DebeziumRules {
   static DebeziumRules from_options(OptionReader& options, const std::vector<InputColumn>& columns);
 
   std::vector<DebeziumFormat> formats;  // by column
+  bool has_source_key = false;          // the option source_key
 };
 
 inline constexpr int64_t kNanosPerDay = 86'400'000'000'000;

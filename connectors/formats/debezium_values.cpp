@@ -39,13 +39,32 @@ std::string base64_bytes(std::string_view json) {
 }
 
 // The unscaled number is in two's complement, with the highest byte first.
-std::string base64_decimal(std::string_view json, int64_t scale) {
+Int128 base64_unscaled(std::string_view json) {
   const std::string bytes = base64_bytes(json);
   if (bytes.empty() || bytes.size() > sizeof(Int128)) throw_numeric_overflow();
   UInt128 bits = static_cast<int8_t>(bytes[0]) < 0 ? ~UInt128{0} : 0;
   for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
+  return static_cast<Int128>(bits);
+}
+
+std::string base64_decimal(std::string_view json, int64_t scale) {
   return text_in_utc(
-      {TypeId::Numeric, parse_decimal(fmt::format("{}e{}", static_cast<Int128>(bits), -Int128{scale}))});
+      {TypeId::Numeric, parse_decimal(fmt::format("{}e{}", base64_unscaled(json), -Int128{scale}))});
+}
+
+// PostgreSQL moves no value of up to 24 bytes out of its row. A NUMERIC has a header of 3 or 5 bytes, and 2
+// bytes for each group of four digits from the first to the last that is not zero.
+constexpr int64_t kFewestToastedDigits = 34;
+
+bool is_long_number(Int128 unscaled, int64_t scale) {
+  const std::string digits = fmt::format("{}", unscaled);
+  if (std::ssize(digits) < kFewestToastedDigits) return false;
+  const auto group_at = [&](size_t index) {
+    return floor_div(static_cast<int64_t>(digits.size() - 1 - index) - scale, 4);
+  };
+  const int64_t first = group_at(unscaled < 0 ? 1 : 0);
+  const int64_t groups = first - group_at(digits.find_last_not_of('0')) + 1;
+  return (scale > 63 || first > 63 ? 5 : 3) + 2 * groups > 24;
 }
 
 // From ISO 8601 as Java writes it, with a sign on a year past 9999, a year 0 and a Z after a date, to the
@@ -250,8 +269,16 @@ bool is_toast_placeholder(std::string_view json) {
   return std::ranges::find(forms, json) != forms.end();
 }
 
-bool may_lack_toast_placeholder(const DebeziumSchema& schema, Type type) {
+bool may_lack_toast_placeholder(const DebeziumSchema& schema, Type type, const DebeziumFormat& format) {
   const Type scalar = scalar_type(type);
+  if (schema.name == "Decimal" || schema.name == "Bits")
+    return schema.precision == 0 || schema.precision >= kFewestToastedDigits;
+  // A decimal with no fixed scale, or a geometry. A point has a fixed size.
+  if (schema.type == "struct") return schema.name != "Point";
+  if (schema.type.empty() && type.is_number()) {
+    return format.kind == DebeziumFormat::Kind::Base64 ||
+           (format.kind != DebeziumFormat::Kind::Text && !type.is_integer());
+  }
   if (scalar.id == TypeId::Bytea) return (schema.items ? *schema.items : schema).type != "bytes";
   if (schema.items) {
     const DebeziumSchema& items = *schema.items;
@@ -261,6 +288,31 @@ bool may_lack_toast_placeholder(const DebeziumSchema& schema, Type type) {
   }
   return type.is_array() && !scalar.is_string() && scalar.id != TypeId::Jsonb &&
          scalar.id != TypeId::Integer && scalar.id != TypeId::BigInt;
+}
+
+// Any value that is larger than a TOAST pointer may have been moved out of its row, if that was once wide. An
+// array's header alone is nearly that large.
+bool may_be_toasted(const Value& value) {
+  constexpr size_t kLongestInlineBytes = 19;
+  if (value.is_null()) return false;
+  if (value.type.id == TypeId::Numeric)
+    return is_long_number(value.as<Decimal>().unscaled(), value.as<Decimal>().scale());
+  return value.type.layout() == Layout::Text &&
+         value.as<std::string>().size() > (value.type.is_array() ? 0 : kLongestInlineBytes);
+}
+
+bool is_toastable_decimal(std::string_view json, const DebeziumSchema& schema, Type type,
+                          const DebeziumFormat& format) {
+  if (!type.is_number()) return false;
+  if (json_kind(json) == JsonKind::Object) {
+    const auto scale = json_member(json, "scale");
+    const auto value = json_member(json, "value");
+    return scale && value && is_long_number(base64_unscaled(*value), integer_of(*scale));
+  }
+  if (json_kind(json) != JsonKind::String) return false;
+  if (schema.name == "Decimal") return is_long_number(base64_unscaled(json), schema.scale);
+  return schema.type.empty() && format.kind == DebeziumFormat::Kind::Base64 &&
+         is_long_number(base64_unscaled(json), format.scale);
 }
 
 }  // namespace weir

@@ -12,6 +12,7 @@ struct DebeziumSchema {
   std::string type;  // such as "int64"; empty if the event has no schema
   std::string name;  // the last part of its logical name, such as "MicroTimestamp"
   int64_t scale = 0;
+  int64_t precision = 0;  // of a decimal, or the length of a string of bits; 0 if it is not known
   std::shared_ptr<const DebeziumSchema> items;  // of an array
 };
 
@@ -26,6 +27,12 @@ Value debezium_value(std::string_view json, const DebeziumSchema& schema, const 
 // in the place of one.
 bool is_toast_placeholder(std::string_view json);
 // Whether Debezium may have no placeholder for such a field, in which case it sends null.
-bool may_lack_toast_placeholder(const DebeziumSchema& schema, Type type);
+bool may_lack_toast_placeholder(const DebeziumSchema& schema, Type type, const DebeziumFormat& format);
+// Whether PostgreSQL may store this value outside its row.
+bool may_be_toasted(const Value& value);
+// Whether it is a decimal in base64 that PostgreSQL may store outside its row. It must be one that can be
+// read.
+bool is_toastable_decimal(std::string_view json, const DebeziumSchema& schema, Type type,
+                          const DebeziumFormat& format);
 
 }  // namespace weir

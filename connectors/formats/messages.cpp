@@ -108,7 +108,8 @@ Decoded MessageDecoder::decode(std::span<const Message> messages) {
 }
 
 void MessageDecoder::split(const Message& message, uint32_t index) {
-  const DebeziumReader::Event event{message.value, message.key, index, message.is_partitioned};
+  const DebeziumReader::Event event{message.value, message.key, index, message.is_partitioned,
+                                    message.has_old_key};
   if (message.refusal) throw SqlError(*message.refusal);
   if (message.value.size() >= limits::kValueBytes) throw without_line(row_too_long(0));
   if (!message.value.data()) {

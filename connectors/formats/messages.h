@@ -16,6 +16,7 @@ struct Message {
   std::string_view number_word = "line";
   const SqlError* refusal = nullptr;  // if it is known to be bad
   bool is_partitioned = false;        // its log has several partitions
+  bool has_old_key = false;           // see DebeziumReader::Event
 };
 
 // Decodes messages, a batch at a time. Nothing in one can affect how another is read.

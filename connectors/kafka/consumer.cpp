@@ -12,6 +12,14 @@ Address consumer_address(Address address, Properties overrides) {
   return {std::move(address.topic), std::move(overrides)};
 }
 
+bool has_header(const rd_kafka_message_t& message, const char* name) {
+  rd_kafka_headers_t* headers = nullptr;
+  const void* value = nullptr;
+  size_t size = 0;
+  return rd_kafka_message_headers(&message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR &&
+         rd_kafka_header_get_last(headers, name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
 }  // namespace
 
 Envelope envelope_of(const rd_kafka_message_t& message) {
@@ -19,7 +27,8 @@ Envelope envelope_of(const rd_kafka_message_t& message) {
           {static_cast<const char*>(message.key), message.key_len},
           message.partition,
           message.offset,
-          rd_kafka_message_timestamp(&message, nullptr)};
+          rd_kafka_message_timestamp(&message, nullptr),
+          has_header(message, "__debezium.oldkey")};
 }
 
 // A batch waits until it is full, so only its first item is waited for.

@@ -4,21 +4,34 @@
 #include <map>
 
 #include "common/strings.h"
+#include "connectors/formats/debezium_values.h"
 #include "executor/state/key_table.h"
 
 namespace weir {
 namespace {
 
-// Any value that is larger than a TOAST pointer may have been moved out of its row, if that was once wide. An
-// array's header alone is nearly that large.
-bool may_be_toasted(const Column& values, RowIndex row) {
-  constexpr size_t kLongestInlineBytes = 20;
-  if (values.is_null(row) || values.type().layout() != Layout::Text) return false;
-  return values.values<Text>()[row].view().size() > (values.type().is_array() ? 0 : kLongestInlineBytes);
-}
-
 SqlError needs_old_row(std::string_view problem) {
   return {sqlstate::kNotInPrerequisiteState, "{}; give the source table REPLICA IDENTITY FULL", problem};
+}
+
+SqlError ambiguous_null(const std::string& column) {
+  return needs_old_row(
+      fmt::format("the event's null may mean that the value of column {} is unchanged", quote_name(column)));
+}
+
+// Only the nulls of a new row are certain.
+void check_without_old_row(const TableEdit& edit, bool changes_key) {
+  if (!edit.unchanged.empty()) {
+    throw needs_old_row(
+        fmt::format("the event leaves out the unchanged value of column {}, and the table has no earlier one",
+                    quote_name(edit.unchanged[0])));
+  }
+  if ((edit.needs_row || changes_key) && !edit.null_or_unchanged.empty())
+    throw ambiguous_null(edit.null_or_unchanged[0]);
+  if (edit.needs_row) {
+    throw needs_old_row("the event does not say which of the table's rows it changes")
+        .with_hint("If the table has the source's key, set source_key = true.");
+  }
 }
 
 // Says for each value of a batch where it is to be taken from.
@@ -31,23 +44,14 @@ class ValueSources {
       : parts_(std::move(parts)), names_(names), info_(info), places_(names.size()) {}
 
   // Throws, and changes nothing, if the edit cannot be applied to the row at `old`.
-  void apply(const TableEdit& edit, RowIndex row, std::optional<RowPlace> old) {
-    if (!old) {
-      if (edit.needs_row) throw needs_old_row("the event does not say which of the table's rows it changes");
-      if (edit.unchanged.empty()) return;
-      throw needs_old_row(fmt::format(
-          "the event leaves out the unchanged value of column {}, and the table has no earlier one",
-          quote_name(edit.unchanged[0])));
-    }
+  void apply(const TableEdit& edit, RowIndex row, std::optional<RowPlace> old, bool changes_key) {
+    if (!old) return check_without_old_row(edit, changes_key);
     std::vector<size_t> kept;
     for (const std::string& name : edit.unchanged) kept.push_back(column_named(name));
     for (const std::string& name : edit.null_or_unchanged) {
-      if (std::ranges::find(info_.columns, name, &ColumnInfo::name)->not_null) {
-        kept.push_back(column_named(name));
-      } else if (may_be_toasted_at(column_named(name), *old)) {
-        throw needs_old_row(fmt::format("the event's null may mean that the value of column {} is unchanged",
-                                        quote_name(name)));
-      }
+      if (!may_be_toasted_at(column_named(name), *old)) continue;
+      if (!std::ranges::find(info_.columns, name, &ColumnInfo::name)->not_null) throw ambiguous_null(name);
+      kept.push_back(column_named(name));
     }
     for (const size_t column : kept) {
       std::vector<RowPlace>& places = places_[column];
@@ -83,7 +87,7 @@ class ValueSources {
 
   bool may_be_toasted_at(size_t column, RowPlace place) const {
     const auto [part, row] = source_of(column, place);
-    return may_be_toasted(*parts_[part].columns[column], row);
+    return may_be_toasted(parts_[part].columns[column]->get(row));
   }
 
   ColumnPtr read(size_t column, const std::vector<RowPlace>& places) const {
@@ -118,13 +122,15 @@ RowErrors PartialEdits::complete(Rows& rows, std::span<const TableEdit> edits, c
   std::map<Slot, RowPlace> present;
   for (RowIndex row = 0; row < found.which.size(); ++row)
     present[slots[found.which[row]]] = {ValueSources::kTable, row};
-  std::map<std::string, RowPlace> deleted;
-  if (!deleted_by_.empty()) deleted[deleted_by_] = {ValueSources::kDeleted, 0};
+  std::map<std::string, std::optional<RowPlace>> deleted;  // nothing if the table did not have the row
+  if (!deleted_by_.empty())
+    deleted[deleted_by_] =
+        deleted_.count > 0 ? std::optional(RowPlace{ValueSources::kDeleted, 0}) : std::nullopt;
 
   std::vector<size_t> ordinals;
   for (const std::string& name : given_)
     ordinals.push_back(std::ranges::find(info.columns, name, &ColumnInfo::name) - info.columns.begin());
-  ValueSources sources({rows, found.rows.pick_columns(ordinals), deleted_by_.empty() ? rows : deleted_},
+  ValueSources sources({rows, found.rows.pick_columns(ordinals), deleted_.count == 0 ? rows : deleted_},
                        given_, info);
 
   RowErrors errors;
@@ -136,22 +142,28 @@ RowErrors PartialEdits::complete(Rows& rows, std::span<const TableEdit> edits, c
     }
     std::optional<RowPlace> old;
     if (const auto own = present.find(slots[row]); own != present.end()) old = own->second;
-    if (const auto moved = deleted.find(edit.change); edit.kind == TableEdit::Put && moved != deleted.end())
-      old = moved->second;
+    const auto moved = edit.kind == TableEdit::Put ? deleted.find(edit.change) : deleted.end();
+    if (moved != deleted.end() && moved->second) old = moved->second;
     try {
-      sources.apply(edit, row, old);
+      sources.apply(edit, row, old, moved != deleted.end());
     } catch (SqlError& error) {
       errors.push_back({row, std::move(error)});
       continue;
     }
     if (edit.kind == TableEdit::Put) {
       present[slots[row]] = {ValueSources::kBatch, row};
-    } else if (old) {
+    } else {
       present.erase(slots[row]);
-      if (!edit.change.empty()) deleted[deleted_by_ = edit.change] = *old;
+      if (edit.change.empty()) continue;
+      // A delete that is repeated finds no row.
+      std::optional<RowPlace>& place = deleted[deleted_by_ = edit.change];
+      if (old) place = old;
     }
   }
-  if (!deleted_by_.empty()) deleted_ = sources.row_at(deleted.at(deleted_by_));
+  if (!deleted_by_.empty()) {
+    const std::optional<RowPlace>& last = deleted.at(deleted_by_);
+    deleted_ = last ? sources.row_at(*last) : Rows();
+  }
   rows = sources.batch();
   return errors;
 }

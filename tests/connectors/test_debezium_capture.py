@@ -7,7 +7,7 @@ from contextlib import closing
 import psycopg2
 import pytest
 
-from helpers import Topic
+from helpers import Topic, wait_for
 from support.debezium import Debezium
 from support.wire import SqlError
 
@@ -71,6 +71,7 @@ LARGE = {
     "ids": ("uuid[]", "TEXT[]", "array_fill(gen_random_uuid(), '{900}')"),
     "floats": ("float8[]", "DOUBLE PRECISION[]", "array_fill(0.5, '{900}')"),
 }
+LONG = f"{'1' * 29}.{'1' * 9}"
 INFINITE = {"day": "DATE", "at": "TIMESTAMP", "short_at": "TIMESTAMP", "zoned": "TIMESTAMPTZ"}
 
 
@@ -89,6 +90,12 @@ def definitions():
         yield from (f"ALTER TABLE {table} ALTER {name} SET STORAGE EXTERNAL" for name in LARGE)
     yield "CREATE TABLE wide (id int PRIMARY KEY, n int, body text, floats float8[])"
     yield "ALTER TABLE wide ALTER body SET STORAGE PLAIN, ALTER floats SET STORAGE EXTERNAL"
+    yield "CREATE TABLE digits (id int PRIMARY KEY, n int, body text)"
+    yield "ALTER TABLE digits ADD free numeric, ADD fixed numeric(38, 9), ADD bits varbit"
+    yield "ALTER TABLE digits ALTER body SET STORAGE PLAIN"
+    yield from (f"ALTER TABLE digits ALTER {name} SET STORAGE EXTERNAL" for name in ("free", "fixed", "bits"))
+    yield "CREATE TABLE mended (id int PRIMARY KEY, body text, day date)"
+    yield "ALTER TABLE mended ALTER body SET STORAGE EXTERNAL"
     for table in ("coded", "coded_full", "emptied"):
         yield f"CREATE TABLE {table} (id int PRIMARY KEY, code text NOT NULL UNIQUE, n int)"
     yield "ALTER TABLE large_full REPLICA IDENTITY FULL; ALTER TABLE coded_full REPLICA IDENTITY FULL"
@@ -124,6 +131,15 @@ def changes():
         yield f"DELETE FROM {table} WHERE id = 3; INSERT INTO {table} VALUES (10, 'c3', 5)"
     yield "INSERT INTO wide VALUES (1, 0, repeat('a', 3000), '{0.5}'), (2, 0, '', '{}'), (3, 0, '', NULL)"
     yield "UPDATE wide SET n = 1 WHERE id = 1; UPDATE wide SET n = 1, floats = NULL WHERE id > 1"
+    # Only row 1 is toasted at first. Row 2 is one digit short of that, and row 3 grows too long for Weir.
+    for key, number, bits in ((1, LONG, 400), (2, LONG[1:], 1), (3, 1.5, 1)):
+        values = f"{number}, {number}, repeat('10', {bits})::varbit"
+        yield f"INSERT INTO digits VALUES ({key}, 0, repeat('a', 3000), {values})"
+    yield "UPDATE digits SET free = repeat('7', 60)::numeric WHERE id = 3"
+    yield "UPDATE digits SET n = 1"
+    yield "UPDATE digits SET free = NULL, fixed = NULL, bits = NULL WHERE id = 2"
+    yield "INSERT INTO mended VALUES (1, 'old', NULL)"
+    yield "UPDATE mended SET body = repeat('a', 3000), day = 'infinity'; UPDATE mended SET day = NULL"
     yield "INSERT INTO emptied VALUES (1, 'a'); TRUNCATE emptied; INSERT INTO emptied VALUES (2, 'b')"
 
 
@@ -170,7 +186,8 @@ def rows(weir, columns):
 def publish(topic, messages):
     for message in messages:
         partition = zlib.crc32((message.key or "").encode()) % topic.partitions
-        topic.send(message.value, key=message.key, partition=partition)
+        headers = dict.fromkeys(message.header_names, "")
+        topic.send(message.value, key=message.key, partition=partition, headers=headers)
 
 
 def follow(weir, topic, columns):
@@ -300,6 +317,71 @@ def test_a_small_array_in_a_wide_row_is_not_taken_for_null(weir, source):
     assert weir.rows("SELECT detail LIKE '%REPLICA IDENTITY FULL%' FROM weir.rejected") == ["t"]
 
 
+def ambiguous_nulls(weir):
+    return int(weir.rows("SELECT count(*) FROM weir.rejected WHERE detail LIKE '%null may mean%'")[0])
+
+
+def change_of_key(source):
+    """The delete, tombstone and insert that give a row with large values another key."""
+    messages = source.messages("large")
+    (insert,) = [n for n, message in enumerate(messages) if "__debezium.oldkey" in message.header_names]
+    return messages[insert - 2 : insert + 1]
+
+
+FLOATS = "floats DOUBLE PRECISION[]"
+
+
+def test_a_null_that_may_stand_for_a_value_that_the_table_never_had_is_a_bad_row(weir, source):
+    load(weir, FLOATS, source.messages("large")[2:], more=", on_error = 'ignore'")
+    assert weir("SELECT * FROM t") == []
+    assert ambiguous_nulls(weir) == 7
+
+
+def test_so_is_one_in_a_change_of_key_whose_delete_is_in_another_partition(kafka, weir, source):
+    topic = Topic(kafka, 2)
+    publish(topic, change_of_key(source)[2:])
+    follow(weir, topic, f"id INT PRIMARY KEY, {FLOATS}")
+    assert weir("SELECT * FROM t") == []
+    assert ambiguous_nulls(weir) == 1
+
+
+def test_so_is_one_in_a_change_of_key_that_a_restart_cuts_in_two(weir, source):
+    delete, _, insert = change_of_key(source)
+    load(weir, FLOATS, [source.messages("large")[1], delete], more=", follow = true")
+    with weir.killed(), (weir.files / "changes.json").open("a") as file:
+        file.write(insert.value + "\n")
+    wait_for(lambda: ambiguous_nulls(weir) + len(weir("SELECT * FROM t")), 1)
+    assert weir("SELECT * FROM t") == []
+
+
+@pytest.mark.parametrize("has_schema", [True, False])
+@pytest.mark.parametrize(
+    ("name", "kind", "expected", "bad_rows"),
+    [
+        ("fixed", "NUMERIC", [f"1 0 {LONG}", "2 1 -", "3 1 1.500000000"], 1),
+        ("fixed", "NUMERIC NOT NULL", [f"1 1 {LONG}", f"2 1 {LONG[1:]}", "3 1 1.500000000"], 1),
+        ("fixed", "DOUBLE PRECISION", ["2 1 -", "3 1 1.5"], 2),
+        ("free", "NUMERIC", [f"1 0 {LONG}", "2 1 -"], 3),
+        ("free", "NUMERIC(38, 2)", ["2 1 -"], 4),
+        ("bits", "BYTEA", ["1 0 \\x" + "aa" * 100, "2 1 -", "3 1 \\x02"], 1),
+    ],
+)
+def test_an_unchanged_long_number_is_not_taken_for_null(
+    weir, source, name, kind, expected, bad_rows, has_schema
+):
+    formats = {} if has_schema or name == "free" else {name: "base64(9)" if name == "fixed" else "base64"}
+    messages = source.messages("digits", "defaults", has_schema)
+    load(weir, f"n INT, {name} {kind}", messages, formats, ", on_error = 'ignore'")
+    assert weir.rows("SELECT * FROM t ORDER BY id") == expected
+    assert len(weir("SELECT * FROM weir.rejected")) == bad_rows
+
+
+def test_an_unchanged_long_number_that_comes_as_text_is_kept(weir, source):
+    load(weir, "n INT, free TEXT, fixed NUMERIC", source.messages("digits", "strings"))
+    names = ["id", "n", "free", "fixed"]
+    assert rows(weir, names) == source.rows(names, "digits")
+
+
 CODED = ["id", "code", "n"]
 
 
@@ -345,3 +427,19 @@ def test_another_key_than_the_source_s_needs_the_old_row(kafka, weir, source):
         "partition 0, offset 11",
     ]
     assert all("REPLICA IDENTITY FULL" in detail for detail in details)
+
+
+def test_so_it_does_in_a_file_which_has_no_message_keys(weir, source):
+    load(weir, "n INT", source.messages("coded"))
+    options = "connector = 'file', path = 'changes.json', format = 'debezium', on_error = 'ignore'"
+    weir(f"CREATE TABLE u (code TEXT PRIMARY KEY) WITH ({options})")
+    assert weir("SELECT * FROM u WHERE code = 'new'") == []
+    assert len(weir("SELECT * FROM weir.rejected WHERE detail LIKE '%line 11:%REPLICA IDENTITY FULL%'")) == 1
+    load(weir, "n INT", source.messages("coded")[9:10], more=", source_key = true")
+    assert weir.rows("SELECT * FROM t") == ["1 1"]
+
+
+def test_a_large_value_is_not_taken_from_a_row_that_a_bad_event_has_outdated(weir, source):
+    load(weir, "body TEXT, day DATE", source.messages("mended"), more=", on_error = 'ignore'")
+    assert weir("SELECT * FROM t") == []
+    assert len(weir("SELECT * FROM weir.rejected")) == 2

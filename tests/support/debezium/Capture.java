@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import java.util.Properties;
+import java.util.StringJoiner;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -17,6 +18,7 @@ import org.apache.kafka.connect.source.SourceRecord;
  *
  * <p>Each record becomes a line of NAME.events. Its fields are the topic, the key and the value
  * with their schemas, and the key and the value without, with tabs between them. A null is empty.
+ * A last field has the names of the headers, with commas between them.
  */
 public class Capture {
   public static void main(String[] names) throws IOException {
@@ -66,6 +68,9 @@ public class Capture {
       line.append('\t').append(json(converter, record.keySchema(), record.key()));
       line.append('\t').append(json(converter, record.valueSchema(), record.value()));
     }
+    var headers = new StringJoiner(",");
+    record.headers().forEach(header -> headers.add(header.key()));
+    line.append('\t').append(headers);
     try {
       Files.writeString(output, line.append('\n'), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
     } catch (IOException error) {

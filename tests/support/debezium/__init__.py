@@ -16,6 +16,7 @@ class Record:
 
     key: str | None
     value: str | None
+    header_names: list[str]
 
 
 class Debezium(Service):
@@ -80,7 +81,10 @@ class Debezium(Service):
         found: dict[tuple[str, bool], list[Record]] = {}
         for name in self._names:
             for line in (self.folder / f"{name}.events").read_text().split("\n")[:-1]:
-                topic, *parts = line.split("\t")
+                topic, *parts, headers = line.split("\t")
+                names = headers.split(",") if headers else []
                 for has_schema, (key, value) in ((True, parts[:2]), (False, parts[2:])):
-                    found.setdefault((topic, has_schema), []).append(Record(key or None, value or None))
+                    found.setdefault((topic, has_schema), []).append(
+                        Record(key or None, value or None, names)
+                    )
         return found
