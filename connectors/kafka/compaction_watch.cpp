@@ -74,8 +74,17 @@ void CompactionWatch::start_rescan(size_t partitions) {
   const std::vector<int64_t> firsts = consumer_.first_offsets(partitions);
   // Unless a topic is compacted, a row whose message is not there may still be good. With unknown settings a
   // rescan is safe only if nothing but compaction can have removed a message.
-  const bool may_lack_good_rows = has_changed_topic_ || std::ranges::max(firsts) > 0;
-  if (settings() ? !settings_->is_compacted : may_lack_good_rows) return;
+  const bool has_expired = std::ranges::max(firsts) > 0;
+  if (!settings() && (has_changed_topic_ || has_expired)) {
+    loss_ =
+        "if the topic is compacted, the table may have missed deletes; Weir needs DescribeConfigs to tell";
+    return;
+  }
+  if (settings_ && !settings_->is_compacted) return;
+  if (has_expired)
+    loss_ =
+        "the table may have missed deletes, so it drops the keys that the topic lacks, also those whose "
+        "messages have expired";
   rescanner_ = std::make_unique<Consumer>(address_, consumer_.supervisor());
   rescanner_->count_partitions();
   for (size_t id = 0; id < partitions; ++id) rescanner_->start(static_cast<int32_t>(id), firsts[id]);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "connectors/kafka/consumer.h"
 #include "connectors/kafka/positions.h"
 #include "connectors/kafka/topic_settings.h"
@@ -22,6 +24,7 @@ class CompactionWatch {
   // The table has come to these offsets. Gives the next part of a rescan, if one is running.
   std::optional<Rescan> advance(const std::vector<int64_t>& offsets, size_t max_rows);
 
+  std::optional<std::string> take_loss() { return std::exchange(loss_, std::nullopt); }
   bool is_rescanning() const { return rescanner_ != nullptr; }
   CompactionState state() const {
     return {stored_millis_, is_suspect_ || is_rescanning(), has_changed_topic_};
@@ -48,6 +51,7 @@ class CompactionWatch {
   std::vector<int64_t> stored_offsets_;
   bool is_suspect_;
   bool has_changed_topic_;
+  std::optional<std::string> loss_;
   std::optional<Ends> ends_;
   Clock::time_point next_ends_at_;
 

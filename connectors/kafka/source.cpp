@@ -73,6 +73,8 @@ class KafkaFeed final : public Feed {
     if (compaction_) {
       fetched.rescan = compaction_->advance(position.offsets, max_rows);
       if (fetched.rescan && fetched.rescan->is_last) verify_topic();
+      if (std::optional<std::string> loss = compaction_->take_loss())
+        fetched.losses.push_back(std::move(*loss));
       position.compaction = compaction_->state();
     }
     position.fingerprint = identity_.fingerprint();

@@ -106,3 +106,4 @@ def test_a_table_keeps_its_rows_on_a_new_topic_unless_that_is_compacted(kafka, w
     weir.awaits("SELECT k FROM compacted", "new")
     plain.send({"k": "newer"})
     weir.awaits("SELECT k FROM plain ORDER BY k", "new", "newer", "old")
+    weir.awaits("SELECT object FROM weir.losses WHERE detail LIKE '%DescribeConfigs%'", "plain")

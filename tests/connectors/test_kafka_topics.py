@@ -124,6 +124,20 @@ def test_a_table_finds_the_deletes_whose_tombstones_were_compacted_away(kafka, w
     assert weir.rows("SELECT * FROM t WHERE k <> 'filler' ORDER BY k") == expected
 
 
+def test_rows_that_go_because_their_messages_have_expired_are_noted(kafka, weir):
+    topic = Topic(kafka, config={"cleanup.policy": "compact,delete"})
+    put(topic, "expired", 1)
+    weir(f"CREATE TABLE t (k TEXT PRIMARY KEY, n INT) WITH ({topic.options})")
+    with weir.killed():
+        put(topic, "unread", 2)
+        put(topic, "kept", 3)
+        kafka.administer("purge", topic.name, 2)
+    weir.awaits_status("t", "paused")
+    weir("ALTER TABLE t SET (offset = 'earliest')")
+    weir.awaits("SELECT k FROM t", "kept")
+    assert len(weir("SELECT * FROM weir.losses WHERE detail LIKE '%have expired%'")) == 1
+
+
 def test_a_keyed_sink_goes_on_after_its_last_message_is_compacted_away(kafka, weir):
     topic = Topic(kafka, config=COMPACTED)
     weir("CREATE TABLE t (k TEXT, n INT); INSERT INTO t VALUES ('a', 1), ('b', 2)")
