@@ -4,7 +4,24 @@
 #include <numeric>
 #include <utility>
 
+#include "libweir/runtime/first_rows.h"
+
 namespace weir::embedded {
+namespace {
+
+// `newest` has the greatest credible time up to each row.
+std::string first_rows_of(const ObjectInfo& stream, const Column& times, std::span<const Time> newest) {
+  std::vector<RowOrder> rows;
+  for (size_t place = 0; place < newest.size(); ++place) {
+    const Time time = stream.time_column ? times.values<Time>()[place] : newest[place];
+    const bool is_late = time < saturating_add(newest[place], -stream.watermark_delay);
+    if (!is_late && (rows.empty() || rows.back().time != time)) rows.push_back({time, place});
+  }
+  keep_first_of_each_time(rows);
+  return pack_row_orders(rows);
+}
+
+}  // namespace
 
 Feeders::Feeders(const Job& job, TaskRuntime& runtime, OutputQueue& outputs)
     : job_(job), runtime_(runtime), outputs_(outputs) {
@@ -67,6 +84,7 @@ Parcel Feeders::make_parcel(uint32_t stream, uint32_t partition, const TimedRows
   parcel.newest =
       credible ? std::ranges::max(std::span(input.times->values<Time>(), newest.size())) : newest.back();
   parcel.watermark = saturating_add(newest.back(), -delay);
+  if (job_.needs_first_rows) parcel.first_rows = first_rows_of(info, *input.times, newest);
 
   for (Running& running : running_) {
     while (running.flow->is_busy()) WEIR_ASSERT(runtime_.work());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/encoding/tagged.h"
+#include "libweir/runtime/first_row_input.h"
 #include "libweir/runtime/saved_shard.h"
 #include "libweir/runtime/shard_key.h"
 
@@ -28,13 +29,14 @@ Batch as_step(const OwedChanges& owed, Time watermark) {
 
 Shards::Shards(const Job& job, size_t first, size_t end, TaskRuntime& runtime, OutputQueue& outputs)
     : job_(job),
-      body_(job.distribution.body),
+      body_(job.needs_first_rows ? with_first_row_input(job.distribution.body) : job.distribution.body),
       is_split_(job.distribution.kind != Kind::Whole),
       first_(first),
       outputs_(outputs),
       tables_(job.fixed_rows(job.distribution)),
       fingerprint_(shard_fingerprint(job.fingerprint, tables_)),
       progress_(job.streams.size()),
+      first_rows_(runtime.memory),
       waiting_charge_(runtime.memory) {
   for (const plan::Feeder& feeder : job.distribution.feeders) {
     const std::optional<Rows>& rows = tables_[rows_by_shard_.size()];
@@ -48,7 +50,7 @@ Shards::Shards(const Job& job, size_t first, size_t end, TaskRuntime& runtime, O
   for (size_t shard = first; shard < end; ++shard) {
     if (checks_keys) result_keys_.emplace_back(job, runtime.memory);
     runners_.emplace_back(
-        body_, runtime,
+        body_, job.needs_first_rows, runtime,
         PushDataflow::Listener{.take = std::bind_front(&Shards::on_result, this, shard),
                                .on_late_row = std::bind_front(&Shards::on_late_row, this),
                                .on_row_error = std::bind_front(&OutputQueue::add_failed, &outputs),
@@ -77,7 +79,7 @@ int64_t Shards::ticks_held_back() const {
 void Shards::check(const Parcel& parcel) const {
   const auto layout_of = [](const ColumnPtr& column) { return column->type().layout(); };
   for (const FeederBatch& batch : parcel.batches) {
-    if (batch.feeder >= body_.inputs.size() ||
+    if (batch.feeder >= job_.distribution.feeders.size() ||
         !std::ranges::equal(batch.rows.columns, body_.inputs[batch.feeder].types(), {}, layout_of,
                             &Type::layout))
       throw SqlError(sqlstate::kDataCorrupted, "the parcel's columns are not this query's");
@@ -98,6 +100,7 @@ void Shards::receive(Parcel parcel) {
     batches_.push_back(std::move(batch));
     sort_into_shards(parcel, batches_.size() - 1, partition);
   }
+  note_first_rows(parcel, partition);
   arrivals_ += parcel.input_rows;
   partition.rows += parcel.input_rows;
   partition.newest = std::max(partition.newest, parcel.newest);
@@ -109,6 +112,18 @@ void Shards::receive(Parcel parcel) {
                                                         : saturating_add(least, -ticks_held_back()));
   next_runner_ = 0;
   waiting_charge_.set(waiting_bytes_);
+}
+
+void Shards::note_first_rows(const Parcel& parcel, const PartitionProgress& before) {
+  const bool has_event_time = job_.streams[parcel.stream].source->info->time_column.has_value();
+  std::vector<RowOrder> rows = unpack_row_orders(parcel.first_rows);
+  for (RowOrder& row : rows) {
+    if (!has_event_time) row.time = std::max(row.time, before.watermark);
+    row.position = Progress::position(parcel.stream, parcel.partition, before.rows + row.position);
+  }
+  // A late row has no step.
+  std::erase_if(rows, [&](const RowOrder& row) { return row.time < std::max(before.watermark, watermark_); });
+  first_rows_.add(std::move(rows));
 }
 
 void Shards::sort_into_shards(const Parcel& parcel, uint32_t part, const PartitionProgress& before) {
@@ -171,14 +186,17 @@ bool Shards::feed_next() {
   emit_owed_changes();
   const bool ends = progress_.least_watermark() == kEndOfTime;
   const bool ends_at_row = ends && is_split_ && body_.is_ordered && progress_.newest_row() == watermark_;
+  const std::span<const RowOrder> first_rows = first_rows_.up_to(watermark_);
   for (; next_runner_ < runners_.size(); ++next_runner_) {
     ShardRunner& runner = runners_[next_runner_];
     if (!runner.has_started()) {
       runner.start(tables_of(first_ + next_runner_));
       return true;
     }
-    if (runner.take_round(batches_, watermark_) || (ends && runner.end(watermark_, ends_at_row))) return true;
+    if (runner.take_round(batches_, first_rows, watermark_) || (ends && runner.end(watermark_, ends_at_row)))
+      return true;
   }
+  first_rows_.forget_before(watermark_);
   batches_.clear();
   waiting_rows_ = 0;
   waiting_charge_.set(waiting_bytes_ = 0);
@@ -188,6 +206,7 @@ bool Shards::feed_next() {
 void Shards::save(size_t shard, ByteWriter& out) {
   ShardRunner& runner = runner_of(shard);
   ShardRecord record{.task_watermark = watermark_, .arrivals = arrivals_, .progress = progress_.save()};
+  if (job_.needs_first_rows) record.first_rows = {.of_input = first_rows_.save()};
   runner.save(record);
   WEIR_ASSERT(owed_.empty());
   if (!result_keys_.empty()) result_keys_[shard - first_].save(record);
@@ -212,6 +231,8 @@ void Shards::restore(std::string_view bytes) {
   watermark_ = record.task_watermark;
   arrivals_ = std::max(arrivals_, record.arrivals);
   progress_.restore(std::move(record.progress));
+  if (record.first_rows && !std::exchange(has_restored_first_rows_, true))
+    first_rows_.restore(record.first_rows->of_input);
   runner.restore(record, in);
   if (!result_keys_.empty()) result_keys_[saved.shard - first_].restore(record);
   if (!record.owed.copies.empty()) owed_[saved.shard] = std::move(record.owed);

@@ -18,6 +18,7 @@ namespace weir::embedded {
 // It gathers parcels until it is asked to work, so that each shard gets a fair batch.
 // Time:  the query's watermark is the least of all partitions', worked out row by row.
 // Late:  a row is judged by its own partition's watermark.
+// Steps: a shard has those of its own rows, and those of the first rows that its plan needs.
 class Shards {
  public:
   Shards(const Job& job, size_t first, size_t end, TaskRuntime& runtime, OutputQueue& outputs);
@@ -33,6 +34,7 @@ class Shards {
 
  private:
   void check(const Parcel& parcel) const;
+  void note_first_rows(const Parcel& parcel, const PartitionProgress& before);
   void sort_into_shards(const Parcel& parcel, uint32_t part, const PartitionProgress& before);
   // What the fixed feeders give to one shard.
   std::vector<std::optional<Rows>> tables_of(size_t shard) const;
@@ -43,7 +45,7 @@ class Shards {
   ShardRunner& runner_of(size_t shard);
 
   const Job& job_;
-  const plan::Plan& body_;
+  const plan::Plan body_;
   bool is_split_;
   size_t first_;
   OutputQueue& outputs_;
@@ -60,6 +62,8 @@ class Shards {
   Time watermark_ = kNoTime;
   uint64_t arrivals_ = 0;
   bool has_begun_ = false;
+  FirstRows first_rows_;  // of the whole input
+  bool has_restored_first_rows_ = false;
 
   std::vector<FeederBatch> batches_;
   int64_t waiting_rows_ = 0;

@@ -98,6 +98,8 @@ Job::Job(std::string_view sql, size_t query_place, bool splits, int64_t now)
     throw std::move(error).at(query.definition.name.offset);
   }
   fingerprint = fingerprint_of(plan, distribution);
+  if (distribution.kind == plan::Distribution::Kind::Keyed)
+    needs_first_rows = first_row_need(distribution.body);
 }
 
 plan::Distribution Job::cut(const plan::Plan& whole) const {

@@ -5,6 +5,7 @@
 
 #include "engine/output/sink_steps.h"
 #include "libweir/plan/script.h"
+#include "libweir/runtime/first_row_need.h"
 #include "planner/physical/distribution.h"
 
 namespace weir::embedded {
@@ -61,6 +62,7 @@ class Job {
   Target target;
   size_t memory_limit;
   plan::Distribution distribution;
+  std::optional<FirstRowNeed> needs_first_rows;
   std::vector<Stream> streams;  // in the order in which they were declared
   uint64_t fingerprint = 0;     // equal in all tasks that may exchange parcels or saved state
 };

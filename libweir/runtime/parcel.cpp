@@ -31,6 +31,7 @@ void Parcel::pack(uint64_t job, ByteWriter& out) const {
   out.put(newest);
   out.put(watermark);
   out.put(ends_partition);
+  out.put_string(first_rows);
   for (const FeederBatch& batch : batches) {
     out.put(batch.feeder);
     out.put_rows(batch.rows);
@@ -46,6 +47,7 @@ Parcel Parcel::unpack(uint64_t job, std::string_view bytes) {
   }
   Parcel parcel{in.get<uint32_t>(), in.get<uint32_t>(), in.get<uint64_t>(),
                 in.get<Time>(),     in.get<Time>(),     in.get<bool>()};
+  parcel.first_rows = in.get_string();
   while (!in.at_end()) {
     const auto feeder = in.get<uint32_t>();
     Rows rows = in.get_rows();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,6 +37,9 @@ struct Parcel {
   Time newest = kNoTime;
   Time watermark = kNoTime;  // after the parcel's last input row
   bool ends_partition = false;
+  // If the plan needs them: the time and place of the first input row of each time, whichever task it is for.
+  // They are packed by pack_row_orders.
+  std::string first_rows;
   std::vector<FeederBatch> batches;
 };
 

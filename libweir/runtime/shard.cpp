@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "libweir/runtime/first_row_input.h"
+
 namespace weir::embedded {
 namespace {
 
@@ -36,6 +38,10 @@ class ShardRunner::Round {
     add(row.feeder, {static_cast<uint32_t>(parts.size() - 1), 0}, position, row.time, watermark);
   }
 
+  void add_step_of(RowOrder first_row) {
+    add(inputs_.size() - 1, {}, first_row.position, first_row.time, shard_.watermark_);
+  }
+
   void pass_to(Time watermark) {
     if (steps_.empty() || steps_.back().watermark < watermark)
       steps_.push_back(Step::progress(next_cause(), watermark));
@@ -51,7 +57,8 @@ class ShardRunner::Round {
     InputRound round{.inputs = std::vector<std::optional<Batch>>(inputs_.size())};
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const plan::Input& wanted = shard_.body_.inputs[i];
-      if (!wanted.object->is_stream) continue;
+      // An input that does not set the time need not be given steps in which it has no rows.
+      if (!wanted.sets_time && inputs_[i].places.empty()) continue;
       round.inputs[i] = Batch{rows_of(inputs_[i], wanted), timeline,
                               std::make_shared<const std::vector<StepIndex>>(std::move(inputs_[i].steps))};
     }
@@ -97,11 +104,17 @@ class ShardRunner::Round {
   std::deque<Rows> released_;
 };
 
-ShardRunner::ShardRunner(const plan::Plan& body, TaskRuntime& runtime, PushDataflow::Listener listener)
-    : body_(body), flow_(body, runtime, std::move(listener)), held_charge_(runtime.memory) {}
+ShardRunner::ShardRunner(const plan::Plan& body, const std::optional<FirstRowNeed>& need,
+                         TaskRuntime& runtime, PushDataflow::Listener listener)
+    : body_(body),
+      need_(need),
+      flow_(body, runtime, std::move(listener)),
+      held_charge_(runtime.memory),
+      own_first_rows_(runtime.memory) {}
 
-void ShardRunner::start(const std::vector<std::optional<Rows>>& tables) {
+void ShardRunner::start(std::vector<std::optional<Rows>> tables) {
   has_started_ = true;
+  tables.resize(body_.inputs.size());
   flow_.start(tables);
 }
 
@@ -123,7 +136,36 @@ void ShardRunner::release_held(Time watermark, Round& round) {
   }
 }
 
-bool ShardRunner::take_round(std::span<const FeederBatch> batches, Time watermark) {
+// The steps come first in the round. The query puts each in its place, and takes all before the round ends.
+void ShardRunner::add_first_row_steps(std::span<const RowOrder> first_rows, Time watermark, Round& round) {
+  std::vector<RowOrder> arrived;
+  arrived.reserve(arrived_.size());
+  for (const ArrivedRow& row : arrived_) arrived.push_back({row.time, row.position});
+  own_first_rows_.add(std::move(arrived));
+  const std::span<const RowOrder> own = own_first_rows_.up_to(watermark);
+
+  const auto first_from = [&](Time time) {
+    return std::ranges::lower_bound(first_rows, std::max(time, watermark_), {}, &RowOrder::time);
+  };
+  for (const RowOrder& row : own) {
+    const auto first = first_from(row.time);
+    if (first != first_rows.end() && *first < row) round.add_step_of(*first);
+  }
+  for (const PeriodicTimes& times : need_->also_at) {
+    for (auto first = first_from(kNoTime); first != first_rows.end();) {
+      if (const Time wanted = times.first_from(first->time); wanted > first->time) {
+        first = first_from(wanted);
+        continue;
+      }
+      if (!std::ranges::binary_search(own, first->time, {}, &RowOrder::time)) round.add_step_of(*first);
+      ++first;
+    }
+  }
+  own_first_rows_.forget_before(watermark);
+}
+
+bool ShardRunner::take_round(std::span<const FeederBatch> batches, std::span<const RowOrder> first_rows,
+                             Time watermark) {
   const Time due =
       std::min(flow_.dataflow().next_due(), held_.empty() ? kEndOfTime : held_.begin()->first.first);
   const bool may_be_due = watermark > watermark_ && due <= saturating_add(watermark, 1);
@@ -133,6 +175,7 @@ bool ShardRunner::take_round(std::span<const FeederBatch> batches, Time watermar
   if (!std::ranges::is_sorted(arrived_, {}, &ArrivedRow::order))
     std::ranges::stable_sort(arrived_, {}, &ArrivedRow::order);
   Round round(*this, batches);
+  if (need_) add_first_row_steps(first_rows, watermark, round);
   for (const ArrivedRow& row : arrived_) {
     if (!held_.empty()) release_held(row.watermark, round);
     round.add(row, batches[row.place.part].feeder);
@@ -154,12 +197,13 @@ bool ShardRunner::end(Time watermark, bool has_row_there) {
   return true;
 }
 
-void ShardRunner::save(ShardRecord& record) const {
+void ShardRunner::save(ShardRecord& record) {
   record.watermark = watermark_;
   record.causes = causes_;
   record.has_ended = has_ended_;
   for (const auto& [key, row] : held_)
     record.held.push_back({key.first, key.second, row.feeder, row.time, row.values});
+  if (record.first_rows) record.first_rows->of_shard = own_first_rows_.save();
 }
 
 void ShardRunner::restore(const ShardRecord& record, ByteReader& operators) {
@@ -169,7 +213,11 @@ void ShardRunner::restore(const ShardRecord& record, ByteReader& operators) {
   has_ended_ = record.has_ended;
   for (const SavedHeldRow& row : record.held)
     keep(row.watermark, row.position, {row.feeder, row.time, row.values});
-  flow_.dataflow().restore(operators);
+  if (record.first_rows) own_first_rows_.restore(record.first_rows->of_shard);
+  if (record.first_rows || !need_) return flow_.dataflow().restore(operators);
+  const std::string completed = state_with_first_row_input(operators, body_);
+  ByteReader in(completed);
+  flow_.dataflow().restore(in);
 }
 
 }  // namespace weir::embedded

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "common/columns/rows.h"
@@ -46,11 +48,19 @@ struct OwedChanges {
   std::vector<int64_t> copies;  // negative for a row that is removed
 };
 
+// The first row of each time that the watermark has not passed, as FirstRows saves them.
+struct SavedFirstRows {
+  static void fields(auto& self, auto&& field) { field(1, self.of_input), field(2, self.of_shard); }
+
+  std::string of_input;  // the same in all shards
+  std::string of_shard;
+};
+
 struct ShardRecord {
   static void fields(auto& self, auto&& field) {
     field(1, self.task_watermark), field(2, self.arrivals), field(3, self.progress), field(4, self.watermark);
     field(5, self.causes), field(6, self.has_ended), field(7, self.held), field(8, self.owed);
-    field(9, self.sink_key), field(10, self.result_keys);
+    field(9, self.sink_key), field(10, self.result_keys), field(11, self.first_rows);
   }
 
   // The first three are the task's, and so the same in all its shards.
@@ -66,6 +76,8 @@ struct ShardRecord {
 
   std::vector<size_t> sink_key;  // the sink's option `key`, if the result's keys are checked
   Rows result_keys;
+
+  std::optional<SavedFirstRows> first_rows;  // if the shard had an input for their steps
 };
 
 }  // namespace weir::embedded

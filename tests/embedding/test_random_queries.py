@@ -1,6 +1,5 @@
 """Random queries, whole and split over tasks that are saved and rescaled in mid-run, against the shell."""
 
-import re
 from functools import partial
 from itertools import count, groupby
 from random import Random
@@ -76,9 +75,9 @@ def run_in_tasks(plan, feed, random, folder):
     )
 
 
-def shows_steps_of_other_keys(query, feed):
-    """Each shard makes its own steps, and takes an unordered query's streams in any order."""
-    return query.find(Changes) and (len(feed.delays) > 1 or re.search(r"RANGE \d|NOW", query.sql))
+def shows_how_streams_interleave(query, feed):
+    """A shard takes an unordered query's streams in any order."""
+    return query.find(Changes) and len(feed.delays) > 1 and not query.is_ordered()
 
 
 def random_case(family, random, folder):
@@ -108,7 +107,7 @@ def test_a_split_query_gives_the_shells_result(family, seed, tmp_path):
         except WeirError as refusal:
             assert "0A000 the query has no single key" in str(refusal)
             continue
-        if not shows_steps_of_other_keys(query, feed):
+        if not shows_how_streams_interleave(query, feed):
             return check(plan, feed, script, random, tmp_path)
     pytest.fail("no query of the family can be split")
 
