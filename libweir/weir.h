@@ -68,7 +68,7 @@ weir_error* weir_plan_load_table(weir_plan* plan, const char* table, const void*
 /* A long file is cut into parts that any task can read by itself. */
 typedef struct weir_part {
   const char* file; /* its name, for messages */
-  const void* head; /* of the file; empty for the first part, which starts with it */
+  const void* head; /* of the file; empty for a part that starts with it */
   size_t head_size;
   uint64_t lines_before;
   const void* data;
@@ -76,7 +76,10 @@ typedef struct weir_part {
 } weir_part;
 
 /* The file starts with `data`. `head_size` gets the length of its head, which ends with its first row; or 0
- * if there is no whole row. */
+ * if there is no whole row.
+ * In JSON, the head ends with the first line that names a column, and shows that the file is not to be
+ * refused. If the start of the file has no such line, pass its later parts as `data` until one has. Give the
+ * head of that part with every part, also with the first. */
 weir_error* weir_plan_find_head(const weir_plan* plan, const char* stream, const void* data, size_t size,
                                 size_t* head_size, uint64_t* head_lines);
 /* `data` starts with a row. `rows_size` gets the length of the whole rows in it. */

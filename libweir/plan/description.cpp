@@ -32,7 +32,9 @@ JsonObject describe_end(const std::string& name, const Connection& connection,
 }
 
 std::string describe_source(const Source& source) {
-  return describe_end(source.info->name, source.connection, source.written_options).finish();
+  return describe_end(source.info->name, source.connection, source.written_options)
+      .text("format", source.is_json() ? "json" : "csv")
+      .finish();
 }
 
 std::string describe_job_result(const Job& job) {

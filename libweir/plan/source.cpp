@@ -111,9 +111,12 @@ std::vector<Decoded> Source::decode(const FilePart& part, const std::vector<bool
   const std::unique_ptr<Decoder> decoder = recipe.format.decoder(needed);
   std::vector<Decoded> batches;
   try {
+    // A JSON head may come after the part, so its lines get numbers that no part has. The count then wraps.
+    if (is_json()) decoder->skip_lines(INT64_MAX);
     decoder->feed(part.head);
     while (decoder->next(kBatchRows)) continue;
-    decoder->skip_lines(part.lines_before - std::min(part.lines_before, decoder->lines_read()));
+    if (is_json() || part.lines_before > decoder->lines_read())
+      decoder->skip_lines(part.lines_before - decoder->lines_read());
     decoder->feed(part.data);
     decoder->finish();
     while (std::optional<Decoded> decoded = decoder->next(kBatchRows)) {
@@ -137,8 +140,15 @@ Rows Source::good_rows_of(const Screened& screened) const {
 }
 
 Extent Source::head_of(std::string_view data) const {
-  const std::unique_ptr<Decoder> decoder = recipe.format.decoder();
-  for (size_t fed = 0;;) {
+  // A JSON decoder holds its rows back until a key names a column, but only for so many lines, and only once
+  // it has seen a key that does not.
+  constexpr size_t kJsonLinesHeld = 1000;
+  std::unique_ptr<Decoder> decoder;
+  for (size_t fed = 0, lines = 0;; ++lines) {
+    if (lines == 0 || (is_json() && lines % kJsonLinesHeld == 0)) {
+      decoder = recipe.format.decoder();
+      if (is_json()) decoder->feed("{\"\":0}\n");
+    }
     size_t end = data.find_first_of("\r\n", fed);
     if (end == std::string_view::npos || data.substr(end) == "\r") return {};
     end += data.substr(end).starts_with("\r\n") ? 2 : 1;

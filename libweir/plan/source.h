@@ -41,12 +41,13 @@ struct Source : IntakeTarget {
   Source(InfoPtr object, PlanContext& context, OptionReader& options);
 
   bool has_messages() const { return connection.connector == "kafka"; }
+  bool is_json() const { return !recipe.format.csv(); }
   // Decodes the columns that are marked in `needed`. A part with no rows gives no batch.
   std::vector<Decoded> decode(const FilePart& part, const std::vector<bool>& needed) const;
   // Throws for the first bad row, unless the source `ignores_bad_rows`.
   Rows good_rows_of(const Screened& screened) const;
-  // The start of a file through its first row, which settles how the others are read. Empty if that row is
-  // not whole.
+  // The start of `data` through the row that settles how a file's others are read: its first, or in JSON the
+  // first that names a column. Empty if there is no such whole row.
   Extent head_of(std::string_view data) const;
   Extent whole_rows_of(std::string_view data) const;
 

@@ -64,6 +64,46 @@ def test_several_files_of_any_shape_with_a_table_and_bad_rows(tmp_path):
     assert 'day3.csv\\", line 1003' in done.stderr
 
 
+def test_istream_shows_a_value_that_lasts_until_a_later_row_of_its_time(tmp_path):
+    (tmp_path / "s.csv").write_text("k,ts\n" + "".join(f"{n * n % 7},{n // 3}\n" for n in range(900)))
+    script = FILE.replace("s.csv", "../s.csv")
+    script += file_sink("o", "ISTREAM(SELECT k, count(*) FROM s [RANGE 3] GROUP BY k)")
+    check(tmp_path, script, ["o"], "--parallelism", 2, "-Dweir.batch-size=1kb")
+
+
+OTHER = '{"other": 1}\n'
+JSON_COPY = "CREATE STREAM {0} (k INT) WITH (connector = 'file', path = '../{0}.json');"
+
+
+def test_a_json_file_is_read_wherever_its_keys_name_a_column(tmp_path):
+    files = {
+        "after_empty": '{}\n{"k": 1}\n' + OTHER * 500,
+        "in_the_middle": '{"K": 2, "x": 0}\n'.join([OTHER * 500] * 2),
+        "at_the_end": OTHER * 100_500 + '{"k": 3}',
+    }
+    for name, text in files.items():
+        (tmp_path / f"{name}.json").write_text(text)
+    script = "".join(
+        JSON_COPY.format(name) + file_sink(f"{name}_out", f"SELECT k, 0 FROM {name}") for name in files
+    )
+    check(tmp_path, script, [f"{name}_out" for name in files], "--parallelism", 2, "-Dweir.batch-size=2kb")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("{}\n" + OTHER * 1000, "SQLSTATE 42703"),
+        (OTHER + "[\n" + OTHER * 1000 + '{"k": 1}', 's.json", line 2:'),
+    ],
+    ids=["no_column", "bad_line"],
+)
+def test_a_json_file_is_refused_as_on_a_server(tmp_path, text, words):
+    (tmp_path / "s.json").write_text(text)
+    script = JSON_COPY.format("s") + file_sink("o", "SELECT k FROM s")
+    done = weir_flink(tmp_path / "job", script, "run", "-Dweir.batch-size=2kb")
+    assert done.returncode == 1 and words in done.stderr, done.stderr
+
+
 @pytest.mark.skipif(not IS_FULL, reason="it needs long files")
 def test_files_that_are_kept_in_step_leave_less_waiting(tmp_path):
     script = ""

@@ -15,7 +15,7 @@ final class FileCutter implements Closeable {
   private final Plan plan;
   private final String stream;
   private final Path path;
-  private final InputStream in;
+  private InputStream in;
   private byte[] buffer;
   private int filled;
   private boolean isAtEnd;
@@ -33,14 +33,15 @@ final class FileCutter implements Closeable {
     in = Archives.open(path);
   }
 
-  /** The first part is the file's head. The last may have no rows. */
-  FilePart next(int partition) throws IOException {
-    boolean isFirst = offset == 0;
+  /** The first part is the file's head, unless that has to be searched for. The last may have no rows. */
+  FilePart next(int partition) throws IOException { return cut(partition, offset == 0); }
+
+  private FilePart cut(int partition, boolean isFirst) throws IOException {
     Plan.Extent extent = findPart(isFirst);
     boolean isLast = isAtEnd && (extent.bytes() == 0 || !isFirst);
     byte[] rows = Arrays.copyOf(buffer, isLast ? filled : extent.bytes());
     FilePart part = new FilePart(partition, path.getPath(), head, lines, rows, isLast, Native.NO_TIME);
-    if (isFirst) head = rows;
+    if (isFirst && head.length == 0) head = rows;
     filled -= rows.length;
     System.arraycopy(buffer, rows.length, buffer, 0, filled);
     offset += rows.length;
@@ -53,23 +54,47 @@ final class FileCutter implements Closeable {
       filled += in.readNBytes(buffer, filled, buffer.length - filled);
       isAtEnd = filled < buffer.length;
       // This one also refuses a row that is too long, so the buffer cannot grow for ever.
-      Plan.Extent extent = plan.findRows(stream, buffer, filled);
-      if (isHead) extent = plan.findHead(stream, buffer, filled);
+      Plan.Extent rows = plan.findRows(stream, buffer, filled);
+      Plan.Extent extent = isHead ? plan.findHead(stream, buffer, filled) : rows;
       if (extent.bytes() > 0 || isAtEnd) return extent;
+      if (rows.bytes() > 0 && isJson()) {
+        head = searchForHead();
+        return rows;
+      }
       buffer = Arrays.copyOf(buffer, 2 * buffer.length);
+    }
+  }
+
+  private boolean isJson() throws IOException {
+    return plan.describe().streams().stream().anyMatch(
+        end -> end.name().equals(stream) && end.format().equals("json"));
+  }
+
+  /** A JSON file's head can be anywhere in it. Without one, its parts are refused, as the file should be. */
+  private byte[] searchForHead() throws IOException {
+    try (FileCutter ahead = new FileCutter(plan, stream, path, buffer.length)) {
+      while (true) {
+        FilePart part = ahead.cut(0, false);
+        // The file's last line may have no line break.
+        byte[] rows = Arrays.copyOf(part.rows(), part.rows().length + 1);
+        rows[rows.length - 1] = '\n';
+        int size = plan.findHead(stream, rows, rows.length).bytes();
+        if (size > 0 || part.isLast()) return Arrays.copyOf(rows, size);
+      }
     }
   }
 
   /** Goes on from where an earlier cutter was. */
   void seek(long toOffset, long linesBefore) throws IOException {
     next(0);
-    long buffered = Math.min(filled, toOffset - offset);
-    filled -= (int) buffered;
-    System.arraycopy(buffer, (int) buffered, buffer, 0, filled);
+    // The earlier cutter's first part may have been shorter than this one's.
+    in.close();
+    in = Archives.open(path);
+    filled = 0;
     if (in instanceof FSDataInputStream file) {
-      file.seek(toOffset + filled);
+      file.seek(toOffset);
     } else {
-      in.skipNBytes(toOffset - offset - buffered);
+      in.skipNBytes(toOffset);
     }
     offset = toOffset;
     lines = linesBefore;
