@@ -46,14 +46,21 @@ def test_a_new_partition_is_read_and_its_rows_are_not_late(kafka, cluster, tmp_p
     awaits_output(target, "a,0,1", "a,100,2")
 
 
-def test_two_jobs_write_one_topic_apart_and_with_the_brokers_longest_time_out(kafka, cluster, tmp_path):
+def test_two_jobs_write_one_topic_apart(kafka, cluster, tmp_path):
     source, target = Topic(kafka), Topic(kafka)
     jobs = [cluster.submit(tmp_path, pipeline(source, target, COPY)) for _ in range(2)]
     source.send("a,1")
+    wait_for(lambda: len(prefixes_of(target)), 2)
     awaits_output(target, "a", "a")
-    assert len(prefixes_of(target)) == 2
-    assert {change.timeout_ms for change in changes_of(target)} == {KAFKA_LONGEST_TRANSACTION_MS}
     assert [job.checkpoints("restored") for job in jobs] == [0, 0]
+
+
+def test_transactions_have_the_brokers_longest_time_out(kafka, cluster, tmp_path):
+    source, target = Topic(kafka), Topic(kafka)
+    cluster.submit(tmp_path, pipeline(source, target, COPY))
+    source.send("a,1")
+    awaits_output(target, "a")
+    assert {change.timeout_ms for change in changes_of(target)} == {KAFKA_LONGEST_TRANSACTION_MS}
 
 
 def test_a_job_that_is_restored_after_its_transaction_has_timed_out_says_so(kafka, cluster, tmp_path):
@@ -97,6 +104,10 @@ def test_a_job_that_fails_goes_on_from_its_last_checkpoint(kafka, cluster, tmp_p
         source.send(*(f"{n:0>10000},100" for n in range(500)))
         done = outcome(process)
     assert done.returncode == 1 and "SQLSTATE 53200" in done.stderr, done.stderr
+    if is_local:
+        assert [folder.stat().st_mode & 0o777 for folder in tmp_path.glob("weir-checkpoints-*")] == [0o700]
+    else:
+        assert list(cluster.checkpoints.glob(f"{done.stdout.strip()}/chk-*/_metadata"))
 
     cluster.submit(tmp_path, pipeline(source, target, query), "--from-savepoint", kept_checkpoint(done))
     source.send("c,200")

@@ -29,7 +29,8 @@ final class LocalCluster implements AutoCloseable {
     // A temporary folder may not outlast the crash of the machine, so it is only the second choice.
     Path working = Path.of("").toAbsolutePath();
     File parent = Files.isWritable(working) ? working.toFile() : scratch.getParentFile();
-    checkpoints = new File(parent, scratch.getName().replace("weir-flink", "weir-checkpoints-"));
+    // Checkpoints hold rows, and only its owner can read a folder that is made in this way.
+    checkpoints = Files.createTempDirectory(parent.toPath(), "weir-checkpoints-").toFile();
     Runtime.getRuntime().addShutdownHook(new Thread(this::shutDown));
   }
 
