@@ -115,13 +115,14 @@ void History::trim(int64_t now) {
           std::max(trimmed_.latest, sealed_.empty() ? latest_time_of(oldest.batch()) : summary.latest);
       // Rows that expire are dropped only when somebody looks, which a replay does not.
       trimmed_.last_at = has_expired ? std::max(expiry, retention_set_at_) : now;
+      trimmed_.has_expired_rows |= has_expired;
       if (!has_expired) trimmed_.arrival_cut_for_size = summary.last_arrival;
     }
     drop_oldest();
   }
 }
 
-bool History::is_cut_by_default(int64_t now) const {
+bool History::is_cut_by_default_size(int64_t now) const {
   return retention_.has_default_bytes && trimmed_.arrival_cut_for_size != kNoTime &&
          now - trimmed_.arrival_cut_for_size <= retention_.micros;
 }

@@ -25,18 +25,21 @@ struct Retention {
   int64_t micros = INT64_MAX;  // of arrival time
   size_t bytes = SIZE_MAX;     // as they are in memory
   size_t rows = SIZE_MAX;
+  bool has_default_age = false;
   bool has_default_bytes = false;
 };
 
 // What is known of the rows that a history has dropped.
 struct Trimmed {
   static void fields(auto& self, auto&& field) {
-    field(1, self.latest), field(2, self.last_at), field(3, self.arrival_cut_for_size);
+    field(1, self.latest), field(2, self.last_at), field(3, self.arrival_cut_for_size),
+        field(4, self.has_expired_rows);
   }
 
   Time latest = kNoTime;                   // of their times
   int64_t last_at = kNoTime;               // by the server's clock
   int64_t arrival_cut_for_size = kNoTime;  // of the last that had not expired
+  bool has_expired_rows = false;
 };
 
 // One pass over the steps of a stream, oldest first.
@@ -106,7 +109,9 @@ class History {
   StepNumber trimmed_steps() const { return trimmed_steps_; }
   const Trimmed& trimmed() const { return trimmed_; }
   // Whether it lacks rows that it should have by their age, only because of a limit that nobody chose.
-  bool is_cut_by_default(int64_t now) const;
+  bool is_cut_by_default_size(int64_t now) const;
+  // Whether rows have expired, and nobody has chosen how long it keeps them.
+  bool is_cut_by_default_age() const { return retention_.has_default_age && trimmed_.has_expired_rows; }
   size_t bytes() const { return bytes_; }
   bool is_on_disk() const { return store_ != nullptr; }
 

@@ -66,11 +66,7 @@ struct Heartbeat {
 
 // A transaction is about to commit queries that have caught up as drafts. Their state as of this entry is
 // saved in a file that is named by its position, and a replay makes them from that file.
-struct Prepare {
-  static void fields(auto& self, auto&& field) { field(1, self.queries); }
-
-  std::vector<QueryId> queries;
-};
+struct Prepare {};
 
 // The transaction of the last Prepare has been rolled back.
 struct Abandon {};

@@ -162,12 +162,20 @@ struct QueryCounters {
   int64_t shed_rows = 0;
 };
 
+// The round after which a query stands still until a table's failing row is mended.
+struct MendWait {
+  static void fields(auto& self, auto&& field) { field(1, self.round), field(2, self.cause); }
+
+  Position round = 0;
+  Position cause = 0;  // of that round's last step
+};
+
 // A query, less its operators.
 struct Query {
   static void fields(auto& self, auto&& field) {
     field(1, self.start), field(2, self.counters), field(3, self.is_finished), field(4, self.failure);
     field(5, self.fingerprints), field(6, self.waiting), field(7, self.failing_rows), field(8, self.permits);
-    field(9, self.inputs);
+    field(9, self.inputs), field(10, self.mend_wait);
   }
 
   Position start = 0;  // no round up to this one is for it, besides those in `waiting`
@@ -179,6 +187,7 @@ struct Query {
   FailingRows failing_rows;
   Permits permits;
   std::vector<RelationInfo> inputs;  // as its plan knows them, for when that cannot be loaded
+  std::optional<MendWait> mend_wait;
 };
 
 // The rest of the record is what Dataflow::save writes. It follows the Query, unless that has failed.

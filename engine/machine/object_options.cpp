@@ -25,6 +25,7 @@ Retention read_retention(OptionReader& options, const ObjectInfo& info, Retentio
   if (const auto micros = options.duration_micros("retention")) {
     retention = of_stream;
     retention.micros = *micros;
+    retention.has_default_age = false;
   }
   if (const auto bytes = options.byte_size("retention_bytes")) {
     retention.bytes = *bytes;

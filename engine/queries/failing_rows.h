@@ -33,6 +33,10 @@ class FailingRows {
   const std::optional<SqlError>& error() const { return error_; }
   // Also if they are ignored.
   bool has_own_rows() const { return !counts_.empty(); }
+  // Whether `error` counts rows that fail in its own operators, or in that input.
+  bool is_own() const { return has_own_rows() && !is_ignored_; }
+  bool comes_from(size_t input) const { return inherited_.contains(input); }
+  bool has_news() const { return !news_.empty(); }
   size_t bytes() const { return bytes_; }
 
   // With the news up to round `last`.

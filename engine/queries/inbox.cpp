@@ -79,8 +79,9 @@ void Inbox::load_first(Line& line, const BlockStore& store) {
 
 RoundId Inbox::first() const {
   RoundId first = kNever;
-  for (const Line& line : lines_)
-    first = std::min(first, line.entries.empty() ? kNever : line.entries.front().id);
+  for (const Line& line : lines_) {
+    if (!line.entries.empty() && !line.is_closed) first = std::min(first, line.entries.front().id);
+  }
   return first;
 }
 
@@ -97,7 +98,7 @@ InputRound Inbox::take(RoundId last, size_t batch_rows, const BlockStore* store)
   InputRound round{std::vector<std::optional<Batch>>(lines_.size())};
   for (size_t input = 0; input < lines_.size(); ++input) {
     Line& line = lines_[input];
-    if (line.entries.empty() || line.entries.front().id != id) continue;
+    if (line.entries.empty() || line.is_closed || line.entries.front().id != id) continue;
     if (std::holds_alternative<Stored>(line.entries.front().content)) load_first(line, *store);
     round.inputs[input] = std::get<Batch>(pop(line).content);
   }

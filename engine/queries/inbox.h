@@ -29,8 +29,12 @@ class Inbox {
   InputRound take(RoundId last, size_t batch_rows, const BlockStore* store);
   void clear();
 
+  // While a line is closed, `first` and `take` pass over it.
+  void set_closed(size_t input, bool is_closed) { lines_[input].is_closed = is_closed; }
+  bool is_closed(size_t input) const { return lines_[input].is_closed; }
+
   bool empty() const { return stats_.batches == 0; }
-  // kNever if it is empty.
+  // kNever if no open line has one.
   RoundId first() const;
   const QueueStats& stats() const { return stats_; }
   size_t memory_bytes() const { return stats_.bytes - stored_bytes_; }
@@ -59,6 +63,7 @@ class Inbox {
     std::deque<Entry> entries;
     size_t to_store = 0;  // so many of the last
     size_t to_store_bytes = 0;
+    bool is_closed = false;
   };
 
   void count(const Entry& entry, int64_t sign);

@@ -38,9 +38,7 @@ Object::~Object() = default;
 
 bool Object::has_reached(Position position) const { return !query || query->has_reached(position); }
 
-bool Object::is_readable_at(Position position) const {
-  return !query || query->has_reached(std::min(position, query->stalled_at()));
-}
+bool Object::is_readable_at(Position position) const { return !query || query->is_readable_at(position); }
 
 bool holds_rows(const ObjectInfo& info) {
   return info.kind <= ObjectKind::Sink && info.kind != ObjectKind::View;

@@ -164,11 +164,14 @@ void Query::refresh() {
   if (state_ == State::Restoring) return;
   busy_since_ = runtime_.now();
   obstacle_ = restore_error_;
-  stalled_at_ = obstacle_ ? 0 : paused_at_;
+  stalled_at_ = obstacle_ ? 0 : std::min(paused_at_, mend_wait_ ? mend_wait_->round : kNever);
+  awaits_mend_ = mend_wait_.has_value();
+  readable_through_ = 0;
   for (const auto& input : inputs_) {
     input->follow_name();
     if (const Query* upstream = input->object->query.get()) {
       stalled_at_ = std::min(stalled_at_, upstream->stalled_at_);
+      awaits_mend_ |= upstream->awaits_mend_;
       if (!obstacle_) obstacle_ = upstream->obstacle_;
       if (upstream->failure_ && is_live()) on_failure(*upstream->failure_);
     }
@@ -269,23 +272,31 @@ size_t Query::own_bytes() {
 Position Query::last_allowed_round() const {
   if (!dataflow_ || state_ == State::Restoring || runtime_.durable_through() < decided_at_) return 0;
   const Position held = !hold_ ? kNever : hold_->stops_at_once ? 0 : hold_->at;
-  const Position durable = outlet_->needs_durable_input() ? runtime_.durable_through() : kNever;
-  return std::min({held, paused_at_, durable, runtime_.writer ? kNever : permits_.through()});
+  const Position durable = outlet_->needs_durable_input() || mend_wait_ ? runtime_.durable_through() : kNever;
+  return std::min({held, paused_at_, durable, runtime_.writer || mend_wait_ ? kNever : permits_.through()});
+}
+
+RoundId Query::next_whole_round() const {
+  const RoundId round = inbox_.first();
+  for (size_t i = 0; round != kNever && inputs_.size() > 1 && i < inputs_.size(); ++i) {
+    if (!inbox_.is_closed(i) && !inputs_[i]->object->has_reached(round)) return kNever;
+  }
+  return round;
 }
 
 bool Query::can_take_round() const {
-  if (inbox_.empty()) return false;
-  const RoundId round = inbox_.first();
-  const auto has_done_it = [&](const auto& input) { return input->object->has_reached(round); };
-  return round <= last_allowed_round() && (inputs_.size() == 1 || std::ranges::all_of(inputs_, has_done_it));
+  const RoundId round = next_whole_round();
+  return round != kNever && round <= last_allowed_round();
 }
 
 std::optional<InputRound> Query::next_round() {
   if (state_ != State::Backfilling && state_ != State::Running) return std::nullopt;
-  if (outlet_->needs_durable_input() || runtime_.durable_through() < decided_at_)
+  if (outlet_->needs_durable_input() || mend_wait_ || runtime_.durable_through() < decided_at_)
     runtime_.progress.add(waker_);
   if (!has_snapshots_left()) {
-    if (!can_take_round() || !prepare_for(inbox_.first())) return std::nullopt;
+    if ((needs_verdict_ && !in_flight_.empty()) || !can_take_round()) return std::nullopt;
+    if (mend_wait_) return next_round_ahead();
+    if (!prepare_for(inbox_.first())) return std::nullopt;
     in_flight_.push_back(inbox_.first());
     const size_t bytes = inbox_.stats().bytes;
     InputRound round = inbox_.take(last_allowed_round(), runtime_.batch_rows(), runtime_.storage->blocks());
@@ -293,6 +304,7 @@ std::optional<InputRound> Query::next_round() {
     const size_t left = inbox_.stats().bytes;
     excused_bytes_ = std::min(left, excused_bytes_ - std::min(excused_bytes_, (bytes - left) / 2));
     shed_from(round);
+    needs_verdict_ = may_lead_to_mend_wait(round);
     return round;
   }
   std::optional<InputRound> round =
@@ -353,15 +365,22 @@ void Query::take(Batch batch) {
   const bool is_kept = !batch.ends_round() && !plan_.is_one_shot && outlet_->keeps_rounds();
   unfinished_bytes_ =
       is_kept ? unfinished_bytes_ + batch.rows.own_bytes() + batch.size() * sizeof(StepIndex) : 0;
-  if (batch.ends_round()) outlet_->set_failing_row(failing_rows_.finish_round(in_flight_.front()));
-  outlet_->take(std::move(batch), in_flight_.front());
+  const saved::MendWait place =
+      mend_wait_.value_or(saved::MendWait{in_flight_.front(), batch.timeline->back().cause.position});
+  if (batch.ends_round()) check_failing_row(in_flight_.front());
+  outlet_->take(std::move(batch), place.round);
   update_charge();
-  if (boundary != Boundary::None) finish_round(boundary);
+  if (boundary == Boundary::None) return;
+  const bool awaits_mend = must_await_mend();
+  const bool stall_changes = awaits_mend || mend_wait_;
+  if (stall_changes) set_mend_wait(awaits_mend ? std::optional(place) : std::nullopt);
+  finish_round(boundary);
+  if (stall_changes) on_change();
 }
 
 void Query::finish_round(Boundary boundary) {
   in_flight_.pop_front();
-  if (in_flight_.empty() && permits_.are_needed()) dataflow_->has_input();
+  if (in_flight_.empty() && (needs_verdict_ || permits_.are_needed())) dataflow_->has_input();
   if (failure_) return;
   if (boundary == Boundary::Query) {
     state_ = State::Finished;
@@ -397,6 +416,7 @@ void Query::finish_if_inputs_have() {
 
 bool Query::has_reached(Position position) const {
   if (state_ >= State::Finished || position <= reached_) return true;
+  if (mend_wait_) return position <= mend_wait_->round;
   if (position >= runtime_.round_in_delivery.value_or(kNever)) return false;
   if (!has_caught_up() || (in_flight_.empty() ? inbox_.first() : in_flight_.front()) <= position)
     return false;

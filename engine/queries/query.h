@@ -22,6 +22,10 @@ class QueryInput;
 //
 // It starts at a position of the log. It takes a snapshot of each input as of that position, works through
 // them, and if it is continuous goes on with the rounds logged since, each once all its inputs have done it.
+//
+// A stream's row must not meet a relation that lacks a failing row. So the query then *awaits a mend*: its
+// streams wait as for a pause, while it takes the later changes of its relations as part of the round in
+// which the row failed.
 class Query final : private QueryHost {
  public:
   enum class State : uint8_t {
@@ -92,6 +96,8 @@ class Query final : private QueryHost {
   bool has_snapshots() const;
   bool has_caught_up() const { return state_ != State::Backfilling; }
   bool has_reached(Position position) const;
+  // Whether it has reached the position, or has come as far as it can while it is stalled.
+  bool is_readable_at(Position position) const;
   // Whether it can do no more for now.
   bool is_at_rest() const { return state_ >= State::Finished || (in_flight_.empty() && !can_take_round()); }
   // Whether it is running, and has no input to work through.
@@ -99,8 +105,10 @@ class Query final : private QueryHost {
   // The server's clock when it was last idle, or was let go on.
   int64_t busy_since() const { return busy_since_; }
   bool is_paused() const { return paused_at_ != kNever; }
-  // The earliest pause of its own or of a view that it reads; kNever if there is none.
+  // Where it, or a view that it reads, is paused or awaits a mend; kNever if none does.
   Position stalled_at() const { return stalled_at_; }
+  // Whether it or a view that it reads does.
+  bool awaits_mend() const { return awaits_mend_; }
   bool is_finished() const { return state_ == State::Finished; }
   const std::optional<SqlError>& failure() const { return failure_; }
   // Why it, or a view that it reads, is Unrestored.
@@ -193,11 +201,20 @@ class Query final : private QueryHost {
   void update_charge();
 
   Position last_allowed_round() const;
+  // The first that waits, if the inputs have done it; otherwise kNever.
+  RoundId next_whole_round() const;
   bool can_take_round() const;
   bool prepare_for(RoundId round);
   void shed_from(InputRound& round);
   std::optional<InputRound> next_backfill_round();
   void finish_round(Boundary boundary);
+
+  bool may_lead_to_mend_wait(const InputRound& round) const;
+  bool must_await_mend() const;
+  void check_failing_row(RoundId round);
+  void set_mend_wait(std::optional<saved::MendWait> wait);
+  InputRound next_round_ahead();
+
   void on_input_progress();
   void finish_if_inputs_have();
   void set_alarm();
@@ -227,6 +244,7 @@ class Query final : private QueryHost {
   std::deque<RoundId> in_flight_;
   size_t unfinished_bytes_ = 0;  // of the result of the first of them
   mutable Position reached_ = 0;
+  mutable Position readable_through_ = 0;  // while it awaits a mend
   Position paused_at_ = kNever;
   Position stalled_at_ = kNever;
   // The last entry that changed what it does with rounds before that entry. It waits until that is durable,
@@ -242,6 +260,9 @@ class Query final : private QueryHost {
   int64_t busy_since_ = 0;
   FailingRows failing_rows_;
   bool ignores_failing_rows_ = false;
+  std::optional<saved::MendWait> mend_wait_;
+  bool awaits_mend_ = false;
+  bool needs_verdict_ = false;  // on the rounds in flight, before it knows which comes next
   saved::QueryCounters counters_;
   std::optional<SqlError> failure_;
   std::optional<SqlError> restore_error_;

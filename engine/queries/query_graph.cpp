@@ -82,9 +82,15 @@ bool will_finish(const Query& query) {
 }
 
 Object* live_base_of(const Query& query) {
-  const std::vector<Object*> bases = bases_of(query, [](const plan::Input&, const Object& input) {
+  constexpr auto is_live = [](const plan::Input&, const Object& input) {
     return input.channel && !input.channel->is_finished() && !input.is_read_on_demand();
-  });
+  };
+  constexpr auto is_live_table = [](const plan::Input&, const Object& input) {
+    return input.channel && !input.channel->is_finished() && !input.is_read_on_demand() &&
+           !input.info->is_stream && input.info->time.origin == TimeDomain::Origin::Commits;
+  };
+  // A query that awaits a mend takes no round of a stream.
+  const std::vector<Object*> bases = bases_of(query, query.awaits_mend() ? +is_live_table : +is_live);
   return bases.empty() ? nullptr : bases.front();
 }
 

@@ -58,6 +58,8 @@ void QueryInput::on_new_layout(const RowLayout& before) {
 
 void QueryInput::try_snapshot(StatementView* statement) {
   if (has_snapshot || !object->is_readable_at(query_.start_)) return;
+  // It would miss the rounds that a view which awaits a mend has yet to give.
+  if (query_.follows_log_ && !object->has_reached(query_.start_)) throw stall_error(*object);
   if (query_.id() != 0 && reads_history_ && object->is_read_on_demand())
     fingerprint = source_of(query_.runtime_, *object).source->fingerprint();
   snapshot = take_snapshot(

@@ -42,6 +42,7 @@ Query::Query(Runtime& runtime, const Object& object, const std::vector<ObjectPtr
   failing_rows_.restore(saved.failing_rows);
   if (channel()) channel()->set_failing_row(failing_row());
   inbox_.restore(saved.waiting, runtime.storage->blocks(), named);
+  set_mend_wait(saved.mend_wait);
   excused_bytes_ = inbox_.stats().bytes;
   try {
     if (!restore_error_) make_dataflow();
@@ -91,6 +92,7 @@ saved::Query Query::save(NamedFiles& named) const {
   } else {
     saved.waiting = inbox_.save(hold_->at, named);
     saved.failing_rows = failing_rows_.save(hold_->at);
+    saved.mend_wait = mend_wait_;
   }
   return saved;
 }

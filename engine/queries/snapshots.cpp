@@ -27,7 +27,10 @@ std::unique_ptr<HistoryReader> read_history(Channel& channel, const SnapshotRequ
 // Its total would be too small, and nobody has asked for rows to be dropped.
 void refuse_aggregate_of_cut_history(Runtime& runtime, const Object& stream, const SnapshotRequest& request) {
   const History& history = stream.channel->history();
-  if (request.accepts_cut_history || !history.is_cut_by_default(runtime.now())) return;
+  const bool is_cut_by_size = history.is_cut_by_default_size(runtime.now());
+  if (request.accepts_cut_history || !(is_cut_by_size || history.is_cut_by_default_age())) return;
+  const char* option = is_cut_by_size ? "retention_bytes" : "retention";
+  const Retention limits = runtime.default_retention();
   const Time present = present_of(request.inputs, runtime.now());
   for (const HistoryNeed& need : history_needs(request.plan, false, request.zone)) {
     if (need.input != request.index || !need.is_aggregated ||
@@ -37,13 +40,14 @@ void refuse_aggregate_of_cut_history(Runtime& runtime, const Object& stream, con
     throw SqlError(sqlstate::kNotInPrerequisiteState,
                    "the history of \"{}\" is incomplete, so an aggregate of it would be wrong: {}", info.name,
                    beginning_of(info, history))
-        .with_detail(fmt::format("Older rows were dropped at the default retention_bytes, {}.",
-                                 size_text(runtime.default_retention().bytes)))
+        .with_detail(fmt::format(
+            "Older rows were dropped at the default {}, {}.", option,
+            is_cut_by_size ? size_text(limits.bytes) : fmt::format("{} days", limits.micros / kMicrosPerDay)))
         .with_hint(
-            fmt::format("Bound the query, as with WHERE {} > {}, or set retention_bytes with ALTER.{}",
+            fmt::format("Bound the query, as with WHERE {} > {}, or set {} with ALTER.{}",
                         info.time_column ? info.columns[*info.time_column].name : "rowtime",
                         quote_literal(format_value({info.time.type, history.trimmed().latest}, request.zone)),
-                        request.plan.is_one_shot ? "" : " A view may also have start = 'retained'."));
+                        option, request.plan.is_one_shot ? "" : " A view may also have start = 'retained'."));
   }
 }
 
@@ -52,13 +56,23 @@ void refuse_aggregate_of_cut_history(Runtime& runtime, const Object& stream, con
 void check_is_readable(const Object& object, bool is_followed, std::vector<Notice>& notices) {
   if (object.channel && object.channel->failure()) throw SqlError(*object.channel->failure());
   if (object.query && object.query->obstacle()) throw SqlError(*object.query->obstacle());
-  if (!object.query || object.query->stalled_at() == kNever) return;
+  // A mend may be on its way. If not, the snapshot comes with the failing row.
+  if (!object.query || object.query->stalled_at() == kNever || object.query->awaits_mend()) return;
   const std::string why = fmt::format("\"{}\" {}", object.info->name,
                                       object.query->is_paused() ? "is paused" : "reads a paused view");
   constexpr const char* kHint = "RESUME lets a paused view catch up.";
   if (is_followed)
     throw SqlError(sqlstate::kNotInPrerequisiteState, "cannot start a query: {}", why).with_hint(kHint);
   notices.push_back(Notice(sqlstate::kNotice, "{}, and may be out of date", why).with_hint(kHint));
+}
+
+SqlError stall_error(const Object& object) {
+  const Query& query = *object.query;
+  if (query.obstacle()) return *query.obstacle();
+  if (query.awaits_mend() && query.failing_row()) return *query.failing_row();
+  return SqlError(sqlstate::kNotInPrerequisiteState, "\"{}\", or a view that it reads, is paused",
+                  object.info->name)
+      .with_hint("RESUME it first.");
 }
 
 Snapshot take_snapshot(Runtime& runtime, const ObjectPtr& object, const SnapshotRequest& request) {

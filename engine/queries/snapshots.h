@@ -39,8 +39,11 @@ struct SnapshotRequest {
 // Throws if it has failed, or if it is paused and a query is to follow it.
 void check_is_readable(const Object& object, bool is_followed, std::vector<Notice>& notices);
 
+// Why an object's query does not go on.
+SqlError stall_error(const Object& object);
+
 // What an object holds, which has reached the position and nothing after it. Throws 55000 for an aggregate
-// over history that the default retention_bytes has cut.
+// over history that a default limit has cut.
 Snapshot take_snapshot(Runtime& runtime, const ObjectPtr& object, const SnapshotRequest& request);
 
 // Such as "it begins after position 7, at time 12".

@@ -64,6 +64,7 @@ bool Runtime::is_host_connector(std::string_view name) const {
 Retention Runtime::default_retention() const {
   return {.micros = 7 * kMicrosPerDay,
           .bytes = storage->blocks() ? 10 * limits::kGiB : 256 * limits::kMiB,
+          .has_default_age = true,
           .has_default_bytes = true};
 }
 

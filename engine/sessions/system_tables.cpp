@@ -70,6 +70,7 @@ std::vector<Row> stream_rows(const Reading& reading) {
 const char* status_of(const Query& query) {
   if (query.failure() || query.obstacle()) return "failed";
   if (query.is_finished()) return "finished";
+  if (query.awaits_mend() && query.failing_row() && !query.is_paused()) return "failing";
   if (query.stalled_at() != kNever) return "paused";
   if (!query.has_caught_up()) return "backfilling";
   if (query.failing_row()) return "failing";

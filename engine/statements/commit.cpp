@@ -18,9 +18,7 @@ class Preparation {
  public:
   Preparation(Writer& writer, std::vector<ObjectPtr> drafts) : writer_(writer), drafts_(std::move(drafts)) {
     std::erase_if(drafts_, [](const ObjectPtr& draft) { return !draft->query; });
-    entry::Prepare prepare;
-    for (const ObjectPtr& draft : drafts_) prepare.queries.push_back(draft->query->id());
-    at = writer.write(std::move(prepare));
+    at = writer.write(entry::Prepare{});
     for (const ObjectPtr& draft : drafts_) draft->query->hold(at, false);
   }
   Preparation(const Preparation&) = delete;
@@ -149,7 +147,7 @@ class Commit {
     for (const ObjectPtr& object : exchanged) error_rows.push_back(object->query->error_rows());
     while (true) {
       check();
-      for (const ObjectPtr& object : exchanged) refuse_if_stalled(*object);
+      for (const ObjectPtr& object : exchanged) refuse_if_stalled(execution_.runtime, *object);
       database_.writer.catch_up();
       if (database_.machine.is_ready_for(definitions())) break;
       co_await execution_.await_progress();

@@ -109,17 +109,15 @@ void check_draft(Execution& execution, const Object& draft) {
   if (const Delivery* delivery = execution.database.connectors.delivery_of(draft)) {
     if (const std::optional<SqlError> trouble = delivery->report().trouble) throw SqlError(*trouble);
   }
-  refuse_if_stalled(draft);
+  refuse_if_stalled(execution.runtime, draft);
   if (const ObjectPtr old = execution.session.transaction.predecessor_of(draft); old && !is_broken(*old))
-    refuse_if_stalled(*old);
+    refuse_if_stalled(execution.runtime, *old);
 }
 
-void refuse_if_stalled(const Object& object) {
-  if (object.query->stalled_at() == kNever || object.query->failure()) return;
-  if (object.query->obstacle()) throw SqlError(*object.query->obstacle());
-  throw SqlError(sqlstate::kNotInPrerequisiteState, "\"{}\", or a view that it reads, is paused",
-                 object.info->name)
-      .with_hint("RESUME it first.");
+void refuse_if_stalled(const Runtime& runtime, const Object& object) {
+  const Query& query = *object.query;
+  if (query.stalled_at() == kNever || query.failure()) return;
+  if (!query.awaits_mend() || query.is_readable_at(runtime.last_position)) throw stall_error(object);
 }
 
 Job<> deliver_backfill(Execution& execution, ObjectPtr sink, bool has_replaced) {

@@ -20,7 +20,7 @@ Job<> start_draft(Execution& execution, NewQuery& made);
 // Passes its notices on. Throws if it has failed, or cannot get further.
 void check_draft(Execution& execution, const Object& draft);
 // Throws 55000 if its query is paused, or reads a view that is.
-void refuse_if_stalled(const Object& object);
+void refuse_if_stalled(const Runtime& runtime, const Object& object);
 // For an object that has just been committed. If it is a sink, waits until it has delivered what history gave
 // it.
 Job<> deliver_backfill(Execution& execution, ObjectPtr sink, bool has_replaced);

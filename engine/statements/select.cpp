@@ -80,9 +80,7 @@ Job<> let_prompt_queries_catch_up(Execution& execution) {
   while (true) {
     int64_t deadline = kNoTime;
     for (const Query* query : runtime.queries) {
-      if (query->is_temporary() || query->is_idle() ||
-          query->has_reached(std::min(position, query->stalled_at())))
-        continue;
+      if (query->is_temporary() || query->is_idle() || query->is_readable_at(position)) continue;
       deadline = std::max(deadline, std::min(latest, saturating_add(query->busy_since(), patience)));
     }
     if (deadline <= runtime.now()) co_return;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/strings.h"
+#include "executor/dataflow/error_routes.h"
 #include "executor/dataflow/factory.h"
-#include "executor/dataflow/table_errors.h"
 #include "executor/input/source.h"
 #include "executor/operators/ends.h"
 #include "executor/operators/pipeline.h"
@@ -40,7 +40,7 @@ Dataflow::Dataflow(const plan::Plan& plan, Scheduler& scheduler, QueryHost& host
     : plan_(plan),
       lanes_(std::min(options.lanes, kShards)),
       context_{TaskGroup(scheduler), host.memory(), options.functions, options.fails_on_row_error} {
-  context_.nodes_with_table_errors = nodes_with_table_errors(plan);
+  context_.error_routes = weir::error_routes(plan);
   Vertex& feeder = vertices_.emplace_back(Vertex{.label = "Input"});
   add_stage(feeder, std::make_unique<Feeder>(context_, host));
   auto source = std::make_unique<SourceOperator>(context_, plan);

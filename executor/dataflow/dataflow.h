@@ -58,6 +58,7 @@ class Dataflow {
   // The least watermark at which it would act without a new row; kEndOfTime if there is none.
   Time next_due() const;
   size_t state_bytes() const;
+  const ErrorRoutes& error_routes() const { return context_.error_routes; }
   int64_t rows_given_up() const { return context_.rows_given_up; }
   void set_priority(int priority) { context_.tasks.set_priority(priority); }
 

@@ -107,7 +107,8 @@ class TableRestorer final : public TableSink {
 
   void check_all_were_found() const {
     for (const auto& [name, target] : targets_) {
-      if (!target.is_found) throw table_error(name.first, name.second, "is missing");
+      if (!target.is_found && !target.in_lane(0).may_be_missing)
+        throw table_error(name.first, name.second, "is missing");
     }
   }
 

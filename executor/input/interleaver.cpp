@@ -119,14 +119,14 @@ void Interleaver::merge_cause(StepMerge& merge, Timeline& merged,
 Step Interleaver::merged_step(const StepMerge& merge) {
   Step merged = merge.current();
   merged.kind = StepKind::Other;
-  std::optional<Time> own_time;
+  Time own_time = kNoTime;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const Step* step = merge.step_of(i);
     if (!step) continue;
     if (step->kind == StepKind::Due && merged.kind == StepKind::Other) merged.kind = StepKind::Due;
     InputClock& input = inputs_[i];
     if (!input.sets_time) continue;
-    own_time = std::max(own_time.value_or(kNoTime), step->time);
+    own_time = std::max(own_time, step->time);
     input.watermark = std::max(input.watermark, step->watermark);
     if (input.follows_server_clock) clock_.server_clock = std::max(clock_.server_clock, step->watermark);
     if (step->kind == StepKind::End) input.has_ended = saw_end_ = true;
@@ -135,7 +135,7 @@ Step Interleaver::merged_step(const StepMerge& merge) {
       clock_.newest_row = std::max(clock_.newest_row, step->time);
     }
   }
-  if (merged.changes_tables()) merged.time = own_time.value_or(clock_.watermark);
+  if (merged.changes_tables()) merged.time = own_time == kNoTime ? clock_.watermark : own_time;
   return merged;
 }
 

@@ -8,7 +8,10 @@ namespace weir {
 using Method = plan::Join::Method;
 
 Join::Join(QueryContext& context, const plan::Node& node)
-    : JoinOperator(context, node), method_(node.as<plan::Join>()->method) {
+    : JoinOperator(context, node), id_(node.id), method_(node.as<plan::Join>()->method) {
+  const auto& look_ups = context.error_routes.look_ups;
+  if (std::ranges::any_of(look_ups, [&](const auto& route) { return route.second == id_; }))
+    subquery_errors_.emplace();
   for (const size_t side : {kLeft, kRight}) {
     const plan::Node& input = node.inputs[side];
     if (side == kRight || method_ == Method::Symmetric) {
@@ -22,6 +25,7 @@ std::vector<NamedSynopsis> Join::synopses() {
   std::vector<NamedSynopsis> all = {{"keys", &chain_keys_}};
   if (sides_[kLeft].index) all.push_back({"left rows by key", &*sides_[kLeft].index});
   all.push_back({"right rows by key", &*sides_[kRight].index});
+  if (subquery_errors_) all.push_back({"subquery errors", &*subquery_errors_});
   return all;
 }
 
@@ -31,6 +35,7 @@ StateTables Join::tables() {
     if (auto& index = sides_[side].index)
       all.push_back(index->table(role_of(side), chain_keys_, keys_[side].columns));
   }
+  if (subquery_errors_) all.push_back(subquery_errors_->table());
   return all;
 }
 
@@ -78,6 +83,11 @@ bool Join::start_round() {
   } else {
     std::vector<Batch> rounds = rounds_.take(inputs_);
     if (rounds.empty()) return false;
+    if (subquery_errors_) {
+      RowErrors errors =
+          subquery_errors_->apply(context_.reports.subquery_errors(id_, round_number()), rounds[kLeft]);
+      rounds[kLeft] = without_failed(std::move(rounds[kLeft]), std::move(errors));
+    }
     stage({std::move(rounds[kLeft]), std::move(rounds[kRight])});
   }
   in_round_ = true;

@@ -6,6 +6,7 @@
 
 #include "executor/joins/join_index.h"
 #include "executor/joins/join_operator.h"
+#include "executor/joins/subquery_errors.h"
 
 namespace weir {
 
@@ -15,7 +16,8 @@ namespace weir {
 //         row with NULLs for as long as it has no partner. In a step the right input's changes apply first.
 //         A look-up emits only for left rows.
 // Keeps:  each side's rows until they are retracted. A look-up keeps only the right side's.
-// Errors: a pair whose condition raises one is reported, and does not join.
+// Errors: a pair whose condition raises one is reported, and does not join. If the right side is a
+//         correlated subquery, a left row fails while a row fails in that.
 //
 // A row with very many partners is worked through over several quanta.
 class Join final : public JoinOperator {
@@ -49,7 +51,9 @@ class Join final : public JoinOperator {
   Pairs settle_outer_rows(const Pairs& pairs, const std::vector<bool>& joins);
   Rows read_side(size_t side, std::span<const Slot> slots, std::span<const size_t> columns) override;
 
+  plan::OperatorId id_;
   plan::Join::Method method_;
+  std::optional<SubqueryErrors> subquery_errors_;
   KeyTable chain_keys_;
   std::array<Side, 2> sides_;
   AlignedRounds rounds_;

@@ -86,11 +86,21 @@ void Operator::emit_whole(Batch batch, size_t output) {
 }
 
 void Operator::report_for(const plan::Node* node, RowErrors errors, const Batch& batch) const {
-  if (!errors.empty() && context_.nodes_with_table_errors.contains(node)) {
-    std::ranges::stable_sort(errors, {}, &RowError::row);
-    errors.erase(std::ranges::unique(errors, {}, &RowError::row).begin(), errors.end());
-    for (const RowError& failed : errors)
-      context_.reports.add_table_error(failed.error, batch.diff_of(failed.row), emitted_rounds_);
+  if (errors.empty()) return;
+  std::ranges::stable_sort(errors, {}, &RowError::row);
+  errors.erase(std::ranges::unique(errors, {}, &RowError::row).begin(), errors.end());
+  const ErrorRoutes& routes = context_.error_routes;
+  if (const auto look_up = routes.look_ups.find(node); look_up != routes.look_ups.end()) {
+    for (const auto& [row, error] : errors) {
+      context_.reports.add_subquery_error(
+          look_up->second, emitted_rounds_,
+          {(*batch.timeline)[batch.step_of(row)], error.message, batch.diff_of(row)});
+    }
+    return;
+  }
+  if (routes.of_tables.contains(node)) {
+    for (const auto& [row, error] : errors)
+      context_.reports.add_table_error(error, batch.diff_of(row), emitted_rounds_);
   }
   context_.report(std::move(errors), batch);
 }

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <functional>
 #include <optional>
-#include <set>
 #include <string_view>
 #include <vector>
 
@@ -16,10 +15,6 @@
 #include "executor/state/synopsis.h"
 
 namespace weir {
-
-namespace plan {
-struct Node;
-}
 
 // What the operators of one query share.
 struct QueryContext {
@@ -34,7 +29,7 @@ struct QueryContext {
   Reports reports;
   Concessions concessions;
   std::atomic<int64_t> rows_given_up = 0;
-  std::set<const plan::Node*> nodes_with_table_errors;
+  ErrorRoutes error_routes;
 };
 
 struct NamedSynopsis {
@@ -89,11 +84,14 @@ class Operator : public Task {
   // A batch that is far too long is sent on in parts.
   void emit(Batch batch, size_t output = 0);
   void emit_whole(Batch batch, size_t output);
-  // Reports the rows that raised errors, and tells the host of tables' failing rows as they come and go.
+  // Sends the rows that raised errors along the node's route.
   void report(RowErrors errors, const Batch& batch) const { report_for(node_, std::move(errors), batch); }
   void report_for(const plan::Node* node, RowErrors errors, const Batch& batch) const;
   // The batch less its rows that have errors, which are reported.
   Batch without_failed(Batch batch, RowErrors errors) const;
+
+  // The number of the round that it is working on.
+  uint64_t round_number() const { return emitted_rounds_; }
 
   QueryContext& context_;
   std::vector<Queue*> inputs_;

@@ -14,6 +14,19 @@ void Reports::add_table_error(const SqlError& error, int diff, uint64_t round) {
   table_errors_.emplace(round, TableError{error, diff});
 }
 
+void Reports::add_subquery_error(uint32_t look_up, uint64_t round, SubqueryError error) {
+  const std::scoped_lock lock(mutex_);
+  subquery_errors_.emplace(std::pair(round, look_up), std::move(error));
+}
+
+std::vector<SubqueryError> Reports::subquery_errors(uint32_t look_up, uint64_t round) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<SubqueryError> errors;
+  for (auto [next, end] = subquery_errors_.equal_range({round, look_up}); next != end; ++next)
+    errors.push_back(next->second);
+  return errors;
+}
+
 void Reports::add_late(LateRow late) {
   const std::scoped_lock lock(mutex_);
   late_.push_back(std::move(late));
@@ -53,6 +66,7 @@ void Reports::deliver(QueryHost& host, uint64_t first_unfinished) {
   auto& oldest = remembered_by_round_;
   for (; !oldest.empty() && oldest.front().first < first_unfinished; oldest.pop_front())
     remembered_.erase(oldest.front().second);
+  subquery_errors_.erase(subquery_errors_.begin(), subquery_errors_.lower_bound({first_unfinished, 0}));
   const std::vector<LateRow> late = std::exchange(late_, {});
   const std::vector<FailedRow> failed = std::exchange(failed_, {});
   std::vector<TableError> table_errors;

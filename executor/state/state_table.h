@@ -34,7 +34,8 @@ struct StateTable {
   std::function<void(const Rows& part)> restore;
   // Is called, if it is set, once all the operator's tables have been restored.
   std::function<void()> finish;
-  uint32_t version = 1;  // to be raised when the columns change their meaning
+  uint32_t version = 1;         // to be raised when the columns change their meaning
+  bool may_be_missing = false;  // from what was saved, and is then empty
 };
 
 using StateTables = std::vector<StateTable>;

@@ -116,6 +116,13 @@ void remove_column(ObjectInfo& object, ColumnNumber number) {
   if (object.time_column > ordinal) --*object.time_column;
 }
 
+bool calls_any(const ObjectInfo& object, const ColumnInfo& column, const std::set<ObjectId>& functions) {
+  const ColumnExpression* expression = object.expression_of(column);
+  return expression && std::ranges::any_of(expression->functions, [&](const Binding& called) {
+           return functions.contains(called.object);
+         });
+}
+
 // Whether every value of one type is a value of the other.
 bool widens(Type from, Type to) {
   if (from.is_string())
@@ -302,6 +309,33 @@ void carry_out(Definer& definer, ObjectInfo object, const ast::Alter::SetColumnT
     throw;
   }
   widen_readers(definer, id, action.column);
+}
+
+std::vector<std::string> describe_calls(const ObjectInfo& object, const std::set<ObjectId>& functions) {
+  std::vector<std::string> calls;
+  for (const ColumnInfo& column : object.columns) {
+    if (!calls_any(object, column, functions)) continue;
+    calls.push_back(fmt::format("{}column \"{}\" of {}", column.computed ? "" : "the default of ",
+                                column.name, describe(object)));
+  }
+  return calls;
+}
+
+void drop_calls(Definer& definer, ObjectId id, const std::set<ObjectId>& functions) {
+  while (true) {
+    ObjectInfo object = *definer.catalog.find(id);
+    const auto column = std::ranges::find_if(
+        object.columns, [&](const ColumnInfo& each) { return calls_any(object, each, functions); });
+    if (column == object.columns.end()) return;
+    if (column->computed) {
+      const ast::Alter::DropColumn action{.column = {column->name}, .cascade = true};
+      carry_out(definer, std::move(object), action);
+    } else {
+      object.expressions.erase(column->number);
+      object.is_altered = true;
+      put_altered(definer, std::move(object));
+    }
+  }
 }
 
 }  // namespace weir::definitions

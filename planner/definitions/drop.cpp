@@ -1,24 +1,36 @@
 #include <algorithm>
 
 #include "common/strings.h"
+#include "planner/definitions/columns.h"
 #include "planner/definitions/lookup.h"
 
 // DROP.
 namespace weir {
 namespace {
 
-// All that must go with it: what it holds, if it is a schema, and what depends on any of that.
-std::vector<InfoPtr> dropped_with(const Catalog& catalog, ObjectId id) {
-  std::vector<InfoPtr> all = catalog.all_dependants_of(id);
-  std::set<ObjectId> seen;
-  for (const InfoPtr& member : catalog.members_of(id)) {
-    if (!seen.insert(member->id).second) continue;
-    all.push_back(member);
-    for (InfoPtr& dependant : catalog.all_dependants_of(member->id)) {
-      if (seen.insert(dependant->id).second) all.push_back(std::move(dependant));
+// What a drop reaches: what the object holds, if it is a schema, and what depends on any of that.
+struct Reach {
+  std::vector<InfoPtr> dropped;
+  std::map<ObjectId, InfoPtr> callers;  // streams and tables, which lose only their calls of a function
+};
+
+Reach reach_of(const Catalog& catalog, ObjectId id) {
+  Reach reach{catalog.members_of(id)};
+  std::set<ObjectId> seen = {id};
+  for (const InfoPtr& member : reach.dropped) seen.insert(member->id);
+  const auto add_dependants_of = [&](ObjectId needed) {
+    for (InfoPtr& dependant : catalog.dependants_of(needed)) {
+      if (!seen.insert(dependant->id).second) continue;
+      if (dependant->kind <= ObjectKind::Table && dependant->is_base()) {
+        reach.callers[dependant->id] = dependant;
+      } else {
+        reach.dropped.push_back(std::move(dependant));
+      }
     }
-  }
-  return all;
+  };
+  add_dependants_of(id);
+  for (size_t next = 0; next < reach.dropped.size(); ++next) add_dependants_of(reach.dropped[next]->id);
+  return reach;
 }
 
 }  // namespace
@@ -40,11 +52,17 @@ void drop(Definer& definer, const ast::Drop& drop) {
     named.emplace_back(object, name.offset);
     known.insert(object->id);
   }
+  std::set<ObjectId> callers;
   for (const auto& [object, offset] : named) {
     std::vector<std::string> others;
-    for (const InfoPtr& other : dropped_with(definer.catalog, object->id)) {
+    const Reach reach = reach_of(definer.catalog, object->id);
+    for (const InfoPtr& other : reach.dropped) {
       if (known.insert(other->id).second && other->kind != ObjectKind::Index)
         others.push_back(describe(*other));
+    }
+    for (const auto& [id, caller] : reach.callers) {
+      if (!known.contains(id) && callers.insert(id).second)
+        std::ranges::move(describe_calls(*caller, known), std::back_inserter(others));
     }
     if (others.empty()) continue;
     if (!drop.cascade) {
@@ -57,11 +75,18 @@ void drop(Definer& definer, const ast::Drop& drop) {
     }
     definer.notify(Notice(sqlstate::kNotice, "drop cascades to {}", join(others, ", ")));
   }
-  for (const ObjectId id : known) definer.catalog.erase(id);
+  for (const ObjectId id : callers) {
+    if (!known.contains(id)) drop_calls(definer, id, known);
+  }
+  for (const ObjectId id : known) {
+    if (definer.catalog.find(id)) definer.catalog.erase(id);
+  }
 }
 
 void drop_with_dependants(Catalog& catalog, ObjectId id) {
-  for (const InfoPtr& other : dropped_with(catalog, id)) catalog.erase(other->id);
+  const Reach reach = reach_of(catalog, id);
+  for (const InfoPtr& other : reach.dropped) catalog.erase(other->id);
+  for (const auto& [caller, info] : reach.callers) drop_with_dependants(catalog, caller);
   catalog.erase(id);
 }
 

@@ -235,7 +235,7 @@ class FolderConversion {
         &old_file);
     using Kind = entry::Define::Start::Kind;
     define.starts = {{query, outcome == Outcome::Swapped ? Kind::Swap : Kind::New}};
-    write(entry::Prepare{{query}});
+    write(entry::Prepare{});
     write(std::move(define));
     permit_whole_log(object);
     replacement_ = {object.name, outcome};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "executor/dataflow/table_errors.h"
+#include "executor/dataflow/error_routes.h"
 #include "executor/state/counted_rows.h"
 #include "executor/state/value_order.h"
 #include "planner/physical/stored_plan.h"
@@ -63,7 +63,8 @@ void find_corrections(const std::optional<Rows>& before, const std::optional<Row
 std::map<std::string, int64_t> count_failing_rows(const plan::Plan& plan, const RelationReader& relations,
                                                   const FunctionContext& functions) {
   std::map<std::string, int64_t> counts;
-  for (const plan::Node* node : nodes_with_table_errors(plan)) {
+  const ErrorRoutes routes = error_routes(plan);
+  for (const plan::Node* node : routes.of_tables) {
     const bool can_fail = std::ranges::any_of(node->exprs(), &plan::Expr::can_fail) ||
                           node->as<plan::Expand>() || node->as<plan::Aggregate>() || node->as<plan::Over>();
     const std::optional<std::vector<Rows>> inputs = can_fail ? relations.inputs_of(*node) : std::nullopt;

@@ -275,6 +275,20 @@ TEST_F(Clock, TrimsHistoryThatIsPastItsRetention) {
   run("INSERT INTO s VALUES (2)");
   pass_seconds(40);
   EXPECT_EQ(run("SELECT * FROM s"), Lines{"2"});
+  EXPECT_EQ(run("SELECT sum(n) FROM s"), Lines{"2"});
+}
+
+TEST_F(Clock, RefusesAnAggregateOfHistoryThatTheDefaultAgeHasCut) {
+  constexpr double kDay = 24 * 3600;
+  run("CREATE STREAM s (n INT); INSERT INTO s VALUES (1)");
+  pass_seconds(4 * kDay);
+  run("INSERT INTO s VALUES (2)");
+  EXPECT_EQ(run("SELECT sum(n) FROM s"), Lines{"3"});
+  pass_seconds(4 * kDay);
+  EXPECT_THAT(error_of(*first, "SELECT sum(n) FROM s"), StartsWith("55000"));
+  EXPECT_EQ(run("SELECT sum(n) FROM s [RANGE 5 DAYS]"), Lines{"2"});
+  run("ALTER STREAM s SET (retention = '7 days')");
+  EXPECT_EQ(run("SELECT sum(n) FROM s"), Lines{"2"});
 }
 
 }  // namespace
