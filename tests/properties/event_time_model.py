@@ -228,17 +228,21 @@ class Over(Node):
         self.inputs = [source]
         self.sql = select.format(source.from_item())
         self.twin = twin
-        self.emits_at = Kind.PASSING if waits_for_peers else Kind.ROW
+        self.waits_for_peers = waits_for_peers
         self.at_end = AtEnd.DRAINS if waits_for_peers else AtEnd.NOTHING
         self.seen = []
         self.emitted = 0
 
     def rows_at(self, step, arrivals):
         self.seen += arrivals
-        if step.kind != self.emits_at or step.row.stream != self.inputs[0].name:
+        stream = self.inputs[0].name
+        emits = step.peers is not None if self.waits_for_peers else step.kind == Kind.ROW
+        if not emits or step.row.stream != stream:
             return []
         self.emitted += 1
-        return evaluate(self.twin.replace("#", str(self.emitted)), self.seen)
+        peers = [(*peer.values, peer.time) for peer in step.peers or () if peer.stream == stream]
+        rows = self.seen + peers if self.waits_for_peers else self.seen
+        return evaluate(self.twin.replace("#", str(self.emitted)), rows)
 
 
 class Snapshots(Node):

@@ -8,7 +8,8 @@ from enum import Enum
 
 from properties.feed import TABLES, Commit, Insert
 
-# Just before a tick has PASSED, each of its rows has a PASSING step, for operators that wait for peers.
+# A row that waits for its peers comes out once the watermark passes its tick: in its own ROW step if the same
+# event lets the row be taken, and otherwise in a PASSING step.
 Kind = Enum("Kind", "INITIAL ROW PASSING PASSED COMMIT")
 
 
@@ -19,6 +20,7 @@ class Step:
     watermark: int  # the first tick that had not passed before this step
     tables: dict
     row: Insert | None = None
+    peers: tuple | None = None  # if the row's tick is passing: the rows of that tick that are yet to be taken
 
 
 class Clock:
@@ -36,8 +38,8 @@ class Clock:
     def watermark(self):
         return min(self.watermarks.values(), default=-math.inf)
 
-    def add(self, kind, time=None, row=None):
-        self.steps.append(Step(kind, time, self.next_tick, self.tables, row))
+    def add(self, kind, time=None, row=None, peers=None):
+        self.steps.append(Step(kind, time, self.next_tick, self.tables, row, peers))
 
     def receive(self, event):
         is_row = isinstance(event, Insert)
@@ -55,14 +57,20 @@ class Clock:
         while self.waiting and self.waiting[0].time <= now:
             row = self.waiting.pop(0)
             self.pass_ticks_before(row.time)
-            self.add(Kind.ROW, row.time, row)
-            self.taken.setdefault(row.time, []).append(row)
+            if row.time == now:
+                self.add(Kind.ROW, row.time, row)
+                self.taken.setdefault(row.time, []).append(row)
+                continue
+            peers = tuple(other for other in self.waiting if other.time == row.time)
+            for earlier in self.taken.pop(row.time, []):
+                self.add(Kind.PASSING, row.time, earlier, (row, *peers))
+            self.add(Kind.ROW, row.time, row, peers)
         self.pass_ticks_before(now)
 
     def pass_ticks_before(self, time):
         while self.next_tick < time:
             for row in self.taken.pop(self.next_tick, []):
-                self.add(Kind.PASSING, self.next_tick, row)
+                self.add(Kind.PASSING, self.next_tick, row, ())
             self.add(Kind.PASSED, self.next_tick)
             self.next_tick += 1
 

@@ -78,6 +78,7 @@ class Maker {
 
  private:
   std::string write() {
+    if (below(6) == 0) return write_beside_failing_rows();
     const size_t choice = below(83);
     if (choice < 50) return insert(below(3) > 0 ? "a" : "b");
     if (choice < 56) {
@@ -93,6 +94,13 @@ class Maker {
     }
     const std::string rows = insert("a");
     return rows + "; " + change_table();
+  }
+
+  std::string write_beside_failing_rows() {
+    if (below(2) == 0) return fmt::format("INSERT INTO waiting VALUES ({})", below(3));
+    const size_t k = below(2);
+    return fmt::format("INSERT INTO u VALUES ('{}', {}) ON CONFLICT (k) DO UPDATE SET x = excluded.x", k,
+                       below(3));
   }
 
   std::string alteration() {
@@ -175,10 +183,17 @@ Workload::Workload(Dice& dice) : destinations{"any", "followed"} {
       "CREATE STREAM IF NOT EXISTS a (k TEXT, x SMALLINT, ts BIGINT, WATERMARK FOR ts AS ts - 2);"
       "CREATE STREAM IF NOT EXISTS b (k TEXT, x SMALLINT, ts BIGINT, WATERMARK FOR ts AS ts);"
       "CREATE STREAM IF NOT EXISTS clocked (x INT); CREATE STREAM IF NOT EXISTS bulk (n INT, filler TEXT);"
-      "CREATE TABLE IF NOT EXISTS t (k TEXT PRIMARY KEY, x SMALLINT)",
+      "CREATE TABLE IF NOT EXISTS t (k TEXT PRIMARY KEY, x SMALLINT);"
+      "CREATE TABLE IF NOT EXISTS u (k TEXT PRIMARY KEY, x INT); CREATE STREAM IF NOT EXISTS waiting (n INT)",
       Maker::view("followed", "SELECT k, sum(x) AS n FROM a [ROWS 3] GROUP BY k"),
       // It fails while a row of the table has a multiple of 3.
       Maker::view("fragile", "SELECT k, 12 / (x % 3) AS share FROM t"),
+      // These make their stream wait for the mend. They have a table of their own, since no ALTER can follow
+      // them meanwhile.
+      Maker::view("checked", "SELECT k, 12 / (x % 3) AS share FROM u"),
+      Maker::view("shares", "SELECT n, sum(share) AS total FROM waiting, checked GROUP BY n"),
+      Maker::view("own_shares", "SELECT n, (SELECT sum(12 / (x % 3)) FROM u) AS total FROM waiting"),
+      Maker::view("all_shares", "SELECT sum(total) FROM own_shares"),
       Maker::view("recent", "SELECT sum(x) FROM clocked [RANGE 7 SECONDS]"),
       Maker::view("lengths", "SELECT n, length(filler) FROM bulk [ROWS 1500 RECENT] WHERE n % 400 = 0"),
       fmt::format("CREATE SINK IF NOT EXISTS any_out WITH (connector = 'simulated', name = 'any') AS {}",
@@ -191,7 +206,8 @@ Workload::Workload(Dice& dice) : destinations{"any", "followed"} {
   opening_steps = steps.size();
   for (size_t left = 15 + maker.below(20); left > 0; --left) steps.push_back(maker.step());
   if (maker.is_renamed()) steps.push_back(maker.rename());
-  steps.push_back({"RESUME followed; RESUME lengths; DELETE FROM t WHERE x % 3 = 0"});
+  steps.push_back(
+      {"RESUME followed; RESUME lengths; DELETE FROM t WHERE x % 3 = 0; DELETE FROM u WHERE x = 0"});
 
   // A CREATE that is run twice reports the late rows of its history twice.
   readings = {"SELECT * FROM weir.rejected WHERE object LIKE 'first%'",
