@@ -88,8 +88,8 @@ endfunction()
 # Makes a program from the current folder's main.cpp.
 function(weir_program name)
   add_executable(${name} main.cpp)
-  # It only reads its arguments, with a library that takes long to optimise.
-  target_compile_options(${name} PRIVATE ${WEIR_WARNINGS} -O0)
+  # It must be optimised like the rest: the linker keeps its copy of each template for the whole program.
+  target_compile_options(${name} PRIVATE ${WEIR_WARNINGS})
   target_link_libraries(${name} PRIVATE ${ARGN})
   # Sanitizers bring their own allocator.
   if(NOT WEIR_SANITIZE)
