@@ -159,6 +159,8 @@ Tokens Tokenizer::next_statement() {
 
 std::unique_ptr<Token> Tokenizer::next_token(Place place) {
   while (true) {
+    // The lexer knows nothing of our seeks, and would try every rule on the end of the text.
+    lexer_.hitEOF = bytes_.index() >= sql_.size();
     std::unique_ptr<Token> token = lexer_.nextToken();
     if (place == Place::InSiddhi) read_as_siddhi(static_cast<antlr4::CommonToken&>(*token));
     const SourceOffset start = offset_of(token.get());

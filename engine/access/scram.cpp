@@ -3,8 +3,8 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -101,7 +101,7 @@ std::string Verifier::signature(std::string_view exchange) const { return hmac(s
 
 std::string random_bytes(size_t count) {
   std::string bytes(count, '\0');
-  WEIR_ASSERT(RAND_bytes(writable(bytes), count) == 1);
+  WEIR_ASSERT(getentropy(bytes.data(), count) == 0);
   return bytes;
 }
 
