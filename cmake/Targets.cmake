@@ -12,8 +12,10 @@ function(weir_precompiled_header name)
 endfunction()
 
 # For code that rows pass through. g++ 12 vectorises few loops below -O3, and when it vectorises straight-line code
-# it copies small structs through the stack, which stalls.
-set(WEIR_HOT_OPTIONS $<$<CONFIG:Release>:-O3 -fno-tree-slp-vectorize>)
+# it copies small structs through the stack, which stalls. In a unity group it would also run out of its budget for
+# inlining, and call even push_back.
+set(WEIR_HOT_OPTIONS $<$<CONFIG:Release>:-O3 -fno-tree-slp-vectorize>
+                     $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:--param=inline-unit-growth=100>)
 weir_precompiled_header(weir_pch)
 weir_precompiled_header(weir_pch_hot OPTIONS ${WEIR_HOT_OPTIONS})
 
