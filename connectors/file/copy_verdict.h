@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "connectors/file/listed_file.h"
 
@@ -18,8 +19,8 @@ enum class CopyVerdict : uint8_t {
 // How long logrotate may take, in nanoseconds, to sync a copy of that size before it truncates the log.
 int64_t truncation_delay(uint64_t copied_bytes);
 
-// `truncates` is the option copytruncate.
+// `log_head` is how the log starts, and `truncates` is the option copytruncate.
 CopyVerdict judge_copy(const ListedFile& copy, uint64_t copied_bytes, const FileStatus& log,
-                       std::optional<bool> truncates);
+                       std::string_view log_head, std::optional<bool> truncates);
 
 }  // namespace weir

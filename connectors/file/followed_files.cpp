@@ -289,7 +289,8 @@ bool FollowedFiles::leads_to_place(const FollowedFile& original, const ListedFil
   if (!may_hide_truncation(original, copy) || is_old_copy(copy) ||
       (folders_.old_folder_hash() != 0 && folder_of(copy.name) != folder_of(original.listed.name)))
     return false;
-  const CopyVerdict verdict = judge_copy(copy, copy.status.size, original.listed.status, truncates_);
+  const CopyVerdict verdict =
+      judge_copy(copy, copy.status.size, original.listed.status, original.head, truncates_);
   return verdict == CopyVerdict::Truncated || verdict == CopyVerdict::Unknown;
 }
 
@@ -324,7 +325,8 @@ void FollowedFiles::judge_copies() {
       return followed.lineage.log == copy.lineage.log && followed.is_live();
     });
     if (live == files_.end()) continue;
-    const CopyVerdict verdict = judge_copy(copy.listed, copy.cursor.size, live->listed.status, truncates_);
+    const CopyVerdict verdict =
+        judge_copy(copy.listed, copy.cursor.size, live->listed.status, live->head, truncates_);
     if (verdict == CopyVerdict::TooEarly) continue;
     if (verdict == CopyVerdict::Unknown) {
       throw SqlError(

@@ -42,7 +42,7 @@ class Log:
 
     format = "json"
 
-    def __init__(self, weir, number, path, directives, options="", tells_of_copy=True):
+    def __init__(self, weir, number, path, directives, options=""):
         self.weir, self.name, self.directives = weir, f"log{number}", directives
         self.folder = weir.files / self.name / "logs"
         self.folder.mkdir(parents=True)
@@ -50,8 +50,6 @@ class Log:
         self.path.touch()
         self.options = f"connector = 'file', path = '{self.name}/logs/{path}', follow = true{options}"
         self.options += f", format = '{self.format}'"
-        if directives.split(";")[0] == "copy" and tells_of_copy:
-            self.options += ", copytruncate = false"
         self.mode = f"{path}: {directives}"
         self.written, self.turns = [], 0
 
@@ -262,8 +260,8 @@ def repeat_after_rotation(log, count):
     log.write(count, n=7)
 
 
-def follow_repeating(weir, ways, **more):
-    logs = [Log(weir, number, "app.json", way, **more) for number, way in enumerate(ways)]
+def follow_repeating(weir, ways):
+    logs = [Log(weir, number, "app.json", way) for number, way in enumerate(ways)]
     for log in logs:
         log.write(2, n=7)
         log.follow()
@@ -296,8 +294,8 @@ def test_a_truncation_that_was_seen_leaves_no_doubt(weir):
             log.write(count, n=7)
         have_each_line_once(weir, logs)
     # This one is asked about later than any of the others could be.
-    last = Log(weir, len(logs), "app.json", "copy", tells_of_copy=False)
-    last.write(1)
+    last = Log(weir, len(logs), "app.json", "copy")
+    last.write(1, n=7)
     last.follow()
     repeat_after_rotation(last, 1)
     weir.awaits("SELECT name FROM weir.connectors WHERE status <> 'running'", last.name)
@@ -305,7 +303,7 @@ def test_a_truncation_that_was_seen_leaves_no_doubt(weir):
 
 
 def test_a_log_that_may_have_been_truncated_or_only_copied_is_asked_about(weir):
-    logs = follow_repeating(weir, [*TRUNCATING, "copy", "copy; compress"], tells_of_copy=False)
+    logs = follow_repeating(weir, [*TRUNCATING, "copy", "copy; compress"])
     with weir.killed():
         for log in logs:
             repeat_after_rotation(log, 3)
