@@ -1,8 +1,11 @@
 """Jobs between topics: new partitions, transactions, and going on after a failure."""
 
+import http.client
 import re
 import signal
+import subprocess
 import tarfile
+import urllib.request
 
 import pytest
 from flink_jobs import TIMEOUT_S, launch, outcome, weir_flink
@@ -10,7 +13,7 @@ from transactions import ABORTED, ONGOING, changes_of, count_in_state, prefixes_
 
 from connectors.helpers import Topic, wait_for
 from support.programs import ROOT
-from support.services import KAFKA_LONGEST_TRANSACTION_MS
+from support.services import KAFKA_LONGEST_TRANSACTION_MS, free_port
 
 COPY = "SELECT k FROM s"
 COUNTS = "SELECT k, window_start, count(*) FROM s [TUMBLE 100] GROUP BY k"
@@ -123,6 +126,27 @@ def test_an_interrupted_job_leaves_no_transaction_open(kafka, tmp_path):
         outcome(process)
     assert count_in_state(target, ONGOING) == 0
     assert not list(tmp_path.glob("weir-checkpoints-*"))
+
+
+def answers_rest(port):
+    try:
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/jobs", timeout=5) as reply:
+            return reply.status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+
+
+@pytest.mark.parametrize("is_asked_for", [False, True])
+def test_a_local_job_answers_rest_only_on_a_port_that_was_asked_for(kafka, tmp_path, is_asked_for):
+    source, target = Topic(kafka), Topic(kafka)
+    source.send("a,1")
+    wanted = [free_port()] if is_asked_for else []
+    flags = [NO_CHECKPOINTS, *(f"-Drest.bind-port={port}" for port in wanted)]
+    with launch(tmp_path, pipeline(source, target, COPY), "run", *flags) as process:
+        wait_for(lambda: count_in_state(target, ONGOING), 1, TIMEOUT_S)
+        sockets = subprocess.check_output(["ss", "-Hltnp"], text=True).splitlines()
+        ports = [int(line.split()[3].rpartition(":")[2]) for line in sockets if f"pid={process.pid}," in line]
+        assert ports and [port for port in ports if answers_rest(port)] == wanted
 
 
 def test_a_savepoint_of_the_first_release_is_still_restored(kafka, cluster, tmp_path):

@@ -42,7 +42,8 @@ final class LocalCluster implements AutoCloseable {
     settings.put("io.tmp.dirs", scratch.toString());
     settings.put("web.tmpdir", scratch.toString());
     settings.put("restart-strategy.type", "none");
-    settings.put("rest.bind-port", "0");
+    settings.put("rest.bind-port", ClosedRest.ANY_PORT);
+    settings.put(ClosedRest.IS_LOCAL, "true");
     // It is only a limit: nothing is set aside.
     settings.put("taskmanager.memory.managed.size", Long.toString(memory / 2));
     for (String key : List.of("rest.address", "rest.bind-address", "jobmanager.rpc.address",
