@@ -30,6 +30,11 @@ Batch without_empty_steps(const Batch& round) {
   return steps.size() == moved_to.size() ? round : round.moved(share(std::move(steps)), moved_to);
 }
 
+const std::vector<size_t>& stored_key_of(const ObjectInfo& info) {
+  const auto* query = info.as<QueryInfo>();
+  return query ? query->key : info.primary_key;
+}
+
 }  // namespace
 
 Segment number_steps(Batch round, StepNumber steps_before) {
@@ -45,9 +50,11 @@ Channel::Channel(InfoPtr info, BlockStore* store, std::function<int64_t()> clock
       layouts_{weir::layout_of(info_->columns)},
       history_(store),
       clock_(std::move(clock)) {
-  if (!info_->is_stream) contents_.emplace(all_types(*info_), info_->primary_key);
+  if (!info_->is_stream) clear_contents();
   reset_unique_keys();
 }
+
+TableRows& Channel::clear_contents() { return contents_.emplace(all_types(*info_), stored_key_of(*info_)); }
 
 void Channel::reset_unique_keys() {
   unique_keys_.reset();
@@ -179,6 +186,7 @@ void Channel::notify() {
 }
 
 void Channel::redefine(InfoPtr info) {
+  const bool keeps_query = info->is_base() || info->as<QueryInfo>()->id == info_->as<QueryInfo>()->id;
   info_ = std::move(info);
   reset_unique_keys();
   if (has_layout(*info_, layout())) return;
@@ -186,7 +194,9 @@ void Channel::redefine(InfoPtr info) {
   layouts_.push_back(weir::layout_of(info_->columns));
   if (contents_) {
     Rows rows = reshaped(contents_->all(), before, info_->columns);
-    contents_.emplace(all_types(*info_), info_->primary_key).add(std::move(rows));
+    // A replacement's key need not tell the old rows apart, so `take_over_from` sees to that.
+    contents_.emplace(all_types(*info_), keeps_query ? stored_key_of(*info_) : std::vector<size_t>())
+        .add(std::move(rows));
   }
   if (held_) {
     saved::CountedPart changes = held_changes();
@@ -208,7 +218,15 @@ void Channel::take_over_from(Channel& other, RoundId round) {
   Batch removal = removal_of(contents_->all(), step);
   removal.boundary = Boundary::None;
   const std::array parts = {removal, Batch::in_step(other.contents().all(), step)};
+  // Only the new query's key tells the new rows apart, and only the old one's the old.
+  const bool changes_key = contents_->table().key() != stored_key_of(*info_);
+  const auto store_by = [this](const std::vector<size_t>& key) {
+    Rows rows = contents_->all();
+    contents_.emplace(all_types(*info_), key).add(std::move(rows));
+  };
+  if (changes_key) store_by({});
   take(net_of(concatenate(parts)), round);
+  if (changes_key) store_by(stored_key_of(*info_));
 }
 
 void Channel::catch_up_with(Channel& other, RoundId round) {
@@ -230,7 +248,7 @@ void Channel::release() {
   // A sink's contents are what its destination holds, from which another query can go on.
   if (bytes() == 0 || info_->kind == ObjectKind::Sink) return;
   if (contents_) {
-    contents_.emplace(all_types(*info_), info_->primary_key);
+    clear_contents();
   } else {
     history_.clear();
   }

@@ -116,6 +116,7 @@ class Channel final : public Outlet {
   TableRows& contents() { return *contents_; }
 
  private:
+  TableRows& clear_contents();
   void reset_unique_keys();
   saved::CountedPart held_changes() const;
   void hold(const saved::CountedPart& changes);

@@ -43,33 +43,23 @@ Batch removal_of(Rows rows, TimelinePtr timeline) {
   return batch;
 }
 
-TableRows::TableRows(const std::vector<Type>& types, const std::vector<size_t>& primary_key)
-    : rows_(types, true), key_layout_(key_of(primary_key)) {}
-
 void TableRows::apply(const Batch& given) {
   const Batch changes = given.diffs && has_long_values(given.rows) ? without_passing_rows(given) : given;
-  // A row that comes and goes within one slice takes room, which is never given back.
+  // With no key, a row that comes and goes within one slice takes room, which is never given back.
   constexpr size_t kSliceRows = 256;
-  const size_t slice_rows = changes.diffs ? std::max(kSliceRows, rows_.size()) : changes.size();
+  const bool is_whole = !changes.diffs || !table_.key().empty();
+  const size_t slice_rows = is_whole ? changes.size() : std::max(kSliceRows, distinct_rows());
   for (size_t first = 0; first < changes.size(); first += slice_rows)
     apply_slice(changes.slice(first, std::min(slice_rows, changes.size() - first)));
 }
 
 void TableRows::apply_slice(const Batch& changes) {
   all_.reset();
-  const std::vector<Slot> slots = rows_.apply(changes);
+  std::vector<int64_t> copies(changes.size(), 1);
+  if (changes.diffs) std::ranges::copy(*changes.diffs, copies.begin());
+  const std::vector<Slot> slots = table_.add(changes.rows, copies);
   if (scan_) undo_for_scan(changes, slots);
-  if (!key_layout_.empty()) index(changes, slots);
-}
-
-void TableRows::index(const Batch& changes, std::span<const Slot> slots) {
-  const std::vector<Slot> keys = keys_.find_or_add(Keys(changes.rows, key_layout_));
-  row_of_key_.resize(keys_.slot_end());
-  for (size_t row = 0; row < keys.size(); ++row)
-    row_of_key_[keys[row]] = changes.diff_of(row) > 0 ? slots[row] : kNoSlot;
-  for (const Slot key : keys) {
-    if (row_of_key_[key] == kNoSlot) keys_.erase(key);
-  }
+  if (key_order_) key_order_charge_->set(key_order_->bytes());
 }
 
 void TableRows::add(Rows rows) { apply(Batch::in_step(std::move(rows), nullptr)); }
@@ -77,16 +67,43 @@ void TableRows::add(Rows rows) { apply(Batch::in_step(std::move(rows), nullptr))
 void TableRows::remove(Rows rows) { apply(removal_of(std::move(rows), nullptr)); }
 
 const Rows& TableRows::all() {
-  if (!all_) all_ = rows_.contents();
+  if (!all_) all_ = read_copies(table_.slots());
   return *all_;
 }
 
-std::vector<Slot> TableRows::find_by_key(const Rows& rows) const {
-  std::vector<Slot> slots = keys_.find(Keys(rows, key_layout_));
-  for (Slot& slot : slots) {
-    if (slot != kNoSlot) slot = row_of_key_[slot];
+Rows TableRows::read_copies(std::span<const Slot> slots) const {
+  std::vector<Slot> repeated;
+  repeated.reserve(slots.size());
+  for (const Slot slot : slots) {
+    WEIR_ASSERT(table_.copies(slot) > 0);
+    repeated.insert(repeated.end(), table_.copies(slot), slot);
   }
-  return slots;
+  return read(repeated);
+}
+
+void TableRows::set_indexes(const std::vector<KeyLayout>& layouts) {
+  std::erase_if(indexes_, [&](const OrderedIndex* index) {
+    if (std::ranges::count(layouts, index->layout()) > 0) return false;
+    table_.drop_index(*index);
+    return true;
+  });
+  for (const KeyLayout& layout : layouts) {
+    if (std::ranges::count(indexes_, layout, &OrderedIndex::layout) == 0)
+      indexes_.push_back(&table_.add_index(layout));
+  }
+}
+
+const OrderedIndex& TableRows::key_order(MemoryAccount& caches) {
+  if (!key_order_) {
+    key_order_ = &table_.add_index(key_of(table_.key()));
+    key_order_charge_.emplace(caches).set(key_order_->bytes());
+  }
+  return *key_order_;
+}
+
+void TableRows::drop_key_order() {
+  if (key_order_) table_.drop_index(*std::exchange(key_order_, nullptr));
+  key_order_charge_.reset();
 }
 
 void TableRows::undo_for_scan(const Batch& changes, std::span<const Slot> slots) {
@@ -100,40 +117,25 @@ void TableRows::undo_for_scan(const Batch& changes, std::span<const Slot> slots)
   if (!ahead.empty()) scan_->undone.push_back({changes.rows.gather(ahead), std::move(copies)});
 }
 
-std::vector<Slot> TableRows::next_slots(Slot& first) const {
-  constexpr size_t kPartBytes = size_t{1} << 20;
-  const size_t end = std::min(rows_.slot_end(), first + 1 + kPartBytes * rows_.slot_end() / (bytes() + 1));
-  std::vector<Slot> slots;
-  for (; first < end; ++first) {
-    if (rows_.holds(first)) slots.push_back(first);
-  }
-  return slots;
-}
-
 std::vector<TableRows::Part> TableRows::scan_on() {
   if (!scan_) return {};
+  constexpr size_t kPartBytes = size_t{1} << 20;
+  const size_t end =
+      std::min(table_.slot_end(), scan_->next + 1 + kPartBytes * table_.slot_end() / (table_.bytes() + 1));
+  std::vector<Slot> slots;
+  for (; scan_->next < end; ++scan_->next) {
+    if (table_.copies(scan_->next) != 0) slots.push_back(scan_->next);
+  }
   std::vector<Part> parts = std::exchange(scan_->undone, {});
-  const std::vector<Slot> slots = next_slots(scan_->next);
   Part& part = parts.emplace_back(Part{read(slots)});
-  for (const Slot slot : slots) part.copies.push_back(rows_.count(slot));
-  if (scan_->next >= rows_.slot_end()) scan_.reset();
+  for (const Slot slot : slots) part.copies.push_back(table_.copies(slot));
+  if (scan_->next >= table_.slot_end()) scan_.reset();
   return parts;
 }
 
 void TableRows::restore(const Part& part) {
-  const std::vector<Slot> slots = rows_.find_or_add(part.rows);
-  for (size_t row = 0; row < slots.size(); ++row) rows_.count(slots[row]) += part.copies.at(row);
-  for (const Slot slot : slots) {
-    if (rows_.count(slot) == 0) rows_.erase(slot);
-  }
-}
-
-// Until the last part, a key may have several rows.
-void TableRows::finish_restoring() {
-  for (Slot next = 0; !key_layout_.empty() && next < rows_.slot_end();) {
-    const std::vector<Slot> slots = next_slots(next);
-    index(Batch{.rows = read(slots)}, slots);
-  }
+  require_sound(part.copies.size() == part.rows.count);
+  table_.add(part.rows, part.copies);
 }
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/channels/table_rows.h"
+#include "executor/state/counted_rows.h"
 #include "planner/catalog/object_info.h"
 
 namespace weir {

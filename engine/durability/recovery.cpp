@@ -86,7 +86,6 @@ class SavedFile {
 
   static void finish(Object* object) {
     if (!object || !object->channel) return;
-    if (!object->info->is_stream) object->channel->contents().finish_restoring();
     if (object->query && object->query->failure()) object->channel->release();
   }
 

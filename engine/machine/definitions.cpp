@@ -57,6 +57,11 @@ void StateMachine::apply(const entry::Define& define, Position round, int64_t /*
   for (const ObjectInfo& info : define.put) {
     if (const InfoPtr listed = as_listed(info)) changes[listed->id] = listed;
   }
+  std::set<ObjectId> indexed;
+  for (const auto& [id, info] : changes) {
+    const InfoPtr index = info ? info : catalog_.find(id);
+    if (index && index->kind == ObjectKind::Index) indexed.insert(index->dependencies.at(0).object);
+  }
   catalog_.apply(changes);
 
   for (const auto& [id, info] : changes) {
@@ -81,6 +86,9 @@ void StateMachine::apply(const entry::Define& define, Position round, int64_t /*
   for (const ObjectPtr& object : dropped) retire(*object, "dropped");
   for (const auto& [id, info] : changes) {
     if (const ObjectPtr object = find(id)) redefine(*object, info);
+  }
+  for (const ObjectId id : indexed) {
+    if (const ObjectPtr object = find(id)) follow_indexes(*object);
   }
   runtime_.catalog_changes.notify();
 }
@@ -168,6 +176,24 @@ void StateMachine::redefine(Object& object, InfoPtr info) {
   if (!keeps_layout) object.source.reset();
   if (object.channel) object.channel->redefine(object.info);
   follow_info(object);
+  follow_indexes(object);
+}
+
+void StateMachine::follow_indexes(Object& object) {
+  if (!object.channel || object.info->is_stream) return;
+  std::vector<KeyLayout> layouts;
+  for (const InfoPtr& dependant : catalog_.dependants_of(object.info->id)) {
+    const auto* index = dependant->as<IndexInfo>();
+    if (!index) continue;
+    KeyLayout& layout = layouts.emplace_back();
+    // NULL sorts as the greatest value.
+    for (size_t i = 0; i < dependant->columns.size(); ++i) {
+      layout.push_back({.index = object.info->find_column(dependant->columns[i].number).value(),
+                        .descending = index->descending[i],
+                        .nulls_first = index->descending[i]});
+    }
+  }
+  object.channel->contents().set_indexes(layouts);
   count_table(object);
 }
 

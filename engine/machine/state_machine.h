@@ -71,6 +71,7 @@ class StateMachine {
   void swap_query(const ObjectPtr& old, const ObjectPtr& draft, bool catches_up, Position round);
   void change_plan(Object& object, InfoPtr info);
   void redefine(Object& object, InfoPtr info);
+  void follow_indexes(Object& object);
   void follow_info(Object& object);
   void stop(Object& object);
   void retire(Object& object, std::string_view how);

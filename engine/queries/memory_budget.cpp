@@ -58,6 +58,23 @@ void enforce_memory_limits(Runtime& runtime) {
   }
 }
 
+bool has_room_for_cache(const Runtime& runtime, size_t bytes) {
+  return runtime.memory.used() + bytes <= runtime.memory.limit() / 4 * 3;
+}
+
+void check_memory_for_index(const Runtime& runtime, Object& target) {
+  if (target.info->is_stream || !target.channel) return;
+  const size_t bytes = target.channel->contents().distinct_rows() * OrderedIndex::kRowBytes;
+  if (runtime.memory.used() - runtime.caches.used() + bytes > runtime.memory.limit())
+    throw out_of_memory(runtime, "the index", bytes);
+  if (Query* query = target.query.get(); query && query->own_bytes() + bytes > query->memory().limit()) {
+    throw SqlError(sqlstate::kOutOfMemory,
+                   "out of memory: the index would take \"{}\" past its memory_limit of {}", query->name(),
+                   size_text(query->memory().limit()))
+        .with_hint("Give it a higher limit with ALTER.");
+  }
+}
+
 void check_memory_for_writes(const Runtime& runtime, size_t bytes, bool adds_to_table) {
   if (bytes >= kSmallBytes && runtime.memory.is_past_limit())
     throw out_of_memory(runtime, "the transaction", bytes);

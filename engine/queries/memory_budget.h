@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/queries/object.h"
 #include "engine/runtime/runtime.h"
 
 // Holds the server to memory_limit, and each view to its own, by failing whichever has taken too much.
@@ -10,5 +11,11 @@ void enforce_memory_limits(Runtime& runtime);
 void check_memory_for_writes(const Runtime& runtime, size_t bytes, bool adds_to_table);
 
 SqlError past_own_limit(Query& query);
+
+// Whether memory would stay well short of its limit with so many more bytes. If not, caches are dropped.
+bool has_room_for_cache(const Runtime& runtime, size_t bytes);
+
+// Throws 53200 if an index of that table or view would take it, or the server, past a limit.
+void check_memory_for_index(const Runtime& runtime, Object& target);
 
 }  // namespace weir

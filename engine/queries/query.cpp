@@ -68,8 +68,22 @@ Query::Query(Runtime& runtime, plan::Plan plan, const std::vector<ObjectPtr>& in
   if (plan_.uses_time || clock_.holds_newest_rows()) clock_.log_now();
   start_ = runtime.writer->catch_up();
   state_ = State::Backfilling;
-  for (const auto& input : inputs_) input->try_snapshot(options.statement);
+  take_snapshots(options.statement);
   wake();
+}
+
+// The cheapest goes first, since its rows may say which rows of the others they join.
+void Query::take_snapshots(StatementView* statement) {
+  std::vector<QueryInput*> left;
+  for (const auto& input : inputs_) left.push_back(input.get());
+  while (!left.empty()) {
+    std::vector<size_t> costs(left.size());
+    if (plan_.is_one_shot && left.size() > 1)
+      std::ranges::transform(left, costs.begin(), &QueryInput::snapshot_rows);
+    const auto next = left.begin() + (std::ranges::min_element(costs) - costs.begin());
+    (*next)->try_snapshot(statement);
+    left.erase(next);
+  }
 }
 
 // Writers may have been waiting for it.

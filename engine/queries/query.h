@@ -182,6 +182,7 @@ class Query final : private QueryHost {
   Query(Runtime& runtime, Loaded loaded, const std::vector<ObjectPtr>& inputs, const Options& options,
         Outlet& outlet);
   void make_dataflow();
+  void take_snapshots(StatementView* statement);
 
   bool has_snapshots_left() const {
     return state_ == State::Backfilling && !(backfill_ && backfill_->is_done());

@@ -56,16 +56,33 @@ void QueryInput::on_new_layout(const RowLayout& before) {
   }
 }
 
+AccessPaths QueryInput::access_paths() const {
+  return {query_.runtime_, query_.plan_, index_, query_.zone_, [this](size_t other) {
+            const std::optional<Rows>& contents = query_.inputs_[other]->snapshot.contents;
+            return contents ? &*contents : nullptr;
+          }};
+}
+
+size_t QueryInput::snapshot_rows() const {
+  if (!object->channel || object->info->is_stream) return 0;
+  const TableRows& rows = object->channel->contents();
+  return knows_layout_ && access_paths().is_selective(rows) ? 0 : rows.distinct_rows();
+}
+
 void QueryInput::try_snapshot(StatementView* statement) {
   if (has_snapshot || !object->is_readable_at(query_.start_)) return;
   // It would miss the rounds that a view which awaits a mend has yet to give.
   if (query_.follows_log_ && !object->has_reached(query_.start_)) throw stall_error(*object);
   if (query_.id() != 0 && reads_history_ && object->is_read_on_demand())
     fingerprint = source_of(query_.runtime_, *object).source->fingerprint();
+  // An object's query counts the rows that it has read, which must not depend on a cache.
+  const auto pick = [this](TableRows& rows, int64_t hidden) {
+    return query_.id() == 0 ? access_paths().read(rows, hidden) : rows.all();
+  };
   snapshot = take_snapshot(
       query_.runtime_, object,
       {query_.plan_, index_, query_.start_, reads_history_, query_.accepts_cut_history_, query_.zone_,
-       query_.inputs(), statement, query_.notices_, [this] { query_.wake(); }, query_.meter_});
+       query_.inputs(), pick, statement, query_.notices_, [this] { query_.wake(); }, query_.meter_});
   has_snapshot = true;
   pass_on_failing_row(kBackfill);
 }

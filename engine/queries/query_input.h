@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/queries/access_paths.h"
 #include "engine/queries/query.h"
 #include "planner/physical/input_filters.h"
 
@@ -16,6 +17,8 @@ class QueryInput final : public Follower {
 
   // A view that is behind is asked again after each of its rounds, so it is caught at just that position.
   void try_snapshot(StatementView* statement);
+  // About how many rows of a relation a snapshot would read now. Zero if it would read only those it wants.
+  size_t snapshot_rows() const;
   // The other object has taken over the rows of the one that it follows.
   void follow(ObjectPtr successor);
   // So that EXPLAIN shows the object under the name that it has now.
@@ -40,6 +43,7 @@ class QueryInput final : public Follower {
 
  private:
   const RelationInfo& known() const { return *query_.plan_.inputs[index_].object; }
+  AccessPaths access_paths() const;
   void join();
   void leave();
   void drop_filter();

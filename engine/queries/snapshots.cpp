@@ -86,10 +86,13 @@ Snapshot take_snapshot(Runtime& runtime, const ObjectPtr& object, const Snapshot
   };
 
   if (!info.is_stream) {
-    snapshot.contents =
-        request.statement && info.is_base()
-            ? request.statement->contents_of(object, request.input())
-            : reshaped(object->channel->contents().all(), object->channel->layout(), info.columns);
+    if (request.statement && info.is_base()) {
+      snapshot.contents = request.statement->contents_of(object, info, request.pick);
+    } else if (Channel& channel = *object->channel; has_layout(info, channel.layout())) {
+      snapshot.contents = request.pick(channel.contents(), 0);
+    } else {
+      snapshot.contents = reshaped(channel.contents().all(), channel.layout(), info.columns);
+    }
     if (request.plan.is_one_shot) return snapshot;
   } else if (object->is_read_on_demand()) {
     if (request.reads_history) return read_finite_source(runtime, object, request);

@@ -14,8 +14,8 @@ class StatementView {
  public:
   virtual ~StatementView() = default;
 
-  // Of a table, with the columns that the input knows.
-  virtual Rows contents_of(const ObjectPtr& table, const plan::Input& input) = 0;
+  // Of a table, with the columns that the query knows.
+  virtual Rows contents_of(const ObjectPtr& table, const RelationInfo& known, const RowPicker& pick) = 0;
   // Adds the transaction's rows for a stream, likewise, as the steps that they would be if it committed now.
   virtual void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps) = 0;
 };
@@ -30,6 +30,7 @@ struct SnapshotRequest {
   bool accepts_cut_history;
   const TimeZone& zone;
   const std::vector<ObjectPtr>& inputs;
+  RowPicker pick;                // for a relation
   StatementView* statement;      // null for a continuous query
   std::vector<Notice>& notices;  // outlives the snapshot
   std::function<void()> wake;    // the query

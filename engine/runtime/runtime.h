@@ -62,6 +62,7 @@ class Runtime {
 
   std::atomic<bool> is_short_of_memory = false;  // some account has grown past its limit
   MemoryAccount memory;
+  MemoryAccount caches{&memory};  // what can be dropped, and made again when it is needed
   size_t table_bytes = 0;
   MemoryCharge table_charge{memory};
 

@@ -94,12 +94,21 @@ void Database::resume(const ObjectPtr& object) {
   if (base) writer.log_empty_round(*base);
 }
 
+void Database::keep_within_memory() {
+  if (runtime.caches.used() > 0 && !has_room_for_cache(runtime, 0)) {
+    for (const auto& [id, object] : machine.objects()) {
+      if (object->channel && !object->info->is_stream) object->channel->contents().drop_key_order();
+    }
+  }
+  enforce_memory_limits(runtime);
+}
+
 void Database::work() {
   // The disk works on what has been logged while the queries do.
   if (durability) durability->work();
   runtime.alarms.ring_until(runtime.now());
   runtime.scheduler.run_quantum();
-  enforce_memory_limits(runtime);
+  keep_within_memory();
   writer.log_rejections();
   writer.log_failures();
   if (durability) durability->work();

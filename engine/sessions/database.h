@@ -27,6 +27,8 @@ class Database {
   // As in Engine.
   void work();
   std::optional<std::chrono::microseconds> idle_time();
+  // Drops caches if memory is short, and then fails what has taken too much.
+  void keep_within_memory();
   // Blocks the host. Throws if storage fails.
   void work_until(const std::function<bool()>& is_done);
 

@@ -43,9 +43,9 @@ void SessionState::drop_temporary_objects() {
   transaction.define(without.changes());
 }
 
-Rows SessionState::contents_of(const ObjectPtr& table, const plan::Input& input) {
+Rows SessionState::contents_of(const ObjectPtr& table, const RelationInfo& known, const RowPicker& pick) {
   return table->info->is_system ? read_system_table(*this, *table->info)
-                                : transaction.contents_of(table, input);
+                                : transaction.contents_of(table, known, pick);
 }
 
 bool SessionState::commit(std::vector<entry::Define::Start> starts) {

@@ -46,7 +46,7 @@ class SessionState final : public StatementView {
   Names names_in(const Catalog& catalog) const;
   // It takes effect with the transaction.
   void drop_temporary_objects();
-  Rows contents_of(const ObjectPtr& table, const plan::Input& input) override;
+  Rows contents_of(const ObjectPtr& table, const RelationInfo& known, const RowPicker& pick) override;
   void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps) override {
     transaction.add_own_steps(stream, known, steps);
   }

@@ -1,4 +1,3 @@
-#include "engine/queries/memory_budget.h"
 #include "engine/statements/commit.h"
 
 // Transaction control, SET, ALTER SYSTEM, and the housekeeping that drivers and pools send.
@@ -136,7 +135,7 @@ Command plan_command(Execution& execution, const ast::AlterSystem& alter) {
       error.offset = alter.setting.name.offset;
       throw;
     }
-    enforce_memory_limits(execution.runtime);
+    execution.database.keep_within_memory();
     return "ALTER SYSTEM";
   });
 }

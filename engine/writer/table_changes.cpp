@@ -38,10 +38,17 @@ TableChanges::TableChanges(InfoPtr info, const Channel& channel, TableRows& comm
     : info_(std::move(info)),
       channel_(channel),
       committed_(committed),
-      removed_(all_types(*info_), {}),
+      removed_(all_types(*info_), info_->primary_key),
       added_(all_types(*info_), info_->primary_key) {}
 
-Rows TableChanges::contents() { return joined(split_by(removed_, committed_.all()).second, added_.all()); }
+Rows TableChanges::contents() {
+  return contents([](TableRows& rows, int64_t /*hidden*/) { return rows.all(); });
+}
+
+Rows TableChanges::contents(const RowPicker& pick) {
+  const Rows committed = split_by(removed_, pick(committed_, removed_.table().rows())).second;
+  return added_.empty() ? committed : joined(committed, pick(added_, 0));
+}
 
 std::vector<Slot> TableChanges::find_committed(const Rows& rows) const {
   std::vector<Slot> slots = committed_.find_by_key(rows);
@@ -163,8 +170,7 @@ bool TableChanges::overlaps(const std::optional<Rows>& removed, const std::optio
 }
 
 bool TableChanges::leaves_no_row() {
-  return added_.empty() && removed_.distinct_rows() == committed_.distinct_rows() &&
-         removed_.all().count == committed_.all().count;
+  return added_.empty() && removed_.table().rows() == committed_.table().rows();
 }
 
 SqlError conflict_in(const ObjectInfo& table) {

@@ -13,6 +13,7 @@ class TableChanges final : public TakenKeys {
   TableChanges(InfoPtr info, const Channel& channel, TableRows& committed);
 
   Rows contents();
+  Rows contents(const RowPicker& pick);
   Found find_by_key(const Rows& rows) const override;
   // Whether all these are there, as often as they are given.
   bool holds(const Rows& rows) const;

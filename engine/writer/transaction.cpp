@@ -171,7 +171,7 @@ TableChanges& Transaction::table(const ObjectPtr& table) {
   return table_of(table).changes;
 }
 
-Rows Transaction::contents_of(const ObjectPtr& table, const plan::Input& input) {
+Rows Transaction::contents_of(const ObjectPtr& table, const RelationInfo& known, const RowPicker& pick) {
   catch_up_with_alters();
   TableChanges none(*table);
   const auto own = tables_.find(table->info->id);
@@ -179,8 +179,7 @@ Rows Transaction::contents_of(const ObjectPtr& table, const plan::Input& input) 
   if (own != tables_.end()) own->second.changes.check_for_conflicts();
   TableChanges& rows = own == tables_.end() ? none : own->second.changes;
   const ObjectInfo& info = own == tables_.end() ? *table->info : *own->second.info;
-  if (!have_same_layout(info, *input.object)) return written_as(rows.contents(), info, *input.object);
-  return input.key ? rows.find_by_key(*input.key).rows : rows.contents();
+  return have_same_layout(info, known) ? rows.contents(pick) : written_as(rows.contents(), info, known);
 }
 
 void Transaction::add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps) {

@@ -62,7 +62,7 @@ class Transaction {
   // It lasts until the next call, since another session's ALTER or commit may have it made again.
   TableChanges& table(const ObjectPtr& table);
   // As in StatementView.
-  Rows contents_of(const ObjectPtr& table, const plan::Input& input);
+  Rows contents_of(const ObjectPtr& table, const RelationInfo& known, const RowPicker& pick);
   void add_own_steps(const Object& stream, const RelationInfo& known, std::deque<Batch>& steps);
 
   Mark mark() const { return {writes_.size(), drafts_.size(), catalog_}; }

@@ -105,7 +105,7 @@ void RelationOver::list_touched(Listing& listing) {
     if (top_ && row_numbers_ == 0) {
       list_ranks(partition, listing.rows);
     } else {
-      partitions_.rows_of(partition).list(top_ ? top_->places : SIZE_MAX, listing.rows);
+      partitions_.rows_of(partition).list(0, top_ ? top_->places : SIZE_MAX, listing.rows);
     }
     listing.ends.push_back(listing.rows.size());
   }

@@ -41,20 +41,13 @@ uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(XXH3_64bit
 }
 
 [[gnu::always_inline]] inline size_t KeyTable::probe(std::string_view key, uint32_t hash) const {
-  const size_t mask = buckets_.size() - 1;
-  for (size_t at = hash & mask;; at = (at + 1) & mask) {
-    const Bucket bucket = buckets_[at];
-    if (bucket.slot == kNoSlot || (bucket.hash == hash && same_key(key, keys_[bucket.slot].view())))
-      return at;
-  }
+  return buckets_.probe(hash, [&](Slot slot) { return same_key(key, keys_[slot].view()); });
 }
 
 [[gnu::always_inline]] inline void KeyTable::prefetch(std::span<const uint32_t> hashes, size_t row) const {
-  constexpr size_t kCachedBuckets = 4096;
-  if (buckets_.size() <= kCachedBuckets || row + 2 * kAhead >= hashes.size()) return;
-  const size_t mask = buckets_.size() - 1;
-  __builtin_prefetch(&buckets_[hashes[row + 2 * kAhead] & mask]);
-  const Bucket bucket = buckets_[hashes[row + kAhead] & mask];
+  if (buckets_.fit_in_cache() || row + 2 * kAhead >= hashes.size()) return;
+  __builtin_prefetch(&buckets_.home_of(hashes[row + 2 * kAhead]));
+  const SlotBuckets::Bucket bucket = buckets_.home_of(hashes[row + kAhead]);
   // Multiplied, because a branch on whether the key is there would be hard to predict.
   __builtin_prefetch(keys_.data() +
                      bucket.slot * size_t{bucket.hash == hashes[row + kAhead] && bucket.slot != kNoSlot});
@@ -75,14 +68,14 @@ std::vector<Slot> KeyTable::find_or_add(const Keys& keys, Selection* added) {
   keys.with_known_size([&, hashes = std::span(hashes), slots = slots.data()](const auto key_of) {
     for (size_t row = 0; row < hashes.size(); ++row) {
       prefetch(hashes, row);
-      Bucket& bucket = buckets_[probe(key_of(row), hashes[row])];
+      SlotBuckets::Bucket& bucket = buckets_[probe(key_of(row), hashes[row])];
       slots[row] = bucket.slot;
       if (bucket.slot != kNoSlot) continue;
       slots[row] = slots_.take();
       bucket = {hashes[row], slots[row]};
       store(slots[row], key_of(row), hashes[row]);
       if (added) added->push_back(row);
-      if (size() * 2 > buckets_.size()) grow_buckets();
+      buckets_.make_room(size());
     }
   });
   return slots;
@@ -103,17 +96,7 @@ std::vector<Slot> KeyTable::find(const Keys& keys) const {
 void KeyTable::erase(Slot slot) {
   if (!holds(slot)) return;
   StoredKey& key = keys_[slot];
-  const size_t mask = buckets_.size() - 1;
-  size_t hole = key.hash & mask;
-  while (buckets_[hole].slot != slot) hole = (hole + 1) & mask;
-  // Later buckets move back into the hole, so that keys coming and going leave no tombstones.
-  for (size_t at = (hole + 1) & mask; buckets_[at].slot != kNoSlot; at = (at + 1) & mask) {
-    if (((at - buckets_[at].hash) & mask) >= ((at - hole) & mask)) {
-      buckets_[hole] = buckets_[at];
-      hole = at;
-    }
-  }
-  buckets_[hole] = {};
+  buckets_.erase(key.hash, slot);
   if (key.size > kInlineBytes) long_keys_.deallocate(key.elsewhere, key.size, 1);
   key.size = kFree;
   slots_.give_back(slot);
@@ -123,28 +106,14 @@ void KeyTable::erase(std::span<const Slot> slots) {
   for (size_t i = 0; i < slots.size(); ++i) {
     if (i + 2 * kAhead < slots.size()) {
       __builtin_prefetch(&keys_[slots[i + 2 * kAhead]]);
-      __builtin_prefetch(&buckets_[keys_[slots[i + kAhead]].hash & (buckets_.size() - 1)]);
+      __builtin_prefetch(&buckets_.home_of(keys_[slots[i + kAhead]].hash));
     }
     erase(slots[i]);
   }
 }
 
-// The old buckets are read in order, so the new ones are written almost in order.
-void KeyTable::grow_buckets() {
-  for (const Bucket bucket : std::exchange(buckets_, std::vector<Bucket>(2 * buckets_.size()))) {
-    if (bucket.slot != kNoSlot) place(bucket);
-  }
-}
-
-void KeyTable::place(Bucket bucket) {
-  const size_t mask = buckets_.size() - 1;
-  size_t at = bucket.hash & mask;
-  while (buckets_[at].slot != kNoSlot) at = (at + 1) & mask;
-  buckets_[at] = bucket;
-}
-
 size_t KeyTable::bytes() const {
-  return bytes_of(buckets_) + bytes_of(keys_) + slots_.bytes() + long_keys_.bytes();
+  return buckets_.bytes() + bytes_of(keys_) + slots_.bytes() + long_keys_.bytes();
 }
 
 std::vector<Slot> KeyTable::slots() const {

@@ -6,7 +6,7 @@
 
 #include "executor/state/arena.h"
 #include "executor/state/keys.h"
-#include "executor/state/slot_pool.h"
+#include "executor/state/slot_buckets.h"
 #include "executor/state/synopsis.h"
 
 namespace weir {
@@ -39,11 +39,6 @@ class KeyTable final : public Synopsis {
   static constexpr uint32_t kFree = UINT32_MAX;
   static constexpr size_t kInlineBytes = 24;
 
-  struct Bucket {
-    uint32_t hash = 0;
-    Slot slot = kNoSlot;
-  };
-
   struct alignas(32) StoredKey {
     std::string_view view() const { return {size <= kInlineBytes ? in_place : elsewhere, size}; }
 
@@ -59,10 +54,8 @@ class KeyTable final : public Synopsis {
   size_t probe(std::string_view key, uint32_t hash) const;
   void prefetch(std::span<const uint32_t> hashes, size_t row) const;
   void store(Slot slot, std::string_view key, uint32_t hash);
-  void grow_buckets();
-  void place(Bucket bucket);
 
-  std::vector<Bucket> buckets_ = std::vector<Bucket>(8);  // a power of two, at most half full
+  SlotBuckets buckets_;
   std::vector<StoredKey> keys_;
   SlotPool slots_;
   Arena long_keys_;

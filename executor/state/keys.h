@@ -11,6 +11,8 @@
 namespace weir {
 
 struct KeyColumn {
+  bool operator==(const KeyColumn&) const = default;
+
   size_t index = 0;
   bool descending = false;
   bool nulls_first = false;

@@ -38,16 +38,16 @@ size_t RankTree::child_at(size_t& place) const {
   return index;
 }
 
-void RankTree::list(size_t count, std::vector<Slot>& rows) const {
+void RankTree::list(size_t first, size_t count, std::vector<Slot>& rows) const {
   if (!inner_) {
-    for (size_t place = 0; place < std::min(count, entries_.size()); ++place)
+    for (size_t place = first; place < entries_.size() && place - first < count; ++place)
       rows.push_back(entries_[place].row);
     return;
   }
-  for (const RankTree& child : inner_->children) {
-    child.list(count, rows);
-    if (count <= child.size()) return;
-    count -= child.size();
+  for (size_t index = child_at(first); index < inner_->children.size() && count > 0; ++index) {
+    const size_t before = rows.size();
+    inner_->children[index].list(std::exchange(first, 0), count, rows);
+    count -= rows.size() - before;
   }
 }
 

@@ -29,8 +29,8 @@ class RankTree {
   // The number of leading entries that pass the test, which all those after them fail.
   template <class Test>
   size_t count_leading(const Test& test) const;
-  // Appends the rows of the first `count` entries, or of all if there are fewer.
-  void list(size_t count, std::vector<Slot>& rows) const;
+  // Appends the rows of the entries from place `first` on, `count` at most.
+  void list(size_t first, size_t count, std::vector<Slot>& rows) const;
 
   void insert(size_t place, Entry entry);
   Entry erase(size_t place);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "executor/state/prefetch.h"
+
 namespace weir {
 namespace {
 
@@ -14,7 +16,20 @@ T load(const std::byte* at) {
   return value;
 }
 
+// Calls `use` with the width, as a constant if it is a common one, so that no copy or comparison is a call.
+template <class Use>
+[[gnu::always_inline]] inline auto with_known_width(size_t width, const Use& use) {
+  if (width == sizeof(int64_t)) return use(sizeof(int64_t));
+  return width == sizeof(Text) ? use(sizeof(Text)) : use(width);
+}
+
 }  // namespace
+
+Cells::Cells(const Rows& rows) {
+  columns_.reserve(rows.columns.size());
+  for (const ColumnPtr& column : rows.columns)
+    columns_.push_back({column->values<std::byte>(), column->nulls(), width_of(column->type().layout())});
+}
 
 RowStore::RowStore(std::vector<Type> types) : types_(std::move(types)), record_bytes_(1 + types_.size()) {
   for (const Type type : types_) {
@@ -22,18 +37,21 @@ RowStore::RowStore(std::vector<Type> types) : types_(std::move(types)), record_b
     if (type.layout() == Layout::Text) text_offsets_.push_back(record_bytes_);
     record_bytes_ += width_of(type.layout());
   }
+  offsets_.push_back(record_bytes_);
   null_record_.resize(record_bytes_);
+}
+
+[[gnu::always_inline]] inline std::byte* RowStore::make_record(Slot slot) {
+  while (slot >= pages_.size() * kSlotsPerPage)
+    pages_.push_back(std::make_unique<std::byte[]>(kSlotsPerPage * record_bytes_));
+  std::byte* start = record(slot);
+  *start = kYes;
+  return start;
 }
 
 void RowStore::put(std::span<const Slot> slots, const Rows& rows, std::span<const RowIndex> picks) {
   std::vector<std::byte*> records(slots.size());
-  for (size_t i = 0; i < slots.size(); ++i) {
-    while (slots[i] >= pages_.size() * kSlotsPerPage) {
-      pages_.push_back(std::make_unique<std::byte[]>(kSlotsPerPage * record_bytes_));
-    }
-    records[i] = record(slots[i]);
-    *records[i] = kYes;
-  }
+  for (size_t i = 0; i < slots.size(); ++i) records[i] = make_record(slots[i]);
   for (size_t c = 0; c < types_.size(); ++c) {
     const uint8_t* nulls = rows.columns[c]->nulls();
     // By value, or each store of a byte would have them all loaded again.
@@ -48,6 +66,41 @@ void RowStore::put(std::span<const Slot> slots, const Rows& rows, std::span<cons
       }
     });
   }
+}
+
+void RowStore::put(Slot slot, const Cells& cells, size_t row) {
+  std::byte* start = make_record(slot);
+  const size_t* offsets = offsets_.data();
+  const std::byte* zeros = null_record_.data();
+  for (size_t c = 0, count = types_.size(); c < count; ++c) {
+    const Cell cell = cells.at(row, c);
+    start[1 + c] = cell ? kYes : std::byte{0};
+    with_known_width(offsets[c + 1] - offsets[c],
+                     [&](size_t width) { std::memcpy(start + offsets[c], cell ? cell : zeros, width); });
+  }
+  for (const size_t offset : text_offsets_) {
+    const Text text = long_text_.copy(load<Text>(start + offset));
+    std::memcpy(start + offset, &text, sizeof text);
+  }
+}
+
+bool RowStore::is_identical(Slot slot, const Cells& cells, size_t row) const {
+  const std::byte* start = record(slot);
+  for (size_t c = 0; c < types_.size(); ++c) {
+    const Cell given = cells.at(row, c);
+    if ((start[1 + c] == kYes) != (given != nullptr)) return false;
+    const Cell stored = start + offsets_[c];
+    const auto has_same_bytes = [&](size_t width) { return std::memcmp(stored, given, width) == 0; };
+    if (given && !with_known_width(offsets_[c + 1] - offsets_[c], has_same_bytes) &&
+        compare_as_keys(types_[c], stored, given, true) != 0)
+      return false;
+  }
+  return true;
+}
+
+void RowStore::prefetch(Slot slot) const {
+  constexpr size_t kMostBytes = 256;
+  weir::prefetch(record(slot), std::min(record_bytes_, kMostBytes));
 }
 
 Rows RowStore::read(std::span<const Slot> slots) const {
@@ -87,14 +140,9 @@ void RowStore::clear(Slot slot) {
 }
 
 int RowStore::compare(Slot a, Slot b, const KeyLayout& layout) const {
-  const std::byte* left = record(a);
-  const std::byte* right = record(b);
   for (const KeyColumn& key : layout) {
-    const bool has_left = left[1 + key.index] == kYes;
-    if (has_left != (right[1 + key.index] == kYes)) return has_left == key.nulls_first ? 1 : -1;
-    const size_t offset = offsets_[key.index];
-    const int order = compare_as_keys(types_[key.index], left + offset, right + offset, key.exact);
-    if (order != 0) return (order < 0) == key.descending ? 1 : -1;
+    const int order = compare_cells(types_[key.index], at(a, key.index), at(b, key.index), key);
+    if (order != 0) return order;
   }
   return 0;
 }
@@ -102,7 +150,7 @@ int RowStore::compare(Slot a, Slot b, const KeyLayout& layout) const {
 std::vector<Slot> RowStore::filled_slots() const {
   std::vector<Slot> slots;
   for (Slot slot = 0; slot < pages_.size() * kSlotsPerPage; ++slot) {
-    if (*record(slot) == kYes) slots.push_back(slot);
+    if (is_filled(slot)) slots.push_back(slot);
   }
   return slots;
 }

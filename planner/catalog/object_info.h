@@ -53,13 +53,15 @@ struct SourceInfo {
 struct QueryInfo {
   static void fields(auto& self, auto&& field) {
     field(1, self.id), field(2, self.plan), field(3, self.inputs), field(4, self.paused_at);
-    field(5, self.has_steps), field(6, self.sink_key), field(7, self.fixes_order), field(8, self.defined_at);
+    field(5, self.has_steps), field(6, self.sink_key), field(7, self.fixes_order), field(8, self.defined_at),
+        field(9, self.key);
   }
 
   QueryId id = 0;
   std::string plan;              // as it is stored
   std::vector<ObjectId> inputs;  // the plan's, for when it cannot be loaded
   Position defined_at = 0;       // where the log stood at its CREATE
+  std::vector<size_t> key;       // columns that tell the rows of its relation apart; empty if none are known
   std::optional<Position> paused_at;
   bool has_steps = true;         // false for a sink inside the process, which has nothing to queue
   std::vector<size_t> sink_key;  // no two rows of a sink's relation may share it

@@ -280,9 +280,10 @@ void define(Definer& definer, const ast::CreateIndex& create, const std::string&
         .at(create.name.offset)
         .with_hint("It is the primary key's. Choose another name.");
   }
-  if (target->has_query || target->is_system || target->kind > ObjectKind::Table) {
+  if (target->is_system ||
+      (target->kind > ObjectKind::Table && target->kind != ObjectKind::MaterializedView)) {
     throw cannot("create an index on", *target,
-                 "Only your own tables and streams can have one, and queries do not need it.")
+                 "Only your own tables, materialized views and streams can have one.")
         .at(create.target.offset);
   }
   definer.check_owner(*target);
@@ -299,8 +300,11 @@ void define(Definer& definer, const ast::CreateIndex& create, const std::string&
   index.details = IndexInfo{create.descending};
   index.dependencies = {std::move(on_target)};
   definer.catalog.put(std::move(index));
-  definer.notify(Notice(sqlstate::kNotice, "index \"{}\" is listed, but makes no query faster", name)
-                     .with_hint("A table is looked up by its PRIMARY KEY, and a join makes its own index."));
+  if (!target->is_stream) return;
+  definer.notify(
+      Notice(sqlstate::kNotice, "index \"{}\" is listed, but makes no query faster", name)
+          .with_hint(
+              "The rows of a stream are found by their time. Index a table, or a view of a relation."));
 }
 
 void define(Definer& definer, const ast::CreateSchema& create) {

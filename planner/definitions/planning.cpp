@@ -5,6 +5,7 @@
 #include "common/options/secrets.h"
 #include "common/strings.h"
 #include "planner/binder/expression_binder.h"
+#include "planner/logical/result_key.h"
 #include "planner/physical/stored_plan.h"
 #include "planner/result.h"
 
@@ -163,6 +164,7 @@ void check_function(PlanContext& context, const InlineFunction& function) {
 void store_plan(const Catalog& catalog, ObjectInfo& object, const plan::Plan& plan) {
   QueryInfo& query = *object.as<QueryInfo>();
   query.plan = stored_plan(plan);
+  query.key = plan::result_key(plan);
   query.inputs.clear();
   for (const plan::Input& input : plan.inputs) query.inputs.push_back(input.object->id);
   set_dependencies(catalog, object, &plan);

@@ -19,8 +19,7 @@ class Describer {
 
   std::string operator()(const Scan& scan) const {
     const RelationInfo& object = *plan_.inputs[scan.input].object;
-    return fmt::format("Scan {} {} ({}){}", kind_name(object.kind), object.name, names_of(node_.columns),
-                       plan_.inputs[scan.input].key ? " by primary key" : "");
+    return fmt::format("Scan {} {} ({})", kind_name(object.kind), object.name, names_of(node_.columns));
   }
 
   std::string operator()(const Values& values) const {

@@ -380,11 +380,9 @@ struct Input {
 
   std::shared_ptr<const RelationInfo> object;
   std::vector<size_t> ordinals;  // the columns that it needs, in order
-  std::optional<Rows>
-      key;  // a whole row, if a one-shot query needs only the table's row with its primary key
-  size_t shown_columns = 0;    // those of * that the query knows, which it shows of a late row
-  bool sets_time = false;      // its watermark counts towards the query's
-  bool drives_output = false;  // false if it is only looked up, so that its changes emit nothing
+  size_t shown_columns = 0;      // those of * that the query knows, which it shows of a late row
+  bool sets_time = false;        // its watermark counts towards the query's
+  bool drives_output = false;    // false if it is only looked up, so that its changes emit nothing
 };
 
 // A finished, physical plan: what the executor runs, and what is stored with a continuous query.

@@ -26,9 +26,6 @@ bool can_merge_calls(const ClosingWindow& window, const Functions& functions);
 // The DISTINCT calls that take rows back, and whose equal values may be spelt differently.
 std::vector<AggregateCall*> calls_that_need_spellings(Node& root);
 
-// Finds the tables of which a one-shot query reads one row at most, by a constant primary key.
-void find_key_lookups(Plan& plan);
-
 // For a plan that is to be distributed. Where tables never change, a row can be looked up before its time
 // window rather than after. The table's columns can then be what a plan is split by, and a closing window
 // need keep no rows.

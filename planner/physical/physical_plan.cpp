@@ -54,7 +54,6 @@ Plan physical_plan(LogicalPlan logical, const CanFail& can_fail, const Functions
   plan.uses_time = plan.is_ordered || logical.state_ttl || root.any(waits_for_time);
   plan.time = time_of(root, plan.inputs, plan.uses_time || (!plan.is_one_shot && root.properties.is_stream));
   describe_inputs(plan);
-  if (plan.is_one_shot) find_key_lookups(plan);
   return plan;
 }
 

@@ -166,7 +166,7 @@ void fields_of(Is<Node> auto& self, auto&& field) {
                   self.inputs);
 }
 void fields_of(Is<Input> auto& self, auto&& field) {
-  list_members(self, field, self.object, self.ordinals, self.key, self.shown_columns, self.sets_time,
+  list_members(self, field, self.object, self.ordinals, self.shown_columns, self.sets_time,
                self.drives_output);
 }
 void fields_of(Is<Plan> auto& self, auto&& field) {

@@ -33,7 +33,7 @@ TEST(RankTree, HoldsTheSameListAsAnArrayAsItGrowsAndShrinks) {
       ASSERT_EQ(tree.size(), model.size());
     }
     std::vector<Slot> listed;
-    tree.list(size / 2, listed);
+    tree.list(0, size / 2, listed);
     EXPECT_TRUE(std::ranges::equal(listed, std::span(model).first(size / 2)));
   }
 }
@@ -58,7 +58,7 @@ TEST(SortedPartitions, OrdersRowsAsASortDoesThroughRestores) {
     apply_all(*partitions, bag.change());
     if (round % 7 == 0) reopen(partitions, &SortedPartitions::table, sample_types(), shape);
     std::vector<Slot> rows;
-    partitions->rows_of(0).list(SIZE_MAX, rows);
+    partitions->rows_of(0).list(0, SIZE_MAX, rows);
     ASSERT_EQ(samples_of(partitions->read(rows)), bag.rows());
   }
 }
