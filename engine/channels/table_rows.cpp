@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "executor/operators/net.h"
+
 namespace weir {
 namespace {
 
@@ -44,7 +46,9 @@ Batch removal_of(Rows rows, TimelinePtr timeline) {
 }
 
 void TableRows::apply(const Batch& given) {
-  const Batch changes = given.diffs && has_long_values(given.rows) ? without_passing_rows(given) : given;
+  Batch changes = given.diffs && has_long_values(given.rows) ? without_passing_rows(given) : given;
+  // An aggregate with no GROUP BY has no key by which its one row could be written over.
+  if (table_.key().empty() && distinct_rows() <= 1) changes = without_undone_additions(changes);
   // With no key, a row that comes and goes within one slice takes room, which is never given back.
   constexpr size_t kSliceRows = 256;
   const bool is_whole = !changes.diffs || !table_.key().empty();

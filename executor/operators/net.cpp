@@ -134,6 +134,20 @@ Batch net_of(Batch round) {
   return round.gather(kept);
 }
 
+Batch without_undone_additions(const Batch& changes) {
+  if (!changes.diffs) return changes;
+  Selection additions;
+  for (RowIndex row = 0; row + 1 < changes.size(); ++row) {
+    if (changes.diff_of(row) == 1 && changes.diff_of(row + 1) == -1) additions.push_back(row);
+  }
+  const Selection undone = identical_to_next(changes.rows, std::move(additions));
+  if (undone.empty()) return changes;
+  Selection kept = row_range(0, changes.size());
+  for (const RowIndex row : undone) kept[row] = kept[row + 1] = kNoRow;
+  std::erase(kept, kNoRow);
+  return changes.gather(kept);
+}
+
 void FinalContents::consume(Batch batch) {
   rows_.apply(batch);
   emit(final_batch(batch.boundary == Boundary::Query ? rows_.contents() : rows_.store().read({}), batch));

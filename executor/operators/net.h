@@ -8,6 +8,8 @@ namespace weir {
 
 // The net effect of each of the batch's steps, which it holds whole.
 Batch net_of(Batch round);
+// Leaves out each addition that the very next row removes, and that removal, whatever their steps.
+Batch without_undone_additions(const Batch& changes);
 
 // Emits the net effect of each step, removals first: an identical row added and removed cancels out.
 // Keeps nothing.
