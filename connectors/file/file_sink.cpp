@@ -110,6 +110,7 @@ class FileWriter final : public SinkWriter {
       ends_at_mark_ = status.size == mark_.end;
       return;
     }
+    if (is_copy_of_marked(status)) return note_end();
     const FormerFile former{mark_.inode,      mark_.end,       mark_.born_at,
                             mark_.changed_at, mark_.tail_hash, has_inode(status)};
     const bool is_in_doubt = mark_.inode != 0 && !clean_end_.is_at(start.mark);
@@ -133,6 +134,13 @@ class FileWriter final : public SinkWriter {
     // Only its time tells that an empty file has got rows and has been truncated again.
     if (status.size == 0 && status.changed_at != mark_.changed_at) return false;
     return sink_tail_hash(*content_, mark_.end) == mark_.tail_hash;
+  }
+
+  // As when the server has moved to another disk with its files. A header alone does not show that.
+  bool is_copy_of_marked(const FileStatus& status) {
+    if (has_inode(status) || status.size < mark_.end || mark_.end <= checked_header().size()) return false;
+    return mark_.changed_at == 0 ? status.size == mark_.end
+                                 : sink_tail_hash(*content_, mark_.end) == mark_.tail_hash;
   }
 
   void note_end() {

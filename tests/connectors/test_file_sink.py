@@ -191,6 +191,18 @@ def test_it_pauses_if_it_cannot_tell_what_its_file_got(weir, tmp_path, is_found)
         holds(weir, "n", "10", "20", "30")
 
 
+def test_it_goes_on_in_a_copy_that_has_taken_its_files_place(weir, tmp_path):
+    out = weir.files / "out.csv"
+    weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
+    weir("ALTER SINK k PAUSE")
+    weir("INSERT INTO s VALUES (2); INSERT INTO s VALUES (3)")
+    with weir.killed():
+        (tmp_path / "copy").write_bytes(out.read_bytes() + b"2\n")
+        (tmp_path / "copy").replace(out)
+    weir("ALTER SINK k RESUME")
+    holds(weir, "n", "1", "2", "3")
+
+
 @pytest.mark.parametrize("is_down", [False, True])
 def test_a_file_that_has_no_unconfirmed_rows_may_be_deleted(weir, is_down):
     weir(f"CREATE STREAM s (n INT); INSERT INTO s VALUES (1); {SINK} AS SELECT n FROM s")
