@@ -49,10 +49,9 @@ void TableRows::apply(const Batch& given) {
   Batch changes = given.diffs && has_long_values(given.rows) ? without_passing_rows(given) : given;
   // An aggregate with no GROUP BY has no key by which its one row could be written over.
   if (table_.key().empty() && distinct_rows() <= 1) changes = without_undone_additions(changes);
-  // With no key, a row that comes and goes within one slice takes room, which is never given back.
+  // A key that comes and goes within one slice takes room, which is never given back.
   constexpr size_t kSliceRows = 256;
-  const bool is_whole = !changes.diffs || !table_.key().empty();
-  const size_t slice_rows = is_whole ? changes.size() : std::max(kSliceRows, distinct_rows());
+  const size_t slice_rows = changes.diffs ? std::max(kSliceRows, distinct_rows()) : changes.size();
   for (size_t first = 0; first < changes.size(); first += slice_rows)
     apply_slice(changes.slice(first, std::min(slice_rows, changes.size() - first)));
 }

@@ -194,6 +194,7 @@ void StateMachine::follow_indexes(Object& object) {
     }
   }
   object.channel->contents().set_indexes(layouts);
+  if (object.query && !object.query->failure()) object.query->update_charge();
   count_table(object);
 }
 

@@ -22,9 +22,10 @@ Query* largest_query(const Runtime& runtime, bool is_temporary) {
 }
 
 SqlError out_of_memory(const Runtime& runtime, std::string_view offender, size_t bytes) {
-  return SqlError(sqlstate::kOutOfMemory,
-                  "out of memory: memory_limit is {}, and {} would take {} MiB or more",
-                  size_text(runtime.memory.limit()), offender, bytes / limits::kMiB)
+  const size_t unit = bytes < limits::kMiB ? limits::kKiB : limits::kMiB;
+  return SqlError(
+             sqlstate::kOutOfMemory, "out of memory: memory_limit is {}, and {} would take {} {} or more",
+             size_text(runtime.memory.limit()), offender, bytes / unit, unit == limits::kKiB ? "KiB" : "MiB")
       .with_hint("weir.queries shows what holds the rest. ALTER SYSTEM SET memory_limit raises the limit.");
 }
 
@@ -62,17 +63,17 @@ bool has_room_for_cache(const Runtime& runtime, size_t bytes) {
   return runtime.memory.used() + bytes <= runtime.memory.limit() / 4 * 3;
 }
 
-void check_memory_for_index(const Runtime& runtime, Object& target) {
-  if (target.info->is_stream || !target.channel) return;
-  const size_t bytes = target.channel->contents().distinct_rows() * OrderedIndex::kRowBytes;
+void check_memory_for_indexes(const Runtime& runtime, size_t bytes) {
   if (runtime.memory.used() - runtime.caches.used() + bytes > runtime.memory.limit())
-    throw out_of_memory(runtime, "the index", bytes);
-  if (Query* query = target.query.get(); query && query->own_bytes() + bytes > query->memory().limit()) {
-    throw SqlError(sqlstate::kOutOfMemory,
-                   "out of memory: the index would take \"{}\" past its memory_limit of {}", query->name(),
-                   size_text(query->memory().limit()))
-        .with_hint("Give it a higher limit with ALTER.");
-  }
+    throw out_of_memory(runtime, "the indexes", bytes);
+}
+
+void check_memory_for_indexes(Query& view, size_t bytes) {
+  if (view.own_bytes() + bytes <= view.memory().limit()) return;
+  throw SqlError(sqlstate::kOutOfMemory,
+                 "out of memory: its indexes would take \"{}\" past its memory_limit of {}", view.name(),
+                 size_text(view.memory().limit()))
+      .with_hint("Give it a higher limit, or drop an index.");
 }
 
 void check_memory_for_writes(const Runtime& runtime, size_t bytes, bool adds_to_table) {

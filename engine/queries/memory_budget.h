@@ -15,7 +15,8 @@ SqlError past_own_limit(Query& query);
 // Whether memory would stay well short of its limit with so many more bytes. If not, caches are dropped.
 bool has_room_for_cache(const Runtime& runtime, size_t bytes);
 
-// Throws 53200 if an index of that table or view would take it, or the server, past a limit.
-void check_memory_for_index(const Runtime& runtime, Object& target);
+// Throws 53200 if indexes of so many more bytes would take the server, or that view, past its limit.
+void check_memory_for_indexes(const Runtime& runtime, size_t bytes);
+void check_memory_for_indexes(Query& view, size_t bytes);
 
 }  // namespace weir

@@ -133,6 +133,8 @@ class Query final : private QueryHost {
   MemoryAccount& memory() override { return memory_; }
   // What counts for its own limit: not its waiting input, as the writers decide how much there is.
   size_t own_bytes();
+  // For when its outlet has grown or shrunk between rounds.
+  void update_charge();
   bool may_shed() const { return shedder_.is_enabled(); }
   bool is_degraded() const { return permits_.current().is_degraded(); }
   // Null if it is Unrestored or Released.
@@ -199,7 +201,6 @@ class Query final : private QueryHost {
   size_t excusable_bytes() const;
   void note_lag();
   bool is_congested() const;
-  void update_charge();
 
   Position last_allowed_round() const;
   // The first that waits, if the inputs have done it; otherwise kNever.

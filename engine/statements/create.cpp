@@ -1,7 +1,6 @@
 #include "common/strings.h"
 #include "engine/connectors/output_sink.h"
 #include "engine/machine/object_options.h"
-#include "engine/queries/memory_budget.h"
 #include "engine/statements/commit.h"
 #include "engine/statements/drafts.h"
 #include "engine/statements/loading.h"
@@ -179,13 +178,7 @@ Command plan_command(Execution& execution, const ast::CreateFunction& create, co
 }
 
 Command plan_command(Execution& execution, const ast::CreateIndex& create, const std::string& text) {
-  return definition_command(execution, "CREATE INDEX", [&](Definer& definer) {
-    execution.runtime.check_disk_room();
-    define(definer, create, text);
-    if (definer.catalog.changes().empty()) return;
-    const InfoPtr target = definer.context.catalog.get(create.target);
-    check_memory_for_index(execution.runtime, *execution.session.transaction.object_of(*target));
-  });
+  return create_command(execution, "CREATE INDEX", create, text);
 }
 
 Command plan_command(Execution& execution, const ast::CreateSchema& create) {

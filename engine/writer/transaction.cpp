@@ -6,6 +6,7 @@
 #include "engine/machine/object_options.h"
 #include "engine/queries/memory_budget.h"
 #include "engine/queries/query.h"
+#include "engine/writer/index_memory.h"
 
 namespace weir {
 namespace {
@@ -293,6 +294,7 @@ void Transaction::commit(std::vector<entry::Define::Start> starts) {
     check_added_columns();
     std::erase_if(writes_, [&](const Write& write) { return !has_current_target(write); });
     changes = checked_table_changes();
+    check_index_memory(writer_.runtime, *this, changes);
     const auto is_to_stream = [](const Write& write) { return write.target->info->is_stream; };
     const auto needs_room = [](const auto& change) { return change.removed.has_value(); };
     if (std::ranges::any_of(writes_, is_to_stream) || std::ranges::any_of(changes, needs_room))

@@ -32,6 +32,33 @@ TEST_F(LargeView, RefusesAnIndexThatWouldTakeItPastItsLimit) {
   EXPECT_EQ(status(), Lines{"running"});
 }
 
+TEST_F(LargeView, CountsAllTheIndexesOfATransaction) {
+  run(fmt::format("ALTER MATERIALIZED VIEW v SET (memory_limit = '{}')", state_bytes + 50 * kKeys));
+  EXPECT_THAT(error_of(*first, "CREATE INDEX ON v (n); CREATE INDEX ON v (n, k)"), StartsWith("53200"));
+  run("CREATE INDEX ON v (n)");
+  run("INSERT INTO s VALUES (1, 0)");
+  EXPECT_EQ(status(), Lines{"running"});
+}
+
+TEST_F(LargeView, CountsAnIndexBeforeItsNextRound) {
+  run(fmt::format("ALTER SYSTEM SET memory_limit = '{}'", state_bytes + 50 * kKeys));
+  run("CREATE INDEX by_sum ON v (n)");
+  EXPECT_THAT(error_of(*first, "CREATE INDEX ON v (n, k)"), StartsWith("53200"));
+  run("DROP INDEX by_sum");
+  run("CREATE INDEX ON v (n, k)");
+}
+
+TEST_F(LargeView, RefusesAReplacementWhoseIndexWouldNotFit) {
+  const std::string view =
+      fmt::format("MATERIALIZED VIEW w WITH (memory_limit = '{}')", state_bytes + 10 * kKeys);
+  run(fmt::format("CREATE {} AS SELECT k, sum(x) AS n FROM s WHERE k = 1 GROUP BY k", view));
+  run("CREATE INDEX ON w (n)");
+  EXPECT_THAT(
+      error_of(*first, fmt::format("CREATE OR REPLACE {} AS SELECT k, sum(x) AS n FROM s GROUP BY k", view)),
+      testing::HasSubstr("its indexes would take"));
+  EXPECT_EQ(run("SELECT k FROM w"), Lines{"1"});
+}
+
 TEST_F(LargeView, GivesUpTheOrderOfItsKeysBeforeMemoryRunsShort) {
   EXPECT_EQ(error_of_range_read(), "");
   run(fmt::format("ALTER SYSTEM SET memory_limit = '{}'", state_bytes + 24 * kKeys));
