@@ -76,11 +76,14 @@ Alternatives all_of(Alternatives a, const Alternatives& b) {
   constexpr size_t kMostAlternatives = 256;
   if (a.size() > 1 && b.size() > 1 && a.size() * b.size() > kMostAlternatives) return a;
   Alternatives product;
+  if (b.empty()) return product;
+  const auto add = [&](ColumnTests tests, const ColumnTests& more) {
+    tests.insert(tests.end(), more.begin(), more.end());
+    product.push_back(std::move(tests));
+  };
   for (ColumnTests& first : a) {
-    for (const ColumnTests& second : b) {
-      ColumnTests& tests = product.emplace_back(&second == &b.back() ? std::move(first) : first);
-      tests.insert(tests.end(), second.begin(), second.end());
-    }
+    for (size_t i = 0; i + 1 < b.size(); ++i) add(first, b[i]);
+    add(std::move(first), b.back());
   }
   return product;
 }

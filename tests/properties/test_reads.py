@@ -62,7 +62,8 @@ class Statements:
     def write(self, keys):
         if self.random.random() < 0.4:
             rows = [
-                f"({next(keys)}, {', '.join(map(self.value, 'abc'))})" for _ in range(self.random.randint(1, 30))
+                f"({next(keys)}, {', '.join(map(self.value, 'abc'))})"
+                for _ in range(self.random.randint(1, 30))
             ]
             return f"INSERT INTO t VALUES {', '.join(rows)}"
         if self.random.random() < 0.3:
