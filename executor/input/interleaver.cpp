@@ -5,7 +5,9 @@
 
 namespace weir {
 
-Interleaver::Interleaver(const std::vector<plan::Input>& inputs) {
+// To find the newest row is to read every step, which costs more than a simple aggregate does.
+Interleaver::Interleaver(const plan::Plan& plan) : needs_newest_row_(!plan.is_one_shot || plan.uses_time) {
+  const std::vector<plan::Input>& inputs = plan.inputs;
   for (const plan::Input& input : inputs) {
     inputs_.push_back(
         {.sets_time = input.sets_time, .follows_server_clock = input.object->follows_server_clock});
@@ -58,7 +60,7 @@ bool Interleaver::passes_through(const std::vector<Batch>& inputs) {
   if (inputs_[0].has_ended) return false;
   const Timeline& steps = *inputs[0].timeline;
   Time newest = clock_.newest_row;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+  for (auto step = steps.rbegin(); needs_newest_row_ && step != steps.rend(); ++step) {
     if (step->kind != StepKind::Row) continue;
     newest = std::max(newest, step->time);
     if (most_lead_ != INT64_MAX && saturating_add(step->watermark, most_lead_) <= newest) break;

@@ -14,7 +14,7 @@ namespace weir {
 // the newest row's and stops.
 class Interleaver final : public Synopsis {
  public:
-  explicit Interleaver(const std::vector<plan::Input>& inputs);
+  explicit Interleaver(const plan::Plan& plan);
 
   // Puts the batches on one timeline. An input with no timeline has no steps.
   void merge(std::vector<Batch>& inputs);
@@ -53,6 +53,7 @@ class Interleaver final : public Synopsis {
 
   std::vector<InputClock> inputs_;
   int64_t most_lead_ = INT64_MAX;  // of a lone input's row over its watermark
+  bool needs_newest_row_;
   QueryClock clock_;
   bool saw_end_ = false;  // in the current cause
 };

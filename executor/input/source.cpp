@@ -6,7 +6,7 @@
 namespace weir {
 
 SourceOperator::SourceOperator(QueryContext& context, const plan::Plan& plan)
-    : Operator(context), plan_inputs_(plan.inputs), uses_time_(plan.uses_time), interleaver_(plan.inputs) {
+    : Operator(context), plan_inputs_(plan.inputs), uses_time_(plan.uses_time), interleaver_(plan) {
   const auto is_stream = [](const plan::Input& input) { return input.object->is_stream; };
   if (plan.is_ordered && std::ranges::any_of(plan.inputs, is_stream)) sequencer_.emplace(plan.inputs);
 }
