@@ -44,16 +44,7 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors, const CheckIn
   partitions_.resize(keys_.slot_end());
   if (over_.is_range) times_.resize(rows_.slot_end());
   moves_.reserve(2 * batch.size());
-  const auto time_of = [&](size_t row) { return (*batch.timeline)[batch.step_of(row)].time; };
-  for (size_t row = 0; row < batch.size(); ++row) {
-    if (batch.diff_of(row) == kForget) {
-      reset(keys[row]);
-      dropped_rows_.push_back(slots[row]);
-    } else {
-      take(keys[row], slots[row], time_of(row));
-    }
-    if (!over_.waits_for_peers || row + 1 == batch.size() || time_of(row + 1) != time_of(row)) note_frames();
-  }
+  take_all(batch, keys, slots);
   Rows values = results(errors, check_in);
 
   for (const Slot row : dropped_rows_) rows_.erase(row);
@@ -66,14 +57,29 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors, const CheckIn
   return values;
 }
 
-[[gnu::flatten]] void SlidingFrames::take(Slot key, Slot row, Time time) {
+[[gnu::flatten]] void SlidingFrames::take_all(const Batch& batch, std::span<const Slot> keys,
+                                              std::span<const Slot> slots) {
+  std::vector<Time> times(batch.size());
+  for (size_t row = 0; row < times.size(); ++row) times[row] = (*batch.timeline)[batch.step_of(row)].time;
+  for (size_t row = 0; row < times.size(); ++row) {
+    if (batch.diff_of(row) == kForget) {
+      reset(keys[row]);
+      dropped_rows_.push_back(slots[row]);
+    } else {
+      take(keys[row], slots[row], times[row]);
+    }
+    if (!over_.waits_for_peers || row + 1 == times.size() || times[row + 1] != times[row]) note_frames();
+  }
+}
+
+void SlidingFrames::take(Slot key, Slot row, Time time) {
   const std::optional<int64_t> start = over_.start.distance;
   const int64_t end = *over_.end.distance;
   // Rows leave as time passes, also from partitions that have gone quiet.
   for (; !departures_.empty() && departures_.front().time < saturating_add(time, *start);
        departures_.pop_front()) {
-    const auto quiet = static_cast<Slot>(departures_.front().partition);
-    leave(partitions_[quiet]);
+    const Slot quiet = departures_.front().partition;
+    leave(partitions_[quiet], departures_.front().row);
     if (partitions_[quiet].size() == 0) reset(quiet);
   }
 
@@ -84,35 +90,37 @@ Rows SlidingFrames::advance(const Batch& batch, RowErrors& errors, const CheckIn
   partition.slots.push_back(row);
   if (over_.is_range) {
     if (end != 0) times_[row] = time;
-    if (start) departures_.emplace_back() = {time, key};
-    while (
-        partition.held < partition.size() &&
-        (end == 0 || times_[partition.slots[partition.first + partition.held]] <= saturating_add(time, end)))
-      enter(partition);
+    if (start) departures_.emplace_back() = {time, key, row};
+    if (end == 0) enter(partition, row);
+    while (partition.held < partition.size() &&
+           times_[partition.at(partition.held)] <= saturating_add(time, end))
+      enter(partition, partition.at(partition.held));
   } else {
-    if (start && std::cmp_greater(partition.size() - 1, -*start)) leave(partition);
-    if (std::cmp_greater(partition.size() - partition.held, -end)) enter(partition);
+    if (start && std::cmp_greater(partition.size() - 1, -*start)) leave(partition, partition.at(0));
+    if (std::cmp_greater(partition.size() - partition.held, -end))
+      enter(partition, end == 0 ? row : partition.at(partition.held));
   }
   note_places(partition);
   unread_.push_back(key);
 }
 
-void SlidingFrames::enter(Partition& partition) {
-  moves_.move(partition.slots[partition.first + partition.held++], partition.group, 1);
+void SlidingFrames::enter(Partition& partition, Slot row) {
+  moves_.move(row, partition.group, 1);
+  ++partition.held;
   // No row leaves an unbounded frame, so it need keep only those that a call may pick.
   if (!over_.start.distance && partition.held > first_kept_ + (keeps_last_ ? 1 : 0))
-    drop(partition, first_kept_);
+    drop(partition, first_kept_, partition.at(first_kept_));
 }
 
-void SlidingFrames::leave(Partition& partition) {
-  if (partition.held > 0) moves_.move(partition.slots[partition.first], partition.group, -1);
-  drop(partition, 0);
+void SlidingFrames::leave(Partition& partition, Slot row) {
+  if (partition.held > 0) moves_.move(row, partition.group, -1);
+  drop(partition, 0, row);
 }
 
-void SlidingFrames::drop(Partition& partition, size_t place) {
+void SlidingFrames::drop(Partition& partition, size_t place, Slot row) {
+  dropped_rows_.push_back(row);
   const auto first = partition.slots.begin() + partition.first;
   const auto dropped = first + static_cast<ptrdiff_t>(place);
-  dropped_rows_.push_back(*dropped);
   if (place > 0) std::move_backward(first, dropped, dropped + 1);
   if (partition.held > 0) --partition.held;
   if (++partition.first < partition.size()) return;
@@ -140,7 +148,7 @@ void SlidingFrames::note_frames() {
       const plan::OverCall& call = over_.calls[c];
       if (call.counts_places() || call.kind == Kind::Aggregate) continue;
       const int64_t n = call.kind == Kind::LastValue ? partition.held : call.n;
-      noted_[c].push_back(n >= 1 && n <= partition.held ? partition.slots[partition.first + n - 1] : kNoSlot);
+      noted_[c].push_back(n >= 1 && n <= partition.held ? partition.at(n - 1) : kNoSlot);
     }
   }
   unread_.clear();

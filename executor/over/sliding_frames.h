@@ -29,6 +29,7 @@ class SlidingFrames final : public Synopsis {
  private:
   struct Partition {
     size_t size() const { return slots.size() - first; }
+    Slot at(size_t index) const { return slots[first + index]; }
 
     Place place;
     Time latest = kNoTime;
@@ -40,13 +41,16 @@ class SlidingFrames final : public Synopsis {
 
   struct Departure {
     Time time;
-    uint64_t partition;
+    Slot partition;
+    Slot row;
   };
 
+  void take_all(const Batch& batch, std::span<const Slot> keys, std::span<const Slot> slots);
   void take(Slot key, Slot row, Time time);
-  void enter(Partition& partition);
-  void leave(Partition& partition);
-  void drop(Partition& partition, size_t place);
+  // These are given the row's slot, since reading it from the partition often misses the cache.
+  void enter(Partition& partition, Slot row);
+  void leave(Partition& partition, Slot row);
+  void drop(Partition& partition, size_t place, Slot row);
   void reset(Slot key);
   void note_places(const Partition& partition);
   void note_frames();

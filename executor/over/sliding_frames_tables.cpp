@@ -53,15 +53,10 @@ StateTable SlidingFrames::partitions_table() {
   return {"partitions", std::move(schema), first_places(key_types_.size()), save, restore};
 }
 
-// A partition's departures are those of its rows, in the same order.
 std::vector<Time> SlidingFrames::time_of_each_row() const {
   std::vector<Time> times = times_;
   times.resize(rows_.slot_end());
-  std::vector<uint32_t> seen(has_departures() ? partitions_.size() : 0);
-  for (const auto [time, key] : departures_) {
-    const Partition& partition = partitions_[key];
-    times[partition.slots.at(partition.first + seen[key]++)] = time;
-  }
+  for (const Departure& departure : departures_) times[departure.row] = departure.time;
   return times;
 }
 
@@ -94,12 +89,12 @@ StateTable SlidingFrames::rows_table() {
     for (size_t row = 0; row < part.count; ++row) {
       partitions_[keys[row]].slots.push_back(rows[row]);
       if (over_.is_range) times_[rows[row]] = times[row];
-      if (has_departures()) departures_.push_back({times[row], keys[row]});
+      if (has_departures()) departures_.push_back({times[row], keys[row], rows[row]});
     }
   };
   const auto finish = [this] {
     for (const Partition& partition : partitions_) require_sound(partition.held <= partition.size());
-    std::ranges::sort(departures_, {}, &Departure::time);
+    std::ranges::stable_sort(departures_, {}, &Departure::time);
   };
   std::vector<Type> schema = key_types_;
   std::ranges::copy(rows_.store().types(), std::back_inserter(schema));

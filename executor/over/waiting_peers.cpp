@@ -9,44 +9,64 @@ Batch WaitingPeers::release(const Batch& round) {
   const Timeline& arrived = *round.timeline;
   if (arrived.front().kind == StepKind::Initial) return round;
 
+  const size_t earlier = held_.size();
+  hold(round);
+  const std::span<const StepIndex> step_of(*round.steps);
+  const std::span<const Held> held(held_);
+  const auto place_of = [](const Step& step) {
+    return std::pair(step.time, Position{step.row});
+  };  // in its cause
+  const auto order_of = [&](RowIndex row) { return std::pair(held[row].time, held[row].position); };
+
   Timeline steps;
   steps.reserve(arrived.size() + round.size());
   Changes released;
   released.reserve(round.size());
-  const auto order_of = [&](RowIndex row) { return std::pair(held_[row].time, held_[row].position); };
-  RowIndex row = 0;
+  size_t come = 0;  // of the round's rows
+  size_t gone = 0;  // of the held rows
   for (size_t next = 0, end = 0; next < arrived.size();) {
-    const Arrival cause = arrived[next].cause;
+    const Arrival cause = arrived[end++].cause;
     while (end < arrived.size() && arrived[end].cause == cause) ++end;
-    for (; row < round.size() && round.step_of(row) < end; ++row) {
-      const Step& step = arrived[round.step_of(row)];
-      held_.push_back(
-          {step.time, step.changes_tables() ? cause.position : Position{step.row}, round.diff_of(row)});
-    }
+    while (come < step_of.size() && step_of[come] < end) ++come;
 
     const Step& last = arrived[end - 1];
     const bool is_at_end = last.kind == StepKind::End;
-    const size_t first = released.size();
-    while (released.size() < held_.size() && (is_at_end || held_[released.size()].time < last.watermark))
-      released.add(released.size(), 1, 0);
+    const size_t first = gone;
+    for (; gone < earlier + come && (is_at_end || held[gone].time < last.watermark); ++gone)
+      released.rows.push_back(gone);
     const std::span ready = std::span(released.rows).subspan(first);
-    if (!std::ranges::is_sorted(ready, {}, order_of)) std::ranges::stable_sort(ready, {}, order_of);
+    if (ready.size() > 1 && !std::ranges::is_sorted(ready, {}, order_of))
+      std::ranges::stable_sort(ready, {}, order_of);
 
     // A row that is released by the cause that brought it keeps its step. Any other gets a new one.
-    for (size_t i = first; i < released.size(); ++i) {
-      const Held& held = held_[released.rows[i]];
-      const Step own{cause, held.time, held.time, held.position, StepKind::Due};
-      while (next < end - (is_at_end ? 1 : 0) && step_order(arrived[next], own) <= 0)
+    const size_t first_step = steps.size();
+    for (const RowIndex row : ready) {
+      const auto [time, position, diff] = held[row];
+      const std::pair<Time, Position> own(time, position);
+      while (next < end - (is_at_end ? 1 : 0) && place_of(arrived[next]) <= own)
         steps.push_back(arrived[next++]);
-      if (steps.empty() || step_order(steps.back(), own) != 0) steps.push_back(own);
-      released.diffs[i] = static_cast<int8_t>(held.diff);
-      released.steps[i] = steps.size() - 1;
+      if (steps.size() == first_step || place_of(steps.back()) != own)
+        steps.emplace_back() = {cause, time, time, position, StepKind::Due};
+      released.diffs.push_back(static_cast<int8_t>(diff));
+      released.steps.push_back(steps.size() - 1);
     }
     while (next < end) steps.push_back(arrived[next++]);
   }
 
   Rows rows = take_rows(round.rows, released.rows);
   return released.finish(std::move(rows), share(std::move(steps)), round.boundary);
+}
+
+void WaitingPeers::hold(const Batch& round) {
+  const size_t earlier = held_.size();
+  held_.resize(earlier + round.size());
+  const std::span<const Step> steps(*round.timeline);
+  for (size_t row = 0; const StepIndex index : *round.steps) {
+    const Step& step = steps[index];
+    held_[earlier + row] = {step.time, step.changes_tables() ? step.cause.position : Position{step.row},
+                            round.diff_of(row)};
+    ++row;
+  }
 }
 
 // `released` has the first so many of the held rows, in any order.
@@ -60,7 +80,7 @@ Rows WaitingPeers::take_rows(const Rows& arrived, const Selection& released) {
   part_bytes_ = 0;
   held_ = std::vector(held_.begin() + std::ssize(released), held_.end());
   keep(all.slice(released.size(), held_.size()));
-  return all.gather(released);
+  return std::ranges::is_sorted(released) ? all.slice(0, released.size()) : all.gather(released);
 }
 
 void WaitingPeers::keep(const Rows& rows) {

@@ -29,6 +29,7 @@ class WaitingPeers final : public Synopsis {
     int64_t diff;
   };
 
+  void hold(const Batch& round);
   void keep(const Rows& rows);
   Rows take_rows(const Rows& arrived, const Selection& released);
   void sort_by_time();
