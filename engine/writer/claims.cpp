@@ -100,9 +100,12 @@ const Transaction* Transaction::claimant_of(const Object& table, const std::opti
 void Transaction::release_row_claims() {
   has_row_claims_ = false;
   awaited_ = nullptr;
-  if (!is_listed_) return;
   update_listing();
   // Those that wait for its definitions will find that they must go on waiting.
+  if (is_listed_) wake_waiters();
+}
+
+void Transaction::wake_waiters() {
   for (Transaction* other : writer_.claimants) {
     if (other->awaited_ != this) continue;
     other->awaited_ = nullptr;
@@ -117,6 +120,7 @@ void Transaction::update_listing() {
     writer_.claimants.push_back(this);
   } else {
     writer_.claimants.remove(this);
+    wake_waiters();
   }
 }
 

@@ -107,6 +107,7 @@ class Transaction {
                                  const std::optional<Rows>& added) const;
   bool wait_for(const Transaction* claimant, const std::function<SqlError()>& deadlock);
   void update_listing();
+  void wake_waiters();
 
   void apply(const Write& write);
   void undo(const Write& write);

@@ -38,6 +38,13 @@ TEST_F(Definitions, ANameThatAnotherTransactionHasTakenIsFreeAfterItsRollback) {
   EXPECT_THAT(run("SELECT b FROM t"), IsEmpty());
 }
 
+TEST_F(Definitions, ANameIsFreeOnceTheOtherTransactionHasDroppedItAgain) {
+  run("BEGIN; CREATE TABLE t (a INT)");
+  const auto waiting = start_waiting(*second, "CREATE TABLE t (b TEXT)");
+  run("DROP TABLE t; COMMIT");
+  EXPECT_EQ(finish(*second, *waiting), "");
+}
+
 TEST_F(Definitions, IfNotExistsWaitsForTheOtherCreateAndThenSkips) {
   run("BEGIN; CREATE TABLE t AS SELECT 1 AS a");
   const auto waiting = start_waiting(*second, "CREATE TABLE IF NOT EXISTS t (b TEXT)");
