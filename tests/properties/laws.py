@@ -1,6 +1,7 @@
 """Checks a random query against the model: its steps with each set of flags, live and from history.
 
-WEIR_SEEDS chooses the seeds: 17 is that one, and 0-5000 a range. A failure is cut down to a short script.
+WEIR_SEEDS chooses the seeds: 17 is that one, 0-5000 a range, and x10 ten times as many as each test has.
+A failure is cut down to a short script.
 """
 
 import os
@@ -22,7 +23,10 @@ LONGER_THAN_ANY_WINDOW = 100
 
 
 def seeds(default_count):
-    first, _, last = os.environ.get("WEIR_SEEDS", f"0-{default_count - 1}").partition("-")
+    chosen = os.environ.get("WEIR_SEEDS", "x1")
+    if chosen.startswith("x"):
+        return range(default_count * int(chosen[1:]))
+    first, _, last = chosen.partition("-")
     return range(int(first), int(last or first) + 1)
 
 
