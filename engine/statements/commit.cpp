@@ -190,11 +190,11 @@ class Commit {
                                         old->info->name, steps, steps == 1 ? "step" : "steps"));
       }
     }
-    std::vector<std::pair<ObjectPtr, bool>> ignoring;
+    std::map<ObjectId, bool> ignoring;
     for (const auto& [id, info] : transaction_.catalog().changes()) {
-      if (const ObjectPtr object = database_.machine.find(id))
-        ignoring.emplace_back(object, object->ignores_bad_rows);
+      if (const ObjectPtr object = database_.machine.find(id)) ignoring[id] = object->ignores_bad_rows;
     }
+    for (const ObjectPtr& draft : starting_) ignoring[draft->info->id] = draft->ignores_bad_rows;
 
     if (ends_block_) {
       execution_.session.commit(std::move(starts));
@@ -207,8 +207,9 @@ class Commit {
       execution_.session.notify(Notice(sqlstate::kWarning, "{}", detail));
     }
     // A view follows a change of on_error from its next round on.
-    for (const auto& [object, ignored_bad_rows] : ignoring) {
-      if (!object->query || object->ignores_bad_rows == ignored_bad_rows) continue;
+    for (const auto& [id, ignored_bad_rows] : ignoring) {
+      const ObjectPtr object = database_.machine.find(id);
+      if (!object || !object->query || object->ignores_bad_rows == ignored_bad_rows) continue;
       if (Object* base = live_base_of(*object->query)) database_.writer.log_empty_round(*base);
     }
   }
