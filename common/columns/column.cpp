@@ -76,15 +76,24 @@ char* Column::allocate_text(size_t bytes) {
 }
 
 void Column::keep(std::shared_ptr<const void> buffer, size_t bytes) {
-  // Only recent buffers are searched: a repeat costs a pointer, a full search quadratic time.
+  // A search of all the buffers would take quadratic time.
   constexpr size_t kRecent = 32;
   const auto recent = std::span(text_buffers_).last(std::min(kRecent, text_buffers_.size()));
-  if (std::ranges::find(recent, buffer, &TextBuffer::owner) == recent.end()) {
-    text_buffers_.push_back({std::move(buffer), bytes});
-  }
+  if (std::ranges::find(recent, buffer, &TextBuffer::owner) != recent.end()) return;
+  text_buffers_.push_back({std::move(buffer), bytes});
+  if (text_buffers_.size() <= kRecent || text_buffers_.size() < text_buffers_.capacity()) return;
+  // Repeats would multiply each time that a column is sliced and put together again.
+  std::ranges::sort(text_buffers_, {}, &TextBuffer::owner);
+  text_buffers_.erase(std::ranges::unique(text_buffers_, {}, &TextBuffer::owner).begin(),
+                      text_buffers_.end());
+  text_buffers_.reserve(2 * text_buffers_.size());
 }
 
 void Column::keep_text_of(const Column& other) {
+  if (text_buffers_.empty()) {
+    text_buffers_ = other.text_buffers_;
+    return;
+  }
   for (const TextBuffer& buffer : other.text_buffers_) keep(buffer.owner, buffer.bytes);
 }
 
