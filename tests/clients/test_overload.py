@@ -115,7 +115,7 @@ def test_a_plan_needs_the_privileges_that_its_query_would(server, raw):
 
 
 def test_a_plan_that_would_grow_without_end_is_refused(raw):
-    doubling = [{"id": n, "op": "union", "all": True, "left": n - 1, "right": n - 1} for n in range(1, 60)]
+    doubling = [{"id": n, "op": "union", "all": True, "left": n - 1, "right": n - 1} for n in range(1, 23)]
     deep = [{"id": n, "op": "subquery", "input": n - 1} for n in range(1, 20_000)]
     for nodes in (doubling, deep):
         plan = {"output": len(nodes), "nodes": [{"id": 0, "op": "values", "rows": [[1]]}, *nodes]}
