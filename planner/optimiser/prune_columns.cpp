@@ -101,7 +101,8 @@ ColumnSet kept_anyway(const Node& node) {
 }
 
 bool changes_nothing(const Node& node) {
-  if (const auto* over = node.as<Over>()) return over->calls.empty();
+  // A wait for peers decides in which step a row comes out, whether or not its frame is read.
+  if (const auto* over = node.as<Over>()) return over->calls.empty() && !over->waits_for_peers;
   const auto* project = node.as<Project>();
   return project && !project->hides_rows &&
          std::ranges::equal(node.columns, node.input().columns, {}, &Column::id, &Column::id);
@@ -187,7 +188,7 @@ class ColumnPruner {
   void narrow(Over& over, Node& node, const std::vector<size_t>& places) {
     pick_calls(over.calls, node.input().columns.size(), places);
     ColumnSet needed = ids_of(reads_whole_rows(node) ? node.input().columns : node.columns);
-    if (!over.calls.empty()) needed.insert(over.partition.begin(), over.partition.end());
+    if (!changes_nothing(node)) needed.insert(over.partition.begin(), over.partition.end());
     for (const OverCall& call : over.calls) collect_columns(call.call, needed);
     node.inputs[0] = prune_exactly(std::move(node.inputs[0]), needed);
     // It passes on all that it reads.
