@@ -1,9 +1,9 @@
 import pytest
 
-from support.programs import BIN
+from support.programs import IS_SANITIZED
 
 
 @pytest.fixture(autouse=True, scope="package")
 def without_sanitizers():
-    if BIN.parent.name in ("sanitize", "races"):
+    if IS_SANITIZED:
         pytest.skip("a sanitizer's library cannot be loaded into Python")

@@ -2,13 +2,13 @@ import pytest
 from bench.queries import INPUTS
 from flink_jobs import EVENTS, Cluster
 
-from support.programs import BIN, run_shell
+from support.programs import IS_SANITIZED, run_shell
 from support.services import KAFKA_PASSWORD, Kafka
 
 
 @pytest.fixture(scope="session", autouse=True)
 def built():
-    if BIN.parent.name in ("sanitize", "races"):
+    if IS_SANITIZED:
         pytest.skip("a sanitizer's library cannot be loaded into a JVM")
 
 

@@ -14,7 +14,8 @@ from support.wire import Connection
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("WEIR_BIN", ROOT / "build/release/bin")).resolve()
-TIMEOUT_S = 60
+IS_SANITIZED = BIN.parent.name in ("sanitize", "races")
+TIMEOUT_S = 240 if IS_SANITIZED else 60  # TSan makes deeply nested statements a hundred times slower
 
 
 class Server:
