@@ -83,7 +83,7 @@ def test_another_user_gets_in_as_a_role_that_has_a_password(server, raw):
 
 @needs_root
 def test_a_socket_that_another_user_has_closed_does_not_pass_for_roots(server):
-    server.process.send_signal(signal.SIGSTOP)
+    server.freeze()
     try:
         with acting_as(STRANGER), Connection(server.port) as early:
             early.socket.sendall(startup_packet() + frame(b"Q", b"CREATE ROLE intruder\0"))

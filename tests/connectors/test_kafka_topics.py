@@ -25,7 +25,7 @@ def lacks(k):
 @contextlib.contextmanager
 def frozen(weir):
     """The server keeps its connections, and sees nothing of what happens meanwhile."""
-    weir.server.process.send_signal(signal.SIGSTOP)
+    weir.server.freeze()
     try:
         yield
     finally:

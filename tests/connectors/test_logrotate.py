@@ -245,7 +245,7 @@ def test_files_with_the_same_lines_are_each_read(weir):
 
 @contextmanager
 def stopped(weir):
-    weir.server.process.send_signal(signal.SIGSTOP)
+    weir.server.freeze()
     try:
         yield
     finally:

@@ -158,7 +158,7 @@ def stopped(server):
 
 @contextmanager
 def hung(server):
-    server.process.send_signal(signal.SIGSTOP)
+    server.freeze()
     try:
         yield
     finally:

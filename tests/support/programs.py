@@ -69,6 +69,11 @@ class Server:
         self.kill()
         self.start()
 
+    def freeze(self) -> None:
+        """Until it is sent SIGCONT. Its threads can run on for a while after the signal has been sent."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+
     def connect(self, kind: type[Connection] = Connection, /, **settings: str) -> Connection:
         return kind(self.port, TIMEOUT_S).start(**settings)
 
