@@ -36,7 +36,8 @@ def test_files_through_a_killed_task_manager_and_a_rescale(nexmark, cluster, tmp
     expected = {name: written(tmp_path / f"shell/{name}.csv") for name in [*NAMES, "unpacked"]}
 
     def committed():
-        return written(tmp_path / "job/q17.csv")[0].total()
+        """In bytes, since the job could end while its rows were being counted."""
+        return sum(part.stat().st_size for part in (tmp_path / "job/q17.csv").glob("part-*"))
 
     # It would take three minutes, so all that follows is in mid-run, also on a loaded machine.
     size = bids.stat().st_size
@@ -48,7 +49,7 @@ def test_files_through_a_killed_task_manager_and_a_rescale(nexmark, cluster, tmp
     before = committed()
     wait_for(lambda: job.state() and committed() > before, True, TIMEOUT_S)
     savepoint = job.stop_with_savepoint(tmp_path / "savepoints")
-    assert committed() < expected["q17"][0].total()
+    assert written(tmp_path / "job/q17.csv")[0].total() < expected["q17"][0].total()
 
     changed = script.replace("SESSION 10", "SESSION 20")
     refused = weir_flink(

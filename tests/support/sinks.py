@@ -18,7 +18,10 @@ def rows_of(text: str) -> Bag:
 def written(path: Path) -> tuple[Bag, bool]:
     """The committed rows, and whether they are changes."""
     texts = [part.read_text() for part in ([path] if path.is_file() else path.glob("part-*"))]
-    return sum(map(rows_of, texts), Counter()), any(text.startswith("weir_diff,") for text in texts)
+    rows: Bag = Counter()
+    for text in texts:
+        rows.update(rows_of(text))
+    return rows, any(text.startswith("weir_diff,") for text in texts)
 
 
 def net(rows: Bag, are_changes: bool) -> Bag:
